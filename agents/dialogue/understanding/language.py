@@ -1,7 +1,7 @@
 """A language is a data file: its words, its phrases for the skills, and its replies."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 from string import Formatter
 from typing import Any
@@ -71,7 +71,11 @@ def load_languages(knowledge: Path | None) -> dict[str, Language]:
 
 @cache
 def _shipped() -> Mapping[str, Language]:
-    return {path.stem: _read(path) for path in sorted(FOLDER.glob("*.toml"))}
+    """A shipped language is `CODE.toml`, extended by a file for each subject in the folder `CODE`."""
+    return {
+        path.stem: reduce(_extended, map(_read, sorted(path.with_suffix("").glob("*.toml"))), _read(path))
+        for path in sorted(FOLDER.glob("*.toml"))
+    }
 
 
 def _read(path: Path) -> Language:
