@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from robots.site.model import Robot
     from robots.site.table import Table
     from robots.skills.skill import Need, Skill
+    from robots.workspace import ReadLayout
 
 KINDS_GROUP = "watchfloor.kinds"
 EXTENSIONS_GROUP = "watchfloor.extensions"
@@ -69,6 +70,8 @@ class Kind:
     """It has a turning radius."""
     parts: Mapping[str, tuple[Skill, ...]] = field(default_factory=dict)
     """Steps that only a mission can use, by the skill that a robot must have to do them."""
+    workspace: ReadLayout | None = None
+    """If its robots do not drive, but share a workspace and work in rounds."""
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """What is known of a robot, and since when."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from grids.grid import Cell
+from robots.workspace import Survey
 
 AUTONOMOUS = "autonomous"
 SLOWING, WAITING = "slowing", "waiting"
@@ -38,6 +39,8 @@ class RobotState:
     """Why the robot is not connected, with the remedy, if its driver knows."""
     giving_way: str = ""
     """`SLOWING` or `WAITING`, while a person is in its way."""
+    survey: Survey | None = field(default=None, compare=False, repr=False)
+    """Of the workspace that it shares with others, if it has one."""
 
     @property
     def cell(self) -> Cell | None:

@@ -61,12 +61,14 @@ class Twin:
         self.robot, self.world = robot, world
         self.random = Random(f"{world.site.simulation.seed} {robot.id}")
         self.ailments = Ailments(robot.skills, self._write, self.random)
+        self.workspace = world.workspaces.get(robot.zone.name)
         self.body = RobotState(
             connected=True,
             battery=world.site.simulation.battery,
             posture=next(iter(robot.kind.postures), None),
             position=robot.start,
             heading_deg=robot.heading_deg,
+            survey=self.workspace.look() if self.workspace else None,
         )
         """The truth. The station sees only the copy that was last sent."""
         self._sent = self.body.changed(at_s=world.clock.now())
@@ -149,6 +151,8 @@ class Twin:
             battery=min(100.0, max(0.0, (body.battery or 0.0) + change * seconds)),
             trouble="navigation aborted, needs help" if self.ailments.calling else "",
         )
+        if self.workspace:
+            self.set(survey=self.workspace.look())
         if self.random.random() < seconds / NOISE_EVERY_S and not self.ailments:
             self._write(self.random.choice(_DRIVING_NOISE if moving else _IDLE_NOISE))
         if self.linked:

@@ -16,6 +16,9 @@ class World:
     def __init__(self, site: Site, clock: Clock) -> None:
         self.site, self.clock = site, clock
         self.stock = {name: zone.initial_stock() for name, zone in site.zones.items()}
+        self.workspaces = {
+            name: zone.layout.open(site.simulation.seed) for name, zone in site.zones.items() if zone.layout
+        }
         self.twins: dict[str, Twin] = {
             robot.id: robot.kind.twin(robot, self) for robot in site.robots.values() if robot.simulated
         }
@@ -40,6 +43,8 @@ class World:
         self.people.advance(seconds)
         for twin in self.twins.values():
             twin.advance(seconds)
+        for workspace in self.workspaces.values():
+            workspace.advance(seconds)
 
     def inject(self, robot: str, fault: Fault) -> None:
         self.twins[robot].ailments.add(fault)

@@ -29,10 +29,12 @@ from robots.site.model import (
     pile_name,
 )
 from robots.site.tomlfile import read_toml, validated
+from robots.site.workspaces import base_cell, blank_map, read_layout
 from robots.skills.navigation import heading_between
 from robots.skills.person import PERSON_STEPS
 from robots.skills.skill import Skill
 from robots.text import did_you_mean, keep_secret
+from robots.workspace import Layout
 
 
 def load_site(path: Path) -> Site:
@@ -63,8 +65,9 @@ class _Builder:
 
     def site(self) -> Site:
         file = self.file
-        maps = {name: self._map(name, table) for name, table in file.zones.items()}
-        zones = {name: self._zone(name, table, maps[name]) for name, table in file.zones.items()}
+        layouts = {name: self._layout(name, table) for name, table in file.zones.items()}
+        maps = {name: self._map(name, table, layouts[name]) for name, table in file.zones.items()}
+        zones = {n: replace(self._zone(n, table, maps[n]), layout=layouts[n]) for n, table in file.zones.items()}
         robots = {name: self._robot(name, table, zones, maps) for name, table in file.robots.items()}
         self._distinct(
             [(f"zones.{zone.name}", (zone.name, *zone.aliases)) for zone in zones.values()]
@@ -98,7 +101,19 @@ class _Builder:
             missions=missions,
         )
 
-    def _map(self, name: str, table: schema.ZoneTable) -> Map:
+    def _layout(self, name: str, table: schema.ZoneTable) -> Layout | None:
+        kinds = {
+            robot: load_kind(self._known(f"robots.{robot}.kind", own.kind, "robot kind", kind_names()))
+            for robot, own in self.file.robots.items()
+            if own.zone.casefold() == name.casefold()
+        }
+        return read_layout(self.path, name, table, kinds)
+
+    def _map(self, name: str, table: schema.ZoneTable, layout: Layout | None) -> Map:
+        if layout:
+            return blank_map(layout)
+        if table.map is None:
+            raise InputError(self.path, f"zones.{name}.map", "it is missing", "Add `map`.")
         path = self.path.parent / table.map.replace("\\", "/")
         if not path.is_file():
             remedy = "Give the map's path, relative to the site file."
@@ -153,7 +168,7 @@ class _Builder:
         driver = self._known(f"{key}.driver", table.driver, f"{kind.name} driver", [SIMULATED, *kind.drivers])
         like = self._known(f"{key}.like", table.like, f"{kind.name} driver", kind.drivers) if table.like else driver
         options, driven = driver_settings(self.path, key, table, kind.drivers.get(like))
-        start = table.start or maps[zone.name].start
+        start = base_cell(zone.layout, name) if zone.layout else table.start or maps[zone.name].start
         if start is None:
             raise InputError(self.path, f"{key}.start", "it is missing", "Add `start = [row, column]`.")
         self._free(f"{key}.start", start, zone.grid)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from robots.site.settings import MemorySettings, ModelSettings
     from robots.site.voice import VoiceSettings
     from robots.skills.skill import Skill
+    from robots.workspace import Layout
 
 FACING_DEG = 10.0
 
@@ -97,6 +98,8 @@ class Zone:
     storage: Storage | None = None
     aliases: tuple[str, ...] = ()
     origin: Pose = field(default_factory=Pose)
+    layout: Layout | None = None
+    """Of a workspace, which has a blank grid in place of a map."""
 
     @property
     def frame(self) -> Frame:

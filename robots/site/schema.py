@@ -56,7 +56,8 @@ class StorageTable(Table):
 
 
 class ZoneTable(Table):
-    map: str
+    map: str | None = None
+    workspace: str | None = None
     cell_m: Positive | None = None
     robot_radius_m: Annotated[float, Field(ge=0, le=10)] = 0.0
     aliases: tuple[Name, ...] = ()
