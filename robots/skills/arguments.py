@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeGuard
 
@@ -140,6 +140,10 @@ class Words(Argument):
 
 @dataclass(frozen=True)
 class PlaceName(Argument):
+    def names(self, robot: Robot) -> Mapping[str, tuple[str, ...]]:
+        """What it may name, with the aliases. A subclass can name things that are on no map."""
+        return {place.name: place.aliases for place in robot.zone.places.values()}
+
     def checked(self, value: object, robot: Robot) -> str:
         zone = robot.zone
         for place in zone.places.values():

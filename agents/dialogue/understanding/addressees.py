@@ -87,7 +87,8 @@ def _suits(robot: Robot, action: Action) -> bool:
     names = [
         name for value in values for name in (value if isinstance(value, list) else [value]) if isinstance(name, str)
     ]
-    return all(name in robot.zone.places for name in names)
+    own = {name for a in skill.arguments if isinstance(a, PlaceName) for name in a.names(robot)}
+    return all(name in robot.zone.places or name in own for name in names)
 
 
 def fittest(actions: Sequence[Action], robots: Sequence[str], situation: Situation) -> str:

@@ -11,7 +11,7 @@ from agents.dialogue.understanding.language import Language, entries
 from agents.dialogue.understanding.normalise import is_numeral, spelled
 from agents.dialogue.understanding.tokens import Token
 from robots.site.model import Robot, Site, Zone
-from robots.skills.arguments import Choice, Flag, Index, Quantity
+from robots.skills.arguments import Choice, Flag, Index, PlaceName, Quantity
 from robots.skills.skill import Skill
 
 SLOT = re.compile(r"\{(\w+)\}")
@@ -51,6 +51,9 @@ class Lexicon:
         self.own_words |= frozenset(self.key(" ".join((*language.routes.values(), *language.goals.values()))))
         for zone in site.zones.values():
             self._add_zone(zone)
+        for name, aliases in _off_the_map(site).items():
+            for said in (*aliases, name):
+                self._add(said, kind="place", value=name)
         self._add_robots(site.robots.values())
         self.names = {"".join(k): k for k, t in self.known.items() if t.kind in ("robot", "place", "zone")}
         self.name_words = frozenset(self.key(" ".join(_names_of(site))))
@@ -190,7 +193,15 @@ def _matters(token: Token) -> bool:
     return token.kind != "word" or bool(token.senses) or token.has("stop", "not", "unit", "battery") or not token.tags
 
 
+def _off_the_map(site: Site) -> dict[str, tuple[str, ...]]:
+    """What skills name besides places, such as the things in a workspace."""
+    robots = [robot for robot in site.robots.values() if robot.zone.layout]
+    arguments = [(robot, a) for robot in robots for skill in robot.skills.values() for a in skill.arguments]
+    return {n: aliases for robot, a in arguments if isinstance(a, PlaceName) for n, aliases in a.names(robot).items()}
+
+
 def _names_of(site: Site) -> Iterator[str]:
+    yield from _off_the_map(site)
     yield from site.robots
     yield from (robot.kind.nouns[0] for robot in site.robots.values())
     yield from (place for zone in site.zones.values() for place in zone.places)
