@@ -1,0 +1,116 @@
+"""The check of an order for one arm: which thing is meant, what must be picked up first, and what it leaves behind.
+
+It goes by geometry. Joint angles and collisions are worked out when the step's turn comes.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import cast
+
+from robots.action import Args
+from robots.arms.design import HIGHEST_M, Arm
+from robots.arms.names import bench_of
+from robots.arms.places import landings
+from robots.arms.refusals import needs_in_hand, refusal
+from robots.arms.sight import Sight
+from robots.arms.survey import BenchSurvey, command
+from robots.message import Message, msg
+from robots.skills.arguments import NeedsDetail, Unfit
+from robots.skills.skill import Forecast, Scene
+from robots.workspace import Move
+
+_RESERVE_S = 60.0
+"""Single orders take turns at a bench."""
+
+
+def forecast(skill: str, scene: Scene, args: Args) -> Forecast:
+    survey, arm = cast(BenchSurvey, scene.state.survey), bench_of(scene.robot).arms[scene.robot.id]
+    reasons: list[Message] = []
+    for moves in _ways(survey.sight, arm, skill, args):
+        sight = survey.sight
+        for move in moves:
+            if reason := refusal(sight, arm, move.skill, move.args):
+                reasons.append(reason)
+                break
+            sight = _foreseen(sight, arm, move)
+        else:
+            return Forecast(
+                tuple(command(move) for move in moves),
+                scene.changed(survey=replace(survey, sight=sight), carrying=int(arm.id in sight.held)),
+                sum(survey.cost_s(arm.id, move) for move in moves) + args.get("seconds", 0),
+                notes=tuple(_notes(survey.sight, args, moves)),
+                reserve_s=_RESERVE_S,
+            )
+    raise Unfit(reasons[0])
+
+
+def _ways(sight: Sight, arm: Arm, skill: str, args: Args) -> Iterator[list[Move]]:
+    """One for each thing that may be meant: that in hand, or else the nearest first, and those in an area last."""
+    bench, held = sight.bench, sight.held.get(arm.id)
+    if skill == "wait":
+        yield [Move(skill, args)]
+        return
+    if skill == "wipe":
+        args, sought = _to_wipe(sight, args), [item.name for item in bench.items.values() if item.shape == "sponge"]
+        if not sought:
+            raise Unfit(msg("{robot} has no sponge in its gripper.", robot=arm.id))
+    elif not (name := args.get("thing", held)):
+        raise NeedsDetail(msg("Which thing?"), "thing")
+    else:
+        sought = [item.name for item in bench.of_sort(name)]
+
+    def rank(name: str) -> tuple[bool, bool, float]:
+        point = sight.poses[name].point
+        placed = any(area.outside_m(point) < 0 and not area.handover for area in bench.areas.values())
+        return name != held, placed, arm.distance_m(point)
+
+    for name in sorted(sought, key=rank):
+        move = Move(skill, args if skill == "wipe" else {**args, "thing": name})
+        yield [Move("pick", {"thing": name}), move] if needs_in_hand(skill, args) and name != held else [move]
+
+
+def _to_wipe(sight: Sight, args: Args) -> Args:
+    """What is left out is as in the scene's jobs, if they leave no doubt."""
+    steps = {(s.sort, s.target) for job in sight.bench.jobs.values() for s in job.steps if s.verb == "wipe"}
+    if len(fitting := [step for step in steps if args.get("thing", step[0]) == step[0]]) == 1:
+        args = {"thing": fitting[0][0], "into": fitting[0][1], **args}
+    if "thing" not in args:
+        raise NeedsDetail(msg("Which thing?"), "thing")
+    if "into" not in args:
+        raise NeedsDetail(msg("Into what?"), "into")
+    return args
+
+
+def _notes(sight: Sight, args: Args, moves: list[Move]) -> Iterator[Message]:
+    first, last = moves[0], moves[-1]
+    if len(moves) > 1:
+        yield msg("It picks up {name} first.", name=first.args["thing"])
+    elif first.args.get("thing") != args.get("thing"):
+        yield msg("That is {name}.", name=first.args["thing"])
+    if last.skill == "wipe" and "into" not in args:
+        yield msg("The crumbs go into {into}.", into=last.args["into"])
+    if last.skill == "open" and not sight.holder(last.args["thing"]):
+        yield msg("The lid is stiff, so another arm must hold {name}.", name=last.args["thing"])
+
+
+def _foreseen(sight: Sight, arm: Arm, move: Move) -> Sight:
+    """As far as later checks care."""
+    if move.skill in ("wait", "wipe", "pour"):
+        return sight
+    item = sight.bench.items[name := move.args["thing"]]
+    if move.skill == "open":
+        return replace(sight, slid_m={**sight.slid_m, name: item.travel_m})
+    pose, held, steady = sight.poses[name], {**sight.held, arm.id: name}, sight.steady - {arm.id}
+    if move.skill == "pick":
+        pose = replace(pose, z_m=HIGHEST_M)
+    elif move.skill == "hold":
+        steady |= {arm.id}
+        if "over" in move.args:
+            x, y = sight.bench.areas[move.args["over"]].at_m
+            pose = replace(pose, x_m=x, y_m=y, z_m=HIGHEST_M)
+    else:
+        del held[arm.id]
+        if "onto" in move.args or not sight.stands(name):
+            x, y, z = next(landings(sight, arm, item, sight.bench.areas.get(move.args.get("onto", ""))))
+            pose = replace(pose, x_m=x, y_m=y, z_m=z + item.size_m[2] / 2)
+    return replace(sight, poses={**sight.poses, name: pose}, held=held, steady=steady)

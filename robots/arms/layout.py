@@ -1,0 +1,27 @@
+"""A scene file as the site sees it."""
+
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+from grids.files import InputError
+from robots.arms.bench import Bench
+from robots.arms.reading import read_bench
+from robots.message import Message
+from robots.workspace import Layout, WorkJob, Workspace
+
+
+def read_layout(path: Path, robots: tuple[str, ...]) -> Layout:
+    bench = read_bench(path, robots)
+    jobs = tuple(WorkJob(job.name, Message(job.name), job.phrases) for job in bench.jobs.values())
+    bases = {arm.id: arm.at_m for arm in bench.arms.values()}
+    return Layout(jobs, (0.0, 0.0, *bench.size_m), bases, partial(_opened, bench), bench)
+
+
+def _opened(bench: Bench, seed: int) -> Workspace:
+    if not (find_spec("mujoco") and find_spec("mink")):
+        remedy = "Install it with `pip install 'watchfloor[mujoco]'`."
+        raise InputError(bench.path, "", "arms are simulated in MuJoCo, which is not installed", remedy)
+    from robots.arms.cell import Cell
+
+    return Cell(bench, seed)
