@@ -57,7 +57,8 @@ def _ways(sight: Sight, arm: Arm, skill: str, args: Args) -> Iterator[list[Move]
     elif not (name := args.get("thing", held)):
         raise NeedsDetail(msg("Which thing?"), "thing")
     else:
-        sought = [item.name for item in bench.of_sort(name)]
+        # To pour the juice is to pour its jug.
+        sought = list(dict.fromkeys((skill == "pour" and i.loose and i.inside) or i.name for i in bench.of_sort(name)))
 
     def rank(name: str) -> tuple[bool, bool, float]:
         point = sight.poses[name].point
@@ -84,13 +85,13 @@ def _to_wipe(sight: Sight, args: Args) -> Args:
 def _notes(sight: Sight, args: Args, moves: list[Move]) -> Iterator[Message]:
     first, last = moves[0], moves[-1]
     if len(moves) > 1:
-        yield msg("It picks up {name} first.", name=first.args["thing"])
+        yield msg("it picks up {name} first", name=first.args["thing"])
     elif first.args.get("thing") != args.get("thing"):
-        yield msg("That is {name}.", name=first.args["thing"])
+        yield msg("that is {name}", name=first.args["thing"])
     if last.skill == "wipe" and "into" not in args:
-        yield msg("The crumbs go into {into}.", into=last.args["into"])
+        yield msg("the crumbs go into {into}", into=last.args["into"])
     if last.skill == "open" and not sight.holder(last.args["thing"]):
-        yield msg("The lid is stiff, so another arm must hold {name}.", name=last.args["thing"])
+        yield msg("the lid is stiff, so another arm must hold {name}", name=last.args["thing"])
 
 
 def _foreseen(sight: Sight, arm: Arm, move: Move) -> Sight:

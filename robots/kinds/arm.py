@@ -93,8 +93,10 @@ SKILLS = (
         (IN_HAND, AreaName("onto")),
         "put the {thing} onto the {onto}",
         "take the {thing} to the {onto}",
-        "put the {thing}",
+        "put the {thing} down",
+        "drop the {thing}",
         "let go of the {thing}",
+        "release the {thing}",
     ),
     _skill(
         "hold",
@@ -102,6 +104,8 @@ SKILLS = (
         _holding,
         (THING, AreaName("over")),
         "hold the {thing}",
+        "hold the {thing} steady",
+        "steady the {thing}",
         "hold the {thing} over the {over}",
     ),
     _skill(
@@ -110,6 +114,7 @@ SKILLS = (
         lambda args: msg("open {name}", name=args["thing"]),
         (THING,),
         "open the {thing}",
+        "open the lid of the {thing}",
     ),
     _skill(
         "pour",
@@ -124,13 +129,19 @@ SKILLS = (
         _wiping,
         (ThingName("thing"), AreaName("into")),
         "wipe the {thing} into the {into}",
+        "wipe up the {thing}",
+        "sweep the {thing} into the {into}",
+        "sweep up the {thing}",
     ),
     _skill(
         "wait",
         "Draw back out of the other arms' way, or keep still for a time",
         _waiting,
         (Quantity("seconds", "s", lambda robot: 3600.0),),
-        "retract",
+        "draw back",
+        "make way",
+        "fold up",
+        "get out of the way",
     ),
 )
 

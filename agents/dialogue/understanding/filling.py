@@ -51,7 +51,8 @@ def misfit(wanted: Role, given: Role) -> float | None:
 def fill(filling: Filling, skill: Skill, roles: Mapping[str, Role], book: Phrasebook) -> None:
     if any(roles.get(name) in ("to", "goal") for name in skill.one_of):
         roles = {**roles, **dict.fromkeys(skill.one_of, "goal")}
-    _places(filling, [a.name for a in skill.arguments if isinstance(a, PlaceName)], roles)
+    places = [argument.name for argument in skill.arguments if isinstance(argument, PlaceName)]
+    _places(filling, {name: book.names.get((skill.name, name), set()) for name in places}, roles)
     for argument in skill.arguments:
         if argument.name not in skill.one_of or not filling.args.keys() & set(skill.one_of):
             _fill_one(filling, argument, roles.get(argument.name, ""), book)
@@ -118,7 +119,7 @@ def _located(filling: Filling, name: str, tokens: Sequence[Token], role: Role) -
             return
 
 
-def _places(filling: Filling, names: Sequence[str], roles: Mapping[str, Role]) -> None:
+def _places(filling: Filling, names: Mapping[str, set[str]], roles: Mapping[str, Role]) -> None:
     """The assignment of places to arguments that explains the most, and strains their roles the least."""
     tokens = list({(t.value or t.text): t for t in reversed(filling.free("place", "stranger")[:5])}.values())[::-1]
     best: tuple[float, float, dict[str, Token]] = (0.0, 0.0, {})
@@ -128,6 +129,7 @@ def _places(filling: Filling, names: Sequence[str], roles: Mapping[str, Role]) -
         if None not in costs and [token.role for token in pairs.values()].count("at") < 2:
             cost = sum(filter(None, costs))
             worth = sum(2 if t.has("lent") else 3 if t.kind == "stranger" else 5 for t in pairs.values())
+            worth -= sum(bool(names[name]) and token.value not in names[name] for name, token in pairs.items())
             best = min(best, (cost - worth, cost, pairs), key=lambda entry: entry[0])
     for name, token in best[2].items():
         again = (

@@ -43,6 +43,12 @@ class Phrasebook:
         self.patterns: list[Pattern] = list(english.patterns) if english else []
         self.options: dict[str, set[str]] = defaultdict(set)
         """By argument name, over every skill: what one robot lacks is then refused, and not passed over."""
+        self.names: dict[tuple[str, str], set[str]] = defaultdict(set)
+        """By skill and argument, for a workspace, where a thing and an area are not to be taken for each other."""
+        for robot in (robot for robot in site.robots.values() if robot.zone.layout):
+            for skill in robot.skills.values():
+                for named in (argument for argument in skill.arguments if isinstance(argument, PlaceName)):
+                    self.names[skill.name, named.name].update(named.names(robot))
         phrases: dict[tuple[str, str], None] = {}
         for skill in skills_of(site):
             declared = () if english else skill.phrases
