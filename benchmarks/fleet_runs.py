@@ -13,6 +13,7 @@ from typing import Any
 from agents.dialogue.desk import Utterance
 from agents.fleet.goals.goal import Goal, Task, Teamwork
 from agents.fleet.goals.radio import Tally
+from agents.fleet.goals.run import Run
 from console.station.rehearsal import Rehearsal
 from console.station.requests import Confirm
 from grids.floor import direct_path
@@ -110,7 +111,7 @@ class Trial:
             shift.station.tick()
             shift.station.run_tasks()
             self._judge_distances()
-        assert manager.last is not None
+        assert isinstance(manager.last, Run)
         wanted, crew = Counter[tuple[str | None, ...]](self._orders), manager.last.crew
         stranded = [task for task in manager.last.ledger.tasks if task.status == "stranded"]
         laden = [(self._orders[task.number], self._twins[task.robot or ""]) for task in stranded]

@@ -129,3 +129,26 @@ def site_file(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def rail_file(tmp_path, monkeypatch):
+    """Installs the plugin `tests.pegboard`, and writes a site of three cranes, with pegs at these places."""
+    (info := tmp_path / "pegboard-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: pegboard\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[watchfloor.kinds]\ncrane = tests.pegboard:KIND\n")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def write(pegs=None, more=""):
+        pegs = pegs or {"red 1": 9, "red 2": 0, "blue 1": -1, "blue 2": 4}
+        cranes = {"crane-1": 0, "crane-2": 4, "crane-3": 8}
+        tables = {"cranes": cranes, "holes": {"red": -2, "blue": 10}, "pegs": pegs}
+        lines = (f"[{name}]\n" + "".join(f'"{k}" = {v}\n' for k, v in table.items()) for name, table in tables.items())
+        (tmp_path / "rail.toml").write_text(f"spots = [2, 6]\n{more}\n" + "".join(lines))
+        robots = "".join(f'[robots.{crane}]\nkind = "crane"\nzone = "rail"\ndriver = "sim"\n' for crane in cranes)
+        (path := tmp_path / "site.toml").write_text(
+            f'version = 1\nname = "Rail"\n[zones.rail]\nworkspace = "rail.toml"\n{robots}'
+        )
+        return path
+
+    return write

@@ -54,7 +54,7 @@ class Conditions:
         elif now_s - self._unhindered_s >= (patience_s := self._stuck_s * GIVING_WAY_FACTOR):
             wrong[STUCK] = Priority.MEDIUM, f"has waited over {patience_s:g} s for a person in its way"
         if self._agent.jam:
-            wrong[STUCK] = Priority.HIGH, f"deadlocked. {self._agent.jam}"
+            wrong[STUCK] = Priority.HIGH, self._agent.jam[:MOST_CHARACTERS]
         return wrong
 
     def _ignores_stop(self, now_s: float, *, fresh: bool) -> bool:
@@ -93,8 +93,8 @@ class Conditions:
         return now_s - given.at_s < (stated_s(self._agent.robot, given.command.name, given.state) or 0.0)
 
     def _got_on(self, before: RobotState, now: RobotState, *, on_route: bool) -> bool:
-        """On a route, turning on the spot is no progress. Without a position, the robot's own word must do."""
-        if before.position is None or now.position is None:
+        """On a route, turning on the spot is no progress. With no position to change, its own word must do."""
+        if before.position is None or now.position is None or now.survey:
             moved = now.moving
         else:
             moved = math.dist(before.position, now.position) * self._agent.robot.zone.cell_m >= PROGRESS_M

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from agents.dialogue import job_card
 from agents.dialogue.proposal import Proposal
 from agents.dialogue.wording import warnings
+from agents.fleet.jobs.envelope import JobEnvelope
 from robots.message import Message, msg
 from robots.skills.skill import Step
 
@@ -18,6 +20,8 @@ _Path = tuple[str, ...]
 
 def share_lines(proposal: Proposal) -> list[Message]:
     """A line a robot; for a large crew, a line for each kind of task."""
+    if isinstance(proposal.envelope, JobEnvelope):
+        return job_card.in_brief(proposal.envelope)
     shares = {robot: list(steps) for robot, steps in groupby(proposal.steps, lambda step: step.action.robot)}
     if len(shares) <= MOST_ROBOT_LINES:
         return [_share(robot, steps) for robot, steps in shares.items()]

@@ -7,8 +7,10 @@ from typing import Literal
 from agents.dialogue.meaning import Duty
 from agents.fleet.goals.drafting import share
 from agents.fleet.goals.goal import Envelope, Goal
+from agents.fleet.jobs.drafting import share_job
 from robots.action import Action
 from robots.message import Message, msg
+from robots.site.model import Zone
 from robots.skills.check import Checked, Lacking, Refusal, check_actions
 from robots.skills.skill import Scene, Scenes, Step
 
@@ -139,6 +141,8 @@ def draft(intent: Intent, fleet: Snapshot) -> Draft:
     fallbacks = (check_actions(actions, fleet.scenes) for actions in intent.fallbacks)
     attempts = (checked.steps, *(other.steps for other in fallbacks if isinstance(other, Checked) and other.steps))
     steps = [step for attempt in attempts for step in attempt]
+    if zones := [zone for zone in _zones_of_goals(steps, fleet) if zone.layout and intent.source != "protection"]:
+        return Refusal((_under_way(zones[0].name),))  # its robots move only by a plan made for them all
     resumed = [robot for robot in intent.resume if fleet.duties[robot].held]
     if not checked.steps and not resumed:
         return NothingToDo(checked.already or (msg("No robot is on hold, so there is nothing to resume."),))
@@ -164,8 +168,10 @@ def draft(intent: Intent, fleet: Snapshot) -> Draft:
 
 def _draft_goal(intent: Intent, goal: Goal, fleet: Snapshot) -> Draft:
     if goal.zone in fleet.goal_zones:
-        return Refusal((msg("A goal is under way in {zone}. Let it finish, or stop it first.", zone=goal.zone),))
-    shared = share(goal, fleet.scenes, fleet.duties)
+        return Refusal((_under_way(goal.zone),))
+    shared = (share_job if goal.job else share)(goal, fleet.scenes, fleet.duties)
+    if isinstance(shared, Message):
+        return NothingToDo((shared,))
     if isinstance(shared, Refusal):
         return shared
     robots = shared.envelope.robots
@@ -173,8 +179,17 @@ def _draft_goal(intent: Intent, goal: Goal, fleet: Snapshot) -> Draft:
     return Proposal(intent, (shared.steps,), permits, lifts, (), {}, shared.remarks, envelope=shared.envelope)
 
 
+def _under_way(zone: str) -> Message:
+    return msg("A goal is under way in {zone}. Let it finish, or stop it first.", zone=zone)
+
+
+def _zones_of_goals(steps: Iterable[Step], fleet: Snapshot) -> list[Zone]:
+    zones = (fleet.scenes[step.action.robot].robot.zone for step in steps if step.skill.moves)
+    return [zone for zone in zones if zone.name in fleet.goal_zones]
+
+
 def _among_a_crew(steps: Iterable[Step], fleet: Snapshot) -> tuple[Message, ...]:
-    zones = {fleet.scenes[step.action.robot].zone.name for step in steps if step.skill.moves} & fleet.goal_zones
+    zones = {zone.name for zone in _zones_of_goals(steps, fleet)}
     return tuple(
         msg("A goal is under way in {zone}. Its robots keep off this route, but may stand on it already.", zone=zone)
         for zone in sorted(zones)

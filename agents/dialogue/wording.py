@@ -2,7 +2,9 @@
 
 from itertools import groupby
 
+from agents.dialogue import job_card
 from agents.dialogue.proposal import Proposal
+from agents.fleet.jobs.envelope import JobEnvelope
 from robots.message import Catalogue, Message, msg
 from robots.skills.check import total_duration_s
 from robots.skills.skill import Scenes, Step
@@ -21,6 +23,8 @@ def step_line(step: Step) -> Message:
 def step_lines(proposal: Proposal) -> list[Message]:
     if not proposal.steps:
         return [msg("Lift the hold on {robots}. Cancelled work is not restarted.", robots=list(proposal.lifts))]
+    if isinstance(proposal.envelope, JobEnvelope):
+        return job_card.in_full(proposal.envelope)
     if proposal.envelope:
         return [_share_line(robot, list(steps)) for robot, steps in groupby(proposal.steps, lambda s: s.action.robot)]
     return [step_line(step) for step in proposal.steps]
@@ -58,12 +62,13 @@ def envelope(proposal: Proposal, scenes: Scenes) -> Message | None:
     if not proposal.steps:
         return None
     if bounds := proposal.envelope:
-        whom = (
-            list(bounds.robots) if len(bounds.robots) <= MOST_NAMED else msg("{count} robots", count=len(bounds.robots))
-        )
+        in_rounds = isinstance(bounds, JobEnvelope)
+        few = len(bounds.robots) <= (job_card.MOST_NAMED if in_rounds else MOST_NAMED)
+        whom = list(bounds.robots) if few else msg("{count} robots", count=len(bounds.robots))
         where = msg("{robots} in {zones}", robots=whom, zones=bounds.zone)
         times = [msg("about {time}", time=span(bounds.expected_s)), msg("{time} at most", time=span(bounds.most_s))]
-        return msg("{parts}", parts=[where, *times, msg("may reroute, reassign and move any of them aside")])
+        freedom = msg("may reassign") if in_rounds else msg("may reroute, reassign and move any of them aside")
+        return msg("{parts}", parts=[where, *times, freedom])
     robots = list(dict.fromkeys(step.action.robot for step in proposal.every_step))
     zones = list(dict.fromkeys(scenes[robot].zone.name for robot in robots))
     parts = [msg("{robots} in {zones}", robots=robots, zones=zones)]

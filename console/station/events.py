@@ -12,6 +12,7 @@ from console.station.trial_messages import TrialEvent
 from grids.grid import Cell
 from robots.action import Action
 from robots.trees.view import Node
+from robots.workspace import TopView
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,8 @@ class FleetUpdate:
     """Those under way."""
     unfinished_goals: tuple[str, ...] = ()
     """The zones that have one."""
+    workspaces: dict[str, TopView] = field(default_factory=dict, kw_only=True)
+    """By zone."""
 
 
 @dataclass(frozen=True)
@@ -170,6 +173,8 @@ class CardView:
     incident: int | None
     goal: str = ""
     """Of a goal, whose `steps` are shares that run side by side."""
+    workspace: str = field(default="", kw_only=True)
+    """The zone whose view from above belongs to the card."""
 
 
 @dataclass(frozen=True)

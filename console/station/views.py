@@ -107,11 +107,13 @@ def card_view(proposal: Proposal, scenes: Scenes, catalogue: Catalogue) -> CardV
         path = paths.setdefault(step.action.robot, [])
         path += step.forecast.path[bool(path) :]
     steps, warnings, goal = wording.step_lines(proposal), wording.warnings(proposal), ""
-    if intent.goal:
+    if intent.goal and proposal.envelope:
         steps, warnings = goal_card.share_lines(proposal), goal_card.warning_lines(proposal)
-        goal = msg("Goal: {goal} ({count} tasks)", goal=intent.goal.title, count=len(proposal.steps)).render(catalogue)
+        count = len(proposal.envelope.chores if intent.goal.job else proposal.steps)
+        goal = msg("Goal: {goal} ({count} tasks)", goal=intent.goal.title, count=count).render(catalogue)
     return CardView(
         goal=goal,
+        workspace=intent.goal.zone if intent.goal and intent.goal.job else "",
         id=proposal.id,
         title=f"Proposal {proposal.id}" + f": {intent.finding}" * bool(intent.finding),
         steps=tuple(line.render(catalogue) for line in steps),

@@ -5,7 +5,7 @@ from typing import Any
 
 from agents.dialogue.meaning import Answer, Order, Unclear, Unsupported
 from agents.dialogue.model.prompting import clipped
-from agents.dialogue.model.splitting import SHARE, goal_of
+from agents.dialogue.model.splitting import SHARE, START, goal_of, job_of
 from agents.dialogue.model.tools import ASK, OWN_TOOLS, REFUSE, TIMING, offered, tool_name
 from agents.fleet.goals.goal import Goal
 from backends.chat.protocol import ChatReply, ToolUse
@@ -42,16 +42,17 @@ class Replies:
 
     def meaning(self, reply: ChatReply) -> Said:
         own = {use.name: use for use in reply.tool_uses if any(use.name == tool.name for tool in OWN_TOOLS)}
-        actions = tuple(self._action(use) for use in reply.tool_uses if use.name not in (*own, SHARE))
+        actions = tuple(self._action(use) for use in reply.tool_uses if use.name not in (*own, SHARE, START))
         if REFUSE.name in own:
             return Unsupported((as_the_models(own[REFUSE.name].arguments.get("reason")),))
         if ASK.name in own:
             return Unclear(as_the_models(own[ASK.name].arguments.get("question")))
-        if goals := [use for use in reply.tool_uses if use.name == SHARE]:
+        if goals := [use for use in reply.tool_uses if use.name in (SHARE, START)]:
             if actions or goals[1:]:
-                raise Unusable(f"`{SHARE}` is called once, and beside no skill")
+                raise Unusable(f"`{goals[0].name}` is called once, and beside no skill")
             try:
-                return goal_of(goals[0].arguments, self._site, _given)
+                call = goals[0].arguments
+                return job_of(call, self._site) if goals[0].name == START else goal_of(call, self._site, _given)
             except ValueError as error:
                 raise Unusable(str(error)) from None
         if not actions:

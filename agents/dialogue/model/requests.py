@@ -6,7 +6,7 @@ from functools import cached_property
 
 from agents.dialogue.meaning import Answer, Situation, Understood
 from agents.dialogue.model.prompting import as_data, clipped, prompt
-from agents.dialogue.model.splitting import goal_tool
+from agents.dialogue.model.splitting import goal_tool, job_tool
 from agents.dialogue.model.state import by_relevance, records, state
 from agents.dialogue.model.tools import OWN_TOOLS, skill_tools
 from backends.chat.context import estimated_tokens
@@ -31,7 +31,7 @@ class Requests:
 
         def request(robots: Sequence[Robot], room: int) -> ChatRequest:
             asked = self._asked(state=state(self.text, self.situation, robots, room))
-            plain = ChatRequest(system, asked, (*skill_tools(robots), *OWN_TOOLS), temperature=0.0)
+            plain = ChatRequest(system, asked, (*skill_tools(robots), *job_tool(robots), *OWN_TOOLS), temperature=0.0)
             sharing = replace(plain, tools=(*plain.tools, *goal_tool(robots)))
             return sharing if self._fits(sharing) else plain
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from agents.dialogue.model.splitting import SHARE
+from agents.dialogue.model.splitting import SHARE, START
 from backends.chat.protocol import Tool
 from robots.site.model import Robot
 from robots.skills.skill import Skill
@@ -37,7 +37,7 @@ def offered(robot: Robot) -> list[Skill]:
 def tool_name(skill: str) -> str:
     """A plugin may name a skill in a way that the APIs do not take."""
     name = _NOT_IN_A_NAME.sub("_", skill)[:60]
-    return name + "_" * (name in (SHARE, *(tool.name for tool in OWN_TOOLS)))
+    return name + "_" * (name in (SHARE, START, *(tool.name for tool in OWN_TOOLS)))
 
 
 def skill_tools(robots: Iterable[Robot]) -> tuple[Tool, ...]:

@@ -10,6 +10,7 @@ from agents.dialogue.understanding import memory
 from agents.dialogue.understanding.assent import changes_a_choice, is_no, is_yes, says_yes
 from agents.dialogue.understanding.clauses import Clause, split
 from agents.dialogue.understanding.freetext import with_free_text
+from agents.dialogue.understanding.goal_jobs import with_jobs
 from agents.dialogue.understanding.goals import crew_to_stop, examples, with_goals
 from agents.dialogue.understanding.language import ENGLISH, load_languages
 from agents.dialogue.understanding.lexicon import SLOT, Lexicon, skills_of
@@ -71,15 +72,7 @@ class Understanding:
         sentence = sentences[0]
         if len(text) > MAX_CHARACTERS or sentence.too_long:
             return Understood(Unclear(msg("That is too long. Please give it in parts.")), sentence.language)
-        understood = self._meaning(text, sentence.language, situation)
-        lost = isinstance(understood.meaning, Unclear | Unsupported) and not situation.card
-        if lost and (robots := stopped_in_doubt(sentence.clauses, self._site)):
-            return Understood(Stop(robots), sentence.language)
-        if self._likeness and sentence.language == ENGLISH and not understood.sure:
-            understood = self._likeness.reread(
-                text, sentence.tokens, understood, lambda new: self._meaning(new, ENGLISH, situation)
-            )
-        return replace(understood, language=sentence.language)
+        return with_jobs(self._site, self._books, text, situation, partial(self._read, text, sentence, situation))
 
     def catalogue(self, language: str) -> Catalogue:
         found = self._languages.get(_code(language))
@@ -92,6 +85,17 @@ class Understanding:
         return tuple(
             dict.fromkeys((*self._site.robots, *places, *self._site.zones, *phrases, *map(str, examples(self._site))))
         )
+
+    def _read(self, text: str, sentence: _Sentence, situation: Situation) -> Understood:
+        understood = self._meaning(text, sentence.language, situation)
+        lost = isinstance(understood.meaning, Unclear | Unsupported) and not situation.card
+        if lost and (robots := stopped_in_doubt(sentence.clauses, self._site)):
+            return Understood(Stop(robots), sentence.language)
+        if self._likeness and sentence.language == ENGLISH and not understood.sure:
+            understood = self._likeness.reread(
+                text, sentence.tokens, understood, lambda new: self._meaning(new, ENGLISH, situation)
+            )
+        return replace(understood, language=sentence.language)
 
     def _meaning(self, text: str, language: str, situation: Situation) -> Understood:
         reader = Reader(self._site, self._books[language], text)

@@ -84,6 +84,7 @@ def examples(site: Site) -> list[Message]:
             found.append(msg("take three parcels from {source} to {target}", source=places[0], target=places[-1]))
     if any(zone.storage for zone in zones_with("load", site)):
         found.append(msg("clear aisle 1 onto the truck"))
+    found += [job.title for zone in site.zones.values() if zone.layout for job in zone.layout.jobs]
     return found and [*found, msg("how is the goal going?"), msg("stop the goal"), msg("finish the goal")]
 
 
@@ -99,14 +100,14 @@ def _about_the_goal(said: Spelling, situation: Situation) -> Understood | None:
             return Understood(Unclear(msg("In which zone: {zones}?", zones=list(left))), note="finish")
         if left:
             return Understood(next(iter(left.values())))
-        lines = (msg("No goal has been left unfinished."), *(line for goal in running for line in _progress(goal)))
+        lines = (msg("No goal has been left unfinished."), *(line for goal in running for line in progress_lines(goal)))
         return Understood(Unsupported(lines) if situation.card else Answer(lines))
     if re.fullmatch("[_!&]*n[SF]G", letters) and not situation.card:
         return Understood(Answer((msg("All right. Nothing will be done."),)))
     if re.fullmatch(r"[!&]*S\*?G", letters):
         return Understood(No() if situation.card else Answer((msg("No goal is under way."),)))
     if re.fullmatch(r"[Hf@*]*G[HF?]*", letters) and re.search("[H?]", letters):
-        told = [line for goal in running or goals for line in _progress(goal)]
+        told = [line for goal in running or goals for line in progress_lines(goal)]
         begun = [task.begun_by for goal in left.values() for task in goal.tasks if task.begun_by]
         laden = [robot for robot in begun if situation.scenes[robot].state.carrying]
         told += [msg("{robot} still has its load: say “finish the goal”.", robot=robot) for robot in laden]
@@ -128,7 +129,7 @@ def _unfinished(situation: Situation) -> dict[str, Goal]:
     return left
 
 
-def _progress(goal: GoalProgress) -> Iterator[Message]:
+def progress_lines(goal: GoalProgress) -> Iterator[Message]:
     counts = {"goal": goal.title, "done": goal.done, "total": goal.total}
     if goal.outcome:
         yield msg("The last one ended with {done} of {total} tasks done: {goal}.", **counts)
@@ -176,6 +177,20 @@ def _ordered(said: Spelling, reader: Reader, situation: Situation) -> Understood
         return Understood(replace(wish, robots=crew))
     wish = replace(wish, robots=crew, zone=next(iter(zones), wish.zone))
     return Understood(settle(wish, reader.site, situation), note=wish)
+
+
+def crew_named(said: Spelling, reader: Reader) -> tuple[str, ...] | Unclear | Unsupported:
+    """Empty for any robot."""
+    crew: tuple[str, ...] = ()
+    for match in _CREW.finditer(said.letters):
+        named = said.within(match, "R")[0]
+        if not named.value:
+            return unknown_robot(as_written([named], reader.text), reader)
+        if not (
+            crew := _crew(crew, named, match[0] + "+" * bool(crew and "w" not in match[0]), reader.site)
+        ) and not named.has("robot"):
+            return Unclear(msg("That leaves no robot to do it."))
+    return crew
 
 
 def _without(said: Spelling, part: re.Pattern[str]) -> Spelling:

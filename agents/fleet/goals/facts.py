@@ -28,6 +28,16 @@ class RobotFact:
 
 
 @dataclass(frozen=True)
+class WorkerFact:
+    """Of a robot that stays where it is, in a workspace."""
+
+    robot: str
+    zone: str
+    skills: tuple[str, ...]
+    status: str
+
+
+@dataclass(frozen=True)
 class GoalFact:
     goal: int
     title: str
@@ -46,6 +56,15 @@ class TaskFact:
 
 
 @dataclass(frozen=True)
+class JobTaskFact(TaskFact):
+    key: str
+    way: tuple[str, ...] = ()
+    """The robots that are still to have it, in turn."""
+    spots: tuple[str, ...] = ()
+    """Those that are kept free for its handovers."""
+
+
+@dataclass(frozen=True)
 class ObstacleFact:
     zone: str
     cell: Cell
@@ -53,13 +72,13 @@ class ObstacleFact:
     """None for a keep-out that no robot of a goal reported."""
 
 
-Fact = RobotFact | GoalFact | TaskFact | ObstacleFact
+Fact = RobotFact | WorkerFact | GoalFact | TaskFact | ObstacleFact
 Key = tuple[str, str]
 
 
 def key_of(fact: Fact) -> Key:
     match fact:
-        case RobotFact():
+        case RobotFact() | WorkerFact():
             return "robots", fact.robot
         case GoalFact():
             return "tasks", f"goal {fact.goal}"

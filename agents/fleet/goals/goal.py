@@ -31,6 +31,19 @@ class Goal:
     tasks: tuple[Task, ...]
     robots: tuple[str, ...] = ()
     """Only these may take part; any of the zone's, if empty."""
+    job: str = ""
+    """Of the zone's workspace. Its tasks are then whatever the workspace still lacks."""
+
+
+@dataclass(frozen=True)
+class Aftermath:
+    """Of a goal that has ended early."""
+
+    lines: tuple[Message, ...]
+    left: Goal | None
+    """For "finish the goal"."""
+    offered: Goal | None
+    """What comes unasked as a new card."""
 
 
 @dataclass(frozen=True)

@@ -2,20 +2,22 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import replace
 from functools import partial
 
 from agents.dialogue.proposal import Intent, Proposal, draft
 from agents.dialogue.proposals import Proposals
 from agents.fleet.fleet import Fleet
 from agents.fleet.goals.estimates import Distances
-from agents.fleet.goals.goal import Goal, Task, Teamwork
+from agents.fleet.goals.goal import Envelope, Goal, Teamwork
 from agents.fleet.goals.member import Crew
 from agents.fleet.goals.pool import Pool
 from agents.fleet.goals.radio import MANAGER, Radio
 from agents.fleet.goals.routing import load_planners
-from agents.fleet.goals.run import OUT_OF_TIME, Run
+from agents.fleet.goals.run import Run
 from agents.fleet.goals.traffic import Traffic
+from agents.fleet.jobs.council import Council
+from agents.fleet.jobs.envelope import JobEnvelope
+from agents.fleet.jobs.run import Convene, JobRun
 from agents.fleet.work import Work
 from agents.logbook import STATION
 from agents.trace import Tracer
@@ -23,7 +25,8 @@ from agents.worker import Worker
 from robots.clock import Clock
 from robots.message import Message, msg
 
-MOST_LISTED = 5
+AnyRun = Run | JobRun
+"""Of robots that drive, or of robots that share a workspace."""
 Tell = Callable[[str, Message, str], None]
 """The kind of line, the line, and its language."""
 
@@ -35,9 +38,11 @@ class Manager:
         self._fleet, self._proposals, self.pool, self._worker = fleet, proposals, pool, worker
         self._clock, self._trace, self._tell = clock, trace, tell
         self.teamwork = Teamwork()
-        self.runs: list[Run] = []
-        self.last: Run | None = None
-        self.ended: dict[str, Run] = {}
+        self.convene: Convene = Council
+        """How the robots of a workspace decide. It can be replaced, to measure what it is worth."""
+        self.runs: list[AnyRun] = []
+        self.last: AnyRun | None = None
+        self.ended: dict[str, AnyRun] = {}
         """By zone, until its next goal begins."""
         self._loaded = False
         fleet.on_started.append(self._start)
@@ -48,7 +53,7 @@ class Manager:
             try:
                 run.tick(self._clock.now())
             except Exception as error:
-                # Robots must not drive on by an order of passage that nobody keeps any more.
+                # Robots must not go on by a plan that nobody keeps any more.
                 self._end(run, msg("The Manager broke: {error}", error=repr(error)))
                 raise
             if run.work.outcome:
@@ -58,7 +63,7 @@ class Manager:
         for run in list(self.runs):
             self._end(run, reason)
 
-    def _end(self, run: Run, reason: Message) -> None:
+    def _end(self, run: AnyRun, reason: Message) -> None:
         try:
             run.end("cancelled", reason)
         finally:
@@ -69,12 +74,7 @@ class Manager:
         proposal = work.authorisation.proposal
         if (envelope := proposal.envelope) is None:
             return
-        if not self._loaded:
-            self._loaded = True
-            self._worker.run(load_planners, Future.result)
-        radio, grid = Radio(self._trace, self._clock), self._fleet.agents[envelope.robots[0]].robot.zone.grid
-        traffic = Traffic(grid, self._worker, partial(radio.show, MANAGER, "robots"))
-        crew = Crew(proposal.id, envelope, self.teamwork, traffic, radio, self.pool.reader, Distances(grid))
+        radio = Radio(self._trace, self._clock)
         radio.show(
             "Gate", MANAGER, f"Goal {proposal.id}, {len(envelope.chores)} tasks (authorised by {work.authorisation.by})"
         )
@@ -86,18 +86,27 @@ class Manager:
         if left and goal and left.title != goal.title:
             line = msg("The tasks that were left of the last goal are given up: {goal}.", goal=left.title)
             self._tell("notice", line, proposal.intent.language)
-        self.runs.append(
-            Run(work, crew, self._fleet, self.pool, lambda line: self._tell("notice", line, proposal.intent.language))
-        )
+        tell = partial(self._say, proposal.intent.language, "notice")
+        if isinstance(envelope, JobEnvelope):
+            self.runs.append(JobRun(work, self._fleet, self.pool, radio, tell, self.teamwork, self.convene))
+        else:
+            self.runs.append(Run(work, self._crew(proposal.id, envelope, radio), self._fleet, self.pool, tell))
 
-    def _close(self, run: Run) -> None:
+    def _crew(self, number: int, envelope: Envelope, radio: Radio) -> Crew:
+        if not self._loaded:
+            self._loaded = True
+            self._worker.run(load_planners, Future.result)
+        grid = self._fleet.agents[envelope.robots[0]].robot.zone.grid
+        traffic = Traffic(grid, self._worker, partial(radio.show, MANAGER, "robots"))
+        return Crew(number, envelope, self.teamwork, traffic, radio, self.pool.reader, Distances(grid))
+
+    def _close(self, run: AnyRun) -> None:
         self.runs.remove(run)
-        self.last, intent, ledger = run, run.work.authorisation.proposal.intent, run.ledger
-        self.ended[run.crew.envelope.zone] = run
-        self.pool.close_goal(run.crew.number)
-        assert intent.goal is not None
-        tell = partial(self._say, intent.language)
-        counts = {"goal": intent.goal.title, "done": len(ledger.having("done")), "total": len(ledger.tasks)}
+        self.last = self.ended[run.envelope.zone] = run
+        proposal, progress = run.work.authorisation.proposal, run.progress(self._clock.now())
+        self.pool.close_goal(proposal.id)
+        tell = partial(self._say, proposal.intent.language)
+        counts = {"goal": progress.title, "done": progress.done, "total": progress.total}
         if run.work.outcome == "succeeded":
             tell("success", msg("The fleet has finished: {goal}. All {total} tasks are done.", **counts))
             return
@@ -105,36 +114,15 @@ class Manager:
             "The goal has ended with {done} of {total} tasks done: {goal}. {reason}", **counts, reason=run.reason
         )
         tell("failure" if run.work.outcome == "failed" else "notice", ended)
-        for number in ledger.having("stranded"):
-            title, robot = run.crew.envelope.chores[number].title, ledger.tasks[number].robot
-            tell(
-                "notice",
-                msg(
-                    "{robot} may still have the load of: {task}. No other robot was sent for it.",
-                    robot=robot,
-                    task=title,
-                ),
-            )
-        dropped = ledger.having("dropped")
-        for number in dropped[:MOST_LISTED] if run.work.outcome == "failed" else ():
-            title = run.crew.envelope.chores[number].title
-            tell("notice", msg("Not done: {task}. {reason}", task=title, reason=ledger.reasons.get(number, "")))
-        rest = replace(intent.goal, tasks=tuple(run.crew.envelope.chores[number].task for number in dropped))
-        if dropped:
-            self._fleet.unfinished_goals[rest.zone] = rest
-        if run.work.outcome == "failed" and (dropped or run.reason == OUT_OF_TIME):
-            self._propose(replace(rest, tasks=self._begun(run) + rest.tasks), run, intent)
+        aftermath = run.aftermath()
+        for line in aftermath.lines:
+            tell("notice", line)
+        if aftermath.left:
+            self._fleet.unfinished_goals[aftermath.left.zone] = aftermath.left
+        if aftermath.offered:
+            self._propose(aftermath.offered, run, proposal.intent)
 
-    def _begun(self, run: Run) -> tuple[Task, ...]:
-        """Those whose robot has the load still, or has yet to take it."""
-        ledger, tasks = run.ledger, {}
-        for number in ledger.having("stranded"):
-            robot = ledger.tasks[number].robot
-            if robot and (self._fleet.agents[robot].link.state().carrying or number not in ledger.fetched):
-                tasks[robot] = replace(run.crew.envelope.chores[number].task, begun_by=robot)
-        return tuple(tasks.values())
-
-    def _propose(self, rest: Goal, run: Run, first: Intent) -> None:
+    def _propose(self, rest: Goal, run: AnyRun, first: Intent) -> None:
         """More time, or a robot that was not in the envelope, needs a new yes."""
         intent = Intent(
             "detour", STATION, str(run.reason), goal=rest, finding="the rest of a goal", language=first.language

@@ -1,10 +1,12 @@
 """One goal, from its yes to its end."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
+from agents.dialogue.meaning import GoalProgress
 from agents.fleet.fleet import Fleet
 from agents.fleet.goals.fitness import cannot_move
-from agents.fleet.goals.goal import MAKE_WAY, Task
+from agents.fleet.goals.goal import MAKE_WAY, Aftermath, Task
 from agents.fleet.goals.lane import footprint
 from agents.fleet.goals.ledger import Ledger
 from agents.fleet.goals.member import Crew, Member
@@ -21,6 +23,7 @@ from robots.skills.arguments import Unfit
 CROWDED_S = 20.0
 """How long a robot that stands in another's cell waits to join."""
 SWAP_EVERY_ROUNDS = 4
+MOST_LISTED = 5
 OTHER_ORDER = msg("It was given another order.")
 NO_ROBOT = msg("No robot of the goal can do the rest.")
 OUT_OF_TIME = msg("The time that was confirmed is up.")
@@ -29,10 +32,12 @@ OUT_OF_TIME = msg("The time that was confirmed is up.")
 class Run:
     def __init__(self, work: Work, crew: Crew, fleet: Fleet, pool: Pool, tell: Callable[[Message], None]) -> None:
         self.work, self.crew, self._tell = work, crew, tell
+        self.envelope, self._agents = crew.envelope, fleet.agents
         self._permits = work.authorisation.proposal.permits
         crew.members.update({name: Member(fleet.agents[name], crew) for name in crew.envelope.robots})
         goal = work.authorisation.proposal.intent.goal
-        self.ledger = Ledger(crew, str(goal.title if goal else ""), pool)
+        assert goal is not None
+        self._goal, self.ledger = goal, Ledger(crew, str(goal.title), pool)
         self.reason: Message | None = None
         """Why it ended early."""
         self._rounds, self._around = Rounds(crew, pool, fleet.keep_outs), Surroundings(crew, fleet)
@@ -75,6 +80,63 @@ class Run:
         self.ledger.close(progress, reason or STOPPED)
         self._rounds.hold()
         self.work.outcome = progress
+
+    def progress(self, now_s: float) -> GoalProgress:
+        """From any thread, since a stop asks: it reads only copies."""
+        chores, members, lanes = self.envelope.chores, self.crew.members.copy(), self.crew.traffic.lanes.copy()
+        tasks: dict[str, Message | None] = {}
+        for name, member in members.items():
+            number, aside = member.task, msg("make way") if member.job else None
+            tasks[name] = chores[number].title if number is not None else aside
+        stranded = {
+            task.number: chores[task.number].task.by(task.robot)
+            for task in self.ledger.tasks
+            if task.status == "stranded" and task.robot
+        }
+        return GoalProgress(
+            zone=self.envelope.zone,
+            title=self._goal.title,
+            done=len(self.ledger.having("done")),
+            total=len(self.ledger.tasks),
+            elapsed_s=now_s - self.began_s,
+            crew=tasks,
+            waiting={name: other for name, lane in lanes.items() if (other := lane.waits_for)},
+            out=tuple(robot for robot in self.envelope.robots if robot not in members),
+            outcome=self.work.outcome,
+            stranded=tuple(stranded.values()),
+            unfetched=tuple(action for number, action in stranded.items() if number not in self.ledger.fetched),
+            named=self._goal.robots,
+        )
+
+    def aftermath(self) -> Aftermath:
+        ledger, chores, failed = self.ledger, self.envelope.chores, self.work.outcome == "failed"
+        lines = [
+            msg(
+                "{robot} may still have the load of: {task}. No other robot was sent for it.",
+                robot=ledger.tasks[number].robot,
+                task=chores[number].title,
+            )
+            for number in ledger.having("stranded")
+        ]
+        dropped = ledger.having("dropped")
+        for number in dropped[:MOST_LISTED] if failed else ():
+            lines.append(
+                msg("Not done: {task}. {reason}", task=chores[number].title, reason=ledger.reasons.get(number, ""))
+            )
+        rest = replace(self._goal, tasks=tuple(chores[number].task for number in dropped))
+        offers = failed and (dropped or self.reason == OUT_OF_TIME)
+        return Aftermath(
+            tuple(lines), rest if dropped else None, replace(rest, tasks=self._begun() + rest.tasks) if offers else None
+        )
+
+    def _begun(self) -> tuple[Task, ...]:
+        """Those whose robot has the load still, or has yet to take it."""
+        ledger, tasks = self.ledger, {}
+        for number in ledger.having("stranded"):
+            robot = ledger.tasks[number].robot
+            if robot and (self._agents[robot].link.state().carrying or number not in ledger.fetched):
+                tasks[robot] = replace(self.envelope.chores[number].task, begun_by=robot)
+        return tuple(tasks.values())
 
     def _end_if_over(self, now_s: float) -> None:
         ledger, crew = self.ledger, self.crew

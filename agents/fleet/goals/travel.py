@@ -177,5 +177,5 @@ class Travel(Leaf):
     def _give_up(self, reason: Message, *, jammed: bool = False) -> Status:
         self._member.gave_up = True
         if jammed:
-            self._member.agent.jam = str(reason)
+            self._member.agent.jam = f"deadlocked. {reason}"
         return self.fail(reason)

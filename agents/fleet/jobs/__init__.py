@@ -1,0 +1,1 @@
+"""Goals for robots that share a workspace, and work in rounds."""
