@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
+
+from backends import hub
 
 if TYPE_CHECKING:
     import numpy as np
@@ -18,13 +19,6 @@ FETCH = "Run `watchfloor memory fetch-model`."
 _DEFAULT_AS_ONNX = "Xenova/all-MiniLM-L6-v2"
 _DEFAULT_NAMES = {name.lower() for name in (DEFAULT_MODEL, _DEFAULT_AS_ONNX, "all-MiniLM-L6-v2")}
 _ONNX_FILES = ("onnx/model.onnx", "tokenizer.json")
-_QUIET = {
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
-    "HF_HUB_VERBOSITY": "critical",
-    "TOKENIZERS_PARALLELISM": "false",
-    "TRANSFORMERS_VERBOSITY": "critical",
-}
 
 _loaded: dict[Path, Embedder] = {}
 _loading = threading.Lock()
@@ -47,9 +41,7 @@ def load_embedder(name: str, *, download: bool = False) -> Embedder:
     """`name` is a hub name, a folder or "none". A model is loaded once a process."""
     if name.lower() == NO_MODEL:
         raise EmbedderUnavailable("The site file turns the embedding model off (`[memory] embedding`).")
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    for variable, value in _QUIET.items():
-        os.environ.setdefault(variable, value)
+    hub.quieten()
     if name.lower() in _DEFAULT_NAMES:
         name, folder = DEFAULT_MODEL, _default_folder(download)
     else:
@@ -71,7 +63,7 @@ def _load(name: str, folder: Path) -> Embedder:
 
 
 def _default_folder(download: bool) -> Path:
-    folder = _cached(_DEFAULT_AS_ONNX)
+    folder = hub.cached(_DEFAULT_AS_ONNX)
     if folder and all((folder / file).is_file() for file in _ONNX_FILES):
         return folder
     if not download:
@@ -82,36 +74,19 @@ def _default_folder(download: bool) -> Path:
 def _other_folder(name: str, download: bool) -> Path:
     if (folder := Path(name).expanduser()).is_dir():
         return folder.resolve()
-    if name.startswith(("/", ".", "~")) or name.count("/") > 1:
+    if hub.is_path(name):
         raise EmbedderUnavailable(f"There is no model folder {name}. Check `[memory] embedding` in the site file.")
     repository = name if "/" in name else f"sentence-transformers/{name}"
     if download:
         return _download(repository, ("*.json", "*.txt", "*.model", "*.safetensors"))
-    if cached := _cached(repository):
+    if cached := hub.cached(repository):
         return cached
     raise EmbedderUnavailable(f"The embedding model {name} is not on this machine. {FETCH}")
 
 
-def _cache() -> Path:
-    home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "huggingface"
-    return Path(os.environ.get("HF_HUB_CACHE") or Path(home) / "hub").expanduser()
-
-
-def _cached(repository: str) -> Path | None:
-    """Reads the hub's cache by its documented layout, so that no network client is even imported."""
-    folder = _cache() / f"models--{repository.replace('/', '--')}"
-    try:
-        snapshot = folder / "snapshots" / (folder / "refs" / "main").read_text("utf-8").strip()
-    except (OSError, ValueError):
-        return None
-    return snapshot if snapshot.is_dir() else None
-
-
 def _download(repository: str, patterns: Sequence[str]) -> Path:
-    from huggingface_hub import snapshot_download
-
     try:
-        return Path(snapshot_download(repository, allow_patterns=list(patterns), cache_dir=_cache()))
+        return hub.download(repository, patterns)
     except Exception as error:  # noqa: BLE001 - the hub lets its HTTP library's errors through, and changes library
         remedy = "Check the name and the network, or copy the model to a folder and name it in `[memory] embedding`."
         raise EmbedderUnavailable(f"{repository} could not be downloaded ({first_line(error)}). {remedy}") from None

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from robots.action import Command, Result
@@ -10,6 +10,8 @@ from robots.recording import LogRecord
 from robots.state import RobotState
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
     from PIL.Image import Image
 
 
@@ -32,11 +34,24 @@ class Driver(Protocol):
 
 
 @dataclass(frozen=True)
+class Lens:
+    """A pinhole camera's intrinsics, in pixels of the picture that they come with."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+
+@dataclass(frozen=True)
 class Picture:
     camera: str
     at_s: float
     image: "Image"
     """RGB, and upright."""
+    lens: Lens | None = None
+    depth_m: "NDArray[np.float32] | None" = field(default=None, compare=False)
+    """Along the optical axis, for each pixel of the image; NaN or 0 where it is unknown."""
 
 
 @runtime_checkable

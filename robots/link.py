@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
 from itertools import count
@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from robots.action import Command, Result
 from robots.clock import Clock
-from robots.driver import Driver
+from robots.driver import Cameras, Driver, Picture
 from robots.recording import LogRecord
 from robots.state import RobotState
 
@@ -74,6 +74,10 @@ class Link:
 
     def drain(self) -> list[LogRecord]:
         return self._contained(self._driver.drain, [])
+
+    def pictures(self) -> Mapping[str, Picture]:
+        """From any thread but the station's loop, since a twin draws them when asked."""
+        return self._contained(self._driver.pictures, {}) if isinstance(self._driver, Cameras) else {}
 
     def hold(self) -> None:
         self.stops = next(self._counter)

@@ -4,7 +4,7 @@ from grids.files import InputError
 from grids.grid import Cell
 from robots.action import Aborted, Action, Args, Command, Result
 from robots.clock import Clock
-from robots.driver import Driver, Picture
+from robots.driver import Driver, Lens, Picture
 from robots.drivers.errand import Errand
 from robots.drivers.remote import LinkDown, RemoteDriver, Velocity
 from robots.kind import DriverType, Extension, Kind
@@ -69,6 +69,7 @@ __all__ = [
     "Kind",
     "Layout",
     "Leaf",
+    "Lens",
     "Level",
     "Limits",
     "LinkDown",

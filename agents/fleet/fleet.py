@@ -20,12 +20,15 @@ from robots.link import Link
 from robots.message import Message, msg
 from robots.site.model import Site
 from robots.skills.skill import Step
+from robots.vision.lanes import Lanes
 
 log = logging.getLogger(__name__)
 
 
 class Fleet:
-    def __init__(self, site: Site, drivers: Mapping[str, Driver], logbook: Logbook, clock: Clock) -> None:
+    def __init__(
+        self, site: Site, drivers: Mapping[str, Driver], logbook: Logbook, clock: Clock, lanes: Lanes | None = None
+    ) -> None:
         self._logbook = logbook
         self.stock_book = StockBook(site, logbook)
         self.stock = self.stock_book.bales
@@ -39,6 +42,7 @@ class Fleet:
                 logbook,
                 clock,
                 self._sent,
+                lanes,
             )
             for name, robot in site.robots.items()
         }

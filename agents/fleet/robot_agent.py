@@ -27,6 +27,8 @@ from robots.skills.check import check_action, total_duration_s
 from robots.skills.skill import Scene, Step
 from robots.state import AUTONOMOUS
 from robots.trees.build import StepBranch, guarded, passed, refused, why_failed
+from robots.vision.eyes import Eyes
+from robots.vision.lanes import InlineLanes, Lanes
 
 SETTLE_S = 10.0
 """How long a job waits for the robot to come to rest after the one before was halted."""
@@ -45,7 +47,9 @@ class RobotAgent:
         logbook: Logbook,
         clock: Clock,
         on_dispatch: Callable[[Step], None],
+        lanes: Lanes | None = None,
     ) -> None:
+        self.eyes = Eyes(robot, link, lanes or InlineLanes(clock), clock)
         self.robot, self.link, self._keep_outs = robot, link, keep_outs
         self._stock, self._logbook, self._clock, self._on_dispatch = stock, logbook, clock, on_dispatch
         self.ledger = MissionLedger(robot, logbook)

@@ -21,6 +21,7 @@ from memory.store import Store, StoreError
 from robots.clock import SystemClock
 from robots.site.model import Site
 from robots.text import plain
+from robots.vision.processes import ProcessLanes
 
 TICK_S = 0.1
 MADE_UP_S = 0.3
@@ -51,7 +52,11 @@ class LiveStation:
             stack.callback(store.close)
             models = Models(site)
             understanding = understanding_for(site, models)
-            setting = Setting(SystemClock(), store, models, understanding, ThreadWorker, wake=self._woken.set)
+            lanes = ProcessLanes()
+            stack.callback(lanes.close)
+            setting = Setting(
+                SystemClock(), store, models, understanding, ThreadWorker, wake=self._woken.set, lanes=lanes
+            )
             self.station = Station(site, setting)
             stack.callback(self.station.close)
             stack.callback(server.close)

@@ -18,6 +18,7 @@ from robots.clock import SimulatedClock
 from robots.kind import SIMULATED
 from robots.site.model import Alerting, Site
 from robots.skills.person import WAIT
+from robots.vision.lanes import InlineLanes
 
 TICK_S = 0.1
 
@@ -31,7 +32,10 @@ def simulated_copy(site: Site, *, quiet: bool = True) -> Site:
 
 
 class Rehearsal:
-    """One operator at one station. With `unasked`, alerts, incidents and protective actions happen too."""
+    """One operator at one station. With `unasked`, alerts, incidents and protective actions happen too.
+
+    `reading_s` is the simulated time that reading a camera's picture takes.
+    """
 
     def __init__(
         self,
@@ -44,13 +48,17 @@ class Rehearsal:
         understanding: Interpreter | None = None,
         models: Models | None = None,
         operator: str = "drill",
+        reading_s: float = 0.0,
     ) -> None:
         site = simulated_copy(site, quiet=quiet)
         self.clock = clock or SimulatedClock()
         self.store, self._owns_store = store or Store(), store is None
         models = models or Models(site)
         understanding = understanding or understanding_for(site, models)
-        setting = Setting(self.clock, self.store, models, understanding, lambda post: InlineWorker(), unasked)
+        lanes = InlineLanes(self.clock, reading_s)
+        setting = Setting(
+            self.clock, self.store, models, understanding, lambda post: InlineWorker(), unasked, lanes=lanes
+        )
         self.station = Station(site, setting)
         self.events: list[Event] = []
         self.card: CardView | None = None

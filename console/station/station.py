@@ -44,6 +44,7 @@ from robots.drivers.opening import open_driver
 from robots.message import msg
 from robots.sim.world import World
 from robots.site.model import Site
+from robots.vision.lanes import Lanes
 
 Task = Callable[[], None]
 SHUT_DOWN = msg("The station shut down.")
@@ -63,6 +64,8 @@ class Setting:
     """Whether anything happens by itself: deliveries, incidents and protective actions."""
     wake: Task = lambda: None
     """Told, from any thread, that a task has been posted."""
+    lanes: Lanes | None = None
+    """Where pictures are read. With none, on the spot."""
 
 
 class Station:
@@ -77,7 +80,7 @@ class Station:
         warn, reassure = partial(self.broadcast.say, "failure"), partial(self.broadcast.say, "success")
         self.logbook = Logbook(Journal(setting.store), self.clock, warn, reassure)
         self.world = World(site, self.clock)
-        self.fleet = Fleet(site, self._drivers(), self.logbook, self.clock)
+        self.fleet = Fleet(site, self._drivers(), self.logbook, self.clock, setting.lanes)
         self.world.stock = {zone: dict(bales) for zone, bales in self.fleet.stock.items()}
         self.fleet.stock_book.on_corrected.append(self.world.count)
         self.proposals = Proposals(site, self.fleet, self.logbook, self.clock)

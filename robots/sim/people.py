@@ -3,11 +3,15 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from grids.grid import Cell
 from grids.route import NoRoute, RouteRequest
 from robots.site.model import Zone
 from robots.state import nearest_cell
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 Point = tuple[float, float]
 MOST_PEOPLE = 200
@@ -19,11 +23,21 @@ SLOW_PACE = 0.4
 _PROBE_M = 0.1
 
 
+@dataclass(frozen=True)
+class Looks:
+    """How a twin's camera shows a person."""
+
+    photo: "Image | None" = None
+    """Stood up to face the camera, with any transparency kept. Without one, a plain figure is drawn."""
+    height_m: float = 1.75
+
+
 @dataclass
-class _Person:
-    beat: Sequence[Cell]
+class Person:
+    beat: Sequence[Point]
     """Walked to and fro."""
     walked_cells: float = 0.0
+    looks: Looks = Looks()
 
     @property
     def position(self) -> Point:
@@ -36,9 +50,9 @@ class _Person:
 
 class People:
     def __init__(self) -> None:
-        self._people: list[tuple[Zone, _Person]] = []
+        self._people: list[tuple[Zone, Person]] = []
 
-    def add(self, zone: Zone, stands: Cell, walks_to: Cell | None = None) -> None:
+    def add(self, zone: Zone, stands: Cell, walks_to: Cell | None = None, looks: Looks | None = None) -> Person:
         """Raises `ValueError` with the reason."""
         from grids.planner import plan_route
 
@@ -50,7 +64,9 @@ class People:
         route = plan_route(zone.grid, RouteRequest(stands, (walks_to or stands,)))
         if isinstance(route, NoRoute):
             raise ValueError("No way joins those two cells.")
-        self._people.append((zone, _Person(route.path)))
+        person = Person(route.path, looks=looks or Looks())
+        self._people.append((zone, person))
+        return person
 
     def clear(self, zone: str) -> None:
         self._people = [(own, person) for own, person in self._people if own.name != zone]
@@ -59,8 +75,11 @@ class People:
         for zone, person in self._people:
             person.walked_cells += seconds * WALK_M_S / zone.cell_m
 
+    def within(self, zone: str) -> list[Person]:
+        return [person for own, person in self._people if own.name == zone]
+
     def positions(self, zone: str) -> list[Point]:
-        return [person.position for own, person in self._people if own.name == zone]
+        return [person.position for person in self.within(zone)]
 
     def cells(self) -> dict[str, tuple[Cell, ...]]:
         zones = {zone.name for zone, _ in self._people}

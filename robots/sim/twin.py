@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future
-from functools import partial
+from functools import cached_property, partial
 from random import Random
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +22,8 @@ from robots.skills.navigation import heading_between
 from robots.state import SLOWING, WAITING, RobotState, nearest_cell
 
 if TYPE_CHECKING:
+    from robots.driver import Picture
+    from robots.sim.camera import TwinCamera
     from robots.sim.world import World
     from robots.site.model import Robot
 
@@ -84,6 +86,15 @@ class Twin:
 
     def drain(self) -> list[LogRecord]:
         return [self._logs.popleft() for _ in range(len(self._logs))]
+
+    def pictures(self) -> Mapping[str, Picture]:
+        return self.camera.pictures()
+
+    @cached_property
+    def camera(self) -> TwinCamera:
+        from robots.sim.camera import TwinCamera
+
+        return TwinCamera(self)
 
     def start(self, command: Command) -> Future[Result]:
         future: Future[Result] = Future()

@@ -90,6 +90,7 @@ class _Builder:
             model=file.model,
             memory=file.memory,
             voice=file.voice,
+            vision=file.vision,
             group=file.station.group,
             keep_days=file.station.keep_days,
             approvals=tuple(self._approval(n, table, robots) for n, table in enumerate(file.approvals, 1)),
@@ -186,6 +187,8 @@ class _Builder:
             secret_env=table.secret_env,
             options=options,
             emulated=table.emulated,
+            camera=table.camera,
+            vision=self.file.vision,
         )
 
     def _skills(

@@ -15,6 +15,7 @@ from robots.kind import SIMULATED, Kind
 if TYPE_CHECKING:
     from robots.missions.model import Mission
     from robots.site.settings import MemorySettings, ModelSettings
+    from robots.site.vision import CameraSettings, VisionSettings
     from robots.site.voice import VoiceSettings
     from robots.skills.skill import Skill
     from robots.workspace import Layout
@@ -112,6 +113,18 @@ class Zone:
         return next((place.name for place in self.places.values() if place.cell == cell), None)
 
 
+def _usual_camera() -> CameraSettings:
+    from robots.site.vision import CameraSettings
+
+    return CameraSettings()
+
+
+def _usual_vision() -> VisionSettings:
+    from robots.site.vision import VisionSettings
+
+    return VisionSettings()
+
+
 @dataclass(frozen=True)
 class Robot:
     id: str
@@ -131,6 +144,9 @@ class Robot:
     """Its driver's own table, checked."""
     emulated: bool = False
     """Its driver is real, and what answers it is an emulator."""
+    camera: CameraSettings = field(default_factory=_usual_camera, kw_only=True)
+    vision: VisionSettings = field(default_factory=_usual_vision, kw_only=True)
+    """The site's, which a skill's check can reach only here."""
 
     @property
     def simulated(self) -> bool:
@@ -189,6 +205,7 @@ class Site:
     model: ModelSettings
     memory: MemorySettings
     voice: VoiceSettings = field(default_factory=_usual_voice, kw_only=True)
+    vision: VisionSettings = field(default_factory=_usual_vision, kw_only=True)
     approvals: tuple[Approval, ...] = ()
     simulation: Simulation = Simulation()
     alerts: Alerting = Alerting()

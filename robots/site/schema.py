@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, StringConstraints
 
 from robots.site.settings import AlertSettings, MemorySettings, ModelSettings, StationSettings
 from robots.site.table import AnyCase, EnvName, Table
+from robots.site.vision import CameraSettings, VisionSettings
 from robots.site.voice import VoiceSettings
 
 SITE_VERSION = 1
@@ -83,6 +84,7 @@ class RobotTable(Table):
     skills: tuple[Word, ...] | None = None
     limits: LimitsTable = LimitsTable()
     secret_env: dict[str, EnvName] = Field(default_factory=dict)
+    camera: CameraSettings = CameraSettings()
 
 
 class ApprovalTable(Table):
@@ -113,6 +115,7 @@ class SiteFile(Table):
     alerts: AlertSettings = AlertSettings()
     station: StationSettings = StationSettings()
     voice: VoiceSettings = VoiceSettings()
+    vision: VisionSettings = VisionSettings()
     simulation: SimulationTable = SimulationTable()
     zones: Annotated[dict[Name, ZoneTable], Field(min_length=1, max_length=200)]
     robots: Annotated[dict[Name, RobotTable], Field(min_length=1, max_length=2000)]

@@ -7,6 +7,7 @@ from grids.grid import Cell
 from robots.action import Action, Command, Result
 from robots.message import Message
 from robots.skills.skill import Scene, Step
+from robots.vision.eyes import Eyes
 
 
 class Ledger(Protocol):
@@ -31,6 +32,9 @@ class Ledger(Protocol):
 class Rig(Protocol):
     @property
     def ledger(self) -> Ledger: ...
+
+    @property
+    def eyes(self) -> Eyes: ...
 
     def scene(self) -> Scene:
         """The robot as it is now."""

@@ -1,0 +1,104 @@
+"""Runs an ONNX detector: fits the picture to its input, and reads its output by its shape."""
+
+import os
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from PIL import Image
+
+from backends.embeddings import first_line
+from backends.vision.detection import Box, Detection, VisionUnavailable
+from backends.vision.models import DetectorFiles
+from backends.vision.outputs import Found, from_queries, from_rows
+
+MOST_DETECTIONS = 100
+SAME_OBJECT_OVERLAP = 0.6
+USUAL_SIDE = 640
+MOST_FREE_SIDE = 640
+"""A model that takes any size gets the picture as it is, up to this: its time grows with the pixels."""
+_PADDING = (114, 114, 114)
+_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
+
+
+class OnnxDetector:
+    def __init__(self, files: DetectorFiles) -> None:
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        # One core is left to the station, and idle threads sleep.
+        options.intra_op_num_threads = max(1, min(4, (os.cpu_count() or 2) - 1))
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            self._session = onnxruntime.InferenceSession(files.weights, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # noqa: BLE001 - onnxruntime's errors share no base class
+            raise VisionUnavailable(f"{files.weights} is not a usable ONNX model ({first_line(error)}).") from None
+        self._files = files
+        self._pixels, *self._others = self._session.get_inputs()
+        self._outputs = [output.name for output in self._session.get_outputs()]
+        self._queries = {"logits", "pred_boxes"} <= set(self._outputs)
+        unknown = [extra.name for extra in self._others if extra.name != "pixel_mask"]
+        if unknown or len(self._pixels.shape) != 4 or self._pixels.type not in _TYPES:
+            raise self._unsupported("it does not take one picture as floats")
+
+    def detect(self, image: Image.Image, min_score: float) -> tuple[Detection, ...]:
+        size = self._input_size(image.size)
+        scale = min(size[0] / image.width, size[1] / image.height)
+        shown = size if self._queries else (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
+        corner = (size[0] - shown[0]) // 2, (size[1] - shown[1]) // 2
+        canvas = Image.new("RGB", size, _PADDING)
+        canvas.paste(image.resize(shown, Image.Resampling.BILINEAR), corner)
+        try:
+            found = self._run(canvas, min_score)
+        except Exception as error:  # noqa: BLE001 - as above
+            raise self._unsupported(first_line(error)) from None
+        boxes = (found.boxes - corner * 2) * ((image.width / shown[0], image.height / shown[1]) * 2)
+        boxes = np.clip(boxes, 0, image.size * 2)
+        kept: list[Detection] = []
+        for index in np.argsort(-found.scores)[: 10 * MOST_DETECTIONS]:
+            number, box = int(found.classes[index]), Box(*map(float, boxes[index]))
+            label = self._files.labels[number] if 0 <= number < len(self._files.labels) else ""
+            again = any(d.label == label and d.box.overlap(box) > SAME_OBJECT_OVERLAP for d in kept)
+            if label and box.area > 0 and not again:
+                kept.append(Detection(label, float(found.scores[index]), box))
+        return tuple(kept[:MOST_DETECTIONS])
+
+    def _run(self, canvas: Image.Image, min_score: float) -> Found:
+        feed: dict[str, NDArray[Any]] = {self._pixels.name: self._tensor(canvas)}
+        for mask in self._others:
+            free = (1, canvas.height, canvas.width)
+            feed[mask.name] = np.ones([_fixed(side) or n for side, n in zip(mask.shape, free, strict=True)], np.int64)
+        outputs = dict(zip(self._outputs, self._session.run(None, feed), strict=True))
+        classes = len(self._files.labels)
+        if self._queries:
+            return from_queries(outputs["logits"][0], outputs["pred_boxes"][0], classes, canvas.size, min_score)
+        return from_rows(outputs[self._outputs[0]][0], classes, min_score)
+
+    def _input_size(self, size: tuple[int, int]) -> tuple[int, int]:
+        height, width = map(_fixed, self._pixels.shape[2:])
+        stated = self._files.preprocessing.get("size")
+        if width and height:
+            return width, height
+        if isinstance(stated, dict) and _fixed(stated.get("width")) and _fixed(stated.get("height")):
+            return stated["width"], stated["height"]
+        if not self._queries:
+            return USUAL_SIDE, USUAL_SIDE
+        scale = min(1.0, MOST_FREE_SIDE / max(size))
+        return max(32, round(size[0] * scale)), max(32, round(size[1] * scale))
+
+    def _tensor(self, canvas: Image.Image) -> NDArray[Any]:
+        stated = self._files.preprocessing
+        pixels = np.asarray(canvas, np.float32)
+        if stated.get("do_rescale", True):
+            pixels = pixels * stated.get("rescale_factor", 1 / 255)
+        if stated.get("do_normalize"):
+            pixels = (pixels - stated.get("image_mean", 0.0)) / stated.get("image_std", 1.0)
+        return np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], _TYPES[self._pixels.type])
+
+    def _unsupported(self, cause: str) -> VisionUnavailable:
+        remedy = "Use an export of DETR, RT-DETR, D-FINE or YOLO."
+        return VisionUnavailable(f"{self._files.weights} cannot be used as a detector ({cause}). {remedy}")
+
+
+def _fixed(side: object) -> int:
+    return side if isinstance(side, int) and side > 0 else 0

@@ -1,0 +1,61 @@
+"""The site file's `[vision]` table, and a robot's `camera`."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo
+
+from backends import hub
+from backends.vision.models import DEFAULT_DETECTOR
+from robots.driver import Lens
+from robots.site.table import Table
+
+
+def _hub_name_or_path(name: str, info: ValidationInfo) -> str:
+    name = name.replace("\\", "/")
+    beside: Path = (info.context or {}).get("folder", Path()) / Path(name).expanduser()
+    is_local = hub.is_path(name) or name.lower().endswith(".onnx") or beside.exists()
+    return str(beside.absolute()) if is_local else name
+
+
+ModelName = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=250, pattern=r"^[^\x00]*$"),
+    AfterValidator(_hub_name_or_path),
+]
+"""A hub name, or else a path, which becomes absolute."""
+Offset = Annotated[float, Field(ge=-10, le=10)]
+
+
+class CameraSettings(Table):
+    """The camera that a robot's behaviours look through, and where it sits."""
+
+    name: str = "front"
+    fov_deg: Annotated[float, Field(ge=20, le=150)] = 70.0
+    """From left to right. It is used if the driver gives no intrinsics."""
+    height_m: Offset | None = None
+    """Above the floor, or above the height that a drone reports."""
+    forward_m: Offset = 0.0
+    left_m: Offset = 0.0
+    yaw_deg: Annotated[float, Field(ge=-180, le=180)] = 0.0
+    """To the left of straight ahead."""
+    pitch_deg: Annotated[float, Field(ge=-60, le=60)] = 0.0
+    """Below the horizon."""
+
+    def lens(self, size: tuple[int, int]) -> Lens:
+        focal = size[0] / 2 / math.tan(math.radians(self.fov_deg) / 2)
+        return Lens(focal, focal, size[0] / 2, size[1] / 2)
+
+    def above_floor_m(self, robot_height_m: float) -> float:
+        usual_m = 0.0 if robot_height_m else 0.6
+        return robot_height_m + (usual_m if self.height_m is None else self.height_m)
+
+
+class VisionSettings(Table):
+    detector: ModelName = DEFAULT_DETECTOR
+    min_score: Annotated[float, Field(ge=0.05, le=0.99)] = 0.5
+    follow_m: Annotated[float, Field(ge=1.5, le=10)] = 2.5
+    """How far a robot keeps from the person that it follows, and from anyone else in its way."""
+    frames_to_model: bool = False
+    """Whether pictures may be sent to the language model."""

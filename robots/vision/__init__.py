@@ -1,0 +1,1 @@
+"""What robots see, and the behaviours that act on it."""
