@@ -11,6 +11,7 @@ WALL_M = 0.005
 FLOOR_M = 0.012
 HANDLE_M = 0.03
 """The side of a box's handle and of the knob on its lid."""
+FINGER_ROOM_M, HAND_ROOM_M = 0.025, 0.06
 LID_TRAVEL = 0.95
 """How far a lid slides, as a share of its box's length."""
 
@@ -68,6 +69,11 @@ class Item:
         if self.shape == "box":
             return -length / 2 - 1.5 * HANDLE_M, 0.0, height / 2 - HANDLE_M / 2
         return 0.0, 0.0, 0.0 if self.shape == "vessel" else max(height / 2 - 0.02, 0.015 - height / 2)
+
+    def approach(self, point: Point, arm: Arm) -> list[Point]:
+        """Where the hand lies on the bench's plan, if it grips from the side. It needs `HAND_ROOM_M` around each."""
+        away_m, bearing = arm.distance_m(point), arm.bearing_rad(point)
+        return [arm.towards(bearing, away_m - back_m) for back_m in (0.055, 0.1, 0.145) if self.pitch == LEVEL]
 
     def knob_m(self, slid_m: float) -> Vector:
         length, _, height = self.size_m

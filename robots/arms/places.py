@@ -4,9 +4,8 @@ import math
 from collections.abc import Iterator
 from itertools import product
 
-from robots.arms.bench import Area, Item
+from robots.arms.bench import FINGER_ROOM_M, HAND_ROOM_M, Area, Item
 from robots.arms.design import Arm, Point, Vector
-from robots.arms.scatter import FINGER_ROOM_M
 from robots.arms.sight import Sight
 
 Lane = tuple[Point, Point]
@@ -26,8 +25,11 @@ def slots(area: Area, item: Item) -> list[Point]:
     return sorted(product(axes[0], axes[1]), key=lambda point: -round(math.dist(point, area.at_m), 4))
 
 
-def is_free(sight: Sight, item: Item, point: Point) -> bool:
-    return sight.room_m(point, but=item.name) >= item.radius_m + FINGER_ROOM_M - 0.002
+def is_free(sight: Sight, item: Item, point: Point, *arms: Arm) -> bool:
+    """There is room for the item, and for the hand of each of these arms."""
+    return sight.room_m(point, but=item.name) >= item.radius_m + FINGER_ROOM_M - 0.002 and all(
+        sight.room_m(at, but=item.name) >= HAND_ROOM_M for arm in arms for at in item.approach(point, arm)
+    )
 
 
 def landings(sight: Sight, arm: Arm, item: Item, area: Area | None) -> Iterator[Vector]:
@@ -37,7 +39,7 @@ def landings(sight: Sight, arm: Arm, item: Item, area: Area | None) -> Iterator[
             yield *point, sight.top_m(tower[-1])
         return
     for point in slots(area, item) if area else _aside(sight, arm, item):
-        if arm.reaches(point, item.pitch) and is_free(sight, item, point):
+        if arm.reaches(point, item.pitch) and is_free(sight, item, point, arm):
             yield *point, 0.0
 
 

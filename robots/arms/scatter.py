@@ -4,11 +4,10 @@ import math
 from random import Random
 
 from grids.files import InputError
-from robots.arms.bench import FLOOR_M, WALL_M, Bench, Item
+from robots.arms.bench import FINGER_ROOM_M, FLOOR_M, HAND_ROOM_M, WALL_M, Bench, Item
 from robots.arms.design import Point
 from robots.arms.sight import Pose
 
-FINGER_ROOM_M = 0.025
 _FROM_BASES_M = 0.26
 _FROM_STACKS_M = 0.08
 _TRIES = 2000
@@ -40,7 +39,18 @@ def _is_apart(bench: Bench, item: Item, point: Point, poses: dict[str, Pose]) ->
         room_m = 0.0 if item.loose and other.loose else FINGER_ROOM_M
         if math.dist(pose.point, point) < item.radius_m + other.radius_m + room_m:
             return False
+        if any(item.scatter_m) and (
+            _blocks(bench, item, point, other, pose.point) or _blocks(bench, other, pose.point, item, point)
+        ):
+            return False
     return all(arm.distance_m(point) > item.radius_m + 0.06 for arm in bench.arms.values())
+
+
+def _blocks(bench: Bench, item: Item, point: Point, other: Item, other_point: Point) -> bool:
+    """It lies where a hand would, to grip the other."""
+    arms = [arm for arm in bench.arms.values() if other.shape == "vessel" and arm.reaches(other_point, other.pitch)]
+    hands = [at for arm in arms for at in other.approach(other_point, arm)]
+    return not item.loose and any(math.dist(at, point) < item.radius_m + HAND_ROOM_M for at in hands)
 
 
 def _is_handy(bench: Bench, item: Item, point: Point) -> bool:

@@ -29,7 +29,7 @@ class BenchSurvey:
     sight: Sight
     contacts: int
     planner: Plan
-    _free: dict[tuple[str, str], bool] = field(default_factory=dict, init=False)
+    _free: dict[tuple[str, str, frozenset[str]], bool] = field(default_factory=dict, init=False)
 
     def view(self) -> TopView:
         return top_view(self.sight)
@@ -61,11 +61,11 @@ class BenchSurvey:
         bench = self.sight.bench
         if not task.item or (item := bench.items[task.item]).shape == "box":
             return ()
-        found = []
+        found, arms = [], (bench.arms[giver], bench.arms[taker])
         for spot in bench.areas.values():
-            if spot.handover and all(bench.arms[arm].reaches(spot.at_m, item.pitch) for arm in (giver, taker)):
-                if (key := (item.name, spot.name)) not in self._free:
-                    self._free[key] = is_free(self.sight, item, spot.at_m)
+            if spot.handover and all(arm.reaches(spot.at_m, item.pitch) for arm in arms):
+                if (key := (item.name, spot.name, frozenset((giver, taker)))) not in self._free:
+                    self._free[key] = is_free(self.sight, item, spot.at_m, *arms)
                 move = Move("place", {"thing": item.name, "onto": spot.name}, frozenset({item.name, spot.name}))
                 found.append(Handover(spot.name, move, self._free[key]))
         return tuple(found)
