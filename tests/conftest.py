@@ -78,6 +78,20 @@ def samples():
     return Path(folder)
 
 
+@pytest.fixture(scope="session")
+def detr():
+    if not (folder := os.environ.get("WATCHFLOOR_DETR")):
+        pytest.skip("WATCHFLOOR_DETR does not name the real detector; `source .ci/install-vision` makes it")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def photos():
+    if not (folder := os.environ.get("WATCHFLOOR_PHOTOS")):
+        pytest.skip("WATCHFLOOR_PHOTOS does not name the photographs; `source .ci/install-vision` fetches them")
+    return Path(folder)
+
+
 @dataclass
 class Ran:
     status: int
