@@ -116,7 +116,6 @@ class Canvas:
         if robot.position is None:
             return
         known = live and robot.fresh
-        style = SHOUT if robot.state == "HALTED" or not known else f"reverse {CAUTION}" if robot.held else "reverse"
         heading = "?" if not known else "‖" if waits else _ARROWS[round(robot.heading_deg / 45) % 8]
         y, x = self._view.spot(robot.position)
         tag = short_name(robot.id)
@@ -125,7 +124,7 @@ class Canvas:
         while taken := tagged.intersection(range(x, x + len(tag))):
             x = max(taken) + 1
         tagged.update(range(x, x + len(tag)))
-        self._write((y, x), tag, f"{style} bold underline" if selected else style)
+        self._write((y, x), tag, tag_style(robot, live=live, selected=selected))
         nose = (y, x - 1 if heading in "←↖↙" else x + len(tag))
         if (self._view.scale >= 2 or waits or not known) and nose[1] not in tagged:
             self._write(nose, heading, "" if known else ALARM)
@@ -158,6 +157,12 @@ class Canvas:
         if 0 <= y < self._view.height:
             for col in range(max(0, x), min(self._view.width, x + len(text))):
                 self.cells[y][col] = (text[col - x], style)
+
+
+def tag_style(robot: RobotView, *, live: bool, selected: bool) -> str:
+    alarming = robot.state == "HALTED" or not (live and robot.fresh)
+    style = SHOUT if alarming else f"reverse {CAUTION}" if robot.held else "reverse"
+    return f"{style} bold underline" if selected else style
 
 
 def short_name(robot: str) -> str:

@@ -281,7 +281,8 @@ class Floor(Screen[None]):
         self._arrange()
         if card:
             self._attend(card.robot)
-            self._bring_up_map(wanted=card.incident is None and any(len(route.path) > 1 for route in card.routes))
+            drawn = bool(card.workspace) or any(len(route.path) > 1 for route in card.routes)
+            self._bring_up_map(wanted=card.incident is None and drawn)
 
     def _bring_up_map(self, *, wanted: bool) -> None:
         if self.prompt.has_focus:
@@ -310,9 +311,9 @@ class Floor(Screen[None]):
         for name in (*bars.TABS, CONVERSATION):
             self.query_one("#side" if name == "fleet" else f"#{name}").display = name in layout.shown
         bar_lines = 2 + self._tabs.display + self._banner.display
-        top, card = layout.lines(
-            bar_lines, self.card.lines_wanted(layout.width), self.conversation.last_lines(layout.width)
-        )
+        # A job's long list of shares would leave its view from above no room, and the card has them in brief.
+        last_said = 1 if self.card.card and self.card.card.workspace else self.conversation.last_lines(layout.width)
+        top, card = layout.lines(bar_lines, self.card.lines_wanted(layout.width), last_said)
         self.query_one("#top").styles.height, self.card.styles.height = top, card
         if self.conversation.roomy != layout.roomy:
             self.conversation.roomy = layout.roomy

@@ -20,11 +20,14 @@ from console.tui.canvas import SCALES, Canvas, Point, Viewport, fitted, floor_of
 from console.tui.lines import CAUTION, PROPOSED, QUIET, SHOUT, Span, safe, strip_of
 from console.tui.rows import Ask, Hint, key_hints
 from console.tui.steering import SETTLE_S, Press, Presses
+from console.tui.top_view import drawn
 from grids.grid import Cell
+from robots.workspace import TopView
 
 PREVIEW_FRAME_S = 0.15
 PREVIEW_FRAMES = 60
 """A longer route is previewed several cells a frame."""
+_ALL_IN_VIEW = "A workspace is always shown whole. Zoom the pane to see it larger."
 _STEERING = {
     "w": {"forward": 1.0},
     "s": {"forward": -1.0},
@@ -109,7 +112,9 @@ class MapPane(Widget, can_focus=True):
         self._play(not self.playing)
 
     def action_pan(self, down: int, right: int) -> None:
-        if self.zone:
+        if self._from_above():
+            self.post_message(Hint(_ALL_IN_VIEW))
+        elif self.zone:
             view = self._view(self.zone)
             row = view.centre[0] + down * view.height / 2 / view.scale
             col = view.centre[1] + right * view.width / 4 / view.scale
@@ -117,7 +122,9 @@ class MapPane(Widget, can_focus=True):
             self._draw()
 
     def action_scale(self, by: int) -> None:
-        if self.zone:
+        if self._from_above():
+            self.post_message(Hint(_ALL_IN_VIEW))
+        elif self.zone:
             self._scale = SCALES[max(0, min(len(SCALES) - 1, SCALES.index(self._view(self.zone).scale) + by))]
             selected = next((robot for robot in self._robots() if robot.id == self.selected), None)
             self._centre = self._centre or (selected.position if selected and by < 0 else None)
@@ -200,6 +207,11 @@ class MapPane(Widget, can_focus=True):
     def _draw(self) -> None:
         if self.zone is None or not self.size.area:
             return
+        if above := self._from_above():
+            robots_by_id = {robot.id: robot for robot in self._robots()}
+            self._show(drawn(above, robots_by_id, self.size, live=self._live, selected=self.selected))
+            self._label(self.zone)
+            return
         zone, view = self.zone, self._view(self.zone)
         if self._floor is None or self._floor[:2] != (zone.name, view):
             self._floor = (zone.name, view, floor_of(zone, view))
@@ -232,14 +244,17 @@ class MapPane(Widget, can_focus=True):
                 canvas.preview(route.path[min(self.preview_step, len(route.path) - 1)])
             for cell in route.faults:
                 canvas.mark(cell, "✗", SHOUT)
-        self._show(canvas)
+        self._show(canvas.cells)
         self._label(zone)
+
+    def _from_above(self) -> TopView | None:
+        return self._fleet.workspaces.get(self.zone.name) if self._fleet and self.zone else None
 
     def _goal(self, zone: ZoneView) -> GoalView | None:
         return next((goal for goal in self._fleet.goals if goal.zone == zone.name), None) if self._fleet else None
 
-    def _show(self, canvas: Canvas) -> None:
-        before, self._cells = self._cells, canvas.cells
+    def _show(self, cells: list[list[Span]]) -> None:
+        before, self._cells = self._cells, cells
         if [*map(len, before)] != [*map(len, self._cells)]:
             self.refresh()
             return
@@ -265,6 +280,6 @@ class MapPane(Widget, can_focus=True):
             keys = key_hints(self.STEERING_KEYS) if self.has_focus else f"F5 to steer {steered}"
             subtitle = safe((keys, CAUTION))
         else:
-            subtitle = safe(key_hints(self.KEYS) if self.has_focus else "")
+            subtitle = safe(key_hints({"[ ]": "zone"} if self._from_above() else self.KEYS) if self.has_focus else "")
         if (title, subtitle) != self._labels:
             self.border_title, self.border_subtitle = self._labels = title, subtitle
