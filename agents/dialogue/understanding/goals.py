@@ -186,9 +186,9 @@ def crew_named(said: Spelling, reader: Reader) -> tuple[str, ...] | Unclear | Un
         named = said.within(match, "R")[0]
         if not named.value:
             return unknown_robot(as_written([named], reader.text), reader)
-        if not (
-            crew := _crew(crew, named, match[0] + "+" * bool(crew and "w" not in match[0]), reader.site)
-        ) and not named.has("robot"):
+        how = match[0] + "m" * said.letters.endswith(("m", "n"), 0, match.start())
+        crew = _crew(crew, named, how + "+" * bool(crew and "w" not in how), reader.site)
+        if not crew and not named.has("robot"):
             return Unclear(msg("That leaves no robot to do it."))
     return crew
 
