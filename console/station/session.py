@@ -27,7 +27,7 @@ from console.station.records import GUEST_WRITES, Records
 from console.station.requests import Request
 from console.station.simulating import inject_fault, place_person
 from memory.store import StoreError
-from robots.sim.faults import known_faults
+from robots.sim.faults import injectable_faults
 from robots.text import redact
 from robots.trees.view import outline
 
@@ -286,7 +286,7 @@ class Session:
                 zones=tuple(map(views.zone_view, site.zones.values())),
                 skills=views.skill_views(site),
                 vocabulary=station.office.understanding.vocabulary(),
-                faults={name: fault.title for name, fault in known_faults().items()},
+                faults={name: fault.title for name, fault in injectable_faults().items()},
                 earlier_prompts=self._earlier_prompts(),
                 voice=voice_view(site),
                 goal_examples=tuple(map(str, examples(site))),

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from console.station.requests import InjectFault, PlacePerson
-from robots.sim.faults import known_faults
+from robots.sim.faults import injectable_faults
 
 if TYPE_CHECKING:
     from console.station.station import Station
 
 
 def inject_fault(station: Station, request: InjectFault, refuse: Callable[[str], None]) -> None:
-    robot, fault = request.robot, known_faults().get(request.fault)
+    robot, fault = request.robot, injectable_faults().get(request.fault)
     if robot not in station.world.twins or fault is None:
         refuse("A fault can be injected only into a simulated robot, and only one that is listed.")
         return

@@ -9,6 +9,8 @@ MAX_BLOCK_BYTES = 256 * 2**20
 """One chunk or one message of a bag, unpacked."""
 MAX_BAG_MESSAGES = 50_000_000
 MAX_DEFINITION_CHARACTERS = 2**20
+MAX_PICTURE_PIXELS = 4096 * 3072
+MAX_VIDEO_FRAMES = 5_000_000
 
 
 def size_text(size_bytes: int) -> str:

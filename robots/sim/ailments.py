@@ -44,6 +44,11 @@ class Ailments:
     def silenced(self) -> bool:
         return bool(self._active) and any(not a.unwritten and a.fault.silences for a in self._active.values())
 
+    @property
+    def lens(self) -> set[str]:
+        """From any thread."""
+        return {ailment.fault.lens for ailment in list(self._active.values())} - {""}
+
     def add(self, fault: Fault) -> None:
         script = self._random.choice(fault.scripts)
         remedies = frozenset(name for name in fault.remedies if name in self._skills) or frozenset({fault.by_hand})

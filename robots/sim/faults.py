@@ -28,10 +28,17 @@ class Fault:
     by_hand: str
     scripts: tuple[Script, ...]
     silences: bool = False
+    lens: str = ""
+    """What it does to the camera's picture: `covered`, `dark` or `frozen`."""
+
+
+def known_faults() -> Mapping[str, Fault]:
+    """Those that also come by themselves."""
+    return {name: fault for name, fault in injectable_faults().items() if not fault.lens}
 
 
 @cache
-def known_faults() -> Mapping[str, Fault]:
+def injectable_faults() -> Mapping[str, Fault]:
     tables = tomllib.loads(files("robots.sim").joinpath("faults.toml").read_text("utf-8"))
     return {
         name: Fault(
@@ -41,6 +48,7 @@ def known_faults() -> Mapping[str, Fault]:
             table["by_hand"],
             tuple(Script(**{part: tuple(lines) for part, lines in script.items()}) for script in table["script"]),
             table.get("silences", False),
+            table.get("lens", ""),
         )
         for name, table in tables.items()
     }

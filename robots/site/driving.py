@@ -27,6 +27,23 @@ def driver_settings(
     return options, driver.skills(options) if callable(driver.skills) else driver.skills
 
 
+def check_camera_source(path: Path, key: str, table: RobotTable) -> None:
+    if not table.camera.source:
+        return
+    from robots.logs.video import check_decoder, is_video
+
+    key, source = f"{key}.camera.source", Path(table.camera.source)
+    if table.driver != SIMULATED:
+        raise InputError(path, key, "a real robot must not move on recorded pictures", "Remove it, or use a twin.")
+    try:
+        if not (source.is_file() or source.is_dir()):
+            raise InputError(path, key, f"there is no file {source}", "Give its path, relative to the site file.")
+        if is_video(source):
+            check_decoder(source)
+    except OSError as error:
+        raise InputError(path, key, f"{source} cannot be read ({error.strerror})", "Check the path.") from None
+
+
 def _check_connection(path: Path, key: str, table: RobotTable, driver: DriverType) -> None:
     if table.like not in (None, table.driver):
         raise InputError(path, f"{key}.like", "only a twin can be like another driver", "Remove it.")

@@ -14,7 +14,7 @@ from grids.maps import DEFAULT_CELL_M, Map, fitted, load_map
 from robots.kind import SIMULATED, DriverType, Kind, kind_names, load_kind
 from robots.missions.pool import read_pool, with_missions
 from robots.site import schema
-from robots.site.driving import driver_settings
+from robots.site.driving import check_camera_source, driver_settings
 from robots.site.model import (
     Alerting,
     Approval,
@@ -169,6 +169,7 @@ class _Builder:
         driver = self._known(f"{key}.driver", table.driver, f"{kind.name} driver", [SIMULATED, *kind.drivers])
         like = self._known(f"{key}.like", table.like, f"{kind.name} driver", kind.drivers) if table.like else driver
         options, driven = driver_settings(self.path, key, table, kind.drivers.get(like))
+        check_camera_source(self.path, key, table)
         start = base_cell(zone.layout, name) if zone.layout else table.start or maps[zone.name].start
         if start is None:
             raise InputError(self.path, f"{key}.start", "it is missing", "Add `start = [row, column]`.")

@@ -19,6 +19,11 @@ def _hub_name_or_path(name: str, info: ValidationInfo) -> str:
     return str(beside.absolute()) if is_local else name
 
 
+def _footage(name: str, info: ValidationInfo) -> str:
+    folder: Path = (info.context or {}).get("folder", Path())
+    return name and str((folder / Path(name.replace("\\", "/")).expanduser()).absolute())
+
+
 ModelName = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=250, pattern=r"^[^\x00]*$"),
@@ -42,6 +47,10 @@ class CameraSettings(Table):
     """To the left of straight ahead."""
     pitch_deg: Annotated[float, Field(ge=-60, le=60)] = 0.0
     """Below the horizon."""
+    source: Annotated[
+        str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00]*$"), AfterValidator(_footage)
+    ] = ""
+    """A video or a bag that a twin shows in place of its own view."""
 
     def lens(self, size: tuple[int, int]) -> Lens:
         focal = size[0] / 2 / math.tan(math.radians(self.fov_deg) / 2)

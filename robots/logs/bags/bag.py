@@ -29,7 +29,7 @@ _OTHER_FIELDS = (AttributeError, TypeError, ValueError, LookupError, OverflowErr
 
 
 @dataclass(frozen=True)
-class _File:
+class BagFile:
     name: str
     storage: Storage
     tracks: list[Track]
@@ -45,7 +45,7 @@ class _Use:
 
 def read_bag(sources: Sequence[Source], stretch: Stretch, scratch: Callable[[], Path]) -> Recording:
     notices: list[str] = []
-    files = _open(sources, stretch.name, scratch, notices)
+    files = open_files(sources, stretch.name, scratch, notices)
     tracks = [track for file in files for track in file.tracks]
     topics: Counter[str] = Counter()
     for track in tracks:
@@ -55,7 +55,7 @@ def read_bag(sources: Sequence[Source], stretch: Stretch, scratch: Callable[[], 
         raise InputError(stretch.name, "", cause, "Record or copy it again.")
     first_s, last_s = _span(tracks)
     start_s, end_s = stretch.within(first_s, last_s)
-    files = [_File(file.name, file.storage, [_cut(track, start_s, end_s) for track in file.tracks]) for file in files]
+    files = [BagFile(file.name, file.storage, [_cut(track, start_s, end_s) for track in file.tracks]) for file in files]
     tracks = [track for file in files for track in file.tracks]
     if not (activity := list(_activity(tracks))):
         raise InputError(stretch.name, "--at", "the bag has no messages in that stretch", "Give a longer --window.")
@@ -73,13 +73,13 @@ def read_bag(sources: Sequence[Source], stretch: Stretch, scratch: Callable[[], 
     )
 
 
-def _open(sources: Sequence[Source], name: str, scratch: Callable[[], Path], notices: list[str]) -> list[_File]:
+def open_files(sources: Sequence[Source], name: str, scratch: Callable[[], Path], notices: list[str]) -> list[BagFile]:
     files, messages = [], 0
     for source in sources:
         kinds = {"ros1": Ros1File, "mcap": McapFile}
         storage: Storage = kinds[source.kind](source.path) if source.kind in kinds else Db3File(source.path, scratch)
         try:
-            files.append(_File(source.name, storage, storage.tracks()))
+            files.append(BagFile(source.name, storage, storage.tracks()))
             messages += sum(len(track.times_ns) for track in files[-1].tracks)
         except Damaged as damage:
             if len(sources) == 1:
@@ -124,7 +124,7 @@ class _Harvest:
         self._lost: Counter[str] = Counter()
         self._reasons: dict[str, str] = {}
 
-    def take(self, file: _File) -> None:
+    def take(self, file: BagFile) -> None:
         uses: list[_Use] = []
         columns = []
         for track in file.tracks:

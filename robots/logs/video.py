@@ -1,0 +1,75 @@
+"""A video file as one camera's footage. OpenCV decodes it."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from backends.vision.detection import INSTALL
+from grids.files import InputError
+from robots.driver import Picture
+from robots.logs import limits
+from robots.logs.bags.pixels import check_size
+from robots.logs.footage import Footage
+from robots.logs.packing import Damaged
+
+SEEK_PAST_FRAMES = 30
+"""A seek starts again from a key frame, so a short way ahead is quicker to read through."""
+_CONVERT = "Convert it, as in `ffmpeg -i FILE -vf scale=1280:-2 out.mp4`."
+
+
+def is_video(path: Path) -> bool:
+    """By content. FFmpeg would also open a playlist, and connect to the addresses in it."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        head = file.read(12)
+    return head[4:8] == b"ftyp" or head[:4] == b"\x1a\x45\xdf\xa3" or (head[:4], head[8:]) == (b"RIFF", b"AVI ")
+
+
+def check_decoder(path: Path) -> None:
+    if find_spec("cv2") is None:
+        raise InputError(path, "", "is a video, which needs the `vision` extra", INSTALL)
+
+
+class VideoFootage(Footage):
+    """Its one camera bears the file's name, and its frames are taken to be evenly spaced from `start_s`."""
+
+    def __init__(self, path: Path, start_s: float = 0.0) -> None:
+        check_decoder(path)
+        os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+        import cv2
+
+        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        self._capture = capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+        self._next: int | None = 0
+        count, rate_hz = capture.get(cv2.CAP_PROP_FRAME_COUNT), capture.get(cv2.CAP_PROP_FPS)
+        try:
+            if not (capture.isOpened() and count >= 1 and rate_hz > 0):
+                raise Damaged("it is cut off or damaged, or its codec is not known")
+            if count > limits.MAX_VIDEO_FRAMES:
+                raise Damaged(f"it has more than the limit of {limits.MAX_VIDEO_FRAMES:,} frames")
+            check_size(int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)))
+        except Damaged as damage:
+            self.close()
+            raise InputError(path, "", f"cannot be read: {damage}", _CONVERT) from None
+        super().__init__(str(path), {path.name: (start_s + np.arange(int(count)) / rate_hz).tolist()})
+
+    def close(self) -> None:
+        self._capture.release()
+
+    def _decode(self, camera: str, number: int) -> Picture:
+        import cv2
+
+        if self._next is not None and 0 <= number - self._next <= SEEK_PAST_FRAMES:
+            for _ in range(number - self._next):
+                self._capture.grab()
+        else:
+            self._capture.set(cv2.CAP_PROP_POS_FRAMES, number)
+        read, bgr = self._capture.read()
+        self._next = number + 1 if read else None
+        if not read:
+            raise Damaged("the video is cut off or damaged there")
+        return Picture(camera, self.times_s[camera][number], Image.fromarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)))
