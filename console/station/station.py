@@ -27,6 +27,7 @@ from agents.models import Models
 from agents.trace import AgentMessage
 from agents.worker import Worker
 from console.station.broadcast import Broadcast, Listener
+from console.station.choosing import ask_who
 from console.station.events import FleetUpdate, Traced
 from console.station.explanations import explain_failures
 from console.station.goal_views import goal_progress, goal_views, unfinished_goals
@@ -116,6 +117,7 @@ class Station:
         )
         self.fleet.on_dispatch.append(self.broadcast.dispatched)
         for agent in self.fleet.agents.values():
+            agent.eyes.choose = partial(ask_who, self, agent.robot.id)
             agent.ledger.on_step.append(self.broadcast.dispatched)
             agent.ledger.on_told.append(partial(self.broadcast.from_mission, agent))
         self.fleet.on_started.append(self.broadcast.started)

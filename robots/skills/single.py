@@ -8,6 +8,7 @@ from robots.skills.arguments import Words
 from robots.skills.needs import MISSION
 from robots.skills.skill import Forecast, Need, Scene, Skill
 from robots.skills.stated import stated_s
+from robots.vision.tracking.skill import forecast_tracking, tracking_tree
 
 
 def sends(name: str, duration_s: float, **after: object) -> Callable[[Scene, Args], Forecast]:
@@ -29,11 +30,6 @@ def already_in(posture: str) -> Callable[[Scene, Args], Message | None]:
     return already
 
 
-def _forecast_tracking(scene: Scene, args: Args) -> Forecast:
-    blind = msg("No person detector is set up, so it will find nobody and stay where it is.")
-    return Forecast((Command("track_person", args, "look for the person"),), scene.state, None, warnings=(blind,))
-
-
 def track_person(*needs: Need) -> Skill:
     return Skill(
         name="track_person",
@@ -42,5 +38,6 @@ def track_person(*needs: Need) -> Skill:
         arguments=(Words("holding", 40, ask=msg("What is the person holding?")),),
         needs=(*MISSION, *needs),
         describe=lambda args: msg("follow the person holding: {holding}", holding=args["holding"]),
-        forecast=_forecast_tracking,
+        forecast=forecast_tracking,
+        tree=tracking_tree,
     )

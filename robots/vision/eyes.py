@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from backends.vision.detection import VisionUnavailable
 from robots.message import Message, msg
@@ -22,6 +22,10 @@ T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 NO_PICTURE_S = 5.0
 """How long a camera may take to begin streaming, or fall silent."""
+
+
+Chooser = Callable[[str, Sequence[Mapping[str, Any]]], "Pending[int | None] | None"]
+"""Asks a model for the number of the person that a description means. None if there is no model to ask."""
 
 
 class Reader(Protocol[T_co]):
@@ -46,6 +50,7 @@ class Seen(Generic[T]):
 class Eyes:
     def __init__(self, robot: Robot, link: Link, lanes: Lanes, clock: Clock) -> None:
         self.robot, self.lanes, self.clock, self._link = robot, lanes, clock, link
+        self.choose: Chooser = lambda description, people: None
 
     def pictures(self) -> Mapping[str, Picture]:
         """The newest of each camera, however old, with a lens. Not for the station's loop."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from robots.vision.appearance import Appearance
 
 DETECTOR_LANE = "detector"
-HEIGHT_M, WIDTH_M = 1.6, 0.45
+HEIGHT_M, WIDTH_M = 1.6, 0.5
 """Of a small adult, so that most people are judged nearer than they are."""
 EDGE_SHARE = 0.02
 LEAST_HELD_SHARE = 0.5
@@ -39,6 +40,8 @@ class Sight:
     people: tuple[Figure, ...]
     size: tuple[int, int]
     lens: Lens
+    fingerprint: int = 0
+    """The same only for the same pixels."""
 
     def bearing_deg(self, figure: Figure, camera: CameraSettings) -> float:
         """To the left of the robot's heading."""
@@ -87,7 +90,7 @@ def sight_of(picture: Picture, detections: Sequence[Detection]) -> Sight:
         )
         for box in boxes
     )
-    return Sight(tuple(detections), people, picture.image.size, picture.lens)
+    return Sight(tuple(detections), people, picture.image.size, picture.lens, zlib.crc32(picture.image.tobytes()))
 
 
 def _holder(thing: Box, people: Sequence[Box]) -> Box | None:

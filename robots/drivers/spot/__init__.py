@@ -5,9 +5,12 @@ import os
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
+from robots.action import Args
 from robots.drivers.address import host_and_port
 from robots.drivers.spot.options import PORT, SpotOptions
 from robots.kind import DriverType
+from robots.message import Message, msg
+from robots.skills.skill import Need, Scene
 
 if TYPE_CHECKING:
     from robots.clock import Clock
@@ -22,6 +25,16 @@ def _quieten() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     logging.getLogger("bosdyn").addHandler(logging.NullHandler())
     logging.getLogger("bosdyn").setLevel(logging.WARNING)
+
+
+def _camera_is_placed(scene: Scene, args: Args) -> Message | None:
+    """None of its cameras looks straight ahead."""
+    robot, camera = scene.robot, scene.robot.camera
+    if robot.simulated or (camera.name in robot.options.cameras and "yaw_deg" in camera.model_fields_set):
+        return None
+    return msg(
+        "Say in the `camera` of {robot} which of its cameras to look through, with its `yaw_deg`.", robot=robot.id
+    )
 
 
 def _connect(robot: "Robot", clock: "Clock") -> "Driver":
@@ -40,7 +53,8 @@ def _emulator() -> "type[Emulator]":
 
 DRIVER = DriverType(
     connect=_connect,
-    skills=frozenset({"stop", "stand", "sit", "move", "turn", "goto", "route", "set_mode"}),
+    skills=frozenset({"stop", "stand", "sit", "move", "turn", "goto", "route", "set_mode", "track_person"}),
+    needs={"track_person": Need("a camera", _camera_is_placed)},
     options=SpotOptions,
     check_address=partial(host_and_port, usual_port=PORT),
     secrets=("username", "password"),

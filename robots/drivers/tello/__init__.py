@@ -69,7 +69,7 @@ def _emulator() -> type["Emulator"]:
 
 DRIVER = DriverType(
     _connect,
-    skills=frozenset({"takeoff", "land", "move", "turn", "flip", "set_mode"}),
+    skills=frozenset({"takeoff", "land", "move", "turn", "flip", "set_mode", "track_person"}),
     needs={"move": Need("within its range", _within_its_range), "flip": Need("above half", _above_half)},
     options=TelloOptions,
     check_address=partial(host_and_port, usual_port=CONTROL_PORT),
