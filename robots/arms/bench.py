@@ -119,3 +119,8 @@ class Bench:
 
 def lid_of(box: str) -> str:
     return f"{box}/lid"
+
+
+def box_of(name: str) -> str:
+    """Of a lid. Any other name stays as it is."""
+    return name.removesuffix("/lid")

@@ -32,7 +32,7 @@ def forecast(skill: str, scene: Scene, args: Args) -> Forecast:
             if reason := refusal(sight, arm, move.skill, move.args):
                 reasons.append(reason)
                 break
-            sight = _foreseen(sight, arm, move)
+            sight = foreseen(sight, arm, move)
         else:
             return Forecast(
                 tuple(command(move) for move in moves),
@@ -94,7 +94,7 @@ def _notes(sight: Sight, args: Args, moves: list[Move]) -> Iterator[Message]:
         yield msg("the lid is stiff, so another arm must hold {name}", name=last.args["thing"])
 
 
-def _foreseen(sight: Sight, arm: Arm, move: Move) -> Sight:
+def foreseen(sight: Sight, arm: Arm, move: Move) -> Sight:
     """As far as later checks care."""
     if move.skill in ("wait", "wipe", "pour"):
         return sight

@@ -18,7 +18,7 @@ class Parts:
         count = len(self.arms)
         self.tools = [model.body(f"tool{n}").id for n in range(count)]
         self.elbows = [model.body(f"elbow{n}").id for n in range(count)]
-        self.fingers = [{model.body(f"finger{n}.{j}").id for j in range(JOINTS, AXES)} for n in range(count)]
+        self.fingers = [[model.body(f"finger{n}.{j}").geomadr[0] for j in range(JOINTS, AXES)] for n in range(count)]
         self.bodies = {name: model.body(f"item{n}").id for n, name in enumerate(bench.items)}
         for n, item in enumerate(bench.items.values()):
             if item.shape == "box":

@@ -1,5 +1,6 @@
 """The bench in MuJoCo. Servos move the arms, and things move only by contact or in a grip."""
 
+import logging
 import math
 from collections.abc import Mapping
 
@@ -7,32 +8,37 @@ import mujoco
 import numpy as np
 
 from robots.arms import mjcf
-from robots.arms.bench import Bench, lid_of
+from robots.arms.bench import Bench, box_of, lid_of
 from robots.arms.mjcf import FRAME_S
 from robots.arms.motion import GRIP, RELEASE, Cue, Motion
 from robots.arms.parts import AXES, Parts, as_axes
 from robots.arms.planning.clearance import checking_model, relative_pose
-from robots.arms.planning.ik import solver_of
+from robots.arms.planning.ik import Solver
 from robots.arms.planning.planner import Planner
+from robots.arms.planning.script import OPENING_M
 from robots.arms.planning.strokes import resting
 from robots.arms.scatter import scattered
 from robots.arms.sight import Pose, Sight
 
-GRASP_M = 0.01
+GRASP_M, TOUCH_M = 0.01, 0.0005
 """How near its grip a thing's point must be, with both fingers touching it, for the grasp to hold."""
 _STILL_M_S = 0.01
 _STILL_FRAMES = 12
 _MOST_SETTLING_FRAMES = 150
 _UPRIGHT = math.cos(math.radians(20))
+log = logging.getLogger(__name__)
 
 
 class Physics:
     def __init__(self, bench: Bench, seed: int) -> None:
+        # Left alone, MuJoCo prints over the screen and writes a file where it was started.
+        mujoco.set_mju_user_warning(log.warning)
         self.bench = bench
         self.model = mujoco.MjModel.from_xml_string(mjcf.bench_xml(bench, scattered(bench, seed)))
         self.data = mujoco.MjData(self.model)
         self.parts = Parts(bench, self.model)
-        self.planner = Planner(checking_model(bench, self.model, self.parts), self.parts)
+        solvers = [Solver(arm) for arm in bench.arms.values()]
+        self.planner = Planner(checking_model(bench, self.model, self.parts), self.parts, solvers)
         self.contacts = 0
         """How often two arms have come to touch, looked for at every step."""
         self.missed: set[str] = set()
@@ -49,7 +55,7 @@ class Physics:
         self._velocities = np.flatnonzero(self.model.jnt_type[self.model.dof_jntid] != mujoco.mjtJoint.mjJNT_FREE)
         free = self.model.jnt_dofadr[self.model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
         self._velocities = np.concatenate([self._velocities, free, free + 1, free + 2])
-        rest = np.array([resting(solver_of(arm), arm.facing_rad).frames[0] for arm in bench.arms.values()])
+        rest = np.array([resting(solver, solver.arm.facing_rad).frames[0] for solver in solvers])
         self.data.qpos[: self._axes] = self.data.ctrl[:] = as_axes(rest)
         while not self.at_rest:
             self.step()
@@ -134,14 +140,19 @@ class Physics:
             self._grips[arm] = cue.thing
         else:
             self.missed.add(arm)
+            # Closed fingers would drag it along by friction, and drop it anywhere.
+            self._targets[self._frame :, (n + 1) * AXES - 2 : (n + 1) * AXES] += OPENING_M / 2
 
     def _is_between_fingers(self, n: int, thing: str) -> bool:
-        body, sight = self.parts.bodies[thing], self.sight()
-        pairs = self.model.geom_bodyid[self.data.contact.geom].tolist()
-        touching = {other for pair in pairs if body in pair for other in pair}
-        at = sight.grip_m(thing) if thing in self.bench.items else sight.knob_m(thing.partition("/")[0])
+        model, sight = self.model, self.sight()
         self._sight = None
-        return self.parts.fingers[n] <= touching and math.dist(at, self.data.site_xpos[n]) <= GRASP_M
+        geoms = np.flatnonzero(model.geom_bodyid == self.parts.bodies[thing])
+        at = sight.grip_m(thing) if thing in self.bench.items else sight.knob_m(box_of(thing))
+        # By distance, because a stiff contact comes and goes from step to step.
+        return math.dist(at, self.data.site_xpos[n]) <= GRASP_M and all(
+            any(mujoco.mj_geomDistance(model, self.data, finger, geom, 0.01, None) < TOUCH_M for geom in geoms)
+            for finger in self.parts.fingers[n]
+        )
 
     def sight(self) -> Sight:
         if self._sight is None:
@@ -170,5 +181,5 @@ class Physics:
             if not upright and len(set(item.size_m)) == 1:
                 # A cube is the same on any face.
                 axis, upright = int(abs(turn[6]) > 0.5), max(map(abs, turn[6:])) > _UPRIGHT
-            poses[item.name] = Pose(*at, math.atan2(turn[3 + axis], turn[axis]), upright)
+            poses[item.name] = Pose(at[0], at[1], at[2], math.atan2(turn[3 + axis], turn[axis]), upright)
         return poses

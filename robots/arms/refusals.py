@@ -104,6 +104,8 @@ def _hindered(sight: Sight, arm: Arm, skill: str, args: Args) -> Message | None:
         if not (area is None and sight.stands(name)) and not any(landings(sight, arm, item, area)):
             where = area.name if area else msg("the bench")
             return msg("{robot} finds no room for {name} on {where}.", robot=arm.id, name=name, where=where)
+    elif skill == "wipe" and not strays(sight, name, sight.bench.areas[args["into"]]):
+        return msg("Every {name} is in {where} already.", name=name, where=args["into"])
     elif skill == "pour" and not sight.poses[args["into"]].upright:
         return msg("{name} has fallen over, and must be set upright by hand.", name=args["into"])
     elif not needs_in_hand(skill, args):

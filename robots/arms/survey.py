@@ -51,7 +51,7 @@ class BenchSurvey:
 
     def cost_s(self, robot: str, move: Move) -> float:
         sight, args = self.sight, move.args
-        name = args.get("onto") or args.get("over") or args.get("into") or args.get("thing")
+        name = args.get("onto") or args.get("over") or args.get("into") or args.get("thing", "")
         if name not in sight.bench.areas and name not in sight.poses:
             return SKILL_S[move.skill]
         point = sight.poses[name].point if name in sight.poses else sight.bench.areas[name].at_m

@@ -8,7 +8,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from robots.arms.bench import Bench, lid_of
+from robots.arms.bench import Bench, box_of
 from robots.arms.design import GAP, JOINTS
 from robots.arms.mjcf import EVERYTHING
 from robots.arms.motion import GRIP, RELEASE
@@ -182,7 +182,7 @@ class Checker:
             pose = self._qpos[at : at + 7]
             mujoco.mju_mulPose(pose[:3], pose[3:], data.xpos[tool], data.xquat[tool], offset, turn)
         else:
-            box = next(box for box in self._sight.slid_m if lid_of(box) == load.thing)
+            box = box_of(load.thing)
             along_m = self._sight.poses[box].local(tuple(data.site_xpos[arm][:2]))[0]
             self._qpos[at] = along_m - self._sight.bench.items[box].knob_m(0)[0]
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
 
 import mink
 import mujoco
@@ -74,8 +73,3 @@ class Solver:
     def aim(self, posture: Array) -> Aim:
         x, y, z = self.frame(posture)[0].tolist()
         return Aim((x, y, z), float(posture[1:4].sum()), float(posture[4]))
-
-
-@cache
-def solver_of(arm: Arm) -> Solver:
-    return Solver(arm)

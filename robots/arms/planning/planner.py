@@ -1,18 +1,19 @@
 """A round in three parts: arms that were stopped close to something withdraw, all travel together, and all work."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from robots.arms.bench import box_of
 from robots.arms.design import DOWN, HIGHEST_M, JOINTS, RANGES_DEG
 from robots.arms.motion import Cue, Motion
 from robots.arms.parts import Parts
 from robots.arms.planning import rrt
 from robots.arms.planning.clearance import CLOSE_WORK, SEARCH, TRAVEL, WITHDRAWAL, Checker, Clash, Load, load_of
-from robots.arms.planning.ik import Unsolved, solver_of
+from robots.arms.planning.ik import Solver, Unsolved
 from robots.arms.planning.script import JOINT_RAD_S, Script, eased
 from robots.arms.planning.strokes import HOVER_M, Hand, resting
 from robots.arms.refusals import refusal
@@ -28,6 +29,7 @@ _LIMITS = np.radians(RANGES_DEG).T
 class Planner:
     model: Any
     parts: Parts
+    solvers: Sequence[Solver]
 
     def __call__(
         self, sight: Sight, moves: Mapping[str, Move], attempt: int
@@ -42,7 +44,7 @@ class Planner:
 
 class _Round:
     def __init__(self, planner: Planner, sight: Sight, moves: Mapping[str, Move], attempt: int) -> None:
-        self.sight, self.names = sight, planner.parts.arms
+        self.sight, self.names, self.solvers = sight, planner.parts.arms, planner.solvers
         self.checker = Checker(sight, planner.model, planner.parts)
         self.random = np.random.default_rng(attempt)
         self.start = planner.parts.postures(sight.qpos)
@@ -51,7 +53,7 @@ class _Round:
         self.travelling = [n for n, m in self.moves.items() if not self._hand(n, self.start).stays_for(m.skill, m.args)]
 
     def _hand(self, n: int, postures: Array) -> Hand:
-        return Hand(self.sight, solver_of(self.sight.bench.arms[self.names[n]]), postures[n])
+        return Hand(self.sight, self.solvers[n], postures[n])
 
     def planned(self) -> Generator[None, None, Motion | tuple[Setback, ...]]:
         leaving = yield from self._withdrawals()
@@ -180,7 +182,7 @@ class _Round:
     def _setback(self, clash: Clash) -> Setback:
         robot, step = self.names[clash.arm], self._step(clash.arm)
         if clash.other is None:
-            what = clash.thing.partition("/")[0] or msg("the bench")
+            what = box_of(clash.thing) or msg("the bench")
             return Setback((robot,), msg("{robot} ({step}) would hit {what}.", robot=robot, step=step, what=what))
         other = self.names[clash.other]
         reason = msg(

@@ -52,7 +52,10 @@ class Script:
         ends = np.array([(*aim.at_m, aim.pitch_rad, aim.roll_rad) for aim in (self.aim, to)])
         meters, radians = math.dist(self.aim.at_m, to.at_m), np.abs(ends[1, 3:] - ends[0, 3:]).max()
         steps = max(1, math.ceil(meters / _STROKE_M), math.ceil(radians / _STROKE_RAD))
-        aims = [Aim((x, y, z), pitch, roll) for x, y, z, pitch, roll in np.linspace(*ends, steps + 1)[1:].tolist()]
+        aims = [
+            Aim((x, y, z), pitch, roll)
+            for x, y, z, pitch, roll in np.linspace(ends[0], ends[1], steps + 1)[1:].tolist()
+        ]
         return self.through(aims, max(0.3, meters / speed_m_s, radians / JOINT_RAD_S))
 
     def rise(self, meters: float) -> "Script":
