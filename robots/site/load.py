@@ -203,7 +203,7 @@ class _Builder:
             allowed = {"stop", *(self._known(f"{key}.skills", name, "skill", skills) for name in table.skills)}
             skills = {name: skill for name, skill in skills.items() if name in allowed}
         guarded = {name: replace(s, needs=s.needs + kind.guards) if s.moves else s for name, s in skills.items()}
-        return guarded | {step.name: step for step in PERSON_STEPS}
+        return guarded | {step.name: step for step in PERSON_STEPS if step.name not in guarded}
 
     def _limits(self, key: str, own: schema.LimitsTable) -> Limits:
         given = self.file.limits.model_dump(exclude_none=True) | own.model_dump(exclude_none=True)
