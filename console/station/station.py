@@ -30,7 +30,7 @@ from console.station.broadcast import Broadcast, Listener
 from console.station.choosing import ask_who
 from console.station.events import FleetUpdate, Traced
 from console.station.explanations import explain_failures
-from console.station.goal_views import goal_progress, goal_views, unfinished_goals
+from console.station.goal_views import goal_progress, goal_views, top_views, unfinished_goals
 from console.station.objections import Objections
 from console.station.session import Session
 from console.station.views import robot_view
@@ -171,6 +171,7 @@ class Station:
             out_of_service=self.watch.board.out_of_service(),
             people=self.world.people.cells(),
             goals=goal_views(self.manager, self.clock),
+            workspaces=top_views(self.fleet),
             unfinished_goals=tuple(unfinished_goals(self.manager, self.fleet, self.clock)),
         )
 
