@@ -3,15 +3,16 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from grids.grid import Grid
 from robots.driver import Lens
+from robots.sim.figures import figure
 from robots.sim.people import Person, Point
 from robots.site.model import Robot, Zone
 from robots.skills.motion import ahead
@@ -58,7 +59,7 @@ def draw(zone: Zone, people: Iterable[Person], view: Viewpoint, lens: Lens, size
         if NEAREST_M < (depth_m := float(offset @ forward)) < FARTHEST_M:
             feet = lens.cx + lens.fx * float(offset @ right) / depth_m, horizon + lens.fy * view.height_m / depth_m
             tall = lens.fy * person.looks.height_m / depth_m
-            _stand(image, person.looks.photo or _figure(), feet, tall, wall_m > depth_m)
+            _stand(image, person.looks.photo or figure(), feet, tall, wall_m > depth_m)
     return image
 
 
@@ -94,21 +95,3 @@ def _stand(image: Image.Image, photo: Image.Image, feet: Point, tall: float, ope
     cut_out = photo.resize(size, Image.Resampling.BILINEAR, (part[0], part[1], part[2], part[3])).convert("RGBA")
     mask = np.asarray(cut_out.getchannel("A")) * open_columns[shown[0] : shown[0] + size[0]]
     image.paste(cut_out, shown, Image.fromarray(mask))
-
-
-@cache
-def _figure() -> Image.Image:
-    figure = Image.new("RGBA", (120, 400))
-    pen, skin, shirt, trousers = ImageDraw.Draw(figure), (214, 166, 134), (46, 94, 168), (44, 46, 58)
-    for side in (-1, 1):
-        pen.line([(60 + side * 17, 205), (60 + side * 20, 300), (60 + side * 22, 388)], trousers, 31)
-        pen.ellipse((60 + side * 25 - 18, 382, 60 + side * 25 + 18, 399), (20, 20, 20))
-        pen.line([(60 + side * 36, 78), (60 + side * 48, 145), (60 + side * 49, 200)], shirt, 20)
-        pen.ellipse((60 + side * 49 - 8, 198, 60 + side * 49 + 8, 224), skin)
-    pen.rectangle((51, 45, 69, 70), skin)
-    pen.rounded_rectangle((24, 64, 96, 208), 14, shirt)
-    pen.ellipse((39, 0, 81, 44), (58, 40, 28))
-    pen.ellipse((42, 11, 78, 56), skin)
-    for side in (-1, 1):
-        pen.ellipse((58 + side * 8, 27, 62 + side * 8, 31), (40, 30, 30))
-    return figure

@@ -25,6 +25,10 @@ class World:
         self.obstacles: set[tuple[str, Cell]] = set()
         """Things in the way that are on no map, by zone and cell."""
         self.people = People()
+        for person in site.simulation.people:
+            from robots.sim.figures import looks_of
+
+            self.people.add(site.zones[person.zone], person.cell, person.walks_to, looks_of(person))
         self._now_s = clock.now()
         self._random = Random(site.simulation.seed)
         self._unused_faults: list[Fault] = []

@@ -14,6 +14,7 @@ from grids.maps import DEFAULT_CELL_M, Map, fitted, load_map
 from robots.kind import SIMULATED, DriverType, Kind, kind_names, load_kind
 from robots.missions.pool import read_pool, with_missions
 from robots.site import schema
+from robots.site.crowd import placed
 from robots.site.driving import check_camera_source, driver_settings
 from robots.site.model import (
     Alerting,
@@ -82,6 +83,9 @@ class _Builder:
         logins = (name for r in robots.values() for secret, name in r.secret_env.items() if secret != "username")
         for variable in (file.model.api_key_env, *logins):
             keep_secret(os.environ.get(variable or "", ""))
+        people = [
+            placed(self.path, f"simulation.people[{n}]", p, zones) for n, p in enumerate(file.simulation.people, 1)
+        ]
         return Site(
             name=file.name,
             path=self.path,
@@ -94,7 +98,7 @@ class _Builder:
             group=file.station.group,
             keep_days=file.station.keep_days,
             approvals=tuple(self._approval(n, table, robots) for n, table in enumerate(file.approvals, 1)),
-            simulation=Simulation(**file.simulation.model_dump()),
+            simulation=Simulation(**file.simulation.model_dump(exclude={"people"}), people=tuple(people)),
             alerts=Alerting(**file.alerts.model_dump()),
             language=file.language,
             proposal_s=file.proposal_s,

@@ -14,6 +14,7 @@ from robots.kind import SIMULATED, Kind
 
 if TYPE_CHECKING:
     from robots.missions.model import Mission
+    from robots.site.crowd import PersonTable
     from robots.site.settings import MemorySettings, ModelSettings
     from robots.site.vision import CameraSettings, VisionSettings
     from robots.site.voice import VoiceSettings
@@ -178,6 +179,7 @@ class Simulation:
     deliveries: bool = False
     first_fault_s: float | None = None
     fault_every_s: float | None = None
+    people: tuple[PersonTable, ...] = ()
 
 
 @dataclass(frozen=True)

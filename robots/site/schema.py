@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
+from robots.site.crowd import PersonTable
 from robots.site.settings import AlertSettings, MemorySettings, ModelSettings, StationSettings
 from robots.site.table import AnyCase, EnvName, Table
 from robots.site.vision import CameraSettings, VisionSettings
@@ -100,6 +101,7 @@ class SimulationTable(Table):
     deliveries: bool = False
     first_fault_s: Positive | None = None
     fault_every_s: Positive | None = None
+    people: Annotated[tuple[PersonTable, ...], Field(max_length=200)] = ()
 
 
 class SiteFile(Table):

@@ -23,6 +23,7 @@ EDGE_SHARE = 0.02
 LEAST_HELD_SHARE = 0.5
 REACH_WIDTHS, REACH_HEIGHTS = 0.25, 0.35
 """How far outside a person's box their things may be: an open umbrella is above it."""
+PART_SHARE = 0.8
 LEAST_DIP_DEG = 3.0
 
 
@@ -79,18 +80,27 @@ def sight_of(picture: Picture, detections: Sequence[Detection]) -> Sight:
     from robots.vision.appearance import appearance_of, depth_of
 
     assert picture.lens is not None
-    boxes = [detection.box for detection in detections if detection.label == PERSON]
+    boxes = _whole_people([detection.box for detection in detections if detection.label == PERSON])
     held = [(d.label, _holder(d.box, boxes)) for d in detections if d.label != PERSON]
     people = tuple(
         Figure(
             box,
-            tuple(label for label, holder in held if holder is box),
+            tuple(dict.fromkeys(label for label, holder in held if holder is box)),
             appearance_of(picture.image, box),
             depth_of(picture, box),
         )
         for box in boxes
     )
     return Sight(tuple(detections), people, picture.image.size, picture.lens, zlib.crc32(picture.image.tobytes()))
+
+
+def _whole_people(boxes: Sequence[Box]) -> list[Box]:
+    """Without the boxes around a part of someone. One that reaches lower may be a child in front of them."""
+    kept: list[Box] = []
+    for box in boxes:
+        if not any(box.share_within(surer) > PART_SHARE and box.bottom <= surer.bottom + 1 for surer in kept):
+            kept.append(box)
+    return kept
 
 
 def _holder(thing: Box, people: Sequence[Box]) -> Box | None:

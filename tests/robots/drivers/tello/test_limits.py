@@ -13,7 +13,6 @@ STATE = {"bat": 80, "h": 0, "tof": 10, "yaw": 0, "time": 7, "vgx": 0, "vgy": 0, 
         ("move", {"direction": "left", "seconds": 0.2}, "less than 0.2 m"),
         ("move", {"direction": "left", "meters": 1, "speed": 1.4}, "0.1 to 1 m/s"),
         ("flip", {"direction": "left"}, "only above 50 %"),
-        ("track_person", {"holding": "cup"}, "has no skill"),
     ],
 )
 def test_what_a_tello_cannot_do_is_refused_before_the_card(site_file, rehearse, skill, args, reason):

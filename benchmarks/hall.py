@@ -1,0 +1,48 @@
+"""An empty hall with a drone and a legged robot, and photographs of people to walk through it."""
+
+from pathlib import Path
+
+from PIL import Image
+
+from robots.sim.people import Looks
+from robots.site.load import load_site
+from robots.site.model import Site
+
+SIDE = 41
+MIDDLE = SIDE // 2
+_SITE = """version = 1
+name = "hall"
+[vision]
+detector = '{detector}'
+[zones.hall]
+map = "hall.txt"
+cell_m = 1.0
+[robots.dog]
+kind = "legged"
+driver = "sim"
+zone = "hall"
+start = [{middle}, 5]
+limits = {{ speed_m_s = 1.0 }}
+[robots.tello]
+kind = "drone"
+driver = "sim"
+zone = "hall"
+start = [{middle}, 5]
+limits = {{ speed_m_s = 1.0 }}
+"""
+
+
+def hall(folder: Path, detector: Path, more: str = "") -> Site:
+    """Both robots start in the middle row, and face along it."""
+    (folder / "hall.txt").write_text(("." * SIDE + "\n") * SIDE)
+    (path := folder / "site.toml").write_text(_SITE.format(detector=detector, middle=MIDDLE) + more)
+    return load_site(path)
+
+
+def astronaut(photos: Path) -> Looks:
+    """From scikit-image's data, as is the next."""
+    return Looks(Image.open(photos / "astronaut.png").crop((20, 0, 370, 512)), 1.3)
+
+
+def photographer(photos: Path) -> Looks:
+    return Looks(Image.open(photos / "camera.png").convert("RGB").crop((0, 55, 300, 512)), 1.5)
