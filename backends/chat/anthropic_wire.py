@@ -77,7 +77,9 @@ def _messages(messages: Iterable[ChatMessage]) -> list[Block]:
 def _blocks(message: ChatMessage) -> list[Block]:
     if message.role == "tool":
         return [{"type": "tool_result", "tool_use_id": message.answers, "content": message.text}]
+    sources = ({"type": "base64", "media_type": "image/jpeg", "data": image.base64} for image in message.images)
     return [
+        *({"type": "image", "source": source} for source in sources),
         *(thought for use in message.tool_uses if isinstance(use.echo, list) for thought in use.echo),
         *([{"type": "text", "text": message.text}] if message.text.strip() else []),
         *({"type": "tool_use", "id": use.id, "name": use.name, "input": use.arguments} for use in message.tool_uses),

@@ -8,6 +8,8 @@ from backends.chat.protocol import ChatError, ChatRequest
 
 CHARS_A_TOKEN = 3
 """No tokenizer is at hand for most models. Prose has about four, and JSON about three."""
+IMAGE_TOKENS = 550
+"""For a picture of at most 640 pixels a side."""
 _KEPT_CHARS = 200
 _CUT = " [the rest was cut to fit]"
 
@@ -16,7 +18,8 @@ def estimated_tokens(request: ChatRequest) -> int:
     texts = [request.system, *(message.text for message in request.messages)]
     texts += [use.name + json.dumps(dict(use.arguments)) for message in request.messages for use in message.tool_uses]
     texts += [tool.name + tool.description + json.dumps(dict(tool.schema)) for tool in request.tools]
-    return sum(len(text) // CHARS_A_TOKEN + 4 for text in texts)
+    images = sum(len(message.images) for message in request.messages)
+    return sum(len(text) // CHARS_A_TOKEN + 4 for text in texts) + images * IMAGE_TOKENS
 
 
 def prepared(request: ChatRequest, endpoint: Endpoint) -> ChatRequest:

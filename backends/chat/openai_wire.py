@@ -74,6 +74,10 @@ class OpenAIWire:
 def _message(message: ChatMessage) -> dict[str, Any]:
     if message.role == "tool":
         return {"role": "tool", "tool_call_id": message.answers, "content": message.text}
+    if message.images:
+        urls = (f"data:image/jpeg;base64,{image.base64}" for image in message.images)
+        parts = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+        return {"role": message.role, "content": [*parts, {"type": "text", "text": message.text}]}
     calls = [
         {"id": use.id, "type": "function", "function": {"name": use.name, "arguments": json.dumps(dict(use.arguments))}}
         | ({"extra_content": use.echo} if isinstance(use.echo, dict) else {})

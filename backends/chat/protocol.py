@@ -1,5 +1,6 @@
 """What the agents know of a chat model, whoever serves it."""
 
+from base64 import b64encode
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
@@ -34,12 +35,23 @@ class ToolUse:
 
 
 @dataclass(frozen=True)
+class ChatImage:
+    jpeg: bytes = field(repr=False)
+
+    @property
+    def base64(self) -> str:
+        return b64encode(self.jpeg).decode()
+
+
+@dataclass(frozen=True)
 class ChatMessage:
     role: Literal["user", "assistant", "tool"]
     text: str = ""
     tool_uses: tuple[ToolUse, ...] = ()
     answers: str = ""
     """For a tool's result, the id of its use."""
+    images: tuple[ChatImage, ...] = ()
+    """Only a user's message has any."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import pytest
 
 from backends.chat.context import estimated_tokens, prepared
 from backends.chat.endpoint import Endpoint
-from backends.chat.protocol import ChatError, ChatMessage, ChatRequest, Tool, ToolUse
+from backends.chat.protocol import ChatError, ChatImage, ChatMessage, ChatRequest, Tool, ToolUse
 from backends.chat.served import ServedModel
 from tests.scripted_chat import ScriptedServer, Served
 
@@ -205,3 +205,16 @@ def test_calls_that_share_an_index_stay_apart(serving):
     chunk = {"choices": [{"delta": {"tool_calls": calls}, "finish_reason": "stop"}]}
     reply = serving(Served(raw=f"data: {json.dumps(chunk)}\n\n".encode())).reply(HELLO)
     assert ([use.name for use in reply.tool_uses], reply.usage.cost) == (["takeoff", "land"], None)
+
+
+def test_a_picture_goes_in_the_form_that_the_server_takes_and_counts_against_the_context(serving, server, dialect):
+    request = ChatRequest("Be brief.", (ChatMessage("user", "what is this?", images=(ChatImage(b"\xff\xd8\xff"),)),))
+    serving("a floor").reply(request)
+    picture = {
+        "openai": {"type": "image_url", "image_url": {"url": "data:image/jpeg;base64,/9j/"}},
+        "anthropic": {"type": "image", "source": {"type": "base64", "media_type": "image/jpeg", "data": "/9j/"}},
+    }
+    content = server.requests[0].body["messages"][-1]["content"]
+    assert content == [picture[dialect], {"type": "text", "text": "what is this?"}]
+    assert failure_of(serving("a floor", context_tokens=300), request).failure == "rejected"
+    assert len(server.requests) == 1
