@@ -14,7 +14,7 @@ from robots.text import did_you_mean
 
 FOLDER = Path(__file__).with_name("languages")
 ENGLISH = "en"
-_LISTS = ("grammar", "synonyms", "phrases", "nouns", "misheard", "routes", "goals", "missions", "stock")
+_LISTS = ("grammar", "synonyms", "phrases", "nouns", "misheard", "routes", "goals", "missions", "stock", "cameras")
 
 
 class Language(BaseModel):
@@ -45,6 +45,8 @@ class Language(BaseModel):
     """The only words of a sentence that resumes or cancels a mission, and those that may surround its phrases."""
     stock: dict[str, str] = {}
     """The only words of a sentence that corrects the stock."""
+    cameras: dict[str, str] = {}
+    """The only words of a question for what a robot sees."""
     numbers: dict[str, int | float] = {}
     ordinals: dict[str, int] = {}
     units: dict[str, tuple[float, str]] = {}
