@@ -52,22 +52,24 @@ class Claiming:
             if claim := self._granted(task, way):
                 self._claims.append(claim)
         for task in self.tasks:
-            if task.holder and task.holder in self.crew and not self.ways.of(task):
+            if task.holder and task.holder in self.crew and self._is_due(task) and not self.ways.of(task):
                 self._put_aside(task, task.holder)
         return self._claims
 
     def _wishes(self) -> Iterator[tuple[int, int, int, float, WorkTask, Way]]:
         """Long ways go first, since spots are scarce and short tasks fill the gaps."""
-        left = {task.key for task in self.tasks}
         for place, task in enumerate(self.tasks):
             fact = self.pooled.get(task.key)
-            for way in self.ways.of(task) if left.isdisjoint(task.after) else ():
+            for way in self.ways.of(task) if self._is_due(task) else ():
                 agreed = fact is not None and fact.way == way
                 if fact and fact.spots and not agreed:
                     continue
                 begun = agreed and fact is not None and fact.status == "running"
                 rank = IN_HAND if task.holder else HANDED_OVER if begun else ITS_OWN if agreed else ANOTHERS
                 yield rank, -len(way), place, self.survey.cost_s(way[0], task.take or task.moves[0]), task, way
+
+    def _is_due(self, task: WorkTask) -> bool:
+        return not (task.after and any(other.key in task.after for other in self.tasks))
 
     def _granted(self, task: WorkTask, way: Way) -> Claim | None:
         if not self._is_free(way[0], task) or any(claim.task is task for claim in self._claims):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from agents.dialogue.meaning import GoalProgress
 from agents.fleet.fleet import Fleet
 from agents.fleet.goals.facts import WorkerFact
-from agents.fleet.goals.goal import Aftermath, Goal, Task, Teamwork
+from agents.fleet.goals.goal import Aftermath, Task, Teamwork
 from agents.fleet.goals.pool import Pool
 from agents.fleet.goals.radio import MANAGER, Radio
 from agents.fleet.goals.run import MOST_LISTED, NO_ROBOT, OTHER_ORDER, OUT_OF_TIME
@@ -122,7 +122,9 @@ class JobRun:
         if self.work.outcome == "failed":
             stuck = [task for task in left if not ways.of(task)][:MOST_LISTED]
             lines += [msg("Not done: {task}. {reason}", task=t.title, reason=ways.why_none(t)) for t in stuck]
-        rest: Goal = replace(self._goal, tasks=tuple(Task(self.envelope.job, {"task": task.key}) for task in left))
+        rest = replace(self._goal, tasks=tuple(Task(self.envelope.job, {"task": task.key}) for task in left))
+        if self.reason == NO_PLAN and len(self._crew) < len(self.envelope.robots):
+            rest = replace(rest, robots=self.envelope.robots)  # one that dropped out may be what stands in the way
         return Aftermath(tuple(lines), rest if left else None, rest if left and self.reason == OUT_OF_TIME else None)
 
     def _survey(self) -> Survey | None:

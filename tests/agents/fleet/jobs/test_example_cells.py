@@ -1,0 +1,57 @@
+"""An example cell of arms through the real station, in real physics."""
+
+from pathlib import Path
+
+import pytest
+
+from robots.site.load import load_site
+
+pytestmark = pytest.mark.full
+ORDER = "sort the cubes by colour"
+
+
+@pytest.fixture
+def shift(rehearse):
+    return rehearse(load_site(Path(__file__).parents[4] / "examples" / "sort-cubes" / "site.toml"), unasked=True)
+
+
+def look(shift):
+    return shift.station.world.workspaces["bench"].look()
+
+
+def test_a_sentence_and_a_yes_leave_thirty_cubes_in_four_stacks(shift):
+    assert len(look(shift).unmet(ORDER)) == 30
+    assert "hands" in shift.say(ORDER).text and shift.sent == []
+    work = shift.say("yes").work
+    shift.settle()
+    shift.run(2)
+    assert (work.progress, look(shift).unmet(ORDER), look(shift).contacts) == ("succeeded", (), 0)
+    places = {(cube.colour, round(cube.at_m[0], 1), round(cube.at_m[1], 1)) for cube in look(shift).view().things}
+    assert len(places) == 4
+    assert len(shift.journal("dispatched")) == len(shift.sent) and not shift.station.watch.board.listed()
+
+
+def test_a_stop_midway_brings_every_arm_to_rest_and_the_goal_can_be_finished(shift):
+    shift.say(ORDER)
+    work = shift.say("yes").work
+    assert shift.run_until(lambda: len(look(shift).unmet(ORDER)) < 25 and look(shift).sight.held)
+    shift.run(1.5)
+    assert any(shift.agent(arm).link.state().moving for arm in shift.station.site.robots)
+    shift.say("stop")
+    sent = len(shift.sent)
+    shift.run(1)
+    tools = [figure.points_m[-1] for figure in look(shift).view().figures]
+    shift.run(5)
+    assert [figure.points_m[-1] for figure in look(shift).view().figures] == [pytest.approx(t, abs=1e-3) for t in tools]
+    assert (work.progress, len(shift.sent)) == ("cancelled", sent) and look(shift).unmet(ORDER)
+    assert all(robot.stop_confirmed for robot in shift.station.fleet_update().robots)
+    shift.say("finish the goal")
+    shift.say("yes")
+    shift.settle()
+    assert (look(shift).unmet(ORDER), look(shift).contacts) == ((), 0)
+
+
+def test_the_benchmark_s_baselines_can_do_a_job_too():
+    from benchmarks.bench_arms import CENTRAL, NO_POOL, run_cell
+
+    assert run_cell("drink", 100, CENTRAL).completed and run_cell("drink", 100, NO_POOL).completed
