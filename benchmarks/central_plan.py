@@ -1,0 +1,93 @@
+"""The baseline of one central plan: every round is fixed before the first, and nothing that happens changes it."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from agents.fleet.goals.pool import Pool
+from agents.fleet.goals.radio import Radio
+from agents.fleet.jobs.board import Board
+from agents.fleet.jobs.claims import Claim
+from agents.fleet.jobs.council import Council, Team
+from memory.pool import PoolTable
+from memory.store import Store
+from robots.arms.forecast import foreseen
+from robots.arms.sight import Sight
+from robots.arms.survey import BenchSurvey
+from robots.clock import SimulatedClock
+from robots.message import Message
+from robots.workspace import Move, Setback, Survey
+
+MOST_ROUNDS = 200
+SEARCHES = 3
+"""For a move that the motion planner refuses even alone."""
+
+
+class CentralPlan(Council):
+    """It plans with the agents' own rules, on a bench where every move comes out as meant.
+
+    A round that the motion planner refuses is made one move at a time. A move that is still refused, or that fails, is
+    passed over: no other arm, spot or order is tried.
+    """
+
+    def __init__(self, team: Team, survey: Survey) -> None:
+        super().__init__(team, survey)
+        assert isinstance(survey, BenchSurvey)
+        self._script, self._refused = deque(_rounds(team, survey)), 0
+
+    def begin(self) -> None:
+        pass
+
+    def claims(self) -> list[Claim]:
+        return self._script[0] if self._script else []
+
+    def set_back(self, claims: Sequence[Claim], setbacks: Sequence[Setback]) -> None:
+        self._refused += len(claims) == 1
+        if len(claims) > 1:
+            self._script.popleft()
+            self._script.extendleft([claim] for claim in reversed(claims))
+        elif self._refused == SEARCHES:
+            self.agreed(claims)
+
+    def agreed(self, claims: Sequence[Claim]) -> None:
+        self._script.popleft()
+        self._refused = 0
+
+    def succeeded(self, claim: Claim) -> None:
+        pass
+
+    def failed(self, claim: Claim, robot: str, reason: Message) -> None:
+        pass
+
+
+def _rounds(team: Team, survey: BenchSurvey) -> Iterator[list[Claim]]:
+    clock, store = SimulatedClock(), Store()
+    board = Board(1, "", team.envelope.zone, Pool(PoolTable(store), clock))
+    board.update(survey.tasks(team.envelope.job))
+    council = Council(replace(team, board=board, radio=Radio(lambda message: None, clock)), survey)
+    council.begin()
+    for _ in range(MOST_ROUNDS):
+        council.open_round(survey)
+        if not (claims := council.claims()):
+            break
+        yield claims
+        council.agreed(claims)
+        for claim in claims:
+            council.succeeded(claim)
+            for robot, move in claim.moves.items():
+                survey = BenchSurvey(_as_meant(survey.sight, robot, move), 0, survey.planner)
+        board.update(survey.tasks(team.envelope.job))
+    store.close()
+
+
+def _as_meant(before: Sight, robot: str, move: Move) -> Sight:
+    """What is in a vessel goes with it, what is poured lands in the cup, and what is wiped lands in the pan."""
+    bench, name = before.bench, move.args["thing"]
+    after = foreseen(before, bench.arms[robot], move)
+    if move.skill == "wipe":
+        x, y = bench.areas[move.args["into"]].at_m
+        moved = {item.name: replace(after.poses[item.name], x_m=x, y_m=y) for item in bench.of_sort(name)}
+    else:
+        beads = (item.name for item in bench.items.values() if item.loose and before.is_inside(item.name, name))
+        moved = dict.fromkeys(beads, after.poses[move.args.get("into", name)])
+    return replace(after, poses={**after.poses, **moved})
