@@ -71,3 +71,7 @@ class Recording:
     """Message counts of the whole bag; None for a text log."""
     notices: Sequence[str] = field(default=())
     """What could not be read, and why."""
+    cameras: Sequence[str] = field(default=(), compare=False)
+    """The image topics of the whole bag."""
+    began_s: float | None = field(default=None, compare=False)
+    """The first stamp of the whole file, where only a stretch may have been read."""

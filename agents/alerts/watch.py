@@ -30,6 +30,8 @@ class Watch:
         self.board.on_change = self.record.changed
         self.on_raised: list[Callable[[Alert], None]] = []
         """Told when a robot in service gets a condition, and of one that it brings along from before."""
+        self.on_error: list[Callable[[str], None]] = []
+        """Told of a robot that has just logged an error."""
         self._logs: dict[str, deque[_Kept]] = {r: deque(maxlen=CAPTURE_RECORDS) for r in fleet.agents}
         self._conditions = {
             robot: Conditions(agent, self.board, site.alerts.stuck_s, clock.now())
@@ -75,8 +77,11 @@ class Watch:
 
     def _keep_logs(self, agent: RobotAgent, now_s: float) -> None:
         # By time of arrival, since a robot's own clock may be what is wrong.
-        logs = self._logs[agent.robot.id]
-        logs += [(now_s, r.at_s, int(r.level), r.source, r.message, r.values) for r in agent.link.drain()]
+        logs, new = self._logs[agent.robot.id], agent.link.drain()
+        logs += [(now_s, r.at_s, int(r.level), r.source, r.message, r.values) for r in new]
+        if new and any(record.level >= Level.ERROR for record in new):
+            for listener in self.on_error:
+                listener(agent.robot.id)
         # A silent robot's last words are all that there is to diagnose it by.
         while logs and logs[0][0] < now_s - CAPTURE_S and not self.board.active(agent.robot.id, LINK):
             logs.popleft()

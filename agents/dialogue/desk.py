@@ -16,6 +16,7 @@ from agents.dialogue.office import Aside, AsideReader, Office
 from agents.dialogue.proposal import Draft, Intent, NothingToDo, Proposal, Snapshot, draft
 from agents.dialogue.proposals import Changed
 from agents.dialogue.repair import FaultyOrder, faulty_order
+from agents.dialogue.understanding.memory import Looked, note_of
 from agents.dialogue.wording import proposal_text
 from agents.fleet.goals.goal import Goal
 from agents.fleet.work import Work
@@ -64,6 +65,9 @@ class Turn:
     work: Work | None = None
     notices: tuple[str, ...] = ()
     faulty: FaultyOrder | None = None
+    looks: tuple[str, ...] = ()
+    """The robots whose cameras were asked for."""
+    asked: str = ""
 
 
 @dataclass(frozen=True)
@@ -163,6 +167,8 @@ class Desk:
         self, said: Utterance, situation: Situation, fleet: Snapshot, aside: AsideReader
     ) -> Aside | tuple[Understood, Draft | None]:
         """Off the loop: reads its arguments, and changes nothing."""
+        if look := self._office.understanding.look(said.text, situation):
+            return look, None
         if answered := aside(said.text, situation.interrupted):
             return answered
         understood = self._office.understanding.understand(said.text, situation)
@@ -333,7 +339,8 @@ class Desk:
         self.refresh()
         remind = understood.lost and self._situation(said, self._office.fleet.snapshot()).under_way
         notices = tuple(self._render([notice]) for notice in (*understood.notices, *[_HOW_TO_STOP] * bool(remind)))
-        self._on_turn(Turn(reply.kind, text, reply.actions, ms, reply.work, notices, self.faulty))
+        looks = note.robots if isinstance(note := note_of(self._history[-1]), Looked) else ()
+        self._on_turn(Turn(reply.kind, text, reply.actions, ms, reply.work, notices, self.faulty, looks, said.text))
 
     def _render(self, lines: Iterable[Message]) -> str:
         catalogue = self._office.understanding.catalogue(self.language)

@@ -22,6 +22,9 @@ class Interpreter(Protocol):
     def reflex(self, text: str, situation: Situation) -> Understood | None:
         """A stop, a yes or a no, at once and never through a model."""
 
+    def look(self, text: str, situation: Situation) -> Understood | None:
+        """A question for what a robot sees now. It is never about an incident, and never for a model to read."""
+
     def understand(self, text: str, situation: Situation) -> Understood: ...
 
     def catalogue(self, language: str) -> Catalogue: ...

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from agents.alerts.board import AlertBoard
@@ -39,6 +39,7 @@ class Advice:
     audience: Audience
     latest: Incident | None = None
     """The one that the operators last heard of."""
+    on_diagnosed: list[Callable[[Incident], None]] = field(default_factory=list)
 
     def diagnose(self, incident: Incident) -> None:
         incident.phase, incident.preferences_version = "diagnosing", self.supervisor.preferences_version
@@ -166,6 +167,8 @@ class Advice:
         if incident.robot and incident.phase != "closed":
             for topic in (HELP, LINK):
                 self.board.explain(incident.robot, topic, _cause(analysis), incident.number)
+        for listener in self.on_diagnosed:
+            listener(incident)
 
     def _offer(self, incident: Incident, intent: Intent) -> None:
         match drafted := draft(intent, self.fleet.snapshot()):

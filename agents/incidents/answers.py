@@ -56,7 +56,7 @@ def _why(asked: Asked) -> Answer:
 
 def _evidence(asked: Asked) -> Answer:
     lines = [f"{item.level.name} {quoted(item, 200)}" for item in asked.diagnosis.analysis.evidence]
-    return Answer(tuple(lines) or ("No line of the recording points to a fault.",))
+    return Answer((*(lines or ["No line of the recording points to a fault."]), *asked.brief.cameras))
 
 
 def _sure(asked: Asked) -> Answer:
@@ -133,6 +133,7 @@ ANSWERS: Mapping[str, Callable[[Asked], Answer]] = {
     "why": _why,
     "reasoning": lambda asked: Answer(asked.diagnosis.plan.reasoning),
     "evidence": _evidence,
+    "cameras": lambda asked: Answer(asked.brief.cameras or ("No picture of this incident has been looked at.",)),
     "sure": _sure,
     "before": lambda asked: _around(asked, 8, 0),
     "after": lambda asked: _around(asked, 0, 8),

@@ -41,6 +41,8 @@ class Brief:
     """How many attempts had failed by then."""
     waived: tuple[str, ...] = ()
     """The ids of the standing bans that the named fix overrides, in this incident."""
+    cameras: tuple[str, ...] = ()
+    """What they showed, for an operator who asks."""
 
 
 @dataclass(frozen=True)

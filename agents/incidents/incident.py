@@ -41,6 +41,8 @@ class Incident:
     """The standing preferences that its plan has been held against."""
     settled_s: float | None = None
     """Since when nothing has been left to try or to wait for."""
+    cameras: tuple[str, ...] = ()
+    """What they showed, set against the logs. It comes some seconds after the diagnosis."""
 
     @property
     def subject(self) -> str:

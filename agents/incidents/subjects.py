@@ -1,7 +1,7 @@
 """Which incident an operator's words are about."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from agents.dialogue.office import Aside, AsideReader
@@ -38,7 +38,7 @@ class Subjects:
         supervisor, subject = self._advice.supervisor, self._subject(card_incident, selected, turned_s, operator)
         ended = None if subject else self._just_ended(operator)
         known = [each for each in (subject, *self._live.values(), ended) if each]
-        views = {each: (each.brief, each.diagnosis) for each in known if each.diagnosis}
+        views = {each: (replace(each.brief, cameras=each.cameras), each.diagnosis) for each in known if each.diagnosis}
         robots = [brief.scene.robot for each, (brief, _) in views.items() if each.robot]
 
         def reply(text: str, interrupted: Callable[[], bool]) -> Aside | None:

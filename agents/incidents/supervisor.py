@@ -104,7 +104,7 @@ class Supervisor:
         from agents.incidents.model.consultation import Consultation
         from agents.incidents.model.refinement import Refinement
 
-        consultation = Consultation(self._site, self._models, partial(self._send, brief), interrupted)
+        consultation = Consultation(self._site, self._models, partial(self.send, brief), interrupted)
         return Refinement(consultation, brief, self._loaded_playbooks(), self.task_for, self._clock.now()).of(draft)
 
     def diagnose(self, brief: Brief) -> Diagnosis:
@@ -170,9 +170,9 @@ class Supervisor:
         done = tuple(
             f"{remedy_name(a.actions) or 'retry'}: {'recovered' if a.recovered else 'failed'}" for a in attempts
         )
-        began_s = self._send(brief, SUPERVISOR, ARCHIVIST, f"remember this: {outcome}", evidence=done)
+        began_s = self.send(brief, SUPERVISOR, ARCHIVIST, f"remember this: {outcome}", evidence=done)
         case = self._casebook.close(brief, diagnosis, attempts, outcome, operator)
-        self._send(brief, ARCHIVIST, SUPERVISOR, f"stored as case {case}", began_s)
+        self.send(brief, ARCHIVIST, SUPERVISOR, f"stored as case {case}", began_s)
         return case
 
     def follow_up(
@@ -234,24 +234,24 @@ class Supervisor:
         from agents.incidents.model.questions import answered, is_open_question
 
         consultation = Consultation(
-            self._site, self._models, partial(self._send, talk.brief), interrupted, talk.operator
+            self._site, self._models, partial(self.send, talk.brief), interrupted, talk.operator
         )
         return answered(text, talk, consultation) if is_open_question(text, talk) else None
 
     def _ask_analyst(self, brief: Brief, alert: str, question: str) -> Analysis:
         analyst = self._loaded_analyst()
         given = (counted(len(brief.recording.records), "log record"), *filter(None, [alert]))
-        began_s = self._send(brief, SUPERVISOR, ANALYST, question, evidence=given)
+        began_s = self.send(brief, SUPERVISOR, ANALYST, question, evidence=given)
         analysis = analyst.analyse(brief.recording, alert)
         cause = "no fault" if analysis.cause == "none" else spoken(analysis.cause)
         text = f"{cause}, {analysis.confidence:.0%}" + "".join(f" + {spoken(c)}" for c in analysis.contributing)
-        self._send(brief, ANALYST, SUPERVISOR, text, began_s, analysis.tools, tuple(map(quoted, analysis.evidence)))
+        self.send(brief, ANALYST, SUPERVISOR, text, began_s, analysis.tools, tuple(map(quoted, analysis.evidence)))
         return analysis
 
     def _ask_archivist(self, brief: Brief, query: Query, question: str) -> Recall:
         if self._recaller is None:
             return Recall(NO_MEMORY)
-        began_s = self._send(brief, SUPERVISOR, ARCHIVIST, question, evidence=query.signature)
+        began_s = self.send(brief, SUPERVISOR, ARCHIVIST, question, evidence=query.signature)
         try:
             recall = self._recaller.recall(query)
         except StoreError as error:
@@ -261,21 +261,21 @@ class Supervisor:
         text = f"{remedy_name(best.actions)} {tally(best)}" if best else recall.account
         call = ToolCall("recall", f"{spoken(query.cause)}, {query.tags.robot}", recall.account)
         cases = [f"{p.case} {p.robot}: {p.outcome}, {p.similarity:.0%} alike" for p in recall.precedents]
-        self._send(brief, ARCHIVIST, SUPERVISOR, text, began_s, (call,), (*cases, *recall.warnings))
+        self.send(brief, ARCHIVIST, SUPERVISOR, text, began_s, (call,), (*cases, *recall.warnings))
         return recall
 
     def _ask_solver(self, task: Task) -> Plan:
         limits = tuple(f"no {spoken(skill)}: {why}" for skill, why in task.barred.items())
-        began_s = self._send(task.brief, SUPERVISOR, SOLVER, f"a plan for {task.robot}?", evidence=limits)
+        began_s = self.send(task.brief, SUPERVISOR, SOLVER, f"a plan for {task.robot}?", evidence=limits)
         solution = solve(task)
         attempts = solution.plan.attempts
         text = ", else ".join(map(remedy_name, attempts)) or "nothing to do"
         said = (solution.plan.justification, "Built-in checks; no language model was used.")
-        self._send(task.brief, SOLVER, SUPERVISOR, text, began_s, solution.checks, said)
+        self.send(task.brief, SOLVER, SUPERVISOR, text, began_s, solution.checks, said)
         return solution.plan
 
     def _queried(self, brief: Brief, tools: tuple[ToolCall, ...]) -> None:
-        self._send(brief, ANALYST, SUPERVISOR, f"follow-up: {spoken(tools[0].name)}", tools=tools)
+        self.send(brief, ANALYST, SUPERVISOR, f"follow-up: {spoken(tools[0].name)}", tools=tools)
 
     def _kept(self, wish: Wish, operator: str) -> str:
         if self._archivist is None:
@@ -287,7 +287,7 @@ class Supervisor:
         finally:
             self._archivist.preferences_changed()
 
-    def _send(
+    def send(
         self,
         brief: Brief,
         sender: str,

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from agents.incidents.analysis import Evidence
     from agents.incidents.archivist.operations import MemoryCall
     from agents.incidents.archivist.query import Query
+    from agents.incidents.cameras.sightings import Sightings
     from agents.incidents.findings import Brief, Diagnosis, Recall
     from robots.site.model import Site
 
@@ -35,6 +36,9 @@ _EARLIEST_DATE_S = 1e8
 @click.option("--robot", help="The site's robot that made the recording; else it is taken for a delivery robot's.")
 @click.option("--at", help="The moment of the incident in a long recording.")
 @click.option("--window", type=click.FloatRange(0, min_open=True), help="How many seconds to read.")
+@click.option("--video", type=Path, metavar="FILE", help="A video of the incident, in place of the bag's own pictures.")
+@click.option("--video-offset", type=float, default=0.0, help="Seconds from the recording's start to the video's.")
+@click.option("--no-cameras", is_flag=True, help="Do not look at any picture.")
 @json_option
 @site_and_model_options
 def command(
@@ -44,23 +48,34 @@ def command(
     robot: str | None,
     at: str | None,
     window: float | None,
+    video: Path | None,
+    video_offset: float,
+    no_cameras: bool,
     as_json: bool,
 ) -> int:
     """Find the cause in logs or bags. Each PATH is one incident; `-` is standard input."""
+    from agents.incidents.cameras.recorded import Reel
+    from agents.incidents.cameras.sightings import Sightings
+    from agents.incidents.cameras.viewer import Viewer
     from agents.incidents.findings import Brief
     from agents.incidents.supervisor import Supervisor, stand_in
     from agents.models import Models
     from robots.clock import SystemClock
     from robots.logs.read import read_recording
+    from robots.vision.lanes import InlineLanes
 
-    if window is not None and not math.isfinite(window):
-        raise click.BadParameter("it must be a number of seconds.", param_hint="--window")
+    for flag, seconds in (("--window", window), ("--video-offset", video_offset)):
+        if seconds is not None and not math.isfinite(seconds):
+            raise click.BadParameter("it must be a number of seconds.", param_hint=flag)
+    if video and (len(paths) > 1 or no_cameras):
+        raise click.BadParameter("it goes with one PATH, and not with --no-cameras.", param_hint="--video")
     site = choices.load()
     scene, status, answered = stand_in(site, robot), 0, 0
     with closing(_SiteMemory(choices, site)) as memory:
         recaller, models = None if no_memory else memory, None if choices.backend == "builtin" else Models(site)
         supervisor = Supervisor(site, None, SystemClock(), lambda _: None, recaller=recaller, models=models)
         memory.lingers = not supervisor.uses_model()
+        viewer = Viewer(site, supervisor, models, InlineLanes(SystemClock()))
         for path in paths:
             memory.make_way(Path(path))
             began_s = time.perf_counter()
@@ -71,11 +86,16 @@ def command(
                 status = 2
                 continue
             diagnosis = supervisor.refine(brief, supervisor.diagnose(brief))
+            sightings = Sightings()
+            if not no_cameras and (reel := Reel.of(brief.recording, diagnosis.analysis, video, video_offset)):
+                memory.close()
+                sightings = viewer.look_at_reel(brief, diagnosis.analysis, reel, named=video is not None)
+                sightings = viewer.with_opinion(brief, diagnosis.analysis, sightings)
             ms = round((time.perf_counter() - began_s) * 1000, 1)
             if as_json:
-                print_json(_as_json(path, brief, diagnosis) | {"ms": ms})
+                print_json(_as_json(path, brief, diagnosis) | _cameras(sightings, diagnosis) | {"ms": ms})
             else:
-                print_text("\n" * bool(answered) + "\n".join(_as_text(path, brief, diagnosis)))
+                print_text("\n" * bool(answered) + "\n".join(_as_text(path, brief, diagnosis, sightings)))
             answered += 1
     return status
 
@@ -151,6 +171,33 @@ def _as_json(path: str, brief: "Brief", diagnosis: "Diagnosis") -> dict[str, Any
     }
 
 
+def _cameras(sightings: "Sightings", diagnosis: "Diagnosis") -> dict[str, Any]:
+    from agents.incidents.cameras.comparison import caveats, compared
+
+    seen = {each.camera: each for each in sightings.cameras}
+    cameras = [
+        {
+            "camera": note.camera,
+            "time": _moment(note.at_s),
+            "flaw": (own := seen[note.camera]).flaw,
+            "people_m": [round(person.range_m, 1) for person in own.people] if own.searched else None,
+            "objects": own.things if own.searched else None,
+            "logs": note.stance,
+            "text": note.text,
+        }
+        for note in compared(sightings, diagnosis.analysis)
+    ]
+    return {"cameras": cameras, "camera_opinion": sightings.opinion or None, "camera_notices": caveats(sightings)}
+
+
+def _camera_lines(sightings: "Sightings", diagnosis: "Diagnosis") -> Iterator[str]:
+    from agents.incidents.cameras.comparison import caveats, compared
+
+    for note in compared(sightings, diagnosis.analysis):
+        yield f"{(_moment(note.at_s) or '').rpartition('T')[2]} {note}".lstrip()
+    yield from filter(None, (sightings.opinion, *caveats(sightings)))
+
+
 def _evidence(item: "Evidence") -> dict[str, Any]:
     fields = {"level": item.level.name.lower(), "source": item.source, "message": item.message, "count": item.count}
     return {"time": _moment(item.at_s), **fields}
@@ -164,7 +211,7 @@ def _moment(at_s: float | None) -> str | None:
     return datetime.fromtimestamp(at_s, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def _as_text(path: str, brief: "Brief", diagnosis: "Diagnosis") -> Iterator[str]:
+def _as_text(path: str, brief: "Brief", diagnosis: "Diagnosis", sightings: "Sightings") -> Iterator[str]:
     from agents.incidents.answers import headline, plan_lines
     from agents.incidents.wording import counted
 
@@ -174,6 +221,7 @@ def _as_text(path: str, brief: "Brief", diagnosis: "Diagnosis") -> Iterator[str]
     yield from _section("Cause", [headline(diagnosis), analysis.summary])
     yield from _section("Evidence", map(_evidence_line, analysis.evidence[:5]))
     yield from _section("Symptoms", map(_evidence_line, analysis.symptoms[:3]))
+    yield from _section("Cameras", _camera_lines(sightings, diagnosis))
     yield from _section("Look at", analysis.look_at)
     yield from _section("Memory", [recall.account, *(f"Warning: {warning}" for warning in recall.warnings)])
     yield from _section("Plan", plan_lines(diagnosis.plan.attempts, brief.scene))

@@ -1,7 +1,7 @@
 """Tells every console what happens, and keeps enough of it for one that attaches later."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from heapq import merge
 from itertools import count
 
@@ -11,6 +11,7 @@ from agents.fleet.work import Work
 from agents.incidents.incident import Incident
 from agents.trace import AgentMessage
 from console.station.events import Diagnosed, Event, Said, Traced
+from console.station.picture_messages import CamerasRead, Pictured, PictureEvent
 from console.station.views import diagnosis_view
 from robots.clock import Clock
 from robots.message import Catalogue, Message, msg
@@ -19,6 +20,7 @@ from robots.skills.skill import Step
 
 KEPT_EVENTS = 1000
 """Of each kind, so that a busy trace never pushes the conversation out."""
+KEPT_PICTURES = 10
 Listener = Callable[[Event], None]
 """It must never block."""
 
@@ -29,6 +31,7 @@ class Broadcast:
     def __init__(self, clock: Clock, catalogue: Callable[[str], Catalogue]) -> None:
         self._clock, self._catalogue = clock, catalogue
         self._kept: dict[object, deque[tuple[int, Event]]] = defaultdict(lambda: deque(maxlen=KEPT_EVENTS))
+        self._kept[Pictured] = deque(maxlen=KEPT_PICTURES)
         self._numbers = count()
         self._listeners: list[Listener] = []
 
@@ -40,7 +43,7 @@ class Broadcast:
     def leave(self, listener: Listener) -> None:
         self._listeners.remove(listener)
 
-    def send(self, event: Said | Diagnosed | Traced) -> None:
+    def send(self, event: Said | Diagnosed | Traced | PictureEvent) -> None:
         self._kept[event.message.strand if isinstance(event, Traced) else type(event)].append(
             (next(self._numbers), event)
         )
@@ -60,6 +63,9 @@ class Broadcast:
         if incident.diagnosis:
             self.send(diagnosis_view(incident, incident.diagnosis))
 
+    def cameras_read(self, incident: Incident, news: Sequence[str]) -> None:
+        self.send(CamerasRead(self._clock.now(), incident.number, incident.subject, incident.cameras, tuple(news)))
+
     def told(self, incident: Incident, text: str, *, good: bool = False) -> None:
         self.say("success" if good else "notice", f"Incident {incident.number}, {incident.subject}: {text}")
         self.trace("Supervisor", "operator", text, incident.number)
@@ -71,7 +77,9 @@ class Broadcast:
         for job in work.jobs:
             steps = str(msg("{steps}", steps=[step.title for step in job.steps]))
             self.trace("Gate", job.robot, f"{steps} (authorised by {work.authorisation.by})", intent.incident)
-            if not work.authorisation.by_person:
+            if intent.source == "gesture":
+                self.say("notice", f"{job.robot}: {steps}, on {intent.why}.")
+            elif not work.authorisation.by_person:
                 why = intent.why if intent.source == "protection" else f"covered by the {work.authorisation.by}"
                 self.say("notice", f"{job.robot}: {steps}, unasked: {why}.")
 
@@ -98,7 +106,7 @@ class Broadcast:
             elif job.progress == "cancelled" and intent.source == "prompt":
                 line = msg("{robot} will not {steps}. {reason}", robot=job.robot, steps=steps, reason=job.reason)
                 self.say("notice", line.render(catalogue))
-            elif job.progress == "succeeded" and intent.source in ("prompt", "protection", "detour"):
+            elif job.progress == "succeeded" and intent.source in ("prompt", "protection", "detour", "gesture"):
                 self.say(
                     "success", msg("{robot} has finished: {steps}.", robot=job.robot, steps=steps).render(catalogue)
                 )

@@ -7,6 +7,7 @@ from agents.alerts.board import OutOfService, Shelved
 from agents.alerts.lifecycle import Alert
 from agents.trace import AgentMessage
 from console.station.handover_messages import RecordsEvent
+from console.station.picture_messages import PictureEvent
 from console.station.pool_messages import PoolEvent
 from console.station.trial_messages import TrialEvent
 from grids.grid import Cell
@@ -260,4 +261,5 @@ Event = (
     | Doubted
     | RecordsEvent
     | PoolEvent
+    | PictureEvent
 )

@@ -268,6 +268,13 @@ class Session:
         if faulty and faulty.repair:
             self._tell("notice", "Ctrl+R proposes that repair.")
         self.publish_card()
+        for robot in turn.looks:
+            self._station.looking.look(robot, turn.asked, self.desk.language, partial(self._seen, turn))
+
+    def _seen(self, turn: Turn, text: str) -> None:
+        """A drill's reply is the whole of it."""
+        if self.last_turn and self.last_turn.looks is turn.looks:
+            self.last_turn = replace(self.last_turn, text=f"{self.last_turn.text}\n{text}")
 
     def _echo(self, text: str) -> None:
         self._station.broadcast.send(Said(self._station.clock.now(), "operator", redact(text), self.operator))

@@ -20,6 +20,9 @@ from agents.fleet.goals.pool import Pool
 from agents.fleet.protection import Protection
 from agents.fleet.routine import Routine
 from agents.incidents.advice import Advice
+from agents.incidents.cameras.lookout import Lookout
+from agents.incidents.cameras.viewer import Viewer
+from agents.incidents.cameras.viewings import Viewings
 from agents.incidents.recovery import Incidents
 from agents.incidents.supervisor import Supervisor
 from agents.logbook import STATION, Logbook
@@ -31,6 +34,7 @@ from console.station.choosing import ask_who
 from console.station.events import FleetUpdate, Traced
 from console.station.explanations import explain_failures
 from console.station.goal_views import goal_progress, goal_views, top_views, unfinished_goals
+from console.station.looking import Looking
 from console.station.objections import Objections
 from console.station.session import Session
 from console.station.views import robot_view
@@ -40,12 +44,12 @@ from memory.journal import Journal
 from memory.pool import PoolTable
 from memory.store import Store
 from robots.clock import Clock
-from robots.driver import Driver
+from robots.driver import Cameras, Driver
 from robots.drivers.opening import open_driver
 from robots.message import msg
 from robots.sim.world import World
-from robots.site.model import Site
-from robots.vision.lanes import Lanes
+from robots.site.model import Robot, Site
+from robots.vision.lanes import InlineLanes, Lanes
 
 Task = Callable[[], None]
 SHUT_DOWN = msg("The station shut down.")
@@ -81,7 +85,8 @@ class Station:
         warn, reassure = partial(self.broadcast.say, "failure"), partial(self.broadcast.say, "success")
         self.logbook = Logbook(Journal(setting.store), self.clock, warn, reassure)
         self.world = World(site, self.clock)
-        self.fleet = Fleet(site, self._drivers(), self.logbook, self.clock, setting.lanes)
+        drivers = self._drivers()
+        self.fleet = Fleet(site, drivers, self.logbook, self.clock, setting.lanes)
         self.world.stock = {zone: dict(bales) for zone, bales in self.fleet.stock.items()}
         self.fleet.stock_book.on_corrected.append(self.world.count)
         self.proposals = Proposals(site, self.fleet, self.logbook, self.clock)
@@ -90,7 +95,13 @@ class Station:
         self._escalation = Escalation(site, self.watch, self.worker, self.clock, self.broadcast.say)
         self.supervisor = Supervisor(site, setting.store, self.clock, self._trace, models=self.models)
         shared = (self.fleet, self.proposals, self.logbook, self.worker, self.clock)
-        self.incidents = Incidents(Advice(self.supervisor, self.watch.board, *shared, self.broadcast), self.watch)
+        advice = Advice(self.supervisor, self.watch.board, *shared, self.broadcast)
+        self.incidents = Incidents(advice, self.watch)
+        eyes = {name: a.eyes for name, a in self.fleet.agents.items() if _has_cameras(a.robot, drivers[name])}
+        self.lookout, self.looking = Lookout(eyes, self.worker, self.clock), Looking(self)
+        self.watch.on_error.append(self.lookout.erred)
+        viewer = Viewer(site, self.supervisor, self.models, setting.lanes or InlineLanes(self.clock))
+        Viewings(advice, self.lookout, viewer, self.broadcast.cameras_read)
         self.office = Office(
             site,
             self.clock,
@@ -118,6 +129,8 @@ class Station:
         self.fleet.on_dispatch.append(self.broadcast.dispatched)
         for agent in self.fleet.agents.values():
             agent.eyes.choose = partial(ask_who, self, agent.robot.id)
+            agent.control.on_rest.append(self.proposals.gestured)
+            agent.control.on_told.append(self.broadcast.tell)
             agent.ledger.on_step.append(self.broadcast.dispatched)
             agent.ledger.on_told.append(partial(self.broadcast.from_mission, agent))
         self.fleet.on_started.append(self.broadcast.started)
@@ -148,7 +161,7 @@ class Station:
             phases += [partial(self._routine.tick, self.clock.now())] if self._routine else []
         # Every phase runs even if one before it raises: a fault in one must not switch protection off.
         with ExitStack() as stack:
-            for phase in reversed([*phases, self._expire_proposals]):
+            for phase in reversed([*phases, self._expire_proposals, self.lookout.tick]):
                 stack.callback(phase)
 
     def publish(self) -> None:
@@ -236,6 +249,10 @@ class Station:
         for name, agent in self.fleet.agents.items():
             if title := agent.ledger.title:
                 self.broadcast.say("notice", f"{name} has a paused mission: {title}. Say “resume the mission”.")
+
+
+def _has_cameras(robot: Robot, driver: Driver) -> bool:
+    return isinstance(driver, Cameras) and (robot.simulated or robot.kind.drivers[robot.driver].cameras(robot.options))
 
 
 def _raise_any_error(outcome: Future[Any]) -> None:

@@ -29,10 +29,11 @@ def brief(found: Diagnosed, *, roomy: bool) -> list[Line]:
     return lines
 
 
-def whole(found: Diagnosed) -> list[list[Line]]:
+def whole(found: Diagnosed, cameras: Sequence[str] = ()) -> list[list[Line]]:
     sections = [
         _section("Diagnosis", [found.summary]),
         _section("Evidence", found.evidence),
+        _section("Cameras", cameras),
         _section("Past cases", found.past_cases),
         _section("Reasoning", found.reasoning),
         _section("Actions", _attempts(found)),

@@ -26,6 +26,7 @@ from console.station.events import (
     TreeUpdate,
     Welcome,
 )
+from console.station.picture_messages import CamerasRead, Pictured
 from console.station.requests import Request
 from console.tui import bars
 from console.tui.layout import CONVERSATION, Layout
@@ -83,6 +84,8 @@ class Floor(Screen[None]):
         self.welcome: Welcome | None = None
         self.latest: FleetUpdate | None = None
         self.incidents: list[Diagnosed] = []
+        self._cameras: dict[int, tuple[str, ...]] = {}
+        """What they showed, by incident."""
         self.listeners: list[Callable[[Event], None]] = []
         """Screens that are open over this one, and want the events too."""
         self._heard_s, self._lost, self._hint = 0.0, "", ("", 0.0)
@@ -135,7 +138,7 @@ class Floor(Screen[None]):
             self.voice.hear(event)
             for listener in self.listeners:
                 listener(event)
-        if any(isinstance(event, Said | Diagnosed | Welcome) for event in batch):
+        if any(isinstance(event, Said | Diagnosed | Pictured | CamerasRead | Welcome) for event in batch):
             self.conversation.redraw()
             self._arrange()
         if any(isinstance(event, Traced) for event in batch):
@@ -204,7 +207,7 @@ class Floor(Screen[None]):
 
         if self.incidents:
             on_card = self.card.card.incident if self.card.card else None
-            self.app.push_screen(IncidentScreen(self.incidents, number or on_card))
+            self.app.push_screen(IncidentScreen(self.incidents, number or on_card, self._cameras))
         else:
             self.hint("There has been no incident yet.")
 
@@ -258,6 +261,14 @@ class Floor(Screen[None]):
             case Diagnosed():
                 self.conversation.add(event)
                 self.incidents = [*(i for i in self.incidents if i.incident != event.incident), event][-KEPT_INCIDENTS:]
+            case Pictured():
+                self.conversation.add(event)
+            case CamerasRead():
+                kept = {found.incident for found in self.incidents}
+                self._cameras = {n: lines for n, lines in self._cameras.items() if n in kept}
+                self._cameras[event.incident] = event.lines
+                if event.news:
+                    self.conversation.add(event)
             case Traced(message):
                 self.trace.add(message)
             case TreeUpdate():
@@ -311,13 +322,15 @@ class Floor(Screen[None]):
         for name in (*bars.TABS, CONVERSATION):
             self.query_one("#side" if name == "fleet" else f"#{name}").display = name in layout.shown
         bar_lines = 2 + self._tabs.display + self._banner.display
+        card_lines = self.card.lines_wanted(layout.width)
+        room = layout.width - 5, layout.picture_lines(bar_lines, card_lines)
+        if (self.conversation.roomy, self.conversation.picture_room) != (layout.roomy, room):
+            self.conversation.roomy, self.conversation.picture_room = layout.roomy, room
+            self.conversation.redraw()
         # A job's long list of shares would leave its view from above no room, and the card has them in brief.
         last_said = 1 if self.card.card and self.card.card.workspace else self.conversation.last_lines(layout.width)
-        top, card = layout.lines(bar_lines, self.card.lines_wanted(layout.width), last_said)
+        top, card = layout.lines(bar_lines, card_lines, last_said)
         self.query_one("#top").styles.height, self.card.styles.height = top, card
-        if self.conversation.roomy != layout.roomy:
-            self.conversation.roomy = layout.roomy
-            self.conversation.redraw()
         self._redraw_state()
 
     def _keys_first(self) -> bool:

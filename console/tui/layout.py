@@ -7,6 +7,8 @@ TAB_OF = {"fleet": "fleet", "alerts": "fleet", "map": "map", "trace": "trace", "
 CONVERSATION = "conversation"
 _LEAST_TOP_LINES = 5
 _LEAST_CONVERSATION_LINES = 4
+_LEAST_PICTURE_LINES, _BESIDE_A_PICTURE = 6, 6
+"""The second is for the pane's border, the caption and the description."""
 
 
 @dataclass
@@ -43,6 +45,11 @@ class Layout:
             self.tab, self._before_map = "map", self.tab
         elif not wanted and self._before_map:
             self.tab, self._before_map = self._before_map, ""
+
+    def picture_lines(self, bars: int, card: int) -> int:
+        """So many that a camera's picture and its description are in view together."""
+        top = 0 if self.zoomed else self.height // 3 if self.roomy else _LEAST_TOP_LINES
+        return max(_LEAST_PICTURE_LINES, self.height - bars - card - top - _BESIDE_A_PICTURE)
 
     def lines(self, bars: int, card: int, last_said: int) -> tuple[int, int]:
         """For the panes on top, and for the card. The card comes first: a yes means what was shown."""

@@ -10,6 +10,10 @@ from robots.logs.packing import Damaged
 from robots.text import did_you_mean
 
 
+class NoCamera(InputError):
+    """A bag holds no pictures, or only those of depth."""
+
+
 class Footage(ABC):
     """For one thread at a time."""
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grids.files import InputError
 from robots.driver import Picture
-from robots.logs.footage import Footage
+from robots.logs.footage import Footage, NoCamera
 from robots.logs.sources import Sources
 from robots.logs.video import VideoFootage, is_video
 
@@ -38,5 +38,5 @@ def _bag(path: Path, stack: ExitStack) -> Footage:
         raise InputError(path, "", "is neither a bag nor a video", "Name a bag, or an MP4, MOV, MKV, WebM or AVI file.")
     footage = BagFootage(str(path), open_files(found, str(path), sources.scratch, []))
     if not footage.times_s:
-        raise InputError(path, "", "is a bag with no camera pictures", "Record an Image or a CompressedImage topic.")
+        raise NoCamera(path, "", "is a bag with no camera pictures", "Record an Image or a CompressedImage topic.")
     return footage

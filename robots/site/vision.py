@@ -2,13 +2,14 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo
 
 from backends import hub
 from backends.vision.models import DEFAULT_DETECTOR
 from robots.driver import Lens
+from robots.site.gestures import GestureSettings
 from robots.site.table import Table
 
 
@@ -51,6 +52,8 @@ class CameraSettings(Table):
         str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00]*$"), AfterValidator(_footage)
     ] = ""
     """A video or a bag that a twin shows in place of its own view."""
+    evidence: Literal["incidents", "always", "never"] = "incidents"
+    """When its cameras are filmed for the Analyst: from an error or an alert on, all the time, or not at all."""
 
     def lens(self, size: tuple[int, int]) -> Lens:
         focal = size[0] / 2 / math.tan(math.radians(self.fov_deg) / 2)
@@ -68,3 +71,4 @@ class VisionSettings(Table):
     """How far a robot keeps from the person that it follows, and from anyone else in its way."""
     frames_to_model: bool = False
     """Whether pictures may be sent to the language model."""
+    gestures: GestureSettings = Field(default_factory=GestureSettings)

@@ -46,6 +46,9 @@ class Assisted:
     def reflex(self, text: str, situation: Situation) -> Understood | None:
         return self._builtin.reflex(text, situation)
 
+    def look(self, text: str, situation: Situation) -> Understood | None:
+        return self._builtin.look(text, situation)
+
     def catalogue(self, language: str) -> Catalogue:
         return self._builtin.catalogue(language)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from agents.dialogue.meaning import Meaning, No, Situation, Stop, Unclear, Understood, Unsupported, Yes
 from agents.dialogue.understanding import memory
 from agents.dialogue.understanding.assent import changes_a_choice, is_no, is_yes, says_yes
+from agents.dialogue.understanding.camera_words import CameraWords
 from agents.dialogue.understanding.clauses import Clause, split
 from agents.dialogue.understanding.freetext import with_free_text
 from agents.dialogue.understanding.goal_jobs import with_jobs
@@ -59,11 +60,19 @@ class Understanding:
             code: english if code == ENGLISH else Phrasebook(site, Lexicon(site, language, english=False), english)
             for code, language in self._languages.items()
         }
+        self._cameras = {code: CameraWords(site, book.lexicon) for code, book in self._books.items()}
         self._likeness = Likeness(embedder, english) if embedder else None
 
     def reflex(self, text: str, situation: Situation) -> Understood | None:
         """A stop, a yes or a no."""
         return self._reflex(self._sentences(text, situation), text, situation)
+
+    def look(self, text: str, situation: Situation) -> Understood | None:
+        usual = self._usual_language(situation)
+        for code in sorted(self._books, key=lambda code: code != usual):
+            if meaning := self._cameras[code].read(Reader(self._site, self._books[code], text), situation):
+                return Understood(meaning, code)
+        return None
 
     def understand(self, text: str, situation: Situation) -> Understood:
         sentences = self._sentences(text, situation)
@@ -148,11 +157,14 @@ class Understanding:
             return Yes(queue=any_has(sentence.tokens, "queue"))
         return None
 
+    def _usual_language(self, situation: Situation) -> str:
+        return _code(situation.history[-1].understood.language if situation.history else self._site.language)
+
     def _sentences(self, text: str, situation: Situation) -> list[_Sentence]:
         """The text as read in the language that knows the most of its words, and in those that are level with it."""
         if len(text) > MAX_CHARACTERS:
             text = f"{text[: MAX_CHARACTERS // 2]}. {text[-MAX_CHARACTERS // 2 :]}"
-        usual = _code(situation.history[-1].understood.language if situation.history else self._site.language)
+        usual = self._usual_language(situation)
         known = {code: _words_known(text, book.lexicon) for code, book in self._books.items()}
         codes = sorted(
             (code for code in known if known[code] == max(known.values())),

@@ -34,6 +34,11 @@ class Asked:
 
 
 @dataclass(frozen=True)
+class Looked(Asked):
+    """A question for what the robots see. With none, it waits to be told whose camera."""
+
+
+@dataclass(frozen=True)
 class Pending:
     """The order that the next turn may complete or correct."""
 

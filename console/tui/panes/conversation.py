@@ -5,11 +5,15 @@ from dataclasses import replace
 from typing import ClassVar
 
 from console.station.events import Diagnosed, Said
+from console.station.picture_messages import CamerasRead, Pictured
 from console.tui.diagnosis import brief, headline
+from console.tui.half_blocks import palette_of, picture_lines
 from console.tui.lines import ALARM, CAUTION, GOOD, PROPOSED, QUIET, STRONG, Line, Row, clock_time, laid_out, line
 from console.tui.rows import Rows
 
 KEPT_ENTRIES = 400
+KEPT_PICTURES = 8
+Entry = Said | Diagnosed | Pictured | CamerasRead
 _MARKS = {
     "operator": ("›", STRONG, STRONG),
     "proposal": ("?", PROPOSED, ""),
@@ -31,41 +35,66 @@ class ConversationPane(Rows):
 
     def __init__(self) -> None:
         super().__init__("conversation")
-        self._entries: deque[Said | Diagnosed] = deque(maxlen=KEPT_ENTRIES)
-        self._made: dict[tuple[int, str, bool], tuple[Said | Diagnosed, Row]] = {}
+        self._entries: deque[Entry] = deque(maxlen=KEPT_ENTRIES)
+        self._made: dict[object, tuple[Entry, Row]] = {}
         """It holds each entry too, so that no other can take its id."""
         self.operator = self.streamed = ""
         self.roomy = True
+        self.picture_room = 76, 10
+        """Columns and lines."""
 
-    def add(self, entry: Said | Diagnosed) -> None:
+    def add(self, entry: Entry) -> None:
         """It is drawn at the next `redraw`."""
         self._entries.append(entry)
+        if isinstance(entry, Pictured):
+            for old in [each for each in self._entries if isinstance(each, Pictured)][:-KEPT_PICTURES]:
+                self._entries.remove(old)
 
     def clear(self) -> None:
         self._entries.clear()
 
     def redraw(self) -> None:
         arriving = [Row(None, (line(self.streamed, QUIET, "… "),))] if self.streamed else []
-        entries = {(id(entry), self.operator, self.roomy): entry for entry in self._entries}
+        entries = {self._key(entry): entry for entry in self._entries}
         self._made = {key: self._made.get(key) or (e, Row(None, self._lines(e))) for key, e in entries.items()}
-        self.show([self._made[id(entry), self.operator, self.roomy][1] for entry in self._entries] + arriving)
+        self.show([self._made[self._key(entry)][1] for entry in self._entries] + arriving)
 
     def last_lines(self, width: int) -> int:
         """How many lines the newest entry takes at this outer width; none if it only repeats the card."""
         if not self._entries or (isinstance(last := self._entries[-1], Said) and last.kind == "proposal"):
             return 0
-        return sum(len(laid_out(each, width - 2)) for each in self._lines(last))
+        return sum(len(laid_out(each, width - 2)) for entry in self._newest() for each in self._lines(entry))
 
     def stream(self, text: str) -> None:
         if text != self.streamed:
             self.streamed = text
             self.redraw()
 
-    def _lines(self, entry: Said | Diagnosed) -> tuple[Line, ...]:
+    def _newest(self) -> list[Entry]:
+        """With the picture that it follows, if that is part of the same reply."""
+        recent = [self._entries[at] for at in range(-min(4, len(self._entries)), 0)]
+        for at, entry in reversed(list(enumerate(recent))):
+            if isinstance(entry, Pictured):
+                return recent[at:]
+            if not isinstance(entry, Said) or entry.kind not in ("answer", "notice", "failure"):
+                break
+        return recent[-1:]
+
+    def _key(self, entry: Entry) -> object:
+        return id(entry), self.operator, self.roomy, isinstance(entry, Pictured) and self.picture_room
+
+    def _lines(self, entry: Entry) -> tuple[Line, ...]:
         time = (f"{clock_time(entry.at_s)} " if self.roomy else "", QUIET)
+        margin = (" " * (len(time[0]) + 2), "")
+        if isinstance(entry, Pictured):
+            (columns, rows), colours = self.picture_room, None if self.app.no_color else self.app.console.color_system
+            caption, *picture = picture_lines(entry, columns - len(margin[0]), rows, palette_of(colours))
+            return replace(caption, lead=(time, ("  ", ""))), *(replace(each, lead=(margin,)) for each in picture)
+        if isinstance(entry, CamerasRead):
+            about = (f"Incident {entry.incident}, {entry.subject}, cameras: ", STRONG)
+            return tuple(Line((about, (text, "")), (time, ("! ", CAUTION))) for text in entry.news)
         if isinstance(entry, Diagnosed):
             head = Line((*headline(entry), ("  F8 details", QUIET)), (time, ("! ", ALARM)))
-            margin = (" " * (len(time[0]) + 2), "")
             return head, *(replace(each, lead=(margin, *each.lead)) for each in brief(entry, roomy=self.roomy))
         mark, mark_style, style = _MARKS.get(entry.kind, (" ", "", ""))
         who = f"{entry.who}: " if entry.who not in ("", self.operator) else ""

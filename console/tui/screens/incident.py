@@ -1,6 +1,6 @@
 """An incident in full: diagnosis, evidence, past cases, reasoning, actions and justification."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -21,13 +21,16 @@ class IncidentScreen(Sheet):
         Binding("right_square_bracket", "turn(1)"),
     ]
 
-    def __init__(self, incidents: Sequence[Diagnosed], number: int | None) -> None:
+    def __init__(
+        self, incidents: Sequence[Diagnosed], number: int | None, cameras: Mapping[int, Sequence[str]] | None = None
+    ) -> None:
         super().__init__(IncidentPage("page"))
-        self._incidents = incidents
+        self._incidents, self._cameras = incidents, {} if cameras is None else cameras
         self._index = next((i for i, found in enumerate(incidents) if found.incident == number), len(incidents) - 1)
         self.action_turn(0)
 
     def action_turn(self, by: int) -> None:
         self._index = max(0, min(len(self._incidents) - 1, self._index + by))
-        self.page.border_title = f"Incident {self._incidents[self._index].incident}"
-        self.page.write(whole(self._incidents[self._index]))
+        found = self._incidents[self._index]
+        self.page.border_title = f"Incident {found.incident}"
+        self.page.write(whole(found, self._cameras.get(found.incident, ())))

@@ -23,6 +23,12 @@ from robots.logs.sources import Source
 from robots.logs.stretch import Stretch
 from robots.recording import LogRecord, Recording, TopicActivity
 
+IMAGE_TYPES = (
+    "sensor_msgs/msg/Image",
+    "sensor_msgs/msg/CompressedImage",
+    "foxglove.RawImage",
+    "foxglove.CompressedImage",
+)
 _MAX_NOTICES_A_FILE = 5
 # A type may bear a standard name and have other fields.
 _OTHER_FIELDS = (AttributeError, TypeError, ValueError, LookupError, OverflowError)
@@ -70,6 +76,8 @@ def read_bag(sources: Sequence[Source], stretch: Stretch, scratch: Callable[[], 
         activity,
         dict(sorted(topics.items())),
         [*notices, *harvest.notices()],
+        sorted({t.channel.topic for t in tracks if t.channel.type in IMAGE_TYPES and topics[t.channel.topic]}),
+        first_s,
     )
 
 

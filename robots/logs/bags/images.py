@@ -9,18 +9,12 @@ import numpy as np
 
 from robots.driver import Picture
 from robots.logs.bags import pixels
-from robots.logs.bags.bag import BagFile
+from robots.logs.bags.bag import IMAGE_TYPES, BagFile
 from robots.logs.bags.decoding import Decoder
 from robots.logs.bags.storage import Storage, Track
 from robots.logs.footage import Footage
 from robots.logs.packing import Damaged
 
-IMAGE_TYPES = (
-    "sensor_msgs/msg/Image",
-    "sensor_msgs/msg/CompressedImage",
-    "foxglove.RawImage",
-    "foxglove.CompressedImage",
-)
 _INFO_TYPES = ("sensor_msgs/msg/CameraInfo", "foxglove.CameraCalibration")
 _OTHER_FIELDS = (AttributeError, TypeError, ValueError, LookupError, OverflowError)
 _ALIGNED = ("aligned_depth", "depth_registered")

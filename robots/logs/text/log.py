@@ -49,6 +49,7 @@ def _read(source: Source, stretch: Stretch) -> Recording:
     if kind == "doubtful":
         notices.append(DOUBT_NOTICE)
     timeline.settle(lines, notices)
+    began_s = next((line.at_s for line in lines if line.at_s is not None), None)
     lines = _chosen(lines, stretch, zone, notices)
     gauges = Gauges()
     for index, line in enumerate(lines):
@@ -56,7 +57,7 @@ def _read(source: Source, stretch: Stretch) -> Recording:
             echo.gauge(line, float(index) if line.at_s is None else line.at_s, gauges)
     made = tuple.__new__
     records = [made(LogRecord, (line.at_s, line.level, line.source, line.text.strip(), line.values)) for line in lines]
-    return Recording(source.name, records, series=gauges.series(), notices=notices)
+    return Recording(source.name, records, series=gauges.series(), notices=notices, began_s=began_s)
 
 
 def _text(source: Source) -> str:

@@ -1,0 +1,1 @@
+"""What a robot's cameras show, and how that sits with its logs."""

@@ -1,0 +1,92 @@
+"""Sets what the cameras showed against what the logs say. It changes neither the cause nor the plan."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from agents.incidents.analysis import Analysis
+from agents.incidents.cameras.sightings import Sighting, Sightings, described
+from robots.vision.lens import FROZEN_S
+
+Stance = Literal["agrees", "disagrees", "neutral"]
+CLOSE_M = 2.5
+MOST_MOMENTS = 3
+SAME_MOMENT_S = 2.0
+_PEOPLE = re.compile(r"people|person|pedestrian|human|crowd", re.IGNORECASE)
+_CAMERA = re.compile(r"camera|(?<![a-z])(cam|lens|images?|video|rgbd?)(?![a-z])|realsense", re.IGNORECASE)
+_LEADS = {"agrees": "Agrees with the logs. ", "disagrees": "Disagrees with the logs. ", "neutral": ""}
+
+
+@dataclass(frozen=True)
+class CameraNote:
+    camera: str
+    at_s: float | None
+    stance: Stance
+    text: str
+    telling: bool = True
+    """False where it only says that nothing was amiss."""
+
+    def __str__(self) -> str:
+        return f"{_LEADS[self.stance]}{self.camera}: {self.text}"
+
+
+def key_moments(analysis: Analysis, first_s: float, last_s: float) -> list[float]:
+    """The weightiest line, the first sign, and the end. A line stamped by another clock is no moment."""
+    stamps_s = [e.at_s for e in analysis.evidence if e.at_s is not None and first_s - 1 <= e.at_s <= last_s + 1]
+    moments_s: list[float] = []
+    for at_s in (*stamps_s[:1], *sorted(stamps_s)[:1], *stamps_s[1:2], last_s):
+        if all(abs(at_s - other_s) > SAME_MOMENT_S for other_s in moments_s):
+            moments_s.append(at_s)
+    return moments_s[:MOST_MOMENTS]
+
+
+def compared(sightings: Sightings, analysis: Analysis) -> tuple[CameraNote, ...]:
+    """Disagreement first."""
+    notes = []
+    for seen in sightings.cameras:
+        stance, remark = next(_verdicts(seen, sightings, analysis), ("neutral", ""))
+        text, at_s = f"{described(seen)}. {remark}".strip(), seen.still.at_s if seen.still else None
+        notes.append(CameraNote(seen.camera, at_s, stance, text, bool(remark or seen.flaw or _is_crowded(seen))))
+    return tuple(
+        sorted(notes, key=lambda note: (note.stance != "disagrees", note.stance != "agrees", not note.telling))
+    )
+
+
+def caveats(sightings: Sightings) -> tuple[str, ...]:
+    unsearched = [f"People were not looked for. {sightings.no_detector}"] * bool(sightings.no_detector)
+    return *unsearched, *sightings.notices
+
+
+def _is_crowded(seen: Sighting) -> bool:
+    return bool(seen.people) and seen.people[0].range_m <= CLOSE_M
+
+
+def _verdicts(seen: Sighting, sightings: Sightings, analysis: Analysis) -> Iterator[tuple[Stance, str]]:
+    """The first one counts."""
+    causes = {analysis.cause, *analysis.contributing}
+    lines = "\n".join(f"{item.source} {item.message}" for item in analysis.evidence)
+    blames_a_camera = "sensor_fault" in causes and _CAMERA.search(lines)
+    if seen.flaw:
+        if blames_a_camera or (seen.flaw in ("silent", "frozen") and "network" in causes):
+            yield "agrees", ""
+        if seen.flaw in ("covered", "dark") and "obstruction" in causes:
+            if seen.flaw == "covered":
+                yield "disagrees", "The obstacle in the logs may be something on the lens."
+            yield "disagrees", "The logs blame an obstacle, which this camera cannot have seen."
+        if "localization" in causes:
+            yield "disagrees", "The logs report no camera fault, and it may be why the robot is lost."
+        yield "disagrees", "The logs report no camera fault."
+    if _is_crowded(seen):
+        if "obstruction" in causes:
+            yield "agrees", ""
+        if analysis.cause in ("unknown", "unreachable_goal"):
+            yield "disagrees", "The logs report nobody in the way."
+    # One sound camera says nothing of the others, or of who is behind the robot.
+    if any(other.flaw for other in sightings.cameras) or seen is not sightings.cameras[0]:
+        return
+    if blames_a_camera and all(other.span_s >= FROZEN_S for other in sightings.cameras):
+        yield "disagrees", "The logs blame a camera, but every picture that came is sound."
+    nobody = all(other.searched and not other.people for other in sightings.cameras)
+    if nobody and "obstruction" in causes and _PEOPLE.search(lines):
+        yield "disagrees", "The logs speak of people, and no camera shows any."

@@ -1,0 +1,134 @@
+"""What each camera showed: the state of its lens, and what the site's detector found."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from backends.vision.detection import PERSON, VisionUnavailable
+from backends.vision.models import locate
+from robots.message import Message, msg
+from robots.site.model import Robot
+from robots.vision.lanes import Lanes
+from robots.vision.lens import Flaw, flaw_among, flaw_of
+from robots.vision.people import FindPeople, Sight
+from robots.vision.stills import Still
+
+MOST_CAMERAS = 8
+MOST_DETECTIONS = 6
+"""For one look, shared among the cameras; each gets at least one."""
+MOST_THINGS = 6
+ASIDE_DEG = 12.0
+FLAWS: Mapping[Flaw, Message] = {
+    "dark": msg("the picture is dark"),
+    "covered": msg("the picture has no detail: the lens is covered, or faces a blank surface"),
+    "frozen": msg("the picture is frozen: not one pixel changes"),
+    "unmoved": msg("the picture stays the same while the robot says it moves: it is frozen, or the wheels slip"),
+    "silent": msg("its pictures have stopped"),
+}
+_one_at_a_time = threading.Lock()
+"""The detector's lane also serves robots that move by it, and they must not wait behind a queue of these."""
+
+
+@dataclass(frozen=True)
+class Film:
+    """The stills around some moments."""
+
+    stills: Mapping[str, Sequence[Still]] = field(default_factory=dict)
+    """By camera, oldest first."""
+    silent: frozenset[str] = frozenset()
+    """The cameras that had stopped by then."""
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Bystander:
+    range_m: float
+    bearing_deg: float
+    """To the left of the picture's middle."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    camera: str
+    flaw: Flaw | None
+    still: Still | None
+    """The one that tells most."""
+    span_s: float = 0.0
+    searched: bool = False
+    """The detector has read it."""
+    people: tuple[Bystander, ...] = ()
+    """The nearest first."""
+    things: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Sightings:
+    cameras: tuple[Sighting, ...] = ()
+    no_detector: str = ""
+    """Why nobody was looked for."""
+    notices: tuple[str, ...] = ()
+    opinion: str = ""
+    """A multimodal model's, in its own words."""
+
+
+def examine(film: Film, moments_s: Sequence[float], robot: Robot, lanes: Lanes, height_m: float = 0.0) -> Sightings:
+    """Blocks. The detector reads the stills nearest to the moments, of which the first matters most."""
+    cameras, no_detector = [], ""
+    names = sorted({*film.stills, *film.silent})
+    for camera in names[:MOST_CAMERAS]:
+        stills = film.stills.get(camera, ())
+        key = list(dict.fromkeys(min(stills, key=lambda s: abs(s.at_s - at_s)) for at_s in moments_s if stills))
+        flaw = "silent" if camera in film.silent else flaw_among(stills)
+        span_s = stills[-1].at_s - stills[0].at_s if stills else 0.0
+        seen = Sighting(camera, flaw, next(iter(key), None), span_s)
+        # A frozen picture shows who was there once, and a dark one shows nobody whoever is there.
+        readable = [] if flaw or no_detector else [still for still in key if flaw_of(still) is None]
+        try:
+            found = [_searched(seen, s, robot, lanes, height_m) for s in readable[: MOST_DETECTIONS // len(names) or 1]]
+            seen = min(found, key=lambda each: each.people[0].range_m if each.people else 1e9, default=seen)
+        except VisionUnavailable as unavailable:
+            no_detector = str(unavailable)
+        cameras.append(seen)
+    more = [f"Only the first {MOST_CAMERAS} of {len(names)} cameras were looked at."] * (len(names) > MOST_CAMERAS)
+    return Sightings(tuple(cameras), no_detector, (*film.notices, *more))
+
+
+def described(seen: Sighting) -> Message:
+    if seen.flaw:
+        return FLAWS[seen.flaw]
+    if not seen.searched:
+        return msg("the picture is neither dark nor covered")
+    things = [
+        msg("{title} ×{count}", title=Message(label), count=count) if count > 1 else Message(label)
+        for label, count in Counter(seen.things).most_common(MOST_THINGS)
+    ]
+    people = msg("{parts}", parts=list(_people(seen.people)))
+    return msg("{people}; objects: {things}", people=people, things=things) if things else people
+
+
+def _people(people: Sequence[Bystander]) -> Iterator[Message]:
+    if not people:
+        yield msg("nobody in view")
+        return
+    range_m, bearing_deg = max(0.5, round(people[0].range_m * 2) / 2), people[0].bearing_deg
+    if len(people) == 1:
+        yield msg("one person about {range:g} m away", range=range_m)
+    else:
+        yield msg("{count} people, the nearest about {range:g} m away", count=len(people), range=range_m)
+    if abs(bearing_deg) > ASIDE_DEG:
+        yield msg("on the left of the picture") if bearing_deg > 0 else msg("on the right of the picture")
+
+
+def _searched(seen: Sighting, still: Still, robot: Robot, lanes: Lanes, height_m: float) -> Sighting:
+    locate(robot.vision.detector)  # so that no process is started only to find that there is none
+    picture, finder = still.picture(), FindPeople(robot.vision.detector, robot.vision.min_score)
+    picture = replace(picture, lens=picture.lens or robot.camera.lens(picture.image.size))
+    with _one_at_a_time:
+        sight: Sight = lanes.run(finder.lane, partial(finder, picture))
+    mount = robot.camera.model_copy(update={"yaw_deg": 0.0})
+    people = (Bystander(sight.range_m(p, mount, height_m), sight.bearing_deg(p, mount)) for p in sight.people)
+    things = tuple(detection.label for detection in sight.detections if detection.label != PERSON)
+    nearest_first = tuple(sorted(people, key=lambda person: person.range_m))
+    return replace(seen, still=still, searched=True, people=nearest_first, things=things)

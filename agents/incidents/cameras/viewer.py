@@ -1,0 +1,70 @@
+"""The Analyst's look through the cameras, for a live incident and for a recording alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from agents.incidents.analysis import Analysis
+from agents.incidents.cameras.comparison import caveats, compared
+from agents.incidents.cameras.recorded import Reel
+from agents.incidents.cameras.sightings import Film, Sightings, described, examine
+from agents.incidents.findings import ANALYST, SUPERVISOR, Brief
+from agents.incidents.supervisor import Supervisor
+from agents.incidents.wording import counted
+from agents.models import Models
+from agents.trace import ToolCall
+from grids.files import InputError
+from robots.site.model import Site
+from robots.vision.lanes import Lanes
+
+Apart = Callable[[Reel], tuple[Film, Sequence[float]]]
+"""Runs the decoding, perhaps in another process."""
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """Any thread may use it, and all its work blocks."""
+
+    site: Site
+    supervisor: Supervisor
+    models: Models | None
+    lanes: Lanes
+
+    def look(self, brief: Brief, analysis: Analysis, film: Film, moments_s: Sequence[float]) -> Sightings:
+        if not (film.stills or film.silent):
+            return Sightings(notices=film.notices)
+        send, scene = partial(self.supervisor.send, brief), brief.scene
+        began_s = send(SUPERVISOR, ANALYST, "what do the cameras show?")
+        sightings = examine(film, moments_s, scene.robot, self.lanes, scene.state.height_m)
+        calls = tuple(
+            ToolCall("look", f"{s.camera}, {counted(len(film.stills.get(s.camera, ())), 'still')}", str(described(s)))
+            for s in sightings.cameras
+        )
+        notes = compared(sightings, analysis)
+        gist = "cameras disagree with the logs" if notes[0].stance == "disagrees" else notes[0].text
+        send(ANALYST, SUPERVISOR, gist, began_s, calls, (*map(str, notes), *caveats(sightings)))
+        return sightings
+
+    def look_at_reel(
+        self, brief: Brief, analysis: Analysis, reel: Reel, apart: Apart = Reel.__call__, *, named: bool = False
+    ) -> Sightings:
+        """Raises `InputError` only for a video that the person has `named`."""
+        try:
+            return self.look(brief, analysis, *apart(reel))
+        except InputError as error:
+            if named:
+                raise
+            return Sightings(notices=(f"The pictures were not looked at. {error}",))
+
+    def with_opinion(self, brief: Brief, analysis: Analysis, sightings: Sightings) -> Sightings:
+        """As they were, unless the site lets the Analyst's model see pictures."""
+        if self.models is None or not sightings.cameras or self.models.for_agent("analyst") is None:
+            return sightings
+        from agents.incidents.model.consultation import Consultation
+        from agents.incidents.model.pictures import opinion, sendable
+
+        if not (cameras := sendable(self.site, sightings)):
+            return sightings
+        consultation = Consultation(self.site, self.models, partial(self.supervisor.send, brief), lambda: False)
+        said = consultation.ask(ANALYST, "what is in the pictures?", lambda t: (opinion(t, cameras, analysis), ()), str)
+        return replace(sightings, opinion=said or "", notices=(*sightings.notices, *consultation.notices))

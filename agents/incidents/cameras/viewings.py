@@ -1,0 +1,134 @@
+"""Gets each incident its look through the cameras. The diagnosis from the logs never waits for it."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
+from functools import partial
+from weakref import WeakKeyDictionary
+
+from agents.incidents.advice import Advice
+from agents.incidents.analysis import Analysis
+from agents.incidents.cameras.comparison import CameraNote, caveats, compared, key_moments
+from agents.incidents.cameras.lookout import KEPT_S, Lookout
+from agents.incidents.cameras.recorded import Reel
+from agents.incidents.cameras.sightings import Film, Sightings
+from agents.incidents.cameras.viewer import Viewer
+from agents.incidents.findings import ANALYST, Brief
+from agents.incidents.incident import Incident
+from robots.recording import Recording
+from robots.vision.lens import FROZEN_S
+
+MOST_AT_ONCE = 3
+TOO_LATE_S = 30.0
+"""In a flood of incidents, a look that has waited this long would show another moment."""
+Tell = Callable[[Incident, Sequence[str]], None]
+"""Given an incident whose `cameras` have changed, and the lines that the operators should see unasked."""
+
+
+@dataclass
+class _Viewing:
+    recording: Recording | None = None
+    """The logs that the latest look went with."""
+    asked_s: float = 0.0
+    busy: bool = False
+    sightings: Sightings = field(default_factory=Sightings)
+    told: set[object] = field(default_factory=set)
+
+
+class Viewings:
+    """Only the station's loop calls it."""
+
+    def __init__(self, advice: Advice, lookout: Lookout, viewer: Viewer, tell: Tell) -> None:
+        self._lookout, self._viewer, self._tell = lookout, viewer, tell
+        self._worker, self._clock, self._logbook = advice.worker, advice.clock, advice.logbook
+        self._viewings: WeakKeyDictionary[Incident, _Viewing] = WeakKeyDictionary()
+        self._waiting: deque[Incident] = deque()
+        self._under_way = 0
+        advice.on_diagnosed.append(self._diagnosed)
+
+    def _diagnosed(self, incident: Incident) -> None:
+        """Fresh logs get a fresh look. A cause that is only corrected is set against what was seen before."""
+        assert incident.diagnosis
+        viewing, brief = self._viewings.setdefault(incident, _Viewing()), incident.brief
+        if incident.robot and not self._lookout.may_film(incident.robot):
+            return
+        if viewing.busy or viewing.recording is brief.recording:
+            self._report(incident)
+            return
+        viewing.recording, viewing.asked_s, viewing.busy = brief.recording, self._clock.now(), True
+        if incident.robot is None:
+            look = partial(self._of_recording, brief, incident.diagnosis.analysis)
+            self._worker.run(look, partial(self._examined, incident))
+        else:
+            self._waiting.append(incident)
+            self._begin()
+
+    def _of_recording(self, brief: Brief, analysis: Analysis) -> Sightings:
+        reel = Reel.of(brief.recording, analysis)
+        return self._viewer.look_at_reel(brief, analysis, reel, self._worker.apart) if reel else Sightings()
+
+    def _begin(self) -> None:
+        while self._waiting and self._under_way < MOST_AT_ONCE:
+            incident = self._waiting.popleft()
+            self._under_way += 1
+            if self._clock.now() - self._viewings[incident].asked_s > TOO_LATE_S:
+                self._filmed(incident, Film(notices=("Not looked at: too many incidents came at once.",)))
+            elif incident.brief.scene.fresh:
+                self._lookout.film(incident.subject, FROZEN_S, partial(self._filmed, incident))
+            else:
+                self._filmed(incident, self._lookout.kept(incident.subject))
+
+    def _filmed(self, incident: Incident, film: Film) -> None:
+        assert incident.diagnosis
+        analysis, asked_s = incident.diagnosis.analysis, self._viewings[incident].asked_s
+        if not (film.stills or film.silent or film.notices):
+            film = Film(notices=("Not looked at: no picture came from the robot.",))
+
+        def examined(sightings: Future[Sightings]) -> None:
+            self._under_way -= 1
+            self._begin()
+            self._examined(incident, sightings)
+
+        moments_s = [*key_moments(analysis, asked_s - KEPT_S, asked_s), self._clock.now()]
+        self._worker.run(partial(self._viewer.look, incident.brief, analysis, film, moments_s), examined)
+
+    def _examined(self, incident: Incident, future: Future[Sightings]) -> None:
+        assert incident.diagnosis
+        viewing = self._viewings[incident]
+        viewing.busy = False
+        viewing.sightings = sightings = future.result()
+        self._report(incident)
+
+        def shown(opined: Future[Sightings]) -> None:
+            if viewing.sightings is sightings:
+                viewing.sightings = opined.result()
+                self._report(incident)
+
+        if sightings.cameras and incident.phase != "closed":
+            ask = partial(self._viewer.with_opinion, incident.brief, incident.diagnosis.analysis, sightings)
+            self._worker.run(ask, shown)
+
+    def _report(self, incident: Incident) -> None:
+        assert incident.diagnosis
+        viewing = self._viewings[incident]
+        sightings, notes = viewing.sightings, compared(viewing.sightings, incident.diagnosis.analysis)
+        opinion = [sightings.opinion] * bool(sightings.opinion)
+        lines = (*(_timed(note, incident) for note in notes), *opinion, *caveats(sightings))
+        if lines == incident.cameras:
+            return
+        found: dict[object, str] = {str(note): _timed(note, incident) for note in notes if note.telling}
+        found |= {line: line for line in opinion}
+        news = [line for key, line in found.items() if key not in viewing.told]
+        incident.cameras, viewing.told = lines, viewing.told | found.keys()
+        for line in news:
+            self._logbook.write("note", ANALYST, f"Incident {incident.number}: {line}", incident.robot)
+        self._tell(incident, news)
+
+
+def _timed(note: CameraNote, incident: Incident) -> str:
+    if incident.robot is None or note.at_s is None:
+        return str(note)
+    after_s = round(note.at_s - incident.opened_s)
+    when = f"{abs(after_s)} s {'after' if after_s > 0 else 'before'} the alert" if after_s else "at the alert"
+    return str(replace(note, camera=f"{note.camera}, {when}"))

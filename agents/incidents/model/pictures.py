@@ -1,0 +1,64 @@
+"""Stills before a multimodal model. What it says is shown as its own words, and decides nothing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+from agents.dialogue.model.prompting import clipped
+from agents.incidents.analysis import Analysis
+from agents.incidents.cameras.sightings import Sighting, Sightings, described
+from agents.incidents.model.inquiry import shown
+from agents.incidents.model.outputs import TEXT, one_of, parsed, record, words
+from agents.incidents.model.talk import Talk
+from backends.chat.protocol import ChatImage, ChatRequest
+from robots.site.model import Site
+
+MOST_PICTURES = 3
+_Fit = Literal["agrees", "disagrees", "unclear"]
+_FITS = {"agrees": "agree with", "disagrees": "disagree with", "unclear": "neither bear out nor contradict"}
+_LANGUAGES = {"en": "English", "pt": "Brazilian Portuguese"}
+
+
+@dataclass(frozen=True)
+class _Opinion:
+    seen: str
+    logs: _Fit
+
+
+def sendable(site: Site, sightings: Sightings) -> list[Sighting]:
+    """None unless the site allows it. Those with something found come first, since only a few are sent."""
+    if not site.vision.frames_to_model:
+        return []
+    taken = [seen for seen in sightings.cameras if seen.still and seen.flaw != "silent"]
+    return sorted(taken, key=lambda seen: not (seen.people or seen.flaw))[:MOST_PICTURES]
+
+
+def opinion(talk: Talk, cameras: Sequence[Sighting], analysis: Analysis) -> str:
+    """Raises `ChatError` and `InputError`."""
+
+    def facts(room: int) -> Mapping[str, object]:
+        return {"pictures": _captions(cameras), "logs_say": analysis.cause, "from": shown(analysis.evidence[:room][:6])}
+
+    request = talk.request("pictures", facts, schema=record(seen=TEXT, logs=one_of(get_args(_Fit))))
+
+    def read(text: str) -> str:
+        given = parsed(_Opinion, text)
+        return f"The model finds that the pictures {_FITS[given.logs]} the logs. It says: {words(given.seen)}"
+
+    return talk.until_usable(_with_stills(request, cameras), lambda _, reply: read(reply.text))
+
+
+def description(talk: Talk, cameras: Sequence[Sighting], question: str, language: str) -> str:
+    """Raises `ChatError` and `InputError`."""
+    said = f"Answer in {_LANGUAGES.get(language, language)}. The supervisor asks: {clipped(question, 300)}"
+    request = replace(talk.request("view", lambda room: {"pictures": _captions(cameras)}, said=said), max_tokens=300)
+    return talk.until_usable(_with_stills(request, cameras), lambda _, reply: words(reply.text, 500))
+
+
+def _captions(cameras: Sequence[Sighting]) -> list[dict[str, str]]:
+    return [{"camera": clipped(seen.camera, 80), "checks_found": clipped(described(seen))} for seen in cameras]
+
+
+def _with_stills(request: ChatRequest, cameras: Sequence[Sighting]) -> ChatRequest:
+    images = tuple(ChatImage(seen.still.jpeg) for seen in cameras if seen.still)
+    return replace(request, messages=(replace(request.messages[0], images=images),))
