@@ -7,9 +7,9 @@ from typing import Any, Self
 from grids.grid import Cell
 from robots.workspace import Survey
 
-AUTONOMOUS = "autonomous"
+KEYBOARD, GESTURE, AUTONOMOUS = "keyboard", "gesture", "autonomous"
 SLOWING, WAITING = "slowing", "waiting"
-MODES = ("keyboard", "gesture", AUTONOMOUS)
+MODES = (KEYBOARD, GESTURE, AUTONOMOUS)
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,13 @@ def detr():
 
 
 @pytest.fixture(scope="session")
+def hands():
+    if not (folder := os.environ.get("WATCHFLOOR_HANDS")):
+        pytest.skip("WATCHFLOOR_HANDS does not name the hand networks; `source .ci/install-hands` makes them")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
 def photos():
     if not (folder := os.environ.get("WATCHFLOOR_PHOTOS")):
         pytest.skip("WATCHFLOOR_PHOTOS does not name the photographs; `source .ci/install-vision` fetches them")

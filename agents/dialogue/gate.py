@@ -9,6 +9,7 @@ from enum import Enum, auto
 
 from agents.dialogue.proposal import Draft, Proposal, as_shown
 from robots.site.model import Approval
+from robots.state import GESTURE
 
 UNASKED_DEAF_S = 1.0
 
@@ -104,3 +105,11 @@ class Gate:
         if proposal.intent.source != "protection" or not all(step.skill.protective for step in proposal.every_step):
             return None
         return Authorisation(proposal, "protection")
+
+    def gestured(self, proposal: Proposal, mode: Authorisation) -> Authorisation | None:
+        """A person's yes to gesture mode covers that robot's landing or sit, until a stop."""
+        entered = {step.action.robot for step in mode.proposal.steps if step.action.args.get("mode") == GESTURE}
+        covered = all(step.skill.protective and step.action.robot in entered for step in proposal.every_step)
+        if not (mode.by_person and covered and proposal.permits.items() <= mode.proposal.permits.items()):
+            return None
+        return Authorisation(proposal, f"yes of {mode.by} to gesture mode")

@@ -14,7 +14,7 @@ from robots.site.model import Zone
 from robots.skills.check import Checked, Lacking, Refusal, check_actions
 from robots.skills.skill import Scene, Scenes, Step
 
-Source = Literal["prompt", "diagnosis", "routine", "protection", "detour"]
+Source = Literal["prompt", "diagnosis", "routine", "protection", "detour", "gesture"]
 SLACK_FACTOR = 1.5
 SLACK_S = 20.0
 

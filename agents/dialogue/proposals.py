@@ -10,7 +10,9 @@ from agents.dialogue.wording import proposal_text
 from agents.fleet.fleet import Fleet
 from agents.fleet.work import Work
 from agents.logbook import STATION, UNWRITABLE, Logbook
+from robots.action import Action
 from robots.clock import Clock
+from robots.message import Message
 from robots.site.model import Site
 from robots.skills.check import Refusal
 
@@ -59,6 +61,16 @@ class Proposals:
             return None
         authorise = self._gate.protective if intent.source == "protection" else self._gate.standing
         authorisation = authorise(proposal) and authorise(self._registered(proposal))
+        return self._run(authorisation) if authorisation else None
+
+    def gestured(self, action: Action, gesture: Message, mode: Authorisation) -> Work | None:
+        """Run the landing or the sit that a hand asks for, if the yes to the mode covers it."""
+        language = mode.proposal.intent.language
+        intent = Intent("gesture", mode.by, f"the gesture “{gesture}”", (action,), language=language)
+        proposal = draft(intent, self._fleet.snapshot([action.robot]))
+        if not isinstance(proposal, Proposal) or not self._gate.gestured(proposal, mode):
+            return None
+        authorisation = self._gate.gestured(self._registered(proposal), mode)
         return self._run(authorisation) if authorisation else None
 
     def decline(self, proposal: int, operator: str) -> None:

@@ -12,7 +12,7 @@ from py_trees.composites import Sequence
 from agents.dialogue.meaning import Duty
 from agents.fleet.keep_outs import KeepOuts
 from agents.fleet.ledger import MissionLedger
-from agents.fleet.steering import GRIP_S, Stick, velocity
+from agents.fleet.modes import ControlMode
 from agents.fleet.stock import StockBook
 from agents.fleet.work import Job, Progress
 from agents.logbook import STATION, UNWRITABLE, Logbook
@@ -25,7 +25,8 @@ from robots.site.model import Robot
 from robots.skills.arguments import Unfit
 from robots.skills.check import check_action, total_duration_s
 from robots.skills.skill import Scene, Step
-from robots.state import AUTONOMOUS
+from robots.state import KEYBOARD
+from robots.steering import Stick
 from robots.trees.build import StepBranch, guarded, passed, refused, why_failed
 from robots.vision.eyes import Eyes
 from robots.vision.lanes import InlineLanes, Lanes
@@ -56,7 +57,7 @@ class RobotAgent:
         self.ledger.on_step.append(self._inner_step)
         self.jobs: deque[Job] = deque()
         self.tree: Behaviour | None = None
-        """The running job's tree, or else the last one's."""
+        """The running job's tree, or gesture mode's, or else the last one that ran."""
         self.step: Step | None = None
         """The step that has been dispatched and has no result yet."""
         self.out_of_service: Message | None = None
@@ -68,13 +69,12 @@ class RobotAgent:
         self._unfinished: Action | None = None
         self._why_stopped: Message | None = None
         self._verdict: bool | None = None
-        self._mode, self._pilot, self._mode_permit = AUTONOMOUS, "", 0
-        self._grip = 0, 0.0
+        self.control = ControlMode(self, logbook)
         self._leaving = False
 
     @property
     def mode(self) -> str:
-        return self._mode if self._mode_permit == self.link.stops else AUTONOMOUS
+        return self.control.name
 
     @property
     def doing(self) -> Step | None:
@@ -127,6 +127,10 @@ class RobotAgent:
     def send(self, command: Command) -> Future[Result]:
         return self.link.send(command, self.jobs[0].permit)
 
+    def drive(self, command: Command) -> None:
+        """Under the yes to its manual mode."""
+        self.link.send(command, self.control.permit)
+
     def halt(self) -> None:
         if not (self._leaving and self.coming_to_rest):
             self.link.halt()
@@ -134,14 +138,14 @@ class RobotAgent:
     def leave(self, reason: Message) -> None:
         """The station is ending: its jobs end, but a landing or a sit that has gone out is not halted."""
         self._leaving = True
+        self.control.end()
         self.drop_jobs("cancelled", reason)
 
     def succeeded(self, command: Command) -> None:
         if command.stock_change:
             self._stock.handled(self.robot, *command.stock_change)
         if command.name == "set_mode":
-            job = self.jobs[0]
-            self._mode, self._pilot, self._mode_permit = command.args["mode"], job.work.authorisation.by, job.permit
+            self.control.enter(command.args["mode"], self.jobs[0].work.authorisation)
 
     def blocked(self, cell: Cell) -> None:
         self.jobs[0].blocked = True
@@ -158,22 +162,14 @@ class RobotAgent:
         """Why not, if the velocity did not go out."""
         if self.out_of_service:
             return self.out_of_service
-        if self.mode != "keyboard" or self.jobs:
+        if self.mode != KEYBOARD or self.jobs:
             return msg("{robot} is not in keyboard mode. Ask for that mode first.", robot=self.robot.id)
-        elsewhere = stick.console != self._grip[0] and self._clock.now() - self._grip[1] < GRIP_S
-        if operator != self._pilot or elsewhere:
-            return msg("{pilot} has control of {robot}.", pilot=self._pilot, robot=self.robot.id)
-        command = velocity(stick, self.scene())
-        if isinstance(command, Message):
-            return command
-        if stick.life_s > 0:
-            self._grip = stick.console, self._clock.now()
-            self.link.send(command, self._mode_permit)
-        return None
+        return self.control.steer(stick, operator)
 
     def take_out(self, refusal: Message) -> None:
         """Out of service: its work and any manual mode end, but a landing or a sit runs on."""
-        self.out_of_service, self._mode = refusal, AUTONOMOUS
+        self.out_of_service = refusal
+        self.control.end()
         if not self.coming_to_rest:
             self.drop_jobs("cancelled", msg("It was taken out of service."))
             self.link.halt()
@@ -197,7 +193,12 @@ class RobotAgent:
             self.jam = ""
         while self.jobs and self.jobs[0].permit != self.link.stops:
             self._end("cancelled", STOPPED)
-        if not self.jobs or (self._started is not self.jobs[0] and not self._start(self.jobs[0])):
+        if not self.jobs:
+            self.control.tick()
+            self.tree = self.control.tree or self.tree
+            return
+        self.control.pause()
+        if self._started is not self.jobs[0] and not self._start(self.jobs[0]):
             return
         assert self.tree is not None
         self.tree.tick_once()

@@ -76,6 +76,8 @@ def robot_view(agent: RobotAgent) -> RobotView:
 def _task(agent: RobotAgent, scene: Scene, task: Message | None) -> str:
     if task:
         return "person in its way · " * bool(scene.state.giving_way) + str(task)
+    if agent.control.doing:
+        return str(agent.control.doing)
     if agent.link.held and scene.fresh and scene.state.posture == "flying":
         return "hovering"
     return "out of service" if scene.out_of_service else f"paused: {agent.ledger.title}" if scene.paused else ""

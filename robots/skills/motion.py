@@ -1,6 +1,7 @@
 """The skills of every robot: stop, move, turn and the control mode."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 from grids.grid import Cell
@@ -9,7 +10,8 @@ from robots.message import Message, msg
 from robots.skills.arguments import Choice, Quantity, Unfit
 from robots.skills.needs import BATTERY, CONNECTED, MOTION
 from robots.skills.skill import Forecast, Need, Scene, Skill
-from robots.state import AUTONOMOUS, MODES, nearest_cell
+from robots.state import AUTONOMOUS, GESTURE, MODES, nearest_cell
+from robots.vision.gestures.meanings import with_gestures
 
 BEARINGS_DEG = {"forward": 0.0, "left": 90.0, "backward": 180.0, "right": 270.0}
 CLEARANCE_CELLS = 0.45
@@ -171,10 +173,12 @@ def turn(*needs: Need) -> Skill:
 
 def _forecast_mode(scene: Scene, args: Args) -> Forecast:
     mode, speed_m_s = args["mode"], scene.robot.limits.speed_m_s
-    notes = (msg("up to {speed:g} m/s, and only while you steer", speed=speed_m_s),) * (mode != AUTONOMOUS)
-    no_hands = msg("No gesture camera is set up, so it will stay where it is.")
     command = Command("set_mode", {"mode": mode}, f"switch to {mode} mode")
-    return Forecast((command,), scene.changed(mode=mode), 0.0, notes=notes, warnings=(no_hands,) * (mode == "gesture"))
+    forecast = Forecast((command,), scene.changed(mode=mode), 0.0)
+    if mode == GESTURE:
+        return with_gestures(forecast, scene)
+    notes = (msg("up to {speed:g} m/s, and only while you steer", speed=speed_m_s),) * (mode != AUTONOMOUS)
+    return replace(forecast, notes=notes)
 
 
 def _already_in_mode(scene: Scene, args: Args) -> Message | None:

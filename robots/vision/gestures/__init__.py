@@ -1,0 +1,1 @@
+"""Gesture mode: from a hand's landmarks to a robot's velocity."""
