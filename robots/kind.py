@@ -50,6 +50,8 @@ class DriverType:
     emulator: Callable[[], type[Emulator]] | None = None
     corner_pause_s: float | None = None
     """If the robot halts to turn at a route's corners: the time that each costs, besides the turn itself."""
+    mast: bool = field(default=False, kw_only=True)
+    """It takes a forklift's mast commands and gives pictures with depth, so it can handle bales by sight."""
 
 
 @dataclass(frozen=True)

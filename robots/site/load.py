@@ -14,6 +14,7 @@ from grids.maps import DEFAULT_CELL_M, Map, fitted, load_map
 from robots.kind import SIMULATED, DriverType, Kind, kind_names, load_kind
 from robots.missions.pool import read_pool, with_missions
 from robots.site import schema
+from robots.site.bales import check_sight
 from robots.site.crowd import placed
 from robots.site.driving import check_camera_source, driver_settings
 from robots.site.model import (
@@ -74,6 +75,8 @@ class _Builder:
             [(f"zones.{zone.name}", (zone.name, *zone.aliases)) for zone in zones.values()]
             + [(f"robots.{robot.id}", (robot.id, *robot.aliases)) for robot in robots.values()]
         )
+        if file.vision.bales:
+            check_sight(self.path, file.vision.bales, robots)
         missions = read_pool(self.path.parent / file.missions.replace("\\", "/")) if file.missions else ()
         robots = with_missions(robots, missions)
         knowledge = self.path.parent / file.knowledge if file.knowledge else None

@@ -6,18 +6,12 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo
 
-from backends import hub
 from backends.vision.models import DEFAULT_DETECTOR
 from robots.driver import Lens
+from robots.site.bales import BaleSettings
 from robots.site.gestures import GestureSettings
+from robots.site.model_name import ModelName
 from robots.site.table import Table
-
-
-def _hub_name_or_path(name: str, info: ValidationInfo) -> str:
-    name = name.replace("\\", "/")
-    beside: Path = (info.context or {}).get("folder", Path()) / Path(name).expanduser()
-    is_local = hub.is_path(name) or name.lower().endswith(".onnx") or beside.exists()
-    return str(beside.absolute()) if is_local else name
 
 
 def _footage(name: str, info: ValidationInfo) -> str:
@@ -25,12 +19,6 @@ def _footage(name: str, info: ValidationInfo) -> str:
     return name and str((folder / Path(name.replace("\\", "/")).expanduser()).absolute())
 
 
-ModelName = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=250, pattern=r"^[^\x00]*$"),
-    AfterValidator(_hub_name_or_path),
-]
-"""A hub name, or else a path, which becomes absolute."""
 Offset = Annotated[float, Field(ge=-10, le=10)]
 
 
@@ -72,3 +60,4 @@ class VisionSettings(Table):
     frames_to_model: bool = False
     """Whether pictures may be sent to the language model."""
     gestures: GestureSettings = Field(default_factory=GestureSettings)
+    bales: BaleSettings | None = None

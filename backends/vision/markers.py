@@ -1,0 +1,104 @@
+"""ArUco markers, found by OpenCV, each with its pose."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from backends.vision.detection import INSTALL, VisionUnavailable
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+    from PIL.Image import Image
+
+DICTIONARIES = {f"{bits}x{bits}_{size}": size for bits in (4, 5, 6, 7) for size in (50, 100, 250, 1000)} | {
+    "aruco_original": 1024,
+    "apriltag_36h11": 587,
+}
+"""How many markers each has."""
+_CORNERS = ((-0.5, 0.5, 0.0), (0.5, 0.5, 0.0), (0.5, -0.5, 0.0), (-0.5, -0.5, 0.0))
+Vector = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Marker:
+    """Its pose is in the camera's frame: x to the right, y down, z along the optical axis."""
+
+    number: int
+    corners: tuple[tuple[float, float], ...]
+    """Clockwise from its own top left, in pixels whose centres are whole numbers."""
+    position_m: Vector
+    normal: Vector
+    """Out of its printed side."""
+    error_px: float
+    """The root mean square distance of its corners from where the pose puts them."""
+
+
+def require_opencv() -> None:
+    """Quick, since it imports nothing."""
+    if find_spec("cv2") is None:
+        raise VisionUnavailable(f"Finding markers needs OpenCV. {INSTALL}")
+
+
+def find_markers(
+    image: Image, dictionary: str, side_m: float, intrinsics: Sequence[float], distortion: Sequence[float] = ()
+) -> tuple[Marker, ...]:
+    """`side_m` is that of the black square, and the intrinsics are fx, fy, cx and cy."""
+    import numpy as np
+
+    cv2, (fx, fy, cx, cy) = _opencv(), intrinsics
+    camera = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]], float), np.array(distortion or (0,) * 4, float)
+    square = np.array(_CORNERS) * side_m
+    outlines, numbers, _ = _detector(dictionary).detectMarkers(np.asarray(image.convert("L")))
+    markers = []
+    for outline, number in zip(outlines, () if numbers is None else numbers.ravel(), strict=True):
+        corners = outline.reshape(4, 2).astype(float)
+        # The solver for squares breaks down on a marker that exactly faces the camera.
+        solved, turn, position = cv2.solvePnP(square, corners, *camera, flags=cv2.SOLVEPNP_SQPNP)
+        if not solved:
+            continue
+        turn, position = cv2.solvePnPRefineLM(square, corners, *camera, turn, position)
+        misses = cv2.projectPoints(square, turn, position, *camera)[0].reshape(4, 2) - corners
+        markers.append(
+            Marker(
+                int(number),
+                tuple((float(x), float(y)) for x, y in corners),
+                _vector(position),
+                _vector(cv2.Rodrigues(turn)[0][:, 2]),
+                float(np.sqrt((misses**2).sum(axis=1).mean())),
+            )
+        )
+    return tuple(sorted(markers, key=lambda marker: marker.number))
+
+
+@cache
+def pattern(dictionary: str, number: int) -> NDArray[np.bool_]:
+    """Its cells, with the black border; true where they are white."""
+    aruco, codes = _opencv().aruco, _detector(dictionary).getDictionary()
+    cells: NDArray[np.bool_] = aruco.generateImageMarker(codes, number, codes.markerSize + 2) > 0
+    return cells
+
+
+@cache
+def _detector(dictionary: str) -> Any:
+    aruco = _opencv().aruco
+    parameters = aruco.DetectorParameters()
+    parameters.cornerRefinementMethod = aruco.CORNER_REFINE_SUBPIX
+    return aruco.ArucoDetector(aruco.getPredefinedDictionary(getattr(aruco, f"DICT_{dictionary.upper()}")), parameters)
+
+
+def _opencv() -> Any:
+    try:
+        import cv2
+    except ImportError as error:
+        raise VisionUnavailable(f"OpenCV cannot be loaded ({error}). {INSTALL}") from None
+    return cv2
+
+
+def _vector(values: NDArray[Any]) -> Vector:
+    x, y, z = map(float, values.ravel())
+    return x, y, z
