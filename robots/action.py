@@ -1,8 +1,13 @@
 """What a robot is asked to do: an action is a skill with its arguments, a command is what its driver is sent."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from py_trees.behaviour import Behaviour
+
+    from robots.trees.rig import Rig
 
 Args = Mapping[str, Any]
 """JSON values by name."""
@@ -23,6 +28,10 @@ class Command:
     """How the tree view and a failure name it, as in "drive to the truck"."""
     stock_change: tuple[str, int] | None = None
     """The stack that gains or loses bales once the command has succeeded, and how many."""
+    tree: "Callable[[Rig], Behaviour] | None" = field(default=None, compare=False, repr=False, kw_only=True)
+    """If the station carries it out itself, by smaller commands. It is then never sent."""
+    stands_s: float = field(default=0.0, kw_only=True)
+    """How long it may keep the robot in one place before that counts towards being stuck."""
 
 
 @dataclass(frozen=True)

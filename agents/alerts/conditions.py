@@ -90,7 +90,8 @@ class Conditions:
     def _within_stated_time(self, now_s: float) -> bool:
         if (given := self._agent.link.in_hand) is None:
             return False
-        return now_s - given.at_s < (stated_s(self._agent.robot, given.command.name, given.state) or 0.0)
+        usual_s = stated_s(self._agent.robot, given.command.name, given.state) or given.command.stands_s
+        return now_s - given.at_s < usual_s
 
     def _got_on(self, before: RobotState, now: RobotState, *, on_route: bool) -> bool:
         """On a route, turning on the spot is no progress. With no position to change, its own word must do."""

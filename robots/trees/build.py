@@ -69,5 +69,5 @@ def _body(step: Step, rig: Rig) -> Behaviour:
         return step.skill.tree(step, rig)
     if step.skill.by_person:
         return AwaitPerson(rig, step.action.args["seconds"] if step.skill.name == WAIT else None)
-    sends: list[Behaviour] = [Send(command, rig) for command in step.forecast.commands]
+    sends = [command.tree(rig) if command.tree else Send(command, rig) for command in step.forecast.commands]
     return sends[0] if len(sends) == 1 else Sequence(step.skill.name, memory=True, children=sends)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
+from py_trees.decorators import Decorator
 
 from agents.fleet.goals.estimates import Distances
 from agents.fleet.goals.lane import footprint
@@ -32,8 +33,9 @@ PATIENCE_S = 120.0
 
 def handling(command: Command, member: Member) -> list[Behaviour]:
     """The stock is looked at again, since other robots work on the same stacks."""
+    handle = HandleInParts(command.tree(member.agent), member) if command.tree else Handle(command, member)
     if command.stock_change is None:
-        return [Handle(command, member)]
+        return [handle]
     name, bales = command.stock_change
     storage = storage_of(member.agent.robot)
     stack = storage.stacks[name]
@@ -44,7 +46,7 @@ def handling(command: Command, member: Member) -> list[Behaviour]:
         member.gave_up |= reason is not None
         return reason
 
-    return [Guard("stock", lacking), Handle(command, member)]
+    return [Guard("stock", lacking), handle]
 
 
 class Handle(Send):
@@ -55,13 +57,27 @@ class Handle(Send):
         self._member = member
 
     def update(self) -> Status:
-        status = super().update()
-        self._member.handled = True
-        self._member.fetched |= status == Status.SUCCESS
-        self._member.handling = status == Status.RUNNING
-        if status != Status.RUNNING:
-            self._member.crew.radio.acted(well=status == Status.SUCCESS)
-        return status
+        return _noted(super().update(), self._member)
+
+
+class HandleInParts(Decorator):
+    """A command that has a tree of its own."""
+
+    def __init__(self, tree: Behaviour, member: Member) -> None:
+        super().__init__("handle", tree)
+        self._member = member
+
+    def update(self) -> Status:
+        return _noted(self.decorated.status, self._member)
+
+
+def _noted(status: Status, member: Member) -> Status:
+    member.handled = True
+    member.fetched |= status == Status.SUCCESS
+    member.handling = status == Status.RUNNING
+    if status != Status.RUNNING:
+        member.crew.radio.acted(well=status == Status.SUCCESS)
+    return status
 
 
 class Travel(Leaf):
