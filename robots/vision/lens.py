@@ -1,7 +1,7 @@
 """Whether a camera's pictures can be trusted: not dark, not covered, not frozen. It needs no model."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Literal
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from robots.vision.stills import GLANCE, Still
 
-Flaw = Literal["dark", "covered", "frozen", "unmoved", "silent"]
+Flaw = Literal["dark", "covered", "walled", "frozen", "unmoved", "silent"]
 DARK_LEVEL = 24
 """Of 255, for all but the brightest hundredth of the picture."""
 LEAST_DETAIL = 3.0
@@ -23,18 +23,21 @@ def flaw_of(still: Still) -> Flaw | None:
     grey = _grey(still)
     if np.percentile(grey, 99) < DARK_LEVEL:
         return "dark"
-    return "covered" if _detail(grey) < LEAST_DETAIL else None
+    if _detail(grey) >= LEAST_DETAIL:
+        return None
+    return "walled" if still.walled else "covered"
 
 
 def flaw_among(stills: Sequence[Still]) -> Flaw | None:
     """Of one camera, oldest first. One dark frame, as while the exposure settles, is not enough."""
     flaws = [flaw_of(still) for still in stills]
-    for flaw in ("dark", "covered"):
+    for flaw in ("dark", "covered", "walled"):
         if flaws.count(flaw) * 2 > len(flaws) or flaws[-2:] == [flaw, flaw]:
             return flaw
     # A dark or blank picture may be the same from frame to frame without being frozen.
     clear = [still for still, flaw in zip(stills, flaws, strict=True) if flaw is None]
-    if any(a.checksum == b.checksum and b.at_s - a.at_s >= FROZEN_S for n, a in enumerate(clear) for b in clear[n:]):
+    runs = (list(run) for _, run in groupby(clear, lambda still: still.checksum))
+    if any(run[-1].at_s - run[0].at_s >= FROZEN_S for run in runs):
         return "frozen"
     alike = all(np.percentile(np.abs(_grey(a) - _grey(b)), 99) < LEAST_CHANGE for a, b in pairwise(clear))
     return "unmoved" if alike and any(_moved(clear[0], later) for later in clear[1:]) else None

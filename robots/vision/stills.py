@@ -39,6 +39,8 @@ class Still:
     """Of every pixel of the whole picture."""
     odometry: Odometry | None = None
     """Where the robot said that it was."""
+    walled: bool = False
+    """The map has a wall so close before the camera that it may fill the picture."""
 
     def picture(self) -> Picture:
         return Picture(self.camera, self.at_s, Image.open(BytesIO(self.jpeg)).convert("RGB"), self.lens)

@@ -6,7 +6,7 @@ from agents.dialogue.meaning import Answer, Meaning, Situation, Unclear
 from agents.dialogue.understanding.language import entries
 from agents.dialogue.understanding.lexicon import SLOT, Lexicon, skills_of
 from agents.dialogue.understanding.memory import Looked, last_note, spoken_of
-from agents.dialogue.understanding.normalise import normalise
+from agents.dialogue.understanding.normalise import POSSESSIVE, normalise
 from agents.dialogue.understanding.orders import unknown_robot
 from agents.dialogue.understanding.reading import Reader
 from agents.dialogue.understanding.tagging import tag
@@ -17,7 +17,7 @@ from robots.site.model import Site
 MOST_ROBOTS = 4
 MOST_CHARACTERS = 160
 _LETTERS = {"what": "W", "asks": "Q", "see": "S", "camera": "C", "show": "H", "state": "T", "near": "N", "also": "A"}
-_LETTERS |= {"whether": "F", "someone": "P", "around": ""}
+_LETTERS |= {"whether": "F", "someone": "P", "around": "", "peer": "HC"}
 _FORMS = re.compile(
     r"""(?x)
       (?=.*S) (?=.*[WR]) (?=.*[WQH?]) [^x]*   # what does it see; show me what it is looking at
@@ -28,6 +28,7 @@ _FORMS = re.compile(
     | A? Q R S [Px]* \??                      # can it see the pallet?
     """
 )
+_UNSAID = (",", ".", "!", ":", POSSESSIVE)
 _FOLLOWS = re.compile(r"(?=.*R)[AR]+\??")
 
 
@@ -40,8 +41,7 @@ class CameraWords:
         self._known = {
             lexicon.key(e): _LETTERS.get(name, "") for name, listed in table.items() for e in entries(listed)
         }
-        self._cues = {key[-1] for key, letter in self._known.items() if letter in ("S", "C", "N")}
-        self._cues |= {key[0] for key, letter in self._known.items() if letter in ("S", "C", "N")}
+        self._cues = {max(key, key=len) for key, letters in self._known.items() if set(letters) & set("SCN")}
         phrases = (
             set(lexicon.key(SLOT.sub(" ", phrase)))
             for skill in skills_of(site)
@@ -78,7 +78,7 @@ class CameraWords:
     def _spelled(self, text: str, tokens: list[Token]) -> tuple[str, list[Token]]:
         """A letter for each word or name, `x` for one that is not known; and the tokens of those."""
         names = of_kind(tokens, "robot")
-        words = [w for w in normalise(text, self._lexicon.language.rewrites) if w.text not in (",", ".", "!", ":")]
+        words = [word for word in normalise(text, self._lexicon.language.rewrites) if word.text not in _UNSAID]
         letters, strange = "", []
         while words:
             start = words[0].start

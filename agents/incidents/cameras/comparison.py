@@ -47,7 +47,7 @@ def compared(sightings: Sightings, analysis: Analysis) -> tuple[CameraNote, ...]
     for seen in sightings.cameras:
         stance, remark = next(_verdicts(seen, sightings, analysis), ("neutral", ""))
         text, at_s = f"{described(seen)}. {remark}".strip(), seen.still.at_s if seen.still else None
-        notes.append(CameraNote(seen.camera, at_s, stance, text, bool(remark or seen.flaw or _is_crowded(seen))))
+        notes.append(CameraNote(seen.camera, at_s, stance, text, stance != "neutral" or _is_crowded(seen)))
     return tuple(
         sorted(notes, key=lambda note: (note.stance != "disagrees", note.stance != "agrees", not note.telling))
     )
@@ -67,6 +67,8 @@ def _verdicts(seen: Sighting, sightings: Sightings, analysis: Analysis) -> Itera
     causes = {analysis.cause, *analysis.contributing}
     lines = "\n".join(f"{item.source} {item.message}" for item in analysis.evidence)
     blames_a_camera = "sensor_fault" in causes and _CAMERA.search(lines)
+    if seen.flaw == "walled":
+        return
     if seen.flaw:
         if blames_a_camera or (seen.flaw in ("silent", "frozen") and "network" in causes):
             yield "agrees", ""

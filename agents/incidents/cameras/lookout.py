@@ -1,14 +1,17 @@
 """Keeps the last few stills of the robots that someone has a reason to look at, and of no other."""
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from agents.incidents.cameras.sightings import MOST_CAMERAS, Film
 from agents.worker import Worker
 from robots.clock import Clock
+from robots.site.model import Zone
+from robots.state import nearest_cell
 from robots.vision.eyes import NO_PICTURE_S, Eyes
 from robots.vision.stills import Odometry, Still, still_of
 
@@ -20,6 +23,7 @@ UNEASY_S, UNEASY_AGAIN_S = 10.0, 60.0
 """After an error in its log a robot is filmed this long, and not again for that long: some log errors all day."""
 MOST_UNEASY = 4
 FRESH_S = 1.0
+WALL_M = 1.5
 _Ring = defaultdict[str, deque[Still]]
 
 
@@ -117,12 +121,23 @@ class Lookout:
 
 
 def _stills(eyes: Eyes, known_s: Mapping[str, float]) -> list[Still]:
-    state, pictures = eyes.state(), eyes.pictures()
-    cell_m, odometry = eyes.robot.zone.cell_m, None
+    robot, state, pictures = eyes.robot, eyes.state(), eyes.pictures()
+    stills = [still_of(pictures[c]) for c in sorted(pictures)[:MOST_CAMERAS] if pictures[c].at_s != known_s.get(c)]
     # A twin that plays a recording moves without its picture.
-    if state.position and not eyes.robot.camera.source:
-        odometry = Odometry(state.position[1] * cell_m, state.position[0] * cell_m, state.height_m, state.heading_deg)
-    new = (
-        pictures[camera] for camera in sorted(pictures)[:MOST_CAMERAS] if pictures[camera].at_s != known_s.get(camera)
-    )
-    return [still_of(p, odometry if abs(p.at_s - (state.at_s or 0.0)) <= FRESH_S else None) for p in new]
+    if state.position is None or robot.camera.source:
+        return stills
+    (row, col), cell_m = state.position, robot.zone.cell_m
+    odometry = Odometry(col * cell_m, row * cell_m, state.height_m, state.heading_deg)
+    walled = _faces_a_wall(robot.zone, state.position, state.heading_deg + robot.camera.yaw_deg)
+    return [
+        replace(still, odometry=odometry, walled=walled and still.camera == robot.camera.name)
+        if abs(still.at_s - (state.at_s or 0.0)) <= FRESH_S
+        else still
+        for still in stills
+    ]
+
+
+def _faces_a_wall(zone: Zone, position: tuple[float, float], heading_deg: float) -> bool:
+    down, across = -math.sin(math.radians(heading_deg)), math.cos(math.radians(heading_deg))
+    reach = (half_cells / 2 for half_cells in range(1, math.ceil(2 * WALL_M / zone.cell_m) + 2))
+    return not all(zone.grid.is_free(nearest_cell((position[0] + down * n, position[1] + across * n))) for n in reach)

@@ -23,6 +23,7 @@ ASIDE_DEG = 12.0
 FLAWS: Mapping[Flaw, Message] = {
     "dark": msg("the picture is dark"),
     "covered": msg("the picture has no detail: the lens is covered, or faces a blank surface"),
+    "walled": msg("the picture has no detail, and the map has a wall just ahead"),
     "frozen": msg("the picture is frozen: not one pixel changes"),
     "unmoved": msg("the picture stays the same while the robot says it moves: it is frozen, or the wheels slip"),
     "silent": msg("its pictures have stopped"),
