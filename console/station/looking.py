@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from agents.dialogue.model.prompting import clipped
+from agents.incidents.cameras.lookout import FRESH_S
 from agents.incidents.cameras.sightings import FLAWS, Film, Sightings, described, examine
 from backends.chat.protocol import ChatError
 from console.station.picture_messages import LONGEST_SIDE, Pictured, Thumbnail
@@ -20,8 +21,6 @@ from robots.vision.stills import jpeg_of, shrunk
 
 if TYPE_CHECKING:
     from console.station.station import Station
-
-OLD_S = 3.0
 
 
 @dataclass
@@ -89,9 +88,8 @@ class _Look:
 
     def _watched(self, cameras: set[str], film: Film) -> None:
         """That a picture is frozen shows only in those after it."""
-        for camera in sorted(cameras & film.stills.keys()):
-            flaw = flaw_among([still for still in film.stills[camera] if still.at_s >= self._since_s - OLD_S])
-            if flaw in ("frozen", "unmoved"):
+        for camera, stills in sorted(film.since(self._since_s - FRESH_S).stills.items()):
+            if camera in cameras and (flaw := flaw_among(stills)) in ("frozen", "unmoved"):
                 self.station.broadcast.tell("failure", self._line(camera, FLAWS[flaw]), self.language)
 
     def _ask_model(self, sightings: Sightings) -> list[tuple[str, Message]]:

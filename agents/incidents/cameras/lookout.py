@@ -75,9 +75,7 @@ class Lookout:
         self._take(robot, subject)
 
     def kept(self, robot: str) -> Film:
-        ring, now_s = self._subjects[robot].ring if robot in self._subjects else {}, self._clock.now()
-        recent = {camera: [s for s in stills if now_s - s.at_s <= KEPT_S] for camera, stills in ring.items()}
-        return Film({camera: stills for camera, stills in recent.items() if stills})
+        return Film(self._subjects.get(robot, _Subject()).ring).since(self._clock.now() - KEPT_S)
 
     def tick(self) -> None:
         now_s = self._clock.now()

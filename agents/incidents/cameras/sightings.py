@@ -42,6 +42,10 @@ class Film:
     """The cameras that had stopped by then."""
     notices: tuple[str, ...] = ()
 
+    def since(self, first_s: float) -> "Film":
+        later = {camera: [still for still in own if still.at_s > first_s] for camera, own in self.stills.items()}
+        return replace(self, stills={camera: own for camera, own in later.items() if own})
+
 
 @dataclass(frozen=True)
 class Bystander:
@@ -80,12 +84,13 @@ def examine(film: Film, moments_s: Sequence[float], robot: Robot, lanes: Lanes, 
     names = sorted({*film.stills, *film.silent})
     for camera in names[:MOST_CAMERAS]:
         stills = film.stills.get(camera, ())
-        key = list(dict.fromkeys(min(stills, key=lambda s: abs(s.at_s - at_s)) for at_s in moments_s if stills))
         flaw = "silent" if camera in film.silent else flaw_among(stills)
+        telling = [still for still in stills if flaw_of(still) == flaw] or stills
+        key = list(dict.fromkeys(min(telling, key=lambda s: abs(s.at_s - at_s)) for at_s in moments_s if telling))
         span_s = stills[-1].at_s - stills[0].at_s if stills else 0.0
         seen = Sighting(camera, flaw, next(iter(key), None), span_s)
         # A frozen picture shows who was there once, and a dark one shows nobody whoever is there.
-        readable = [] if flaw or no_detector else [still for still in key if flaw_of(still) is None]
+        readable = [] if flaw or no_detector else key
         try:
             found = [_searched(seen, s, robot, lanes, height_m) for s in readable[: MOST_DETECTIONS // len(names) or 1]]
             seen = min(found, key=lambda each: each.people[0].range_m if each.people else 1e9, default=seen)

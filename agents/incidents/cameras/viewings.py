@@ -45,6 +45,8 @@ class Viewings:
         self._viewings: WeakKeyDictionary[Incident, _Viewing] = WeakKeyDictionary()
         self._waiting: deque[Incident] = deque()
         self._under_way = 0
+        self._filmed_s: dict[str, float] = {}
+        """By robot, when its last look ended. What was wrong before then may have been put right."""
         advice.on_diagnosed.append(self._diagnosed)
 
     def _diagnosed(self, incident: Incident) -> None:
@@ -82,6 +84,8 @@ class Viewings:
     def _filmed(self, incident: Incident, film: Film) -> None:
         assert incident.diagnosis
         analysis, asked_s = incident.diagnosis.analysis, self._viewings[incident].asked_s
+        first_s = max(asked_s - KEPT_S, self._filmed_s.get(incident.subject, 0.0))
+        film, self._filmed_s[incident.subject] = film.since(first_s), self._clock.now()
         if not (film.stills or film.silent or film.notices):
             film = Film(notices=("Not looked at: no picture came from the robot.",))
 
@@ -90,7 +94,7 @@ class Viewings:
             self._begin()
             self._examined(incident, sightings)
 
-        moments_s = [*key_moments(analysis, asked_s - KEPT_S, asked_s), self._clock.now()]
+        moments_s = [*key_moments(analysis, first_s, asked_s), self._clock.now()]
         self._worker.run(partial(self._viewer.look, incident.brief, analysis, film, moments_s), examined)
 
     def _examined(self, incident: Incident, future: Future[Sightings]) -> None:

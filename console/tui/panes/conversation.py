@@ -63,7 +63,9 @@ class ConversationPane(Rows):
         """How many lines the newest entry takes at this outer width; none if it only repeats the card."""
         if not self._entries or (isinstance(last := self._entries[-1], Said) and last.kind == "proposal"):
             return 0
-        return sum(len(laid_out(each, width - 2)) for entry in self._newest() for each in self._lines(entry))
+        newest = self._newest()
+        lines = sum(len(laid_out(each, width - 2)) for entry in newest for each in self._lines(entry))
+        return lines + 2 * isinstance(newest[0], Pictured)  # so that its caption is never what is cut off
 
     def stream(self, text: str) -> None:
         if text != self.streamed:
