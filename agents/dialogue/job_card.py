@@ -1,7 +1,10 @@
 """How the shares of a workspace's job read: in full for the conversation and the journal, and in brief for the card."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 
 from agents.fleet.jobs.envelope import JobEnvelope
 from robots.message import Message, msg
@@ -15,9 +18,9 @@ MOST_ROBOT_LINES = 6
 def in_full(envelope: JobEnvelope) -> list[Message]:
     lines = []
     for robot, own, passed in _shares(envelope):
-        parts = [task.title for task in own]
+        parts = _merged(own)
         for taker in dict.fromkeys(taker for _, taker in passed):
-            items = [Message("{item}", {"item": task.item or task.title}) for task, to in passed if to == taker]
+            items = _named([task.item or task.title for task, to in passed if to == taker])
             parts.append(msg("hands {items} to {robot}", items=items, robot=taker))
         lines.append(_line(robot, parts))
     return lines
@@ -43,5 +46,27 @@ def _shares(envelope: JobEnvelope) -> Iterator[tuple[str, list[WorkTask], list[t
         yield robot, [task for task, way in ways if way[-1] == robot], passed
 
 
+def _merged(tasks: Sequence[WorkTask]) -> list[Message]:
+    """Titles that differ only in their item become one: "put cube 1, 2, 4 on the stack"."""
+
+    def titled(task: WorkTask, item: object) -> Message:
+        values = task.title.values
+        return replace(task.title, values={name: item if v == task.item else v for name, v in values.items()})
+
+    runs = (list(run) for _, run in groupby(tasks, key=lambda task: titled(task, None)))
+    return [titled(run[0], _named([task.item for task in run])) for run in runs]
+
+
+def _named(items: Sequence[str | Message]) -> list[str | Message]:
+    """Of numbered items of one sort, only the first keeps its words."""
+    words = [re.sub(r"(?<= )\d+$", "", item) if isinstance(item, str) else None for item in items]
+    return [
+        item.removeprefix(own) if isinstance(item, str) and own and own == before and own != item else item
+        for item, own, before in zip(items, words, [None, *words], strict=False)
+    ]
+
+
 def _line(robot: str, parts: list[Message]) -> Message:
-    return msg("{robot}: {title}", robot=robot, title=parts or msg("helps, or makes way"))
+    """With semicolons, since a part may hold a list."""
+    named = {f"part{n}": part for n, part in enumerate(parts or [msg("helps, or makes way")])}
+    return msg("{robot}: {title}", robot=robot, title=Message("; ".join(f"{{{name}}}" for name in named), named))

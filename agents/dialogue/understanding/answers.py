@@ -106,6 +106,8 @@ def status(inquiry: Inquiry) -> Lines:
         facts += [_work(scene, duty), _charge(scene), _whereabouts(scene), *_height(scene)]
         facts += [msg("{mode} mode", mode=Message(state.mode))]
         facts += [msg("carrying {count}", count=state.carrying)] * bool(state.carrying)
+        figures = state.survey.view().figures if state.survey else ()
+        facts += [msg("{name} in hand", name=f.holding) for f in figures if f.robot == scene.robot.id and f.holding]
         yield _line(scene, *facts, *[msg("{count} queued", count=duty.queued)] * bool(duty.queued))
 
 

@@ -2,23 +2,26 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agents.dialogue.meaning import Answer, Meaning, No, Order, Situation, Unclear, Understood, Unsupported
 from agents.dialogue.understanding.goal_words import spell
 from agents.dialogue.understanding.goals import crew_named, progress_lines
 from agents.dialogue.understanding.job_phrases import Match, best_match
+from agents.dialogue.understanding.memory import Asked
 from agents.dialogue.understanding.phrasebook import Phrasebook
 from agents.dialogue.understanding.reading import Reader
 from agents.dialogue.understanding.route_words import Spelling
+from agents.dialogue.understanding.thing_questions import names_a_sort, whereabouts
 from agents.dialogue.understanding.tokens import of_kind
 from agents.fleet.goals.goal import Goal
 from agents.fleet.jobs.drafting import newest_survey
 from robots.message import msg
 from robots.site.model import Site
-from robots.workspace import WorkJob
+from robots.workspace import Survey, WorkJob
 
 MOST_LISTED = 4
+_OF_PLACE = frozenset({"position", "places", "stock", "status"})
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ def with_jobs(
         if (match := best_match(job, text, book.lexicon, language))
     ]
     if not readings:
-        return otherwise()
+        return _about_things(site, text, situation, otherwise())
     best = min(readings, key=lambda reading: reading.match.doubt)
     match, reader = best.match, Reader(site, books[best.language], text)
     said = spell(text, reader.book.lexicon)
@@ -87,13 +90,33 @@ def _near_miss(reading: _Reading, text: str) -> Unclear:
     return Unclear(msg("{why} Say, for example: {example}.", why=why, example=reading.job.title))
 
 
+def _about_things(site: Site, text: str, situation: Situation, other: Understood) -> Understood:
+    """A question that names what lies in a workspace is answered from its view."""
+    if not isinstance(other.meaning, Answer):
+        return other
+    asked = other.meaning.note
+    if other.sure and not (isinstance(asked, Asked) and _OF_PLACE.intersection(asked.topics)):
+        return other
+    for zone in site.zones.values():
+        if zone.layout and (survey := _survey(zone.name, situation)):
+            if lines := whereabouts(text, view := survey.view()):
+                return replace(other, meaning=Answer(lines))
+            if not other.sure and names_a_sort(text, view):
+                answers = (_how_it_stands(zone.name, job, situation) for job in zone.layout.jobs)
+                return replace(other, meaning=Answer(tuple(line for answer in answers for line in answer.lines)))
+    return other
+
+
+def _survey(zone: str, situation: Situation) -> Survey | None:
+    return newest_survey(scene.state for scene in situation.scenes.values() if scene.zone.name == zone and scene.fresh)
+
+
 def _how_it_stands(zone: str, job: WorkJob, situation: Situation) -> Answer:
     """By the state of the things, whatever the last goal reported."""
     for goal in situation.goals:
         if (goal.zone, goal.title, goal.outcome) == (zone, job.title, None):
             return Answer(tuple(progress_lines(goal)))
-    scenes = [scene for scene in situation.scenes.values() if scene.zone.name == zone and scene.fresh]
-    if (survey := newest_survey(scene.state for scene in scenes)) is None:
+    if (survey := _survey(zone, situation)) is None:
         return Answer((msg("No robot in {zone} is heard, so I cannot tell.", zone=zone),))
     if not (unmet := survey.unmet(job.name)):
         return Answer((msg("That is done already: {goal}.", goal=job.title),))

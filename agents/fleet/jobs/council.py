@@ -68,6 +68,7 @@ class Council:
     def claims(self) -> list[Claim]:
         team = self.team
         resting = {(r, task.key) for r, n in self._refusals.items() if n >= CLAIMS_A_ROUND for task in team.board.open}
+        resting |= {(robot, task.key) for task in self._left_out() for robot in team.robots}
         pooled = team.board.pooled() if team.teamwork.pool else {}
         claims = Claiming(
             self.survey, self.ways, team.board.open, pooled, team.robots, self._withdrawn | resting
@@ -127,6 +128,11 @@ class Council:
         self.failures = {}
         self.team.radio.say(MANAGER, "robots", "Nothing else is left. Try again what has failed.")
         return True
+
+    def _left_out(self) -> list[WorkTask]:
+        """But one that is in hand, with no way on, may be put aside."""
+        left_out = self.team.envelope.left_out
+        return [task for task in self.team.board.open if task.key in left_out and self.ways.of(task)]
 
     def _barred(self, robot: str, task: WorkTask, move: Move) -> Message | None:
         reasons = self.failures.get(_try(robot, task, move), []) if self.failures else []

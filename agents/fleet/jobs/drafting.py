@@ -64,12 +64,11 @@ def share_job(goal: Goal, scenes: Scenes, duties: Mapping[str, Duty]) -> Shared 
     if free != crew and all((without := Ways(survey, free)).of(task) or not ways.of(task) for task in tasks) and free:
         remarks += [msg("{robot} is on hold.", robot=name) for name in crew if name not in free]
         crew, ways = free, without
-    left_out = [
-        msg("Left out: {task}. {why}", task=task.title, why=ways.why_none(task)) for task in tasks if not ways.of(task)
-    ]
-    if more := len(left_out[MOST_LEFT_OUT:]):
-        left_out[MOST_LEFT_OUT:] = [msg("{count} more tasks are left out.", count=more)]
-    if not (given := _balanced(tasks, ways, survey)):
+    beyond = ways.undoable(tasks)
+    left_out = [msg("Left out: {task}. {why}", task=task.title, why=why) for task, why in beyond.values()]
+    if len(left_out) > MOST_LEFT_OUT:
+        left_out[MOST_LEFT_OUT - 1 :] = [msg("{count} more tasks are left out.", count=len(beyond) - MOST_LEFT_OUT + 1)]
+    if not (given := _balanced([task for task in tasks if task.key not in beyond], ways, survey)):
         return Refusal((*left_out, *remarks))
     legs = sorted(
         ((robot, task, move) for task in tasks for robot, move in _legs(task, given.get(task.key, ()), ways)),
@@ -96,7 +95,7 @@ def _balanced(tasks: Sequence[WorkTask], ways: Ways, survey: Survey) -> dict[str
         busiest = max(load[robot] + moves for robot, moves in _moves_by_robot(task, way).items())
         return busiest, survey.cost_s(way[0], task.take or task.moves[0])
 
-    for task in sorted(filter(ways.of, tasks), key=lambda task: len(ways.of(task))):
+    for task in sorted(tasks, key=lambda task: len(ways.of(task))):
         given[task.key] = min(ways.of(task), key=lambda way: strain(task, way))
         load += _moves_by_robot(task, given[task.key])
     return given

@@ -18,6 +18,11 @@ class JobEnvelope(Envelope):
     ways: Mapping[str, Way]
     """By task, if nothing goes wrong. One that no robot can do has none."""
 
+    @property
+    def left_out(self) -> frozenset[str]:
+        """The card said so, and the yes does not cover them."""
+        return frozenset(task.key for task in self.tasks if task.key not in self.ways)
+
     def covers(self, action: Action) -> bool:
         return action.robot in self.robots
 

@@ -28,6 +28,7 @@ PATIENCE_ROUNDS = 30
 """With no task done."""
 TOUCHED = msg("Robots have touched each other. Look at them before they go on.")
 NO_PLAN = msg("No new plan has helped.")
+LEFT_OUT = msg("The rest was left out on the card.")
 Convene = Callable[[Team, Survey], Council]
 
 
@@ -45,14 +46,8 @@ class JobRun:
         proposal = work.authorisation.proposal
         envelope, goal = proposal.envelope, proposal.intent.goal
         assert isinstance(envelope, JobEnvelope) and goal is not None
-        self.work, self.envelope, self.radio, self._goal, self._pool, self._tell = (
-            work,
-            envelope,
-            radio,
-            goal,
-            pool,
-            tell,
-        )
+        self.work, self.envelope, self.radio = work, envelope, radio
+        self._goal, self._pool, self._tell = goal, pool, tell
         self._agents = {name: agent for name, agent in fleet.agents.items() if agent.robot.zone.name == goal.zone}
         self._crew = {name: self._agents[name].robot for name in envelope.robots}
         self.board = Board(proposal.id, str(goal.title), goal.zone, pool)
@@ -118,10 +113,12 @@ class JobRun:
 
     def aftermath(self) -> Aftermath:
         left, ways = self.board.open, self._council.ways
-        lines = [msg("{robot} still has it in hand: {task}.", robot=t.holder, task=t.title) for t in left if t.holder]
-        if self.work.outcome == "failed":
-            stuck = [task for task in left if not ways.of(task)][:MOST_LISTED]
-            lines += [msg("Not done: {task}. {reason}", task=t.title, reason=ways.why_none(t)) for t in stuck]
+        held = [msg("{item} with {robot}", item=t.item or t.title, robot=t.holder) for t in left if t.holder]
+        lines = [msg("Still in hand: {items}.", items=sorted(held, key=lambda m: str(m.values["robot"])))] * bool(held)
+        if self.work.outcome == "failed" and self.reason != LEFT_OUT:
+            stuck = list(ways.undoable(left).values())[:MOST_LISTED]
+            lines += [msg("Not done: {task}. {reason}", task=task.title, reason=why) for task, why in stuck]
+        lines += [msg("Say “finish the goal” to take it up again.")] * bool(left and self.reason == STOPPED)
         rest = replace(self._goal, tasks=tuple(Task(self.envelope.job, {"task": task.key}) for task in left))
         if self.reason == NO_PLAN and len(self._crew) < len(self.envelope.robots):
             rest = replace(rest, robots=self.envelope.robots)  # one that dropped out may be what stands in the way
@@ -206,7 +203,9 @@ class JobRun:
                 return self._send(claims, outcome)
             council.set_back(claims, outcome)
             yield
-        if not council.tries_again():
+        if all(task.key in self.envelope.left_out for task in self.board.open):
+            self.end("failed", LEFT_OUT)
+        elif not council.tries_again():
             stopped_short = len(self._crew) < len(self.envelope.robots) and not council.failures
             self.end("failed", NO_ROBOT) if stopped_short else self._give_up(NO_PLAN if council.failures else NO_ROBOT)
 

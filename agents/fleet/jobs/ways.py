@@ -1,6 +1,6 @@
 """Through whose hands a task can go, as things stand. Pure."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from robots.message import Message, msg
@@ -56,6 +56,15 @@ class Ways:
                 nearest = min(reasons, key=lambda robot: self._survey.cost_s(robot, move))
                 return next(filter(None, (*tried, reasons[nearest])))
         return msg("It cannot be handed over to a robot that could finish it.")
+
+    def undoable(self, tasks: Sequence[WorkTask]) -> dict[str, tuple[WorkTask, Message]]:
+        """By key, each with its reason: those that have no way, and then those that wait for one of them."""
+        found = {task.key: (task, self.why_none(task)) for task in tasks if not self.of(task)}
+        while waiting := [task for task in tasks if task.key not in found and found.keys() & task.after]:
+            for task in waiting:
+                first = next(found[key][0] for key in task.after if key in found)
+                found[task.key] = task, msg("It must wait for: {task}.", task=first.title)
+        return found
 
     def _beyond(self, robot: str, task: WorkTask, move: Move) -> Message | None:
         if move.skill not in self._crew[robot].skills:

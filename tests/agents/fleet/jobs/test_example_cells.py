@@ -1,9 +1,11 @@
 """An example cell of arms through the real station, in real physics."""
 
+import re
 from pathlib import Path
 
 import pytest
 
+from console.station.events import Traced
 from robots.site.load import load_site
 
 pytestmark = pytest.mark.full
@@ -28,6 +30,8 @@ def test_a_sentence_and_a_yes_leave_thirty_cubes_in_four_stacks(shift):
     assert (work.progress, look(shift).unmet(ORDER), look(shift).contacts) == ("succeeded", (), 0)
     places = {(cube.colour, round(cube.at_m[0], 1), round(cube.at_m[1], 1)) for cube in look(shift).view().things}
     assert len(places) == 4
+    talk = "\n".join(event.message.text for event in shift.events if isinstance(event, Traced))
+    assert re.search(r"Will you take \w+ cube \d+ over at .* which reaches", talk) and "over to you" in talk
     assert len(shift.journal("dispatched")) == len(shift.sent) and not shift.station.watch.board.listed()
 
 

@@ -67,11 +67,12 @@ def test_one_card_shows_the_shares_and_nothing_moves_before_the_yes(cell):
     shift.run(2)
     assert (shift.card.goal, shift.card.workspace) == ("Goal: sort the pegs by colour (4 tasks)", "rail")
     assert shift.card.steps == (
-        "crane-1: put red 1 in its hole, put red 2 in its hole, hands 1 to crane-2",
-        "crane-2: hands 1 to crane-1, hands 2 to crane-3",
-        "crane-3: put blue 1 in its hole, put blue 2 in its hole, hands 1 to crane-2",
+        "crane-1: put red 1 in its hole; put red 2 in its hole; hands 1 to crane-2",
+        "crane-2: hands 1 to crane-1; hands 2 to crane-3",
+        "crane-3: put blue 1 in its hole; put blue 2 in its hole; hands 1 to crane-2",
     )
-    assert "crane-2: hands red 1 to crane-1, hands blue 1, blue 2 to crane-3" in turn.text
+    assert "crane-1: put red 1, 2 in its hole; hands blue " in turn.text
+    assert "crane-2: hands red 1 to crane-1; hands blue 1, 2 to crane-3" in turn.text
     assert shift.sent == []
 
 
@@ -200,7 +201,7 @@ def test_a_stop_of_one_halts_its_round_and_the_others_do_what_they_can(cell):
     shift.settle()
     assert {robot for robot, _ in shift.sent[sent:]} == {"crane-1", "crane-2"}
     assert (work.progress, rail.rail.look().pegs, rail.alerts()) == ("failed", {"red 1": -2, "blue 1": "crane-3"}, [])
-    assert "crane-3 still has it in hand: put blue 1 in its hole." in shift.said("notice")
+    assert "Still in hand: blue 1 with crane-3." in shift.said("notice")
     assert "A yes lifts the hold on crane-3." in shift.say("finish the goal").text
     shift.say("yes")
     shift.settle()
@@ -252,6 +253,38 @@ def test_what_no_robot_reaches_is_left_out_with_the_reason(cell):
     rail = cell({"red 1": 20, "red 2": 0})
     assert "Left out: put red 1 in its hole. It is out of the reach of crane-3." in rail.shift.say(ORDER).text
     assert rail.shift.say("without crane-1").kind == "refusal"
+
+
+def test_a_task_that_waits_for_one_that_is_left_out_is_not_promised(cell):
+    turn = cell({"red 1": 0}, more="lid = 20").shift.say(ORDER)
+    assert turn.kind == "refusal"
+    assert "Left out: put red 1 in its hole. It must wait for: lift the lid." in turn.text
+
+
+def test_what_the_card_left_out_is_not_done_even_if_it_comes_within_reach_and_raises_no_alert(cell):
+    rail = cell({"red 1": 20, "red 2": 0}, unasked=True)
+    rail.start()
+    rail.rail.put("red 1", 1)
+    rail.shift.settle()
+    rail.shift.run(1)
+    assert (rail.rail.look().pegs, rail.alerts()) == ({"red 1": 1, "red 2": -2}, [])
+    assert rail.shift.said("failure")[0].endswith("The rest was left out on the card.")
+    assert rail.run("finish the goal") == "succeeded" and rail.sorted
+
+
+def test_questions_about_things_are_answered_from_the_view(cell):
+    rail = cell({"red 1": 1, "red 2": -2, "blue 1": 9})
+    rail.rail.put("blue 1", "crane-3")
+    rail.shift.run(0.2)
+    for question, answer in {
+        "where is Red 1?": "red 1 lies 2.24 m from crane-1.",
+        "where's red 2": "red 2 is at red hole.",
+        "which crane has blue 1?": "blue 1 is in the hand of crane-3.",
+        "what is crane-3 holding?": "blue 1 in hand",
+        "how many pegs are left?": "That is still to do: sort the pegs by colour.\nred 1 is not in its hole.",
+    }.items():
+        assert answer in rail.shift.say(question).text, question
+    assert "lies" not in rail.shift.say("can crane-1 lift red 1?").text
 
 
 def test_the_view_from_above_travels_over_the_socket(cell):
