@@ -15,7 +15,6 @@ MOST_STRETCH, TRUE_FROM_LINES = 2.5, 24
 PILE_M = 0.025
 LEAST_PICTURE_COLUMNS = 24
 _COLOURS = ("red", "green", "yellow", "blue", "magenta", "cyan")
-_LINKS = "─╱│╲"
 _PATCH, _TOOL = "░", "◆"
 
 
@@ -133,10 +132,9 @@ class _Picture:
 
     def links(self, figure: Figure) -> None:
         for start, end in pairwise(map(self._spot, figure.points_m)):
-            down, across = end[0] - start[0], end[1] - start[1]
-            mark = _LINKS[round(math.degrees(math.atan2(-2 * down, across)) / 45) % 4]
-            for spot in _between(start, end):
-                self.write(spot, mark, "")
+            for before, spot in pairwise((start, *_between(start, end))):
+                down, across = spot[0] - before[0], spot[1] - before[1]
+                self.write(spot, "─" if not down else "│" if not across else "╲" if down == across else "╱", "")
 
     def base(self, figure: Figure, tag: str, style: str) -> None:
         y, x = self._spot(figure.points_m[0])

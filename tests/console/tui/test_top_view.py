@@ -31,6 +31,12 @@ def test_everything_can_be_told_without_colour(size):
     assert rows["B"] < rows["[Y]"] < rows["R3"]
 
 
+def test_a_shallow_link_is_a_line_that_steps_down():
+    view = TopView((0, 0, 2, 2), figures=(Figure("mover-1", ((0.2, 1.0), (1.8, 0.85))),))
+    picture = "".join(mark for line in drawn(view, {}, (52, 20), live=True, selected=None) for mark, _ in line)
+    assert picture.count("╲") == 1 and picture.count("─") > 20
+
+
 @pytest.mark.parametrize("size", [(1, 1), (3, 40), (20, 2), (200, 1)])
 def test_any_pane_is_filled_exactly(size):
     assert [len(line) for line in lines(size)] == [size[0]] * size[1]
