@@ -50,7 +50,7 @@ def find_markers(
     """`side_m` is that of the black square, and the intrinsics are fx, fy, cx and cy."""
     import numpy as np
 
-    cv2, (fx, fy, cx, cy) = _opencv(), intrinsics
+    cv2, (fx, fy, cx, cy) = opencv(), intrinsics
     camera = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]], float), np.array(distortion or (0,) * 4, float)
     square = np.array(_CORNERS) * side_m
     outlines, numbers, _ = _detector(dictionary).detectMarkers(np.asarray(image.convert("L")))
@@ -78,20 +78,20 @@ def find_markers(
 @cache
 def pattern(dictionary: str, number: int) -> NDArray[np.bool_]:
     """Its cells, with the black border; true where they are white."""
-    aruco, codes = _opencv().aruco, _detector(dictionary).getDictionary()
+    aruco, codes = opencv().aruco, _detector(dictionary).getDictionary()
     cells: NDArray[np.bool_] = aruco.generateImageMarker(codes, number, codes.markerSize + 2) > 0
     return cells
 
 
 @cache
 def _detector(dictionary: str) -> Any:
-    aruco = _opencv().aruco
+    aruco = opencv().aruco
     parameters = aruco.DetectorParameters()
     parameters.cornerRefinementMethod = aruco.CORNER_REFINE_SUBPIX
     return aruco.ArucoDetector(aruco.getPredefinedDictionary(getattr(aruco, f"DICT_{dictionary.upper()}")), parameters)
 
 
-def _opencv() -> Any:
+def opencv() -> Any:
     try:
         import cv2
     except ImportError as error:

@@ -10,7 +10,11 @@ from robots.kind import Kind
 from robots.message import Message, msg
 from robots.missions.reader import read_mission
 from robots.missions.skill import as_skill
+from robots.sim.mast import MastTwin
 from robots.sim.twins import ForkliftTwin
+from robots.sim.world import World
+from robots.site.bales import sight_settings
+from robots.site.model import Robot
 from robots.skills import motion, navigation
 from robots.skills.handling import PARTS, carry
 from robots.skills.needs import MISSION
@@ -27,6 +31,11 @@ def _turns_on_the_spot(scene: Scene, args: Args) -> Message | None:
         radius=radius_m,
         robot=scene.robot.id,
     )
+
+
+def _twin(robot: Robot, world: World) -> ForkliftTwin:
+    settings = sight_settings(robot)
+    return MastTwin(robot, world, settings) if settings else ForkliftTwin(robot, world)
 
 
 LOAD = Skill(
@@ -90,7 +99,7 @@ KIND = Kind(
         navigation.route(),
         motion.SET_MODE,
     ),
-    twin=ForkliftTwin,
+    twin=_twin,
     steered=True,
     parts={LOAD.name: PARTS},
     drivers={"vda5050": vda5050.DRIVER},

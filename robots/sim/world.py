@@ -7,6 +7,7 @@ from robots.clock import Clock
 from robots.sim.faults import Fault, known_faults
 from robots.sim.people import People
 from robots.sim.twin import Twin
+from robots.sim.yard import Yard
 from robots.site.model import Site, Zone
 
 LONGEST_STEP_S = 0.25
@@ -19,6 +20,8 @@ class World:
         self.workspaces = {
             name: zone.layout.open(site.simulation.seed) for name, zone in site.zones.items() if zone.layout
         }
+        self.yards: dict[str, Yard] = {}
+        """By zone, where forklifts work by sight."""
         self.twins: dict[str, Twin] = {
             robot.id: robot.kind.twin(robot, self) for robot in site.robots.values() if robot.simulated
         }

@@ -7,12 +7,14 @@ from functools import partial
 from robots.action import Args, Command
 from robots.message import Message, msg
 from robots.sim.twins import HANDLING_S
+from robots.site.bales import sight_settings
 from robots.site.model import Robot, Stack
 from robots.skills.arguments import Unfit
 from robots.skills.navigation import Trip
 from robots.skills.needs import MOTION
 from robots.skills.skill import Forecast, Scene, Skill
 from robots.skills.stacks import AISLE, PILE, no_bale, no_room, pile_named, pile_of, storage_of, truck_of
+from robots.vision.bales.skill import by_sight
 
 
 def carry(scene: Scene, args: Args, *, to_truck: bool) -> Forecast:
@@ -25,8 +27,9 @@ def carry(scene: Scene, args: Args, *, to_truck: bool) -> Forecast:
         _park(trip, stack)
         _handle(trip, scene.robot, name, stack)
     if not aboard:
-        return trip.forecast()
-    return trip.forecast(msg("It already carries a bale: that one goes to {stack}.", stack=target[1]), carrying=0)
+        return _handled(trip, scene.robot)
+    warning = msg("It already carries a bale: that one goes to {stack}.", stack=target[1])
+    return _handled(trip, scene.robot, warning, carrying=0)
 
 
 def _park(trip: Trip, stack: Stack) -> None:
@@ -37,7 +40,15 @@ def _handle(trip: Trip, robot: Robot, name: str, stack: Stack) -> None:
     # A job is halted once it overruns its forecast, and a real mast is far slower than the twin's.
     handling_s = getattr(robot.options, "handling_s", HANDLING_S)
     label, change = ("take the top bale", -1) if name == "pick" else ("stack the bale", 1)
-    trip.do(Command(name, {"stack": stack.name}, label, (stack.name, change)), handling_s)
+    command = Command(name, {"stack": stack.name}, label, (stack.name, change))
+    if settings := sight_settings(robot):
+        command, handling_s = by_sight(command, robot, stack, settings)
+    trip.do(command, handling_s)
+
+
+def _handled(trip: Trip, robot: Robot, *warnings: Message, **state: object) -> Forecast:
+    forecast = trip.forecast(*warnings, **state)
+    return replace(forecast, notes=(*forecast.notes, msg("by sight"))) if sight_settings(robot) else forecast
 
 
 def _meant(scene: Scene, args: Args) -> tuple[Stack, Message]:
@@ -62,7 +73,7 @@ def _forecast_handling(name: str, scene: Scene, args: Args) -> Forecast:
     if scene.state.cell != stack.approach or not stack.is_faced(scene.state.heading_deg):
         _park(trip, stack)  # It was moved while its mission was paused.
     _handle(trip, scene.robot, name, stack)
-    return trip.forecast(carrying=int(name == "pick"))
+    return _handled(trip, scene.robot, carrying=int(name == "pick"))
 
 
 def _forecast_rest(scene: Scene, args: Args) -> Forecast:

@@ -1,0 +1,1 @@
+"""A forklift that finds bales and their places by sight."""

@@ -1,0 +1,158 @@
+"""What one picture tells a forklift: where its clamp has to go, or why that cannot be told."""
+
+from __future__ import annotations
+
+import zlib
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from backends.vision.detection import Box, Detector
+from backends.vision.markers import find_markers
+from backends.vision.models import load_detector
+from robots.message import Message, msg
+from robots.site.bales import CLEAR_M, BaleSettings
+from robots.skills.arguments import Unfit
+from robots.vision.bales.stacks import Spot, is_in_line, stack_tops
+
+if TYPE_CHECKING:
+    from robots.driver import Picture
+    from robots.site.vision import CameraSettings
+    from robots.vision.bales.cloud import Cloud
+
+SIZE_SHARE = 0.3
+"""By which a bale's face may be larger or smaller than the site file says."""
+RANGE_SHARE = 0.15
+"""By which the marker's distance, as its size gives it, may differ from its depth."""
+CLUTTER_SHARE = 0.001
+"""Of the picture. Fewer pixels in the clamp's way are taken for noise."""
+NO_DEPTH = msg("Its camera gives no depth there. Check that the lens is clean, and that depth is switched on.")
+
+
+@dataclass(frozen=True)
+class Aim:
+    found: Spot | Message
+    fingerprint: int
+    """The same only for the same pixels."""
+
+
+@dataclass(frozen=True)
+class FindAim:
+    """A `Reader`. It is told no more than the site file and the robot's reported pose."""
+
+    settings: BaleSettings
+    camera: CameraSettings
+    takes: bool
+    """A bale is to be taken, rather than put down."""
+    pile: tuple[float, float] | None
+    """Where the map puts the middle of the pile, ahead and to the left of the clamp. None at the truck."""
+    lane: str = "bales"
+
+    def __call__(self, picture: Picture) -> Aim:
+        from robots.vision.bales.cloud import Cloud, NoDepth
+
+        assert picture.lens is not None
+        found: Spot | Message = NO_DEPTH
+        if picture.depth_m is not None and picture.depth_m.shape == picture.image.size[::-1]:
+            cloud = Cloud(picture.depth_m, picture.lens, self.camera, self.settings.mast.clamp_m)
+            try:
+                found = self._unhindered(self._choose(picture, cloud), cloud)
+            except NoDepth:
+                found = NO_DEPTH
+            except Unfit as unfit:
+                found = unfit.reasons[0]
+        return Aim(found, zlib.crc32(picture.image.tobytes()))
+
+    def _choose(self, picture: Picture, cloud: Cloud) -> Spot:
+        """A stack is built up from the left before the next is begun."""
+        settings = self.settings
+        slots = [Spot(*self.pile, settings.height_m / 2)] if self.pile else self._truck_slots(picture, cloud)
+        tops = stack_tops((bale for bale in self._bales(picture, cloud) if self._belongs(bale, slots)), settings)
+        if self.takes:
+            if not tops:
+                raise Unfit(msg("It sees no bale there. Check the stack, and correct its count if it is empty."))
+            return tops[0]
+        if self.pile and tops:
+            slots = [replace(top, up_m=slots[0].up_m) for top in tops]
+        for slot in slots:
+            below = next((top for top in tops if is_in_line(top, slot, settings)), None)
+            if below is None:
+                return slot
+            if round((below.up_m - slot.up_m) / settings.height_m) + 1 < settings.layers:
+                return replace(below, up_m=below.up_m + settings.height_m)
+        raise Unfit(msg("It sees no room there: each stack is {layers} high.", layers=settings.layers))
+
+    def _belongs(self, bale: Spot, slots: list[Spot]) -> bool:
+        if not self.pile:
+            return any(is_in_line(bale, slot, self.settings) for slot in slots)
+        return max(abs(bale.ahead_m - self.pile[0]), abs(bale.left_m - self.pile[1])) < self.settings.pile_m / 2
+
+    def _bales(self, picture: Picture, cloud: Cloud) -> list[Spot]:
+        from robots.vision.bales.cloud import NoDepth
+
+        settings, bales = self.settings, []
+        farthest_m = 1.5 * (settings.mast.reach_m - float(cloud.eye[0]))
+        for detection in self._detector().detect(picture.image, settings.min_score):
+            if detection.label != settings.label:
+                continue
+            try:
+                face = cloud.face(detection.box)
+            except NoDepth:
+                # To pass over a near one could be to clamp the bale below it.
+                if detection.box.height > cloud.lens.fy * settings.height_m / farthest_m:
+                    raise
+                continue
+            if face and _is_like(face.width_m, settings.width_m) and _is_like(face.height_m, settings.height_m):
+                up_m = face.up_m if face.top_m is None else face.top_m - settings.height_m / 2
+                bales.append(Spot(*face.plane.behind(face.left_m, settings.length_m / 2), up_m))
+        return bales
+
+    def _detector(self) -> Detector:
+        from robots.vision.bales.straw import StrawDetector
+
+        return load_detector(self.settings.detector) if self.settings.detector else StrawDetector(self.settings.label)
+
+    def _truck_slots(self, picture: Picture, cloud: Cloud) -> list[Spot]:
+        """The marker's pose gives their bearing. Its range and slant come from the depth, which knows them better."""
+        settings, truck, lens = self.settings, self.settings.truck, cloud.lens
+        markers = find_markers(picture.image, truck.dictionary, truck.marker_m, (lens.fx, lens.fy, lens.cx, lens.cy))
+        wanted = [marker for marker in markers if marker.number == truck.marker]
+        if not wanted:
+            reason = msg(
+                "It sees no marker {number} on the truck. Check that the truck is there, and its marker in view.",
+                number=truck.marker,
+            )
+            raise Unfit(reason)
+        marker = min(wanted, key=lambda marker: marker.position_m[2])
+        cols, rows = zip(*marker.corners, strict=True)
+        if (plane := cloud.plane(Box(min(cols), min(rows), max(cols), max(rows)))) is None:
+            raise Unfit(msg("It does not stand square to the truck's marker."))
+        sight = marker.position_m @ cloud.axes
+        ahead_m, left_m, _ = cloud.eye
+        scale = float((plane.ahead_m + plane.slope * left_m - ahead_m) / (sight[0] - plane.slope * sight[1]))
+        if abs(scale - 1) > RANGE_SHARE:
+            reason = msg(
+                "The truck's marker measures {seen:.2f} m, and the site file says {stated:g} m. Check `marker_m`.",
+                seen=scale * truck.marker_m,
+                stated=truck.marker_m,
+            )
+            raise Unfit(reason)
+        _, left_m, up_m = map(float, cloud.eye + scale * sight)
+        back_m, up_m = truck.inset_m + settings.length_m / 2, up_m + truck.marker_below_m + settings.height_m / 2
+        return [Spot(*plane.behind(left_m, back_m, aside_m), up_m) for aside_m in settings.slots_m]
+
+    def _unhindered(self, spot: Spot, cloud: Cloud) -> Spot:
+        """The depth alone decides, so it also catches a person, or a bale that the detector missed."""
+        length_m, height_m = self.settings.length_m / 2, self.settings.height_m / 2
+        right_m, left_m = (spot.left_m + way * (self.settings.width_m / 2 - CLEAR_M / 2) for way in (-1, 1))
+        near_m, far_m = length_m + CLEAR_M, spot.ahead_m + length_m - CLEAR_M
+        bottom_m, top_m = spot.up_m - height_m + CLEAR_M, spot.up_m + height_m + CLEAR_M
+        face_m = spot.ahead_m - length_m - 2 * CLEAR_M if self.takes else far_m
+        way = cloud.share_within((near_m, right_m, bottom_m), (face_m, left_m, top_m))
+        above = cloud.share_within((near_m, right_m, top_m), (far_m, left_m, top_m + height_m))
+        if way + above > CLUTTER_SHARE:
+            raise Unfit(msg("Something is in the way of its clamp."))
+        return spot
+
+
+def _is_like(seen_m: float, stated_m: float) -> bool:
+    return abs(seen_m - stated_m) <= SIZE_SHARE * stated_m

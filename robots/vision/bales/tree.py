@@ -1,0 +1,176 @@
+"""The tree in which a forklift takes a bale or puts one down, by sight."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from py_trees.behaviour import Behaviour
+from py_trees.common import Status
+from py_trees.composites import Sequence
+
+from robots.action import Command, Result
+from robots.message import Message, msg
+from robots.site.bales import CLEAR_M, BaleSettings
+from robots.trees.leaves import Leaf, Send
+from robots.vision.bales.aim import Aim, FindAim
+from robots.vision.bales.skill import mast_speed_m_s
+from robots.vision.bales.stacks import Spot
+
+if TYPE_CHECKING:
+    from robots.site.model import Stack
+    from robots.trees.rig import Rig
+    from robots.vision.eyes import Gaze
+
+SETTLE_S = 0.3
+"""A picture that arrives sooner after a move may have been taken during it."""
+PATIENCE_S = 3.0
+"""For one look, from its first answer."""
+START_S = 25.0
+"""For the detector to load."""
+FRESH_S = 5.0
+"""It does not move on a picture older than this."""
+PRESS_M = 0.02
+"""It lowers a bale this much further than it should need to. The mast stops when its load rests."""
+
+
+def handle(order: Command, stack: Stack, settings: BaleSettings, rig: Rig) -> Behaviour:
+    """The stock changes with the jaws, so that it is right wherever a stop comes."""
+    takes, mast = order.name == "pick", _Mast(settings, rig)
+    align = Align(stack, settings, mast, rig, takes=takes)
+    jaws = replace(mast.command("clamp" if takes else "release"), stock_change=order.stock_change)
+
+    def lift(label: str, above_m: float) -> Behaviour:
+        return _SendAimed(label, lambda: mast.command("lift", label, height_m=align.spot.up_m + above_m), rig)
+
+    reach = _SendAimed("reach", lambda: mast.command("reach", meters=align.spot.ahead_m), rig)
+    work: list[Behaviour] = [align, lift("raise the mast", 0.0), reach]
+    if not takes:
+        raised = Send(mast.command("lift", "raise the bale out of view", height_m=settings.mast.lift_m), rig)
+        work = [raised, align, lift("bring the bale level", CLEAR_M), reach, lift("set the bale down", -PRESS_M)]
+    first, last = (Send(mast.command("stow", "stow the mast"), rig) for _ in range(2))
+    return Sequence(order.label, True, [first, *work, Send(jaws, rig), last])
+
+
+class _Mast:
+    def __init__(self, settings: BaleSettings, rig: Rig) -> None:
+        travel, self._speed_m_s = settings.mast, mast_speed_m_s(rig.scene().robot, settings)
+        self._longest_s = (travel.side_m + travel.lift_m + travel.reach_m) / self._speed_m_s
+
+    def command(self, name: str, label: str = "", **args: float) -> Command:
+        return Command(name, {**args, "speed": self._speed_m_s}, label or name, stands_s=self._longest_s)
+
+
+class _SendAimed(Send):
+    """Its command is known only when its turn comes."""
+
+    def __init__(self, label: str, command: Callable[[], Command], rig: Rig) -> None:
+        super().__init__(Command(label), rig)
+        self._aimed = command
+
+    def initialise(self) -> None:
+        self._command = self._aimed()
+        super().initialise()
+
+
+class Align(Leaf):
+    """Looks, shifts the mast sideways by what it saw, and looks again, until a look finds it in line."""
+
+    def __init__(self, stack: Stack, settings: BaleSettings, mast: _Mast, rig: Rig, *, takes: bool) -> None:
+        super().__init__("look and align")
+        self._stack, self._settings, self._mast, self._rig, self._takes = stack, settings, mast, rig, takes
+        self.spot = Spot(0.0, 0.0, 0.0)
+        self.initialise()
+
+    def initialise(self) -> None:
+        self._looks, self._shifted_m, self._aligned = 0, 0.0, False
+        self._shift: Future[Result] | None = None
+        self._fingerprint: int | None = None
+        self._begin_look()
+
+    def update(self) -> Status:
+        if self._shift:
+            if not self._shift.done():
+                return Status.RUNNING
+            result, self._shift = self._shift.result(), None
+            if not result.ok:
+                return self.fail(msg("It could not {do}: {reason}.", do=msg("align"), reason=Message(result.reason)))
+            if self._aligned:
+                return Status.SUCCESS
+            self._begin_look()
+        found = self._look()
+        if isinstance(found, Spot):
+            found = self._beyond_travel(found) or self._shift_to(found)
+        return self.fail(found) if found else Status.RUNNING
+
+    def terminate(self, new_status: Status) -> None:
+        if self.status == Status.RUNNING and new_status == Status.INVALID:
+            self._rig.halt()
+
+    def _begin_look(self) -> None:
+        self._gaze: Gaze[Aim] | None = None
+        self._began_s = self._rig.scene().now_s
+        self._until_s = self._began_s + START_S
+        self._doubt: Message | None = None
+
+    def _look(self) -> Spot | Message | None:
+        """The spot, or why it gives up. None while it goes on looking."""
+        now_s = self._rig.scene().now_s
+        if now_s - self._began_s < SETTLE_S - 1e-5:
+            return None
+        self._gaze = self._gaze or self._rig.eyes.gaze(self._reader())
+        if seen := self._gaze.poll():
+            # A frozen picture would pass for a look, so even the first must differ from one before it.
+            before, self._fingerprint = self._fingerprint, seen.found.fingerprint
+            if before is None:
+                return None
+            self._until_s = min(self._until_s, now_s + PATIENCE_S)
+            if before == self._fingerprint:
+                self._doubt = msg("The picture from its camera is frozen.")
+            elif now_s - seen.at_s > FRESH_S:
+                self._doubt = msg("Its detector takes over {seconds:g} s a picture.", seconds=FRESH_S)
+            elif isinstance(seen.found.found, Spot):
+                return seen.found.found
+            else:
+                self._doubt = seen.found.found
+        if self._gaze.problem or now_s >= self._until_s:
+            return self._gaze.problem or self._doubt or msg("The detector did not answer.")
+        self.feedback_message = str(self._doubt or f"look {self._looks + 1}")
+        return None
+
+    def _reader(self) -> FindAim:
+        scene, pile = self._rig.scene(), None
+        zone, state = scene.robot.zone, scene.state
+        if zone.storage and self._stack is not zone.storage.truck:
+            pose = zone.frame.to_pose(state.position or self._stack.approach, state.heading_deg)
+            ahead_m, left_m = zone.frame.seen_from(pose, self._stack.cell)
+            pile = ahead_m - self._settings.mast.clamp_m, left_m - self._shifted_m
+        return FindAim(self._settings, scene.robot.camera, self._takes, pile)
+
+    def _beyond_travel(self, spot: Spot) -> Message | None:
+        mast, aside_m = self._settings.mast, self._shifted_m + spot.left_m
+        if spot.ahead_m < self._settings.length_m:
+            return msg("It stands too close to move its mast past the stack.")
+        if spot.ahead_m > mast.reach_m or abs(aside_m) > mast.side_m or not 0 < spot.up_m <= mast.lift_m - CLEAR_M:
+            return msg(
+                "Its mast cannot get there: {ahead:.2f} m ahead, {aside:.2f} m aside and {up:.2f} m up.",
+                ahead=spot.ahead_m,
+                aside=abs(aside_m),
+                up=spot.up_m,
+            )
+        return None
+
+    def _shift_to(self, spot: Spot) -> Message | None:
+        """Even the little that the last look finds is taken out."""
+        self.spot, self._looks, most = spot, self._looks + 1, self._settings.looks
+        self._aligned = most == 1 or (self._looks > 1 and abs(spot.left_m) <= self._settings.aligned_m)
+        if not self._aligned and self._looks >= most:
+            return msg(
+                "It is still {cm:.1f} cm out of line after {looks} looks.", cm=100 * abs(spot.left_m), looks=most
+            )
+        self.feedback_message = f"look {self._looks}: {100 * abs(spot.left_m):.1f} cm aside"
+        self._shifted_m += spot.left_m
+        self._shift = self._rig.send(self._mast.command("side_shift", "align", meters=spot.left_m))
+        return None
