@@ -38,6 +38,7 @@ def emulate(site: Site, robot: Robot, driver: str, folder: Path, options: Mappin
     emulator = emulator_class(site_from(site.path, data).robots[robot.id], folder)
     variables = {secret: f"EMULATED_{secret.upper()}" for secret in emulator.secrets}
     del table["like"]
+    table.get("camera", {}).pop("source", None)
     table |= {"driver": driver, "address": emulator.address, "secret_env": variables, "emulated": True}
     table["options"] = {key: value for key, value in (table["options"] | emulator.options).items() if value is not None}
     (path := folder / "rehearsal.toml").write_text(_HEADING + tomli_w.dumps(data), "utf-8")
@@ -45,9 +46,10 @@ def emulate(site: Site, robot: Robot, driver: str, folder: Path, options: Mappin
 
 
 def _with_twins(site: Site) -> dict[str, Any]:
-    """Only the floor and the model are carried over: a rehearsal must not reach the site's webhook or its group."""
+    """Only the floor and the models are carried over: a rehearsal must not reach the site's webhook or its group."""
     kept = {"version", "name", "language", "proposal_s", "limits", "model", "voice", "zones", "robots", "approvals"}
-    data = checked_file(site.path).model_dump(mode="json", include=kept, exclude_unset=True, exclude_none=True)
+    file = checked_file(site.path)
+    data = file.model_dump(mode="json", include=kept | {"vision"}, exclude_unset=True, exclude_none=True)
     data["name"] = f"{site.name[:48]} (rehearsal)"
     if site.knowledge:
         data["knowledge"] = str(site.knowledge.absolute())
