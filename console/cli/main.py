@@ -31,6 +31,7 @@ COMMANDS = (
     "status",
     "stop",
     "talk",
+    "vision",
 )
 
 

@@ -50,6 +50,7 @@ def check_site(home: Home, site: Site) -> Iterator[Finding]:
     yield from _webhook(site)
     yield from _guarded("orders", lambda: _understanding(site))
     yield from _guarded("incidents", lambda: _incident_agents(site))
+    yield from _vision(site)
     for subject, well, text in Models(site).check():
         yield Finding(subject, "ok" if well else "problem", text)
 
@@ -147,6 +148,17 @@ def _webhook(site: Site) -> Iterator[Finding]:
             yield Finding("alerts", "ok", f"the webhook is called after {site.alerts.escalate_s:g} s; it was not tried")
     except ValueError as error:
         yield Finding("alerts", "problem", f"no alert will reach the webhook: {error}.")
+
+
+def _vision(site: Site) -> Iterator[Finding]:
+    from backends.vision.detection import VisionUnavailable
+    from console.station.vision_models import wanted_models
+
+    for model in wanted_models(site):
+        try:
+            yield Finding(model.subject, "ok", model.try_out())
+        except VisionUnavailable as unavailable:
+            yield Finding(model.subject, "problem" if model.chosen else "note", str(unavailable))
 
 
 def _understanding(site: Site) -> Finding:
