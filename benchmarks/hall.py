@@ -40,9 +40,9 @@ def hall(folder: Path, detector: Path, more: str = "") -> Site:
 
 
 def astronaut(photos: Path) -> Looks:
-    """From scikit-image's data, as is the next."""
-    return Looks(Image.open(photos / "astronaut.png").crop((20, 0, 370, 512)), 1.3)
+    """From scikit-image's data, as is the next. Each is at about life size."""
+    return Looks(Image.open(photos / "astronaut.png").crop((20, 0, 370, 512)), 0.95)
 
 
 def photographer(photos: Path) -> Looks:
-    return Looks(Image.open(photos / "camera.png").convert("RGB").crop((0, 55, 300, 512)), 1.5)
+    return Looks(Image.open(photos / "camera.png").convert("RGB").crop((0, 55, 300, 512)), 1.3)

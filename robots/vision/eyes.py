@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,6 +23,8 @@ T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 NO_PICTURE_S = 5.0
 """How long a camera may take to begin streaming, or fall silent."""
+STATES_KEPT = 20
+"""One for each poll, since a robot may have turned a long way since its newest picture."""
 
 
 Chooser = Callable[[str, Sequence[Mapping[str, Any]]], "Pending[int | None] | None"]
@@ -75,9 +78,11 @@ class Gaze(Generic[T]):
         self._began_s = self._answered_s = eyes.clock.now()
         self._taken_s: float | None = None
         self._cameras: list[str] = []
+        self._states: deque[tuple[float, RobotState]] = deque(maxlen=STATES_KEPT)
 
     def poll(self) -> Seen[T] | None:
         """A reading that no earlier call has given, if there is one. It never waits."""
+        self._states.append((self._eyes.clock.now(), self._eyes.state()))
         seen = self._collect()
         if self._pending is None:
             self._pending = self._eyes.lanes.submit(self._reader.lane, self._prepare)
@@ -100,12 +105,13 @@ class Gaze(Generic[T]):
         return seen
 
     def _prepare(self) -> Callable[[], Seen[T]] | None:
-        state, pictures = self._eyes.state(), self._eyes.pictures()
+        states, pictures = [*self._states, (self._eyes.clock.now(), self._eyes.state())], self._eyes.pictures()
         self._cameras = sorted(pictures)
         picture = pictures.get(self._camera)
         if picture is None or picture.at_s < self._began_s or picture.at_s == self._taken_s:
             return None
         self._taken_s = picture.at_s
+        _, state = min(reversed(states), key=lambda known: abs(known[0] - picture.at_s))
         return partial(_read, self._reader, picture, state)
 
     def _silence(self) -> Message:

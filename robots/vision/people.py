@@ -21,9 +21,9 @@ HEIGHT_M, WIDTH_M = 1.6, 0.5
 """Of a small adult, so that most people are judged nearer than they are."""
 EDGE_SHARE = 0.02
 LEAST_HELD_SHARE = 0.5
-REACH_WIDTHS, REACH_HEIGHTS = 0.25, 0.35
+REACH_WIDTHS, REACH_HEIGHTS = 0.25, 0.6
 """How far outside a person's box their things may be: an open umbrella is above it."""
-PART_SHARE = 0.8
+PART_SHARE, LOWER_SHARE = 0.6, 0.15
 LEAST_DIP_DEG = 3.0
 
 
@@ -95,10 +95,14 @@ def sight_of(picture: Picture, detections: Sequence[Detection]) -> Sight:
 
 
 def _whole_people(boxes: Sequence[Box]) -> list[Box]:
-    """Without the boxes around a part of someone. One that reaches lower may be a child in front of them."""
+    """Without the second boxes around someone. One that reaches well lower may be a child in front of them."""
+
+    def repeats(box: Box, surer: Box) -> bool:
+        return box.share_within(surer) > PART_SHARE and box.bottom <= surer.bottom + LOWER_SHARE * surer.height
+
     kept: list[Box] = []
     for box in boxes:
-        if not any(box.share_within(surer) > PART_SHARE and box.bottom <= surer.bottom + 1 for surer in kept):
+        if not any(repeats(box, surer) for surer in kept):
             kept.append(box)
     return kept
 

@@ -85,9 +85,10 @@ class Follow(Leaf):
         target, in_view = self._target, self._crowd.in_view
         if target and target.at_s == seen.at_s and not self._search:
             return
-        if found := self._choice.pick(in_view, seen.state):
+        strangers = target.others if target else set()
+        if found := self._choice.pick([track for track in in_view if track.number not in strangers], seen.state):
             self._found(found)
-        elif target and not self._search and seen.at_s - target.at_s > LOST_AFTER_S:
+        elif target and not self._search and seen.at_s - target.known_s > LOST_AFTER_S:
             left_m = relative(target.expected(seen.at_s), scene.robot, scene.state).imag
             self._search = _Search(math.copysign(1, left_m), scene)
             self._rig.ledger.tell("notice", msg("It has lost the person, and turns to look for them."))
@@ -125,7 +126,7 @@ class Follow(Leaf):
             # Slowly enough that each picture overlaps the last by two thirds.
             rate_deg_s = scene.robot.camera.fov_deg / 3 / self._between_s
             return Stick(turn=self._search.side * rate_deg_s / scene.robot.limits.turn_deg_s)
-        stick = towards(target, self._crowd.tracks, scene)
+        stick = towards(target, self._crowd.beside(target), scene)
         self.feedback_message = f"{abs(relative(target.spot, scene.robot, scene.state)):.1f} m away"
         barred = stick.forward > 0 and is_barred(scene)
         if barred and not self._was_barred:

@@ -10,9 +10,9 @@ from robots.state import nearest_cell
 from robots.steering import VELOCITY_LIFE_S, Stick
 from robots.vision.tracking.crowd import Track, relative
 
-CLOSING_PER_S, TURNING_PER_S = 0.8, 2.0
-"""The share of what is left of the distance, and of the angle, that is made up in a second."""
-STEADY_M, STEADY_DEG = 0.1, 2.0
+CLOSING_PER_S, TURNING_PER_S = 0.8, 1.5
+"""The share of the distance, and of the angle, that is made up in a second. More would swing on late video."""
+STEADY_M, STEADY_DEG = 0.15, 2.0
 AHEAD_DEG = 35.0
 """Beyond this it only turns."""
 LANE_M = 1.0
