@@ -86,8 +86,11 @@ class OnnxHands:
         image = image.convert("RGB")
         views = _views(image.size, self._palms.side)
         palms = np.concatenate([self._palms_in(image, view) for view in views])
-        hands = (self._read(image, crop) for crop in _crops(palms))
-        return tuple(hand for hand in hands if hand.score >= MIN_HAND_SCORE)
+        hands: list[Hand] = []
+        for hand in sorted((self._read(image, crop) for crop in _crops(palms)), key=lambda hand: -hand.score):
+            if hand.score >= MIN_HAND_SCORE and not any(_lies_on(hand, surer) for surer in hands):
+                hands.append(hand)
+        return tuple(hands)
 
     def _palms_in(self, image: Image.Image, view: _Square) -> Floats:
         """A row for each anchor that sees one: score, size, then the centre, wrist and middle knuckle as x and y."""
@@ -104,6 +107,12 @@ class OnnxHands:
         shares = outputs[self._points].reshape(-1, 3) / self._landmarks.side
         points = np.column_stack([crop.to_picture(shares[:, :2]), shares[:, 2] * crop.side])
         return Hand(tuple((x, y, z) for x, y, z in points.tolist()), float(outputs[self._presence][0]))
+
+
+def _lies_on(hand: Hand, other: Hand) -> bool:
+    """A tile that cuts through a hand may find it a second time."""
+    middle, points = np.mean(hand.points, axis=0)[:2], np.array(other.points)[:, :2]
+    return bool(((points.min(axis=0) <= middle) & (middle <= points.max(axis=0))).all())
 
 
 def _views(size: tuple[int, int], pixels: int) -> list[_Square]:

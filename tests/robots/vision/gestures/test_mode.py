@@ -1,0 +1,236 @@
+"""Gesture mode in a station, with made-up landmarks in place of the networks."""
+
+import pytest
+
+from agents.fleet.steering import Stick
+from agents.models import Models
+from benchmarks.hall import hall
+from console.station.requests import Stop
+from console.station.understanding import understanding_for
+from console.station.views import robot_view
+from robots.action import Action
+from robots.message import msg
+from robots.sim import camera
+from robots.sim.faults import injectable_faults
+from robots.trees.view import outline
+from robots.vision.gestures import signs
+from tests.posed_hands import showing
+
+
+class Signalling:
+    """It is also the hand model."""
+
+    def __init__(self, shift, robot):
+        self.shift, self.robot, self.twin, self.agent = shift, robot, shift.twin(robot), shift.agent(robot)
+        self.twin.place(posture="flying" if robot == "tello" else "standing")
+        self.hands, self.reads = (), 0
+
+    def find(self, image):
+        self.reads += 1
+        return self.hands
+
+    def enter(self):
+        assert self.shift.do(self.robot, "set_mode", mode="gesture").progress == "succeeded"
+        return self
+
+    def show(self, seconds, *gestures, palm_px=2.0):
+        """The velocities that went out meanwhile."""
+        self.hands, before = tuple(showing(name, palm_px=palm_px) for name in gestures), len(self.shift.sent)
+        self.shift.run(seconds)
+        return [command.args for _, command in self.shift.sent[before:] if command.name == "velocity"]
+
+    @property
+    def task(self):
+        return robot_view(self.agent).task
+
+
+@pytest.fixture(scope="module")
+def understanding(tmp_path_factory):
+    """It is most of the cost of a rehearsal."""
+    site = hall(tmp_path_factory.mktemp("hall"), "none")
+    return understanding_for(site, Models(site))
+
+
+@pytest.fixture
+def signal(rehearse, site_with, models, understanding, monkeypatch):
+    monkeypatch.setattr(camera, "SIZE", (64, 48))
+
+    def begin(robot="tello", more="", **options):
+        signalling = Signalling(rehearse(site_with(models, more), understanding=understanding, **options), robot)
+        monkeypatch.setattr(signs, "load_hands", lambda model: signalling)
+        return signalling
+
+    return begin
+
+
+def test_nothing_is_read_before_the_yes_to_a_card_that_lists_the_gestures(signal):
+    dog = signal("dog")
+    assert dog.shift.say("put dog in gesture mode").kind == "proposal"
+    (covered,) = dog.shift.card.fallbacks
+    assert "victory → forward" in covered and "three → sit" in covered and "thumb up" not in covered
+    assert not dog.show(0.5, "victory") and dog.reads == 0
+    assert dog.shift.say("yes").kind == "executed"
+    assert dog.show(0.8, "victory") and dog.task == "victory → forward"
+    assert [node.name for node in outline(dog.agent.tree)][-2:] == ["hand model", "obey the hand"]
+    assert "gesture: victory → forward" in [entry.text for entry in dog.shift.journal("note")]
+
+
+def test_each_gesture_moves_along_its_own_axis_at_half_pace(signal):
+    drone = signal().enter()
+    turn_deg_s = drone.twin.robot.limits.turn_deg_s / 2
+    for gesture, wanted in {
+        "victory": {"forward": 0.5},
+        "point_up": {"forward": -0.5},
+        "point_left": {"left": 0.5},
+        "point_right": {"left": -0.5},
+        "thumb_up": {"up": 0.5},
+        "thumb_down": {"up": -0.5},
+        "thumb_left": {"turn_deg_s": turn_deg_s},
+        "thumb_right": {"turn_deg_s": -turn_deg_s},
+    }.items():
+        (sent,) = drone.show(0.3, gesture)
+        assert {axis: value for axis, value in sent.items() if value} == wanted | {"seconds": 0.4}
+
+
+def test_a_gesture_counts_only_once_it_has_been_held_without_a_break(signal):
+    drone = signal(more="hold_frames = 4").enter()
+    for other in ((), ("thumb_up",), ("fist",)):
+        assert not drone.show(0.3, "victory") and drone.task == "victory: hold it"
+        assert not drone.show(0.1, *other)
+    assert len(drone.show(0.4, "victory")) == 1
+
+
+def test_the_first_picture_without_the_gesture_halts_the_robot(signal):
+    drone = signal().enter()
+    for hands, why in {
+        (): "no hand",
+        ("open_palm",): "open palm → stop",
+        ("horns",): "horns → stop",
+        ("victory", "open_palm"): "hands disagree",
+    }.items():
+        assert drone.show(0.5, "victory") and drone.twin.body.moving
+        drone.shift.halts.clear()
+        assert not drone.show(0.1, *hands) and drone.shift.halts and drone.task == why
+
+
+def test_a_frozen_picture_of_a_gesture_is_not_obeyed(signal):
+    drone = signal().enter()
+    assert drone.show(0.5, "victory")
+    drone.shift.station.world.inject("tello", injectable_faults()["frozen"])
+    assert not drone.show(1, "victory") and drone.task == "frozen picture" and not drone.twin.body.moving
+
+
+def test_no_velocity_outlives_the_last_picture_by_more_than_six_tenths_of_a_second(signal, monkeypatch):
+    drone = signal().enter()
+    assert drone.show(0.5, "victory")
+    monkeypatch.setattr(drone.twin, "pictures", dict)
+    lives_s = [sent["seconds"] for sent in drone.show(5.5, "victory")]
+    assert lives_s == pytest.approx([0.4, 0.4, 0.3, 0.2, 0.1], abs=1e-3) and not drone.twin.body.moving
+    assert ["No picture is coming" in line for line in drone.shift.said("failure")] == [True]
+
+
+@pytest.mark.parametrize(("reading_s", "commands"), [(0.2, 10), (0.7, 0)])
+def test_a_slow_model_steers_at_every_tick_or_not_at_all(signal, reading_s, commands):
+    drone = signal(reading_s=reading_s).enter()
+    drone.show(2, "victory")
+    assert len(drone.show(1, "victory")) == commands
+    assert drone.task == ("victory → forward" if commands else "pictures come too late")
+
+
+def test_it_comes_no_closer_to_a_near_hand_but_backs_away(signal):
+    drone = signal().enter()
+    assert not drone.show(0.5, "victory", palm_px=5) and drone.task == "victory: too close"
+    assert drone.show(0.5, "point_up", palm_px=5)
+
+
+@pytest.mark.parametrize(("robot", "skill", "posture"), [("tello", "land", "landed"), ("dog", "sit", "sitting")])
+def test_a_rest_is_held_for_longer_and_journalled_before_it_is_sent(signal, robot, skill, posture):
+    rests = signal(robot).enter()
+    rests.show(0.9, "three")
+    assert rests.shift.commands() == [(robot, "set_mode")]
+    written = []
+    rests.shift.before_send = lambda robot, command: written.extend(rests.shift.journal()[-3:])
+    rests.show(5, "three")
+    assert rests.shift.commands()[1:] == [(robot, skill)] and rests.twin.body.posture == posture
+    assert [entry.kind for entry in written] == ["proposed", "confirmed", "dispatched"]
+    assert written[1].who == "yes of supervisor to gesture mode"
+    assert not rests.show(0.5, "victory") and posture in rests.task
+
+
+def test_the_yes_to_the_mode_covers_only_that_robots_rest_and_only_until_a_stop(signal):
+    drone = signal()
+    yes = drone.shift.do("tello", "set_mode", mode="gesture").authorisation
+    keys = drone.shift.do("dog", "set_mode", mode="keyboard").authorisation
+
+    def runs(robot, skill, under, **args):
+        return drone.shift.station.proposals.gestured(Action(robot, skill, args), msg("three"), under) is not None
+
+    assert not runs("tello", "set_mode", yes, mode="keyboard")
+    assert not runs("dog", "sit", yes) and not runs("dog", "sit", keys)
+    drone.shift.send(Stop())
+    assert not runs("tello", "land", yes)
+
+
+def test_a_stop_ends_the_mode_and_a_resume_does_not_bring_it_back(signal):
+    drone = signal().enter()
+    assert drone.show(0.5, "victory")
+    drone.shift.send(Stop())
+    reads = drone.reads
+    assert not drone.show(0.5, "victory") and drone.agent.mode == "autonomous"
+    assert [drone.shift.say(words).kind for words in ("resume", "yes")] == ["proposal", "executed"]
+    assert not drone.show(1.5, "three") and drone.reads == reads and drone.twin.body.posture == "flying"
+
+
+def test_one_control_mode_is_active_at_a_time(signal):
+    drone = signal()
+    drone.shift.order("tello", "track_person", holding="umbrella")
+    tracking = drone.shift.confirm().work
+    drone.shift.run(0.2)
+    drone.enter()
+    assert tracking.progress == "cancelled" and drone.show(0.5, "victory")
+    assert "not in keyboard mode" in str(drone.agent.steer(Stick(forward=1), "supervisor"))
+    for order in ("tello, follow whoever has the umbrella", "tello, go forward 1 m"):
+        assert "is in gesture mode" in drone.shift.say(order).text
+    drone.shift.do("tello", "set_mode", mode="keyboard")
+    assert not drone.show(0.5, "victory") and drone.agent.steer(Stick(forward=1), "supervisor") is None
+
+
+def test_a_guard_that_fails_halts_it_and_the_gesture_must_be_held_anew(signal):
+    drone = signal().enter()
+    assert drone.show(0.5, "victory")
+    drone.twin.place(battery=5)
+    assert not drone.show(0.3, "victory") and "battery" in drone.task and not drone.twin.body.moving
+    drone.twin.place(battery=80)
+    assert not drone.show(0.2, "victory") and drone.show(0.2, "victory")
+
+
+def test_a_protective_landing_is_not_disturbed_by_a_hand(signal):
+    drone = signal(unasked=True).enter()
+    assert drone.show(0.5, "thumb_up")
+    drone.twin.place(battery=5)
+    assert not drone.show(4, "thumb_up") and drone.twin.body.posture == "landed"
+
+
+def test_a_robot_that_is_taken_out_of_service_leaves_the_mode(signal):
+    drone = signal().enter()
+    assert drone.show(0.5, "victory")
+    drone.agent.take_out(msg("It is out of service."))
+    assert not drone.show(0.5, "victory") and drone.agent.mode == "autonomous"
+
+
+def test_a_yes_given_without_a_model_does_not_come_alive_when_one_turns_up(signal, models):
+    drone = signal()
+    (models / "palm.onnx").unlink()
+    drone.shift.order("tello", "set_mode", mode="gesture")
+    assert "It cannot see hands" in drone.shift.card.warnings[0] and not drone.shift.card.fallbacks
+    drone.shift.confirm()
+    drone.shift.settle()
+    (models / "palm.onnx").touch()
+    assert not drone.show(0.6, "victory") and drone.reads == 0
+
+
+def test_the_card_warns_that_a_landed_drone_will_not_move(signal):
+    drone = signal()
+    drone.twin.place(posture="landed")
+    drone.shift.order("tello", "set_mode", mode="gesture")
+    assert drone.shift.card.warnings == ("No gesture will move it. tello is landed. Take off first.",)
