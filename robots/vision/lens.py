@@ -43,7 +43,7 @@ def flaw_among(stills: Sequence[Still]) -> Flaw | None:
     return "unmoved" if alike and any(_moved(clear[0], later) for later in clear[1:]) else None
 
 
-def _detail(grey: NDArray[np.float32]) -> float:
+def _detail(grey: NDArray[np.floating]) -> float:
     """How sharply the light bends at the picture's strongest edges. Smoothing keeps noise from passing for one."""
     for _ in range(2):
         grey = ((grey[:-2] + 2 * grey[1:-1] + grey[2:]) / 4).T

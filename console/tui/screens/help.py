@@ -53,6 +53,7 @@ class HelpScreen(Sheet):
         for skill in welcome.skills if welcome else ():
             who = ", ".join(skill.robots) if len(skill.robots) <= 4 else f"{len(skill.robots)} robots"
             skills.append(Line(((skill.example, ""), (f"  {skill.summary} ({who})", QUIET)), (("  ", ""),)))
+        skills.append(Line((("what does it see?", ""), ("  a picture from its cameras", QUIET)), (("  ", ""),)))
         if welcome and welcome.goal_examples:
             skills += [line(""), line("Goals: name no robot, and the fleet shares the work out", STRONG)]
             skills += [line(example, lead="  ") for example in welcome.goal_examples]

@@ -13,7 +13,7 @@ import subprocess
 import sys
 import termios
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -128,6 +128,15 @@ def test_a_mission_outlives_a_killed_connection_and_the_console_that_comes_back_
     os.write(again.master, b"\x18")
     again.until("STOPPED 7/7")
     assert {entry["who"] for entry in audit(ask, "held")} == {LEAD}
+
+
+def test_a_robot_s_view_comes_through_as_text(station, sshd, quiet_site):  # noqa: F811
+    command = sshd.command("env", "TERM=xterm-256color", "watchfloor", "--site", quiet_site, terminal=True)
+    with closing(Remote(command)) as console:
+        console.until("forklift-1")
+        os.write(console.master, b"what does courier-2 see?\r")
+        for text in ("courier-2 front", "▀", "48;5;", "neither dark nor covered"):
+            console.until(text)
 
 
 def test_a_killed_connection_to_a_console_that_holds_the_station_lands_the_drone(log_in, ask):

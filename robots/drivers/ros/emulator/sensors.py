@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 
 from grids.frame import Odometry, Pose, shortest_turn_deg
 from robots.drivers.emulation.body import Body
+from robots.drivers.emulation.sweep import sweep_box
 from robots.drivers.ros.dialect import pose_message
 from robots.drivers.ros.emulator.server import Json, Server
 from robots.recording import Level
@@ -100,6 +101,7 @@ class Sensors:
         draw = ImageDraw.Draw(image)
         draw.rectangle((0, 140, 320, 240), "dimgrey")
         draw.text((10, 10), f"emulated, at {self._body.cell}", "black")
+        draw.rectangle(sweep_box(*image.size), "white")
         image.save(data, "JPEG")
         return base64.b64encode(data.getvalue()).decode()
 

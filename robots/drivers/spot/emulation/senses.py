@@ -9,6 +9,7 @@ from bosdyn.client.math_helpers import Quat, SE3Pose
 from PIL import Image, ImageDraw
 
 from grids.frame import Pose
+from robots.drivers.emulation.sweep import sweep_box
 from robots.drivers.spot.emulation.machine import Machine
 from robots.drivers.spot.emulation.wire import stamp
 from robots.site.model import Robot
@@ -78,7 +79,9 @@ class Senses:
         draw = ImageDraw.Draw(scene)
         draw.rectangle((0, 400, 800, 800), fill=70)
         draw.text((400, 340), f"{camera} {self._machine.body.cell}", fill=0, anchor="mm", font_size=40)
-        scene.rotate(MOUNTED_DEG[camera]).crop((80, 160, 720, 640)).save(data, "JPEG")
+        view = scene.rotate(MOUNTED_DEG[camera]).crop((80, 160, 720, 640))
+        view.paste(140, sweep_box(*view.size))
+        view.save(data, "JPEG")
         return data.getvalue()
 
     def _fill(self, snapshot: Any, in_vision: dict[str, Any]) -> None:
