@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-import tflite
+import tflite  # type: ignore[import-not-found]
 from onnx import helper, numpy_helper
 
 NETWORKS = {

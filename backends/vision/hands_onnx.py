@@ -39,7 +39,8 @@ class _Square:
     def to_picture(self, shares: Floats) -> Floats:
         """From shares of its side, counted from its top left."""
         cos, sin = math.cos(self.turn), math.sin(self.turn)
-        return self.centre + (shares - 0.5) @ np.array([[cos, sin], [-sin, cos]]) * self.side
+        offsets: Floats = (shares - 0.5) @ np.array([[cos, sin], [-sin, cos]])
+        return self.centre + offsets * self.side
 
     def cut(self, image: Image.Image, pixels: int) -> Image.Image:
         # An affine transform does not average, so a large picture would alias.
