@@ -19,6 +19,8 @@ EVERYTHING = 2 * THINGS - 1
 """Collision bits: one for each arm, so that it meets all but itself, and one for things."""
 _AXES = ("0 0 1", "0 1 0", "0 1 0", "0 1 0", "1 0 0")
 _WALLS = 10
+_DENSITY = 600
+_ADDED_INERTIA = 2
 
 
 def bench_xml(bench: Bench, poses: Mapping[str, Pose]) -> str:
@@ -38,7 +40,7 @@ def bench_xml(bench: Bench, poses: Mapping[str, Pose]) -> str:
             <flag sleep="enable"/>
         </option>
         <default>
-            <geom contype="{THINGS}" conaffinity="{EVERYTHING}" friction="0.6" density="600"
+            <geom contype="{THINGS}" conaffinity="{EVERYTHING}" friction="0.6" density="{_DENSITY}"
                   solref="{2 * step_s} 1" solimp="0.98 0.995 0.001"/>
         </default>
         <worldbody><geom type="plane" size="0 0 1"/>{"".join(bodies)}</worldbody>
@@ -104,10 +106,19 @@ def _item(item: Item, n: int, pose: Pose) -> str:
             geoms = _box_with_lid(item, n)
         case _:
             geoms = _box((0, 0, 0), item.size_m)
-    # Without damping a bead would spin on the spot for ever.
-    joint = '<joint type="free" damping="2e-6"/>' if item.loose else "<freejoint/>"
     place = f'pos="{_numbers((*pose.point, pose.z_m))}" euler="0 0 {math.degrees(pose.heading_rad)}"'
-    return f'<body name="item{n}" {place}>{joint}{geoms}</body>'
+    return f'<body name="item{n}" {place}>{_free_joint(item)}{geoms}</body>'
+
+
+def _free_joint(item: Item) -> str:
+    if item.loose:
+        # Without damping a bead would spin on the spot for ever.
+        return '<joint type="free" damping="2e-6"/>'
+    if item.shape == "block":
+        # With only their own inertia, stacked blocks rock ever harder at this time step. It moves no balance point.
+        inertia = _DENSITY * math.prod(item.size_m) * min(item.size_m) ** 2 / 6
+        return f'<joint type="free" armature="{_ADDED_INERTIA * inertia}"/>'
+    return "<freejoint/>"
 
 
 def _vessel(item: Item) -> str:

@@ -23,6 +23,8 @@ HOVER_M = 0.07
 HELD_OUT_M = 0.04
 REST_GAP_M = 0.06
 _DROP_M = 0.0008
+_LANDING_M_S = 0.12
+"""At full speed the tool overshoots, and presses on the stack."""
 _MOST_LANDINGS = 6
 _POURED_RAD = math.radians(125)
 
@@ -125,7 +127,7 @@ class Hand:
     def _place(self, thing: str, onto: str = "") -> Iterator[Draft]:
         def placing(aim: Aim) -> Script:
             start = Script.at(self.solver, aim.raised(self._hover_m(self.held)), self.posture[GAP])
-            return self._let_go(start.line(aim))
+            return self._let_go(start.line(aim, _LANDING_M_S))
 
         area = self.sight.bench.areas.get(onto)
         for x, y, z in islice(landings(self.sight, self.arm, self.held, area), _MOST_LANDINGS):
