@@ -78,7 +78,8 @@ class Broadcast:
             steps = str(msg("{steps}", steps=[step.title for step in job.steps]))
             self.trace("Gate", job.robot, f"{steps} (authorised by {work.authorisation.by})", intent.incident)
             if intent.source == "gesture":
-                self.say("notice", f"{job.robot}: {steps}, on {intent.why}.")
+                line = msg("{robot} obeys a gesture: {order}.", robot=job.robot, order=job.steps[0].title)
+                self.tell("notice", line, intent.language)
             elif not work.authorisation.by_person:
                 why = intent.why if intent.source == "protection" else f"covered by the {work.authorisation.by}"
                 self.say("notice", f"{job.robot}: {steps}, unasked: {why}.")
