@@ -3,6 +3,7 @@
 numba renews its cache only when this file's text changes, so an edit to `grids.search` raises this revision: 2.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import product
 from threading import get_ident
@@ -12,7 +13,7 @@ import numpy as np
 
 from grids import search
 from grids.grid import Cell
-from grids.jit import compiled
+from grids.jit import compiled, for_arguments
 
 MAX_TABLED_CELLS = 2**17
 
@@ -40,24 +41,30 @@ def cheapest_way(marks: bytes, start: int, goal: int, along_row: tuple[int, ...]
 
 
 def shortest_path(marks: bytes, rows: int, cols: int, start: int, goal: int) -> tuple[Cell, ...]:
-    """On a small map, making a path's cells and an array for them would take longer than finding it."""
-    if len(marks) <= MAX_TABLED_CELLS:
-        cells, numbers = _tables(rows, cols, get_ident())
-        return tuple(cells[numbers[_way_into(marks, cols, start, goal, numbers) :]].tolist())
-    way_rows, way_cols = np.divmod(shortest_way(marks, rows, cols, start, goal), cols)
-    return tuple(zip(way_rows.tolist(), way_cols.tolist(), strict=True))
+    return path_finder(rows, cols, get_ident())(marks, start, goal)
+
+
+@lru_cache(maxsize=8)
+def path_finder(rows: int, cols: int, thread: int) -> Callable[[bytes, int, int], tuple[Cell, ...]]:
+    """For one thread. On a small map, making a path's cells and room for a search would take longer than the search."""
+
+    def afresh(marks: bytes, start: int, goal: int) -> tuple[Cell, ...]:
+        way_rows, way_cols = np.divmod(shortest_way(marks, rows, cols, start, goal), cols)
+        return tuple(zip(way_rows.tolist(), way_cols.tolist(), strict=True))
+
+    if rows * cols > MAX_TABLED_CELLS:
+        return afresh
+    cells = np.fromiter(product(range(rows), range(cols)), object, rows * cols)
+    numbers = np.empty(3 * rows * cols, np.intp)
+    way_into = for_arguments(_way_into, b"", 0, 0, 0, numbers)
+    return lambda marks, start, goal: tuple(cells[numbers[way_into(marks, cols, start, goal, numbers) :]].tolist())
 
 
 @compiled
 def _way_into(marks: bytes, cols: int, start: int, goal: int, numbers: Any) -> Any:
     size = len(marks)
     came = numbers[:size].view(np.uint8)[:size]
-    came[:] = 0
+    for cell in range(size):
+        came[cell] = marks[cell] == search.BLOCKED  # As if it were done with: one test then passes over both.
     found = _shortest(marks, size // cols, cols, start, goal, came, numbers[size:], numbers[2 * size :])
     return _trace(came, cols, start, goal, numbers) if found else len(numbers)
-
-
-@lru_cache(maxsize=8)
-def _tables(rows: int, cols: int, thread: int) -> tuple[Any, Any]:
-    """Every cell by number, and this thread's room for a search."""
-    return np.fromiter(product(range(rows), range(cols)), object, rows * cols), np.empty(3 * rows * cols, np.intp)

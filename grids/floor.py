@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from threading import get_ident
 from types import ModuleType
 from typing import Self
 
@@ -100,7 +101,7 @@ def direct_path(grid: Grid, start: Cell, goal: Cell) -> tuple[Cell, ...]:
     if marks[last]:
         return ()
     if fast := _loaded.get("search") or _compiled_search(len(marks)):
-        path: tuple[Cell, ...] = fast.shortest_path(marks, rows, cols, first, last)
+        path: tuple[Cell, ...] = fast.path_finder(rows, cols, get_ident())(marks, first, last)
         return path
     return tuple(divmod(number, cols) for number in Floor(rows, cols, marks).way(first, last) or ())
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import njit, typeof
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,3 +15,8 @@ def compiled(function: Function) -> Function:
     except RuntimeError:
         # Neither folder can be written, so each process compiles for itself.
         return cast(Function, njit(nogil=True)(function))
+
+
+def for_arguments(function: Function, *examples: object) -> Function:
+    """The compiled function for arguments like these alone, which spares each call the choice of a version."""
+    return cast(Function, cast(Any, function).compile(tuple(map(typeof, examples))))

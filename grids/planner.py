@@ -18,12 +18,16 @@ MAX_INTERPRETED_WORK = 2_000_000
 Call = tuple[int, frozenset[int]]
 """A cell to go to, and the cells that may not be entered on the way."""
 
+_made = tuple.__new__
+"""Makes a named tuple in half the time that its class takes."""
+
 
 def plan_route(grid: Grid, request: RouteRequest, out_of_time: OutOfTime = lambda: False) -> Route | NoRoute:
     """The start may be blocked or avoided: a robot can always leave the cell that it stands on."""
     if len(request.visit) == 1 and not (request.avoid or request.via or request.entries or request.keep_to):
-        path = direct_path(grid, request.start, request.visit[0])
-        return Route(path) if path else _misplaced(grid, request) or NoRoute("cut_off", request.visit[0])
+        if path := direct_path(grid, request.start, request.visit[0]):
+            return _made(Route, (path, True))
+        return _misplaced(grid, request) or NoRoute("cut_off", request.visit[0])
     if fault := _misplaced(grid, request):
         return fault
     floor = Floor.of(grid, request)
