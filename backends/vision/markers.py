@@ -44,14 +44,12 @@ def require_opencv() -> None:
         raise VisionUnavailable(f"Finding markers needs OpenCV. {INSTALL}")
 
 
-def find_markers(
-    image: Image, dictionary: str, side_m: float, intrinsics: Sequence[float], distortion: Sequence[float] = ()
-) -> tuple[Marker, ...]:
+def find_markers(image: Image, dictionary: str, side_m: float, intrinsics: Sequence[float]) -> tuple[Marker, ...]:
     """`side_m` is that of the black square, and the intrinsics are fx, fy, cx and cy."""
     import numpy as np
 
     cv2, (fx, fy, cx, cy) = opencv(), intrinsics
-    camera = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]], float), np.array(distortion or (0,) * 4, float)
+    camera = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]], float), np.zeros(4)
     square = np.array(_CORNERS) * side_m
     outlines, numbers, _ = _detector(dictionary).detectMarkers(np.asarray(image.convert("L")))
     markers = []

@@ -101,8 +101,12 @@ class FindAim:
                 if detection.box.height > cloud.lens.fy * settings.height_m / farthest_m:
                     raise
                 continue
-            if face and _is_like(face.width_m, settings.width_m) and _is_like(face.height_m, settings.height_m):
-                up_m = face.up_m if face.top_m is None else face.top_m - settings.height_m / 2
+            if face is None or abs(face.width_m / settings.width_m - 1) > SIZE_SHARE:
+                continue
+            if face.height_m >= (1 - SIZE_SHARE) * settings.height_m:
+                # The box of a bale in a stack may take in some of the one above.
+                up_m = face.up_m - max(0.0, face.height_m - settings.height_m) / 2
+                up_m = up_m if face.top_m is None else face.top_m - settings.height_m / 2
                 bales.append(Spot(*face.plane.behind(face.left_m, settings.length_m / 2), up_m))
         return bales
 
@@ -124,9 +128,9 @@ class FindAim:
             raise Unfit(reason)
         marker = min(wanted, key=lambda marker: marker.position_m[2])
         cols, rows = zip(*marker.corners, strict=True)
-        if (plane := cloud.plane(Box(min(cols), min(rows), max(cols), max(rows)))) is None:
+        if (surface := cloud.surface(Box(min(cols), min(rows), max(cols), max(rows)))) is None:
             raise Unfit(msg("It does not stand square to the truck's marker."))
-        sight = marker.position_m @ cloud.axes
+        plane, sight = surface[0], marker.position_m @ cloud.axes
         ahead_m, left_m, _ = cloud.eye
         scale = float((plane.ahead_m + plane.slope * left_m - ahead_m) / (sight[0] - plane.slope * sight[1]))
         if abs(scale - 1) > RANGE_SHARE:
@@ -152,7 +156,3 @@ class FindAim:
         if way + above > CLUTTER_SHARE:
             raise Unfit(msg("Something is in the way of its clamp."))
         return spot
-
-
-def _is_like(seen_m: float, stated_m: float) -> bool:
-    return abs(seen_m - stated_m) <= SIZE_SHARE * stated_m

@@ -11,13 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backends.vision.detection import Box
+from backends.vision.markers import opencv
 from robots.driver import Lens
 from robots.site.vision import CameraSettings
 
 Array = NDArray[Any]
 LEAST_KNOWN_SHARE = 0.4
-LEAST_FACE_SHARE = 0.3
+LEAST_FACE_SHARE = 0.25
 """Of a box, which may hold a bale's top and side too, and some background."""
+LEAST_FILL_SHARE = 0.75
 LEAST_PIXELS = 60
 MOST_SKEW_DEG = 15.0
 SLAB_M = 0.05
@@ -89,32 +91,33 @@ class Cloud:
             [self.eye[n] + depth_m * (right * axes[0, n] + down * axes[1, n] + axes[2, n]) for n in range(3)], axis=-1
         )
 
-    def plane(self, box: Box) -> Plane | None:
-        """The one that faces the gripper and fills much of the box. Raises `NoDepth`."""
-        window = self.points[self._window(box)].reshape(-1, 3)
-        if len(window) < LEAST_PIXELS:
+    def surface(self, box: Box) -> tuple[Plane, Array] | None:
+        """The plane that faces the gripper and fills much of the box, and its pixels there. Raises `NoDepth`."""
+        window = self.points[self._window(box)]
+        if (known := np.isfinite(window[..., 0])).size < LEAST_PIXELS:
             return None
-        known = window[np.isfinite(window[:, 0])]
-        if len(known) < LEAST_KNOWN_SHARE * len(window):
+        if known.mean() < LEAST_KNOWN_SHARE:
             raise NoDepth
-        ahead_m = np.sort(known[:, 0])
+        ahead_m = np.sort(window[known, 0])
         first = int(np.argmax(np.searchsorted(ahead_m, ahead_m + 2 * SLAB_M) - np.arange(len(ahead_m))))
         plane = Plane(float(ahead_m[first]) + SLAB_M, 0.0, SLAB_M * 1.001)
-        for _ in range(4):
-            held = known[plane.holds(known)].astype(float)
-            if len(held) < LEAST_FACE_SHARE * len(known) or held[:, 1].std() < 1e-3:
+        for _ in range(3):
+            patch = _largest_patch(plane.holds(window))
+            ahead_m, left_m, _ = window[patch].T.astype(float)
+            if len(ahead_m) < LEAST_FACE_SHARE * known.sum() or left_m.std() < 1e-3:
                 return None
-            slope, ahead = np.polyfit(held[:, 1], held[:, 0], 1)
-            spread_m = 1.5 * float(np.median(abs(held[:, 0] - ahead - slope * held[:, 1])))
+            slope, ahead = np.polyfit(left_m, ahead_m, 1)
+            spread_m = 1.5 * float(np.median(abs(ahead_m - ahead - slope * left_m)))
             plane = Plane(float(ahead), float(slope), min(SLAB_M, max(THINNEST_M, 3 * spread_m)))
-        return plane if abs(plane.slope) <= math.tan(math.radians(MOST_SKEW_DEG)) else None
+        return (plane, patch) if abs(plane.slope) <= math.tan(math.radians(MOST_SKEW_DEG)) else None
 
     def face(self, box: Box) -> Face | None:
         """Its centre pixel, at its depth. A box is loose, so edges that show in the depth correct that."""
-        if (plane := self.plane(box)) is None:
+        if (surface := self.surface(box)) is None:
             return None
+        plane, patch = surface
         inner, outer = self._window(box), self._window(box, MARGIN)
-        rows, cols = np.nonzero(plane.holds(self.points[inner]))
+        rows, cols = np.nonzero(patch)
         (top, bottom), (left, right) = (
             np.percentile(pixels, (2, 98)) + part.start for pixels, part in zip((rows, cols), inner, strict=True)
         )
@@ -122,7 +125,8 @@ class Cloud:
         high, wide = max(1, round((bottom - top) / 4)), max(1, round((right - left) / 4))
         band, upright = slice(max(0, row - high), row + high + 1), slice(max(0, col - wide), col + wide + 1)
         middle = self._depth_m[band, upright][plane.holds(self.points[band, upright])]
-        if not middle.size:
+        # A plane also holds the line where it cuts the floor, or a bale's side.
+        if middle.size <= LEAST_FILL_SHARE * np.isfinite(self._depth_m[band, upright]).sum():
             return None
         centre = self.point(col, row, float(np.median(middle)))
         across = self.points[band, outer[1]].swapaxes(0, 1)
@@ -145,6 +149,15 @@ class Cloud:
             slice(max(0, round(box.top - high)), max(0, round(box.bottom + high))),
             slice(max(0, round(box.left - wide)), max(0, round(box.right + wide))),
         )
+
+
+def _largest_patch(held: Array) -> Array:
+    """A box may also hold a piece of the next stack's face, which lies in the same plane."""
+    cv2 = opencv()
+    solid = cv2.medianBlur(held.astype(np.uint8), 5)
+    _, labels = cv2.connectedComponents(solid, connectivity=4)
+    patch: Array = held & (labels == 1 + np.bincount(labels[held], minlength=2)[1:].argmax())
+    return patch
 
 
 def _edge(lines: Array, plane: Plane, axis: int) -> float | None:
