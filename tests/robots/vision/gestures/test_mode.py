@@ -154,7 +154,7 @@ def test_a_rest_is_held_for_longer_and_journalled_before_it_is_sent(signal, robo
     assert rests.shift.commands()[1:] == [(robot, skill)] and rests.twin.body.posture == posture
     assert [entry.kind for entry in written] == ["proposed", "confirmed", "dispatched"]
     assert written[1].who == "yes of supervisor to gesture mode"
-    assert f"{robot} obeys a gesture: {skill}." in rests.shift.said("notice")
+    assert rests.shift.said("notice")[-1].startswith(f"{robot} obeys a gesture: {skill}")
     assert not rests.show(0.5, "victory") and posture in rests.task
 
 
