@@ -35,7 +35,8 @@ def is_free(sight: Sight, item: Item, point: Point, *arms: Arm) -> bool:
 def landings(sight: Sight, arm: Arm, item: Item, area: Area | None) -> Iterator[Vector]:
     """Where this arm could rest the item's underside, the best first."""
     if area and area.stack and (tower := [name for name in sight.tower(area) if name != item.name]):
-        if arm.reaches(point := sight.poses[tower[-1]].point, item.pitch):
+        # Above the foot, because errors would add up from each top to the next.
+        if arm.reaches(point := sight.poses[tower[0]].point, item.pitch):
             yield *point, sight.top_m(tower[-1])
         return
     for point in slots(area, item) if area else _aside(sight, arm, item):

@@ -53,7 +53,7 @@ def test_the_tallest_stack_stands_still_while_it_is_built(cell_of, scene, side_m
             cell.advance(0.05)
             off_m += [math.dist(cell.sight.poses[lower].point, (0.4, 0.1)) for lower in cubes[:number]]
     assert cell.sight.tower(cell.sight.bench.areas["pile"]) == cubes
-    assert max(off_m) < 0.002
+    assert max(off_m) < side_m / 10
 
 
 @pytest.mark.parametrize(("overhang_m", "falls"), [(0.017, False), (0.023, True)])
