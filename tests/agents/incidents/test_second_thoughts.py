@@ -81,7 +81,7 @@ def test_a_preference_leaves_other_cards_alone_and_brings_back_no_declined_one(f
 def test_a_preference_reaches_a_diagnosis_that_is_under_way(floor):
     jobs, release = held_back(floor)
     floor.send(InjectFault("courier-1", "people"))
-    assert floor.run_until(lambda: jobs, 10)
+    assert floor.run_until(lambda: floor.station.incidents.open, 10) and jobs and not offered(floor)
     floor.station.supervisor.prefer("no announcements in the mall", "ana")
     release()
     assert "play_audio" not in offered(floor)["courier-1"]

@@ -31,7 +31,7 @@ def test_every_event_of_a_shift_survives_the_wire(rehearse):
     shift.do("spot-1", "goto", place="C")
     shift.send(InjectFault("courier-1", "people"))
     shift.run(5)
-    kinds = {"Welcome", "FleetUpdate", "CardUpdate", "Said", "Diagnosed", "Traced", "TreeUpdate"}
+    kinds = {"Welcome", "FleetUpdate", "CardUpdate", "Said", "Diagnosed", "Traced", "TreeUpdate", "CamerasRead"}
     assert {type(event).__name__ for event in shift.events} == kinds
     assert [wire.decode(wire.encode(event), wire.EVENTS) for event in shift.events] == shift.events
 

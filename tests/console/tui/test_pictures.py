@@ -47,7 +47,8 @@ def test_a_damaged_picture_is_said_to_be():
     assert "damaged picture" in texts(picture_lines(pictured("front", jpeg="AAAA"), 76, 15, "256"))[1]
 
 
-@pytest.mark.parametrize("size", [(80, 24), pytest.param((160, 48), marks=pytest.mark.full)])
+@pytest.mark.full
+@pytest.mark.parametrize("size", [(80, 24), (160, 48)])
 async def test_the_picture_and_its_description_are_in_view_together(sit, size):
     async with sit(size) as seat:
         seat.app.console._color_system = Style.parse("#102030").color.system

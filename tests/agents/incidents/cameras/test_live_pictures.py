@@ -46,6 +46,7 @@ def stand_before(shift, looks, cells):
 
 
 @pytest.mark.parametrize(("fault", "words"), [("covered", "on the lens"), ("dark", "is dark"), ("frozen", "is frozen")])
+@pytest.mark.full
 def test_a_lens_fault_that_the_logs_miss_is_told_after_a_diagnosis_that_does_not_wait(rehearse, fault, words):
     shift = ailing(rehearse(unasked=True), fault)
     assert shift.card and not of_kind(shift, CamerasRead)
@@ -55,6 +56,7 @@ def test_a_lens_fault_that_the_logs_miss_is_told_after_a_diagnosis_that_does_not
     assert news in shift.say("what did the camera see?").text and news in shift.say("show the evidence").text
 
 
+@pytest.mark.full
 def test_someone_who_has_left_by_the_alert_is_still_seen_at_the_first_error(rehearse, monkeypatch):
     filming.use_detector(monkeypatch, RedIsAPerson())
     shift = rehearse(unasked=True)
@@ -67,6 +69,7 @@ def test_someone_who_has_left_by_the_alert_is_still_seen_at_the_first_error(rehe
     assert news.startswith("Agrees with the logs") and "s before the alert: one person about" in news
 
 
+@pytest.mark.full
 def test_a_corrected_cause_is_set_against_the_same_pictures(rehearse):
     shift = ailing(rehearse(unasked=True), "covered")
     assert "The obstacle in the logs" in read(shift).lines[0]
@@ -74,6 +77,7 @@ def test_a_corrected_cause_is_set_against_the_same_pictures(rehearse):
     assert "no camera fault" in read(shift).lines[0]
 
 
+@pytest.mark.full
 def test_a_later_incident_is_not_judged_by_the_pictures_of_an_earlier_one(rehearse):
     shift = ailing(rehearse(unasked=True), "frozen")
     assert "frozen" in read(shift).lines[0]
@@ -89,6 +93,7 @@ def test_a_sound_picture_is_no_news_and_says_what_was_not_looked_for(rehearse):
     assert not found.news and "People were not looked for" in found.lines[-1]
 
 
+@pytest.mark.full
 def test_a_site_can_keep_a_robot_s_cameras_out_of_incidents(rehearse, site):
     shift = ailing(rehearse(with_camera(site, evidence="never"), unasked=True), "covered")
     shift.run(10)
@@ -105,6 +110,7 @@ def test_a_question_gets_a_picture_that_fits_the_socket_and_a_description(shift,
     assert "uma pessoa a cerca de" in shift.say("o que o courier-2 está vendo?").text
 
 
+@pytest.mark.full
 def test_a_wall_is_not_taken_for_a_covered_lens(shift):
     zone = shift.twin(ROBOT).robot.zone
     col = next(col for col in range(zone.grid.cols) if zone.grid.is_free((5, col)))
@@ -112,6 +118,7 @@ def test_a_wall_is_not_taken_for_a_covered_lens(shift):
     assert "the map has a wall just ahead" in shift.say("what does courier-2 see?").text
 
 
+@pytest.mark.full
 def test_a_frozen_picture_is_owned_up_to_after_the_answer(shift):
     shift.say("what does courier-2 see?")
     shift.run(5)
@@ -127,6 +134,7 @@ def test_a_robot_that_is_not_heard_gives_no_picture(shift):
     assert "not connected" in shift.say("what does courier-2 see?").text and not of_kind(shift, Pictured)
 
 
+@pytest.mark.full
 def test_a_twin_shows_every_camera_of_the_bag_that_it_plays(rehearse, site, tmp_path):
     messages = [(0, "/front/image", packed(view())), (0, "/rear/image", packed(view(gain=0.03)))]
     shift = rehearse(with_camera(site, source=str(write_bag(tmp_path / "a.bag", messages))))
@@ -134,6 +142,7 @@ def test_a_twin_shows_every_camera_of_the_bag_that_it_plays(rehearse, site, tmp_
     assert [each.camera for each in of_kind(shift, Pictured)[0].thumbnails] == ["/rear/image", "front"]
 
 
+@pytest.mark.full
 def test_the_question_is_not_put_to_a_model_even_amid_an_incident(rehearse, site):
     model = ScriptedModel("It sees a unicorn.")
     shift = ailing(rehearse(unasked=True, models=ScriptedModels(site, supervisor=model, dialogue=model)), "covered")

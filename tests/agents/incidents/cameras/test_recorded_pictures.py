@@ -63,6 +63,7 @@ def test_every_camera_is_looked_at_around_the_fault_and_changes_neither_cause_no
         (CAMERA_DOWN, lambda n: taped(n) if n > 8 else view(n), "covered", "agrees", "no detail"),
     ],
 )
+@pytest.mark.full
 def test_the_pictures_are_set_against_the_logs(bag, diagnose, line, camera, flaw, stance, words):
     (seen,) = diagnose(bag(line, front=camera))["cameras"]
     assert (seen["flaw"], seen["logs"]) == (flaw, stance) and words in seen["text"]
@@ -74,6 +75,7 @@ def test_without_a_detector_nothing_is_said_of_people_but_that_they_were_not_loo
     assert "vision fetch-model" in out and "Disagrees" not in out
 
 
+@pytest.mark.full
 def test_a_bag_with_only_depth_has_no_camera_to_speak_of(tmp_path, diagnose):
     depth = raw(np.full((4, 6), 900, "<u2"), "16UC1")
     found = diagnose(write_bag(tmp_path / "a.bag", [(0, "/depth/image", depth), (1, "/rosout", logged(*LOST))]))
@@ -88,6 +90,7 @@ def log(tmp_path):
     return path
 
 
+@pytest.mark.full
 def test_a_video_is_set_to_the_clock_of_its_log_also_in_a_window(log, tmp_path, diagnose):
     late = write_video(tmp_path / "phone.mp4", [passing(n) for n in range(20)], 1)
     assert diagnose(log, "--video", late, "--video-offset", 20, "--window", 5)["cameras"][0]["logs"] == "agrees"
@@ -105,6 +108,7 @@ def test_without_the_extra_a_video_beside_the_log_is_a_notice_and_a_named_one_an
     assert ran.status == 2 and "run.mp4: is a video, which needs the `vision` extra" in ran.err
 
 
+@pytest.mark.full
 def test_a_bag_that_is_opened_in_the_console_is_looked_at_too(bag, shift):
     shift.send(OpenRecording(str(bag(BLOCKED, front=taped))))
     (read,) = (event for event in shift.events if isinstance(event, CamerasRead))
