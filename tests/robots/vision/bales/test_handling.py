@@ -42,6 +42,7 @@ def test_an_order_in_words_puts_the_top_left_bale_by_the_marker_and_the_next_on_
     assert (barn.stock[PILE], barn.stock[TRUCK]) == (2, 2)
 
 
+@full
 def test_a_low_stack_on_the_left_comes_before_a_high_one_and_the_next_pile_is_left_alone(open_barn):
     barn = open_barn()
     _, right = barn.stack(1, 3)
@@ -196,7 +197,7 @@ def test_it_says_when_it_sees_no_marker(open_barn):
     "spoil",
     [
         lambda depth: None,
-        np.zeros_like,
+        pytest.param(np.zeros_like, marks=full),
         pytest.param(lambda depth: depth[::2, ::2], marks=full),
         pytest.param(lambda depth: np.where(np.arange(480)[:, None] < 365, np.inf, depth), marks=full),
     ],
@@ -212,6 +213,7 @@ def test_it_says_when_it_has_no_depth(open_barn, spoil):
     assert barn.commands == ["stow"]
 
 
+@full
 def test_it_does_not_move_on_a_frozen_picture(open_barn):
     barn = open_barn()
     still = barn.twin.pictures()["front"]

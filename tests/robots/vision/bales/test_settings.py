@@ -1,10 +1,12 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from benchmarks.barn import FORKLIFT, SITE, barn
 from grids.files import InputError
-from robots.site.bales import sight_settings
+from robots.kind import DriverType
+from robots.site.bales import check_sight, sight_settings
 from robots.site.load import load_site
 
 CAMERA = "limits = { speed_m_s = 1.0 }", "camera = { height_m = 0.85 }"
@@ -54,3 +56,11 @@ def test_without_opencv_the_order_is_refused_with_what_to_install(rehearse, monk
     monkeypatch.setattr("backends.vision.markers.find_spec", lambda name: None)
     turn = rehearse(barn(0)).order(FORKLIFT, "load", aisle=1, pile=1)
     assert (turn.kind, "watchfloor[vision]" in turn.text) == ("refusal", True)
+
+
+def test_a_real_forklift_needs_a_detector():
+    site = barn(0)
+    twin = site.robots[FORKLIFT]
+    kind = replace(twin.kind, drivers={"own": DriverType(lambda robot, clock: None, mast=True)})
+    with pytest.raises(InputError, match=r"vision.bales.detector.*real robot"):
+        check_sight(SITE, site.vision.bales, {FORKLIFT: replace(twin, kind=kind, driver="own")})
