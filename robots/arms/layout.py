@@ -7,12 +7,14 @@ from pathlib import Path
 from grids.files import InputError
 from robots.arms.bench import Bench
 from robots.arms.reading import read_bench
+from robots.arms.scatter import check_room
 from robots.message import Message
 from robots.workspace import Layout, WorkJob, Workspace
 
 
 def read_layout(path: Path, robots: tuple[str, ...]) -> Layout:
     bench = read_bench(path, robots)
+    check_room(bench)
     jobs = tuple(WorkJob(job.name, Message(job.name), job.phrases) for job in bench.jobs.values())
     bases = {arm.id: arm.at_m for arm in bench.arms.values()}
     return Layout(jobs, (0.0, 0.0, *bench.size_m), bases, partial(_opened, bench), bench)

@@ -17,6 +17,8 @@ from robots.text import did_you_mean
 ARMS_APART_M = 0.55
 GRIPPED_M = WIDEST_M - 0.02
 TALLEST_STACK_M = 0.36
+SLIMMEST_STACK = 9
+"""Its height, in widths of its narrowest thing."""
 _SIZES_M: Mapping[str, tuple[Vector, Vector, Vector]] = {
     "block": ((0.04, 0.04, 0.04), (0.02, 0.02, 0.02), (0.15, GRIPPED_M, 0.15)),
     "sponge": ((0.13, 0.04, 0.04), (0.08, 0.02, 0.03), (0.2, GRIPPED_M, 0.08)),
@@ -127,6 +129,9 @@ def _step(bench: Bench, place: str, table: StepTable) -> JobStep:
             raise InputError(bench.path, f"{place}.{key}", f"`{name}` does not fit here", did_you_mean(name, known))
     if verb == "wipe" and not any(item.shape == "sponge" for item in bench.items.values()):
         raise InputError(bench.path, place, "there is nothing to wipe with", 'Add a thing with `shape = "sponge"`.')
+    if verb == "pour" and not any(item.inside == given[verb] for item in bench.items.values()):
+        remedy = f'Add a thing with `shape = "bead"` and `inside = "{given[verb]}"`.'
+        raise InputError(bench.path, f"{place}.pour", f"`{given[verb]}` is empty", remedy)
     return JobStep(verb, given[verb], given.get("onto") or given.get("into", ""), given.get("over", ""))
 
 
@@ -136,7 +141,15 @@ def _check_steps(bench: Bench, place: str, steps: tuple[JobStep, ...]) -> None:
         raise InputError(bench.path, place, "two steps {} `{}`".format(*twice[0]), "Keep one.")
     for area in bench.areas.values():
         sorts = [step.sort for step in steps if step.verb == "put" and step.target == area.name]
-        height_m = sum(item.size_m[2] for sort in sorts for item in bench.of_sort(sort))
-        if area.stack and height_m > TALLEST_STACK_M + 1e-9:
-            cause = f"`{area.name}` would be {height_m:.2f} m high"
-            raise InputError(bench.path, place, cause, f"The arms stack up to {TALLEST_STACK_M} m.")
+        if area.stack and sorts:
+            _check_stack(bench, place, area, [item for sort in sorts for item in bench.of_sort(sort)])
+
+
+def _check_stack(bench: Bench, place: str, area: Area, items: list[Item]) -> None:
+    if others := [item for item in items if item.shape != "block"]:
+        raise InputError(bench.path, place, f"`{others[0].sort}` cannot go on `{area.name}`", "Only blocks stack.")
+    height_m = sum(item.size_m[2] for item in items)
+    most_m = min(TALLEST_STACK_M, SLIMMEST_STACK * min(side for item in items for side in item.size_m[:2]))
+    if height_m > most_m + 1e-9:
+        cause = f"`{area.name}` would be {height_m:.2f} m high"
+        raise InputError(bench.path, place, cause, f"The arms stack these things up to {most_m:.2f} m.")

@@ -1,6 +1,7 @@
 """Where things lie at the start. The seed varies it, within what the scene file allows."""
 
 import math
+from contextlib import suppress
 from random import Random
 
 from grids.files import InputError
@@ -10,7 +11,7 @@ from robots.arms.sight import Pose
 
 _FROM_BASES_M = 0.26
 _FROM_STACKS_M = 0.08
-_TRIES = 2000
+_TRIES, _TRIAL_SEEDS = 2000, 3
 
 
 def scattered(bench: Bench, seed: int) -> dict[str, Pose]:
@@ -20,6 +21,15 @@ def scattered(bench: Bench, seed: int) -> dict[str, Pose]:
     for item in sorted(bench.items.values(), key=lambda item: (item.at_m is None, math.prod(item.scatter_m))):
         poses[item.name] = _on_bench(bench, item, poses, random) if item.at_m else _inside(bench, item, poses, random)
     return poses
+
+
+def check_room(bench: Bench) -> None:
+    """Before the site's seed is known. A bench that only some seeds overfill is refused when it is opened."""
+    for seed in range(1, _TRIAL_SEEDS):
+        with suppress(InputError):
+            scattered(bench, seed)
+            return
+    scattered(bench, 0)
 
 
 def _on_bench(bench: Bench, item: Item, poses: dict[str, Pose], random: Random) -> Pose:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import combinations
 
-from robots.arms.bench import Area, Bench
+from robots.arms.bench import Area, Bench, Item
 from robots.arms.design import LEVEL, Arm, Point
 
 SPOTS_A_PAIR = 3
@@ -16,12 +16,17 @@ _STEP_M = 0.02
 
 def handover_spots(bench: Bench) -> dict[str, Area]:
     spots: list[Area] = []
+    fixed = [item for item in bench.items.values() if item.at_m and not any(item.scatter_m)]
+    large = [item for item in bench.items.values() if item.at_m and item.shape != "block"]
     for one, other in combinations(bench.arms.values(), 2):
-        found = 0
-        for point in _between(one, other):
-            if found < SPOTS_A_PAIR and _is_clear(bench, point, spots):
-                found += 1
-                spots.append(Area(f"spot {len(spots) + 1}", point, (SPOT_M, SPOT_M), handover=True))
+        before = len(spots)
+        # Scattered things keep off the spots, but the large ones crowd them, so their ground is the last resort.
+        for avoided in ([*fixed, *large], fixed):
+            for point in _between(one, other):
+                if len(spots) < before + SPOTS_A_PAIR and _is_clear(bench, point, spots, avoided):
+                    spots.append(Area(f"spot {len(spots) + 1}", point, (SPOT_M, SPOT_M), handover=True))
+            if len(spots) > before:
+                break
     return {spot.name: spot for spot in spots}
 
 
@@ -35,14 +40,13 @@ def _between(one: Arm, other: Arm) -> Iterator[Point]:
             yield point
 
 
-def _is_clear(bench: Bench, point: Point, spots: list[Area]) -> bool:
-    fixed = [item for item in bench.items.values() if item.at_m and (item.shape != "block" or not any(item.scatter_m))]
+def _is_clear(bench: Bench, point: Point, spots: list[Area], avoided: list[Item]) -> bool:
     return (
         bench.holds(point, SPOT_M)
         and all(arm.distance_m(point) >= _FROM_BASES_M for arm in bench.arms.values())
         and all(area.outside_m(point) >= 0.1 for area in bench.areas.values())
         and all(math.dist(spot.at_m, point) >= _APART_M for spot in spots)
         and all(
-            Area("", item.at_m or point, item.scatter_m).outside_m(point) >= item.radius_m + SPOT_M for item in fixed
+            Area("", item.at_m or point, item.scatter_m).outside_m(point) >= item.radius_m + SPOT_M for item in avoided
         )
     )

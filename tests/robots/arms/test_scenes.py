@@ -11,6 +11,8 @@ from robots.arms.scatter import scattered
 
 CUBE = "[things]\ncube = { at = [0.4, 0.2] }\n"
 TRAY = "[areas]\ntray = { at = [0.8, 0.2], size = [0.2, 0.2] }\n"
+STACK = "[areas]\ns = { at = [0.8, 0.2], size = [0.1, 0.1], stack = true }\n[things]\n"
+PILE_UP = "[jobs.j]\nsteps = [{ put = 'c', onto = 's' }]"
 ARMS = "version = 1\nbench = [1.6, 1.2]\n[arms]\narm-1 = { at = [0.4, 0.6] }\n"
 
 
@@ -35,10 +37,13 @@ ARMS = "version = 1\nbench = [1.6, 1.2]\n[arms]\narm-1 = { at = [0.4, 0.6] }\n"
         (TRAY + CUBE + "[jobs.j]\nsteps = [{ put = 'cube' }]", "`put` takes `onto`"),
         (TRAY + CUBE + "[jobs.j]\nsteps = [{ open = 'cube' }]", "steps[1].open: `cube` does not fit here"),
         (TRAY + CUBE + "[jobs.j]\nsteps = [{ put = 'cube', open = 'cube' }]", "a step does one thing"),
+        (STACK + "c = { at = [1, 1], count = 10 }\n" + PILE_UP, "`s` would be 0.40 m high"),
+        (STACK + "c = { at = [1, 1], count = 10, size = [0.02, 0.02, 0.02] }\n" + PILE_UP, "these things up to 0.18 m"),
+        (STACK + "c = { at = [1, 1], shape = 'vessel' }\n" + PILE_UP, "Only blocks stack"),
         (
-            "[areas]\ns = { at = [0.8, 0.2], size = [0.1, 0.1], stack = true }\n"
-            "[things]\nc = { at = [1, 1], count = 10 }\n[jobs.j]\nsteps = [{ put = 'c', onto = 's' }]",
-            "`s` would be 0.40 m high",
+            TRAY + "[things]\njug = { shape = 'vessel', at = [0.4, 0.2] }\ncup = { shape = 'vessel', at = [1, 1] }\n"
+            "[jobs.j]\nsteps = [{ pour = 'jug', into = 'cup', over = 'tray' }]",
+            "steps[1].pour: `jug` is empty",
         ),
         ("[things\n", "is not valid TOML"),
     ],
@@ -89,7 +94,15 @@ def test_a_seed_decides_where_things_lie(example):
 )
 def test_things_that_find_no_room_are_refused(scene, text, said):
     with pytest.raises(InputError, match=said):
-        scattered(scene("[things]\n" + text), 0)
+        layout.read_layout(scene("[things]\n" + text).path, ("arm-1", "arm-2"))
+
+
+def test_cups_that_may_lie_anywhere_still_leave_spots(scene):
+    bench = scene("[things]\ncup = { shape = 'vessel', count = 3, at = [0.8, 0.6], scatter = [1.6, 1.2] }")
+    assert len(bench.areas) == 3
+    assert (
+        min(area.outside_m(pose.point) for area in bench.areas.values() for pose in scattered(bench, 0).values()) > 0.06
+    )
 
 
 def test_neighbours_share_spots_and_others_none(example):
