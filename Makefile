@@ -27,8 +27,12 @@ wheel: | $(UV)
 	$(UV) sync --frozen --inexact --python $(PYTHON)
 	@touch $@
 
-.venv/.bench .venv/.servers: .venv/.%: .venv/.base
-	$(UV) sync --frozen --inexact --group $*
+.venv/.bench: .venv/.base
+	$(UV) sync --frozen --inexact --group bench --extra mujoco --extra vision
+	@touch $@
+
+.venv/.servers: .venv/.base
+	$(UV) sync --frozen --inexact --group servers
 	@touch $@
 
 .venv/.extras: .venv/.base

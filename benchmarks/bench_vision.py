@@ -4,6 +4,7 @@ import gc
 import json
 import os
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -106,10 +107,14 @@ def among_others(folder: Path, detector: Path) -> None:
     )
 
 
+def made_detector() -> str:
+    print("The detector is the tests' DETR. The first run downloads and exports it, which takes some minutes.")
+    script = 'source .ci/install-vision >&2; echo "$WATCHFLOOR_DETR"'
+    return subprocess.check_output(["bash", "-ec", script], cwd=Path(__file__).parents[1], text=True).strip()
+
+
 def main() -> None:
-    if not (detector := os.environ.get("WATCHFLOOR_DETR")):
-        print("Skipped: WATCHFLOOR_DETR does not name a detector. `source .ci/install-vision` makes one.")
-        return
+    detector = os.environ.get("WATCHFLOOR_DETR") or made_detector()
     gc.disable()  # This process is the stopwatch.
     os.environ.pop("OPENAI_API_KEY", None)
     with tempfile.TemporaryDirectory() as folder:

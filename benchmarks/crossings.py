@@ -23,8 +23,6 @@ class Outcome:
     """It ends facing its person."""
     nearest_kept: bool
     """Its person was at all times the nearest with an umbrella."""
-    least_gap_m: float
-    """To anyone, while it drove."""
 
 
 def cross(site: Site, seed: int) -> Outcome:
@@ -42,16 +40,14 @@ def cross(site: Site, seed: int) -> Outcome:
         walkers = [people.add(twin.robot.zone, (0, 0), None, under_umbrella(Looks(figure(w[0])))) for w in walks]
         shift.say("dog, follow whoever has the umbrella")
         shift.say("yes")
-        nearest_kept, least_gap_m = True, math.inf
+        nearest_kept = True
         for step in range(round((ALONE_S + AMONG_OTHERS_S + AFTER_S) / STEP_S)):
             spots = [start + pace * step * STEP_S for _, start, pace in walks]
             for walker, spot in zip(walkers, spots, strict=True):
                 walker.beat = [(MIDDLE - spot.imag, 5 + spot.real)]
             shift.run(STEP_S)
-            row, col = twin.body.position
+            row, col = twin.body.position or twin.robot.start
             own, *others = (spot - complex(col - 5, MIDDLE - row) for spot in spots)
             nearest_kept &= abs(own) < min(map(abs, others))
-            if twin.body.moving:
-                least_gap_m = min(least_gap_m, abs(own), *map(abs, others))
         off_deg = math.degrees(cmath.phase(own / cmath.rect(1, math.radians(twin.body.heading_deg))))
-    return Outcome(abs(off_deg) < FACING_DEG, nearest_kept, least_gap_m)
+    return Outcome(abs(off_deg) < FACING_DEG, nearest_kept)

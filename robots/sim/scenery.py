@@ -52,7 +52,7 @@ def draw(zone: Zone, people: Iterable[Person], view: Viewpoint, lens: Lens, size
     floor_m = view.height_m / np.maximum(slopes, 1e-3)
     tiles = sum(np.floor(view.position[axis] + floor_m * rays[:, axis] + 0.5) for axis in (0, 1)) % 2
     surface = (heights_m <= WALL_M).astype(np.intp) + (heights_m < 0)
-    shade = np.choose(surface, (1.0, wall_shade, 0.9 + 0.2 * tiles))
+    shade = np.where(surface == 2, 0.9 + 0.2 * tiles, np.where(surface == 1, wall_shade, 1.0))
     image = Image.fromarray((np.array([_CEILING, _WALL, _FLOOR])[surface] * shade[..., None]).astype(np.uint8))
     offsets = [((np.array(person.position) - view.position) * zone.cell_m, person) for person in people]
     for offset, person in sorted(offsets, key=lambda pair: -float(pair[0] @ forward)):
