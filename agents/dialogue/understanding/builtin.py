@@ -19,6 +19,7 @@ from agents.dialogue.understanding.likeness import Likeness
 from agents.dialogue.understanding.misheard_stops import misheard_stop
 from agents.dialogue.understanding.mission_phrases import with_missions
 from agents.dialogue.understanding.mission_words import cancelling, is_about_a_mission
+from agents.dialogue.understanding.mode_words import leaving_a_mode
 from agents.dialogue.understanding.normalise import spelled
 from agents.dialogue.understanding.outcry import cried_at
 from agents.dialogue.understanding.phrasebook import Phrasebook
@@ -100,6 +101,8 @@ class Understanding:
         lost = isinstance(understood.meaning, Unclear | Unsupported) and not situation.card
         if lost and (robots := stopped_in_doubt(sentence.clauses, self._site)):
             return Understood(Stop(robots), sentence.language)
+        if leaving := leaving_a_mode(text, sentence.tokens, self._books[sentence.language].lexicon, situation):
+            return Understood(leaving, sentence.language)
         if self._likeness and sentence.language == ENGLISH and not understood.sure:
             understood = self._likeness.reread(
                 text, sentence.tokens, understood, lambda new: self._meaning(new, ENGLISH, situation)

@@ -102,7 +102,8 @@ def _choice(filling: Filling, name: str, options: set[str]) -> None:
 
 def _is_given_up(tokens: Sequence[Token], index: int) -> bool:
     lead = skipping(tokens, index - 1, -1, "determiner")
-    names_it = at(tokens, lead - 1).has("noun")  # "modo de gestos"
+    # "Modo de gestos" names it, and "do modo de gestos" gives it up.
+    names_it = at(tokens, lead - 1).has("noun") and not at(tokens, lead - 2).has("from")
     return (
         at(tokens, lead).has("from")
         and not names_it

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from agents.dialogue.understanding.phrasebook import Pattern, Phrasebook
 from agents.dialogue.understanding.tokens import PREPOSITIONS, Token, any_has, at, skipping
@@ -11,7 +12,7 @@ _ENDS_A_NOUN = ("edge", "comma", "period", "and", "then", "but", "so", "please",
 
 
 def with_free_text(tokens: Sequence[Token], text: str, book: Phrasebook) -> list[Token]:
-    tokens = list(tokens)
+    tokens = _described(tokens)
     patterns = [pattern for pattern in book.patterns if pattern.lead_in]
     for index, token in enumerate(tokens):
         for pattern in patterns:
@@ -31,6 +32,16 @@ def free_text(tokens: Sequence[Token], text: str, *, short: bool) -> Token:
     start, end = tokens[0].start, tokens[-1].end
     words = " ".join(text[start:end].split()).strip("\"'“”‘’«»")
     return Token(words, start, end, "text", words)
+
+
+def _described(tokens: Sequence[Token]) -> list[Token]:
+    """In "follow the man in the red shirt", "in" does the work of "holding"."""
+    tokens, senses = list(tokens), {sense for token in tokens for sense in token.senses}
+    for index, token in enumerate(tokens if "follow" in senses and "holding" not in senses else ()):
+        span = token.has("at", "from") and "person" in at(tokens, index - 1).senses and _noun(tokens, index + 1)
+        if span and all(t.kind == "word" and not t.has("you", "before") for t in tokens[span[0] : span[1]]):
+            tokens[index] = replace(token, senses=frozenset({"holding"}), tags=frozenset({"skill"}))
+    return tokens
 
 
 def _led_in(sentence: Sequence[Token], index: int, pattern: Pattern) -> bool:

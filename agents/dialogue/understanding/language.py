@@ -14,7 +14,10 @@ from robots.text import did_you_mean
 
 FOLDER = Path(__file__).with_name("languages")
 ENGLISH = "en"
-_LISTS = ("grammar", "synonyms", "phrases", "nouns", "misheard", "routes", "goals", "missions", "stock", "cameras")
+_LISTS = (
+    *("grammar", "synonyms", "phrases", "nouns", "misheard"),
+    *("routes", "goals", "missions", "stock", "cameras", "modes"),
+)
 
 
 class Language(BaseModel):
@@ -47,6 +50,8 @@ class Language(BaseModel):
     """The only words of a sentence that corrects the stock."""
     cameras: dict[str, str] = {}
     """The only words of a question for what a robot sees."""
+    modes: dict[str, str] = {}
+    """The only words of a sentence that ends a manual mode."""
     numbers: dict[str, int | float] = {}
     ordinals: dict[str, int] = {}
     units: dict[str, tuple[float, str]] = {}

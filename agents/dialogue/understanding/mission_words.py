@@ -35,7 +35,7 @@ def word_classes(text: str, names: Sequence[Token], lexicon: Lexicon, table: dic
 
 def cancelling(tokens: Sequence[Token], situation: Situation) -> Stop | None:
     """For words that were no stop by themselves. Beside another order's card they may mean that, and only pause."""
-    scenes, duties = _whose(tokens, situation), situation.duties
+    scenes, duties = whose(tokens, situation), situation.duties
     robots = [s.robot.id for s in scenes if (duty := duties.get(s.robot.id)) and (duty.on_mission or s.paused)]
     own_card = situation.card and situation.history and situation.history[-1].kind == "proposal"
     if own_card and all(situation.card != (scene.paused,) for scene in scenes):
@@ -48,7 +48,7 @@ def cancelling(tokens: Sequence[Token], situation: Situation) -> Stop | None:
 
 def resuming(tokens: Sequence[Token], situation: Situation) -> Meaning | None:
     """None leaves the words to the robots that have a skill for this, and to a goal."""
-    scenes = _whose(tokens, situation)
+    scenes = whose(tokens, situation)
     if paused := [scene for scene in scenes if scene.paused]:
         return taken_up([s for s in paused if s.robot.id == situation.selected] or paused)
     idle = [s for s in scenes if not ((duty := situation.duties.get(s.robot.id)) and duty.task)]
@@ -68,7 +68,7 @@ def taken_up(scenes: Sequence[Scene]) -> Meaning:
     return Order(tuple(actions)) if actions else Answer((msg("No mission is paused."),))
 
 
-def _whose(tokens: Sequence[Token], situation: Situation) -> list[Scene]:
+def whose(tokens: Sequence[Token], situation: Situation) -> list[Scene]:
     robots, zones = of_kind(tokens, "robot"), {token.value for token in of_kind(tokens, "zone")}
     return [
         scene

@@ -1,0 +1,28 @@
+"""Leaving a manual mode. Its words are nearly those that enter one, so it is read before any skill's phrases."""
+
+from collections.abc import Sequence
+
+from agents.dialogue.meaning import Answer, Meaning, Order, Situation
+from agents.dialogue.understanding.lexicon import Lexicon
+from agents.dialogue.understanding.mission_words import whose, word_classes
+from agents.dialogue.understanding.tokens import Token, of_kind
+from robots.action import Action
+from robots.message import Message, msg
+from robots.state import AUTONOMOUS, GESTURE, KEYBOARD
+
+
+def leaving_a_mode(text: str, tokens: Sequence[Token], lexicon: Lexicon, situation: Situation) -> Meaning | None:
+    """With no robot named, it is for those that are in the mode."""
+    modes = {sense for token in tokens for sense in token.senses} & {GESTURE, KEYBOARD}
+    if len(modes) != 1:
+        return None
+    (mode,) = modes
+    known = [token for token in tokens if mode in token.senses] + of_kind(tokens, "robot", "zone")
+    said = set(word_classes(text, known, lexicon, lexicon.language.modes))
+    if said - {"around"} != {"leave"}:
+        return None
+    scenes = whose(tokens, situation)
+    meant = [scene for scene in scenes if scene.state.mode == mode or len(scenes) == 1]
+    if not meant:
+        return Answer((msg("None of the robots is in {mode} mode.", mode=Message(mode)),))
+    return Order(tuple(Action(s.robot.id, "set_mode", {"mode": AUTONOMOUS}) for s in meant), len(meant) > 1)
