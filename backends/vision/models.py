@@ -15,6 +15,7 @@ DEFAULT_DETECTOR = "onnx-community/rtdetr_v2_r18vd-ONNX"
 NO_DETECTOR = "none"
 FETCH = "Run `watchfloor vision fetch-model`."
 MAX_SETTINGS_BYTES = 2**20
+MAX_SIDE = 4096
 _WEIGHTS = ("onnx/model.onnx", "model.onnx")
 _BESIDE = ("config.json", "preprocessor_config.json", "labels.txt")
 _UNUSED = {"", "n/a"}
@@ -48,8 +49,12 @@ def locate(name: str) -> DetectorFiles:
     folder = place.parent if place.is_file() else place
     if folder.name == "onnx" and not any((folder / file).is_file() for file in _BESIDE):
         folder = folder.parent
-    config = _settings(folder / "config.json")
-    return DetectorFiles(weights, _labels(folder, config, weights), config, _settings(folder / _BESIDE[1]))
+    config, preprocessing = _settings(folder / "config.json"), _settings(folder / _BESIDE[1])
+    size = preprocessing.get("size")
+    sides = (size.get("width"), size.get("height")) if isinstance(size, dict) else ()
+    if any(isinstance(side, int) and side > MAX_SIDE for side in sides):
+        raise VisionUnavailable(f"{folder / _BESIDE[1]} asks for pictures of over {MAX_SIDE} pixels. Mend its `size`.")
+    return DetectorFiles(weights, _labels(folder, config, weights), config, preprocessing)
 
 
 @lru_cache(maxsize=2)
@@ -116,7 +121,7 @@ def _labels(folder: Path, config: dict[str, Any], weights: Path) -> tuple[str, .
     try:
         named = dict(enumerate(lines)) or config.get("id2label") or _own_names(weights)
         numbered = {int(number): str(label).strip().lower().replace("_", " ") for number, label in named.items()}
-    except (ValueError, AttributeError, SyntaxError, OSError):
+    except (ValueError, AttributeError, SyntaxError, TypeError, OSError):
         numbered = {}
     if not numbered or max(numbered) > MAX_SETTINGS_BYTES:
         remedy = "Put a labels.txt beside it, with one name a line."

@@ -8,11 +8,22 @@ from pydantic import AfterValidator, StringConstraints, ValidationInfo
 from backends import hub
 
 
+def beside_the_site(name: str, info: ValidationInfo) -> Path:
+    """It need not exist yet."""
+    try:
+        path: Path = (info.context or {}).get("folder", Path()) / Path(name.replace("\\", "/")).expanduser()
+        path.exists()
+    except RuntimeError:
+        raise ValueError("it begins with the home folder of an unknown user") from None
+    except OSError as error:
+        raise ValueError(f"it cannot be read as a path ({error.strerror})") from None
+    return path.absolute()
+
+
 def _hub_name_or_path(name: str, info: ValidationInfo) -> str:
-    name = name.replace("\\", "/")
-    beside: Path = (info.context or {}).get("folder", Path()) / Path(name).expanduser()
+    name, beside = name.replace("\\", "/"), beside_the_site(name, info)
     is_local = hub.is_path(name) or name.lower().endswith(".onnx") or beside.exists()
-    return str(beside.absolute()) if is_local else name
+    return str(beside) if is_local else name
 
 
 ModelName = Annotated[

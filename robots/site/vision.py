@@ -1,7 +1,6 @@
 """The site file's `[vision]` table, and a robot's `camera`."""
 
 import math
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo
@@ -10,13 +9,12 @@ from backends.vision.models import DEFAULT_DETECTOR
 from robots.driver import Lens
 from robots.site.bales import BaleSettings
 from robots.site.gestures import GestureSettings
-from robots.site.model_name import ModelName
+from robots.site.model_name import ModelName, beside_the_site
 from robots.site.table import Table
 
 
 def _footage(name: str, info: ValidationInfo) -> str:
-    folder: Path = (info.context or {}).get("folder", Path())
-    return name and str((folder / Path(name.replace("\\", "/")).expanduser()).absolute())
+    return name and str(beside_the_site(name, info))
 
 
 Offset = Annotated[float, Field(ge=-10, le=10)]

@@ -56,6 +56,8 @@ def test_labels_read_as_people_save_them(tmp_path, encoding):
         ({"a.onnx": "", "config.json": "{"}, r"config\.json is not valid JSON"),
         ({"a.onnx": "", "config.json": "[]"}, "not a JSON object"),
         ({"a.onnx": "", "config.json": '{"id2label": {"999999999": "x"}}'}, "no names"),
+        ({"a.onnx": "\n\x05names\x12x{0: 1, []: 2}"}, "no names"),
+        ({"a.onnx": "", "preprocessor_config.json": '{"size": {"width": 99999, "height": 9}}'}, "over 4096 pixels"),
         ({"a.onnx": "", "labels.txt": "x" * 2**21}, "larger than 1 MB"),
         ({"a.onnx": "half a download", "labels.txt": "person"}, r"a\.onnx is not a usable ONNX model"),
     ],

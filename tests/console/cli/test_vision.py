@@ -26,3 +26,10 @@ def test_the_sites_own_models_are_tried(cli, site_file, tmp_path, hands):
     more = f"[vision]\ndetector = '{detector}'\ngestures = {{ palms = '{hands}', landmarks = '{hands}' }}\n"
     ran = cli("vision", "fetch-model", "--site", site_file(append=more))
     assert ran.status == 0 and "2 classes" in ran.out and ran.out.count("ms for a picture") == 2
+
+
+@pytest.mark.parametrize("name", ["~nobody-here/a", "é" * 200], ids=["home", "long"])
+@pytest.mark.parametrize("key", ["[vision]\ndetector", "[vision.gestures]\npalms", "[robots.spot-1.camera]\nsource"])
+def test_a_path_that_cannot_exist_is_bad_input(cli, site_file, key, name):
+    ran = cli("vision", "fetch-model", "--site", site_file(append=f"\n{key} = '{name}'\n"))
+    assert ran.status == 2 and key.partition("\n")[2] in ran.err and len(ran.err.splitlines()) == 1
