@@ -52,6 +52,8 @@ class DriverType:
     """If the robot halts to turn at a route's corners: the time that each costs, besides the turn itself."""
     mast: bool = field(default=False, kw_only=True)
     """It takes a forklift's mast commands and gives pictures with depth, so it can handle bales by sight."""
+    follows_by_sight: bool = field(default=False, kw_only=True)
+    """The station follows a person from its pictures, with velocities. If not, it gets the command `track_person`."""
 
 
 @dataclass(frozen=True)

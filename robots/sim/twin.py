@@ -245,6 +245,12 @@ class Twin:
         self.log(Level.INFO, "twist_mux", f"Control source is now {mode}")
         yield
 
+    def do_track_person(self, holding: str) -> Work:
+        """For a plugin's own tracking skill."""
+        while True:
+            self.log(Level.INFO, "person_tracker", "No person detected")
+            yield from self.pause(5.0)
+
     def shift(self, direction: str, meters: float) -> bool:
         """Move without turning. False, and no move, if an obstacle is in the way."""
         bearing_deg, cells = self.body.heading_deg + BEARINGS_DEG[direction], meters / self.robot.zone.cell_m

@@ -23,6 +23,8 @@ T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 NO_PICTURE_S = 5.0
 """How long a camera may take to begin streaming, or fall silent."""
+REMEMBERED_PICTURES = 8
+"""To know a frozen one: a stalled decoder may go round its last few."""
 STATES_KEPT = 20
 """One for each poll, since a robot may have turned a long way since its newest picture."""
 
@@ -111,6 +113,8 @@ class Gaze(Generic[T]):
         if picture is None or picture.at_s < self._began_s or picture.at_s == self._taken_s:
             return None
         self._taken_s = picture.at_s
+        # One that is stamped by a clock that runs ahead would never grow old.
+        picture = replace(picture, at_s=min(picture.at_s, self._eyes.clock.now()))
         _, state = min(reversed(states), key=lambda known: abs(known[0] - picture.at_s))
         return partial(_read, self._reader, picture, state)
 

@@ -53,8 +53,8 @@ class Sight:
         box, lens = figure.box, self.lens
         guesses = [HEIGHT_M * lens.fy / max(box.height, 1), WIDTH_M * lens.fx / max(box.width, 1)]
         dip_deg = camera.pitch_deg + math.degrees(math.atan2(box.bottom - lens.cy, lens.fy))
-        if LEAST_DIP_DEG < dip_deg < 90:
-            guesses.append(camera.above_floor_m(robot_height_m) / math.tan(math.radians(dip_deg)))
+        if LEAST_DIP_DEG < dip_deg < 90 and (above_m := camera.above_floor_m(robot_height_m)) > 0:
+            guesses.append(above_m / math.tan(math.radians(dip_deg)))
         ahead_m = figure.depth_m or min(guesses)
         return ahead_m * math.hypot(1, (box.centre[0] - lens.cx) / lens.fx)
 

@@ -11,6 +11,7 @@ from robots.drivers.spot.options import PORT, SpotOptions
 from robots.kind import DriverType
 from robots.message import Message, msg
 from robots.skills.skill import Need, Scene
+from robots.state import GESTURE
 
 if TYPE_CHECKING:
     from robots.clock import Clock
@@ -37,6 +38,11 @@ def _camera_is_placed(scene: Scene, args: Args) -> Message | None:
     )
 
 
+def _hands_are_placed(scene: Scene, args: Args) -> Message | None:
+    """Or it could not tell which way leads towards a hand."""
+    return _camera_is_placed(scene, args) if args.get("mode") == GESTURE and scene.robot.options.cameras else None
+
+
 def _connect(robot: "Robot", clock: "Clock") -> "Driver":
     _quieten()
     from robots.drivers.spot.driver import SpotDriver
@@ -54,11 +60,12 @@ def _emulator() -> "type[Emulator]":
 DRIVER = DriverType(
     connect=_connect,
     skills=frozenset({"stop", "stand", "sit", "move", "turn", "goto", "route", "set_mode", "track_person"}),
-    needs={"track_person": Need("a camera", _camera_is_placed)},
+    needs={"track_person": Need("a camera", _camera_is_placed), "set_mode": Need("a camera", _hands_are_placed)},
     options=SpotOptions,
     check_address=partial(host_and_port, usual_port=PORT),
     secrets=("username", "password"),
     cameras=lambda options: bool(options.cameras),
+    follows_by_sight=True,
     extra="spot",
     modules=("bosdyn", "cryptography"),
     emulator=_emulator,

@@ -74,6 +74,7 @@ DRIVER = DriverType(
     options=TelloOptions,
     check_address=partial(host_and_port, usual_port=CONTROL_PORT),
     cameras=lambda options: True,
+    follows_by_sight=True,
     extra="tello",
     modules=("djitellopy",),
     emulator=_emulator,

@@ -8,10 +8,8 @@ from dataclasses import dataclass
 from backends.vision.hands import HandModel, load_hands
 from robots.driver import Picture
 from robots.message import Message, msg
+from robots.vision.eyes import REMEMBERED_PICTURES
 from robots.vision.gestures.shapes import PALM_M, gestures_shown, palm_pixels
-
-REMEMBERED_PICTURES = 8
-"""A stalled decoder may go round its last few."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import replace
@@ -15,6 +16,7 @@ from robots.action import Result
 from robots.message import Message, msg
 from robots.steering import Stick, velocity
 from robots.trees.leaves import Leaf
+from robots.vision.eyes import REMEMBERED_PICTURES
 from robots.vision.people import FindPeople
 from robots.vision.tracking.choice import Choice
 from robots.vision.tracking.crowd import Crowd, Track, relative
@@ -47,7 +49,8 @@ class Follow(Leaf):
         self._crowd, self._choice = Crowd(robot), Choice(description, labels, rig.eyes)
         self._began_s = self._heard_s = rig.scene().now_s
         self._first_s: float | None = None
-        self._taken_s, self._between_s, self._fingerprint = -math.inf, 0.0, -1
+        self._taken_s, self._between_s = -math.inf, 0.0
+        self._fingerprints: deque[int] = deque(maxlen=REMEMBERED_PICTURES)
         self._target: Track | None = None
         self._search: _Search | None = None
         self._sent: Future[Result] | None = None
@@ -76,10 +79,11 @@ class Follow(Leaf):
     def _look(self, scene: Scene) -> None:
         seen = self._gaze.poll()
         # A frozen picture would show the person at the same distance however far the robot went.
-        if seen is None or seen.found.fingerprint == self._fingerprint:
+        if seen is None or seen.found.fingerprint in self._fingerprints:
             return
+        self._fingerprints.append(seen.found.fingerprint)
         self._between_s = min(seen.at_s - self._taken_s, TRUSTED_S)
-        self._taken_s, self._heard_s, self._fingerprint = seen.at_s, scene.now_s, seen.found.fingerprint
+        self._taken_s, self._heard_s = seen.at_s, scene.now_s
         self._first_s = self._first_s or scene.now_s
         self._crowd.update(seen)
         target, in_view = self._target, self._crowd.in_view

@@ -56,10 +56,10 @@ def tracking_tree(step: Step, rig: Rig) -> Behaviour:
 
 
 def _tracks_by_itself(robot: Robot) -> bool:
-    """A plugin's robot that has the skill and shows the station no pictures."""
+    """As a plugin's robot does, unless it asks for the station's tracker."""
     if robot.simulated:
         return COMMAND in robot.kind.twin_commands
-    return not robot.kind.drivers[robot.driver].cameras(robot.options)
+    return not robot.kind.drivers[robot.driver].follows_by_sight
 
 
 def _thing(robot: Robot, description: str) -> Thing:

@@ -30,8 +30,7 @@ def show_tello(emulator, left_deg, monkeypatch):
     next_frame = camera.next_frame
 
     def drawn():
-        frame = av.VideoFrame.from_image(view((960, 720), left_deg())).reformat(format="yuv420p")
-        frame.pts, camera._frame = camera._frame.pts, frame
+        camera._planes = av.VideoFrame.from_image(view((960, 720), left_deg())).to_ndarray(format="yuv420p")
         return next_frame()
 
     camera.next_frame = drawn
@@ -77,3 +76,14 @@ def test_a_spot_follows_nobody_until_the_site_says_where_its_camera_looks(emulat
     shift = supervise(emulated("spot"))
     assert shift.order("spot-1 stand up").kind == "success"
     assert "`yaw_deg`" in shift.say("spot-1, follow whoever has the umbrella").text
+
+
+def test_a_spot_obeys_no_hand_until_the_site_says_where_its_camera_looks(emulated, supervise):
+    """Or it could not tell which way leads towards the hand."""
+    started = emulated("spot", cameras=["left"])
+    with started.site_file.open("a") as file:
+        file.write("[robots.spot-1.camera]\nname = 'left'\n")
+    shift = supervise(started)
+    assert shift.order("spot-1 stand up").kind == "success"
+    assert "`yaw_deg`" in shift.say("put spot-1 in gesture mode").text
+    assert shift.say("put spot-1 in keyboard mode").kind == "proposal"

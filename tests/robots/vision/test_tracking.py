@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -12,8 +13,12 @@ from backends.chat.protocol import ChatError
 from backends.vision.detection import Box, Detection
 from benchmarks.hall import MIDDLE, hall
 from console.station.requests import Stop
+from robots.action import Command
+from robots.kind import DriverType
 from robots.sim import camera
 from robots.sim.people import Looks
+from robots.site.vision import CameraSettings
+from robots.vision.tracking.skill import forecast_tracking
 from tests.scripted_chat import ScriptedModel, ScriptedModels
 
 RED, GREEN, BLUE, MAGENTA = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 0, 255)
@@ -95,8 +100,8 @@ def walk(tmp_path, rehearse, detector):
     (tmp_path / "model.onnx").touch()
     (tmp_path / "labels.txt").write_text("person\numbrella\n")
 
-    def make(robot="dog", model=None, reading_s=0.3):
-        site = hall(tmp_path, tmp_path)
+    def make(robot="dog", model=None, reading_s=0.3, more=""):
+        site = hall(tmp_path, tmp_path, more)
         return Walk(rehearse(site, reading_s=reading_s, models=ScriptedModels(site, model)), robot)
 
     return make
@@ -302,3 +307,47 @@ def test_without_a_detector_the_card_and_the_failure_name_the_remedy(shift):
     shift.confirm()
     shift.run(5.5)
     assert "vision fetch-model" in shift.said("failure")[0] and not shift.sent
+
+
+@pytest.mark.full
+def test_video_that_goes_round_its_last_pictures_stops_it(walk):
+    walk = walk()
+    walk.person(8, 0, RED, umbrella=True)
+    walk.follow()
+    last, clock = [], walk.shift.clock
+    for _ in range(3):
+        walk.run(0.5)
+        last.append(walk.twin.pictures()["front"])
+    again = cycle(last)
+    walk.twin.pictures = lambda: {"front": replace(next(again), at_s=clock.now())}
+    walk.run(3.5)
+    assert not walk.twin.body.moving
+
+
+@pytest.mark.full
+def test_a_camera_that_is_said_to_be_under_the_floor_does_not_put_people_behind_it(walk):
+    walk = walk(more="[robots.dog.camera]\nheight_m = -0.1\n")
+    owner = walk.person(5, 1, RED, umbrella=True)
+    walk.twin.robot = replace(walk.twin.robot, camera=CameraSettings())
+    walk.follow()
+    walk.run(4)
+    assert walk.faces(owner) and walk.gap_m(owner) < 4
+
+
+def test_only_a_driver_that_asks_for_it_is_steered_by_the_stations_tracker(walk):
+    scene = walk().shift.agent("dog").scene()
+
+    def forecast(**declared):
+        kind = replace(scene.robot.kind, drivers={"own": DriverType(print, **declared)})
+        real = replace(scene, robot=replace(scene.robot, kind=kind, driver="own"))
+        return [command.name for command in forecast_tracking(real, {"holding": "umbrella"}).commands]
+
+    assert forecast() == forecast(cameras=lambda options: True) == ["track_person"]
+    assert forecast(cameras=lambda options: True, follows_by_sight=True) == []
+
+
+def test_a_twin_still_takes_the_command_of_a_plugins_own_tracking(shift):
+    shift.run(0.2)
+    result = shift.twin("spot-1").start(Command("track_person", {"holding": "cup"}))
+    shift.run(6)
+    assert not result.done() and not shift.twin("spot-1").body.moving

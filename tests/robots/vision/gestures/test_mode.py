@@ -1,5 +1,7 @@
 """Gesture mode in a station, with made-up landmarks in place of the networks."""
 
+from dataclasses import replace
+
 import pytest
 
 from agents.fleet.steering import Stick
@@ -235,3 +237,23 @@ def test_the_card_warns_that_a_landed_drone_will_not_move(signal):
     drone.twin.place(posture="landed")
     drone.shift.order("tello", "set_mode", mode="gesture")
     assert drone.shift.card.warnings == ("No gesture will move it. tello is landed. Take off first.",)
+
+
+def test_a_picture_that_is_stamped_by_a_clock_that_runs_ahead_ages_like_any_other(signal):
+    drone = signal().enter()
+    own = drone.twin.pictures
+    drone.twin.pictures = lambda: {name: replace(p, at_s=p.at_s + 60) for name, p in own().items()}
+    assert drone.show(0.5, "victory")
+    last = drone.twin.pictures()
+    drone.twin.pictures = lambda: last
+    drone.show(0.9, "victory")
+    assert not drone.twin.body.moving
+
+
+def test_words_that_leave_the_mode_end_it(signal):
+    drone = signal().enter()
+    assert drone.shift.say("dog, leave gesture mode").kind == "answer"
+    assert drone.shift.say("leave keyboard mode").text == "None of the robots is in keyboard mode."
+    assert drone.shift.say("no more gestures").actions == (Action("tello", "set_mode", {"mode": "autonomous"}),)
+    drone.shift.say("yes")
+    assert not drone.show(0.6, "victory") and drone.agent.mode == "autonomous"
