@@ -59,8 +59,10 @@ def _unplaced(sight: Sight, job: Job, step: JobStep) -> list[Item]:
 def tasks(sight: Sight, job: Job) -> tuple[WorkTask, ...]:
     clearing = list(_clearing(sight, job))
     found = [*clearing]
+    wanted = (item.name for step in job.steps if step.verb == "put" for item in sight.bench.of_sort(step.sort))
+    implied = [JobStep("open", box) for box in dict.fromkeys(map(sight.shut_in, wanted)) if box]
     for verb, make in (("open", _opening), ("pour", _pouring), ("put", _putting), ("wipe", _wiping)):
-        for step in job.steps:
+        for step in (*job.steps, *implied):
             if step.verb == verb:
                 found += [task for task in make(sight, job, step, found) if task.key not in {t.key for t in found}]
     for arm, name in sight.held.items():

@@ -23,7 +23,8 @@ def beyond_reach(sight: Sight, arm: Arm, skill: str, args: Args) -> Message | No
     item = bench.items[name]
     if skill == "open":
         end = sight.poses[name].offset(item.knob_m(item.travel_m))
-        return _missing(sight, arm, name, [sight.knob_m(name)[:2]]) or _missing(sight, arm, name, [end[:2]])
+        opened = msg("Once open, the lid of {name}", name=name)
+        return _missing(sight, arm, name, [sight.knob_m(name)[:2]]) or _missing(sight, arm, opened, [end[:2]])
     if skill == "pour":
         return _missing(sight, arm, args["into"], [sight.poses[args["into"]].point], item.pitch)
     if target := args.get("onto") or args.get("over"):
@@ -32,7 +33,7 @@ def beyond_reach(sight: Sight, arm: Arm, skill: str, args: Args) -> Message | No
     return _missing(sight, arm, name, [sight.grip_m(name)[:2]], item.pitch)
 
 
-def _missing(sight: Sight, arm: Arm, name: str, points: list[Point], pitch: float = DOWN) -> Message | None:
+def _missing(sight: Sight, arm: Arm, name: str | Message, points: list[Point], pitch: float = DOWN) -> Message | None:
     if any(arm.reaches(point, pitch) for point in points):
         return None
     able = [other.id for other in sight.bench.arms.values() if any(other.reaches(point, pitch) for point in points)]

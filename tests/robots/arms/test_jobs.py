@@ -74,6 +74,12 @@ def test_what_is_in_a_box_waits_for_the_lid_which_takes_two_arms(example):
     assert left(opened)["aside box"].holder == "arm-1"
 
 
+def test_a_box_is_opened_for_what_is_in_it_though_no_step_says_so(example):
+    shut = laid_out(example("unboxing"))
+    job = replace(job_of(shut), steps=job_of(shut).steps[2:])
+    assert [task.key for task in tasks(shut, job)] == ["open box", "put blue part"]
+
+
 def test_a_drink_is_poured_while_the_cup_is_held_out(example):
     start = laid_out(example("drink"))
     assert left(start)["pour ice jug"].after == ("hold cup",)
