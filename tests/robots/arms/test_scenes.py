@@ -2,6 +2,7 @@ import subprocess
 import sys
 from itertools import combinations
 from math import dist
+from pathlib import Path
 
 import pytest
 
@@ -74,6 +75,12 @@ def test_a_file_reads_the_same_however_it_was_saved(scene):
     saved = "\ufeff" + (ARMS + "arm-2 = { at = [1.2, 0.6] }\n\n" + CUBE).upper().replace("\n", "\r\n")
     other = scene(head=saved)
     assert (other.arms, other.items, other.areas) == (clean.arms, clean.items, clean.areas)
+
+
+def test_the_scene_in_the_manual_is_read(scene):
+    manual = (Path(__file__).parents[3] / "docs" / "arms.md").read_text(encoding="utf-8")
+    bench = scene(head=manual.split("```toml")[1].split("```")[0])
+    assert (list(bench.jobs), len(scattered(bench, 0))) == (["fill the tray"], 3)
 
 
 def test_a_seed_decides_where_things_lie(example):
