@@ -351,3 +351,47 @@ def test_a_twin_still_takes_the_command_of_a_plugins_own_tracking(shift):
     result = shift.twin("spot-1").start(Command("track_person", {"holding": "cup"}))
     shift.run(6)
     assert not result.done() and not shift.twin("spot-1").body.moving
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("end", ["link", "order", "shutdown", "crash"])
+def test_it_does_not_take_up_following_again_by_itself(walk, detector, monkeypatch, end):
+    walk = walk()
+    walk.person(8, 0, RED, umbrella=True)
+    walk.follow()
+    walk.run(2)
+    assert walk.twin.body.moving
+    with monkeypatch.context() as patch:
+        {
+            "link": lambda: walk.twin.place(connected=False),
+            "order": lambda: walk.shift.do("dog", "turn", direction="left", degrees=10),
+            "shutdown": walk.shift.station.wind_down,
+            "crash": lambda: patch.setattr(detector, "detect", None),
+        }[end]()
+        walk.run(walk.twin.robot.limits.stale_s + 0.5)
+    sent = len(walk.velocities)
+    walk.twin.place(connected=True)
+    walk.run(2)
+    assert walk.work.progress != "running" and len(walk.velocities) == sent and not walk.twin.body.moving
+
+
+@pytest.mark.full
+def test_it_does_not_advance_on_a_narrow_box_with_neither_head_nor_feet(walk, detector):
+    walk = walk(more="[robots.dog.camera]\nfov_deg = 25\n")
+    boxes = {"person": Box(54, 0, 74, 96), "umbrella": Box(58, 30, 70, 50)}
+    detector.detect = lambda image, min_score: tuple(Detection(label, 0.9, box) for label, box in boxes.items())
+    walk.follow()
+    walk.run(2)
+    assert {v["forward"] for v in walk.velocities} == {0}
+
+
+@pytest.mark.full
+def test_it_stops_advancing_at_the_first_picture_without_its_person(walk):
+    walk = walk(reading_s=0.1)
+    walk.person(9, 0, RED, umbrella=True)
+    walk.follow()
+    walk.run(2)
+    assert walk.velocities[-1]["forward"] > 0
+    walk.shift.station.world.people.clear("hall")
+    walk.run(0.4)
+    assert walk.velocities[-1]["forward"] == 0 and not any("lost" in line for line in walk.shift.said())

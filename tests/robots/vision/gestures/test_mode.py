@@ -257,3 +257,33 @@ def test_words_that_leave_the_mode_end_it(signal):
     assert drone.shift.say("no more gestures").actions == (Action("tello", "set_mode", {"mode": "autonomous"}),)
     drone.shift.say("yes")
     assert not drone.show(0.6, "victory") and drone.agent.mode == "autonomous"
+
+
+@pytest.mark.full
+def test_a_lost_link_or_a_shutdown_ends_what_a_hand_ordered(signal):
+    dog = signal("dog").enter()
+    assert dog.show(0.5, "victory")
+    dog.twin.place(connected=False)
+    dog.show(dog.twin.robot.limits.stale_s + 0.2, "victory")
+    assert not dog.show(0.5, "victory") and "not connected" in dog.task
+    dog.twin.place(connected=True, posture="standing")
+    assert dog.show(1, "victory")
+    dog.shift.station.wind_down()
+    assert not dog.show(3, "victory") and dog.twin.body.posture == "sitting"
+
+
+@pytest.mark.full
+def test_no_hand_moves_it_while_the_journal_cannot_be_written(signal):
+    drone = signal().enter()
+    assert drone.show(0.5, "victory")
+    drone.shift.station.logbook.fault = "the disk is full"
+    assert not drone.show(0.3, "victory") and not drone.twin.body.moving
+
+
+@pytest.mark.full
+def test_a_picture_from_before_the_yes_is_not_read(signal):
+    drone = signal()
+    old = drone.twin.pictures()
+    drone.twin.pictures = lambda: old
+    drone.shift.run(0.2)
+    assert not drone.enter().show(0.5, "victory") and drone.reads == 0
