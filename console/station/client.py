@@ -28,7 +28,7 @@ class Client:
                 raise NotAdmitted(f"this account may not open the station of {home.site}. {remedy}") from None
             raise NoStation(f"no station answers for {home.site}") from None
         self._sending = threading.Lock()
-        self.send(wire.Hello(wire.PROTOCOL_VERSION, readonly, operator))
+        self.send(wire.Hello(wire.PROTOCOL_VERSION, readonly, operator, pictures=True))
 
     def __enter__(self) -> Self:
         return self

@@ -6,12 +6,15 @@ import os
 import socket
 import struct
 import threading
+from collections.abc import Callable
+from functools import partial
 from queue import Full, Queue
 
 from console.station import wire
-from console.station.events import Closed, Event
+from console.station.events import Closed, Event, Said
 from console.station.home import Home
 from console.station.operators import account_name, checked_name
+from console.station.picture_messages import CamerasRead, Pictured
 from console.station.station import Station
 from grids.files import InputError
 
@@ -84,7 +87,8 @@ class Server:
                     raise ValueError(f"the station speaks version {wire.PROTOCOL_VERSION}; use the same release")
                 uid, name = _peer_uid(connection), hello.operator and checked_name(hello.operator)
                 guest = uid not in (0, os.getuid())
-                session = station.attach(account_name(uid), emit, readonly=hello.readonly, name=name, guest=guest)
+                told = emit if hello.pictures else partial(_in_words, emit)
+                session = station.attach(account_name(uid), told, readonly=hello.readonly, name=name, guest=guest)
                 try:
                     while line := lines.readline(wire.MAX_REQUEST_BYTES):
                         session.send(wire.decode(line, wire.REQUESTS))
@@ -98,6 +102,14 @@ class Server:
             wire.hang_up(connection)
             self._clients.discard(connection)
             connection.close()
+
+
+def _in_words(emit: Callable[[Event], None], event: Event) -> None:
+    if isinstance(event, CamerasRead):
+        for line in event.news:
+            emit(Said(event.at_s, "notice", f"Incident {event.incident}, {event.subject}, cameras: {line}"))
+    elif not isinstance(event, Pictured):
+        emit(event)
 
 
 def _admit(home: Home, group: str | None) -> None:

@@ -27,6 +27,8 @@ class Hello:
     readonly: bool = False
     operator: str = ""
     """The name that the person signed in with. The account is never taken from the client."""
+    pictures: bool = False
+    """It knows the cameras' events. A client hangs up on an event that it does not know."""
 
 
 HELLO = {Hello.__name__: Hello}

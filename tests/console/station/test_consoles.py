@@ -25,6 +25,7 @@ from console.station.handover_messages import BackUp, RecordsRefused
 from console.station.home import find_home
 from console.station.live import LiveStation
 from console.station.operators import account_name
+from console.station.picture_messages import CamerasRead, Pictured
 from console.station.rehearsal import simulated_copy
 from console.station.requests import Confirm, InjectFault, MemoryCall, Say, SignIn
 from console.station.trial_messages import BatchNotice, SaveBatch
@@ -189,3 +190,20 @@ def test_another_account_cannot_have_the_station_write_files(shift, tmp_path):
     shift.station.run_tasks()
     assert [type(event) for event in heard if "own account" in str(event)] == [RecordsRefused, MemoryReply, BatchNotice]
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_console_that_does_not_know_pictures_gets_the_findings_in_words(start):
+    station = start().station
+    for event in (Pictured(1.0, "courier-2", True, ()), CamerasRead(2.0, 7, "courier-2", ("dark",), ("dark",))):
+        station.post(partial(station.broadcast.send, event))
+    station.post(partial(station.broadcast.say, "answer", "end"))
+    with Client(find_home()) as new, socket.socket(socket.AF_UNIX) as old:
+        assert first(new.events(10), CamerasRead).news == ("dark",)
+        old.settimeout(10)
+        with wire.address_of(find_home().socket) as address:
+            old.connect(address)
+        old.sendall(b'{"type": "Hello", "protocol": 1}\n')
+        known = {name: kind for name, kind in wire.EVENTS.items() if kind not in (Pictured, CamerasRead)}
+        with old.makefile("rb") as lines:
+            said = (event.text for line in lines if isinstance(event := wire.decode(line, known), Said))
+            assert list(iter(said.__next__, "end"))[-1] == "Incident 7, courier-2, cameras: dark"
