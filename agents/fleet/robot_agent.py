@@ -125,6 +125,8 @@ class RobotAgent:
         )
 
     def send(self, command: Command) -> Future[Result]:
+        if command.stock_change and bool(self.link.state().carrying) == (command.stock_change[1] > 0):
+            self._stock.awaited[self.robot.id] = command.stock_change
         return self.link.send(command, self.jobs[0].permit)
 
     def drive(self, command: Command) -> None:
@@ -193,6 +195,8 @@ class RobotAgent:
             self.jam = ""
         while self.jobs and self.jobs[0].permit != self.link.stops:
             self._end("cancelled", STOPPED)
+        if self.robot.id in self._stock.awaited and not (self._started or self.link.halting) and self.scene().fresh:
+            self._stock.settle(self.robot, self.link.state().carrying)
         if not self.jobs:
             self.control.tick()
             self.tree = self.control.tree or self.tree

@@ -31,8 +31,8 @@ NO_DEPTH = msg("Its camera gives no depth there. Check that the lens is clean, a
 @dataclass(frozen=True)
 class Aim:
     found: Spot | Message
-    fingerprint: int
-    """The same only for the same pixels."""
+    fingerprints: frozenset[int]
+    """Of the colours, and of the depth that a spot was found in. Either may freeze while the other goes on."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,8 @@ class FindAim:
                 found = NO_DEPTH
             except Unfit as unfit:
                 found = unfit.reasons[0]
-        return Aim(found, zlib.crc32(picture.image.tobytes()))
+        layers = [picture.image, picture.depth_m if isinstance(found, Spot) else None]
+        return Aim(found, frozenset(zlib.crc32(layer.tobytes()) for layer in layers if layer is not None))
 
     def _choose(self, picture: Picture, cloud: Cloud) -> Spot:
         """A stack is built up from the left before the next is begun."""
@@ -73,6 +74,8 @@ class FindAim:
             return tops[0]
         if self.pile and tops:
             slots = [replace(top, up_m=slots[0].up_m) for top in tops]
+        elif self.pile and not self._sees_into(slots[0], cloud):
+            raise Unfit(NO_DEPTH)
         for slot in slots:
             below = next((top for top in tops if is_in_line(top, slot, settings)), None)
             if below is None:
@@ -80,6 +83,13 @@ class FindAim:
             if round((below.up_m - slot.up_m) / settings.height_m) + 1 < settings.layers:
                 return replace(below, up_m=below.up_m + settings.height_m)
         raise Unfit(msg("It sees no room there: each stack is {layers} high.", layers=settings.layers))
+
+    def _sees_into(self, spot: Spot, cloud: Cloud) -> bool:
+        """A blind camera finds no bale either, so a pile is empty only if there is depth where its first would be."""
+        ahead_m, aside_m = spot.ahead_m - self.settings.length_m / 2, self.settings.width_m / 2
+        return cloud.has_depth(
+            (ahead_m, spot.left_m + aside_m, self.settings.height_m), (ahead_m, spot.left_m - aside_m, 0.0)
+        )
 
     def _belongs(self, bale: Spot, slots: list[Spot]) -> bool:
         if not self.pile:

@@ -143,6 +143,15 @@ class Cloud:
             inside &= (self.points[..., axis] > low[axis]) & (self.points[..., axis] < high[axis])
         return float(inside.mean())
 
+    def has_depth(self, top_left: tuple[float, float, float], bottom_right: tuple[float, float, float]) -> bool:
+        """Whether enough of the pixels between these two points have one."""
+        right, down, ahead = self.axes @ (np.array([top_left, bottom_right]) - self.eye).T
+        if ahead.min() <= 0:
+            return False
+        cols, rows = self.lens.cx + self.lens.fx * right / ahead, self.lens.cy + self.lens.fy * down / ahead
+        known = np.isfinite(self._depth_m[self._window(Box(cols[0], rows[0], cols[1], rows[1]))])
+        return bool(known.size >= LEAST_PIXELS and known.mean() >= LEAST_KNOWN_SHARE)
+
     def _window(self, box: Box, margin: float = 0.0) -> tuple[slice, slice]:
         high, wide = margin * box.height, margin * box.width
         return (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -32,6 +32,8 @@ START_S = 25.0
 """For the detector to load."""
 FRESH_S = 5.0
 """It does not move on a picture older than this."""
+HELD_UP_S = 10.0
+"""If the mast is held up this long after its last look, as by a person, the bales or the truck may have been moved."""
 PRESS_M = 0.02
 """It lowers a bale this much further than it should need to. The mast stops when its load rests."""
 
@@ -51,16 +53,29 @@ def handle(order: Command, stack: Stack, settings: BaleSettings, rig: Rig) -> Be
         raised = Send(mast.command("lift", "raise the bale out of view", height_m=settings.mast.lift_m), rig)
         work = [raised, align, lift("bring the bale level", CLEAR_M), reach, lift("set the bale down", -PRESS_M)]
     first, last = (Send(mast.command("stow", "stow the mast"), rig) for _ in range(2))
-    return Sequence(order.label, True, [first, *work, Send(jaws, rig), last])
+    return _Handling(order.label, [first, *work, Send(jaws, rig), last], align)
+
+
+class _Handling(Sequence):
+    """It begins again, with a stow and a new look, rather than move on by an old one."""
+
+    def __init__(self, name: str, children: list[Behaviour], align: Align) -> None:
+        super().__init__(name, True, children)
+        self._align = align
+
+    def tick(self) -> Iterator[Behaviour]:
+        if self.status == Status.RUNNING and isinstance(self.current_child, _SendAimed) and self._align.is_old():
+            self.stop(Status.INVALID)
+        yield from super().tick()
 
 
 class _Mast:
     def __init__(self, settings: BaleSettings, rig: Rig) -> None:
         travel, self._speed_m_s = settings.mast, mast_speed_m_s(rig.scene().robot, settings)
-        self._longest_s = (travel.side_m + travel.lift_m + travel.reach_m) / self._speed_m_s
+        self.longest_s = (travel.side_m + travel.lift_m + travel.reach_m) / self._speed_m_s
 
     def command(self, name: str, label: str = "", **args: float) -> Command:
-        return Command(name, {**args, "speed": self._speed_m_s}, label or name, stands_s=self._longest_s)
+        return Command(name, {**args, "speed": self._speed_m_s}, label or name, stands_s=self.longest_s)
 
 
 class _SendAimed(Send):
@@ -87,8 +102,11 @@ class Align(Leaf):
     def initialise(self) -> None:
         self._looks, self._shifted_m, self._aligned = 0, 0.0, False
         self._shift: Future[Result] | None = None
-        self._fingerprint: int | None = None
+        self._fingerprints: set[int] = set()
         self._begin_look()
+
+    def is_old(self) -> bool:
+        return self._rig.scene().now_s - self._seen_s > self._mast.longest_s + HELD_UP_S
 
     def update(self) -> Status:
         if self._shift:
@@ -111,7 +129,8 @@ class Align(Leaf):
 
     def _begin_look(self) -> None:
         self._gaze: Gaze[Aim] | None = None
-        self._began_s = self._rig.scene().now_s
+        self._began_s = self._seen_s = self._rig.scene().now_s
+        self._has_picture = False
         self._until_s = self._began_s + START_S
         self._doubt: Message | None = None
 
@@ -122,12 +141,14 @@ class Align(Leaf):
             return None
         self._gaze = self._gaze or self._rig.eyes.gaze(self._reader())
         if seen := self._gaze.poll():
-            # A frozen picture would pass for a look, so even the first must differ from one before it.
-            before, self._fingerprint = self._fingerprint, seen.found.fingerprint
-            if before is None:
+            # One that froze during the last move is new too, so the first of a look only shows that the next differs.
+            repeated = not self._fingerprints.isdisjoint(seen.found.fingerprints)
+            self._fingerprints |= seen.found.fingerprints
+            if not self._has_picture:
+                self._has_picture = True
                 return None
-            self._until_s = min(self._until_s, now_s + PATIENCE_S)
-            if before == self._fingerprint:
+            self._until_s, self._seen_s = min(self._until_s, now_s + PATIENCE_S), now_s
+            if repeated:
                 self._doubt = msg("The picture from its camera is frozen.")
             elif now_s - seen.at_s > FRESH_S:
                 self._doubt = msg("Its detector takes over {seconds:g} s a picture.", seconds=FRESH_S)

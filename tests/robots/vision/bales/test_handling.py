@@ -24,6 +24,7 @@ def little_patience(monkeypatch):
     monkeypatch.setattr(tree, "PATIENCE_S", 0.2)
 
 
+@full
 def test_an_order_in_words_puts_the_top_left_bale_by_the_marker_and_the_next_on_it(open_barn):
     barn = open_barn(options={"unasked": True})
     left, right = barn.stack(2, 2)
@@ -221,6 +222,81 @@ def test_it_does_not_move_on_a_frozen_picture(open_barn):
     assert barn.begin().finish() == "failed"
     assert "frozen" in barn.failure
     assert barn.commands == ["stow"]
+
+
+@full
+@pytest.mark.parametrize("layer", ["image", "depth_m"])
+def test_it_does_not_move_on_colours_or_a_depth_that_froze_during_its_last_move(open_barn, layer):
+    barn = open_barn()
+    barn.stack(2, 0)
+    barn.begin().until("side_shift")
+    barn.shift.run(0.6)
+    take = barn.twin.camera.take
+    frozen = {layer: getattr(take("front", 0), layer)}
+    barn.twin.camera.take = lambda *at: replace(take(*at), **frozen)
+    assert barn.finish() == "failed"
+    assert "frozen" in barn.failure
+    assert barn.commands == ["stow", "side_shift"]
+
+
+@full
+def test_a_blind_camera_does_not_take_a_pile_for_empty(open_barn):
+    barn = open_barn(truck_bales=1)
+    barn.stack(2, 1)
+    barn.twin.place(carrying=1)
+    take = barn.twin.camera.take
+    barn.twin.camera.take = lambda *at: replace(
+        picture := take(*at), image=picture.image.point(lambda level: level // 30), depth_m=0 * picture.depth_m
+    )
+    assert barn.begin("unload").finish() == "failed"
+    assert "gives no depth" in barn.failure
+    assert barn.commands == ["stow", "lift"]
+
+
+@full
+@pytest.mark.parametrize("truck_stays", [True, False])
+def test_it_looks_again_after_a_person_has_held_it_up(open_barn, truck_stays):
+    barn = open_barn(options={"unasked": True}).at_truck()
+    barn.begin().until("lift", 2)
+    people = barn.shift.station.world.people
+    people.add(barn.twin.robot.zone, (4, 9)).beat = [(4, 8.9)]
+    barn.shift.run(40)
+    barn.yard.truck = barn.yard.truck.pose_from_own(Pose(0, 0.2)) if truck_stays else None
+    people.clear("barn")
+    assert barn.finish() == ("succeeded" if truck_stays else "failed"), barn.failure
+    if truck_stays:
+        assert math.dist(barn.yard.bales(TRUCK)[0].pose.point, barn.yard.slots()[0].point) < 0.02
+        assert not barn.shift.journal("alert")
+    else:
+        assert "no marker" in barn.failure and "reach" not in barn.commands
+
+
+@full
+@pytest.mark.parametrize(("command", "change"), [("clamp", -1), ("release", 1)])
+def test_the_stock_is_true_once_a_link_that_was_lost_at_the_jaws_is_back(open_barn, command, change):
+    barn = open_barn().at_truck() if command == "release" else open_barn()
+    barn.begin().until(command)
+    before = sum(barn.stock.values())
+    barn.shift.run(0.5)
+    barn.twin.place(connected=False)
+    barn.shift.run(10)
+    barn.twin.place(connected=True)
+    barn.shift.run(3)
+    assert (barn.work.progress, sum(barn.stock.values())) == ("failed", before + change)
+    assert barn.stock == barn.shift.station.world.stock["barn"]
+
+
+@full
+def test_a_count_that_is_corrected_while_the_link_is_down_stands(open_barn):
+    barn = open_barn()
+    barn.begin().until("clamp")
+    barn.shift.run(0.5)
+    barn.twin.place(connected=False)
+    barn.shift.run(10)
+    barn.shift.station.fleet.stock_book.correct("barn", PILE, 2, "ana")
+    barn.twin.place(connected=True)
+    barn.shift.run(3)
+    assert (barn.stock[PILE], barn.twin.body.carrying) == (2, 1)
 
 
 @full
