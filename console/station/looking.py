@@ -16,7 +16,7 @@ from backends.chat.protocol import ChatError
 from console.station.picture_messages import LONGEST_SIDE, Pictured, Thumbnail
 from grids.files import InputError
 from robots.message import Message, msg
-from robots.vision.lens import FROZEN_S, flaw_among
+from robots.vision.lens import FROZEN_S, Flaw, flaw_among
 from robots.vision.stills import jpeg_of, shrunk
 
 if TYPE_CHECKING:
@@ -88,8 +88,12 @@ class _Look:
 
     def _watched(self, cameras: set[str], film: Film) -> None:
         """That a picture is frozen shows only in those after it."""
-        for camera, stills in sorted(film.since(self._since_s - FRESH_S).stills.items()):
-            if camera in cameras and (flaw := flaw_among(stills)) in ("frozen", "unmoved"):
+        later = film.since(self._since_s - FRESH_S).stills
+        self.station.worker.run(lambda: {c: flaw_among(later[c]) for c in sorted(cameras & set(later))}, self._judged)
+
+    def _judged(self, flaws: Future[dict[str, Flaw | None]]) -> None:
+        for camera, flaw in flaws.result().items():
+            if flaw in ("frozen", "unmoved"):
                 self.station.broadcast.tell("failure", self._line(camera, FLAWS[flaw]), self.language)
 
     def _ask_model(self, sightings: Sightings) -> list[tuple[str, Message]]:

@@ -33,8 +33,9 @@ def _bag(path: Path, stack: ExitStack) -> Footage:
     from robots.logs.bags.images import BagFootage
 
     sources = stack.enter_context(Sources([]))
-    found = sources.find(path)
-    if found[0].kind == "text":
+    # A pipe or a device might never end.
+    found = [] if path.is_fifo() or path.is_char_device() else sources.find(path)
+    if not found or found[0].kind == "text":
         raise InputError(path, "", "is neither a bag nor a video", "Name a bag, or an MP4, MOV, MKV, WebM or AVI file.")
     footage = BagFootage(str(path), open_files(found, str(path), sources.scratch, []))
     if not footage.times_s:

@@ -1,6 +1,7 @@
 """`watchfloor diagnose` on bags and videos with pictures."""
 
 import json
+import os
 
 import numpy as np
 import pytest
@@ -106,6 +107,12 @@ def test_without_the_extra_a_video_beside_the_log_is_a_notice_and_a_named_one_an
     assert found["cause"] == "obstruction" and "needs the `vision` extra" in found["camera_notices"][0]
     ran = cli("diagnose", "--no-memory", log, "--video", video)
     assert ran.status == 2 and "run.mp4: is a video, which needs the `vision` extra" in ran.err
+
+
+def test_a_pipe_is_refused_as_a_video_and_not_waited_for(log, cli, tmp_path):
+    os.mkfifo(pipe := tmp_path / "live.mp4")
+    ran = cli("diagnose", "--no-memory", log, "--video", pipe)
+    assert ran.status == 2 and "live.mp4: is neither a bag nor a video" in ran.err
 
 
 @pytest.mark.full
