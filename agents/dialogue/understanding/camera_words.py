@@ -17,7 +17,7 @@ from robots.site.model import Site
 MOST_ROBOTS = 4
 MOST_CHARACTERS = 160
 _LETTERS = {"what": "W", "asks": "Q", "see": "S", "camera": "C", "show": "H", "state": "T", "near": "N", "also": "A"}
-_LETTERS |= {"whether": "F", "someone": "P", "around": "", "peer": "HC"}
+_LETTERS |= {"whether": "F", "someone": "P", "around": "", "peer": "HC", "idiom": "F", "towards": "G"}
 _FORMS = re.compile(
     r"""(?x)
       (?=.*S) (?=.*[WR]) (?=.*[WQH?]) [^x]*   # what does it see; show me what it is looking at
@@ -26,6 +26,12 @@ _FORMS = re.compile(
     | (?=.*C) [RC]+                           # courier-2 camera
     | (?=.*[WP]) (?=.*[WQ?]) [^x]* N R \??    # is anyone in front of it?
     | A? Q R S [Px]* \??                      # can it see the pallet?
+    """
+)
+_NOT_ITS_VIEW = re.compile(
+    r"""(?x)
+      A? H R (?: G(?!H) | [NS] ) .*   # send it to the front to see
+    | A? Q S R \??                    # can you see courier-2?
     """
 )
 _UNSAID = (",", ".", "!", ":", POSSESSIVE)
@@ -58,6 +64,9 @@ class CameraWords:
             return None
         tokens = tag(text, self._lexicon)
         letters, strange = self._spelled(text, tokens)
+        if _NOT_ITS_VIEW.fullmatch(letters):
+            return None
+        letters = letters.replace("G", "")
         if not (follows and _FOLLOWS.fullmatch(letters)) and not self._is_a_look(letters, strange):
             return None
         for token in of_kind(tokens, "robot"):
