@@ -23,6 +23,7 @@ from agents.fleet.work import Work
 from robots.action import Action
 from robots.message import Message, msg
 from robots.skills.check import Lacking, Refusal
+from robots.text import redact
 
 HISTORY_TURNS = 12
 BACKLOG_TURNS = 8
@@ -340,7 +341,8 @@ class Desk:
         remind = understood.lost and self._situation(said, self._office.fleet.snapshot()).under_way
         notices = tuple(self._render([notice]) for notice in (*understood.notices, *[_HOW_TO_STOP] * bool(remind)))
         looks = note.robots if isinstance(note := note_of(self._history[-1]), Looked) else ()
-        self._on_turn(Turn(reply.kind, text, reply.actions, ms, reply.work, notices, self.faulty, looks, said.text))
+        asked = redact(said.text) if looks else ""
+        self._on_turn(Turn(reply.kind, text, reply.actions, ms, reply.work, notices, self.faulty, looks, asked))
 
     def _render(self, lines: Iterable[Message]) -> str:
         catalogue = self._office.understanding.catalogue(self.language)

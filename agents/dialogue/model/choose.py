@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from agents.dialogue.model.prompting import as_data, prompt
+from agents.dialogue.model.prompting import as_data, clipped, prompt
 from backends.chat.protocol import ChatError, ChatMessage, ChatModel, ChatRequest
 
 MOST_PEOPLE = 20
@@ -23,7 +23,8 @@ def choose_person(
 ) -> int | None:
     """Blocks. The number of one of these people, or None. Raises `ChatError`."""
     people = people[:MOST_PEOPLE]
-    asked = ChatMessage("user", f"<data>{as_data({'description': description, 'people': people})}</data>")
+    data = as_data({"description": clipped(description), "people": people})
+    asked = ChatMessage("user", f"<data>{data}</data>")
     request = ChatRequest(prompt("choose", "en", knowledge), (asked,), schema=_SCHEMA, max_tokens=50, temperature=0.0)
     found = re.search(r"\{[^{}]*\}", model.reply(request).text)
     try:
