@@ -62,10 +62,14 @@ class Cell:
         if self._planning:
             self._plan(self._planning)
         if not physics.at_rest:
+            contacts = physics.contacts
             self._due_s += seconds
             while self._due_s > FRAME_S / 2 and not physics.at_rest:
                 self._due_s -= FRAME_S
                 physics.step()
+            if physics.contacts > contacts:
+                physics.halt()
+                self._end("arms have touched each other")
             self._survey = BenchSurvey(physics.sight(), physics.contacts, physics.planner)
         if physics.at_rest:
             self._due_s = 0.0

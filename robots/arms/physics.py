@@ -40,11 +40,12 @@ class Physics:
         solvers = [Solver(arm) for arm in bench.arms.values()]
         self.planner = Planner(checking_model(bench, self.model, self.parts), self.parts, solvers)
         self.contacts = 0
-        """How often two arms have come to touch, looked for at every step."""
+        """How often two arms, or things in their grips, have come to touch, looked for at every step."""
         self.missed: set[str] = set()
         """The arms whose fingers closed on nothing in the last motion."""
         self._touching: set[frozenset[int]] = set()
         self._grips: dict[str, str] = {}
+        self._owners = self.parts.arm_of_geom.copy()
         self._steady: set[str] = set()
         self._targets = np.zeros((0, 0))
         self._cues: list[tuple[int, Cue]] = []
@@ -117,7 +118,7 @@ class Physics:
             self._count_contacts()
 
     def _count_contacts(self) -> None:
-        arms = self.parts.arm_of_geom[self.data.contact.geom]
+        arms = self._owners[self.data.contact.geom]
         pairs = arms[(arms[:, 0] | arms[:, 1]) >= 0].tolist()
         touching = {frozenset(pair) for pair in pairs if pair[0] != pair[1]}
         self.contacts += len(touching - self._touching)
@@ -127,6 +128,7 @@ class Physics:
         arm = self.parts.arms[n]
         if cue.kind == RELEASE:
             self.data.eq_active[n] = False
+            self._owners[(self._owners == n) & (self.parts.arm_of_geom < 0)] = -1
             self._grips.pop(arm, None)
             self._steady.discard(arm)
         elif cue.kind != GRIP:
@@ -138,6 +140,7 @@ class Physics:
             self.model.eq_data[n, :10] = (0, 0, 0, *offset, *turn)
             self.data.eq_active[n] = True
             self._grips[arm] = cue.thing
+            self._owners[self.model.geom_bodyid == body] = n
         else:
             self.missed.add(arm)
             # Closed fingers would drag it along by friction, and drop it anywhere.

@@ -61,7 +61,11 @@ def read_bench(path: Path, robots: Sequence[str]) -> Bench:
     for name, job in file.jobs.items():
         steps = tuple(_step(bench, f"jobs.{name}.steps[{n}]", step) for n, step in enumerate(job.steps, 1))
         _check_steps(bench, f"jobs.{name}.steps", steps)
-        jobs[name] = Job(name, {**job.phrases, "en": (name, *job.phrases.get("en", ()))}, steps)
+        phrases: dict[str, tuple[str, ...]] = {"en": (name,)}
+        for tag, listed in job.phrases.items():
+            language = tag.replace("_", "-").partition("-")[0]
+            phrases[language] = phrases.get(language, ()) + listed
+        jobs[name] = Job(name, phrases, steps)
     return replace(bench, areas=areas | spots, jobs=jobs)
 
 
@@ -83,7 +87,7 @@ def _arms(path: Path, file: SceneFile, robots: Sequence[str]) -> dict[str, Arm]:
     if missing := [robot for robot in robots if robot not in arms]:
         raise InputError(path, "arms", f"the site's {missing[0]} has no place", f"Add [arms.{missing[0]}].")
     for one, other in combinations(arms.values(), 2):
-        if one.distance_m(other.at_m) < ARMS_APART_M:
+        if one.distance_m(other.at_m) < ARMS_APART_M - 1e-9:
             remedy = f"Arms stand at least {ARMS_APART_M} m apart."
             raise InputError(path, f"arms.{other.id}.at", f"it is too near {one.id}", remedy)
     return arms

@@ -1,8 +1,9 @@
 """The shape of a scene file, version 1. Lengths are in metres, from the bench's bottom left corner."""
 
-from typing import Annotated, Literal
+from collections import Counter
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, field_validator
 
 from robots.site.table import AnyCase, Table
 
@@ -67,3 +68,11 @@ class SceneFile(Table):
     areas: Annotated[dict[Name, AreaTable], Field(max_length=MAX_AREAS)] = Field(default_factory=dict)
     things: Annotated[dict[Name, ThingTable], Field(max_length=MAX_THINGS)] = Field(default_factory=dict)
     jobs: Annotated[dict[Name, JobTable], Field(max_length=MAX_JOBS)] = Field(default_factory=dict)
+
+    @field_validator("arms", "areas", "things", "jobs", mode="before")
+    @classmethod
+    def _each_name_once(cls, table: Any) -> Any:
+        names = [name.strip().lower() for name in table] if isinstance(table, dict) else []
+        if twice := [name for name, count in Counter(names).items() if count > 1]:
+            raise ValueError(f"`{twice[0]}` is given twice, in different spellings")
+        return table

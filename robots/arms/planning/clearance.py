@@ -193,6 +193,8 @@ class Checker:
             one, other, owners = other, one, owners[::-1]
         if self._arm_of[one] >= 0 and self._arm_of[other] >= 0:
             least_m = margins.arms_m if owners[0] != owners[1] else 0.0
+        elif owners[1] not in (-1, owners[0]):
+            least_m = margins.arms_m / 2
         else:
             least_m = margins.load_m if things[one] else margins.scene_m
         if meters >= least_m:

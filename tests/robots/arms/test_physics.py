@@ -1,4 +1,5 @@
 import math
+from itertools import product
 
 import numpy as np
 import pytest
@@ -190,3 +191,38 @@ def test_the_view_from_above_follows_the_physics(cell_of, example):
     assert view.figures[0].holding == "sponge"
     assert view.figures[0].points_m[-1] == pytest.approx(sponge.at_m, abs=0.003)
     assert len({thing.letter for thing in view.things}) == len({thing.sort for thing in view.things}) == 4
+
+
+@pytest.fixture
+def with_bar(cell_of, scene):
+    """arm-1 holds a bar that points away from it, and stands as near to arm-2 as it may."""
+    head = "version = 1\nbench = [1.6, 1.2]\n[arms]\narm-1 = { at = [0.4, 0.6] }\n"
+    head += "arm-2 = { at = [0.95, 0.6], facing_deg = 0 }\n"
+
+    def make(y_m):
+        cell = cell_of(scene(f"[things.bar]\nat = [0.4, {y_m}]\nsize = [0.15, 0.04, 0.04]\nheading_deg = 90", head))
+        cell.do({"arm-1": move("pick", "bar")})
+        return cell
+
+    return make
+
+
+def test_close_work_keeps_a_carried_thing_clear_of_another_arm(with_bar):
+    from robots.arms.planning.clearance import CLOSE_WORK, Checker, Clash, Load
+
+    cell = with_bar(0.18)
+    checker, beside = Checker(cell.sight, cell.physics.planner.model, cell.physics.parts), postures(cell)
+    checker.watch([0], {0: Load("bar", postures(cell)[0])}, CLOSE_WORK)
+    assert checker.clash(beside) is None
+    beside[0, 0] = 0
+    assert checker.clash(beside) == Clash(0, 1)
+
+
+def test_a_carried_thing_that_touches_another_arm_is_counted_and_ends_the_motion(with_bar, mujoco):
+    cell = with_bar(0.15)
+    physics, swung = cell.physics, postures(cell)
+    swung[0, 0] = 0.5
+    assert set(play(cell, np.linspace(postures(cell), swung, 600)).values()) == {"arms have touched each other"}
+    assert cell.look().contacts >= 1
+    pairs = product(*(np.flatnonzero(physics.parts.arm_of_geom == n) for n in (0, 1)))
+    assert min(mujoco.mj_geomDistance(physics.model, physics.data, a, b, 0.2, None) for a, b in pairs) > 0.005
