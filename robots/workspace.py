@@ -101,6 +101,8 @@ class Thing:
     """One of the terminal's eight, by name."""
     height_m: float = 0.0
     """Of things in one place, the highest is drawn."""
+    aliases: tuple[str, ...] = ()
+    """Other words for its sort."""
 
 
 @dataclass(frozen=True)

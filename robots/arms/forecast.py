@@ -38,7 +38,8 @@ def forecast(skill: str, scene: Scene, args: Args) -> Forecast:
                 tuple(command(move) for move in moves),
                 scene.changed(survey=replace(survey, sight=sight), carrying=int(arm.id in sight.held)),
                 sum(survey.cost_s(arm.id, move) for move in moves) + args.get("seconds", 0),
-                notes=tuple(_notes(survey.sight, args, moves)),
+                notes=tuple(_notes(survey.sight, args, moves[-1])),
+                provisions=tuple(_chosen(arm, args, moves)),
                 reserve_s=_RESERVE_S,
             )
     raise Unfit(reasons[0])
@@ -82,12 +83,16 @@ def _to_wipe(sight: Sight, args: Args) -> Args:
     return args
 
 
-def _notes(sight: Sight, args: Args, moves: list[Move]) -> Iterator[Message]:
-    first, last = moves[0], moves[-1]
+def _chosen(arm: Arm, args: Args, moves: list[Move]) -> Iterator[Message]:
+    """Provisions and not notes, so that a yes covers the thing that the card named, and no other of its sort."""
+    first = moves[0]
     if len(moves) > 1:
-        yield msg("it picks up {name} first", name=first.args["thing"])
+        yield msg("{robot} picks up {name} first.", robot=arm.id, name=first.args["thing"])
     elif first.args.get("thing") != args.get("thing"):
-        yield msg("that is {name}", name=first.args["thing"])
+        yield msg("For {robot}, that is {name}.", robot=arm.id, name=first.args["thing"])
+
+
+def _notes(sight: Sight, args: Args, last: Move) -> Iterator[Message]:
     if last.skill == "wipe" and "into" not in args:
         yield msg("the crumbs go into {into}", into=last.args["into"])
     if last.skill == "open" and not sight.holder(last.args["thing"]):

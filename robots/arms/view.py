@@ -23,6 +23,7 @@ def top_view(sight: Sight) -> TopView:
                 item.sort,
                 item.colour,
                 _height_m(sight, item.name),
+                item.aliases,
             )
             for item in seen
         ),

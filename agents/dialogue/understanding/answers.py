@@ -139,7 +139,7 @@ def skills(inquiry: Inquiry) -> Lines:
         yield msg("{robots} can:", robots=robots)
         yield from (msg("  {skills}", skills=[Message(name) for name in row]) for row in _rows(names))
     for zone in inquiry.site.zones.values():
-        if zone.layout and any(scene.zone.name == zone.name for scene in inquiry.scenes):
+        if zone.layout and zone.layout.jobs and any(scene.zone.name == zone.name for scene in inquiry.scenes):
             yield msg("Together, in {zone}: {jobs}.", zone=zone.name, jobs=[job.title for job in zone.layout.jobs])
     if len(alike) > 1:
         yield msg("Name a robot and give the order in your own words. Nothing moves before a yes.")

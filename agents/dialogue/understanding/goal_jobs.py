@@ -7,20 +7,21 @@ from dataclasses import dataclass, replace
 from agents.dialogue.meaning import Answer, Meaning, No, Order, Situation, Unclear, Understood, Unsupported
 from agents.dialogue.understanding.goal_words import spell
 from agents.dialogue.understanding.goals import crew_named, progress_lines
-from agents.dialogue.understanding.job_phrases import Match, best_match
+from agents.dialogue.understanding.job_phrases import Match, asks_who, best_match
 from agents.dialogue.understanding.memory import Asked
 from agents.dialogue.understanding.phrasebook import Phrasebook
 from agents.dialogue.understanding.reading import Reader
 from agents.dialogue.understanding.route_words import Spelling
+from agents.dialogue.understanding.tagging import tag
 from agents.dialogue.understanding.thing_questions import names_a_sort, whereabouts
 from agents.dialogue.understanding.tokens import of_kind
 from agents.fleet.goals.goal import Goal
 from agents.fleet.jobs.drafting import newest_survey
-from robots.message import msg
+from robots.message import Message, msg
 from robots.site.model import Site
 from robots.workspace import Survey, WorkJob
 
-MOST_LISTED = 4
+MOST_LISTED, MOST_THINGS = 4, 8
 _OF_PLACE = frozenset({"position", "places", "stock", "status"})
 
 
@@ -44,13 +45,15 @@ def with_jobs(
         if (match := best_match(job, text, book.lexicon, language))
     ]
     if not readings:
-        return _about_things(site, text, situation, otherwise())
+        return _about_things(site, books, text, situation, otherwise())
     best = min(readings, key=lambda reading: reading.match.doubt)
     match, reader = best.match, Reader(site, books[best.language], text)
     said = spell(text, reader.book.lexicon)
     asks = ("?" in said.letters and not match.polite) or ("H" in said.letters and not match.orders)
     if match.strange or [len(token.value) for token in of_kind(said.tokens, "robot")] == [1]:
         other = otherwise()
+        if isinstance(other.meaning, Order) and _beside_another(best, text, books[best.language]):
+            return Understood(Unclear(msg("A job is ordered by itself: {job}.", job=best.job.title)), best.language)
         if isinstance(other.meaning, Order | Goal) or (match.strange and not (other.lost or asks)):
             return other
     if asks:
@@ -62,6 +65,14 @@ def with_jobs(
         return Understood(_near_miss(best, text), best.language, sure=False)
     jobs = {reading.zone: reading.job for reading in reversed(readings) if reading.match.doubt == match.doubt}
     return Understood(_ordered(jobs, said, reader, situation), best.language)
+
+
+def _beside_another(reading: _Reading, text: str, book: Phrasebook) -> bool:
+    """One clause orders the job and the rest something else, so a reading with no job in it has dropped a part."""
+    cuts = [token for token in tag(text, book.lexicon) if token.has("and", "then", "comma", "period")]
+    spans = zip((0, *(cut.end for cut in cuts)), (*(cut.start for cut in cuts), len(text)), strict=True)
+    parts = (best_match(reading.job, text[start:end], book.lexicon, reading.language) for start, end in spans)
+    return bool(reading.match.strange) and any(part and part.orders and not part.strange for part in parts)
 
 
 def _ordered(jobs: Mapping[str, WorkJob], said: Spelling, reader: Reader, situation: Situation) -> Meaning:
@@ -90,18 +101,20 @@ def _near_miss(reading: _Reading, text: str) -> Unclear:
     return Unclear(msg("{why} Say, for example: {example}.", why=why, example=reading.job.title))
 
 
-def _about_things(site: Site, text: str, situation: Situation, other: Understood) -> Understood:
+def _about_things(
+    site: Site, books: Mapping[str, Phrasebook], text: str, situation: Situation, other: Understood
+) -> Understood:
     """A question that names what lies in a workspace is answered from its view."""
-    if not isinstance(other.meaning, Answer):
-        return other
-    asked = other.meaning.note
-    if other.sure and not (isinstance(asked, Asked) and _OF_PLACE.intersection(asked.topics)):
+    asked = other.meaning.note if isinstance(other.meaning, Answer) else None
+    of_place = isinstance(asked, Asked) and _OF_PLACE.intersection(asked.topics)
+    unsure = not other.sure and isinstance(other.meaning, Answer)
+    if not (of_place or unsure or (other.lost and asks_who(text, books[other.language].lexicon))):
         return other
     for zone in site.zones.values():
         if zone.layout and (survey := _survey(zone.name, situation)):
             if lines := whereabouts(text, view := survey.view()):
-                return replace(other, meaning=Answer(lines))
-            if not other.sure and names_a_sort(text, view):
+                return Understood(Answer(_some(lines, MOST_THINGS)), other.language)
+            if unsure and names_a_sort(text, view):
                 answers = (_how_it_stands(zone.name, job, situation) for job in zone.layout.jobs)
                 return replace(other, meaning=Answer(tuple(line for answer in answers for line in answer.lines)))
     return other
@@ -120,5 +133,8 @@ def _how_it_stands(zone: str, job: WorkJob, situation: Situation) -> Answer:
         return Answer((msg("No robot in {zone} is heard, so I cannot tell.", zone=zone),))
     if not (unmet := survey.unmet(job.name)):
         return Answer((msg("That is done already: {goal}.", goal=job.title),))
-    more = [msg("and {count} more", count=len(unmet) - MOST_LISTED)] * (len(unmet) > MOST_LISTED)
-    return Answer((msg("That is still to do: {goal}.", goal=job.title), *unmet[:MOST_LISTED], *more))
+    return Answer((msg("That is still to do: {goal}.", goal=job.title), *_some(unmet, MOST_LISTED)))
+
+
+def _some(lines: tuple[Message, ...], most: int) -> tuple[Message, ...]:
+    return (*lines[:most], *[msg("and {count} more", count=len(lines) - most)] * (len(lines) > most))

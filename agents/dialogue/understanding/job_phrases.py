@@ -25,6 +25,8 @@ _PASSED_IN_GRAMMAR = (
 )
 _LINKS = ("from", "to", "at", "using", "links")
 _PASSED_IN_GOALS = (*_LINKS, "all", "each", "finish", "goal", "around", "begin", "wanted")
+CLASSES = frozenset({"begin", "wanted", "links", "around", "who", "irregular"})
+"""Those of a language's `[goals]` table that only jobs use."""
 _Slot = frozenset[str]
 """The forms that one word of a phrase may take."""
 
@@ -52,6 +54,10 @@ def best_match(job: WorkJob, text: str, lexicon: Lexicon, language: str) -> Matc
         _match([slot for slot, optional in phrase if not optional], own, words, text, lexicon) for phrase in phrases
     )
     return min(filter(None, found), key=lambda match: match.doubt, default=None)
+
+
+def asks_who(text: str, lexicon: Lexicon) -> bool:
+    return _holds(lexicon.key(text), _entries(lexicon, lexicon.language.goals, ("who",)))
 
 
 def _match(required: Sequence[_Slot], own: _Slot, words: Sequence[Word], text: str, lexicon: Lexicon) -> Match | None:

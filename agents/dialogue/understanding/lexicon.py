@@ -137,6 +137,10 @@ class Lexicon:
 
     def _add_skill(self, skill: Skill, *, english: bool) -> None:
         own = entries(self.language.phrases.get(skill.name, ""))
+        for key in (self.key(phrase) for phrase in (*skill.phrases, *own) if not SLOT.search(phrase)):
+            # Word by word, nothing would be left of "get out of the way".
+            if key[2:] and all(self.known.get((word,), Token(word)).has("filler") for word in (key[0], key[-1])):
+                self._add(" ".join(key))
         for word in self.key(SLOT.sub(" ", " ".join((*skill.phrases, *own)))):
             forms = [word, *(base for base, _ in self.base_forms(word))]
             if not any((form,) in self.known for form in forms) and not is_numeral(word):

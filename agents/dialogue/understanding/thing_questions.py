@@ -8,14 +8,25 @@ from robots.workspace import Thing, TopView
 
 
 def whereabouts(text: str, view: TopView) -> tuple[Message, ...]:
-    """Of each thing that the text names in full."""
-    return tuple(_place_of(thing, view) for thing in view.things if _holds(text, re.escape(thing.name)))
+    """Of each thing that the text names in full, or else of each of a sort that it names, those in hand first."""
+    named = [t for t in view.things if any(_holds(text, re.escape(name)) for name in _names(t))]
+    sorts = [t for t in view.things if any(_holds(text, _or_plural(sort)) for sort in (t.sort, *t.aliases))]
+    held = {figure.holding for figure in view.figures}
+    return tuple(_place_of(thing, view) for thing in named or sorted(sorts, key=lambda t: t.name not in held))
 
 
 def names_a_sort(text: str, view: TopView) -> bool:
     """As "cubes" does, for red cubes."""
     nouns = {noun for thing in view.things for noun in thing.sort.split()[-1:]}
-    return any(_holds(text, f"{re.escape(noun)}(e?s)?") for noun in nouns)
+    return any(_holds(text, _or_plural(noun)) for noun in nouns)
+
+
+def _names(thing: Thing) -> tuple[str, ...]:
+    return thing.name, *(alias + thing.name.removeprefix(thing.sort) for alias in thing.aliases)
+
+
+def _or_plural(words: str) -> str:
+    return " ".join(f"{re.escape(word)}(e?s)?" for word in words.split())
 
 
 def _holds(text: str, pattern: str) -> bool:

@@ -4,6 +4,7 @@ import pytest
 
 from agents.dialogue.understanding.language import load_languages
 from robots.kinds.arm import KIND
+from robots.site.load import load_site
 
 
 @pytest.fixture
@@ -37,6 +38,7 @@ def test_every_skill_is_described_in_portuguese():
         ("clear-table", "arm-1 place the mug in spot 1", "place", {"thing": "mug", "onto": "spot 1"}),
         ("clear-table", "arm 1, sweep the crumbs into the dustpan", "wipe", {"thing": "crumb", "into": "pan"}),
         ("clear-table", "arm-2, draw back", "wait", {}),
+        ("clear-table", "arm-2, get out of the way", "wait", {}),
         ("unboxing", "arm-1, hold the box steady", "hold", {"thing": "box"}),
         ("unboxing", "braço 2, abra a caixa", "open", {"thing": "box"}),
         ("drink", "braço 2, segure o copo sobre o tapete", "hold", {"thing": "cup", "over": "mat"}),
@@ -111,3 +113,34 @@ def test_a_stop_halts_an_arm_in_mid_air_with_its_load(at):
     shift.run(5)
     assert sight(shift).held == {"arm-1": "mug"}
     assert sight(shift).poses["mug"].point == pytest.approx(where, abs=0.02)
+
+
+@pytest.mark.full
+def test_a_yes_covers_the_cube_that_the_card_named_and_questions_find_it(at):
+    shift = at("sort-cubes")
+    shift.say("arm-4, pick up red cube 8")
+    shift.say("yes")
+    assert "For arm-5, that is red cube 8." in shift.say("arm-5, pick up the red cube").text
+    shift.settle()
+    shift.say("yes")
+    shift.settle()
+    assert sight(shift).held == {"arm-4": "red cube 8"}
+    assert "For arm-5, that is red cube 3." in shift.session.last_turn.text
+    shift.say("no")
+    for question in ("who has the red cube?", "where are the red cubes?"):
+        assert shift.say(question).text.startswith("red cube 8 is in the hand of arm-4.\nred cube 1 lies")
+    assert shift.say("onde está o cubo vermelho 8?").text == "red cube 8 está na mão de arm-4."
+
+
+@pytest.mark.full
+def test_a_job_beside_another_order_is_not_dropped_in_silence(at):
+    shift = at("sort-cubes")
+    for words in ("arm-1 sort the cubes and arm-2 draw back", "arm-2 draw back then sort the cubes"):
+        assert shift.say(words).text == "A job is ordered by itself: sort the cubes by colour."
+
+
+@pytest.mark.full
+def test_a_bench_with_no_jobs_offers_none(mujoco, rehearse, scene, example_site):
+    (site := scene().path.with_name("site.toml")).write_text(example_site("unboxing").path.read_text())
+    told = rehearse(load_site(site)).say("what can you do?").text
+    assert "pick" in told and "Together" not in told

@@ -7,6 +7,7 @@ import pytest
 from agents.dialogue.understanding.builtin import Understanding
 from agents.dialogue.understanding.goal_words import LETTERS
 from agents.dialogue.understanding.goals import examples
+from agents.dialogue.understanding.job_phrases import CLASSES
 from agents.dialogue.understanding.language import load_languages
 from console.station.drills import Drill, play
 from console.station.requests import Say
@@ -266,4 +267,4 @@ def test_the_examples_use_the_sites_own_names_and_work(site_file, rehearse):
 
 
 def test_every_language_has_every_class():
-    assert all(language.goals.keys() == LETTERS.keys() for language in load_languages(None).values())
+    assert all(language.goals.keys() == LETTERS.keys() | CLASSES for language in load_languages(None).values())
