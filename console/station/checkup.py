@@ -46,6 +46,7 @@ def check_site(home: Home, site: Site) -> Iterator[Finding]:
         yield _running_station(home)
     for robot in site.robots.values():
         yield from _reach(robot)
+    yield from _workspaces(site)
     yield from _missions(site)
     yield from _webhook(site)
     yield from _guarded("orders", lambda: _understanding(site))
@@ -60,6 +61,15 @@ def _guarded(subject: str, check: Callable[[], Finding]) -> Iterator[Finding]:
         yield check()
     except InputError as error:
         yield Finding(subject, "problem", str(error))
+
+
+def _workspaces(site: Site) -> Iterator[Finding]:
+    for zone in site.zones.values():
+        try:
+            if zone.layout:
+                zone.layout.open(site.simulation.seed)
+        except InputError as error:
+            yield Finding(zone.name, "problem", str(error))
 
 
 def _store(home: Home) -> Finding:

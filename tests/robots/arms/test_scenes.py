@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from console.station import checkup
 from grids.files import InputError
 from robots.arms import layout
 from robots.arms.scatter import scattered
@@ -46,6 +47,7 @@ ARMS = "version = 1\nbench = [1.6, 1.2]\n[arms]\narm-1 = { at = [0.4, 0.6] }\n"
             "[jobs.j]\nsteps = [{ pour = 'jug', into = 'cup', over = 'tray' }]",
             "steps[1].pour: `jug` is empty",
         ),
+        (CUBE + "Cube = { at = [1, 1] }", "`cube` is given twice"),
         ("[things\n", "is not valid TOML"),
     ],
 )
@@ -126,6 +128,13 @@ def test_a_missing_extra_names_its_install_command(example_site, monkeypatch):
     monkeypatch.setattr(layout, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install 'watchfloor\[mujoco\]'"):
         example_site("drink").zones["bench"].layout.open(0)
+    (finding,) = checkup._workspaces(example_site("drink"))
+    assert finding.verdict == "problem" and "watchfloor[mujoco]" in finding.text
+
+
+def test_phrases_for_a_region_serve_its_language(scene):
+    job = "[jobs.j]\nsteps = [{ put = 'cube', onto = 'tray' }]\nphrases = { pt = ['um'], pt-BR = ['dois'] }"
+    assert scene(TRAY + CUBE + job).jobs["j"].phrases == {"en": ("j",), "pt": ("um", "dois")}
 
 
 @pytest.mark.full

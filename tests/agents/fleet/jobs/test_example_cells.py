@@ -5,16 +5,30 @@ from pathlib import Path
 
 import pytest
 
+from agents.fleet.jobs.council import FRESH_STARTS, TRIES
+from agents.trace import OBJECTION
 from console.station.events import Traced
 from robots.site.load import load_site
 
 pytestmark = pytest.mark.full
 ORDER = "sort the cubes by colour"
 
+EXAMPLES = Path(__file__).parents[4] / "examples"
+PAIR = """version = 1
+bench = [1.6, 1.2]
+arms = { arm-1 = { at = [0.4, 0.6] }, arm-2 = { at = [1.2, 0.6], reach_m = 0.9 } }
+jobs."tidy the bench".steps = [{ put = "item", onto = "mat" }]
+"""
+WALLED_IN = """areas.mat = { at = [0.4, 1.0], size = [0.2, 0.2] }
+things.item = { shape = "vessel", at = [0.4, 0.1] }
+things.post = { at = [0.4, 0.22], size = [0.04, 0.04, 0.1] }"""
+TOO_NEAR = """areas.mat = { at = [1.2, 0.39], size = [0.08, 0.08], stack = true }
+things.item = { at = [1.2, 1.1] }"""
+
 
 @pytest.fixture
 def shift(rehearse):
-    return rehearse(load_site(Path(__file__).parents[4] / "examples" / "sort-cubes" / "site.toml"), unasked=True)
+    return rehearse(load_site(EXAMPLES / "sort-cubes" / "site.toml"), unasked=True)
 
 
 def look(shift):
@@ -53,6 +67,26 @@ def test_a_stop_midway_brings_every_arm_to_rest_and_the_goal_can_be_finished(shi
     shift.say("yes")
     shift.settle()
     assert (look(shift).unmet(ORDER), look(shift).contacts) == ((), 0)
+
+
+@pytest.mark.parametrize(
+    ("things", "reason"),
+    [(WALLED_IN, "arm-1 (pick item) would hit post."), (TOO_NEAR, "No angles of the joints of arm-2 fit")],
+    ids=["collision", "inverse kinematics"],
+)
+def test_the_planner_s_reason_reaches_the_agents_and_new_plans_are_bounded(rehearse, tmp_path, things, reason):
+    (tmp_path / "scene.toml").write_text(PAIR + things)
+    (tmp_path / "site.toml").write_text((EXAMPLES / "unboxing" / "site.toml").read_text())
+    shift = rehearse(load_site(tmp_path / "site.toml"), unasked=True)
+    shift.say("tidy the bench")
+    work = shift.say("yes").work
+    shift.settle()
+    shift.run(1)
+    talk = (event.message for event in shift.events if isinstance(event, Traced))
+    objections = [message.text for message in talk if message.topic == OBJECTION]
+    assert len(objections) == TRIES * (1 + FRESH_STARTS) and all(reason in text for text in objections)
+    (alert,) = shift.station.watch.board.listed()
+    assert work.progress == "failed" and reason in alert.text and look(shift).contacts == 0
 
 
 def test_the_benchmark_s_baselines_can_do_a_job_too():
