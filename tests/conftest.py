@@ -17,6 +17,7 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+_PARSER = pytest.StashKey()
 
 
 def pytest_addoption(parser):
@@ -69,6 +70,21 @@ def isolated(request, tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def site():
     return load_site(DEMO_SITE)
+
+
+@pytest.fixture(autouse=True)
+def shared_parser(request, site, monkeypatch):
+    """The demo's parser keeps no state, and building it would take most of a short test's time."""
+    from console.station import understanding
+
+    def once(given, embedder, build=understanding.Understanding):
+        if given is not site or request.node.get_closest_marker("full"):
+            return build(given, embedder)
+        if _PARSER not in request.config.stash:
+            request.config.stash[_PARSER] = build(given, embedder)
+        return request.config.stash[_PARSER]
+
+    monkeypatch.setattr(understanding, "Understanding", once)
 
 
 @pytest.fixture(scope="session")

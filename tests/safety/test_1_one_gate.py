@@ -1,5 +1,6 @@
 import ast
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -14,14 +15,19 @@ ROOT = Path(__file__).parents[2]
 DELIVERY = Action("courier-1", "deliver", {"pickup": "pharmacy", "dropoff": "bookshop"})
 
 
-def callers_of(matches):
+@cache
+def calls():
     sources = [path for package in ("agents", "console", "memory", "robots") for path in (ROOT / package).rglob("*.py")]
     return {
-        str(path.relative_to(ROOT))
+        (str(path.relative_to(ROOT)), ast.unparse(node.func))
         for path in sources
         for node in ast.walk(ast.parse(path.read_text()))
-        if isinstance(node, ast.Call) and matches(ast.unparse(node.func))
+        if isinstance(node, ast.Call)
     }
+
+
+def callers_of(matches):
+    return {path for path, name in calls() if matches(name)}
 
 
 def test_there_is_one_way_from_a_yes_to_a_driver():

@@ -23,9 +23,12 @@ class Likeness:
     """Opposites lie close together in an embedding, so its guess is only ever offered, and never proposed."""
 
     def __init__(self, embedder: "Embedder", book: Phrasebook) -> None:
-        self._embedder = embedder
-        words = book.marked(replace(t, senses=t.senses | {t.text}) for t in book.lexicon.known.values())
-        self._verbs = [token for token in words if token.is_verb or token.has("deed")]
+        self._embedder, self._book = embedder, book
+
+    @cached_property
+    def _verbs(self) -> list[Token]:
+        words = self._book.marked(replace(t, senses=t.senses | {t.text}) for t in self._book.lexicon.known.values())
+        return [token for token in words if token.is_verb or token.has("deed")]
 
     @cached_property
     def _vectors(self) -> "NDArray[np.float32]":

@@ -12,6 +12,7 @@ _PIECE = re.compile(
     | \.{2,} | [-=]+> | (?<!\S)-+(?!\w) | -{2,} | [^\w\s-]
     """
 )
+_PLAIN_WORDS = re.compile("[a-zà-öù-ü ]+")
 _QUOTES = str.maketrans("’‘`´“”«»−", "''''\"\"\"\"-")
 _MARKS = {"…": ",", "—": ",", "–": ",", "[": "(", "]": ")", "→": ">", "º": "°", "½": "0.5", "¼": "0.25", "¾": "0.75"}
 _KEPT = frozenset(",.;:!?()/%°&+#@>")
@@ -34,6 +35,9 @@ def normalise(text: str, rewrites: Mapping[str, str]) -> list[Word]:
 
 
 def spelled(text: str, rewrites: Mapping[str, str]) -> tuple[str, ...]:
+    # Nearly all of the ten thousand entries of the language files are like this.
+    if _PLAIN_WORDS.fullmatch(text) and rewrites.keys().isdisjoint(words := text.split()):
+        return tuple(map(_folded, words))
     return tuple(word.text for word in normalise(text, rewrites))
 
 
@@ -56,4 +60,6 @@ def _read(piece: str, rewrites: Mapping[str, str]) -> Iterator[str]:
 
 
 def _folded(word: str) -> str:
+    if word.isascii() and word.isalpha():
+        return word
     return "".join(letter for letter in unicodedata.normalize("NFKD", word) if letter.isalpha())

@@ -158,7 +158,7 @@ class RouteWords:
 def _lettered(token: Token) -> Token | None:
     if token.kind in _OF_KINDS:
         return replace(token, label="A" if token.kind == "place" and token.has("determiner") else _OF_KINDS[token.kind])
-    letter = next((letter for tag, letter in _OF_GRAMMAR.items() if token.has(tag)), None)
+    letter = next((letter for tag, letter in _OF_GRAMMAR.items() if tag in token.tags), None)
     return replace(token, label=letter) if letter else None
 
 
