@@ -12,7 +12,7 @@ import duckdb
 
 from grids.files import InputError
 
-REOPEN_S = 1.0
+REOPEN_S, CLOSE_S = 1.0, 3.0
 _SETTINGS: dict[str, Any] = {"threads": 1, "autoinstall_known_extensions": False}
 _UNTOUCHED = "It was left as it is."
 
@@ -70,8 +70,11 @@ class Store:
             yield cursor
 
     def close(self) -> None:
+        """Statements that are under way end first, since DuckDB refuses to close a busy connection."""
         self._closed.set()
-        with self._reopening:
+        with self._reopening, self._idle:
+            self._fault = "the database is closed"
+            self._idle.wait_for(lambda: not self._users, CLOSE_S)
             self._database.close()
 
     def _broke(self, fault: str) -> None:

@@ -164,3 +164,14 @@ def test_a_kill_during_a_checkpoint_loses_nothing_and_is_not_taken_for_damage(tm
             writer.kill()
             written += writer.stdout.readlines()
     assert {text.strip() for text in written} <= {entry.text for entry in Journal(Store(path)).since()}
+
+
+def test_closing_lets_a_statement_end_and_refuses_the_next():
+    store = Store()
+    with store.cursor() as cursor:
+        (closing := threading.Thread(target=store.close)).start()
+        closing.join(0.1)
+        assert cursor.execute("SELECT 1").fetchall() == [(1,)]
+    closing.join()
+    with pytest.raises(StoreError, match="closed"):
+        store.rows("SELECT 1")
