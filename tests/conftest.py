@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -22,6 +23,12 @@ _PARSER = pytest.StashKey()
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also use real servers and models, and fail on any skip")
+
+
+def pytest_collection_finish():
+    """Walking the imported modules again and again would take a fifth of the run."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_runtest_setup(item):
@@ -76,9 +83,10 @@ def site():
 def shared_parser(request, site, monkeypatch):
     """The demo's parser keeps no state, and building it would take most of a short test's time."""
     from console.station import understanding
+    from console.station.rehearsal import simulated_copy
 
     def once(given, embedder, build=understanding.Understanding):
-        if given is not site or request.node.get_closest_marker("full"):
+        if simulated_copy(given) != simulated_copy(site) or request.node.get_closest_marker("full"):
             return build(given, embedder)
         if _PARSER not in request.config.stash:
             request.config.stash[_PARSER] = build(given, embedder)

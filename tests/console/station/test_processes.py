@@ -49,7 +49,7 @@ def terminal():
         os.close(each.master)
 
 
-@pytest.mark.parametrize("ending", ["ctrl+q", signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("ending", ["ctrl+q", pytest.param(signal.SIGTERM, marks=pytest.mark.full), signal.SIGHUP])
 def test_a_console_that_holds_the_station_ends_its_work_in_the_journal(terminal, ending):
     console = terminal()
     console.until(b"deliver from")
