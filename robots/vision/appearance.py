@@ -33,6 +33,12 @@ class Appearance:
         pairs = zip(self.upper + self.lower, other.upper + other.lower, strict=True)
         return sum(math.sqrt(own * theirs) for own, theirs in pairs) / 2
 
+    def blended(self, other: "Appearance", share: float) -> "Appearance":
+        def mix(own: tuple[float, ...], theirs: tuple[float, ...]) -> tuple[float, ...]:
+            return tuple(a + share * (b - a) for a, b in zip(own, theirs, strict=True))
+
+        return Appearance(mix(self.upper, other.upper), mix(self.lower, other.lower))
+
 
 def appearance_of(image: Image.Image, box: Box) -> Appearance:
     return Appearance(_shares(image.crop(_band(box, _UPPER))), _shares(image.crop(_band(box, _LOWER))))

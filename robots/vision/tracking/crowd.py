@@ -7,6 +7,7 @@ from itertools import combinations, count
 
 from robots.site.model import Robot
 from robots.state import RobotState
+from robots.vision.appearance import Appearance
 from robots.vision.eyes import Seen
 from robots.vision.people import WIDTH_M, Figure, Sight
 
@@ -20,6 +21,8 @@ ECHO_S = 0.7
 FASTEST_M_S = 2.5
 SLACK_M = 0.5
 LEAST_LIKENESS = 0.7
+LOOKS_S = 3.0
+"""Looks are a mean over about this long. They change with the light, and not with one box around two people."""
 RANGE_WEIGHT = 0.25
 """One camera judges a direction far better than a distance."""
 LOOKS_WEIGHT = 4.0
@@ -31,6 +34,7 @@ TOUCHING_M = 1.0
 class Track:
     number: int
     figure: Figure
+    looks: Appearance
     spot: Spot
     at_s: float
     velocity: complex = 0j
@@ -112,7 +116,8 @@ class Crowd:
             for other in behind:
                 other.hidden_s = now_s
             if track is None:
-                self.tracks.append(Track(next(self._numbers), figure, sighting.spot, now_s, held=list(figure.holds)))
+                number, held = next(self._numbers), list(figure.holds)
+                self.tracks.append(Track(number, figure, figure.appearance, sighting.spot, now_s, held=held))
             elif any(other.number in track.others and _shares_box(other, sighting, here) for other in behind):
                 _coast(track, sighting, here, now_s)
             else:
@@ -148,7 +153,7 @@ def _match(tracks: list[Track], sightings: list[_Sighting], at_s: float) -> dict
 
 
 def _could_be(track: Track, figure: Figure) -> bool:
-    return figure.appearance.likeness(track.figure.appearance) >= LEAST_LIKENESS
+    return figure.appearance.likeness(track.looks) >= LEAST_LIKENESS
 
 
 def _shares_box(track: Track, sighting: _Sighting, here: Spot) -> bool:
@@ -163,7 +168,7 @@ def _cost(track: Track, sighting: _Sighting, at_s: float) -> float:
     if not _could_be(track, figure) or miss_m > SLACK_M + FASTEST_M_S * min(at_s - track.at_s, 0.5):
         return math.inf
     same_things = bool(set(figure.holds) & set(track.held))
-    unlike = 1 - figure.appearance.likeness(track.figure.appearance)
+    unlike = 1 - figure.appearance.likeness(track.looks)
     return miss_m**2 + LOOKS_WEIGHT * unlike - SLACK_M**2 * same_things
 
 
@@ -171,6 +176,7 @@ def _follow(track: Track, sighting: _Sighting, at_s: float) -> None:
     across_m_s = ((sighting.spot - track.spot) / sighting.line).imag / (at_s - track.at_s)
     measured = sighting.line * complex(0, max(-FASTEST_M_S, min(FASTEST_M_S, across_m_s)))
     track.velocity = (track.velocity + measured) / 2
+    track.looks = track.looks.blended(sighting.figure.appearance, min(at_s - track.at_s, 0.5) / LOOKS_S)
     track.figure, track.spot, track.at_s = sighting.figure, sighting.spot, at_s
     track.apart_s = at_s
     track.held = [*track.held, *set(sighting.figure.holds)][-20:]

@@ -19,7 +19,7 @@ from robots.trees.leaves import Leaf
 from robots.vision.eyes import REMEMBERED_PICTURES
 from robots.vision.people import FindPeople
 from robots.vision.tracking.choice import Choice
-from robots.vision.tracking.crowd import Crowd, Track, relative
+from robots.vision.tracking.crowd import ECHO_S, Crowd, Track, relative
 from robots.vision.tracking.pursuit import is_barred, towards
 
 if TYPE_CHECKING:
@@ -87,7 +87,8 @@ class Follow(Leaf):
         self._first_s = self._first_s or scene.now_s
         self._crowd.update(seen)
         target, in_view = self._target, self._crowd.in_view
-        if target and target.at_s == seen.at_s and not self._search:
+        # Someone who is missed for a moment is mostly behind another, who may look the same.
+        if target and seen.at_s - target.at_s <= ECHO_S and not self._search:
             return
         strangers = target.others if target else set()
         if found := self._choice.pick([track for track in in_view if track.number not in strangers], seen.state):

@@ -132,6 +132,41 @@ def test_it_keeps_its_person_when_a_double_with_an_umbrella_crosses_in_front(wal
 
 
 @pytest.mark.full
+def test_one_missed_picture_does_not_hand_it_to_a_double_who_has_just_come(walk, detector):
+    walk = walk()
+    owner = walk.person(2.7, 0, RED, umbrella=True)
+    walk.follow()
+    walk.run(1.5)
+    walk.person(3, 1.5, RED, umbrella=True)
+    detect, first = detector.detect, detector.calls
+
+    def blinking(image, min_score):
+        found = detect(image, min_score)
+        return tuple(d for d in found if detector.calls != first + 2 or abs(d.box.centre[0] - image.width / 2) > 15)
+
+    detector.detect = blinking
+    walk.run(4)
+    assert walk.faces(owner)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(("seconds", "kept"), [(0.9, False), (12, True)])
+def test_colours_may_change_slowly_as_with_the_light_and_not_as_a_box_slides_to_another(walk, detector, seconds, kept):
+    walk = walk()
+    owner = walk.person(2.7, 0, RED, umbrella=True)
+    walk.follow()
+    walk.run(1.5)
+    box, steps = detector.detect(walk.twin.pictures()["front"].image, 0)[0], round(seconds * 10)
+    detector.detect = lambda image, min_score: (box,)
+    for step in range(steps + 60):
+        owner.looks = looks(RED)
+        owner.looks.photo.paste(BLUE, (0, 0, min(50, 10 + 30 * step // steps), 175))
+        owner.looks.photo.paste((step, 0, 0), (0, 0, 50, 5))
+        walk.run(0.1)
+    assert any("lost" in line for line in walk.shift.said()) != kept
+
+
+@pytest.mark.full
 def test_it_waits_for_someone_who_is_hidden_behind_a_passer_by(walk):
     walk = walk()
     owner, other = walk.person(5, 0, RED, umbrella=True), walk.person(2.5, -1, GREEN)
