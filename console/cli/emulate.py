@@ -1,7 +1,6 @@
 """`watchfloor emulate`."""
 
 import shlex
-import signal
 import sys
 import threading
 import tomllib
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from console.cli.options import Choices, json_option, print_json, print_text, site_options
+from console.cli.signals import ending_signals
 from robots.text import did_you_mean
 
 if TYPE_CHECKING:
@@ -33,16 +33,15 @@ def command(choices: Choices, kind: str, robot: str | None, options: tuple[str, 
     """
     from robots.drivers.emulation.rehearsal import emulate
 
-    site, ended = choices.load(), threading.Event()
+    site = choices.load()
     chosen, driver = _choose(site, kind.strip().lower(), robot)
     with TemporaryDirectory(prefix="watchfloor-") as folder:
         emulated = emulate(site, chosen, driver, Path(folder), dict(map(_option, options)))
         try:
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-                signal.signal(number, lambda *_: ended.set())
-            _announce(emulated, chosen, driver, as_json=as_json)
-            threading.Thread(target=_take_mishaps, args=(emulated.emulator,), daemon=True).start()
-            ended.wait()
+            with ending_signals() as wait_for_one:
+                _announce(emulated, chosen, driver, as_json=as_json)
+                threading.Thread(target=_take_mishaps, args=(emulated.emulator,), daemon=True).start()
+                wait_for_one()
         finally:
             emulated.emulator.close()
 

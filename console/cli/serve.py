@@ -1,12 +1,10 @@
 """`watchfloor serve`."""
 
-import signal
-import threading
-
 import click
 
 from console.cli.interpreter import keep_responsive
 from console.cli.options import Choices, print_text, site_and_model_options
+from console.cli.signals import ending_signals
 
 
 @click.command("serve")
@@ -18,17 +16,15 @@ def command(choices: Choices) -> int:
     """
     from console.station.live import LiveStation
 
-    ending = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: ending.set())
-    home, site = choices.home(), choices.load()
-    keep_responsive()
-    live = LiveStation(home, site)
-    try:
-        print_text(f"The station of {site.name} is running, with its state in {home.folder}.")
-        ending.wait()
-    finally:
-        live.shut_down()
+    with ending_signals() as wait_for_one:
+        home, site = choices.home(), choices.load()
+        keep_responsive()
+        live = LiveStation(home, site)
+        try:
+            print_text(f"The station of {site.name} is running, with its state in {home.folder}.")
+            wait_for_one()
+        finally:
+            live.shut_down()
     if live.unsettled:
         print_text(f"watchfloor: not seen at rest: {', '.join(live.unsettled)}. Go and look.", err=True)
     if live.unwritten:
