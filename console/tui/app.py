@@ -41,7 +41,7 @@ class WatchfloorApp(App[None]):
         self.theme = "ansi-dark"
         self.animation_level = "none"
         self.line = StationLine(connect, lambda: self.post_message(EventsArrived()))
-        self.floor = Floor()
+        self.floor = Floor(self.line.take)
         self.driver_class = sending_stops(self.driver_class, lambda: self.line.send(Stop()))
 
     def get_default_screen(self) -> Floor:

@@ -71,8 +71,9 @@ class Floor(Screen[None]):
         Binding("ctrl+o", "card('next')"),
     ]
 
-    def __init__(self) -> None:
+    def __init__(self, take_waiting: Callable[[], list[Event]] = list) -> None:
         super().__init__()
+        self._take_waiting = take_waiting
         self._mapped_s = 0.0
         self.fleet, self.alerts, self.map = FleetPane(), AlertsPane(), MapPane()
         self.trace, self.tree_pane = TracePane(), TreePane()
@@ -113,7 +114,7 @@ class Floor(Screen[None]):
 
     def on_mount(self) -> None:
         self._arrange()
-        self.set_interval(1.0, self._redraw_state)
+        self.set_interval(1.0, self._each_second)
         self.map.gives_way = self._keys_first
 
     def on_resize(self) -> None:
@@ -336,6 +337,12 @@ class Floor(Screen[None]):
     def _keys_first(self) -> bool:
         """A large fleet takes so long to draw that, while someone types, it is drawn only by the timer."""
         return self.latest is not None and len(self.latest.robots) > LARGE_FLEET and self.prompt.typing
+
+    def _each_second(self) -> None:
+        """What came while the screen was stalled is taken first, or a live station would be called silent."""
+        if batch := self._take_waiting():
+            self.receive(batch)
+        self._redraw_state()
 
     def _redraw_state(self) -> None:
         if self._banner.display != bool(lost := self.lost):

@@ -111,6 +111,18 @@ async def test_old_state_is_never_shown_as_live(sit):
         assert seat.screen.count("UNKNOWN") == 7
 
 
+async def test_a_stalled_screen_rings_only_if_the_station_too_was_silent(sit):
+    async with sit() as seat:
+        rings = []
+        seat.app.bell = lambda: rings.append(seat.floor.lost)
+        seat.shift.run(5)
+        seat.floor._each_second()
+        assert rings == []
+        seat.shift.clock.advance(5)
+        seat.floor._each_second()
+        assert rings == ["The station does not answer."]
+
+
 async def test_a_bad_site_closes_the_screen_and_is_kept_for_the_command_line():
     def connect(listener):
         raise InputError("site.toml", "name", "it is missing")
