@@ -133,8 +133,13 @@ class Understanding:
         cried = cried_at(text, sentences[0].tokens, situation, self._site)
         for sentence in sentences if len(text) <= MAX_CHARACTERS else ():
             if not sentence.too_long and (reply := self._reply(sentence, text, situation)):
-                at_the_robots = cried and isinstance(reply, No) and _nothing_is_open(situation)
-                return Understood(Stop(cried) if at_the_robots else reply, sentence.language)
+                declines_nothing = isinstance(reply, No) and _nothing_is_open(situation)
+                if declines_nothing and cried:
+                    return Understood(Stop(cried), sentence.language)
+                lexicon = self._books[sentence.language].lexicon
+                if declines_nothing and leaving_a_mode(text, sentence.tokens, lexicon, situation):
+                    return None
+                return Understood(reply, sentence.language)
         first = sentences[0]
         if cried and self._meaning(text, first.language, situation).lost:
             return Understood(Stop(cried), first.language)

@@ -18,10 +18,12 @@ def leaving_a_mode(text: str, tokens: Sequence[Token], lexicon: Lexicon, situati
         return None
     (mode,) = modes
     known = [token for token in tokens if mode in token.senses] + of_kind(tokens, "robot", "zone")
-    said = set(word_classes(text, known, lexicon, lexicon.language.modes))
-    if said - {"around"} != {"leave"}:
-        return None
+    said = set(word_classes(text, known, lexicon, lexicon.language.modes)) - {"around"}
     scenes = whose(tokens, situation)
+    # Beside a card, "I don't want gesture mode" declines it.
+    renounced = said == {"unwanted"} and not situation.card and any(scene.state.mode == mode for scene in scenes)
+    if said != {"leave"} and not renounced:
+        return None
     meant = [scene for scene in scenes if scene.state.mode == mode or len(scenes) == 1]
     if not meant:
         return Answer((msg("None of the robots is in {mode} mode.", mode=Message(mode)),))

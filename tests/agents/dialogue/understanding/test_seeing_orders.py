@@ -51,6 +51,7 @@ def test_leaving_a_mode_is_never_read_as_entering_it(understanding, situation):
         *("turn off gesture mode on tello-1", "tello-1 gesture mode off", "cancel gesture mode", "ignore gestures"),
         *("take the drone out of gesture mode", "sai do modo de gestos", "tira o tello-1 do modo de gestos"),
         *("desliga o controle por gestos do drone", "tello-1, encerra o modo de gestos"),
+        *("get rid of gesture mode", "that's enough gesture mode", "chega de modo de gestos no tello-1"),
     ):
         assert meant(said) == Order((Action("tello-1", "set_mode", {"mode": "autonomous"}),)), said
     for said in (
@@ -62,3 +63,23 @@ def test_leaving_a_mode_is_never_read_as_entering_it(understanding, situation):
         assert "autonomous" not in repr(getattr(meant(said), "actions", ())), said
     assert meant("tello-1, disable gestures") == Stop(("tello-1",))
     assert meant("tello-1, muda do modo de gestos para o teclado").actions[0].args == {"mode": "keyboard"}
+
+
+@pytest.mark.parametrize(
+    "said", ["I don't want gesture mode any more", "we no longer need gesture mode", "Não quero mais o modo de gestos"]
+)
+def test_a_mode_that_is_not_wanted_is_left_unless_a_card_is_being_declined(shift, said):
+    assert [shift.say(text).kind for text in ("put spot-1 in gesture mode", "yes")] == ["proposal", "executed"]
+    shift.run(2)
+    assert [shift.say(text).kind for text in ("tello-1, take off", said)] == ["proposal", "cancelled"]
+    assert shift.station.fleet.snapshot().scenes["spot-1"].state.mode == "gesture"
+    assert [shift.say(text).kind for text in (said, "yes")] == ["proposal", "executed"]
+    shift.run(2)
+    assert shift.station.fleet.snapshot().scenes["spot-1"].state.mode == "autonomous"
+
+
+@pytest.mark.parametrize(
+    "said", ["I don't want to leave gesture mode", "I don't want gesture mode off", "não quero sair do modo de gestos"]
+)
+def test_not_wanting_to_leave_a_mode_orders_nothing(understanding, situation, said):
+    assert not isinstance(understanding.understand(said, situation).meaning, Order)
