@@ -1,16 +1,18 @@
-"""`watchfloor stop`."""
+"""`watchfloor stop`. It speaks the protocol's JSON itself, because the typed messages are slow to import."""
 
+import json
 import math
+import socket
 import time
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import click
 
 from console.cli.options import Choices, json_option, print_json, print_text, site_options
 from console.cli.signing import operator_name, operator_option
-from console.station.events import Closed, Event, FleetUpdate, Said
-from console.station.requests import Stop
+from console.station.home import locate_home
+from console.station.sockets import PROTOCOL_VERSION, dial
 
 PATIENCE_S = 5.0
 
@@ -29,20 +31,20 @@ class _Tally:
 def command(choices: Choices, target: str | None, as_json: bool) -> int:
     """Stop a robot, a zone or everything. Exits 1 unless every robot confirmed.
 
-    A name that the site does not know stops every robot.
+    A name that the site does not know stops every robot. The site file is not read, and need not exist.
     """
-    from console.station.client import Client
-
-    with Client(choices.home(), readonly=True, operator=_name_if_fit()) as client:
-        client.send(Stop(target))
-        tally = _await_confirmations(client.events(PATIENCE_S))
+    hello = {"type": "Hello", "protocol": PROTOCOL_VERSION, "readonly": True, "operator": _name_if_fit()}
+    with dial(locate_home(choices.site, demo=choices.demo)) as connection:
+        with suppress(OSError):  # A station that has hung up says why in what it sent.
+            connection.sendall(f"{json.dumps(hello)}\n{json.dumps({'type': 'Stop', 'target': target})}\n".encode())
+        tally = _await_confirmations(connection)
     if as_json:
         print_json({"robots": [{"id": robot, "confirmed": yes} for robot, yes in tally.confirmed.items()]})
     else:
         for robot, confirmed in tally.confirmed.items():
             print_text(f"{robot}: {'stopped' if confirmed else 'NOT CONFIRMED; the station keeps repeating the stop'}")
     if tally.trouble:
-        print_text(f"watchfloor: {tally.trouble} The stop was sent, but is not confirmed.", err=True)
+        print_text(f"watchfloor: {tally.trouble} The stop is not confirmed.", err=True)
     return int(not tally.confirmed or not all(tally.confirmed.values()))
 
 
@@ -55,19 +57,26 @@ def _name_if_fit() -> str:
         return ""
 
 
-def _await_confirmations(events: Iterator[Event]) -> _Tally:
+def _await_confirmations(connection: socket.socket) -> _Tally:
     tally, attached_s, deadline_s = _Tally(), math.inf, time.monotonic() + PATIENCE_S
-    for event in events:
-        match event:
-            case Closed(reason):
-                tally.trouble = reason
-            case Said(at_s, "stopped", actions=actions) if at_s >= attached_s and not tally.confirmed:
-                tally.confirmed = {action.robot: False for action in actions}
-            case FleetUpdate(at_s, robots):
-                attached_s = min(attached_s, at_s)
-                tally.confirmed |= {
-                    robot.id: bool(robot.stop_confirmed) for robot in robots if robot.id in tally.confirmed
-                }
-                if (tally.confirmed and all(tally.confirmed.values())) or time.monotonic() > deadline_s:
-                    break
-    return tally
+    connection.settimeout(PATIENCE_S)
+    try:
+        with connection.makefile("rb") as lines:
+            for event in map(json.loads, lines):
+                match event:
+                    case {"type": "Closed", "reason": reason}:
+                        return _Tally(tally.confirmed, reason)
+                    case {"type": "Said", "kind": "stopped"} if event["at_s"] >= attached_s and not tally.confirmed:
+                        tally.confirmed = {action["robot"]: False for action in event["actions"]}
+                    case {"type": "FleetUpdate", "at_s": at_s, "robots": robots}:
+                        attached_s = min(attached_s, at_s)
+                        tally.confirmed |= {
+                            r["id"]: bool(r["stop_confirmed"]) for r in robots if r["id"] in tally.confirmed
+                        }
+                        if (tally.confirmed and all(tally.confirmed.values())) or time.monotonic() > deadline_s:
+                            return tally
+    except TimeoutError:
+        return _Tally(tally.confirmed, "The station does not answer.")
+    except (OSError, ValueError):
+        return _Tally(tally.confirmed, "The connection to the station broke.")
+    return _Tally(tally.confirmed, "The station has stopped.")

@@ -1,34 +1,21 @@
 """A connection to a station in another process."""
 
-import socket
 import threading
 from collections.abc import Iterator
 from typing import Self
 
 from console.station import wire
-from console.station.errors import NoStation, NotAdmitted
 from console.station.events import Closed, Event
 from console.station.home import Home
 from console.station.requests import Request
-
-SEND_S = 2.0
+from console.station.sockets import PROTOCOL_VERSION, dial, hang_up
 
 
 class Client:
     def __init__(self, home: Home, *, readonly: bool = False, operator: str = "") -> None:
-        self._socket = socket.socket(socket.AF_UNIX)
-        wire.limit_sending(self._socket, SEND_S)
-        try:
-            with wire.address_of(home.socket) as address:
-                self._socket.connect(address)
-        except OSError as error:
-            self._socket.close()
-            if isinstance(error, PermissionError):
-                remedy = "Use the station's account, or join the group that the site names as `station.group`."
-                raise NotAdmitted(f"this account may not open the station of {home.site}. {remedy}") from None
-            raise NoStation(f"no station answers for {home.site}") from None
+        self._socket = dial(home)
         self._sending = threading.Lock()
-        self.send(wire.Hello(wire.PROTOCOL_VERSION, readonly, operator, pictures=True))
+        self.send(wire.Hello(PROTOCOL_VERSION, readonly, operator, pictures=True))
 
     def __enter__(self) -> Self:
         return self
@@ -42,7 +29,7 @@ class Client:
             try:
                 self._socket.sendall(wire.encode(request))
             except OSError:
-                wire.hang_up(self._socket)
+                hang_up(self._socket)
 
     def events(self, patience_s: float | None = None) -> Iterator[Event]:
         """They end with a `Closed`, also if the station is silent for `patience_s`."""
@@ -61,5 +48,5 @@ class Client:
             yield Closed("The station has stopped, or has dropped this console.")
 
     def close(self) -> None:
-        wire.hang_up(self._socket)
+        hang_up(self._socket)
         self._socket.close()

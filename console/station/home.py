@@ -20,6 +20,10 @@ class Home:
         return self.site == DEMO_SITE
 
     @property
+    def site_key(self) -> str:
+        return _key_of(self.site)
+
+    @property
     def private(self) -> Path:
         """For the station's account alone, even when a group may reach the socket."""
         return self.folder / "private"
@@ -51,17 +55,24 @@ class Home:
 
 def find_home(site: Path | None = None, *, demo: bool = False) -> Home:
     """`--site`, else WATCHFLOOR_SITE, else the one that `init` set up, else the demo."""
+    home = locate_home(site, demo=demo)
+    if not home.site.is_file():
+        remedy = "Write one with `watchfloor init`, or use `--demo`."
+        raise InputError(home.site, "", "there is no such site file", remedy)
+    return home
+
+
+def locate_home(site: Path | None = None, *, demo: bool = False) -> Home:
+    """Like `find_home`, but the site file need not exist: a station that is running no longer reads it."""
     named = DEMO_SITE if demo else site or os.environ.get("WATCHFLOOR_SITE") or _default_site() or DEMO_SITE
     path = Path(named).expanduser().resolve()
-    if path.is_dir():
+    if path.is_dir() or not (path.suffix or path.exists()):
         path /= "site.toml"
-    if not path.is_file():
-        raise InputError(path, "", "there is no such site file", "Write one with `watchfloor init`, or use `--demo`.")
     moved = _moved_home()
     if path == DEMO_SITE:
         return Home(path, (moved or _user_folder("state")) / "demo")
     if moved:
-        return Home(path, moved / "sites" / f"{path.stem}-{hashlib.sha256(os.fsencode(path)).hexdigest()[:10]}")
+        return Home(path, moved / "sites" / f"{path.stem}-{_key_of(path)[:10]}")
     # Beside the site file, so that every account that starts this site meets the same lock.
     return Home(path, path.with_name(f"{path.name}.state"))
 
@@ -73,6 +84,10 @@ def config_folder() -> Path:
 def set_default_site(path: Path) -> None:
     config_folder().mkdir(parents=True, exist_ok=True)
     (config_folder() / "default-site").write_text(f"{path.resolve()}\n", "utf-8")
+
+
+def _key_of(site: Path) -> str:
+    return hashlib.sha256(os.fsencode(site)).hexdigest()
 
 
 def _default_site() -> str | None:

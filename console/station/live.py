@@ -44,9 +44,9 @@ class LiveStation:
         self.unwritten = ""
         """After `shut_down`: a line for the user, if the journal's last entries were lost."""
         with ExitStack() as stack:
-            stack.enter_context(SiteLock(home))
+            lock = stack.enter_context(SiteLock(home))
             stack.callback(_log_to(home))
-            server = Server(home, site.group)
+            server = Server(home, site.group, lock.bound)
             stack.callback(server.close)
             store = Store(home.store)
             stack.callback(store.close)

@@ -1,32 +1,48 @@
 """One process at a time holds a site: its store, and with it the right to drive its robots."""
 
+import errno
 import fcntl
 import os
+import socket
+from contextlib import ExitStack
 from typing import Self
 
 from console.station.errors import SiteBusy
 from console.station.home import Home
+from console.station.sockets import site_address
 from grids.files import InputError
 
 
 class SiteLock:
-    """The system frees it when its holder dies, so there is never a stale one."""
+    """The system frees it when its holder dies, so there is never a stale one.
+
+    A lock file guards the store, and the site's address guards the robots from a station with another state folder.
+    """
 
     def __init__(self, home: Home) -> None:
         home.create()
-        try:
-            self._descriptor = os.open(home.lock, os.O_RDWR | os.O_CREAT, 0o600)
-        except OSError as error:
-            remedy = "Run Watchfloor from the account that owns this site."
-            raise InputError(home.lock, "", f"cannot be opened ({error.strerror})", remedy) from None
-        try:
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(self._descriptor)
-            raise SiteBusy(f"another process holds the site {home.site}") from None
+        with ExitStack() as stack:
+            try:
+                descriptor = os.open(home.lock, os.O_RDWR | os.O_CREAT, 0o600)
+            except OSError as error:
+                remedy = "Run Watchfloor from the account that owns this site."
+                raise InputError(home.lock, "", f"cannot be opened ({error.strerror})", remedy) from None
+            stack.callback(os.close, descriptor)
+            self.bound: socket.socket | None = None
+            """The socket that holds the site's address. A station also listens on it."""
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if address := site_address(home):
+                    self.bound = stack.enter_context(socket.socket(socket.AF_UNIX))
+                    self.bound.bind(address)
+            except OSError as error:
+                if error.errno not in (errno.EWOULDBLOCK, errno.EADDRINUSE):
+                    raise
+                raise SiteBusy(f"another process holds the site {home.site}") from None
+            self._held = stack.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        os.close(self._descriptor)
+        self._held.close()

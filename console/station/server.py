@@ -3,10 +3,12 @@
 import grp
 import logging
 import os
+import pwd
 import socket
 import struct
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from queue import Full, Queue
 
@@ -15,6 +17,7 @@ from console.station.events import Closed, Event, Said
 from console.station.home import Home
 from console.station.operators import account_name, checked_name
 from console.station.picture_messages import CamerasRead, Pictured
+from console.station.sockets import PROTOCOL_VERSION, address_of, hang_up, limit_sending, not_admitted
 from console.station.station import Station
 from grids.files import InputError
 
@@ -28,13 +31,16 @@ log = logging.getLogger(__name__)
 class Server:
     """It answers nobody until `serve`, so a socket that cannot be made is reported before a robot is touched."""
 
-    def __init__(self, home: Home, group: str | None) -> None:
+    def __init__(self, home: Home, group: str | None, site_socket: socket.socket | None = None) -> None:
+        """`site_socket` is bound to the site's address, which has no file whose permissions could keep anyone out."""
+        self._home, self._group, self._site_socket = home, group, site_socket
         self._path, self._closed = home.socket, threading.Event()
+        self._accepting: list[threading.Thread] = []
         self._clients: set[socket.socket] = set()
         self._listener = socket.socket(socket.AF_UNIX)
         try:
             self._path.unlink(missing_ok=True)
-            with wire.address_of(self._path) as address:
+            with address_of(self._path) as address:
                 self._listener.bind(address)
             _admit(home, group)
         except OSError as error:
@@ -46,30 +52,39 @@ class Server:
             raise
 
     def serve(self, station: Station) -> None:
-        self._listener.listen()
-        threading.Thread(target=self._accept, args=(station,), name="socket", daemon=True).start()
+        for listener in filter(None, (self._listener, self._site_socket)):
+            listener.listen()
+            thread = threading.Thread(target=self._accept, args=(listener, station), name="socket", daemon=True)
+            self._accepting.append(thread)
+            thread.start()
 
     def close(self) -> None:
         if not self._closed.is_set():
             self._closed.set()
-            for connection in (self._listener, *self._clients):
-                wire.hang_up(connection)
+            for connection in filter(None, (self._listener, self._site_socket, *self._clients)):
+                hang_up(connection)
+            for thread in self._accepting:  # An address is not free while a thread still waits on it.
+                thread.join(1.0)
             self._listener.close()
             if os.access(self._path.parent, os.W_OK):
                 self._path.unlink(missing_ok=True)
 
-    def _accept(self, station: Station) -> None:
+    def _accept(self, listener: socket.socket, station: Station) -> None:
         while not self._closed.is_set():
             try:
-                connection, _ = self._listener.accept()
+                connection, _ = listener.accept()
             except OSError:  # Also when descriptors run out for a moment; a stop must find the socket afterwards.
                 self._closed.wait(ACCEPT_AGAIN_S)
-            else:
+                continue
+            if listener is self._listener or _is_admitted(_peer_uid(connection), self._group):
                 threading.Thread(target=self._serve, args=(connection, station), name="client", daemon=True).start()
+            else:
+                with connection, suppress(OSError):
+                    connection.send(wire.encode(Closed(not_admitted(self._home))), socket.MSG_DONTWAIT)
 
     def _serve(self, connection: socket.socket, station: Station) -> None:
         self._clients.add(connection)
-        wire.limit_sending(connection, STALLED_S)
+        limit_sending(connection, STALLED_S)
         outbox: Queue[Event | None] = Queue(BACKLOG_EVENTS)
         writer = threading.Thread(target=_write, args=(connection, outbox), name="client writer", daemon=True)
         writer.start()
@@ -78,13 +93,13 @@ class Server:
             try:
                 outbox.put_nowait(event)
             except Full:
-                wire.hang_up(connection)
+                hang_up(connection)
 
         try:
             with connection.makefile("rb") as lines:
                 hello = wire.decode(lines.readline(wire.MAX_REQUEST_BYTES), wire.HELLO)
-                if hello.protocol != wire.PROTOCOL_VERSION:
-                    raise ValueError(f"the station speaks version {wire.PROTOCOL_VERSION}; use the same release")
+                if hello.protocol != PROTOCOL_VERSION:
+                    raise ValueError(f"the station speaks version {PROTOCOL_VERSION}; use the same release")
                 uid, name = _peer_uid(connection), hello.operator and checked_name(hello.operator)
                 guest = uid not in (0, os.getuid())
                 told = emit if hello.pictures else partial(_in_words, emit)
@@ -99,7 +114,7 @@ class Server:
         finally:
             emit(None)
             writer.join(1.0)
-            wire.hang_up(connection)
+            hang_up(connection)
             self._clients.discard(connection)
             connection.close()
 
@@ -127,13 +142,22 @@ def _admit(home: Home, group: str | None) -> None:
         path.chmod(shared if group else alone)
 
 
+def _is_admitted(uid: int, group: str | None) -> bool:
+    if uid in (0, os.getuid()):
+        return True
+    with suppress(KeyError):
+        account = pwd.getpwuid(uid)
+        return group is not None and grp.getgrnam(group).gr_gid in os.getgrouplist(account.pw_name, account.pw_gid)
+    return False
+
+
 def _write(connection: socket.socket, outbox: Queue[Event | None]) -> None:
     try:
         while (event := outbox.get()) is not None:
             connection.sendall(wire.encode(event))
     except BlockingIOError:
         log.warning("dropped a console that took nothing for %g s", STALLED_S)
-        wire.hang_up(connection)
+        hang_up(connection)
     except OSError:
         return
 

@@ -8,7 +8,7 @@ from itertools import count
 from queue import Full, Queue
 
 from backends.speech.sound import Sound
-from console.station.wire import hang_up
+from console.station.sockets import hang_up
 from console.voice import messages, sockets
 
 BACKLOG_MESSAGES = 100

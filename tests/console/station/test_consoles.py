@@ -17,7 +17,7 @@ from queue import Queue
 
 import pytest
 
-from console.station import wire
+from console.station import sockets, wire
 from console.station.attachment import Attachment
 from console.station.client import Client
 from console.station.events import CardUpdate, Closed, FleetUpdate, MemoryReply, Said, SignedIn, Welcome
@@ -122,9 +122,9 @@ def test_a_stalled_console_is_dropped_while_the_rest_go_on_and_it_sees_everythin
     station = start().station
     lines = [f"{number} {'x' * 1000}" for number in range(900)]
     with socket.socket(socket.AF_UNIX) as stalled, Client(find_home()) as other:
-        with wire.address_of(find_home().socket) as address:
+        with sockets.address_of(find_home().socket) as address:
             stalled.connect(address)
-        stalled.sendall(wire.encode(wire.Hello(wire.PROTOCOL_VERSION)))
+        stalled.sendall(wire.encode(wire.Hello(sockets.PROTOCOL_VERSION)))
         while len(station.sessions) < 2:
             time.sleep(0.02)
         for line in lines:
@@ -200,7 +200,7 @@ def test_a_console_that_does_not_know_pictures_gets_the_findings_in_words(start)
     with Client(find_home()) as new, socket.socket(socket.AF_UNIX) as old:
         assert first(new.events(10), CamerasRead).news == ("dark",)
         old.settimeout(10)
-        with wire.address_of(find_home().socket) as address:
+        with sockets.address_of(find_home().socket) as address:
             old.connect(address)
         old.sendall(b'{"type": "Hello", "protocol": 1}\n')
         known = {name: kind for name, kind in wire.EVENTS.items() if kind not in (Pictured, CamerasRead)}

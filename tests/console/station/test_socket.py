@@ -1,16 +1,19 @@
 import socket
 import stat
+import subprocess
+import sys
 
 import pytest
 
-from console.station import wire
+from console.station import sockets, wire
 from console.station.client import Client
-from console.station.errors import SiteBusy
+from console.station.errors import NoStation, SiteBusy
 from console.station.events import CardUpdate, Closed, FleetUpdate, Said
 from console.station.home import find_home
 from console.station.live import LiveStation
 from console.station.rehearsal import simulated_copy
 from console.station.requests import Confirm, InjectFault, Say, WatchTree
+from robots.site.load import load_site
 
 
 @pytest.fixture
@@ -79,7 +82,7 @@ def test_a_site_has_one_station_and_only_its_account_opens_the_socket(live, site
 
 @pytest.mark.parametrize("greeting", [b'{"type": "Hello", "protocol": 99}\n', b"\xff garbage\n", b"[1]\n"])
 def test_a_client_that_speaks_something_else_is_told_and_dropped(live, greeting):
-    with socket.socket(socket.AF_UNIX) as raw, wire.address_of(find_home().socket) as address:
+    with socket.socket(socket.AF_UNIX) as raw, sockets.address_of(find_home().socket) as address:
         raw.connect(address)
         raw.sendall(greeting)
         assert isinstance(wire.decode(raw.makefile("rb").readline(), wire.EVENTS), Closed)
@@ -93,3 +96,57 @@ def test_a_console_hears_that_its_station_has_gone(live):
         first(events, FleetUpdate)
         live.shut_down()
         assert isinstance(list(events)[-1], Closed)
+
+
+@pytest.fixture
+def served(site_file):
+    path = site_file()
+    station = LiveStation(find_home(path), simulated_copy(load_site(path)))
+    yield path
+    station.shut_down()
+
+
+@pytest.mark.parametrize("mishap", ["deleted", "broken", "folder moved"])
+def test_a_stop_needs_no_site_file(served, cli, mishap):
+    match mishap:
+        case "deleted":
+            served.unlink()
+        case "broken":
+            served.write_bytes(b"[[[\xff")
+        case "folder moved":
+            served.parent.rename(served.parent.with_name("elsewhere"))
+    for named in (served, served.parent):
+        stopped = cli("stop", "lab", "--site", named)
+        assert (stopped.status, stopped.out) == (0, "spot-1: stopped\n")
+
+
+def test_a_stop_imports_nothing_slow(served):
+    program = "import sys; from console.cli.main import run; status = run(sys.argv[1:]); print(status, *sys.modules)"
+    command = [sys.executable, "-c", program, "stop", "--site", served]
+    status, *modules = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()[-1].split()
+    assert status == "0"
+    assert {"agents", "pydantic", "rich", "console.station.events", "robots.site"}.isdisjoint(modules)
+
+
+def test_another_home_finds_the_same_station_and_cannot_start_a_second(served, cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("WATCHFLOOR_HOME", str(tmp_path / "another"))
+    with pytest.raises(SiteBusy):
+        LiveStation(find_home(served), load_site(served))
+    assert not find_home(served).store.exists()
+    assert cli("stop", "lab", "--site", served).out == "spot-1: stopped\n"
+    assert cli("report", "--json", "--site", served).lines[0]["held"] == ["spot-1"]
+
+
+def test_the_sites_address_admits_no_stranger(served, cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("WATCHFLOOR_HOME", str(tmp_path / "another"))
+    monkeypatch.setattr("console.station.server._peer_uid", lambda connection: 54321)
+    refused = cli("stop", "--site", served)
+    assert (refused.status, refused.out, "may not open the station" in refused.err) == (1, "", True)
+
+
+def test_a_site_is_free_again_as_soon_as_its_station_has_ended(site_file):
+    path = site_file()
+    for _ in range(2):
+        LiveStation(find_home(path), simulated_copy(load_site(path))).shut_down()
+    with pytest.raises(NoStation):
+        Client(find_home(path))

@@ -19,7 +19,7 @@ from pathlib import Path
 
 import pytest
 
-from console.station import wire
+from console.station import sockets
 from console.station.home import find_home
 from console.station.operators import account_name
 from tests.sshd import sshd  # noqa: F401
@@ -211,7 +211,7 @@ def test_a_real_drivers_station_outlives_the_connection_and_lands_on_sigterm(ssh
 
 def station_process(home):
     """A descriptor, which unlike a process number can never come to mean another process."""
-    with socket.socket(socket.AF_UNIX) as probe, wire.address_of(home.socket) as address:
+    with socket.socket(socket.AF_UNIX) as probe, sockets.address_of(home.socket) as address:
         probe.connect(address)
         return os.pidfd_open(struct.unpack("iII", probe.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0])
 
