@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from memory.journal import Entry, EntryKind, Journal
 from memory.store import StoreError
-from robots.clock import Clock
+from robots.clock import CalendarClock, Clock
 from robots.message import msg
 
 STATION = "station"
@@ -83,8 +84,11 @@ class Logbook:
                 del self._waiting[:most]
                 most = BATCH_ENTRIES
             lost = f"; {self._lost} entries from meanwhile were lost" * bool(self._lost)
-            self.journal.write(Entry(self._clock.now(), "note", STATION, f"the journal can be written again{lost}"))
+            self.journal.write(
+                Entry(CalendarClock(self._clock).now(), "note", STATION, f"the journal can be written again{lost}")
+            )
         except StoreError:
+            self.journal.expect(self._waiting)
             return False
         self.fault, self._lost = "", 0
         self._reassure(f"The journal can be written again{lost}. Orders are accepted.")
@@ -97,6 +101,8 @@ class Logbook:
 
     def _written(self, *entries: Entry) -> bool:
         entries, self._gathered = (*self._gathered, *entries), []
+        if correction_s := self._clock.correction_s():
+            entries = tuple(replace(entry, at_s=entry.at_s + correction_s) for entry in entries)
         entries = (*self._carried_out(entries), *entries)
         try:
             if self.catch_up():
@@ -106,6 +112,7 @@ class Logbook:
             self.fault = str(error)
             self._warn(f"{UNWRITABLE} ({error})")
         self._keep(entries)
+        self.journal.expect(self._waiting)
         return False
 
     def _carried_out(self, entries: Iterable[Entry]) -> Iterator[Entry]:

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from typing import get_args
 
 from backends.chat.endpoint import HOSTED, USUAL_KEY_ENV, Endpoint, checked_address, is_hosted
@@ -37,6 +38,12 @@ class Models:
         """None means built in. Ask again for each piece of work, since the console can switch."""
         name, reasoning_tokens = self._choice(agent)
         return self._model(name, reasoning_tokens) if name in self._tables else None
+
+    def load(self) -> None:
+        """Import the SDKs of the site's models, which takes seconds."""
+        for backend in {table.backend for table in self._tables.values()} - {BUILTIN}:
+            import_module("backends.chat.served")
+            import_module(f"backends.chat.{backend}_wire")
 
     def context_tokens(self, agent: str) -> int:
         """The most that a request of this agent's may hold."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from threading import get_ident
+from threading import Event, get_ident
 from types import ModuleType
 from typing import Self
 
@@ -21,6 +21,7 @@ KEEP_TO_PRICE = 3
 """For each cell of distance from the side. Going one cell nearer and back takes two steps, so it always pays."""
 
 _loaded: dict[str, ModuleType] = {}
+_deferred = Event()
 
 
 @dataclass(frozen=True)
@@ -112,11 +113,18 @@ def load_compiled_search() -> ModuleType:
 
     fastsearch.shortest_path(bytes(1), 1, 1, 0, 0)
     fastsearch.shortest_way(bytes(1), 1, 1, 0, 0)
+    fastsearch.cheapest_way(bytes(1), 0, 0, (1,), (1,))
     return _loaded.setdefault("search", fastsearch)
 
 
+def defer_compiled_search() -> None:
+    """No search will load the compiler by itself. Each is interpreted until `load_compiled_search` is called."""
+    _deferred.set()
+
+
 def _compiled_search(cells: int) -> ModuleType | None:
-    return _loaded.get("search") or (load_compiled_search() if cells > MAX_INTERPRETED_CELLS else None)
+    worth_loading = cells > MAX_INTERPRETED_CELLS and not _deferred.is_set()
+    return _loaded.get("search") or (load_compiled_search() if worth_loading else None)
 
 
 def joined(ways: Sequence[Way]) -> Way:

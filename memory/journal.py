@@ -10,6 +10,8 @@ from robots.text import redact
 
 EntryKind = Literal[
     "started",
+    "roster",
+    "damage",
     "asked",
     "proposed",
     "confirmed",
@@ -45,6 +47,7 @@ PASSING = frozenset(
     {"asked", "confirmed", "declined", "withdrawn", "dispatched", "result", "ended", "note", "shift_note", "signed_in"}
 )
 """Kinds that say nothing of how things stand once their work is over."""
+LONGEST_GAP_S = 3 * 86_400
 _COLUMNS = "at_s, kind, who, text, robot, ref, detail"
 
 
@@ -70,7 +73,15 @@ class Journal:
             (e.at_s, e.kind, e.who, _redacted(e.text), e.robot, e.ref, json.dumps(_redacted(e.detail))) for e in entries
         ]
         places = ", ".join(["(?, ?, ?, ?, ?, ?, ?)"] * len(rows))
-        self._store.rows(f"INSERT INTO journal ({_COLUMNS}) VALUES {places}", [value for row in rows for value in row])
+        statement = f"INSERT INTO journal ({_COLUMNS}) VALUES {places} RETURNING seq, at_s"
+        written = self._store.rows(statement, [value for row in rows for value in row])
+        if self._store.watermark:
+            self._store.watermark.raise_to(*max(written))
+
+    def expect(self, waiting: Sequence[Entry]) -> None:
+        """These could not be written yet. If the station ends before they are, the store counts as damaged."""
+        if waiting and self._store.watermark:
+            self._store.watermark.expect(len(waiting), waiting[-1].at_s)
 
     def since(self, at_s: float = 0.0, most: int = 50_000) -> list[Entry]:
         """The newest entries, oldest first."""
@@ -103,16 +114,24 @@ class Journal:
         statement = f"SELECT seq, {_COLUMNS} FROM journal WHERE seq > ? AND at_s >= ? AND at_s < ? ORDER BY seq LIMIT ?"
         return [(row[0], _entry(row[1:])) for row in self._store.rows(statement, [after, since_s, until_s, most])]
 
-    def prune(self, before_s: float) -> int:
-        """Deletes older entries, but for each robot's or zone's last word on anything that may still stand."""
-        # By number, not by time: a clock that was set back must not part a dispatch from its later result.
-        old = "seq < (SELECT coalesce(min(seq), 1e18) FROM journal WHERE at_s >= ?)"
+    def prune(self, keep_s: float) -> int:
+        """Deletes older entries, but for each robot's or zone's last word on anything that may still stand.
+
+        An entry's age is the sum of the gaps between the entries after it, and a long gap counts only in part. So a
+        clock that is wrong by years cannot make the journal look old, and one that was wrong cannot keep it young.
+        """
+        gaps = "SELECT seq, lead(at_s, 1, at_s) OVER (ORDER BY seq) - at_s AS gap_s FROM journal"
+        ages = f"SELECT seq, sum(greatest(-$gap, least($gap, gap_s))) OVER (ORDER BY seq DESC) AS age_s FROM ({gaps})"
+        # By number, not by age: a clock that was set back must not part a dispatch from its later result.
+        old = f"seq < (SELECT min(seq) FROM ({ages}) WHERE age_s <= $keep)"
         standing = (
-            "SELECT max(seq) FROM journal WHERE NOT list_contains(?, kind)"
-            " GROUP BY kind, robot, CASE WHEN try_cast(ref AS DOUBLE) IS NULL OR kind = 'keep_out' THEN ref END"
+            "SELECT max(seq) FROM journal WHERE NOT list_contains($passing, kind)"
+            " GROUP BY kind, robot, CASE WHEN try_cast(ref AS DOUBLE) IS NULL OR kind = 'keep_out' THEN ref END,"
+            " kind = 'held' AND text = 'stop'"
         )
         statement = f"DELETE FROM journal WHERE {old} AND seq NOT IN ({standing})"
-        return int(self._store.rows(statement, [before_s, sorted(PASSING)])[0][0])
+        values = {"gap": min(LONGEST_GAP_S, keep_s / 4), "keep": keep_s, "passing": sorted(PASSING)}
+        return int(self._store.rows(statement, values)[0][0])
 
     def unfinished(self) -> list[Entry]:
         """Dispatches with no result: what a crash interrupted."""
@@ -132,12 +151,13 @@ class Journal:
         entries = self._entries(condition, operator, most)[::-1]
         return [entry.text for entry in entries if entry.detail.get("outcome") not in ("executed", "cancelled")]
 
-    def held_robots(self) -> set[str]:
+    def holds(self) -> dict[str, str]:
+        """The robots that are on hold, each with the reason if that was anything but a stop."""
         rows = self._store.rows(
-            "SELECT robot FROM journal WHERE kind IN ('held', 'released') GROUP BY robot"
-            " HAVING arg_max(kind, seq) = 'held'"
+            "SELECT robot, arg_max(text, seq) FILTER (text <> 'stop') FROM journal j WHERE kind = 'held' AND seq >"
+            " (SELECT coalesce(max(seq), 0) FROM journal WHERE kind = 'released' AND robot = j.robot) GROUP BY robot"
         )
-        return {robot for (robot,) in rows}
+        return {robot: reason or "" for robot, reason in rows}
 
     def latest(self, *kinds: EntryKind) -> list[Entry]:
         """Of all entries of these kinds, the newest for each robot and `ref`; oldest first."""

@@ -2,7 +2,8 @@
 
 import re
 import threading
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
@@ -11,9 +12,13 @@ from typing import Any
 import duckdb
 
 from grids.files import InputError
+from memory.watermark import Watermark
 
 REOPEN_S, CLOSE_S = 1.0, 3.0
 _SETTINGS: dict[str, Any] = {"threads": 1, "autoinstall_known_extensions": False}
+_RECORD_DAMAGE = (
+    "INSERT INTO journal (at_s, kind, who, text, detail) VALUES (?, 'damage', 'station', ?, '{}') RETURNING seq, at_s"
+)
 _UNTOUCHED = "It was left as it is."
 
 
@@ -29,18 +34,23 @@ class Store:
         self._idle, self._users = threading.Condition(), 0
         self._fault = ""
         self._closed, self._reopening = threading.Event(), threading.Lock()
+        self.watermark = Watermark(path) if path else None
         try:
             if path and not path.exists():
                 _create(path)
-            elif path:
-                check_store(path)
+            last = check_store(path) if path else (0, None)
+            damage = self._damage(*last)
             self._database = duckdb.connect(path or ":memory:", config=_SETTINGS)
             _migrate(self._database)
+            if damage:
+                last = self._database.execute(_RECORD_DAMAGE, [time.time(), damage]).fetchall()[0]
+            if self.watermark:
+                self.watermark.raise_to(last[0], last[1] or 0.0)
         except (duckdb.Error, OSError) as error:
             remedy = "Check that the disk has room, and that this account may write there."
             raise InputError(path, "", f"the database cannot be written ({_first_line(error)})", remedy) from None
 
-    def rows(self, statement: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
+    def rows(self, statement: str, parameters: Sequence[object] | Mapping[str, object] = ()) -> list[tuple[Any, ...]]:
         with self.cursor() as cursor:
             return cursor.execute(statement, parameters).fetchall()
 
@@ -77,6 +87,14 @@ class Store:
             self._idle.wait_for(lambda: not self._users, CLOSE_S)
             self._database.close()
 
+    def _damage(self, last_seq: int, last_s: float | None) -> str:
+        """Describe what the store has lost, if anything, once a copy of its files has been kept."""
+        if self._path and self.watermark:
+            has_log = _log_of(self._path).exists()
+            if loss := self.watermark.loss(last_seq, last_s, has_log=has_log):
+                return f"the store is not whole: {loss}. Its files are kept in {self.watermark.keep_copies()}"
+        return ""
+
     def _broke(self, fault: str) -> None:
         """After a failed checkpoint DuckDB refuses everything until the file is opened again."""
         with self._idle:
@@ -96,8 +114,11 @@ class Store:
                 return
 
 
-def check_store(path: Path) -> None:
-    """Reads every table and writes nothing. Raises `InputError` for a store that this release must not open."""
+def check_store(path: Path) -> tuple[int, float | None]:
+    """Read every table, write nothing, and return the number and the time of the journal's last entry.
+
+    Raises `InputError` for a store that this release must not open.
+    """
     try:
         with duckdb.connect(path, read_only=True, config=_SETTINGS) as reader:
             tables = [name for (name,) in reader.execute("SELECT table_name FROM duckdb_tables()").fetchall()]
@@ -108,6 +129,7 @@ def check_store(path: Path) -> None:
                 raise InputError(path, "", cause, f"{_UNTOUCHED} Upgrade Watchfloor.")
             for table in tables:  # A block's checksum is verified only when the block is read.
                 reader.execute("SELECT max(hash(COLUMNS(*))) FROM query_table(?)", [table]).fetchall()
+            return reader.execute("SELECT coalesce(max(seq), 0), arg_max(at_s, seq) FROM journal").fetchall()[0]
     except (duckdb.Error, UnicodeError) as error:
         remedy = "Close what else has it open; if it is damaged, move it aside with its .wal file and restore a backup."
         cause = f"the database cannot be read ({_first_line(error)})"

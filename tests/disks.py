@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def disk_full():
+def disk_full(overwritable=0):
+    """The first `overwritable` bytes of a file can still be written, as blocks that it already has can."""
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (0, before[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (overwritable, before[1]))
     try:
         yield
     finally:

@@ -28,10 +28,12 @@ class Conditions:
         self._anchor: RobotState | None = None
         """The robot as it was when it last got anywhere."""
         self._anchor_s = self._unhindered_s = now_s
+        self._stalled_s = agent.stalled_s
 
     def judge(self, state: RobotState, now_s: float) -> Wrong:
         robot, wrong = self._agent.robot, Wrong()
         limits, fresh = robot.limits, state.is_fresh(now_s, robot.limits.stale_s)
+        self._leave_out_stalls()
         if state.trouble:
             wrong[HELP] = Priority.HIGH, state.trouble[:MOST_CHARACTERS]
         if state.at_s is None:
@@ -56,6 +58,15 @@ class Conditions:
         if self._agent.jam:
             wrong[STUCK] = Priority.HIGH, self._agent.jam[:MOST_CHARACTERS]
         return wrong
+
+    def _leave_out_stalls(self) -> None:
+        """Time in which the station itself stood still counts against no robot."""
+        lost_s, self._stalled_s = self._agent.stalled_s - self._stalled_s, self._agent.stalled_s
+        if lost_s:
+            self._began_s += lost_s
+            self._anchor_s += lost_s
+            self._unhindered_s += lost_s
+            self._halting_s = self._halting_s and self._halting_s + lost_s
 
     def _ignores_stop(self, now_s: float, *, fresh: bool) -> bool:
         """The time of a robot that is out of service runs only once it is heard again."""

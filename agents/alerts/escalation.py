@@ -101,6 +101,9 @@ class Escalation:
         self._board.delivered(alert, "retrying")
         return RETRY_AFTER_S[earlier]
 
+    def _dated(self, at_s: float) -> str:
+        return datetime.fromtimestamp(at_s + round(self._clock.correction_s()), UTC).isoformat(timespec="seconds")
+
     def _body(self, call: _Call) -> dict[str, object]:
         site = self._site
         simulated = " (simulated)" * all(site.robots[alert.robot].simulated for alert in call.alerts)
@@ -115,7 +118,7 @@ class Escalation:
                 "count": alert.count,
                 "cleared": alert.cleared,
                 "simulated": site.robots[alert.robot].simulated,
-                "unacknowledged_since": datetime.fromtimestamp(alert.unanswered_s, UTC).isoformat(timespec="seconds"),
+                "unacknowledged_since": self._dated(alert.unanswered_s),
             }
             for alert in call.alerts
         ]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agents.alerts.board import OutOfService
-from agents.alerts.lifecycle import Alert, Shelf
+from agents.alerts.lifecycle import LEAST_SHELF_MINUTES, MOST_SHELF_MINUTES, Alert, Shelf
 from agents.alerts.watch import Watch
 from agents.dialogue.proposals import Proposals
 from agents.fleet.fleet import Fleet
@@ -12,7 +12,6 @@ from robots.clock import Clock
 from robots.message import Message, msg
 from robots.text import did_you_mean, plain
 
-LEAST_SHELF_MINUTES, MOST_SHELF_MINUTES = 1, 12 * 60
 MOST_REASON = 200
 _NOT_KEPT = " The journal cannot be written, so a restart may undo this."
 

@@ -5,6 +5,7 @@ from enum import IntEnum, StrEnum
 from typing import Literal
 
 HELP, LINK, BATTERY, STOP, STUCK = TOPICS = ("help", "link", "battery", "stop", "stuck")
+LEAST_SHELF_MINUTES, MOST_SHELF_MINUTES = 1, 12 * 60
 CALM_S = 60.0
 """A chattering alert clears only once its condition has stayed away for this long."""
 Delivery = Literal["", "retrying", "sent", "failed"]

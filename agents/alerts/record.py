@@ -4,7 +4,7 @@ from dataclasses import asdict, fields, replace
 from typing import Any, get_args
 
 from agents.alerts.board import AlertBoard, Change, Happening, OutOfService
-from agents.alerts.lifecycle import Alert, Priority, Shelf
+from agents.alerts.lifecycle import MOST_SHELF_MINUTES, Alert, Priority, Shelf
 from agents.logbook import STATION, Logbook
 from memory.journal import Entry, Journal
 from robots.clock import Clock
@@ -13,11 +13,11 @@ from robots.site.model import Site
 _FIELDS = {field.name for field in fields(Alert)}
 
 
-def restored_board(journal: Journal, site: Site) -> AlertBoard:
+def restored_board(journal: Journal, site: Site, now_s: float) -> AlertBoard:
     """The board as it was last written, without the robots that the site no longer has."""
     zones = {name: robot.zone.name for name, robot in site.robots.items()}
     kept = [entry.detail["alert"] for entry in journal.latest(*get_args(Happening)) if "alert" in entry.detail]
-    alerts = [_alert(values, zones[values["robot"]]) for values in kept if values["robot"] in zones]
+    alerts = [_alert(values, zones[values["robot"]], now_s) for values in kept if values["robot"] in zones]
     outages = [
         OutOfService(entry.robot, entry.who, entry.text, entry.at_s)
         for entry in journal.latest("out_of_service", "in_service")
@@ -55,9 +55,14 @@ def _text(change: Change) -> str:
     return f"{alert.text}: webhook {alert.webhook}" if change.what == "escalated" else alert.text
 
 
-def _alert(values: dict[str, Any], zone: str) -> Alert:
+def _alert(values: dict[str, Any], zone: str, now_s: float) -> Alert:
     alert = Alert(**{name: value for name, value in values.items() if name in _FIELDS})
     shelf = Shelf(**values["shelf"]) if values.get("shelf") else None
     # A new run tries the webhook afresh: its address may have been mended.
     alert = alert if alert.webhook == "sent" else replace(alert, webhook="")
-    return replace(alert, priority=Priority(alert.priority), shelf=shelf, zone=zone)
+    # What a run with its clock ahead left behind must not stay shelved, or unescalated, until that day comes.
+    if shelf and shelf.until_s > now_s + MOST_SHELF_MINUTES * 60:
+        shelf = replace(shelf, until_s=now_s)
+    calm_s = alert.calm_s and min(alert.calm_s, now_s)
+    alert = replace(alert, raised_s=min(alert.raised_s, now_s), unanswered_s=min(alert.unanswered_s, now_s))
+    return replace(alert, priority=Priority(alert.priority), shelf=shelf, zone=zone, calm_s=calm_s)

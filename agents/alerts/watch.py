@@ -26,7 +26,7 @@ _Kept = tuple[float, float | None, int, str, str, tuple[tuple[str, str], ...]]
 class Watch:
     def __init__(self, site: Site, fleet: Fleet, logbook: Logbook, clock: Clock) -> None:
         self._fleet, self._clock = fleet, clock
-        self.board, self.record = restored_board(logbook.journal, site), Record(logbook, clock)
+        self.board, self.record = restored_board(logbook.journal, site, clock.now()), Record(logbook, clock)
         self.board.on_change = self.record.changed
         self.on_raised: list[Callable[[Alert], None]] = []
         """Told when a robot in service gets a condition, and of one that it brings along from before."""
@@ -55,7 +55,7 @@ class Watch:
         news: list[Alert] = []
         for agent in self._fleet.agents.values():
             self._keep_logs(agent, now_s)
-            news += self._look_at(agent, now_s)
+            news += () if agent.excused else self._look_at(agent, now_s)
         self.board.age(now_s)
         if self.board.flood != flood:
             self.record.add(Entry(now_s, "note", STATION, f"an alert flood {'ended' if flood else 'began'}"))

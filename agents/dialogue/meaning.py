@@ -157,6 +157,7 @@ class Duty:
     on_mission: bool = False
     """That work is a mission from a file."""
     coming_to_rest: bool = False
+    hold_reason: str = ""
 
 
 @dataclass(frozen=True)

@@ -161,6 +161,7 @@ def draft(intent: Intent, fleet: Snapshot) -> Draft:
         interrupts=interrupts,
         rerouting_s={r: _crossing_s(fleet.scenes[r]) for r in working if _may_be_elsewhere(r, intent, steps, fleet)},
         remarks=checked.already
+        + _hold_reasons(robots, fleet)
         + (_calls_for_help(working, fleet) if intent.source == "prompt" else ())
         + _among_a_crew(steps, fleet),
     )
@@ -176,7 +177,16 @@ def _draft_goal(intent: Intent, goal: Goal, fleet: Snapshot) -> Draft:
         return shared
     robots = shared.envelope.robots
     permits, lifts = {r: fleet.permits[r] for r in robots}, tuple(r for r in robots if fleet.duties[r].held)
-    return Proposal(intent, (shared.steps,), permits, lifts, (), {}, shared.remarks, envelope=shared.envelope)
+    remarks = shared.remarks + _hold_reasons(robots, fleet)
+    return Proposal(intent, (shared.steps,), permits, lifts, (), {}, remarks, envelope=shared.envelope)
+
+
+def _hold_reasons(robots: Iterable[str], fleet: Snapshot) -> tuple[Message, ...]:
+    by_reason: dict[str, list[str]] = {}
+    for robot in robots:
+        if reason := fleet.duties[robot].hold_reason:
+            by_reason.setdefault(reason, []).append(robot)
+    return tuple(msg("On hold: {robots}, because {reason}.", robots=r, reason=why) for why, r in by_reason.items())
 
 
 def _under_way(zone: str) -> Message:

@@ -8,13 +8,14 @@ from itertools import groupby
 
 from agents.dialogue.gate import Authorisation
 from agents.dialogue.proposal import Snapshot
+from agents.fleet.carryover import roster_of, starting_holds, unanswered_damage
 from agents.fleet.goals.goal import Goal
 from agents.fleet.keep_outs import KeepOuts
 from agents.fleet.robot_agent import STOPPED, RobotAgent
 from agents.fleet.stock import StockBook
 from agents.fleet.work import Job, Work
 from agents.logbook import STATION, Logbook
-from robots.clock import Clock
+from robots.clock import Clock, LoopClock
 from robots.driver import Driver
 from robots.link import Link
 from robots.message import Message, msg
@@ -27,9 +28,15 @@ log = logging.getLogger(__name__)
 
 class Fleet:
     def __init__(
-        self, site: Site, drivers: Mapping[str, Driver], logbook: Logbook, clock: Clock, lanes: Lanes | None = None
+        self,
+        site: Site,
+        drivers: Mapping[str, Driver],
+        logbook: Logbook,
+        clock: Clock,
+        loop_clock: LoopClock,
+        lanes: Lanes | None = None,
     ) -> None:
-        self._logbook = logbook
+        self._site, self._logbook = site, logbook
         self.stock_book = StockBook(site, logbook)
         self.stock = self.stock_book.bales
         self.keep_outs = KeepOuts(site, logbook)
@@ -40,7 +47,7 @@ class Fleet:
                 self.stock_book,
                 self.keep_outs,
                 logbook,
-                clock,
+                loop_clock,
                 self._sent,
                 lanes,
             )
@@ -53,6 +60,8 @@ class Fleet:
         self.on_cancel_all: list[Callable[[Message], None]] = []
         self.unfinished_goals: dict[str, Goal] = {}
         """By zone: the tasks that its last goal left undone."""
+        self.ready = True
+        """False while the station loads what is slow. Only a landing or a sit begins meanwhile."""
         self._unheard = set(self.agents)
 
     def stop(self, robots: Iterable[str]) -> None:
@@ -75,6 +84,13 @@ class Fleet:
             for robot in robots:
                 self.agents[robot].drop_jobs("cancelled", STOPPED)
 
+    def hold(self, robot: str, reason: str) -> None:
+        """Stop a robot for a reason of the station's own. The card that would lift the hold shows it."""
+        self.stop([robot])
+        self.agents[robot].hold_reason = reason
+        self._logbook.write_soon("held", STATION, reason, robot)
+        self.agents[robot].drop_jobs("cancelled", STOPPED)
+
     def cancel_mission(self, robot: str, who: str) -> None:
         """Of a robot that has been stopped: what it left unfinished can no longer be taken up."""
         agent = self.agents[robot]
@@ -86,8 +102,12 @@ class Fleet:
         journal = self._logbook.journal
         dispatches, proposals = journal.unfinished(), journal.unended()
         crashed = [robot for robot in self.agents if any(entry.robot == robot for entry in dispatches)]
-        self.stop({*crashed, *(journal.held_robots() & set(self.agents))})
+        earlier = {robot: reason for robot, reason in journal.holds().items() if robot in self.agents}
+        self.stop({*crashed, *earlier})
+        for robot, reason in earlier.items():
+            self.agents[robot].hold_reason = reason
         self.record_stop(crashed, STATION)
+        self._hold_the_doubtful()
         for entry in dispatches:
             text = f"{entry.text}: interrupted by a crash"
             self._logbook.write("result", STATION, text, entry.robot, entry.ref, outcome="interrupted")
@@ -121,6 +141,7 @@ class Fleet:
         if authorisation.by_person:
             for robot in proposal.lifts:
                 self.agents[robot].link.release(proposal.permits[robot])
+                self.agents[robot].hold_reason = ""
             self._logbook.write_each("released", authorisation.by, "hold lifted", proposal.lifts)
         if not authorisation.queue:
             for item in proposal.interrupts:
@@ -138,6 +159,8 @@ class Fleet:
         self._cancel_stray_goals()
         with self._logbook.gathering():
             for agent in self.agents.values():
+                if agent.excused or not (self.ready or agent.coming_to_rest):
+                    continue
                 try:
                     agent.tick()
                 except Exception as error:  # a plugin's behaviour must not take the other robots' guards down with it
@@ -166,6 +189,16 @@ class Fleet:
                 agent.link.close()
         for thread in real:
             thread.join()
+
+    def _hold_the_doubtful(self) -> None:
+        """The holds are written before the new roster, so that a crash in between loses neither."""
+        journal, roster = self._logbook.journal, roster_of(self._site)
+        last, damaged = journal.last("roster"), unanswered_damage(journal)
+        with self._logbook.gathering():
+            for robot, reason in starting_holds(journal, self._site).items():
+                self.hold(robot, reason)
+        if damaged or last is None or last.detail["robots"] != roster:
+            self._logbook.write("roster", STATION, f"the site has {len(roster)} robots", robots=roster)
 
     def _sweep(self) -> None:
         ended = [work for work in self.running if work.progress != "running"]

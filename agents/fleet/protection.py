@@ -30,6 +30,8 @@ class Protection:
     def tick(self) -> None:
         for robot, skill in self._skills.items():
             agent = self._fleet.agents[robot]
+            if agent.excused:
+                continue
             scene = agent.scene()
             if (why := _danger(scene)) is None:
                 self._not_before_s = {key: at_s for key, at_s in self._not_before_s.items() if key[0] != robot}

@@ -18,7 +18,7 @@ from agents.fleet.work import Job, Progress
 from agents.logbook import STATION, UNWRITABLE, Logbook
 from grids.grid import Cell
 from robots.action import Action, Command, Result
-from robots.clock import Clock
+from robots.clock import LoopClock
 from robots.link import Link
 from robots.message import Message, msg
 from robots.site.model import Robot
@@ -46,7 +46,7 @@ class RobotAgent:
         stock: StockBook,
         keep_outs: KeepOuts,
         logbook: Logbook,
-        clock: Clock,
+        clock: LoopClock,
         on_dispatch: Callable[[Step], None],
         lanes: Lanes | None = None,
     ) -> None:
@@ -61,6 +61,8 @@ class RobotAgent:
         self.step: Step | None = None
         """The step that has been dispatched and has no result yet."""
         self.out_of_service: Message | None = None
+        self.hold_reason = ""
+        """Why it is on hold, if the station put it there and not a person."""
         self.jam = ""
         """Why it had to give up in a goal's traffic, until it next gets anywhere."""
         self._ref = ""
@@ -71,6 +73,16 @@ class RobotAgent:
         self._verdict: bool | None = None
         self.control = ControlMode(self, logbook)
         self._leaving = False
+        self._excused_until_s = 0.0
+
+    @property
+    def excused(self) -> bool:
+        """Its state is old only because the station stalled, so nothing is to be judged by it for now."""
+        return self._clock.now() < self._excused_until_s and not self.scene().fresh
+
+    @property
+    def stalled_s(self) -> float:
+        return self._clock.stalled_s
 
     @property
     def mode(self) -> str:
@@ -104,12 +116,19 @@ class RobotAgent:
         stock, paused, unfinished = self._stock.bales[self.robot.zone.name], self.ledger.paused, self._unfinished
         if unfinished and paused and paused.skill == unfinished.skill:
             unfinished = paused
-        return Scene(self.robot, state, self._clock.now(), stock, unfinished, keep_out, self.out_of_service, paused)
+        now_s, stalled_s = self._clock.now(), self._clock.stalled_s
+        return Scene(self.robot, state, now_s, stock, unfinished, keep_out, self.out_of_service, paused, stalled_s)
+
+    def excuse(self, stall_s: float) -> None:
+        """The station has just stalled for so long. A robot that was being heard gets time to be heard again."""
+        now_s, stale_s = self._clock.now(), self.robot.limits.stale_s
+        if self.link.state().age_s(now_s - stall_s) <= stale_s:
+            self._excused_until_s = now_s + stale_s
 
     def duty(self) -> Duty:
         step = self._next_step()
         if step is None:
-            return Duty(None, 0, self.link.held, self._why_stopped)
+            return Duty(None, 0, self.link.held, self._why_stopped, hold_reason=self.hold_reason)
         left = [step for job in self.jobs for step in job.left or job.steps]
         queued, after = len(self.jobs) - 1, left[-1].forecast.after
         left_s = None if any(step.skill.by_person for step in left) else total_duration_s(left)
@@ -122,6 +141,7 @@ class RobotAgent:
             left_s,
             self.ledger.running,
             step.skill.protective,
+            self.hold_reason,
         )
 
     def send(self, command: Command) -> Future[Result]:

@@ -44,7 +44,7 @@ from backends.embeddings import Embedder
 from grids.files import InputError
 from memory.store import Store, StoreError
 from robots.action import Action
-from robots.clock import Clock
+from robots.clock import CalendarClock, Clock
 from robots.site.model import Site
 
 __all__ = ["Supervisor", "stand_in"]
@@ -73,9 +73,9 @@ class Supervisor:
     ) -> None:
         self._site, self._clock, self._trace, self._models = site, clock, trace, models
         self._embedder = SiteEmbedder(site, embedder)
-        self._archivist = Archivist(store, self._embedder, clock) if store else None
+        self._archivist = Archivist(store, self._embedder, CalendarClock(clock)) if store else None
         self._recaller = recaller or self._archivist
-        self._casebook = Casebook(site, self._archivist, clock)
+        self._casebook = Casebook(site, self._archivist, CalendarClock(clock))
         self._loading = threading.Lock()
         self._analyst: tuple[Embedder | None, Analyst] | None = None
         self._playbooks: Playbooks | None = None
@@ -281,7 +281,7 @@ class Supervisor:
         if self._archivist is None:
             return "Not kept: memory is off."
         try:
-            return keep_wish(wish, self._archivist.preferences, operator, self._clock.now())
+            return keep_wish(wish, self._archivist.preferences, operator, CalendarClock(self._clock).now())
         except StoreError as error:
             return f"Not kept: it could not be stored ({error})."
         finally:

@@ -20,6 +20,7 @@ SHIFT = "shift"
 @click.command("report")
 @click.option("--note", metavar="TEXT", help="Add a note for the next shift first.")
 @click.option("--accept", metavar="NAME", help="Take the shift over under this name, which starts a new one.")
+@click.option("--strike", metavar="NAME", help="Strike off a robot or zone that has left the site file.")
 @click.option(
     "--audit",
     metavar="FILE",
@@ -35,6 +36,7 @@ def command(
     choices: Choices,
     note: str | None,
     accept: str | None,
+    strike: str | None,
     audit: Path | None,
     since: str | None,
     until: str | None,
@@ -43,12 +45,14 @@ def command(
     """Write the shift's handover, or the audit trail. A station may be running or not."""
     if audit is None and (since or until):
         raise click.UsageError("--since and --until go with --audit.")
-    if audit and (note, accept) != (None, None):
-        raise click.UsageError("--audit does not go with --note or --accept.")
+    if audit and (note, accept, strike) != (None, None, None):
+        raise click.UsageError("--audit does not go with --note, --accept or --strike.")
     with records_access(choices.home(), choices.load, operator_name()) as ask:
         if audit:
             _export(_entries(ask, since, until), audit, as_json=as_json)
             return
+        if strike is not None:
+            ask(records.StrikeOff(strike), records.Handover)
         if note is not None:
             ask(records.AddNote(note), records.Handover)
         accepted = None if accept is None else ask(records.AcceptHandover(accept), records.HandoverAccepted)

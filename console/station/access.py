@@ -100,7 +100,7 @@ def _ask_clerk(store: "Store", site: "Site", name: str, request: RecordsRequest)
 
     clock, account = SystemClock(), account_name(os.getuid())
     clerk = Clerk(store, clock, account, operator_label(account, name))
-    return clerk.answer(request, partial(standing_in, Journal(store), site, clock.now()))
+    return clerk.answer(request, partial(standing_in, Journal(store), site, clock))
 
 
 def _ask(

@@ -5,17 +5,22 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, starmap
+from shlex import quote
 from typing import Literal
 
+from agents.fleet.carryover import orphans, unanswered_damage
 from agents.models import Models
 from console.station.client import Client
 from console.station.errors import NoStation, SiteBusy
+from console.station.events import Closed
+from console.station.handover_messages import Handover, RecordsRefused, ShowHandover
 from console.station.home import Home
 from console.station.lock import SiteLock
 from grids.files import InputError
 from grids.planner import plan_route
 from grids.route import NoRoute, RouteRequest
+from memory.journal import Journal
 from memory.store import Store, migrations
 from robots.clock import SystemClock
 from robots.driver import Cameras
@@ -39,11 +44,11 @@ def check_site(home: Home, site: Site) -> Iterator[Finding]:
     yield Finding("site", "ok", f"{site.path}: {len(site.zones)} zones, {len(site.robots)} robots")
     try:
         with SiteLock(home):
-            yield from _guarded("store", lambda: _store(home))
+            yield from _store(home, site)
             with ThreadPoolExecutor(MAX_CONTACTS) as pool:
                 yield from chain.from_iterable(pool.map(_contact, site.robots.values()))
     except SiteBusy:
-        yield _running_station(home)
+        yield from _running_station(home)
     for robot in site.robots.values():
         yield from _reach(robot)
     yield from _workspaces(site)
@@ -72,17 +77,37 @@ def _workspaces(site: Site) -> Iterator[Finding]:
             yield Finding(zone.name, "problem", str(error))
 
 
-def _store(home: Home) -> Finding:
-    Store(home.store).close()
-    return Finding("store", "ok", f"{home.store}, version {max(migrations())}")
-
-
-def _running_station(home: Home) -> Finding:
+def _store(home: Home, site: Site) -> Iterator[Finding]:
     try:
-        Client(home, readonly=True).close()
+        with closing(Store(home.store)) as store:
+            damage, left = unanswered_damage(Journal(store)), orphans(Journal(store), site)
+    except InputError as error:
+        yield Finding("store", "problem", str(error))
+        return
+    if damage:
+        yield Finding("store", "problem", f"{damage.text}. Every robot will start on hold.")
+    else:
+        yield Finding("store", "ok", f"{home.store}, version {max(migrations())}")
+    yield from (_orphan(orphan.name, orphan.text) for orphan in left)
+
+
+def _running_station(home: Home) -> Iterator[Finding]:
+    try:
+        with Client(home, readonly=True) as client:
+            client.send(ShowHandover())
+            report = next(e for e in client.events(CONTACT_S) if isinstance(e, Handover | RecordsRefused | Closed))
     except NoStation as error:
-        return Finding("station", "problem", f"another process holds the site, but {error}. End that process.")
-    return Finding("station", "ok", "it is running, and holds the store and the robots; see `watchfloor status`")
+        yield Finding("station", "problem", f"another process holds the site, but {error}. End that process.")
+        return
+    yield Finding("station", "ok", "it is running, and holds the store and the robots; see `watchfloor status`")
+    if isinstance(report, Handover):
+        yield from (Finding("store", "note", f"during this shift, {text}") for text in report.damage)
+        yield from starmap(_orphan, report.orphans)
+
+
+def _orphan(name: str, text: str) -> Finding:
+    remedy = f"If it was renamed, set that under its new name. Then run `watchfloor report --strike {quote(name)}`."
+    return Finding(name, "problem", f"it has left the site file, and is on record as {text}. {remedy}")
 
 
 def _contact(robot: Robot) -> list[Finding]:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from agents.fleet.carryover import orphans
 from console.station import handover_messages as records
 from console.station.handover import Standing, completed
 from console.station.operators import checked_name, operator_label
@@ -14,7 +15,8 @@ from memory.backup import back_up
 from memory.journal import Entry, EntryKind, Journal
 from memory.store import Store, StoreError
 from robots.clock import Clock
-from robots.text import plain
+from robots.site.model import Site
+from robots.text import did_you_mean, plain
 
 MOST_NOTE_CHARACTERS = 1000
 MOST_NOTES = 500
@@ -40,6 +42,9 @@ class Clerk:
                     return completed(standing(), self._journal)
                 case records.AcceptHandover(name, seen):
                     return self._accept(name, seen, completed(standing(), self._journal))
+                case records.StrikeOff(name):
+                    self._strike_off(name, standing().site)
+                    return completed(standing(), self._journal)
                 case records.ReadAudit(after, since_s, until_s):
                     page = self._journal.page(after, since_s, until_s, PAGE_ENTRIES)
                     return records.AuditPage(tuple(_audited(*numbered) for numbered in page))
@@ -62,6 +67,13 @@ class Clerk:
                 "note", "", f"a shift has at most {MOST_NOTES} notes", "Accept the handover to start anew."
             )
         self._write("shift_note", self.operator, text)
+
+    def _strike_off(self, name: str, site: Site) -> None:
+        known = orphans(self._journal, site)
+        if not (named := [orphan for orphan in known if orphan.name.casefold() == name.casefold()]):
+            cause = "no robot or zone of that name has left the site file with an outage, a hold or a keep-out"
+            raise InputError(name, "", cause, did_you_mean(name, {orphan.name for orphan in known}))
+        self._journal.write(*(orphan.struck_off(self.operator, self.clock.now()) for orphan in named))
 
     def _accept(self, name: str, seen: str | None, report: records.Handover) -> records.HandoverAccepted:
         try:

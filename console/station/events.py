@@ -145,6 +145,8 @@ class FleetUpdate:
     """The zones that have one."""
     workspaces: dict[str, TopView] = field(default_factory=dict, kw_only=True)
     """By zone."""
+    clock_correction_s: float = field(default=0.0, kw_only=True)
+    """What to add to the times in events for the time of day, if the computer's clock has been set since the start."""
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 
 from agents.alerts.board import AlertBoard
 from agents.alerts.record import restored_board
+from agents.fleet.carryover import orphans, starting_holds
 from console.station import handover_messages as shown
 from grids.grid import Cell
 from memory.journal import Entry, Journal
+from robots.clock import Clock
 from robots.site.model import Site
 
 if TYPE_CHECKING:
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 class Standing:
     """The part of the report that a running station knows better than its journal."""
 
+    site: Site
     report: shown.Handover
     open_incidents: frozenset[int] = frozenset()
 
@@ -30,21 +33,22 @@ def standing_of(station: "Station") -> Standing:
     """On the station's loop."""
     fleet = station.fleet
     held = [name for name, agent in fleet.agents.items() if agent.link.held]
-    report = _report(station.site, station.clock.now(), station.watch.board, held, fleet.keep_outs.cells)
+    report = _report(station.site, station.clock, station.watch.board, held, fleet.keep_outs.cells)
     missions = tuple(mission for agent in fleet.agents.values() for mission in _missions(agent))
     numbers = frozenset(incident.number for incident in station.incidents.open.values())
-    return Standing(replace(report, live=True, missions=missions, goals=tuple(_goals(station))), numbers)
+    return Standing(station.site, replace(report, live=True, missions=missions, goals=tuple(_goals(station))), numbers)
 
 
-def standing_in(journal: Journal, site: Site, now_s: float) -> Standing:
+def standing_in(journal: Journal, site: Site, clock: Clock) -> Standing:
     """As the last station left it."""
     keep_outs = {zone: cells for zone, cells in journal.keep_outs().items() if zone in site.zones}
-    report = _report(site, now_s, restored_board(journal, site), journal.held_robots() & set(site.robots), keep_outs)
+    held = {*(journal.holds().keys() & site.robots.keys()), *starting_holds(journal, site)}
+    report = _report(site, clock, restored_board(journal, site, clock.now()), held, keep_outs)
     missions = (
         shown.Mission(e.robot or "several", e.text.removeprefix(f"{e.robot}: "), "interrupted", e.who)
         for e in journal.unended()
     )
-    return Standing(replace(report, missions=tuple(missions)))
+    return Standing(site, replace(report, missions=tuple(missions)))
 
 
 def completed(standing: Standing, journal: Journal) -> shown.Handover:
@@ -55,6 +59,8 @@ def completed(standing: Standing, journal: Journal) -> shown.Handover:
         shift_began_s=accepted.at_s if accepted else journal.began_s(),
         supervisor=accepted.who if accepted else "",
         notes=tuple(shown.Note(note.at_s, note.who, note.text) for note in journal.of_shifts("shift_note", earlier=1)),
+        orphans=tuple((orphan.name, orphan.text) for orphan in orphans(journal, standing.site)),
+        damage=tuple(entry.text for entry in journal.of_shifts("damage")),
         incidents=tuple(_incidents(journal.incidents(standing.open_incidents), standing.open_incidents)),
     )
     # Missions come and go by the second, so they do not count as news.
@@ -64,17 +70,19 @@ def completed(standing: Standing, journal: Journal) -> shown.Handover:
 
 
 def _report(
-    site: Site, now_s: float, board: AlertBoard, held: Collection[str], keep_outs: Mapping[str, Collection[Cell]]
+    site: Site, clock: Clock, board: AlertBoard, held: Collection[str], keep_outs: Mapping[str, Collection[Cell]]
 ) -> shown.Handover:
+    by_s = round(clock.correction_s())
     return shown.Handover(
         site=site.name,
         simulated=tuple(name for name, robot in site.robots.items() if robot.simulated),
-        at_s=now_s,
+        at_s=clock.now() + by_s,
         alerts=tuple(
-            shown.OpenAlert(a.robot, a.priority.name.lower(), a.text, a.raised_s, a.state.value) for a in board.listed()
+            shown.OpenAlert(a.robot, a.priority.name.lower(), a.text, a.raised_s + by_s, a.state.value)
+            for a in board.listed()
         ),
         shelved=tuple(
-            shown.ShelvedAlert(s.alert.robot, s.alert.text, s.why, s.who, s.until_s) for s in board.shelved()
+            shown.ShelvedAlert(s.alert.robot, s.alert.text, s.why, s.who, s.until_s + by_s) for s in board.shelved()
         ),
         out_of_service=tuple(shown.RobotOutOfService(o.robot, o.why, o.who, o.since_s) for o in board.out_of_service()),
         held=tuple(sorted(held)),

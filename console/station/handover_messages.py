@@ -22,6 +22,13 @@ class AcceptHandover:
 
 
 @dataclass(frozen=True)
+class StrikeOff:
+    """End the outage, hold or keep-outs of a robot or zone that has left the site file."""
+
+    name: str
+
+
+@dataclass(frozen=True)
 class ReadAudit:
     after: int = 0
     since_s: float = 0.0
@@ -117,6 +124,10 @@ class Handover:
     incidents: tuple[ShiftIncident, ...] = ()
     mark: str = ""
     goals: tuple[FleetGoal, ...] = ()
+    orphans: tuple[tuple[str, str], ...] = ()
+    """Robots and zones that have left the site file, each with its safety state."""
+    damage: tuple[str, ...] = ()
+    """What the store was found to have lost, during this shift."""
 
 
 @dataclass(frozen=True)
@@ -148,5 +159,5 @@ class RecordsRefused:
     bad_input: bool = True
 
 
-RecordsRequest = ShowHandover | AddNote | AcceptHandover | ReadAudit | BackUp
+RecordsRequest = ShowHandover | AddNote | AcceptHandover | StrikeOff | ReadAudit | BackUp
 RecordsEvent = Handover | HandoverAccepted | AuditPage | BackedUp | RecordsRefused

@@ -44,7 +44,12 @@ def sections(report: Handover) -> list[Section]:
     resolved = (
         f"; {len(took_s)} resolved, median {_span(median(took_s))}, longest {_span(max(took_s))}" if took_s else ""
     )
+    rare = (
+        Section("Lost from the store", tuple(("store", text) for text in report.damage), pressing=True),
+        Section("No longer in the site file", report.orphans, pressing=True),
+    )
     return [
+        *(section for section in rare if section.rows),
         Section("Open alerts", tuple(alerts), pressing=bool(report.alerts)),
         Section("Shelved alerts", tuple(shelved)),
         Section("Out of service", tuple(out)),

@@ -25,6 +25,7 @@ from robots.vision.processes import ProcessLanes
 
 TICK_S = 0.1
 MADE_UP_S = 0.3
+STALL_S = 1.0
 PUBLISH_EVERY_TICKS = 2
 CATCH_UP_EVERY_TICKS = 10
 WIND_DOWN_S = 20.0
@@ -55,7 +56,14 @@ class LiveStation:
             lanes = ProcessLanes()
             stack.callback(lanes.close)
             setting = Setting(
-                SystemClock(), store, models, understanding, ThreadWorker, wake=self._woken.set, lanes=lanes
+                SystemClock(),
+                store,
+                models,
+                understanding,
+                ThreadWorker,
+                wake=self._woken.set,
+                lanes=lanes,
+                stall_s=STALL_S,
             )
             self.station = Station(site, setting)
             stack.callback(self.station.close)
@@ -129,7 +137,7 @@ class LiveStation:
         station, logbook = self.station, self.station.logbook
         while not self._ending.is_set():
             try:
-                if count := logbook.journal.prune(station.clock.now() - days * DAY_S):
+                if count := logbook.journal.prune(days * DAY_S):
                     text = f"deleted {count} entries older than {days} days"
                     station.post(partial(self._guarded, partial(logbook.write, "pruned", STATION, text)))
             except StoreError as error:

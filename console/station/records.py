@@ -46,7 +46,7 @@ class Records:
 
     def _begin(self) -> None:
         station, session = self._station, self._session
-        clerk = Clerk(station.store, station.clock, session.account, session.operator)
+        clerk = Clerk(station.store, station.calendar, session.account, session.operator)
         standing = standing_of(station)
         station.worker.run(partial(clerk.answer, self._waiting[0], lambda: standing), self._answered)
 

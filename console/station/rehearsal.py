@@ -1,5 +1,6 @@
 """The real station on a simulated copy of a site, in simulated time: for drills, tests and benchmarks."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Self
@@ -49,6 +50,7 @@ class Rehearsal:
         models: Models | None = None,
         operator: str = "drill",
         reading_s: float = 0.0,
+        stall_s: float = math.inf,
     ) -> None:
         site = simulated_copy(site, quiet=quiet)
         self.clock = clock or SimulatedClock()
@@ -57,7 +59,14 @@ class Rehearsal:
         understanding = understanding or understanding_for(site, models)
         lanes = InlineLanes(self.clock, reading_s)
         setting = Setting(
-            self.clock, self.store, models, understanding, lambda post: InlineWorker(), unasked, lanes=lanes
+            self.clock,
+            self.store,
+            models,
+            understanding,
+            lambda post: InlineWorker(),
+            unasked,
+            lanes=lanes,
+            stall_s=stall_s,
         )
         self.station = Station(site, setting)
         self.events: list[Event] = []

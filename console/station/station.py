@@ -1,18 +1,20 @@
 """A site, wired together. It owns no thread and no real time: something calls `tick`, live or in a drill."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
-from typing import Any
 
 from agents.alerts.escalation import Escalation
 from agents.alerts.handling import Handling
 from agents.alerts.watch import Watch
 from agents.dialogue.office import Interpreter, Office
 from agents.dialogue.proposals import Proposals
+from agents.fleet.carryover import orphans, unanswered_damage
 from agents.fleet.detours import Detours
 from agents.fleet.fleet import Fleet
 from agents.fleet.goals.manager import Manager
@@ -34,16 +36,17 @@ from console.station.choosing import ask_who
 from console.station.events import FleetUpdate, Traced
 from console.station.explanations import explain_failures
 from console.station.goal_views import goal_progress, goal_views, top_views, unfinished_goals
+from console.station.loading import load_everything
 from console.station.looking import Looking
 from console.station.objections import Objections
 from console.station.session import Session
 from console.station.views import robot_view
 from grids.files import InputError
-from grids.floor import MAX_INTERPRETED_CELLS, load_compiled_search
+from grids.floor import defer_compiled_search
 from memory.journal import Journal
 from memory.pool import PoolTable
 from memory.store import Store
-from robots.clock import Clock
+from robots.clock import LEAST_CORRECTION_S, CalendarClock, Clock, LoopClock
 from robots.driver import Cameras, Driver
 from robots.drivers.opening import open_driver
 from robots.message import msg
@@ -53,6 +56,8 @@ from robots.vision.lanes import InlineLanes, Lanes
 
 Task = Callable[[], None]
 SHUT_DOWN = msg("The station shut down.")
+SLOW_LOAD_S = 2.5
+STILL_LOADING = "Compiling the route planners, once after an install. Robots set off when that is done; a stop works."
 
 
 @dataclass(frozen=True)
@@ -71,11 +76,15 @@ class Setting:
     """Told, from any thread, that a task has been posted."""
     lanes: Lanes | None = None
     """Where pictures are read. With none, on the spot."""
+    stall_s: float = math.inf
+    """Ticks that are further apart than this mean that the station itself has stalled."""
 
 
 class Station:
     def __init__(self, site: Site, setting: Setting) -> None:
         self.site, self.clock, self._setting = site, setting.clock, setting
+        self._loop_clock, self.calendar = LoopClock(self.clock, setting.stall_s), CalendarClock(self.clock)
+        self._correction_s, self._loading_s = 0.0, math.inf
         self.models = setting.models
         self._tasks: deque[Task] = deque()
         self.sessions: list[Session] = []
@@ -86,11 +95,11 @@ class Station:
         self.logbook = Logbook(Journal(setting.store), self.clock, warn, reassure)
         self.world = World(site, self.clock)
         drivers = self._drivers()
-        self.fleet = Fleet(site, drivers, self.logbook, self.clock, setting.lanes)
+        self.fleet = Fleet(site, drivers, self.logbook, self.clock, self._loop_clock, setting.lanes)
         self.world.stock = {zone: dict(bales) for zone, bales in self.fleet.stock.items()}
         self.fleet.stock_book.on_corrected.append(self.world.count)
         self.proposals = Proposals(site, self.fleet, self.logbook, self.clock)
-        self.watch = Watch(site, self.fleet, self.logbook, self.clock)
+        self.watch = Watch(site, self.fleet, self.logbook, self._loop_clock)
         self.handling = Handling(self.watch, self.fleet, self.proposals, self.clock)
         self._escalation = Escalation(site, self.watch, self.worker, self.clock, self.broadcast.say)
         self.supervisor = Supervisor(site, setting.store, self.clock, self._trace, models=self.models)
@@ -116,7 +125,7 @@ class Station:
             on_person_step=[self.world.person_did],
             goals=lambda: goal_progress(self.manager, self.clock),
         )
-        pool = Pool(PoolTable(setting.store), self.clock)
+        pool = Pool(PoolTable(setting.store), self.calendar)
         self.manager = Manager(
             self.fleet, self.proposals, pool, self.worker, self.clock, self._trace, self.broadcast.tell
         )
@@ -158,10 +167,13 @@ class Station:
         phases: list[Task] = [self.world.advance, self.fleet.repeat_halts, self.fleet.tick, self.manager.tick]
         if self._setting.unasked:
             phases += [self._protection.tick, self.watch.tick, self._escalation.tick, self.incidents.tick]
-            phases += [partial(self._routine.tick, self.clock.now())] if self._routine else []
+            phases += [partial(self._routine.tick, self.clock.now())] if self._routine and self.fleet.ready else []
         # Every phase runs even if one before it raises: a fault in one must not switch protection off.
-        with ExitStack() as stack:
-            for phase in reversed([*phases, self._expire_proposals, self.lookout.tick]):
+        with self._loop_clock.tick() as stall_s, ExitStack() as stack:
+            for agent in self.fleet.agents.values() if stall_s else ():
+                agent.excuse(stall_s)
+            phases += [self._expire_proposals, self.lookout.tick, partial(self._tell_of_delays, stall_s)]
+            for phase in reversed(phases):
                 stack.callback(phase)
 
     def publish(self) -> None:
@@ -179,6 +191,7 @@ class Station:
             {zone: tuple(sorted(cells)) for zone, cells in self.fleet.keep_outs.cells.items() if cells},
             self.models.label(),
             journal_fault=self.logbook.fault,
+            clock_correction_s=self._correction_s,
             flood=self.watch.board.flood,
             shelved=self.watch.board.shelved(),
             out_of_service=self.watch.board.out_of_service(),
@@ -189,9 +202,14 @@ class Station:
         )
 
     def warm(self) -> None:
-        """Load what is slow, off the loop, and say what the station is doing without."""
+        """Load what is slow, off the loop and before any robot sets off, and say what the station is doing without."""
 
-        def tell(notices: Future[tuple[str, ...]]) -> None:
+        def load() -> tuple[str, ...]:
+            load_everything(self.worker, self.models)
+            return self.supervisor.warm()
+
+        def loaded(notices: Future[tuple[str, ...]]) -> None:
+            self.fleet.ready, self._loading_s = True, math.inf
             try:
                 for notice in notices.result():
                     self.broadcast.say("notice", notice)
@@ -200,9 +218,9 @@ class Station:
 
         if len(self.models.names()) == 1:
             self.broadcast.say("notice", "Working without a language model. Try “what can you do?”, or F1.")
-        self.worker.run(self.supervisor.warm, tell)
-        if any(zone.grid.rows * zone.grid.cols > MAX_INTERPRETED_CELLS for zone in self.site.zones.values()):
-            self.worker.run(load_compiled_search, _raise_any_error)
+        self.fleet.ready, self._loading_s = False, self.clock.now()
+        defer_compiled_search()
+        self.worker.run(load, loaded)
 
     def wind_down(self) -> None:
         """Bring every robot to rest; keep ticking until `at_rest`."""
@@ -225,6 +243,21 @@ class Station:
         self.fleet.cancel_all(SHUT_DOWN)
         self.fleet.close()
 
+    def _tell_of_delays(self, stall_s: float) -> None:
+        if self.clock.now() - self._loading_s > SLOW_LOAD_S:
+            self._loading_s = math.inf
+            self.broadcast.say("notice", STILL_LOADING)
+        if stall_s:
+            self._note(f"The station itself stood still for {stall_s:.1f} s. No robot is at fault for that.")
+        if abs((correction_s := self.clock.correction_s()) - self._correction_s) >= LEAST_CORRECTION_S:
+            by_s, self._correction_s = correction_s - self._correction_s, correction_s
+            way, span = "forward" if by_s > 0 else "back", timedelta(seconds=round(abs(by_s)))
+            self._note(f"The computer's clock was set {way} by {span}. Records now bear the new time.")
+
+    def _note(self, text: str) -> None:
+        self.broadcast.say("notice", text)
+        self.logbook.write("note", STATION, text)
+
     def _expire_proposals(self) -> None:
         for proposal in self.proposals.expire():
             again = "Press Enter on its alert to see it again." if proposal.intent.incident else "Ask again."
@@ -241,6 +274,11 @@ class Station:
 
     def _begin_shift(self) -> None:
         self.logbook.write("started", STATION, f"the station of {self.site.name} started")
+        if damage := unanswered_damage(self.logbook.journal):
+            check = "Check for holds, outages and keep-outs from that time before you resume."
+            self.broadcast.say("failure", f"Every robot starts on hold, because {damage.text}. {check}")
+        for orphan in orphans(self.logbook.journal, self.site):
+            self.broadcast.say("failure", f"{orphan.name} has left the site file, and is on record as {orphan.text}.")
         if interrupted := self.fleet.recover():
             work = "\n".join(interrupted)
             self.broadcast.say("failure", f"The last run ended in the middle of this work. None is restarted.\n{work}")
@@ -253,7 +291,3 @@ class Station:
 
 def _has_cameras(robot: Robot, driver: Driver) -> bool:
     return isinstance(driver, Cameras) and (robot.simulated or robot.kind.drivers[robot.driver].cameras(robot.options))
-
-
-def _raise_any_error(outcome: Future[Any]) -> None:
-    outcome.result()

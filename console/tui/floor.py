@@ -135,7 +135,7 @@ class Floor(Screen[None]):
 
     def receive(self, batch: list[Event]) -> None:
         for event in batch:
-            self._take(event)
+            self._take(self._dated(event))
             self.voice.hear(event)
             for listener in self.listeners:
                 listener(event)
@@ -237,6 +237,16 @@ class Floor(Screen[None]):
 
     def on_descendant_focus(self, _: events.DescendantFocus) -> None:
         self._redraw_state()
+
+    def _dated(self, event: Event) -> Event:
+        """Give a line of the conversation or the trace the time of day, if the computer's clock has been set."""
+        if by_s := self.latest and self.latest.clock_correction_s:
+            match event:
+                case Said() | Diagnosed() | Pictured() | CamerasRead():
+                    return replace(event, at_s=event.at_s + by_s)
+                case Traced(message):
+                    return Traced(replace(message, at_s=message.at_s + by_s))
+        return event
 
     def _take(self, event: Event) -> None:
         match event:

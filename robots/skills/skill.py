@@ -38,6 +38,13 @@ class Scene:
     """Who took the robot out, and why."""
     paused: Action | None = None
     """The order that would take up its mission from a file, where that was stopped or failed."""
+    stalled_s: float = 0.0
+    """For how long the station itself has stalled since its start."""
+
+    @property
+    def running_s(self) -> float:
+        """A clock that leaves out the station's own stalls, for time limits on the robot."""
+        return self.now_s - self.stalled_s
 
     @property
     def zone(self) -> Zone:

@@ -46,12 +46,12 @@ class InTime(Condition):
 
     def __init__(self, allowance_s: float, rig: Rig) -> None:
         super().__init__("in time")
-        self._allowance_s, self._rig, self._at_s = allowance_s, rig, rig.scene().now_s
+        self._allowance_s, self._rig, self._at_s = allowance_s, rig, rig.scene().running_s
         self._spent_s = self._given_s = 0.0
 
     def update(self) -> Status:
         scene = self._rig.scene()
-        seconds, self._at_s = scene.now_s - self._at_s, scene.now_s
+        seconds, self._at_s = scene.running_s - self._at_s, scene.running_s
         if scene.state.giving_way and self._given_s < MOST_GIVING_WAY_S:
             self._given_s += seconds
         elif not self._rig.ledger.awaits_person:

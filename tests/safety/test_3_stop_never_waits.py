@@ -136,7 +136,7 @@ def test_the_hold_survives_a_restart_and_only_a_person_lifts_it(rehearse, tmp_pa
     shift.order("courier-2", "dock")
     assert "lifts the hold" in shift.card.warnings[0]
     shift.confirm()
-    assert shift.station.logbook.journal.held_robots() == {"courier-3", "courier-4"}
+    assert shift.station.logbook.journal.holds().keys() == {"courier-3", "courier-4"}
 
 
 def test_an_unconfirmed_stop_stays_so_over_a_restart_and_after_its_hold_is_lifted(rehearse):

@@ -1,7 +1,6 @@
 """The Manager: it runs each confirmed goal inside its envelope, and asks anew for what lies beyond."""
 
 from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial
 
 from agents.dialogue.proposal import Intent, Proposal, draft
@@ -12,7 +11,6 @@ from agents.fleet.goals.goal import Envelope, Goal, Teamwork
 from agents.fleet.goals.member import Crew
 from agents.fleet.goals.pool import Pool
 from agents.fleet.goals.radio import MANAGER, Radio
-from agents.fleet.goals.routing import load_planners
 from agents.fleet.goals.run import Run
 from agents.fleet.goals.traffic import Traffic
 from agents.fleet.jobs.council import Council
@@ -44,12 +42,13 @@ class Manager:
         self.last: AnyRun | None = None
         self.ended: dict[str, AnyRun] = {}
         """By zone, until its next goal begins."""
-        self._loaded = False
         fleet.on_started.append(self._start)
         fleet.on_cancel_all.append(self.cancel)
 
     def tick(self) -> None:
-        for run in list(self.runs):
+        for run in list(self.runs) if self._fleet.ready else ():
+            if any(self._fleet.agents[robot].excused for robot in run.envelope.robots):
+                continue
             try:
                 run.tick(self._clock.now())
             except Exception as error:
@@ -93,9 +92,6 @@ class Manager:
             self.runs.append(Run(work, self._crew(proposal.id, envelope, radio), self._fleet, self.pool, tell))
 
     def _crew(self, number: int, envelope: Envelope, radio: Radio) -> Crew:
-        if not self._loaded:
-            self._loaded = True
-            self._worker.run(load_planners, Future.result)
         grid = self._fleet.agents[envelope.robots[0]].robot.zone.grid
         traffic = Traffic(grid, self._worker, partial(radio.show, MANAGER, "robots"))
         return Crew(number, envelope, self.teamwork, traffic, radio, self.pool.reader, Distances(grid))

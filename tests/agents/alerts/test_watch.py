@@ -20,6 +20,7 @@ from console.station.requests import (
     TakeOutOfService,
     Unshelve,
 )
+from memory.journal import Entry
 from memory.store import Store, StoreError
 from robots.clock import SimulatedClock
 from tests.alerting import crowded, link
@@ -216,7 +217,8 @@ def test_the_board_survives_a_restart(rehearse, pruned):
         first.twin(robot).place(battery=80)
     first.run(0.1)
     if pruned:
-        assert first.station.logbook.journal.prune(clock.now() + 1)
+        first.station.logbook.journal.write(*(Entry(clock.now() + n, "note", "a", "time passes") for n in range(6)))
+        assert first.station.logbook.journal.prune(4)
     before, second = first.station.watch.board, start()
     board = second.station.watch.board
     second.run(5)

@@ -102,6 +102,7 @@ def test_a_station_prunes_to_the_sites_keep_days(site):
     write(
         Entry(time.time() - 31 * 86_400, "asked", "a", "old"), Entry(time.time() - 29 * 86_400, "asked", "a", "young")
     )
+    write(*(Entry(time.time() - days * 86_400, "note", "a", "a day's work") for days in range(28, 0, -1)))
     live = LiveStation(find_home(), replace(simulated_copy(site), keep_days=30))
     try:
         while not (pruned := live.station.logbook.journal.last("pruned")):

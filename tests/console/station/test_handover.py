@@ -64,7 +64,7 @@ def test_the_report_has_all_that_the_next_supervisor_takes_over(busy):
     assert wire.decode(wire.encode(report), wire.EVENTS) == report
 
     journal = busy.station.logbook.journal
-    after_a_crash = completed(standing_in(journal, busy.station.site, busy.clock.now()), journal)
+    after_a_crash = completed(standing_in(journal, busy.station.site, busy.clock), journal)
     assert (after_a_crash.live, standing_things(after_a_crash)) == (False, standing_things(report))
     assert [mission.state for mission in after_a_crash.missions] == ["interrupted"] * 2
     assert after_a_crash.incidents[1].outcome == "interrupted"
@@ -119,9 +119,11 @@ def test_retention_deletes_history_and_nothing_that_still_stands(busy, rehearse)
     last_proposal = busy.do("courier-3", "turn", direction="left", degrees=10).authorisation.proposal.id
     before, journal = ask(busy, records.ShowHandover()), busy.station.logbook.journal
     busy.station.logbook.write("note", "a", "old")
-    busy.clock.advance(60)
+    for _ in range(6):
+        busy.clock.advance(60)
+        busy.station.logbook.write("backup", "a", "time passes")
     busy.station.logbook.write("note", "a", "young")
-    assert journal.prune(busy.clock.now() - 1) > 0
+    assert journal.prune(240) > 0
     assert [entry.text for entry in busy.journal("note", "asked", "dispatched", "shift_note")] == ["young"]
     restarted = rehearse(store=busy.store, clock=busy.clock)
     assert standing_things(ask(restarted, records.ShowHandover())) == standing_things(before)

@@ -62,8 +62,9 @@ def test_a_console_that_holds_the_station_ends_its_work_in_the_journal(terminal,
     assert console.ended() == 0
     journal = Journal(Store(find_home().store))
     assert journal.unfinished() == []
-    assert [entry.text for entry in journal.since() if entry.kind == "ended"] == ["cancelled"] * 4
-    assert all("The station shut down" in entry.text for entry in journal.since() if entry.kind == "result")
+    assert [entry.text for entry in journal.since() if entry.kind == "ended"].count("cancelled") == 4
+    cut_short = [entry.text for entry in journal.since() if entry.detail.get("outcome") == "cancelled"]
+    assert all("The station shut down" in text for text in cut_short)
 
 
 def test_a_mistake_in_the_site_closes_the_console_with_one_line(terminal, site_file):

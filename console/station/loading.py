@@ -1,0 +1,34 @@
+"""Loads all that is slow before the first robot sets off, so that nothing loads or compiles while robots move."""
+
+from functools import cache
+from importlib import import_module
+from pkgutil import walk_packages
+
+from agents.fleet.goals.routing import load_planners
+from agents.models import Models
+from agents.worker import Worker
+
+_IMPORTED_LATE = ("agents.incidents", "grids", "robots.missions", "robots.sim", "robots.vision")
+"""Packages with modules that are otherwise imported at their first use."""
+_compiled = False
+
+
+def load_everything(worker: Worker, models: Models) -> None:
+    """Call it off the loop. The planners are compiled by another process, and this one only reads the result."""
+    global _compiled
+    import_module("highspy")
+    if not _compiled:
+        worker.apart(load_planners)
+        _compiled = True
+    load_planners()
+    _import_the_rest()
+    models.load()
+
+
+@cache
+def _import_the_rest() -> None:
+    for name in _IMPORTED_LATE:
+        for module in walk_packages(import_module(name).__path__, f"{name}."):
+            import_module(module.name)
+    import_module("httpx")
+    import_module("PIL.Image").preinit()
