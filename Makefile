@@ -1,41 +1,43 @@
 PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
-BIN := .venv/bin
+VENV := .venv
+export UV_PROJECT_ENVIRONMENT := $(VENV)
+BIN := $(VENV)/bin
 
 .PHONY: run test lint bench wheel
 
-run: .venv/.base
+run: $(VENV)/.base
 	@$(BIN)/watchfloor $(ARGS)
 
-test: .venv/.base
+test: $(VENV)/.base
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
-lint: .venv/.extras
+lint: $(VENV)/.extras
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.bench
+bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
 wheel: | $(UV)
 	$(UV) build --wheel
 
 # The stamps keep uv, and so the network, out of every run after the first.
-.venv/.base: pyproject.toml uv.lock | $(UV)
+$(VENV)/.base: pyproject.toml uv.lock | $(UV)
 	$(UV) sync --frozen --inexact --python $(PYTHON)
 	@touch $@
 
-.venv/.bench: .venv/.base
+$(VENV)/.bench: $(VENV)/.base
 	$(UV) sync --frozen --inexact --group bench --extra mujoco --extra vision
 	@touch $@
 
-.venv/.servers: .venv/.base
+$(VENV)/.servers: $(VENV)/.base
 	$(UV) sync --frozen --inexact --group servers
 	@touch $@
 
-.venv/.extras: .venv/.base
+$(VENV)/.extras: $(VENV)/.base
 	$(UV) sync --frozen --inexact --all-extras --no-extra sentence-transformers
 	@touch $@
 

@@ -3,6 +3,7 @@
 from io import BytesIO
 
 import numpy as np
+import pytest
 from PIL import Image
 from rosbags.rosbag1 import Writer
 from rosbags.typesys import Stores, get_typestore
@@ -83,8 +84,7 @@ def write_bag(path, messages):
 
 
 def write_video(path, images, rate_hz=2):
-    import cv2
-
+    cv2 = pytest.importorskip("cv2", reason="needs the vision extra")
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*"mp4v"), rate_hz, images[0].size)
     for image in images:
         writer.write(np.ascontiguousarray(np.asarray(image)[..., ::-1]))

@@ -64,11 +64,16 @@ def test_a_video_is_read_at_any_frame_whatever_its_name(tmp_path):
     assert [picture.image.getpixel((9, 9))[1] for picture in pictures] == pytest.approx([210, 60, 75], abs=4)
 
 
-def test_what_holds_no_pictures_is_refused_with_the_cause(tmp_path):
+def test_a_video_that_is_cut_off_is_refused(tmp_path):
     (cut := tmp_path / "cut.mp4").write_bytes(write_video(tmp_path / "a.mp4", [view()] * 4).read_bytes()[:500])
+    with pytest.raises(InputError, match="cut off"):
+        list(read_pictures(cut))
+
+
+def test_what_holds_no_pictures_is_refused_with_the_cause(tmp_path):
     (text := tmp_path / "notes.mp4").write_text("not a film\n")
     quiet = write_bag(tmp_path / "a.bag", [(0, "/rosout", logged("amcl", "fine"))])
-    causes = {cut: "cut off", text: "neither a bag nor a video", quiet: "no camera", tmp_path / "no": "no: "}
+    causes = {text: "neither a bag nor a video", quiet: "no camera", tmp_path / "no": "no: "}
     for path, cause in causes.items():
         with pytest.raises(InputError, match=cause):
             list(read_pictures(path))

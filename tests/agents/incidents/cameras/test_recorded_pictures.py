@@ -101,7 +101,7 @@ def test_a_video_is_set_to_the_clock_of_its_log_also_in_a_window(log, tmp_path, 
 
 
 def test_without_the_extra_a_video_beside_the_log_is_a_notice_and_a_named_one_an_error(log, diagnose, cli, monkeypatch):
-    video = write_video(log.with_suffix(".mp4"), [view()])
+    (video := log.with_suffix(".mp4")).write_bytes(b"\0\0\0\x18ftypisom" + bytes(100))
     monkeypatch.setattr("robots.logs.video.find_spec", lambda name: None)
     found = diagnose(log)
     assert found["cause"] == "obstruction" and "needs the `vision` extra" in found["camera_notices"][0]
