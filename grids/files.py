@@ -2,8 +2,12 @@
 
 import codecs
 from pathlib import Path
+from typing import Any
+
+import jiter
 
 MAX_TEXT_BYTES = 64 * 2**20
+_DUPLICATE = "Detected duplicate key "
 
 
 class InputError(Exception):
@@ -31,6 +35,23 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     if "\0" in text:
         raise InputError(path, "", "is not a text file")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse_json(text: str, file: object, first_line: int = 1, remedy: str = "") -> Any:
+    """Parse JSON that begins on `first_line` of the file. A repeated key is refused, since one value would be lost."""
+    try:
+        return jiter.from_json(text.encode(errors="replace"), catch_duplicate_keys=True)
+    except ValueError as error:
+        cause, _, position = str(error).rpartition(" at line ")
+        line, _, column = position.partition(" column ")
+        place = f"line {first_line + int(line) - 1}, column {column}"
+        if cause.startswith(_DUPLICATE):
+            raise repeated_key(file, place, cause.removeprefix(_DUPLICATE).strip('"')) from None
+        raise InputError(file, place, f"is not JSON ({cause})", remedy) from None
+
+
+def repeated_key(file: object, place: str, key: str) -> InputError:
+    return InputError(file, place, f"`{key[:40]}` is given twice", "Remove one.")
 
 
 def decode(content: bytes) -> str:

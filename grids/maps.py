@@ -19,7 +19,15 @@ _ROS = re.compile(r"^(image|resolution) *:", re.IGNORECASE | re.MULTILINE)
 
 
 def load_map(path: Path) -> Map:
-    """At the map's own resolution. Raises `InputError`."""
+    """Read a map at its own resolution. Raises `InputError`."""
+    floor = _read(path)
+    if not floor.usable:
+        remedy = "Check `free_thresh`, `negate` and `mode`, and that it is not a mask." if floor.cell_m else ""
+        raise InputError(path, "", "the map has no free cell" + " that was explored" * bool(floor.unexplored), remedy)
+    return floor
+
+
+def _read(path: Path) -> Map:
     suffix = path.suffix.lower()
     if suffix in IMAGE_SUFFIXES:
         raise InputError(path, "", "is an image, which has no scale or thresholds", "Give the YAML file that names it.")
@@ -50,4 +58,6 @@ def fitted(floor: Map, cell_m: float | None = None, radius_m: float = 0.0) -> Ma
     from grids.coarsen import coarsened
 
     grid = coarsened(floor.grid, cell_m / own_m, min(radius_m, widest_m) / own_m)
-    return replace(floor, grid=grid, cell_m=cell_m, unknown=0, scaled=0)
+    if all(grid.blocked):
+        raise ValueError(f"no free cell is left with cells of {cell_m:g} m and a robot's radius of {radius_m:g} m")
+    return replace(floor, grid=grid, cell_m=cell_m, unknown=0, scaled=0, unexplored=0)

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from agents.trials.course import Course, Prompt
-from grids.files import InputError, read_text
+from grids.files import InputError, parse_json, read_text, repeated_key
 from robots.text import did_you_mean, plain
 
 MAX_FILE_BYTES = 4 * 2**20
@@ -88,13 +88,14 @@ def _json_entries(path: Path, text: str) -> Iterator[Entry]:
     while (skipped := gap.match(text, at)) and (at := skipped.end()) < len(text):
         line, counted = line + text.count("\n", counted, at), at
         try:
-            value, at = decoder.raw_decode(text, at)
+            _, at = decoder.raw_decode(text, at)
         except (ValueError, RecursionError) as error:
             cause = error.msg if isinstance(error, json.JSONDecodeError) else "it is too deep or too long"
             raise InputError(path, f"line {line}", f"is not JSON ({cause})", 'Write {"prompt": "..."}.') from None
+        value = parse_json(text[counted:at], path, line)
         for item in value if isinstance(value, list) else [value]:
             fields = item if isinstance(item, dict) else {"prompt": item}
-            yield line, {name: fields[key] for name, key in _header(list(fields)).items()}
+            yield line, {name: fields[key] for name, key in _columns(path, line, list(fields)).items()}
 
 
 def _table_entries(path: Path, text: str) -> Iterator[Entry]:
@@ -106,7 +107,7 @@ def _table_entries(path: Path, text: str) -> Iterator[Entry]:
         yield from _headless_entries(path, text, rows, separator)
         return
     names, lines = rows[top][1], text.split("\n")
-    columns = {name: names.index(cell) for name, cell in _header(names).items()}
+    columns = {name: names.index(cell) for name, cell in _columns(path, rows[top][0], names).items()}
     for line, row in rows[top + 1 :]:
         if len(names) == 1:
             row = [_rejoined(lines[line - 1], row, separator)]
@@ -181,6 +182,15 @@ def _first_rows(text: str) -> list[list[str]]:
 def _split(text: str, separator: str, count: int) -> list[list[str]]:
     lines = text[: csv.field_size_limit() // 2].split("\n")
     return list(islice(filter(any, csv.reader(lines, delimiter=separator, skipinitialspace=True)), count))
+
+
+def _columns(path: Path, line: int, cells: Sequence[str]) -> dict[str, str]:
+    """Find the cell that names each field, and refuse a header that has that name twice."""
+    header, names = _header(cells), [cell.casefold() for cell in cells]
+    for cell in header.values():
+        if names.count(cell.casefold()) > 1:
+            raise repeated_key(path, f"line {line}", cell)
+    return header
 
 
 def _header(cells: Sequence[str]) -> dict[str, str]:

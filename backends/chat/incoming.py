@@ -1,10 +1,11 @@
 """A reply as it arrives, in either wire format."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal
+
+import jiter
 
 from backends.chat.protocol import ChatError, ChatReply, ToolUse
 
@@ -76,13 +77,10 @@ class Incoming:
 
     def _tool_use(self, number: int, call: _Call) -> ToolUse:
         try:
-            arguments = json.loads(self._hide(call.arguments).strip() or "{}", parse_constant=_not_a_number)
-        except (ValueError, RecursionError):
+            text = self._hide(call.arguments).strip() or "{}"
+            arguments = jiter.from_json(text.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
+        except ValueError:
             arguments = None
         if not isinstance(arguments, dict):
             raise ChatError("invalid", "a tool's arguments were not a JSON object")
         return ToolUse(call.id or f"call_{number}", self._hide(call.name), arguments, call.echo)
-
-
-def _not_a_number(name: str) -> NoReturn:
-    raise ValueError(name)

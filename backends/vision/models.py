@@ -1,11 +1,12 @@
 """Finds a detector's files. Only `fetch_detector` touches the network."""
 
 import ast
-import json
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+
+import jiter
 
 from backends import hub
 from backends.embeddings import first_line
@@ -108,8 +109,8 @@ def _text(path: Path) -> str:
 
 def _settings(path: Path) -> dict[str, Any]:
     try:
-        settings = json.loads(_text(path).strip() or "{}")
-    except (ValueError, RecursionError) as error:
+        settings = jiter.from_json((_text(path).strip() or "{}").encode(), catch_duplicate_keys=True)
+    except ValueError as error:
         raise VisionUnavailable(f"{path} is not valid JSON ({first_line(error)}).") from None
     if not isinstance(settings, dict):
         raise VisionUnavailable(f"{path} is not a JSON object.")

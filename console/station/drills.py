@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from agents.dialogue.desk import Turn
 from agents.dialogue.office import Interpreter
 from console.station.rehearsal import Rehearsal
-from grids.files import InputError, read_text
+from grids.files import InputError, parse_json, read_text
 from memory.journal import Entry
 from robots.action import Action
 from robots.site.model import Site
@@ -65,12 +65,12 @@ def read_as(form: type[AnyDrill], path: Path, site: Site) -> list[AnyDrill]:
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
             continue
+        remedy = f"A line is one object, such as {form.example}."
         try:
-            drills.append(drill := form.model_validate_json(line))
+            drills.append(drill := form.model_validate(parse_json(line, path, number, remedy)))
         except ValidationError as failure:
             error = failure.errors()[0]
             key = ".".join(map(str, error["loc"]))
-            remedy = f"A line is one object, such as {form.example}."
             raise InputError(path, f"line {number}" + f", {key}" * bool(key), error["msg"], remedy) from None
         if problem := _misfit(drill, site):
             raise InputError(path, f"line {number}", *problem)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from grids.files import InputError, read_text
+from grids.files import InputError, parse_json, read_text, repeated_key
 from grids.formats.model import Map, check_size
 from grids.grid import Cell, Grid
 from grids.route import RouteRequest
@@ -47,19 +47,15 @@ class _Fields:
     @classmethod
     def parse(cls, path: Path, text: str, number: int | None) -> "_Fields":
         line = f"line {number}" if number else ""
-        try:
-            data = json.loads(text, object_pairs_hook=_without_repeats)
-        except json.JSONDecodeError as error:
-            place = f"line {number or error.lineno}, column {error.colno}"
-            remedy = "Give one whole grid JSON a line." if number else ""
-            raise InputError(path, place, f"is not JSON ({error.msg})", remedy) from None
-        except RecursionError:
-            raise InputError(path, line, "is nested too deeply to be a grid") from None
-        except ValueError as error:
-            raise InputError(path, line, str(error).split(";")[0]) from None
+        data = parse_json(text, path, number or 1, "Give one whole grid JSON a line." if number else "")
         if not isinstance(data, dict):
             raise InputError(path, line, "is not a grid", "Give an object with `rows`, `cols` and `obstacles`.")
-        return cls(path, line, {key.strip().lower().replace("-", "_"): value for key, value in data.items()})
+        values: dict[str, Any] = {}
+        for written, value in data.items():
+            if (key := written.strip().lower().replace("-", "_")) in values:
+                raise repeated_key(path, line, key)
+            values[key] = value
+        return cls(path, line, values)
 
     def map(self) -> Map:
         rows, cols = (self._whole(key, self._required(key)) for key in ("rows", "cols"))
@@ -113,13 +109,3 @@ class _Fields:
 
     def _error(self, key: str, cause: str, remedy: str = "") -> InputError:
         return InputError(self.path, ", ".join(filter(None, (self.line, key))), cause, remedy)
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A second `obstacles` would silently take the place of the first."""
-    values: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in values and values[key] != value:
-            raise ValueError(f"`{key[:40]}` is given twice, with different values")
-        values[key] = value
-    return values

@@ -23,10 +23,18 @@ class Map:
     """How many of the blocked cells were never seen."""
     scaled: int = 0
     """How many of the blocked cells are graded somewhere between free and occupied."""
+    unexplored: int = 0
+    """How many of the blocked cells were never seen, though map_server's thresholds count them as free."""
+
+    @property
+    def usable(self) -> int:
+        """How many cells a route may use."""
+        return self.grid.blocked.count(0)
 
     @property
     def free(self) -> int:
-        return self.grid.blocked.count(0)
+        """How many cells map_server counts as free."""
+        return self.usable + self.unexplored
 
     @property
     def occupied(self) -> int:

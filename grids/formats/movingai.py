@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from grids.files import InputError
+from grids.files import InputError, repeated_key
 from grids.formats.model import Map, check_size
 from grids.grid import Grid
 
@@ -20,6 +20,8 @@ def read_movingai(path: Path, text: str) -> Map:
             case ["map"]:
                 break
             case ["height" | "width" as key, value] if value.isdecimal() and len(value) < 10:
+                if key in sizes:
+                    raise repeated_key(path, f"line {number}", key)
                 sizes[key] = int(value)
             case ["type", *_]:
                 continue

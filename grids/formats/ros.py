@@ -9,17 +9,20 @@ from typing import Any
 import numpy as np
 import yaml
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageFile
 
-from grids.files import InputError
+from grids.files import InputError, repeated_key
 from grids.formats.model import MAX_CELLS, Map, check_size
 from grids.frame import Pose
 from grids.grid import Grid
 
 MAX_YAML_CHARACTERS = 64 * 2**10
+MAX_PADDING_BYTES = 64
 IMAGE_FORMATS = ("PPM", "PNG", "BMP")
 MODES = ("trinary", "scale", "raw")
-FREE, OCCUPIED, UNKNOWN, SCALED = range(4)
+FREE, OCCUPIED, UNKNOWN, SCALED, UNEXPLORED = range(5)
+UNEXPLORED_SHADE = 205
+"""What map_saver paints where the robot saw nothing. ROS 2 Humble then saves a `free_thresh` that makes it free."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,10 @@ def read_ros(path: Path, text: str) -> Map:
     by_shade = _raw(pixels.white) if mode == "raw" else _thresholded(keys, pixels.white, mode)
     kinds = by_shade[pixels.shades]
     if pixels.see_through is not None and mode != "raw":
-        kinds[pixels.see_through & (mode == "scale" or kinds == FREE)] = UNKNOWN
+        kinds[pixels.see_through & (mode == "scale" or np.isin(kinds, (FREE, UNEXPLORED)))] = UNKNOWN
     grid = Grid(kinds.shape[0], kinds.shape[1], (kinds != FREE).tobytes())
-    unknown, scaled = (int(np.count_nonzero(kinds == kind)) for kind in (UNKNOWN, SCALED))
-    return Map(grid, cell_m=cell_m, origin=origin, unknown=unknown, scaled=scaled)
+    unknown, scaled, unexplored = (int(np.count_nonzero(kinds == kind)) for kind in (UNKNOWN, SCALED, UNEXPLORED))
+    return Map(grid, cell_m=cell_m, origin=origin, unknown=unknown, scaled=scaled, unexplored=unexplored)
 
 
 def _thresholded(keys: "_Keys", white: int, mode: str) -> NDArray[np.uint8]:
@@ -49,7 +52,8 @@ def _thresholded(keys: "_Keys", white: int, mode: str) -> NDArray[np.uint8]:
     shades = np.arange(white + 1)
     occupancy = (shades if keys.negate() else white - shades) / white
     between = SCALED if mode == "scale" else UNKNOWN
-    return np.select([occupancy > occupied, occupancy < free], [OCCUPIED, FREE], between).astype(np.uint8)
+    free_or_unexplored = np.where(np.rint(occupancy * 255) == 255 - UNEXPLORED_SHADE, UNEXPLORED, FREE)
+    return np.select([occupancy > occupied, occupancy < free], [OCCUPIED, free_or_unexplored], between).astype(np.uint8)
 
 
 def _raw(white: int) -> NDArray[np.uint8]:
@@ -64,12 +68,37 @@ def _read_image(path: Path, image_path: Path) -> _Pixels:
             Image.open(image_path, formats=IMAGE_FORMATS) as image,
         ):
             check_size(image_path, "", image.height, image.width)
+            if image.format == "PPM":
+                _align_pixels(image, image_path)
             return _pixels(image)
     except Image.DecompressionBombError:
         raise InputError(image_path, "", f"has more than the limit of {MAX_CELLS:,} pixels") from None
     except (OSError, ValueError, SyntaxError) as error:
         cause = f"{image_path} cannot be read as a PGM, PNG or BMP image ({error})"
         raise InputError(path, "image", cause, "Save the map again.") from None
+
+
+def _align_pixels(image: ImageFile.ImageFile, path: Path) -> None:
+    """Start a binary PGM's pixels after the whole of its header.
+
+    Pillow ends the header at one white space byte, so the LF of a CRLF would become the first pixel and shift the rest.
+    """
+    (tile,) = image.tile
+    if tile.codec_name == "ppm_plain" or image.mode not in ("L", "I", "RGB"):
+        return
+    wide = image.mode == "I" or (tile.codec_name == "ppm" and isinstance(tile.args, tuple) and tile.args[-1] > 255)
+    size = image.width * image.height * len(image.getbands()) * (2 if wide else 1)
+    if (surplus := path.stat().st_size - tile.offset - size) <= 0:
+        return
+    with path.open("rb") as file:
+        file.seek(tile.offset)
+        rest = file.read(size + MAX_PADDING_BYTES)
+    gaps = range(surplus + 1) if surplus <= MAX_PADDING_BYTES else ()
+    fitting = [gap for gap in gaps if not (rest[:gap] + rest[gap + size :]).strip()]
+    if len(fitting) != 1:
+        cause = f"it has {surplus:,} bytes more than its {image.width} by {image.height} pixels, so they may be shifted"
+        raise InputError(path, "", cause, "Copy it again as a binary file, or save the map again.")
+    image.tile = [tile._replace(offset=tile.offset + fitting[0])]
 
 
 def _pixels(image: Image.Image) -> _Pixels:
@@ -86,7 +115,8 @@ def _mapping(path: Path, text: str) -> dict[str, Any]:
         raise InputError(path, "", f"is larger than the limit of {MAX_YAML_CHARACTERS // 2**10} KiB for a map's YAML")
     try:
         # Every scalar stays text, so that no tag, date or octal number is read into something else.
-        data = yaml.load(text.replace("\xa0", " ").expandtabs(2), yaml.BaseLoader)
+        text = text.replace("\xa0", " ").expandtabs(2)
+        root, data = yaml.compose(text, yaml.BaseLoader), yaml.load(text, yaml.BaseLoader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = f"is not YAML ({getattr(error, 'problem', 'it holds a control character')})"
@@ -95,7 +125,12 @@ def _mapping(path: Path, text: str) -> dict[str, Any]:
         raise InputError(path, "", "is nested too deeply to be a map") from None
     if not isinstance(data, dict):
         raise InputError(path, "", "is not a ROS map", "Give the YAML file that map_saver wrote.")
-    return {key.lower(): value for key, value in data.items()}
+    values: dict[str, Any] = {}
+    for node, _ in root.value:
+        if (key := node.value.lower()) in values:
+            raise repeated_key(path, f"line {node.start_mark.line + 1}", key)
+        values[key] = data[node.value]
+    return values
 
 
 @dataclass(frozen=True)

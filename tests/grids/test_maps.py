@@ -3,6 +3,7 @@ import math
 import random
 from itertools import product
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -42,7 +43,7 @@ def test_movingai_terrain(tmp_path):
         ("a.txt", "..\n.?\n", "line 2, cell 2"),
         ("a.txt", "AA\n", "drawn twice"),
         ("a.json", GRID[:-5], "is not JSON"),
-        ("a.json", "[" * 10**5, "nested too deeply"),
+        ("a.json", "[" * 10**5, "recursion limit"),
         ("a.json", GRID.replace("[[0, 1]]", "[[0, 9]]"), "obstacles[0]: (0,9) is off the map"),
         ("a.json", GRID.replace('"obstacles"', '"walls"'), "obstacles: it is missing"),
         ("a.json", GRID.replace('"start"', '"obstacles"'), "given twice"),
@@ -54,6 +55,14 @@ def test_movingai_terrain(tmp_path):
         ("a.yaml", YAML.replace("0.1\n", ".nan\n"), "resolution: it must be a number"),
         ("a.yaml", YAML + "mode: fancy", "no mode `fancy`"),
         ("a.yaml", YAML + "a: [", "is not YAML"),
+        ("a.json", GRID.replace('"start"', '"Obstacles"'), "`obstacles` is given twice"),
+        ("a.json", GRID.replace('"B"', '\n"A"'), "line 2, column 5: `A` is given twice"),
+        ("a.map", "type octile\nheight 2\nheight 1\nwidth 1\nmap\n.\n", "line 3: `height` is given twice"),
+        ("a.yaml", YAML + "negate: 1", "line 7: `negate` is given twice"),
+        ("a.yaml", YAML + "Negate: 1", "line 7: `negate` is given twice"),
+        ("a.txt", "##\n##\n", "no free cell"),
+        ("a.map", "type octile\nheight 1\nwidth 1\nmap\n@\n", "no free cell"),
+        ("a.json", '{"rows": 1, "cols": 1, "obstacles": [[0, 0]]}', "no free cell"),
         ("a.pgm", "P5", "Give the YAML"),
     ],
     ids=lambda value: value[:24],
@@ -80,6 +89,51 @@ def test_ros_modes_and_thresholds(tmp_path, pixels, text, counts):
     assert (floor.free, floor.occupied, floor.unknown, floor.scaled) == counts
 
 
+@pytest.mark.parametrize(("pixels", "negate"), [("L", 0), ("RGB", 0), ("I;16", 0), ("L", 1)])
+def test_unexplored_grey_is_counted_as_map_server_does_and_never_driven_through(tmp_path, cli, pixels, negate):
+    shades = np.array([[254, 205, 254], [254, 205, 254], [254, 254, 254]], np.uint8) ^ np.uint8(255 * negate)
+    image = Image.fromarray(shades * np.uint16(257)) if pixels == "I;16" else Image.fromarray(shades).convert(pixels)
+    image.save(tmp_path / "map.png")
+    path = saved(tmp_path, "map.yaml", YAML.replace("0.196", "0.25").replace("negate: 0", f"negate: {negate}"))
+    (info,) = cli("plan", "--map", path, "--info", "--cell-m", 0.1, "--json").lines
+    assert (info["free"], info["occupied"], info["unknown"], info["unexplored"]) == (9, 0, 0, 2)
+    assert info["fitted"]["free"] == 7
+    (route,) = cli("plan", "--map", path, "--start", "0,0", "go to (0,2)", "--json").lines
+    assert route["path"] == [[0, 0], [1, 0], [2, 0], [2, 1], [2, 2], [1, 2], [0, 2]]
+
+
+@pytest.mark.parametrize(("shade", "flags"), [(0, ()), (205, ()), (254, ("--radius-m", 0.3))])
+def test_a_map_with_no_cell_to_drive_on_is_bad_input(tmp_path, cli, shade, flags):
+    Image.new("L", (4, 4), shade).save(tmp_path / "map.png")
+    ran = cli("plan", "--map", saved(tmp_path, "map.yaml", YAML.replace("0.196", "0.25")), "--info", *flags)
+    assert ran.status == 2 and "map.yaml" in ran.err and "no free cell" in ran.err
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"P5\n3 2\n255\n\n\xfe\xfe\xfe\xfe\0",
+        b"P5\r\n3 2\r\n255\r\n\0\xfe\xfe\xfe\xfe\0",
+        b"P5\r\n# saved on Windows\r\n3 2\r\n255\r\n\n\xfe\xfe\xfe\xfe\0",
+        b"P5\r\n3 2\r\n255\r\n\0\xfe\xfe\xfe\xfe\0\r\n",
+        b"P5 3 2 100 \n\0dddd\0",
+        b"P5\r\n3 2\r\n65535\r\n\0\0" + b"\xff" * 8 + b"\0\0",
+        b"P6\r\n3 2\r\n255\r\n\0\0\0" + b"\xff" * 12 + b"\0\0\0",
+        b"P2\r\n3 2\r\n255\r\n0 254 254\r\n254 254 0\r\n",
+    ],
+)
+def test_a_pgm_keeps_its_pixels_in_place_however_its_header_ends(tmp_path, content):
+    (tmp_path / "map.pgm").write_bytes(content)
+    floor = load_map(saved(tmp_path, "map.yaml", YAML.replace("png", "pgm")))
+    assert list(floor.grid.blocked) == [1, 0, 0, 0, 0, 1]
+
+
+def test_a_pgm_that_was_copied_as_text_is_refused(tmp_path):
+    (tmp_path / "map.pgm").write_bytes(b"P5\n3 2\n255\n\xfe\n\xfe\xfe\xfe\0".replace(b"\n", b"\r\n"))
+    with pytest.raises(InputError, match=r"map\.pgm: it has 2 bytes more than its 3 by 2 pixels"):
+        load_map(saved(tmp_path, "map.yaml", YAML.replace("png", "pgm")))
+
+
 def test_a_transparent_pixel_is_never_free(tmp_path):
     Image.frombytes("LA", (2, 1), bytes([255, 0, 255, 255])).save(tmp_path / "map.png")
     assert load_map(saved(tmp_path, "map.yaml", YAML)).grid.blocked == b"\1\0"
@@ -88,6 +142,10 @@ def test_a_transparent_pixel_is_never_free(tmp_path):
 def test_the_public_ros_maps(samples):
     folder = samples / "grids" / "ros"
     for case in json.loads((folder / "expected.json").read_text()):
+        if not case["documented"]["free"]:
+            with pytest.raises(InputError, match="no free cell"):
+                load_map(folder / case["yaml"])
+            continue
         floor = load_map(folder / case["yaml"])
         assert {key: getattr(floor, key) for key in case["documented"]} == case["documented"]
 

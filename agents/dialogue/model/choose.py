@@ -1,6 +1,5 @@
 """A model's choice among the people that a robot sees. It gets words about them, never the picture."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from agents.dialogue.model.prompting import as_data, clipped, prompt
 from backends.chat.protocol import ChatError, ChatMessage, ChatModel, ChatRequest
+from grids.files import InputError, parse_json
 
 MOST_PEOPLE = 20
 _SCHEMA = {
@@ -28,8 +28,8 @@ def choose_person(
     request = ChatRequest(prompt("choose", "en", knowledge), (asked,), schema=_SCHEMA, max_tokens=50, temperature=0.0)
     found = re.search(r"\{[^{}]*\}", model.reply(request).text)
     try:
-        number = json.loads(found[0] if found else "")["number"]
-    except (ValueError, KeyError):
+        number = parse_json(found[0] if found else "", "the reply")["number"]
+    except (InputError, KeyError):
         raise ChatError("invalid", "its reply was not a choice") from None
     if number is not None and (type(number) is not int or all(person["number"] != number for person in people)):
         raise ChatError("invalid", "it chose someone who is not there")

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from agents.dialogue.model.prompting import clipped
 from agents.dialogue.model.replies import Unusable, as_the_models
 from agents.dialogue.model.tools import Schema
+from grids.files import InputError, parse_json
 
 TEXT: Schema = {"type": "string"}
 _FENCE = re.compile(r"\A```\w*|```\Z")
@@ -35,9 +36,10 @@ def one_of(names: Iterable[str]) -> Schema:
 def parsed(shape: type[T], given: str | Mapping[str, Any]) -> T:
     """From JSON text, or from a tool's arguments. Raises `Unusable`."""
     try:
-        if isinstance(given, str):
-            return TypeAdapter(shape).validate_json(_FENCE.sub("", given.strip()))
-        return TypeAdapter(shape).validate_python(given)
+        values = parse_json(_FENCE.sub("", given.strip()), "the reply") if isinstance(given, str) else given
+        return TypeAdapter(shape).validate_python(values)
+    except InputError:
+        raise Unusable("it is not the JSON that was asked for") from None
     except ValidationError as failure:
         error = failure.errors()[0]
         place = clipped(".".join(map(str, error["loc"])), 60)

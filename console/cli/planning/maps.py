@@ -77,13 +77,17 @@ def print_info(chosen: MapChoice, *, as_json: bool) -> None:
     floor = chosen.as_saved()
     counts = {"free": floor.free, "occupied": floor.occupied, "unknown": floor.unknown, "scaled": floor.scaled}
     info: dict[str, object] = {"rows": floor.grid.rows, "cols": floor.grid.cols, **counts, "cell_m": floor.cell_m}
+    info["unexplored"] = floor.unexplored
     width = f" of {floor.cell_m:g} m" if floor.cell_m else ""
     lines = [f"{floor.grid.rows} rows by {floor.grid.cols} columns{width}"]
     lines.append(", ".join(f"{count:,} {name}" for name, count in counts.items() if count or name != "scaled"))
+    if floor.unexplored:
+        lines.append(f"{floor.unexplored:,} of the free cells are unexplored grey, which no route uses")
     if chosen.cell_m or chosen.radius_m:
         fit = chosen.fit(floor)
-        info["fitted"] = {"rows": fit.grid.rows, "cols": fit.grid.cols, "free": fit.free, "cell_m": fit.cell_m}
-        lines.append(f"Fitted: {fit.grid.rows} rows by {fit.grid.cols} columns of {fit.cell_m:g} m, {fit.free:,} free")
+        info["fitted"] = {"rows": fit.grid.rows, "cols": fit.grid.cols, "free": fit.usable, "cell_m": fit.cell_m}
+        size = f"{fit.grid.rows} rows by {fit.grid.cols} columns of {fit.cell_m:g} m"
+        lines.append(f"Fitted: {size}, {fit.usable:,} free")
     if as_json:
         print_json(info | {"start": floor.start, "checkpoints": floor.checkpoints})
     else:

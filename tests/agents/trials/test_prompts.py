@@ -138,6 +138,8 @@ def test_move_lines_belong_to_the_line_above_and_strict_is_a_default(read):
         ("p.csv", "id,question\n1,Go to A", "line 1: no column is named `prompt`"),
         ("p.jsonl", '{"prompt": "Go"}\n{"prompt": ', "line 2: is not JSON"),
         ("p.jsonl", '{"prompt": 4}', "line 1: it has no prompt"),
+        ("p.jsonl", '"Go"\n{"prompt": "Go",\n"prompt": "Stay"}', "line 3, column 10: `prompt` is given twice"),
+        ("p.csv", "prompt,strict,Strict\nGo,true,false", "line 1: `Strict` is given twice"),
         ("p.jsonl", "[" * 100_000, "line 1: is not JSON"),
     ],
     ids=lambda value: value[:20],

@@ -54,6 +54,7 @@ def test_labels_read_as_people_save_them(tmp_path, encoding):
         ({"a.onnx": "", "b.onnx": ""}, "several ONNX files"),
         ({"a.onnx": ""}, "no names for its classes"),
         ({"a.onnx": "", "config.json": "{"}, r"config\.json is not valid JSON"),
+        ({"a.onnx": "", "config.json": '{"id2label": {"0": "person", "0": "cat"}}'}, 'duplicate key "0"'),
         ({"a.onnx": "", "config.json": "[]"}, "not a JSON object"),
         ({"a.onnx": "", "config.json": '{"id2label": {"999999999": "x"}}'}, "no names"),
         ({"a.onnx": "\n\x05names\x12x{0: 1, []: 2}"}, "no names"),

@@ -49,7 +49,8 @@ def test_a_stop_is_listed_for_each_robot_and_endless_work_is_running(drill):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("{not json", "line 3: Invalid JSON"),
+        ("{not json", "line 3, column 2: is not JSON"),
+        ('{"say": ["stop"], "say": ["yes"]}', "`say` is given twice"),
         ({"id": 1}, "line 3, say"),
         ({"say": ["x"], "selected": "curier-2"}, "Did you mean `courier-2`?"),
         ({"say": ["x"], "state": {"spot-1": {"battery": 101}}}, "state.spot-1.battery"),

@@ -133,6 +133,7 @@ def test_a_model_that_says_it_has_cancelled_leaves_no_card_open(talk):
         (Served("No.", end="refusal"), 1, "declined"),
         (Served(tools=(("takeoff", {"robot": "tello-1"}),), end="cut_off"), 1, "cut off"),
         (Served(tools=(("takeoff", "{robot"),)), 2, "not a JSON object"),
+        (Served(tools=(("takeoff", '{"robot": "spot-1", "robot": "tello-1"}'),)), 2, "not a JSON object"),
         (Served(tools=(("takeoff", {"robot": "tello-1"}), ("teleport", {}))), 2, "no tool `teleport`"),
         (Served(tools=(("stop", {"robot": "tello-1"}),)), 2, "no tool `stop`"),
         (Served(tools=(("takeoff", {"robot": "r2d2"}),)), 2, "no robot `r2d2`"),
