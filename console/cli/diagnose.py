@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from agents.incidents.archivist.query import Query
     from agents.incidents.cameras.sightings import Sightings
     from agents.incidents.findings import Brief, Diagnosis, Recall
+    from robots.logs.text.stamps import DateOrder
     from robots.site.model import Site
 
 _WIDEST = 110
@@ -36,6 +37,7 @@ _EARLIEST_DATE_S = 1e8
 @click.option("--robot", help="The site's robot that made the recording; else it is taken for a delivery robot's.")
 @click.option("--at", help="The moment of the incident in a long recording.")
 @click.option("--window", type=click.FloatRange(0, min_open=True), help="How many seconds to read.")
+@click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How the log writes 7/3/2024.")
 @click.option("--video", type=Path, metavar="FILE", help="A video of the incident, in place of the bag's own pictures.")
 @click.option("--video-offset", type=float, default=0.0, help="Seconds from the recording's start to the video's.")
 @click.option("--no-cameras", is_flag=True, help="Do not look at any picture.")
@@ -48,6 +50,7 @@ def command(
     robot: str | None,
     at: str | None,
     window: float | None,
+    date_order: "DateOrder | None",
     video: Path | None,
     video_offset: float,
     no_cameras: bool,
@@ -80,7 +83,7 @@ def command(
             memory.make_way(Path(path))
             began_s = time.perf_counter()
             try:
-                brief = Brief(read_recording(Path(path), at=at, window_s=window), scene)
+                brief = Brief(read_recording(Path(path), at=at, window_s=window, date_order=date_order), scene)
             except InputError as error:
                 print_text(f"watchfloor: {error}", err=True)
                 status = 2

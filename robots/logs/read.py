@@ -6,10 +6,13 @@ from pathlib import Path
 from grids.files import InputError
 from robots.logs.sources import STANDARD_INPUT, Sources
 from robots.logs.stretch import Stretch
+from robots.logs.text.stamps import DateOrder
 from robots.recording import Recording
 
 
-def read_recording(path: Path, *, at: str | None = None, window_s: float | None = None) -> Recording:
+def read_recording(
+    path: Path, *, at: str | None = None, window_s: float | None = None, date_order: DateOrder | None = None
+) -> Recording:
     """Read a text log or a bag; `-` is standard input.
 
     With `at`, the window ends shortly after that moment. With only a window, it is the end of the recording.
@@ -22,7 +25,7 @@ def read_recording(path: Path, *, at: str | None = None, window_s: float | None 
             if found[0].kind == "text":
                 from robots.logs.text.log import read_log
 
-                recording = read_log(found[0], stretch)
+                recording = read_log(found[0], stretch, date_order)
             else:
                 from robots.logs.bags.bag import read_bag
 

@@ -13,7 +13,7 @@ _SPELLED = re.compile(
     r"(?:\^\[|#033|\\033|\\x1[bB]|\\u001[bB]|\\e|␛|\ufffd|←|\?)?\[(?:[01];)?(?:0?[01]|[39][0-9])m(?!\])"
 )
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufeff]+")
-_FURNITURE = re.compile(r"```\w*$|-- (?:Logs begin|Journal begins) at ")
+FURNITURE = re.compile(r"```\w*$|-- (?:Logs begin|Journal begins) at ")
 _TERMINAL_WIDTHS = range(60, 321)
 _MIN_HANGING_INDENT = 12
 
@@ -54,7 +54,7 @@ def _unwrapped(rows: list[str]) -> Iterator[Line]:
     for row in rows:
         line = peel(row)
         if not line.marked:
-            if _FURNITURE.match(row):
+            if FURNITURE.match(row):
                 continue
             if last.prefix_width >= _MIN_HANGING_INDENT and _indent(row) == last.prefix_width and last.level:
                 if len(last.text) < limits.MAX_LINE_CHARACTERS:

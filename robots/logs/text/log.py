@@ -14,6 +14,7 @@ from robots.logs.text.exports import exported_lines
 from robots.logs.text.lines import lines_of, rows_of
 from robots.logs.text.prefixes import Line
 from robots.logs.text.recognise import DOUBT_NOTICE, kind_of_text
+from robots.logs.text.stamps import DateOrder
 from robots.logs.text.unlabelled import set_levels
 from robots.recording import LogRecord, Recording
 
@@ -22,24 +23,25 @@ _REMEDY = "Give a robot's console or system log, a ROS 1 bag, or a ROS 2 bag (it
 _UNPRINTED = dict.fromkeys([*range(1, 7), *range(14, 27), *range(28, 32)])
 
 
-def read_log(source: Source, stretch: Stretch) -> Recording:
+def read_log(source: Source, stretch: Stretch, date_order: DateOrder | None = None) -> Recording:
     # Reading makes millions of objects and no cycles, and the collector would spend a third of the time on them.
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return _read(source, stretch)
+        return _read(source, stretch, date_order)
     finally:
         if collecting:
             gc.enable()
 
 
-def _read(source: Source, stretch: Stretch) -> Recording:
+def _read(source: Source, stretch: Stretch, date_order: DateOrder | None) -> Recording:
     notices: list[str] = []
     rows = rows_of(_text(source), notices)
-    lines = exported_lines(rows) or lines_of(rows)
+    lines = exported_lines(rows, notices) or lines_of(rows)
     del rows
     if not lines:
         raise InputError(source.name, "", "is empty", _REMEDY)
+    timeline.order_dates(lines, date_order, notices)
     lines = echo.gather_documents(lines)
     zone = timeline.set_times(lines, source.path.stat().st_mtime)
     lines = timeline.oldest_first(lines)

@@ -50,7 +50,7 @@ _SYSLOG = re.compile(
 _RFC5424 = re.compile(rf"<(\d{{1,3}})>1 ({CIVIL}) \S+ (\S+) \S+ \S+ (?:-|(?:\[[^\]]*\])+) ?", re.ASCII)
 _KERNEL = re.compile(
     rf"(?:<(\d)>|[a-z]+ *:([a-z]+) *: )?\[(?: *(\d{{1,8}}\.\d{{6}})|((?=\w{{3}} \w{{3}} ){CIVIL}))\]"
-    r"(?:\[ *[TC]\d+\])? ",
+    r"(?:\[ *[TC]\d+\])? (?!\[ ?(?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\])",
     re.ASCII,
 )
 _JOURNAL = re.compile(r"([A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d) \S++ ([\w.-]++)\[\d++\]: ", re.ASCII)

@@ -5,6 +5,7 @@ import re
 from datetime import datetime
 from enum import IntEnum
 from functools import lru_cache
+from typing import Literal
 
 DAY_S = 86400
 YEARLESS_BASE = 2000
@@ -22,18 +23,52 @@ class Clock(IntEnum):
 
 
 Stamp = tuple[Clock, float]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
-_NAMES = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_MONTHS = {name: number for number, name in enumerate(_NAMES, 1)}
-_MONTHS |= {"fev": 2, "abr": 4, "mai": 5, "ago": 8, "set": 9, "out": 10, "okt": 10, "dez": 12, "ene": 1, "dic": 12}
+
+class NumericDate(Stamp):
+    """A stamp such as 7/3/2024 14:32:01, whose order of day and month only the whole log can settle."""
+
+    text: str
+    readings: dict[DateOrder, Stamp]
+
+
+_MONTH_NAMES = (
+    "jan january janeiro ene",
+    "feb february fev fevereiro",
+    "mar march março marco",
+    "apr april abr abril",
+    "may mai maio",
+    "jun june junho",
+    "jul july julho",
+    "aug august ago agosto",
+    "sep sept september set setembro",
+    "oct october out outubro okt",
+    "nov november novembro",
+    "dec december dez dezembro dic",
+)
+_MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_MONTH = rf"(?=[A-Za-z]{{3}})(?i:{'|'.join(sorted(_MONTHS, key=len, reverse=True))})\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
 _TIME = r"\d\d?:\d\d:\d\d(?:[.,:]\d{1,9})?"
-_DATE = r"(?:\d{4}[-/.]\d\d[-/.]\d\d[T _-]|\d\d?[-/.](?:\d\d?[-/.]\d{4}|\d\d)[ -]|[A-Za-z]{3}\.? {1,2}\d\d? )"
-CIVIL = rf"(?:(?:[A-Z][a-z]{{2}} )?{_DATE})?{_TIME}(?:Z| ?[+-]\d\d:?\d\d| UTC| [AP]M| 20\d\d(?=\]))?"
+_DATE = (
+    rf"(?:\d{{4}}[-/.](?:\d\d?|{_MONTH})[-/.]\d\d?[T _-]"
+    rf"|(?:\d\d?[-/.](?:\d\d?[-/.](?:\d\d){{1,2}}|\d\d)"
+    rf"|{_DAY}(?:[-/]|\.? (?:de |of )?){_MONTH}(?:(?:[-/]|,? (?:de )?)(?:\d\d){{1,2}})?"
+    rf"|{_MONTH}(?: {{1,2}}|[-/]){_DAY}(?:(?:,? |[-/])\d{{4}})?|[A-Za-z]{{3}}\.? {{1,2}}\d\d?)"
+    r"(?:,? (?:@ |at |às )?|-|(?<=\d{4}):))"
+)
+_WEEKDAY = r"[A-Z][a-z]{2}(?:[a-z]{0,3}day)?,? "
+CIVIL = (
+    rf"(?:{_WEEKDAY}{_MONTH} {{1,2}}\d\d? {_TIME}(?: UTC| GMT)? 20\d\d"
+    rf"|(?:(?:{_WEEKDAY})?{_DATE})?{_TIME}(?: ?[AP]M| [ap]m)?(?:Z| ?[+-]\d\d:?\d\d| UTC| GMT| 20\d\d(?=\]))?)"
+)
 """A time of day, with or without a date, for use inside other patterns."""
 _PARTS = re.compile(
-    r"(.*?)[T _-]?(\d\d?):(\d\d):(\d\d)(?:[.,:](\d+))? ?(?:(Z|UTC|[+-]\d\d:?\d\d)|([AP]M)|(20\d\d))?", re.ASCII
+    r"(|.*?[T _:-])(\d\d?):(\d\d)(?::(\d\d)(?:[.,:](\d+))?)?\s?([AaPp][Mm])?"
+    r" ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)? ?(20\d\d)?"
 )
-_FIELDS = re.compile(r"\d+|[A-Za-z]{3}")
+_FIELDS = re.compile(r"\d+|[^\W\d_]+")
 
 
 def parse(text: str) -> Stamp | None:
@@ -55,46 +90,63 @@ def number(text: str) -> Stamp | None:
 @lru_cache(maxsize=256)
 def civil(text: str) -> Stamp | None:
     # Neighbouring lines share their second, so most of the work is found in the cache.
-    if len(text) > 20 and text[19] in ".," and text[20:].isdecimal():
+    if len(text) > 20 and text[19] in ".," and text[4] == "-" and text[20:].isdecimal() and text[:4].isdecimal():
         whole = civil(text[:19])
         return whole and (whole[0], whole[1] + float("." + text[20:]))
     if not (match := _PARTS.fullmatch(text)):
         return None
-    date, hour, minute, second, fraction, zone, half, year = match.groups()
-    if not (day := _day(date, year)):
+    date, hour, minute, second, fraction, half, zone, year = match.groups()
+    # With neither a date nor seconds, 32:01 may be minutes and seconds.
+    if not (date or second or half) or not (days := _days(date, year)):
         return None
-    hours = int(hour) % 12 + 12 * (half == "PM") if half else int(hour)
-    seconds = day[1] + hours * 3600 + int(minute) * 60 + float(f"{second}.{fraction or 0}")
-    if not zone or day[0] != Clock.DATED:
-        return day[0], seconds
-    offset_s = int(zone[:3]) * 3600 + int(zone[0] + zone[-2:]) * 60 if zone[0] in "+-" else 0
+    hours = int(hour) % 12 + 12 * (half.upper() == "PM") if half else int(hour)
+    seconds = hours * 3600 + int(minute) * 60 + float(f"{second or 0}.{fraction or 0}")
+    readings = {order: _zoned(clock, day_s + seconds, zone) for order, (clock, day_s) in days.items()}
+    if None in readings:
+        return readings[None]
+    stamp = NumericDate(next(iter(readings.values())))
+    stamp.text, stamp.readings = date.strip(" ,@-:T"), {order: each for order, each in readings.items() if order}
+    return stamp
+
+
+def _zoned(clock: Clock, seconds: float, zone: str | None) -> Stamp:
+    if not zone or clock != Clock.DATED:
+        return clock, seconds
+    offset_s = int(zone[:3]) * 3600 + int(zone[0] + (zone[3:][-2:] or "0")) * 60 if zone[0] in "+-" else 0
     return Clock.EPOCH, seconds - offset_s
 
 
 @lru_cache(maxsize=256)
-def _day(text: str, year: str | None) -> Stamp | None:
-    fields = _FIELDS.findall(text)
-    if not fields:
-        return Clock.TIME_OF_DAY, 0
-    if len(fields) > 2 and fields[0].isalpha():
-        del fields[0]
-    if len(fields) == 1 and len(fields[0]) in (4, 8):
-        fields = [field for field in (fields[0][:-4], fields[0][-4:-2], fields[0][-2:]) if field]
-        fields = fields if len(fields) == 3 else fields[::-1]
+def _days(text: str, year: str | None) -> dict[DateOrder | None, Stamp]:
+    """List the days that a date can mean, by the order of its fields. The order is None where the form settles it."""
+    if not (fields := _FIELDS.findall(text.lower())):
+        return {None: (Clock.TIME_OF_DAY, 0)}
+    numbers = [field for field in fields if field.isdecimal()]
+    forms: dict[DateOrder | None, tuple[str | None, str, str]] = {}
+    match [str(_MONTHS[field]) for field in fields if field in _MONTHS], numbers:
+        case [*_, month], [day]:
+            forms[None] = year, month, day
+        case [*_, month], [first, last]:
+            forms[None] = (first, month, last) if len(first) == 4 else (last, month, first)
+        case [], [packed] if len(packed) in (4, 8):
+            forms[None] = packed[:-4] or year, packed[-4:-2], packed[-2:]
+        case [], [first, month, day] if len(first) == 4:
+            forms[None] = first, month, day
+        case [], [first, second, *rest] if len(rest) < 2:
+            last = rest[0] if rest else year
+            forms["dmy"] = last, second, first
+            if not (rest and "." in text and int(second) <= 12):  # Those who write dots put the day first.
+                forms["mdy"] = last, first, second
+            if rest and all(len(field) == 2 for field in numbers):
+                forms["ymd"] = first, second, rest[0]
+    return {order: stamp for order, form in forms.items() if (stamp := _day(*form))}
+
+
+def _day(year: str | None, month: str, day: str) -> Stamp | None:
     try:
-        year, month, day = _ordered(fields, year)
-        start = datetime(int(year or YEARLESS_BASE), month, day)
-    except (ValueError, KeyError, IndexError, OverflowError):
+        start = datetime(int(year or YEARLESS_BASE) + 2000 * (len(year or "") == 2), int(month), int(day))
+    except (ValueError, OverflowError):
         return None
     if not 1970 <= start.year < 2200:
         return None
     return Clock.DATED if year else Clock.YEARLESS, calendar.timegm(start.timetuple())
-
-
-def _ordered(fields: list[str], year: str | None) -> tuple[str | None, int, int]:
-    if fields[0].isalpha():
-        return year, _MONTHS[fields[0].lower()], int(fields[1])
-    if len(fields[0]) == 4:
-        return fields[0], int(fields[1]), int(fields[2])
-    day, month = int(fields[0]), int(fields[1])
-    return fields[2] if len(fields) > 2 else None, *((month, day) if month <= 12 else (day, month))

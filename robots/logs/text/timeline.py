@@ -8,7 +8,7 @@ from statistics import median_low
 
 from robots.logs.stretch import zone_at
 from robots.logs.text.prefixes import Line
-from robots.logs.text.stamps import DAY_S, YEARLESS_BASE, Clock, Stamp
+from robots.logs.text.stamps import DAY_S, YEARLESS_BASE, Clock, DateOrder, NumericDate, Stamp
 
 _ZONE_STEP_S = 900
 _WIDEST_ZONE_S = 14 * 3600
@@ -17,6 +17,54 @@ _AGREEMENT_S = 2.0
 _LATE_LINE_S = 5.0
 _OTHER_TERMINAL_S = 3600.0
 _PERIODS_S = {Clock.TIME_OF_DAY: DAY_S, Clock.YEARLESS: 366 * DAY_S}
+_ORDER_NAMES: dict[DateOrder, str] = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+
+def order_dates(lines: list[Line], given: DateOrder | None, notices: list[str]) -> None:
+    """Read all dates such as 7/3/2024 in one order: the one given, else the one that the log shows."""
+    dated = [line for line in lines if type(line.stamp) is NumericDate or type(line.outer_stamp) is NumericDate]
+    stamps = (stamp for line in dated for stamp in (line.outer_stamp, line.stamp))
+    if not (dates := list({stamp.text: stamp for stamp in stamps if isinstance(stamp, NumericDate)}.values())):
+        return
+    order, *others = [given] if given else _possible_orders(dates, _first_epoch_s(lines))
+    for date in dates:
+        if rivals := [other for other in others if date.readings.get(other) not in (None, _in_order(date, order))]:
+            flags = " or ".join(f"`--date-order {other}`" for other in rivals)
+            notices.append(
+                f"The date {date.text} is ambiguous, and was read {_ORDER_NAMES[order]}. "
+                f"If that is wrong, use `watchfloor diagnose` with {flags}."
+            )
+            break
+    for line in dated:
+        line.stamp, line.outer_stamp = _in_order(line.stamp, order), _in_order(line.outer_stamp, order)
+
+
+def _in_order(stamp: Stamp | None, order: DateOrder) -> Stamp | None:
+    return stamp.readings.get(order, stamp) if isinstance(stamp, NumericDate) else stamp
+
+
+def _possible_orders(dates: list[NumericDate], epoch_s: float | None) -> list[DateOrder]:
+    """List the orders that neither the dates nor an epoch stamp rule out. The one with the shortest log comes first."""
+    fitting = {
+        order: [date.readings[order] for date in dates]
+        for order in _ORDER_NAMES
+        if all(order in date.readings for date in dates)
+    }
+    if epoch_s is not None:
+        near = [order for order, days in fitting.items() if any(_days_apart(day, epoch_s) < 2 for day in days)]
+        fitting = {order: fitting[order] for order in near or fitting}
+    return sorted(fitting, key=lambda order: max(fitting[order])[1] - min(fitting[order])[1]) or list(_ORDER_NAMES)
+
+
+def _days_apart(stamp: Stamp, epoch_s: float) -> float:
+    if stamp[0] is Clock.YEARLESS:
+        epoch_s = datetime.fromtimestamp(epoch_s, UTC).replace(year=YEARLESS_BASE).timestamp()
+    return abs(stamp[1] - epoch_s) / DAY_S
+
+
+def _first_epoch_s(lines: list[Line]) -> float | None:
+    stamps = (stamp for line in lines for stamp in (line.stamp, line.outer_stamp) if type(stamp) is tuple)
+    return next((seconds for clock, seconds in stamps if clock is Clock.EPOCH and seconds > _REAL_EPOCH_S), None)
 
 
 def set_times(lines: list[Line], written_s: float) -> tzinfo | None:

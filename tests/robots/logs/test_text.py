@@ -6,6 +6,7 @@ import lzma
 import pickle
 import random
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -161,6 +162,100 @@ def test_a_clock_that_jumps_back_keeps_the_order_of_the_file(read):
 def test_the_journal_and_ros_share_one_clock_whatever_the_zone(read):
     recording = read(f"Jul 30 15:34:56 amr nav[1]: {ROS2}\nJul 30 15:35:06 amr kernel: hot\n", at="15:35:06")
     assert [record.at_s for record in recording.records] == [T + 0.5, T + 10]
+
+
+JULY_3 = datetime(2024, 7, 3, 14, 32, 1).timestamp()
+
+
+def table(*times):
+    return "timestamp,level,message\n" + "".join(f'"{time}",ERROR,no scan\n' for time in times)
+
+
+def days(recording):
+    return [datetime.fromtimestamp(record.at_s).strftime("%Y-%m-%d") for record in recording.records]
+
+
+@pytest.mark.parametrize("form", [table, "{} ERROR no scan".format, "[{}] [ERROR] no scan".format])
+@pytest.mark.parametrize(
+    "written",
+    [
+        "3 Jul 2024 14:32:01",
+        "03-JUL-2024 14:32:01",
+        "3-Jul-24 14:32:01",
+        "03/Jul/2024:14:32:01",
+        "3rd July 2024, 14:32:01",
+        "3 de julho de 2024 às 14:32:01",
+        "Jul 3, 2024 2:32:01 PM",
+        "July 3, 2024 at 2:32:01 pm",
+        "Jul 3, 2024 @ 14:32:01",
+        "Wed, 03 Jul 2024 14:32:01",
+        "Wed Jul  3 14:32:01 2024",
+        "2024-Jul-03 14:32:01",
+        "2024/7/3 14:32:01",
+        "03.07.2024 14:32:01",
+    ],
+)
+def test_a_date_that_can_mean_one_day_gives_that_day(read, form, written):
+    recording = read(form(written))
+    assert [(record.at_s, record.message) for record in recording.records] == [(JULY_3, "no scan")]
+    assert not recording.notices
+
+
+@pytest.mark.parametrize(
+    ("dates", "meant"),
+    [
+        (("7/12/2024", "7/13/2024"), ["2024-07-12", "2024-07-13"]),
+        (("30/06/2024", "01/07/2024"), ["2024-06-30", "2024-07-01"]),
+        (("7/13/24",), ["2024-07-13"]),
+        (("7/7/2024",), ["2024-07-07"]),
+    ],
+)
+def test_one_date_settles_the_order_of_all_the_others(read, dates, meant):
+    recording = read(table(*(f"{date} 14:32:01.120" for date in dates)))
+    assert (days(recording), recording.notices) == (meant, ())
+
+
+def test_an_epoch_stamp_settles_the_order_of_a_date(read):
+    recording = read(f"7/3/2024 14:32:01 ERROR no scan\n[INFO] [{JULY_3 + 5:.9f}] [amcl]: ready\n")
+    assert ([record.at_s for record in recording.records], recording.notices) == ([JULY_3, JULY_3 + 5], ())
+
+
+def test_an_ambiguous_date_is_named_and_can_be_settled(read, cli, tmp_path):
+    recording = read(table("7/3/2024 23:59", "7/4/2024 0:01"))
+    assert days(recording) == ["2024-07-03", "2024-07-04"]
+    assert "7/3/2024 is ambiguous, and was read month first" in recording.notices[0]
+    assert "--date-order ymd" in read(table("24/07/03 14:32:01")).notices[0]
+    (log := tmp_path / "run.csv").write_text(table("7/3/2024 14:32:01Z"))
+    assert "7/3/2024 is ambiguous" in cli("diagnose", "--no-memory", log).out
+    for order, day in (("mdy", "2024-07-03"), ("dmy", "2024-03-07")):
+        (found,) = cli("diagnose", "--no-memory", log, "--date-order", order, "--json").lines
+        assert found["evidence"][0]["time"].startswith(day) and "ambiguous" not in str(found["notices"])
+
+
+ENTRY = '{"time": "2024-07-03 14:32:01", "level": "warn", "node": "base", "msg": "hot, slowing"}'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"```json\n{ENTRY}\n```",
+        f"// exported today\n{ENTRY}",
+        f"{ENTRY},",
+        ENTRY.replace("}", ",}"),
+        'time, level, node, msg\n2024-07-03 14:32:01, warn, base, "hot, slowing"',
+        "time,level,node,msg\n2024-07-03 14:32:01,warn,base,hot, slowing",
+        "```\nDate;Time;Level;Node;Message\n3 Jul 2024;14:32:01;warn;base;hot, slowing\n```",
+    ],
+)
+def test_an_export_keeps_its_fields_however_it_was_pasted(read, text):
+    assert read(text).records[-1][:4] == (JULY_3, Level.WARN, "base", "hot, slowing")
+
+
+def test_an_export_says_what_it_could_not_use(read):
+    twice = read(ENTRY.replace("}", ', "level": "info", "msg": "fine"}'))
+    assert (messages(twice), twice.records[0].level) == (["hot, slowing", "fine"], Level.WARN)
+    assert "give a key twice, first `level`" in twice.notices[0]
+    assert "1 time(s) could not be read, first “32:01.1”" in read(table("32:01.1")).notices[0]
 
 
 def test_stamps_carry_over_the_new_year(read):
