@@ -10,6 +10,7 @@ from agents.dialogue.understanding import memory
 from agents.dialogue.understanding.assent import changes_a_choice, is_no, is_yes, says_yes
 from agents.dialogue.understanding.camera_words import CameraWords
 from agents.dialogue.understanding.clauses import Clause, split
+from agents.dialogue.understanding.declared_phrases import refuse_if_a_stop
 from agents.dialogue.understanding.freetext import with_free_text
 from agents.dialogue.understanding.goal_jobs import with_jobs
 from agents.dialogue.understanding.goals import crew_to_stop, examples, with_goals
@@ -63,6 +64,9 @@ class Understanding:
         }
         self._cameras = {code: CameraWords(site, book.lexicon) for code, book in self._books.items()}
         self._likeness = Likeness(embedder, english) if embedder else None
+        for book in self._books.values():
+            for skill, phrase in book.declared:
+                refuse_if_a_stop(site, book.lexicon, skill, phrase, self._is_a_stop)
 
     def reflex(self, text: str, situation: Situation) -> Understood | None:
         """A stop, a yes or a no."""
@@ -95,6 +99,10 @@ class Understanding:
         return tuple(
             dict.fromkeys((*self._site.robots, *places, *self._site.zones, *phrases, *map(str, examples(self._site))))
         )
+
+    def _is_a_stop(self, text: str) -> bool:
+        reflex = self.reflex(text, Situation({}, None))
+        return reflex is not None and isinstance(reflex.meaning, Stop)
 
     def _read(self, text: str, sentence: _Sentence, situation: Situation) -> Understood:
         understood = self._meaning(text, sentence.language, situation)

@@ -14,6 +14,7 @@ from robots.text import did_you_mean
 
 FOLDER = Path(__file__).with_name("languages")
 ENGLISH = "en"
+STOP_REMEDY = "Use other words: these must always stop the robots."
 _LISTS = (
     *("grammar", "synonyms", "phrases", "nouns", "misheard"),
     *("routes", "goals", "missions", "stock", "cameras", "modes"),
@@ -72,6 +73,7 @@ def load_languages(knowledge: Path | None) -> dict[str, Language]:
     for path in sorted((knowledge / "languages").glob("*.toml")) if knowledge else ():
         own, code = _read(path), path.stem.lower()
         _check(path, own, languages[ENGLISH].grammar)
+        _refuse_stops(path, own, _extended(languages.get(code, Language()), own))
         languages[code] = _extended(languages.get(code, Language()), own)
     return languages
 
@@ -99,6 +101,15 @@ def _check(path: Path, language: Language, classes: Iterable[str]) -> None:
             fits = False
         if not fits:
             raise InputError(path, f"replies.{english}", "its {placeholders} differ", "Copy them from the English.")
+
+
+def _refuse_stops(path: Path, own: Language, whole: Language) -> None:
+    """Refuse a site's synonym that is also a word for stop, since the stop would win."""
+    stops = {entry.lower() for name in ("stop", "halt") for entry in entries(whole.grammar.get(name, ""))}
+    for word, listed in own.synonyms.items():
+        for entry in entries(listed):
+            if word != "stop" and entry.lower() in stops:
+                raise InputError(path, f"synonyms.{word}", f"“{entry}” is taken for a stop", STOP_REMEDY)
 
 
 def _extended(base: Language, own: Language) -> Language:

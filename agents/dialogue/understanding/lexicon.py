@@ -71,6 +71,14 @@ class Lexicon:
     def key(self, text: str) -> Key:
         return spelled(text.replace("_", " "), self.language.rewrites)
 
+    def add_idiom(self, text: str) -> None:
+        """Read these words as one from now on, with or without their articles."""
+        key = self.key(text)
+        bare = tuple(word for word in key if not self.known.get((word,), Token(word)).has("determiner"))
+        for each in (key, bare):
+            self.known.setdefault(each, Token(" ".join(key)))
+            self.starts |= {each[:length] for length in range(1, len(each) + 1)}
+
     def base_forms(self, word: str) -> Iterator[tuple[str, bool]]:
         """The known words that this may be a form of, and whether the form tells of something and orders nothing."""
         for table, inflected in ((self.language.moods, False), (self.language.endings, True)):

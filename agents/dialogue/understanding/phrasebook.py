@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from agents.dialogue.understanding.declared_phrases import add_idioms
 from agents.dialogue.understanding.language import entries
 from agents.dialogue.understanding.lexicon import SLOT, STOP, Lexicon, skills_of
 from agents.dialogue.understanding.roles import with_roles
@@ -57,7 +58,9 @@ class Phrasebook:
             }
             for argument in skill.arguments:
                 self.options[argument.name].update(offered_options(argument, skill))
-        self.patterns += [_compiled(phrase, skills[name], lexicon) for name, phrase in phrases if name in skills]
+        self.declared = [(skills[name], phrase) for name, phrase in phrases if name in skills]
+        add_idioms(lexicon, (phrase for _, phrase in self.declared))
+        self.patterns += [_compiled(phrase, skill, lexicon) for skill, phrase in self.declared]
         self.skills = skills
         self.vocabulary: dict[str, set[tuple[str, Role]]] = defaultdict(set)
         for pattern in self.patterns:

@@ -8,7 +8,7 @@ from agents.dialogue.understanding.clauses import Clause, matters
 from agents.dialogue.understanding.tokens import Token, any_has, at, of_kind, skipping
 from robots.site.model import Site
 
-_BESIDE_A_WEAK_WORD = (
+BESIDE_A_WEAK_WORD = (
     *("halt", "cancel", "wait", "filler", "please", "now", "determiner", "all", "it", "this", "you", "possessive"),
     *("at", "of", "from", "to", "have", "work", "person", "there", "can", "wish", "for"),
 )
@@ -52,7 +52,7 @@ def _calls_a_stop(clauses: Sequence[Clause], index: int) -> bool:
         return not any(_orders_something(other) for other in clauses if not other.has("peril", "halt", "wait"))
     if not clause.has("halt", "cancel", "wait"):
         return False
-    alone = all(token.kind in ("robot", "zone") or token.has(*_BESIDE_A_WEAK_WORD) for token in clause.tokens)
+    alone = all(token.kind in ("robot", "zone") or token.has(*BESIDE_A_WEAK_WORD) for token in clause.tokens)
     if not (alone or _halts_a_robot(clause) or _has_no_other_use(clause)):
         return False
     others = [other for other in clauses if other is not clause]

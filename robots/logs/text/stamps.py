@@ -60,7 +60,9 @@ _DATE = (
 )
 _WEEKDAY = r"[A-Z][a-z]{2}(?:[a-z]{0,3}day)?,? "
 CIVIL = (
-    rf"(?:{_WEEKDAY}{_MONTH} {{1,2}}\d\d? {_TIME}(?: UTC| GMT)? 20\d\d"
+    # Most text that is tried has no time in it, and the lookahead finds that out quickly.
+    r"(?=[^:\[\]]{1,40}+:\d\d)"
+    rf"(?:{_WEEKDAY}[A-Z][a-z]{{2}} {{1,2}}\d\d? {_TIME}(?: UTC| GMT)? 20\d\d"
     rf"|(?:(?:{_WEEKDAY})?{_DATE})?{_TIME}(?: ?[AP]M| [ap]m)?(?:Z| ?[+-]\d\d:?\d\d| UTC| GMT| 20\d\d(?=\]))?)"
 )
 """A time of day, with or without a date, for use inside other patterns."""
