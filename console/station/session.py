@@ -106,7 +106,7 @@ class Session:
             case requests.Say(text, selected):
                 goals = self._station.office.goals()
                 situation = meant.Situation({}, selected if selected in site.robots else None, goals=goals)
-                understood = self._station.office.understanding.reflex(text[:MAX_SENTENCE], situation)
+                understood = self._station.office.understanding.reflex(text, situation)
                 if understood and isinstance(understood.meaning, meant.Stop):
                     return understood.meaning, understood.language
         return None
@@ -148,7 +148,7 @@ class Session:
             case _ if self.readonly:
                 self._tell("refusal", "This console is read-only: it can watch and stop, and nothing else.")
             case requests.Say(text) if len(text) > MAX_SENTENCE:
-                self._tell("refusal", f"A sentence has at most {MAX_SENTENCE} characters.")
+                self._tell("refusal", f"That has {len(text):,} characters; a sentence has at most {MAX_SENTENCE:,}.")
             case requests.Say():
                 self._say(request)
             case requests.Confirm(card, queue):

@@ -9,12 +9,14 @@ import traceback
 from dataclasses import replace
 from typing import ClassVar
 
+from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
 from console.station.requests import Say, Stop, WatchTree
 from console.tui.commands import Commands
+from console.tui.entry import MAX_PASTE_CHARACTERS, one_line
 from console.tui.floor import Floor
 from console.tui.line import Connect, StationLine
 from console.tui.lines import safe
@@ -57,6 +59,16 @@ class WatchfloorApp(App[None]):
         if threading.current_thread() is threading.main_thread() and not self.is_headless:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
             signal.signal(signal.SIGHUP, lambda *_: self._terminal_gone())
+
+    async def on_event(self, event: events.Event) -> None:
+        """Every paste passes here on its way to whichever box has the focus."""
+        if isinstance(event, events.Paste) and not event.is_forwarded:
+            if len(event.text) > MAX_PASTE_CHARACTERS:
+                too_long = f"Nothing was pasted: {len(event.text):,} characters are more than {MAX_PASTE_CHARACTERS:,}."
+                self.notify(too_long, severity="warning")
+                return
+            event.text = one_line(event.text)
+        await super().on_event(event)
 
     def on_events_arrived(self) -> None:
         if self.line.failure:

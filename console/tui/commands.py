@@ -1,7 +1,6 @@
 """Every command, for Ctrl+P."""
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -11,12 +10,15 @@ from textual.command import DiscoveryHit, Hit, Hits, Provider
 from console.station import requests
 from console.station.events import FleetUpdate, Welcome
 from console.tui import alert_actions, mission_actions
+from console.tui.entry import cells_in, read_areas
 from console.tui.floor import Floor
 from console.tui.lines import safe
 from console.tui.screens.question import QuestionScreen
 
 Command = tuple[str, Callable[[], object]]
 MOST_HITS = 60
+MOST_CELLS = 10_000
+"""The station closes no more in one zone."""
 _PANES = {
     "alerts": "alerts (F2)",
     "fleet": "fleet (F3)",
@@ -103,15 +105,21 @@ def _for_site(floor: Floor, welcome: Welcome, fleet: FleetUpdate) -> Iterator[Co
             yield f"Inject fault: {title}, {robot.id}", partial(floor.ask, requests.InjectFault(robot.id, name))
 
 
-def _keep_out(floor: Floor, zone: str, *, lift: bool = False) -> None:
+def _keep_out(floor: Floor, zone: str, *, lift: bool = False, typed: str = "", problem: str = "") -> None:
     def answered(text: str | None) -> None:
-        numbers = [int(number) for number in re.findall(r"-?\d{1,6}", text or "")]
-        if (numbers and len(numbers) % 2 == 0) or (lift and (text or "").casefold() == "all"):
-            floor.ask(requests.SetKeepOut(zone, tuple(zip(numbers[::2], numbers[1::2], strict=True)), lift))
-        elif text:
-            floor.hint("Give each cell as row,column.")
+        if not text:
+            return
+        if lift and text.casefold() == "all":
+            floor.ask(requests.SetKeepOut(zone, (), lift))
+        elif (areas := read_areas(text)) is None:
+            _keep_out(floor, zone, lift=lift, typed=text, problem="Give only cells, as 2,3 or as 2,3 to 4,6")
+        elif (cells := cells_in(areas, MOST_CELLS)) is None:
+            _keep_out(floor, zone, lift=lift, typed=text, problem=f"Give at most {MOST_CELLS:,} cells at a time")
+        else:
+            floor.ask(requests.SetKeepOut(zone, cells, lift))
 
-    floor.app.push_screen(QuestionScreen(f"Which cells of {zone}?", "2,3 2,4" + ", or: all" * lift), answered)
+    example = "2,3 2,4, or a rectangle: 2,3 to 4,6" + ", or: all" * lift
+    floor.app.push_screen(QuestionScreen(problem or f"Which cells of {zone}?", example, typed), answered)
 
 
 def _open_handover(floor: Floor) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 
 from console.station import requests
 from console.station.events import FleetUpdate, Welcome
+from console.tui.entry import read_areas
 from console.tui.floor import Floor
 from console.tui.screens.question import QuestionScreen
 
@@ -40,9 +41,9 @@ def _correct(floor: Floor, zone: str, stock: dict[str, int]) -> None:
 
 def _place(floor: Floor, zone: str) -> None:
     def answered(text: str | None) -> None:
-        numbers = [int(number) for number in re.findall(r"-?\d{1,6}", text or "")]
-        if len(numbers) in (2, 4):
-            floor.ask(requests.PlacePerson(zone, *zip(numbers[::2], numbers[1::2], strict=True)))
+        cells = dict.fromkeys(corner for corners in read_areas(text or "") or () for corner in corners)
+        if len(cells) in (1, 2):
+            floor.ask(requests.PlacePerson(zone, *cells))
         elif text:
             floor.hint("Give one cell as row,column, or two to walk between.")
 

@@ -130,6 +130,12 @@ class Rows(ScrollView, can_focus=True):
         self._lay_out()
         self._label()
 
+    def on_paste(self, event: events.Paste) -> None:
+        if self._filtering:
+            self._needle += event.text
+            self._lay_out()
+            self._label()
+
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
         if self.HAS_CURSOR and offset and (index := offset.y + self.scroll_offset.y) < len(self._strips):

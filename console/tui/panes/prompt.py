@@ -52,7 +52,6 @@ class Prompt(Input):
             id="prompt",
             placeholder="Give an order or ask a question",
             suggester=self._completer,
-            max_length=MAX_CHARACTERS,
             select_on_focus=False,
             compact=True,
         )
@@ -78,10 +77,10 @@ class Prompt(Input):
     def offer(self, transcript: str, card: int | None) -> None:
         """It follows what was typed, and answers only the card that was showing when it was begun."""
         self._begun = self._begun or (card, monotonic())
-        self.put(f"{self.value} {transcript}".strip()[:MAX_CHARACTERS])
+        self.put(f"{self.value} {transcript}".strip())
 
     def remember(self, text: str) -> None:
-        self._history += [text] * (self._history[-1:] != [text])
+        self._history += [text] * (text != "" and self._history[-1:] != [text])
 
     def watch_value(self, value: str) -> None:
         self._begun = (self._begun or (self._card_showing(), monotonic())) if value else None
@@ -98,10 +97,12 @@ class Prompt(Input):
 
     async def action_submit(self) -> None:
         text, (card, begun_s) = self.value.strip(), self._begun or (None, monotonic())
-        self.put("")
+        # The station refuses a longer one, but obeys a stop in it. It stays here to be shortened.
+        if len(text) <= MAX_CHARACTERS:
+            self.put("")
+            self.remember(text)
         self._recalled = 0
         if text:
-            self.remember(text)
             self.post_message(self.Spoken(text, card, monotonic() - begun_s))
 
     def action_recall(self, by: int) -> None:
