@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import get_args
 
+from backends.addresses import crosses_network_in_clear
 from backends.chat.endpoint import HOSTED, USUAL_KEY_ENV, Endpoint, checked_address, is_hosted
 from backends.chat.protocol import ChatError, ChatMessage, ChatModel, ChatReply, ChatRequest, Usage
 from robots.site.model import Site
@@ -149,6 +150,8 @@ def _endpoint(table: ModelTable, reasoning_tokens: int) -> Endpoint:
     keep_secret(key)
     if variable and not key:
         raise ValueError(f"there is no key; set the variable {variable}")
+    if key and table.tls and crosses_network_in_clear(base_url):
+        raise ValueError("the key would cross the network in clear; use https, or say `tls = false` for this model")
     if not (key.isascii() and key.isprintable()):
         raise ValueError(f"the key has characters that no key has; set the variable {variable} again")
     prices = None if table.input_price is None else (table.input_price, table.output_price or 0.0)

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from ipaddress import ip_address
 from urllib.parse import urlsplit
+
+from backends.addresses import is_loopback
 
 TIMEOUT_S = 10.0
 _WORTH_RETRYING = (408, 425, 429)
@@ -41,12 +42,13 @@ class Webhook:
         import httpx
 
         headers = {"Content-Type": "application/json"}
+        local = is_loopback(urlsplit(self.url).hostname or "")
         if self.token:
             headers["Authorization"] = f"Bearer {self.token}"
         try:
             # A stream, so that the reply's body is never read: it may be endless.
             with (
-                httpx.Client(timeout=self.timeout_s, trust_env=not self._is_local()) as client,
+                httpx.Client(timeout=self.timeout_s, trust_env=not local) as client,
                 client.stream("POST", self.url, content=json.dumps(body), headers=headers) as response,
             ):
                 status = response.status_code
@@ -59,10 +61,3 @@ class Webhook:
             raise WebhookError("its address is not valid", passing=False) from None
         if not 200 <= status < 300:
             raise WebhookError(f"it answered with HTTP {status}", passing=status >= 500 or status in _WORTH_RETRYING)
-
-    def _is_local(self) -> bool:
-        host = urlsplit(self.url).hostname or ""
-        try:
-            return ip_address(host).is_loopback
-        except ValueError:
-            return host == "localhost"

@@ -4,8 +4,6 @@ import codecs
 from pathlib import Path
 from typing import Any
 
-import jiter
-
 MAX_TEXT_BYTES = 64 * 2**20
 _DUPLICATE = "Detected duplicate key "
 
@@ -39,6 +37,8 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
 
 def parse_json(text: str, file: object, first_line: int = 1, remedy: str = "") -> Any:
     """Parse JSON that begins on `first_line` of the file. A repeated key is refused, since one value would be lost."""
+    import jiter
+
     try:
         return jiter.from_json(text.encode(errors="replace"), catch_duplicate_keys=True)
     except ValueError as error:

@@ -2,25 +2,23 @@
 
 import os
 import secrets
-import tempfile
 from pathlib import Path
 
 from grids.files import InputError
+from memory.private_files import private_file
 from memory.store import Store, StoreError, check_store
 
 
 def back_up(store: Store, path: Path) -> int:
     """How many journal entries the copy holds. It appears whole and checked, or not at all, and replaces nothing."""
+    if os.path.lexists(path):
+        raise InputError(path, "", "it exists already, and was left as it is", "Choose another name.")
     try:
-        if os.path.lexists(path):
-            raise InputError(path, "", "it exists already, and was left as it is", "Choose another name.")
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".backup-") as folder:
-            entries = _copy(store, draft := Path(folder) / "copy.duckdb")
+        with private_file(path) as draft:
+            entries = _copy(store, draft)
             check_store(draft)
-            draft.chmod(0o600)
-            draft.replace(path)
-    except (OSError, StoreError) as error:
-        cause = f"the backup cannot be written ({getattr(error, 'strerror', error)})"
+    except StoreError as error:
+        cause = f"the backup cannot be written ({error})"
         raise InputError(path, "", cause, "Check the folder, and that its disk has room.") from None
     return entries
 

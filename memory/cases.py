@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from memory.store import Store
 from robots.action import Action
+from robots.text import redact_all
 
 _BATCH = 5000
 
@@ -157,7 +158,8 @@ class Cases:
 def _row(case: Case) -> dict[str, Any]:
     attempts = [{"actions": [vars(a) for a in tried.actions], "recovered": tried.recovered} for tried in case.attempts]
     remedy = [vars(action) for action in case.remedy]
-    return {**vars(case), "attempts": json.dumps(attempts, default=dict), "remedy": json.dumps(remedy, default=dict)}
+    row: dict[str, Any] = redact_all({**vars(case), "attempts": attempts, "remedy": remedy})
+    return row | {name: json.dumps(row[name]) for name in ("attempts", "remedy")}
 
 
 def _case(row: Sequence[Any]) -> Case:

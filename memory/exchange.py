@@ -2,7 +2,6 @@
 
 import glob
 import json
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from grids.files import InputError
 from memory.cases import COLUMNS, Case
+from memory.private_files import private_file
 from memory.store import Store, StoreError
 
 MAX_FILE_BYTES = 512 * 2**20
@@ -22,17 +22,11 @@ _REMEDY = "Nothing was imported. Use a file from `watchfloor memory export`."
 
 def export_cases(store: Store, path: Path, *, overwrite: bool = False) -> int:
     """The file appears whole or not at all. Retired cases go too, so that a retirement reaches other sites."""
-    try:
+    with private_file(path) as draft:
         if path.exists() and not (overwrite and path.is_file()):
             raise InputError(path, "", "it exists already", "Choose another name, or overwrite a file with `--force`.")
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".export-") as folder:
-            draft = Path(folder) / "cases.parquet"
-            copy = "COPY (FROM cases ORDER BY at_s) TO ? (FORMAT parquet, COMPRESSION zstd)"
-            count = int(store.rows(copy, [str(draft)])[0][0])
-            draft.replace(path)
-    except OSError as error:
-        raise InputError(path, "", f"cannot be written ({error.strerror})", "Check the folder.") from None
-    return count
+        copy = "COPY (FROM cases ORDER BY at_s) TO ? (FORMAT parquet, COMPRESSION zstd)"
+        return int(store.rows(copy, [str(draft)])[0][0])
 
 
 def read_cases(store: Store, path: Path, accepted: Callable[[Case], Case]) -> list[Case]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from memory.store import Store
-from robots.text import redact
+from robots.text import redact_all
 
 EntryKind = Literal[
     "started",
@@ -70,7 +70,8 @@ class Journal:
     def write(self, *entries: Entry) -> None:
         """They are on disk when this returns. Raises `StoreError`."""
         rows = [
-            (e.at_s, e.kind, e.who, _redacted(e.text), e.robot, e.ref, json.dumps(_redacted(e.detail))) for e in entries
+            (e.at_s, e.kind, e.who, redact_all(e.text), e.robot, e.ref, json.dumps(redact_all(e.detail)))
+            for e in entries
         ]
         places = ", ".join(["(?, ?, ?, ?, ?, ?, ?)"] * len(rows))
         statement = f"INSERT INTO journal ({_COLUMNS}) VALUES {places} RETURNING seq, at_s"
@@ -185,14 +186,3 @@ class Journal:
 
 def _entry(row: Sequence[Any]) -> Entry:
     return Entry(*row[:-1], detail=json.loads(row[-1]))  # type: ignore[misc]
-
-
-def _redacted(value: Any) -> Any:
-    match value:
-        case str():
-            return redact(value).encode(errors="replace").decode()
-        case Mapping():
-            return {key: _redacted(item) for key, item in value.items()}
-        case list() | tuple():
-            return [_redacted(item) for item in value]
-    return value

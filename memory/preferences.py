@@ -6,6 +6,8 @@ import threading
 from dataclasses import astuple, dataclass, fields, replace
 from typing import TYPE_CHECKING
 
+from robots.text import redact_all
+
 if TYPE_CHECKING:
     from memory.store import Store
 
@@ -42,7 +44,7 @@ class Preferences:
         self._lock = threading.Lock()
 
     def put(self, preference: Preference) -> None:
-        values = [list(value) if isinstance(value, tuple) else value for value in astuple(preference)]
+        values = redact_all(astuple(preference))
         with self._lock:
             self._all = None
             self._store.rows(f"INSERT OR REPLACE INTO preferences VALUES ({', '.join('?' * len(values))})", values)

@@ -1,20 +1,69 @@
 """Outside text stays text: what is drawn holds no control characters, and what is kept holds no secrets."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from functools import cache
+from typing import Any
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[@-_])?")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_CREDENTIAL = re.compile(
-    r"""(?ix)
-    ( (?:password|passwd|secret|token|api[_-]?key)["']?\s{0,4}[=:]\s{0,4}["']? | \bbearer\s ) [^\s"',;&]+
-    | ( ://[^\s/:@]{1,200}: ) [^\s/@]{1,200} (?=@)
-    | \bsk-[\w-]{16,}
-    """
+
+_PASSWORD = r"(?:pass[ -]?(?:word|phrase|code)|passwd|pwd|senha|palavra[ -]passe)s?"
+_KEY = r"(?:secret|token|(?:api|access|secret|private)[ _-]?key|credentials?|segredo|chave\ (?:d[ae]\ )?(?:api|acesso))"
+_CODE = rf"(?:{_KEY}|\b(?:key|chave|pin|pw|pass|login|(?:access|door)\ code|c[oó]digo\ de\ acesso))"
+_WHOSE = r"(?:\ (?:for|of|to|on|at|d[aeo]s?|para|pr[ao]|n[ao])(?:\ [\w.@'-]{1,40}){1,4}?)?"
+_IS = r"(?:['’]s|\ (?:is|are|was|will\ be|é|eh|e|era|será|são))(?:\ (?:now|still|just|agora))?:?\ {1,4}"
+_HARMLESS = r"""(?:
+    not|no|never|too|now|also|only|being|in|on|at|of|for|to|from|with|and|or|is|was|the|an?|it|again|please|set|sent
+  | wrong|incorrect|invalid|valid|expired?|missing|required|needed|empty|unknown|refused|rejected|accepted|changed?
+  | reset|hidden|failed|mismatch|error|file|prompt|ok|correct(?!\ \w)|não|nao|de|d[ao]|para|e|é|ou
+  | (?:errad|incorret|inv[aá]lid|v[aá]lid|expirad|obrigat[oó]ri|necess[aá]ri|vazi|recusad|alterad)[ao]
+)(?![\w-]|[^\s\w]+\w)"""
+"""What is said about a password, and is none."""
+_QUOTED = r"""(?:"[^"\n]{1,200}"(?!\w)|'[^'\n]{1,200}'(?!\w)|“[^”\n]{1,200}”)"""
+_WORD = r"""(?:[^\s"”.,;]|[.,;]{1,9}(?=[^\s"”.,;])|"(?=\w)){1,2000}+"""
+"""A password may hold a stop, a comma or a quote, but does not end in one."""
+_CLAUSE = rf"{_WORD}(?:\ (?!(?:and|then|but|so|e|depois|mas)\ ){_WORD}){{0,12}}"
+_NO_PLAIN_WORD = rf"(?=[^\s\d]{{0,40}}\d|\w{{1,40}}[!@\#$%^&*_+]\S)(?=\S{{4}}){_WORD}"
+_CREDENTIALS = (
+    # In an address: the login, also with a token for its name, and the secrets of a query.
+    ("://", r"""://(?P<secret>[^\s/:"\[]{0,200}:(?!\d+/)[^\s"]{1,200}|[^\s/"]{1,400})(?=@[\w\[])"""),
+    ("@", r"(?<![\w:/.@-])(?!mailto:)[a-z][\w.-]{0,60}:(?P<secret>(?!//)[^\s@]{3,200})(?=@[a-z\d][\w-]*[a-z.])"),
+    ("=", r"""[?&](?:key|sig|signature|auth|pass|pw|code)=(?P<secret>[^\s&"]+)"""),
+    # As programs write them.
+    ("sk-", r"\b(?P<secret>sk-[\w-]{16,})"),
+    ("bearer|basic", rf"(?:\bbearer|authorization:\ ?basic)\ (?P<secret>{_WORD})"),
+    (
+        "pass|pwd|senha|secret|token|key|credential|segredo|chave",
+        rf"""(?:(?:{_PASSWORD}|{_KEY})(?:["']|{_WHOSE})\ {{0,4}}[=:]|--(?:{_PASSWORD}|{_KEY})\ )\ {{0,4}}
+            (?P<secret>{_QUOTED}|{_WORD})""",
+    ),
+    # As people say them. A password may be several words; a key or a code must not be an ordinary one.
+    (
+        "pass|pwd|senha",
+        rf"""(?:{_PASSWORD}(?:{_WHOSE}{_IS}|\ [-–—]\ )|\b(?:my|our|minha|nossa)\ {_PASSWORD}:\ )(?!{_HARMLESS})
+            (?P<secret>{_QUOTED}|{_CLAUSE})""",
+    ),
+    (
+        "pass|pwd|senha",
+        rf"""{_PASSWORD}(?:{_WHOSE}\ (?:to|para|pra))?\ (?!{_HARMLESS})
+            (?P<secret>{_QUOTED}|{_NO_PLAIN_WORD}|\w+(?=[.,;!]?(?:\Z|\n)|[,;]\ |\ (?:and|then|e)\ ))""",
+    ),
+    (
+        "pass|pwd|senha",
+        rf"""(?<!\S)(?!{_HARMLESS}|(?:what|which|where|this|that|here|qual|essa|esta|isso|aqui|onde)\b)
+            (?P<secret>\S{{1,200}})\ (?:is|as|é|como)\ (?:(?:the|my|our|its|your|a|minha|nossa)\ ){{0,2}}
+            (?:\w{{1,20}}\ )?{_PASSWORD}\b""",
+    ),
+    (
+        r"secret|token|key|credential|segredo|chave|\b(?:pin|pw|pass|login|code|c[oó]digo)\b",
+        rf"(?:{_CODE}{_WHOSE}{_IS}|(?:{_KEY}|\bpw|\bpin:?)\ )(?P<secret>{_NO_PLAIN_WORD})",
+    ),
 )
-_TELLTALE = re.compile("passw|secret|token|key|bearer|://|sk-")
-"""Every match of `_CREDENTIAL` holds one of these, and they are much quicker to look for."""
+"""Each pattern follows what all its matches hold in lower case, which is much quicker to look for."""
+_TELLTALE = re.compile("|".join(dict.fromkeys(telltale for telltale, _ in _CREDENTIALS)))
+_SECRET_NAME = rf"(?:\w*_)?(?:{_PASSWORD}|{_KEY})"
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 HIDDEN = "[hidden]"
 _secrets: set[str] = set()
@@ -30,9 +79,42 @@ def redact(text: str) -> str:
     """Hide the site's secrets, and anything that is written like a password or a key."""
     for secret in sorted(_secrets, key=len, reverse=True) if _secrets else ():
         text = text.replace(secret, HIDDEN)
-    if text.isascii() and not _TELLTALE.search(text.lower()):
-        return text
-    return _CREDENTIAL.sub(lambda match: (match[1] or match[2] or "") + HIDDEN, text)
+    if _TELLTALE.search(lower := text.lower()):
+        for telltale, pattern in _CREDENTIALS:
+            if _compiled(telltale).search(lower):
+                text = _compiled(pattern).sub(_without_secret, text)
+    return text
+
+
+def redact_all(value: Any) -> Any:
+    """Redact every text in nested lists and tables, and hide what a table names as a password or a key."""
+    match value:
+        case str():
+            return redact(value).encode(errors="replace").decode()
+        case int() | float():
+            return value
+        case Mapping():
+            return {key: HIDDEN if _is_secret(key, item) else redact_all(item) for key, item in value.items()}
+        case list() | tuple():
+            return [redact_all(item) for item in value]
+    return value
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern at its first use, since `watchfloor stop` imports this module."""
+    return re.compile(pattern, re.IGNORECASE | re.VERBOSE)
+
+
+def _is_secret(key: object, value: object) -> bool:
+    return isinstance(key, str) and isinstance(value, str) and bool(value and _compiled(_SECRET_NAME).fullmatch(key))
+
+
+def _without_secret(match: re.Match[str]) -> str:
+    """Replace the secret of a match, and keep its quotes, so that redacted JSON is still JSON."""
+    text, (start, end) = match.string, match.span("secret")
+    quoted = end - start > 2 and text[start] + text[end - 1] in ('""', "''", "“”")
+    return text[match.start() : start + quoted] + HIDDEN + text[end - quoted : match.end()]
 
 
 def plain(text: str) -> str:

@@ -11,6 +11,7 @@ from agents.alerts.grouping import Group, grouped
 from agents.alerts.lifecycle import Alert, Priority
 from agents.alerts.watch import Watch
 from agents.worker import Worker
+from backends.addresses import crosses_network_in_clear
 from backends.webhook import Webhook, WebhookError
 from robots.clock import Clock
 from robots.site.model import Alerting, Site
@@ -26,9 +27,13 @@ def webhook_of(settings: Alerting) -> Webhook | None:
     url = _from_environment(settings.webhook_url_env) or settings.webhook_url
     token = _from_environment(settings.webhook_token_env)
     try:
-        return Webhook(url, token) if url else None
+        webhook = Webhook(url, token) if url else None
     except ValueError as error:
         raise ValueError(f"{error}. Mend what `[alerts]` names") from None
+    if webhook and (token or settings.webhook_url_env) and settings.tls and crosses_network_in_clear(webhook.url):
+        secret = "token" if token else "secret address"
+        raise ValueError(f"its {secret} would be sent in clear. Use https, or say `tls = false` in `[alerts]`")
+    return webhook
 
 
 @dataclass(frozen=True, eq=False)

@@ -124,7 +124,9 @@ class Desk:
 
     def say(self, said: Utterance) -> None:
         began = time.perf_counter()
-        if reflex := self.reflex(said):
+        # A stop is looked for in all the words. Nothing after that sees a secret, so no reply can quote a part of one.
+        reflex, said = self.reflex(said), replace(said, text=redact(said.text))
+        if reflex:
             if isinstance(reflex.meaning, meant.Stop):  # one that only the conversation shows has not gone out yet
                 self._office.fleet.stop(reflex.meaning.robots)
             self._conclude(said, reflex, self._act(said, reflex, None), began)
@@ -341,7 +343,7 @@ class Desk:
         remind = understood.lost and self._situation(said, self._office.fleet.snapshot()).under_way
         notices = tuple(self._render([notice]) for notice in (*understood.notices, *[_HOW_TO_STOP] * bool(remind)))
         looks = note.robots if isinstance(note := note_of(self._history[-1]), Looked) else ()
-        asked = redact(said.text) if looks else ""
+        asked = said.text if looks else ""
         self._on_turn(Turn(reply.kind, text, reply.actions, ms, reply.work, notices, self.faulty, looks, asked))
 
     def _render(self, lines: Iterable[Message]) -> str:

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -13,6 +12,7 @@ from pathlib import Path
 from agents.trials.results import Attempt, Trial
 from grids.files import InputError
 from grids.score import POINTS
+from memory.private_files import private_file
 from robots.text import csv_cell, redact
 
 SUFFIXES = (".jsonl", ".csv")
@@ -37,13 +37,9 @@ def save_trials(trials: Sequence[Trial], path: Path, *, overwrite: bool = False)
     check_target(path, overwrite=overwrite)
     as_csv = path.suffix.lower() == ".csv"
     text = _csv(trials) if as_csv else "".join(json.dumps(trial_record(trial)) + "\n" for trial in trials)
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".trials-") as folder:
-            # Without the byte order mark, Excel reads a CSV in the computer's own code page.
-            (draft := Path(folder, "draft")).write_bytes(text.encode("utf-8-sig" if as_csv else "utf-8"))
-            draft.replace(path)
-    except OSError as error:
-        raise InputError(path, "", f"cannot be written ({error.strerror})", "Check the folder.") from None
+    with private_file(path) as draft:
+        # Without the byte order mark, Excel reads a CSV in the computer's own code page.
+        draft.write_bytes(text.encode("utf-8-sig" if as_csv else "utf-8"))
 
 
 def _figures(trial: Trial) -> dict[str, object]:

@@ -1,10 +1,10 @@
 """What the two SDKs' adapters have in common."""
 
 from collections.abc import Mapping
-from ipaddress import ip_address
 from typing import Any, Protocol
 from urllib.parse import urlsplit
 
+from backends.addresses import is_loopback
 from backends.chat.endpoint import Endpoint
 from backends.chat.incoming import Incoming
 from backends.chat.protocol import ChatError, ChatRequest, Failure
@@ -58,16 +58,9 @@ def client_options(endpoint: Endpoint) -> dict[str, Any]:
 
     return {
         "follow_redirects": False,
-        "trust_env": not _is_loopback(urlsplit(endpoint.base_url).hostname or ""),
+        "trust_env": not is_loopback(urlsplit(endpoint.base_url).hostname or ""),
         "event_hooks": {"request": [] if endpoint.hosted else [own_headers_only]},
     }
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _message(body: object) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from console.station.home import Home, find_home
-from robots.text import plain, redact
+from robots.text import plain, redact_all
 
 if TYPE_CHECKING:
     from robots.site.model import Site
@@ -81,21 +81,8 @@ site_and_model_options = _gathered(_SITE + _MODEL)
 
 
 def print_json(value: Mapping[str, object]) -> None:
-    click.echo(json.dumps(_without_secrets(value), allow_nan=False))
+    click.echo(json.dumps(redact_all(value), allow_nan=False))
 
 
 def print_text(text: str, *, err: bool = False) -> None:
     click.echo(plain(text), err=err)
-
-
-def _without_secrets(value: object) -> object:
-    match value:
-        case str():
-            return redact(value)
-        case int() | float():
-            return value
-        case Mapping():
-            return {key: _without_secrets(item) for key, item in value.items()}
-        case list() | tuple():
-            return [_without_secrets(item) for item in value]
-    return value

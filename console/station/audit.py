@@ -3,12 +3,12 @@
 import csv
 import json
 import os
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TextIO
 
 from grids.files import InputError
+from memory.private_files import private_file
 from robots.text import csv_cell
 
 COLUMNS = ("seq", "time", "kind", "who", "robot", "ref", "text", "detail")
@@ -23,14 +23,8 @@ def save_audit(entries: Audited, path: Path) -> int:
         raise InputError(path, "", "it exists already, and was left as it is", "Choose another name.")
     # Without the byte order mark, Excel reads a CSV in the computer's own code page.
     write, encoding = (_write_csv, "utf-8-sig") if suffix == ".csv" else (_write_jsonl, "utf-8")
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".audit-") as folder:
-            with (draft := Path(folder, "draft")).open("w", encoding=encoding, newline="") as file:
-                count = write(entries, file)
-            draft.replace(path)
-    except OSError as error:
-        raise InputError(path, "", f"cannot be written ({error.strerror})", "Check the folder.") from None
-    return count
+    with private_file(path) as draft, draft.open("w", encoding=encoding, newline="") as file:
+        return write(entries, file)
 
 
 def _write_jsonl(entries: Audited, file: TextIO) -> int:

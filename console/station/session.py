@@ -115,7 +115,7 @@ class Session:
         doubtful = isinstance(request, requests.Say) and (request.cut or request.confidence is not None)
         # A stop is anyone's, however badly heard. Giving a mission up is not.
         robots, stop = stop.robots, replace(stop, cancel=stop.cancel and not (self.readonly or doubtful))
-        text = request.text[:MAX_SENTENCE] if isinstance(request, requests.Say) else "stop"
+        text = redact(request.text)[:MAX_SENTENCE] if isinstance(request, requests.Say) else "stop"
         self._echo(text)
         confidence = request.confidence if isinstance(request, requests.Say) else None
         self.desk.press(Utterance(text, confidence=confidence), stop, language)

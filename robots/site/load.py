@@ -8,6 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from backends.chat.endpoint import USUAL_KEY_ENV
 from grids.files import InputError
 from grids.grid import Cell, Grid
 from grids.maps import DEFAULT_CELL_M, Map, fitted, load_map
@@ -84,8 +85,9 @@ class _Builder:
             raise InputError(self.path, "knowledge", f"there is no folder {knowledge}", "Create it, or remove the key.")
         # A user name is often a common word, such as "user", and hiding it would spoil every text that holds it.
         logins = (name for r in robots.values() for secret, name in r.secret_env.items() if secret != "username")
-        for variable in (file.model.api_key_env, *logins):
-            keep_secret(os.environ.get(variable or "", ""))
+        keys = (*(model.api_key_env for model in (file.model, *file.model.named.values())), *USUAL_KEY_ENV.values())
+        for variable in (*keys, *logins, file.alerts.webhook_url_env, file.alerts.webhook_token_env):
+            keep_secret(os.environ.get(variable or "", "").strip())
         people = [
             placed(self.path, f"simulation.people[{n}]", p, zones) for n, p in enumerate(file.simulation.people, 1)
         ]

@@ -190,6 +190,7 @@ class Alerting:
     webhook_url: str | None = None
     webhook_url_env: str | None = None
     webhook_token_env: str | None = None
+    tls: bool = True
 
 
 def _usual_voice() -> VoiceSettings:

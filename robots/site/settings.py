@@ -30,6 +30,8 @@ class ModelTable(Table):
     name: str | None = None
     base_url: Annotated[str, AfterValidator(checked_address)] | None = None
     api_key_env: EnvName | None = None
+    tls: bool = True
+    """False lets the key go to another computer over http."""
     timeout_s: Annotated[float, Field(gt=0, le=600)] = 30.0
     context_tokens: Annotated[int, Field(ge=2000, le=1_000_000)] = 16_000
     reasoning_tokens: Budget = 0
@@ -91,7 +93,7 @@ class ModelSettings(ModelTable):
             chosen = {"backend": backend}
             if self.backend not in (backend, BUILTIN):
                 chosen |= dict.fromkeys(("name", "base_url", "api_key_env"))
-            if self.base_url and base_url not in (None, self.base_url):
+            if (self.base_url or self.backend != BUILTIN) and base_url not in (None, self.base_url):
                 chosen["api_key_env"] = None
             if name not in (None, self.name) or backend != self.backend:
                 chosen |= dict.fromkeys(("input_price", "output_price"))
@@ -106,6 +108,8 @@ class AlertSettings(Table):
     webhook_url: Annotated[str, AfterValidator(_open_address)] | None = None
     webhook_url_env: EnvName | None = None
     webhook_token_env: EnvName | None = None
+    tls: bool = True
+    """False lets the token and a secret address go to another computer over http."""
 
     @model_validator(mode="after")
     def _one_address(self) -> Self:

@@ -11,6 +11,7 @@ from agents.fleet.goals.facts import Fact, GoalFact, Key, PoolReader, TaskFact, 
 from memory.pool import PoolTable, Row, Section
 from memory.store import StoreError
 from robots.clock import Clock
+from robots.text import redact, redact_all
 
 PRUNE_EVERY = 100
 MAX_UNWRITTEN = 20_000
@@ -45,7 +46,7 @@ class Pool:
         self._facts[key] = fact
         goal = fact.goal if isinstance(fact, GoalFact | TaskFact) else 0
         self._goals.add(goal)
-        self._add(key, goal, source, reason, json.dumps(vars(fact)))
+        self._add(key, goal, source, reason, json.dumps(redact_all(vars(fact))))
         return True
 
     def retract(self, fact: Fact, source: str, reason: str) -> None:
@@ -89,7 +90,7 @@ class Pool:
 
     def _add(self, key: Key, goal: int, source: str, reason: str, value: str) -> None:
         version = self._snapshot[key].version + 1 if key in self._snapshot else 1
-        row = Row(cast(Section, key[0]), key[1], version, goal, self._clock.now(), source, reason, value)
+        row = Row(cast(Section, key[0]), key[1], version, goal, self._clock.now(), source, redact(reason), value)
         self._snapshot[key] = row
         self._unwritten.append(row)
 

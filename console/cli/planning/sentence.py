@@ -22,6 +22,7 @@ from robots.skills.check import Checked, Lacking, check_action, check_actions
 from robots.skills.navigation import NOT_PROVEN, cell_of
 from robots.skills.route_faults import FaultyRoute
 from robots.skills.skill import Scene, Step
+from robots.text import redact
 
 
 def plan_sentence(chosen: MapChoice, sentence: str, choices: Choices, *, as_json: bool) -> None:
@@ -30,7 +31,7 @@ def plan_sentence(chosen: MapChoice, sentence: str, choices: Choices, *, as_json
     model = site.model.with_flags(choices.backend, choices.model, choices.base_url)
     understanding = understanding_for(replace(site, model=model))
     began_s = time.perf_counter()
-    understood = understanding.understand(sentence, situation)
+    understood = understanding.understand(redact(sentence), situation)
     words = understanding.catalogue(understood.language)
     reply = _reply(understood, situation.scenes[ROBOT], words)
     for notice in understood.notices:

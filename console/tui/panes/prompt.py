@@ -13,6 +13,7 @@ from textual.suggester import Suggester
 from textual.widgets import Input
 
 from console.tui.completion import completions
+from robots.text import redact
 
 MAX_CHARACTERS = 2000
 TYPING_S = 0.5
@@ -80,7 +81,8 @@ class Prompt(Input):
         self.put(f"{self.value} {transcript}".strip())
 
     def remember(self, text: str) -> None:
-        self._history += [text] * (text != "" and self._history[-1:] != [text])
+        if (text := redact(text)) and self._history[-1:] != [text]:
+            self._history.append(text)
 
     def watch_value(self, value: str) -> None:
         self._begun = (self._begun or (self._card_showing(), monotonic())) if value else None

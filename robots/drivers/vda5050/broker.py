@@ -14,6 +14,7 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
+from backends.addresses import is_loopback
 from robots.drivers.address import host_and_port
 from robots.drivers.remote import LinkDown
 from robots.drivers.vda5050.options import PLAIN_PORT, TLS_PORT, Options
@@ -23,6 +24,7 @@ KEEPALIVE_S = 10
 MAX_BYTES = 4 * 2**20
 MAX_WAITING = 100
 _TOPICS = (("connection", 1), ("state", 0), ("visualization", 0))
+_TLS_FOR_THE_PASSWORD = ". TLS is used to protect the password; `tls = false` would send it in clear"
 _LOGIN_REFUSED = ("Not authorized", "Bad user name or password")
 Secret = Callable[[str], str | None]
 
@@ -39,7 +41,10 @@ class Delivery:
 class Broker:
     def __init__(self, address: str, options: Options, secret: Secret) -> None:
         self._options = options
-        self._host, self._port = host_and_port(address, TLS_PORT if options.tls else PLAIN_PORT)
+        exposed = bool(secret("password")) and not is_loopback(host_and_port(address, PLAIN_PORT)[0])
+        self._tls = exposed if options.tls is None else options.tls
+        self._advice = _TLS_FOR_THE_PASSWORD if self._tls and options.tls is None else ""
+        self._host, self._port = host_and_port(address, TLS_PORT if self._tls else PLAIN_PORT)
         self._name = f"the broker at {self._host}:{self._port}"
         self._inbox: queue.Queue[Delivery] = queue.Queue(MAX_WAITING)
         self._decided = threading.Event()
@@ -54,10 +59,16 @@ class Broker:
             client.username_pw_set(username, secret("password"))
         elif secret("password"):
             raise LinkDown("it has a password and no username; add `username` to `secret_env`", retry=False)
-        if options.tls:
+        if self._tls:
             client.tls_set_context(_tls(options, secret))
 
     def open(self) -> None:
+        try:
+            self._connect()
+        except LinkDown as down:
+            raise LinkDown(f"{down}{self._advice}", retry=down.retry) from None
+
+    def _connect(self) -> None:
         try:
             self._client.connect(self._host, self._port, KEEPALIVE_S)
         except ssl.SSLCertVerificationError as error:
@@ -111,7 +122,7 @@ class Broker:
     def _on_disconnect(self, *_: Any) -> None:
         if self._decided.is_set():
             self._fail(LinkDown(f"the connection to {self._name} was lost"))
-        elif self._options.tls:
+        elif self._tls:
             self._fail(LinkDown(f"TLS failed with {self._name}; check the port, `tls` and `cert_file`"))
         else:
             self._fail(LinkDown(f"{self._name} hung up at once; check the port, and whether it needs `tls = true`"))

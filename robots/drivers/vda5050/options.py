@@ -40,7 +40,8 @@ class Options(Table):
     stall_s: float = Field(20.0, ge=1, le=3600)
     handling_s: float = Field(30.0, gt=0, le=3600)
     """How long a pick or a drop usually takes."""
-    tls: bool = False
+    tls: bool | None = None
+    """Left out, it is on wherever a password would otherwise cross the network in clear."""
     ca_file: SiteFilePath | None = None
     cert_file: SiteFilePath | None = None
     key_file: SiteFilePath | None = None

@@ -41,7 +41,7 @@ async def test_a_paste_that_no_box_could_hold_is_refused_aloud(sit):
 async def test_the_other_boxes_keep_every_pasted_line_too(sit):
     async with sit() as seat:
         await seat.palette("take forklift-1 out of service")
-        await paste(seat, "The brakes failed.\nDo not\tuse it\x1b\nuntil Monday")
+        await paste(seat, "The brakes failed.\nDo not\tuse\x1bit\nuntil Monday")
         assert seat.app.focused.value == "The brakes failed. Do not use it; until Monday"
         await seat.press("escape", "ctrl+p")
         await paste(seat, "stop\nforklift-1")
