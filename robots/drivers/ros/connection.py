@@ -18,6 +18,7 @@ from uuid import uuid4
 from websockets.exceptions import ConnectionClosed, WebSocketException
 from websockets.sync.client import connect
 
+from backends.addresses import is_loopback
 from robots.drivers.remote import LinkDown
 from robots.drivers.ros.address import BridgeAddress
 from robots.drivers.ros.dialect import Json
@@ -44,6 +45,8 @@ class Connection:
         self._awaited: dict[str, Future[Json]] = {}
         self.problem = ""
         """Why it is closed, if it is."""
+        if ca_file and not (address.secure or is_loopback(address.host)):
+            raise LinkDown("it has a `ca_file`, but its address is not encrypted; begin it with wss://", retry=False)
         try:
             context = ssl.create_default_context(cafile=ca_file) if address.secure else None
             # With a socket of our own, neither a proxy nor a redirect can lead to another address.

@@ -3,6 +3,7 @@
 import math
 from typing import Annotated, Any, TypeVar
 
+import jiter
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 from pydantic.alias_generators import to_camel
 
@@ -142,8 +143,12 @@ P = TypeVar("P", bound=Part)
 
 def read(shape: type[P], payload: bytes) -> P:
     try:
-        return shape.model_validate_json(payload)
+        part = shape.model_validate_json(payload)
+        jiter.from_json(payload, catch_duplicate_keys=True)
+        return part
     except ValidationError as failure:
         error = failure.errors(include_input=False)[0]
         place = ".".join(map(str, error["loc"]))
         raise Unreadable(f"{place}: {error['msg']}" if place else "it is not a JSON object") from None
+    except ValueError as error:
+        raise Unreadable(str(error)[:200]) from None

@@ -60,6 +60,12 @@ def test_a_certificate_is_trusted_only_through_ca_file(server, opened, tmp_path)
     assert eventually(lambda: topics) == ["/odom"]
 
 
+def test_a_site_that_names_an_authority_is_never_connected_in_clear(server, opened, tmp_path, monkeypatch):
+    monkeypatch.setattr("robots.drivers.ros.connection.is_loopback", lambda host: False)
+    with pytest.raises(LinkDown, match="begin it with wss://"):
+        opened(f"127.0.0.1:{server()}", tmp_path / "ca.pem")
+
+
 def test_neither_a_redirect_nor_a_proxy_leads_to_another_address(server, opened, monkeypatch):
     visits = []
     other = server(process_request=lambda socket, request: visits.append(request))

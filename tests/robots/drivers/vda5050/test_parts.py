@@ -135,6 +135,12 @@ def test_a_state_that_does_not_say_how_it_moves_is_not_read(wrong):
         state(**wrong)
 
 
+def test_a_state_that_gives_a_key_twice_is_not_read():
+    twice = state().model_dump_json(by_alias=True).replace('"driving":', '"driving":true,"driving":')
+    with pytest.raises(Unreadable, match='duplicate key "driving"'):
+        read(State, twice.encode())
+
+
 def test_only_what_does_not_pass_by_itself_is_a_call_for_help():
     def help_for(**changes):
         return trouble(conditions(state(**changes), "floor"))
