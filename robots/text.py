@@ -9,11 +9,13 @@ from typing import Any
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[@-_])?")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
-_PASSWORD = r"(?:pass[ -]?(?:word|phrase|code)|passwd|pwd|senha|palavra[ -]passe)s?"
+_PASSWORD = r"(?:pass?[ -]?(?:word|phrase|code)|passw(?:d|rd|rod)|pwd|senha|palavra[ -]passe)s?"
+_OF_A_PASSWORD = "pass|pasw|pwd|senha"
 _KEY = r"(?:secret|token|(?:api|access|secret|private)[ _-]?key|credentials?|segredo|chave\ (?:d[ae]\ )?(?:api|acesso))"
 _CODE = rf"(?:{_KEY}|\b(?:key|chave|pin|pw|pass|login|(?:access|door)\ code|c[oó]digo\ de\ acesso))"
 _WHOSE = r"(?:\ (?:for|of|to|on|at|d[aeo]s?|para|pr[ao]|n[ao])(?:\ [\w.@'-]{1,40}){1,4}?)?"
-_IS = r"(?:['’]s|\ (?:is|are|was|will\ be|é|eh|e|era|será|são))(?:\ (?:now|still|just|agora))?:?\ {1,4}"
+_IS = r"""(?:['’]s|(?:\ (?:nova|atual))?\s{1,4}(?:is|are|was|(?:will|would)\ be|has\ been|é|e[h'\u0301]?|era|será|são))
+    (?:\ (?:now|still|just|agora|set\ to|changed\ to))?[:;]?\s{1,4}"""
 _HARMLESS = r"""(?:
     not|no|never|too|now|also|only|being|in|on|at|of|for|to|from|with|and|or|is|was|the|an?|it|again|please|set|sent
   | wrong|incorrect|invalid|valid|expired?|missing|required|needed|empty|unknown|refused|rejected|accepted|changed?
@@ -32,29 +34,36 @@ _CREDENTIALS = (
     ("@", r"(?<![\w:/.@-])(?!mailto:)[a-z][\w.-]{0,60}:(?P<secret>(?!//)[^\s@]{3,200})(?=@[a-z\d][\w-]*[a-z.])"),
     ("=", r"""[?&](?:key|sig|signature|auth|pass|pw|code)=(?P<secret>[^\s&"]+)"""),
     # As programs write them.
+    ("curl", rf"\bcurl\ [^\n]{{0,200}}?(?:-u|--user)\ [^\s:]{{1,60}}:(?P<secret>{_WORD})"),
     ("sk-", r"\b(?P<secret>sk-[\w-]{16,})"),
     ("bearer|basic", rf"(?:\bbearer|authorization:\ ?basic)\ (?P<secret>{_WORD})"),
     (
-        "pass|pwd|senha|secret|token|key|credential|segredo|chave",
+        rf"{_OF_A_PASSWORD}|secret|token|key|credential|segredo|chave",
         rf"""(?:(?:{_PASSWORD}|{_KEY})(?:["']|{_WHOSE})\ {{0,4}}[=:]|--(?:{_PASSWORD}|{_KEY})\ )\ {{0,4}}
             (?P<secret>{_QUOTED}|{_WORD})""",
     ),
     # As people say them. A password may be several words; a key or a code must not be an ordinary one.
     (
-        "pass|pwd|senha",
+        _OF_A_PASSWORD,
         rf"""(?:{_PASSWORD}(?:{_WHOSE}{_IS}|\ [-–—]\ )|\b(?:my|our|minha|nossa)\ {_PASSWORD}:\ )(?!{_HARMLESS})
             (?P<secret>{_QUOTED}|{_CLAUSE})""",
     ),
     (
-        "pass|pwd|senha",
+        _OF_A_PASSWORD,
         rf"""{_PASSWORD}(?:{_WHOSE}\ (?:to|para|pra))?\ (?!{_HARMLESS})
             (?P<secret>{_QUOTED}|{_NO_PLAIN_WORD}|\w+(?=[.,;!]?(?:\Z|\n)|[,;]\ |\ (?:and|then|e)\ ))""",
     ),
     (
-        "pass|pwd|senha",
+        _OF_A_PASSWORD,
         rf"""(?<!\S)(?!{_HARMLESS}|(?:what|which|where|this|that|here|qual|essa|esta|isso|aqui|onde)\b)
             (?P<secret>\S{{1,200}})\ (?:is|as|é|como)\ (?:(?:the|my|our|its|your|a|minha|nossa)\ ){{0,2}}
             (?:\w{{1,20}}\ )?{_PASSWORD}\b""",
+    ),
+    # In any other wording: a word of letters and digits soon after it, unless it says whose password it is.
+    (
+        _OF_A_PASSWORD,
+        rf"""(?:{_PASSWORD}|\bpass:)[,;]?(?:\s{{1,4}}[^\s\d.\[]{{1,20}}){{0,5}}?\s{{1,4}}
+            (?<!for\ )(?<!user\ )(?<!\bd[aeo]\ )(?=\S{{5}})(?=\S{{0,40}}(?:[a-z]\d|\d[a-z]))(?P<secret>{_WORD})""",
     ),
     (
         r"secret|token|key|credential|segredo|chave|\b(?:pin|pw|pass|login|code|c[oó]digo)\b",

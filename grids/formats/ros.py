@@ -123,7 +123,7 @@ def _mapping(path: Path, text: str) -> dict[str, Any]:
         raise InputError(path, f"line {mark.line + 1}" if mark else "", cause) from None
     except RecursionError:
         raise InputError(path, "", "is nested too deeply to be a map") from None
-    if not isinstance(data, dict):
+    if not isinstance(root, yaml.MappingNode):
         raise InputError(path, "", "is not a ROS map", "Give the YAML file that map_saver wrote.")
     values: dict[str, Any] = {}
     for node, _ in root.value:

@@ -6,7 +6,7 @@ from agents.dialogue.understanding.language import STOP_REMEDY, entries
 from agents.dialogue.understanding.lexicon import SLOT, Lexicon
 from agents.dialogue.understanding.stops import BESIDE_A_WEAK_WORD
 from agents.dialogue.understanding.tagging import tag
-from agents.dialogue.understanding.tokens import PREPOSITIONS, Token, any_has, as_written, of_kind
+from agents.dialogue.understanding.tokens import PREPOSITIONS, Token, any_has, as_written, at, of_kind
 from grids.files import InputError
 from robots.site.model import Site
 from robots.skills.arguments import Choice, Words
@@ -28,7 +28,8 @@ def refuse_if_a_stop(site: Site, lexicon: Lexicon, skill: Skill, phrase: str, st
     """Raise `InputError` if the phrase would stop the robots and never reach its skill, or take a cry's place."""
     worded = {argument.name for argument in skill.arguments if isinstance(argument, Words | Choice)}
     # Declaring "turn off the motors" would make a verb of its cry. An idiom is one word by now, and has no cry.
-    cries = not SLOT.search(phrase) and any(t.has("halt") and not t.has("to") for t in tag(phrase, lexicon))
+    first = at(tag(phrase, lexicon), 0)
+    cries = first.has("halt") and not first.has("to") and not SLOT.search(phrase)
     if cries or stops(SLOT.sub(lambda slot: "something" if slot[1] in worded else "1", phrase)):
         raise InputError(*_source(site, lexicon, skill.name, phrase), f"“{phrase}” is taken for a stop", STOP_REMEDY)
 

@@ -102,7 +102,7 @@ def test_a_plugin_cannot_take_a_cry_for_a_stop(site, phrase):
 
 def test_the_phrase_of_a_mission_is_its_own_or_refused_with_its_line(site_file, rehearse, cli):
     mission = (path := site_file()).parent / "missions" / "errand.yaml"
-    mission.write_text(MISSION.format("end the day"))
+    mission.write_text(MISSION.format("[end the day, drive to the end]"))
     assert [action.skill for action in rehearse(load_site(path)).say("courier 1, end the day").actions] == ["errand"]
     mission.write_text(MISSION.format("halt the tour"))
     (drills := path.with_name("drills.jsonl")).write_text('{"say": ["hello"]}')
