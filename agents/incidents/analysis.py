@@ -19,10 +19,13 @@ Cause = Literal[
     "overload",
     "software_crash",
     "emergency_stop",
+    "hazard",
     "none",
     "unknown",
 ]
 CAUSES: tuple[Cause, ...] = get_args(Cause)
+FOR_PEOPLE: tuple[Cause, ...] = ("hazard", "emergency_stop")
+"""The causes that only a person at the robot can judge, the graver first. No plan sends anything after one."""
 
 
 @dataclass(frozen=True)
@@ -55,3 +58,11 @@ class Analysis:
     """The queries that were really run."""
     alternatives: tuple[tuple[Cause, float], ...] = ()
     """The other causes that had any support, each with its score from 0 to 1, the likeliest first."""
+    unexplained: tuple[Evidence, ...] = ()
+    """Complaints from just before the halt that nothing accounts for, whatever cause is named for other lines."""
+    alarming: tuple[Evidence, ...] = ()
+    """Those of them whose words may tell of a hazard."""
+
+    @property
+    def causes(self) -> tuple[Cause, ...]:
+        return self.cause, *self.contributing

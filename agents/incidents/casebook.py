@@ -49,7 +49,8 @@ class Casebook:
         """At a later look, the analysis joined to the earlier ones and to that of the new lines alone."""
         page = self._page(brief)
         if page.looks and (brief.later or brief.failed):
-            page.looks = page.looks.joined(analysis, analyse(page.looks.unseen(brief.recording)))
+            unseen = analyse(page.looks.unseen(brief.recording))
+            page.looks = page.looks.joined(analysis, unseen, halted_again=bool(brief.failed))
         else:
             page.looks = Looks.first(analysis, brief.recording if brief.live else None)
         return page.looks.analysis

@@ -43,6 +43,8 @@ class Brief:
     """The ids of the standing bans that the named fix overrides, in this incident."""
     cameras: tuple[str, ...] = ()
     """What they showed, for an operator who asks."""
+    inspected: frozenset[int] = frozenset()
+    """The kinds of unexplained line after which a person has looked at the robot, in this incident."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from agents.incidents.answers import ANSWERS, Asked, headline
 from agents.incidents.casebook import Casebook
 from agents.incidents.findings import Brief, Diagnosis, FollowUp
 from agents.incidents.phrases import Heard, Phrases, Vocabulary, folded
-from agents.incidents.wording import clipped, listed, remedy_name, sequence, spoken
+from agents.incidents.wording import HOW_TO_RELEASE, clipped, listed, remedy_name, sequence, spoken
 from agents.trace import ToolCall
 from memory.store import StoreError
 from robots.site.model import Robot, Site
@@ -110,6 +110,9 @@ class Conversation:
         if cause is None:
             known = listed((name for name in CAUSES if name not in ("none", "unknown")), ", ")
             return FollowUp((f"Which cause was it? Say “it was …” with one of: {known}.",)) if named else None
+        if self.diagnosis.analysis.cause == "hazard" != cause:
+            way = f" {HOW_TO_RELEASE}" * bool(self.brief.live)
+            return FollowUp((f"The hazard stands: no word here clears one.{way}",))
         stored = self._noted(cause=cause, cause_by=self.operator)
         return self.replanned(replace(self.brief, cause=cause), f"The cause is now {spoken(cause)}. {stored}")
 

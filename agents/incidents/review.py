@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from agents.incidents.analysis import Analysis, Cause, Evidence
+from agents.incidents.analysis import FOR_PEOPLE, Analysis, Cause, Evidence
 from agents.incidents.findings import Brief, Plan
 from agents.incidents.solver.task import Task
 from agents.incidents.wording import listed, remedy_name, spoken
@@ -13,6 +13,8 @@ from robots.recording import Level
 
 STATE_SOURCE = "robot state"
 STATE_CONFIDENCE = 0.7
+NAMED_CONFIDENCE = 0.95
+"""For a cause that the operator named in this incident, and for a hazard that holds the robot."""
 
 
 def state_findings(brief: Brief) -> dict[Cause, Evidence]:
@@ -26,7 +28,13 @@ def state_findings(brief: Brief) -> dict[Cause, Evidence]:
 
 
 def with_state(analysis: Analysis, brief: Brief) -> Analysis:
-    """A robot that is silent, flat or calling for help is never taken to be healthy."""
+    """A robot that is silent, flat or calling for help is never taken to be healthy, nor one held for a hazard safe."""
+    if (report := brief.scene.hazard) and analysis.cause != "hazard":
+        # Its line may have left the last minute, or have come before a restart.
+        held = Evidence(brief.scene.state.at_s, Level.ERROR, STATE_SOURCE, report)
+        analysis = replace(
+            as_hazard(analysis, NAMED_CONFIDENCE, f"A hazard: {report}"), evidence=(held, *analysis.evidence)
+        )
     for cause, evidence in state_findings(brief).items():
         if analysis.cause in ("none", "unknown"):
             summary, shown = f"{spoken(cause).capitalize()}: {evidence.message}", (evidence, *analysis.evidence)
@@ -41,8 +49,16 @@ def with_state(analysis: Analysis, brief: Brief) -> Analysis:
     return analysis
 
 
+def as_hazard(analysis: Analysis, confidence: float, summary: str) -> Analysis:
+    """Put a hazard ahead of the causes that the analysis names."""
+    others = tuple(cause for cause in dict.fromkeys(analysis.causes) if cause not in ("hazard", "none", "unknown"))
+    return replace(analysis, cause="hazard", confidence=confidence, summary=summary, contributing=others, look_at=())
+
+
 def with_cause(analysis: Analysis, cause: Cause, confidence: float, by: str) -> Analysis:
-    """The analysis under a cause that a person named. An emergency stop that the log shows is never talked away."""
+    """The analysis under a cause that a person named. No hazard or emergency stop is ever talked away."""
+    if analysis.cause == "hazard":
+        return analysis
     if cause == analysis.cause:
         return replace(analysis, confidence=max(confidence, analysis.confidence))
     kept = [*analysis.contributing, *[analysis.cause] * (analysis.cause == "emergency_stop")]
@@ -51,10 +67,16 @@ def with_cause(analysis: Analysis, cause: Cause, confidence: float, by: str) -> 
     return replace(analysis, cause=cause, confidence=confidence, summary=summary, contributing=others, look_at=())
 
 
-def may_be_false_alarm(analysis: Analysis, brief: Brief) -> bool:
-    """That a like log once was a false alarm clears neither a robot that needs help now nor an emergency stop."""
+def may_correct(analysis: Analysis, brief: Brief, cause: str) -> bool:
+    """Whether the cause that an operator named in a like case may take the place of the Analyst's."""
+    if cause == "hazard":
+        # That a robot once burned in a crowd must not close the floor at every crowd.
+        return analysis.cause == "unknown" and bool(analysis.unexplained)
+    if cause != "none":
+        return True
+    # A past false alarm clears neither a robot that needs help now, nor a hazard or an emergency stop.
     in_trouble = brief.live and bool(brief.scene.state.trouble or state_findings(brief))
-    return not in_trouble and "emergency_stop" not in (analysis.cause, *analysis.contributing)
+    return not in_trouble and set(FOR_PEOPLE).isdisjoint(analysis.causes)
 
 
 def unfounded(analysis: Analysis, brief: Brief) -> tuple[Evidence, ...]:
@@ -86,6 +108,9 @@ def overtaken(earlier: Task, now: Task, known: Collection[Cause], attempt: Seque
 
 def reviewed(plan: Plan, task: Task) -> tuple[Plan, tuple[str, ...]]:
     """The plan without the attempts that the robot's state or the operator forbids, and why each went."""
-    verdicts = [(attempt, task.objection(attempt)) for attempt in plan.attempts]
+    verdicts = []
+    for attempt in plan.attempts:
+        verdicts.append((attempt, why := task.objection(attempt)))
+        task = task if why else task.after(attempt)
     reasons = tuple(f"Left out {remedy_name(attempt)}: {why}." for attempt, why in verdicts if why)
     return replace(plan, attempts=tuple(attempt for attempt, why in verdicts if not why)), reasons

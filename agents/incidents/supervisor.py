@@ -51,8 +51,6 @@ __all__ = ["Supervisor", "stand_in"]
 
 NO_MEMORY = "Memory is off, so no past case was consulted."
 TRACE_WIDTH = 38
-NAMED_CONFIDENCE = 0.95
-"""For a cause that the operator named in this incident."""
 RECALLED_CONFIDENCE = 0.75
 """At most, for one that an operator named in a like incident."""
 
@@ -129,10 +127,10 @@ class Supervisor:
     def task_for(self, brief: Brief, analysis: Analysis) -> Task:
         """What the Solver needs: the analysis under any correction, and all that memory holds on it."""
         if brief.cause:
-            analysis = review.with_cause(analysis, brief.cause, NAMED_CONFIDENCE, "says the operator")
+            analysis = review.with_cause(analysis, brief.cause, review.NAMED_CONFIDENCE, "says the operator")
         query = query_for(self._site, brief, analysis, self._casebook.own_case(brief))
         recall = self._ask_archivist(brief, query, "has this happened before?")
-        if (known := recall.correction) and (known.cause != "none" or review.may_be_false_alarm(analysis, brief)):
+        if (known := recall.correction) and review.may_correct(analysis, brief, known.cause):
             confidence = round(RECALLED_CONFIDENCE * known.similarity, 2)
             by = f"as {known.operator} said of case {known.case}"
             analysis = review.with_cause(analysis, cast(Cause, known.cause), confidence, by)

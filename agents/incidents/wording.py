@@ -7,6 +7,7 @@ from agents.incidents.findings import TrackRecord
 from robots.action import Action
 
 RETRY = "retry_mission"
+HOW_TO_RELEASE = "Once it is safe, release it: F2, then r on its alert."
 _SPANS_S = (("day", 86_400), ("hour", 3600), ("minute", 60))
 
 
@@ -50,6 +51,11 @@ def ago(seconds: float) -> str:
 def clipped(text: str, most: int) -> str:
     line = " ".join(text.split())
     return line if len(line) <= most else line[: most - 1] + "…"
+
+
+def as_note(parts: Iterable[str]) -> str:
+    """Join texts into a note that a step for a person accepts."""
+    return clipped("".join(filter(str.isprintable, "; ".join(part.rstrip(".") for part in parts))), 200)
 
 
 def quoted(evidence: Evidence, most: int = 120) -> str:

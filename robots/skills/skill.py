@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 FROM_STEP = "from_step"
 """The argument with which a mission is taken up where it was left."""
+ON_FOOT = ("inspect", "escalate")
+"""The steps for a person that neither move the robot nor need its link."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Scene:
     """The last mission that failed or was stopped."""
     keep_out: frozenset[Cell] = frozenset()
     out_of_service: Message | None = None
-    """Who took the robot out, and why."""
+    """Why the robot takes no orders: who took it out, or the hazard that holds it."""
     paused: Action | None = None
     """The order that would take up its mission from a file, where that was stopped or failed."""
     stalled_s: float = 0.0
@@ -45,6 +47,8 @@ class Scene:
     def running_s(self) -> float:
         """A clock that leaves out the station's own stalls, for time limits on the robot."""
         return self.now_s - self.stalled_s
+    hazard: str = ""
+    """The report of the hazard that holds it, until a person releases it."""
 
     @property
     def zone(self) -> Zone:
@@ -57,7 +61,9 @@ class Scene:
         return self.state.is_fresh(self.now_s, self.robot.limits.stale_s)
 
     def is_in_service_for(self, skill: Skill) -> bool:
-        """A robot that is out of service can still be brought to rest."""
+        """A robot that is out of service can still be brought to rest, and one held for a hazard looked at."""
+        if self.hazard and skill.name in ON_FOOT:
+            return True
         return self.out_of_service is None or skill.protective or skill.name == "stop"
 
     def changed(self, **state: Any) -> RobotState:

@@ -1,11 +1,13 @@
 """Finds the cause of an incident. Each stage is a module; this one runs them in order."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from agents.incidents.analysis import Analysis, Evidence
 from agents.incidents.analyst.clues import Clue
 from agents.incidents.analyst.course import Course, course_of, in_hindsight, open_trouble
+from agents.incidents.analyst.hazards import Mention, mentions
 from agents.incidents.analyst.knowledge import load_knowledge
 from agents.incidents.analyst.lines import ReadTemplate, clues_in, guesses, read_templates
 from agents.incidents.analyst.report import Inquiry, written
@@ -13,6 +15,7 @@ from agents.incidents.analyst.signals import against_charge, clues_in_signals
 from agents.incidents.analyst.similar import Resemblance
 from agents.incidents.analyst.templates import Template, fold, lines_of, worth_reading
 from agents.incidents.analyst.tools import began_s, bounded, call_tool, template_rows
+from agents.incidents.analyst.unexplained import unexplained
 from agents.incidents.analyst.verdict import UNKNOWN, decide
 from agents.incidents.analyst.weighing import weigh
 from agents.trace import ToolCall
@@ -38,6 +41,7 @@ class Analyst:
     def analyse(self, recording: Recording, alert: str = "") -> Analysis:
         knowledge, lines = self._knowledge, lines_of(recording)
         templates = fold(lines)
+        mentioned = mentions(templates, lines, knowledge.hazards)
         read = read_templates(worth_reading(templates), lines, knowledge)
         course = course_of(read)
         found = clues_in(read, lines, knowledge)
@@ -50,11 +54,29 @@ class Analyst:
             clues += in_hindsight(self._resemblance.clues(puzzles), course, knowledge)
             hypotheses = weigh(clues, knowledge)
         trouble = open_trouble(read, course)
-        in_trouble = bool(alert.strip() or trouble) or _keeps_complaining(clues, course)
+        alarming = [mention.template for mention in mentioned if not mention.is_hazard]
+        in_trouble = bool(alert.strip() or trouble) or _keeps_complaining(clues, course) or _ends_in(alarming, course)
+        if hazards := _hazard_clues(mentioned) or self._hazard_in_alert(alert, len(lines)):
+            # What else the words of such a line suggest is no second fault.
+            told = {clue.evidence.message for clue in hazards}
+            clues = hazards + [clue for clue in clues if clue.evidence.message not in told]
+            hypotheses = weigh(clues, knowledge)
         verdict = decide(hypotheses, course, knowledge, in_trouble=in_trouble, puzzles=len(puzzles))
         if verdict.cause == "none" and DOUBT_NOTICE in recording.notices:
             verdict = UNKNOWN
-        return written(verdict, Inquiry(read, clues, hypotheses, trouble, _queries(recording, templates)), knowledge)
+        inquiry = Inquiry(read, clues, hypotheses, trouble, _queries(recording, templates))
+        analysis = written(verdict, inquiry, knowledge)
+        if verdict.cause in ("none", "hazard"):
+            return analysis
+        onset = next((each.onset.first for each in hypotheses if each.cause == verdict.cause), None)
+        complaints = unexplained(read, alarming, course, lines, onset, knowledge)
+        grave = tuple(each.evidence for each in alarming if each.evidence in complaints)
+        return replace(analysis, unexplained=complaints, alarming=grave)
+
+    def _hazard_in_alert(self, alert: str, place: int) -> list[Clue]:
+        lines = [LogRecord(None, Level.ERROR, "alert", alert)]
+        clues = _hazard_clues(mentions(fold(lines), lines, self._knowledge.hazards))
+        return [replace(clue, first=place, last=place) for clue in clues]
 
     def _clues_in_alert(self, alert: str, place: int) -> list[Clue]:
         lines = [LogRecord(None, Level.ERROR, "", alert)]
@@ -64,6 +86,28 @@ class Analyst:
             said = [("network", _SILENT_ROBOT)]
         evidence = Evidence(None, Level.ERROR, "alert", alert)
         return [Clue(cause, weight, evidence, place, place, "alert") for cause, weight in said if weight]
+
+
+def _hazard_clues(mentioned: Sequence[Mention]) -> list[Clue]:
+    """No later line fades these: a reached goal or a shutdown does not undo an impact."""
+    return [
+        Clue(
+            "hazard",
+            each.weight,
+            each.template.evidence,
+            each.template.places[0],
+            each.template.places[-1],
+            each.phrase,
+        )
+        for each in mentioned
+        if each.is_hazard
+    ]
+
+
+def _ends_in(alarming: Sequence[Template], course: Course) -> bool:
+    """A warning in alarming words, with no good news after it, is never called healthy."""
+    went_on = max(course.last("success"), course.last_calm)
+    return any(each.record.level >= Level.WARN and each.places[-1] > went_on for each in alarming)
 
 
 def _keeps_complaining(clues: Sequence[Clue], course: Course) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,12 +12,15 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from agents.incidents.analysis import CAUSES, Cause
 from agents.incidents.analyst.learned import WordModel
-from agents.incidents.analyst.phrases import Phrasebook
+from agents.incidents.analyst.phrases import Phrasebook, singular, spellings, unaccented, words
 from grids.files import InputError
 from robots.site.tomlfile import read_toml, validated
 
 DATA = Path(__file__).parent / "data"
+HAZARDS = DATA / "hazards.toml"
 GRADES = {"decisive": 0.92, "strong": 0.8, "fair": 0.5, "weak": 0.25}
+HAZARD_SIGNS = (*GRADES, "event", "if_warned")
+"""The lists whose phrases tell of a hazard."""
 _FIGURE = r"(?<![\d.])[-+]?\d{1,20}(?:\.\d{1,20})?(?:e[-+]?\d{1,3})?(?!\.?\d)"
 Weight = Annotated[float, Field(ge=0, le=1)]
 Measure = Literal["a", "|a|", "a/b", "b/a", "a*b", "a-b", "|a-b|", "now-a", "|now-a|"]
@@ -26,6 +30,14 @@ Role = Literal[
     "success", "failure", "ready", "rested", "well", "shutdown", "startup",
 ]  # fmt: skip
 """What each is for is told in `data/words.toml`."""
+HazardRole = Literal[
+    "event", "if_warned", "denial", "bridge", "supposed", "routine", "conjunction", "named", "naming",
+    "flag", "off", "on", "lead", "place", "harmless",
+]  # fmt: skip
+"""What each is for is told in `data/hazards.toml`."""
+_ARTICLES = re.compile(
+    r"\b(?:a|o|os|as|um|uma|foi|esta|just|now|got|both|(?:appears|seems) to|(?:may|might) have)\b|['’]s\b", re.I
+)
 
 
 class _Table(BaseModel):
@@ -93,6 +105,8 @@ class KnowledgeFile(_Table):
     part: dict[str, Part] = {}
     gauge: dict[str, Gauge] = {}
     words: dict[Role, tuple[str, ...]] = {}
+    hazard_words: dict[HazardRole, tuple[str, ...]] = {}
+    hazard_nouns: dict[str, tuple[str, ...]] = {}
 
 
 class Meaning(NamedTuple):
@@ -101,6 +115,25 @@ class Meaning(NamedTuple):
     cause: Cause = "unknown"
     weight: float = 0.0
     device: bool = False
+
+
+class HazardPhrase(NamedTuple):
+    role: str
+    """A grade, a `HazardRole`, or "gauge"."""
+    text: str
+    """The phrase as it was written, or the gauge's name."""
+
+
+@dataclass(frozen=True)
+class HazardKnowledge:
+    """The words for hazards. They load apart from the rest, so that a live station can watch for them at once."""
+
+    phrases: Phrasebook[HazardPhrase]
+    nouns: Mapping[str, Sequence[str]]
+    """From a word to its classes."""
+    gauges: Mapping[str, Gauge]
+    cues: frozenset[str]
+    """A line with none of these words tells of no hazard."""
 
 
 @dataclass(frozen=True)
@@ -117,11 +150,31 @@ class Knowledge:
     """The causes that a reached goal does not disprove."""
     examples: Sequence[tuple[Cause, str]]
     word_model: WordModel
+    hazards: HazardKnowledge
 
 
 def load_knowledge(folder: Path | None = None) -> Knowledge:
-    own = sorted(folder.glob("analyst*.toml")) if folder else []
+    own = _own_files(folder)
     return _assembled([*sorted(DATA.glob("*.toml")), *own]) if own else _built_in()
+
+
+def load_hazard_knowledge(folder: Path | None = None) -> HazardKnowledge:
+    own = _own_files(folder)
+    return _hazards({path: read_knowledge(path) for path in (HAZARDS, *own)}) if own else _built_in_hazards()
+
+
+def without_articles(text: str) -> str:
+    """Drop the words that hazard phrases skip, in both languages."""
+    return _ARTICLES.sub(" ", unaccented(text))
+
+
+def _own_files(folder: Path | None) -> list[Path]:
+    return sorted(folder.glob("analyst*.toml")) if folder else []
+
+
+@cache
+def _built_in_hazards() -> HazardKnowledge:
+    return _hazards({HAZARDS: read_knowledge(HAZARDS)})
 
 
 @cache
@@ -130,7 +183,10 @@ def _built_in() -> Knowledge:
 
 
 def read_knowledge(path: Path) -> KnowledgeFile:
-    return validated(path, read_toml(path), KnowledgeFile)
+    file = validated(path, read_toml(path), KnowledgeFile)
+    if path.parent != DATA:
+        _check_own(path, file)
+    return file
 
 
 def _assembled(paths: Sequence[Path]) -> Knowledge:
@@ -138,13 +194,8 @@ def _assembled(paths: Sequence[Path]) -> Knowledge:
     phrases: Phrasebook[Meaning] = Phrasebook()
     for path, file in files.items():
         for key, phrase, meaning in entries(file):
-            try:
+            with _blamed_on(path, key, phrase):
                 phrases.add(phrase, meaning)
-            except ValueError as error:
-                raise InputError(path, key, f"the phrase `{phrase[:60]}` cannot be used: {error}") from None
-        if path.parent != DATA:
-            for name, gauge in file.gauge.items():
-                check_gauge(path, name, gauge)
     tables = [pair for file in files.values() for pair in file.cause.items()]
     return Knowledge(
         phrases,
@@ -155,8 +206,61 @@ def _assembled(paths: Sequence[Path]) -> Knowledge:
         {cause: frozenset(e for c, table in tables if c == cause for e in table.mimics) for cause in CAUSES},
         frozenset(cause for cause, table in tables if table.lasting),
         [(cause, example) for cause, table in tables for example in table.examples],
-        WordModel(lesson for file in files.values() for lesson in _lessons(file)),
+        WordModel(lesson for file in files.values() for lesson in _lessons(file) if lesson[0] != "hazard"),
+        _built_in_hazards() if all(path.parent == DATA for path in paths) else _hazards(files),
     )
+
+
+@contextmanager
+def _blamed_on(path: Path, key: str, phrase: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(path, key, f"the phrase `{phrase[:60]}` cannot be used: {error}") from None
+
+
+def _hazards(files: Mapping[Path, KnowledgeFile]) -> HazardKnowledge:
+    phrases: Phrasebook[HazardPhrase] = Phrasebook(singular)
+    nouns: dict[str, list[str]] = {}
+    signs: list[list[str]] = []
+    common = {"#", "...", "cannot", "not", "timeout"}
+    for path, file in files.items():
+        for key, phrase, meaning in _hazard_entries(file):
+            with _blamed_on(path, key, phrase):
+                phrases.add(bare := without_articles(phrase), meaning)
+                if meaning.role in (*HAZARD_SIGNS, "gauge"):
+                    signs += spellings(bare, singular)
+                elif meaning.role != "harmless":
+                    common.update(*spellings(bare, singular))
+        for name, lists in file.hazard_nouns.items():
+            for word in (word for listed in lists for word in words(listed)):
+                nouns.setdefault(word, []).append(f"<{name}>")
+    # One word of each spelling is enough to notice it by, and the least common makes the fewest lines worth reading.
+    cues = {max(stems, key=lambda word: (word[0].isalpha(), word not in common, len(word))) for stems in signs}
+    cues.update(word for word, classes in nouns.items() if cues.intersection(classes))
+    gauges = {name: gauge for file in files.values() for name, gauge in file.gauge.items()}
+    return HazardKnowledge(phrases, nouns, gauges, frozenset(cues | {f"{cue}s" for cue in cues}))
+
+
+def _hazard_entries(file: KnowledgeFile) -> Iterator[tuple[str, str, HazardPhrase]]:
+    for grade in GRADES:
+        for phrase in getattr(file.cause.get("hazard", CauseTable()), grade):
+            yield f"cause.hazard.{grade}", phrase, HazardPhrase(grade, phrase)
+    for role, phrases in file.hazard_words.items():
+        for phrase in phrases:
+            yield f"hazard_words.{role}", phrase, HazardPhrase(role, phrase)
+    for name, gauge in file.gauge.items():
+        for phrase in gauge.cue if gauge.cause == "hazard" else ():
+            yield f"gauge.{name}.cue", phrase, HazardPhrase("gauge", name)
+
+
+def _check_own(path: Path, file: KnowledgeFile) -> None:
+    for name, gauge in file.gauge.items():
+        check_gauge(path, name, gauge)
+    given = file.cause["hazard"].model_fields_set if "hazard" in file.cause else set()
+    keys = [f"cause.hazard.{key}" for key in sorted(given - {*GRADES, "title", "look_at"})]
+    for key in (*keys, *(f"part.{name}.cause" for name, part in file.part.items() if part.cause == "hazard")):
+        raise InputError(path, key, "a hazard is never guessed or cleared", "List its words in cause.hazard.strong.")
 
 
 def _lessons(file: KnowledgeFile) -> Iterator[tuple[Cause, str]]:
@@ -170,9 +274,9 @@ def _lessons(file: KnowledgeFile) -> Iterator[tuple[Cause, str]]:
 
 
 def entries(file: KnowledgeFile) -> Iterator[tuple[str, str, Meaning]]:
-    """Each phrase of a file, with its key and its meaning."""
+    """Each phrase of a file, with its key and its meaning. Those for hazards are read apart."""
     for cause, table in file.cause.items():
-        for grade, weight in GRADES.items():
+        for grade, weight in GRADES.items() if cause != "hazard" else ():
             for phrase in getattr(table, grade):
                 yield f"cause.{cause}.{grade}", phrase, Meaning("sign", phrase, cause, weight)
         for phrase in table.cleared:
@@ -185,7 +289,7 @@ def entries(file: KnowledgeFile) -> Iterator[tuple[str, str, Meaning]]:
         for phrase in part.ails:
             yield f"part.{name}.ails", phrase, Meaning("ailment", name)
     for name, gauge in file.gauge.items():
-        for phrase in gauge.cue:
+        for phrase in gauge.cue if gauge.cause != "hazard" else ():
             yield f"gauge.{name}.cue", phrase, Meaning("gauge", name)
     for role, phrases in file.words.items():
         for phrase in phrases:

@@ -1,26 +1,31 @@
-"""Finds thousands of phrases in a line in one pass, whatever their case, punctuation and word endings.
+"""Finds thousands of phrases in a line in one pass, whatever their case, accents, punctuation and word endings.
 
 In a phrase, `(a|b c|)` is a choice, `#` is any number and `...` is a gap of up to `MAX_GAP` words. "The", "is" and
 their like are skipped, and "unable to", "failed to" and "could not" all read as "cannot".
 """
 
 import re
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, product
 from math import prod
 from typing import Generic, NamedTuple, TypeVar
 
 T = TypeVar("T")
+Stemmer = Callable[[str], str]
 MAX_GAP = 6
 MAX_WORDS = 160
 MAX_SPELLINGS = 5000
 _GAP, _NUMBER = "...", "#"
 _WORD = re.compile(r"0x[0-9a-fA-F]+|[A-Z]{2,}s\b|[A-Z]+(?![a-z])|[A-Z]?[a-zà-ÿ]+|\d+(?:\.\d+)?|[\u3040-\u9fff]")
-_PHRASE_WORD = re.compile(r"\.\.\.|#|" + _WORD.pattern)
+_PHRASE_WORD = re.compile(r"\.\.\.|#|<[a-z]+>|" + _WORD.pattern)
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _ENDING = re.compile(r"(?<=...)(?:(?<!s)s|ing|ed|ures?|ly)$|(?<=...)(?<=ss)es$")
 _FILLERS = frozenset({"the", "an", "is", "was", "are", "were", "has", "have", "had", "been", "be", "being", "its"})
+_UNACCENTED = {code: unicodedata.normalize("NFD", chr(code))[0] for code in range(0xC0, 0x100)} | dict.fromkeys(
+    range(0x300, 0x370), ""
+)
 _SAME = {
     pair: word
     for word, pairs in {
@@ -40,9 +45,23 @@ def stem(word: str) -> str:
     return root
 
 
+def singular(word: str) -> str:
+    """A stricter stem than `stem`: by it a timer that fired is no fire, and an operator's PIN has pinned nobody."""
+    return word.removesuffix("s") if len(word) > 3 else word
+
+
 def words(text: str) -> list[str]:
     """`RobotLostError`, `robot_lost_error` and `the robot is lost: error` are the same three words."""
-    return _evened(word.lower() for word in _WORD.findall(text)[:MAX_WORDS])
+    return _evened(word.lower() for word in _WORD.findall(unaccented(text))[:MAX_WORDS])
+
+
+def plain_words(text: str) -> Iterator[str]:
+    """The words as they stand, for a quick look at a line before it is read."""
+    return map(str.lower, _WORD.findall(unaccented(text)))
+
+
+def unaccented(text: str) -> str:
+    return text if text.isascii() else text.translate(_UNACCENTED)
 
 
 def _evened(said: Iterable[str]) -> list[str]:
@@ -55,9 +74,9 @@ def _evened(said: Iterable[str]) -> list[str]:
     return line
 
 
-def spellings(phrase: str) -> Iterator[list[str]]:
+def spellings(phrase: str, stem: Stemmer = stem) -> Iterator[list[str]]:
     """Each way to say the phrase, as stems. Raises ValueError for a phrase that cannot be used."""
-    pieces = _CHOICE.split(phrase)
+    pieces = _CHOICE.split(unaccented(phrase))
     if any(mark in piece for piece in pieces[::2] for mark in "()|"):
         raise ValueError("a choice is written (a|b), and cannot hold another")
     choices = [piece.split("|") if n % 2 else [piece] for n, piece in enumerate(pieces)]
@@ -88,19 +107,23 @@ class _Node(Generic[T]):
 class Phrasebook(Generic[T]):
     """A trie of stems. Once filled it is only read, so threads may share it."""
 
-    def __init__(self) -> None:
+    def __init__(self, stem: Stemmer = stem) -> None:
         self._root: _Node[T] = _Node()
+        self._stem = stem
 
     def add(self, phrase: str, meaning: T) -> None:
-        for stems in spellings(phrase):
+        for stems in spellings(phrase, self._stem):
             node = self._root
             for word in stems:
                 node = node.next.get(word) or node.next.setdefault(word, _Node())
             if meaning not in node.meanings:
                 node.meanings += (meaning,)
 
-    def find(self, line: list[str]) -> list[Hit[T]]:
-        steps = [_steps_from(line, place) for place in range(len(line))] + [[]]
+    def find(self, line: list[str], nouns: Mapping[str, Sequence[str]] | None = None) -> list[Hit[T]]:
+        """Find every phrase. `nouns` gives the classes, such as `<person>`, that a word may also stand for."""
+        steps = [_steps_from(line, place, self._stem) for place in range(len(line))] + [[]]
+        for place, word in enumerate(line if nouns else ()):
+            steps[place] += [(noun, (place,)) for noun in (nouns or {}).get(word, ())]
         hits: list[Hit[T]] = []
         waiting: list[tuple[_Node[T], int, tuple[int, ...]]] = [(self._root, n, ()) for n in range(len(line))]
         seen = set()
@@ -120,7 +143,7 @@ class Phrasebook(Generic[T]):
         return hits[::-1]
 
 
-def _steps_from(line: list[str], place: int) -> list[tuple[str, tuple[int, ...]]]:
+def _steps_from(line: list[str], place: int, stem: Stemmer) -> list[tuple[str, tuple[int, ...]]]:
     """Two words may also stand for one, so that `realsense` finds `RealSense` and `estop` finds `E-Stop`."""
     word = line[place]
     steps: list[tuple[str, tuple[int, ...]]] = [(stem(word), (place,))]

@@ -35,6 +35,9 @@ def decide(
     hypotheses: Sequence[Hypothesis], course: Course, knowledge: Knowledge, *, in_trouble: bool, puzzles: int
 ) -> Verdict:
     """`puzzles` counts the kinds of warning that were not understood."""
+    if hazard := next((each for each in hypotheses if each.cause == "hazard"), None):
+        others = _in_own_right(hazard, [each for each in hypotheses if each is not hazard])
+        return Verdict("hazard", _calibrated(min(_MOST_CONFIDENCE, hazard.score_alone + 0.1)), others)
     top = hypotheses[0].score if hypotheses else 0.0
     if top >= (_ENOUGH_IN_TROUBLE if in_trouble else _enough(course)):
         return _for_fault(hypotheses[0], hypotheses[1:], course, knowledge)
@@ -57,15 +60,18 @@ def _enough(course: Course) -> float:
     return _ENOUGH_AT_THE_END if course.ends_in_warnings and not course.has_calm else _ENOUGH
 
 
-def _for_fault(best: Hypothesis, others: Sequence[Hypothesis], course: Course, knowledge: Knowledge) -> Verdict:
+def _in_own_right(best: Hypothesis, others: Sequence[Hypothesis]) -> tuple[Cause, ...]:
     lines = {clue.first for clue in best.clues}
     apart = [other for other in others if not other.follows_from and other.clues[0].first not in lines]
-    contributing = tuple(other.cause for other in apart if other.score >= _IN_OWN_RIGHT and other.is_specific)
+    return tuple(other.cause for other in apart if other.score >= _IN_OWN_RIGHT and other.is_specific)
+
+
+def _for_fault(best: Hypothesis, others: Sequence[Hypothesis], course: Course, knowledge: Knowledge) -> Verdict:
     rival = max((other.score for other in others), default=0.0) / best.score
     confidence = min(_MOST_CONFIDENCE, best.score + 0.04) * (1 - 0.28 * min(1.0, rival) ** 4)
     if _leaves_doubt(best, course) or any(_contests(other, best, knowledge) for other in others):
         confidence = min(confidence, _IN_DOUBT)
-    return Verdict(best.cause, _calibrated(confidence), contributing)
+    return Verdict(best.cause, _calibrated(confidence), _in_own_right(best, others))
 
 
 def _leaves_doubt(best: Hypothesis, course: Course) -> bool:

@@ -9,7 +9,7 @@ from pydantic import Field
 from agents.dialogue.model.prompting import clipped
 from agents.dialogue.model.replies import Unusable
 from agents.incidents import review
-from agents.incidents.analysis import CAUSES, Analysis, Cause
+from agents.incidents.analysis import CAUSES, FOR_PEOPLE, Analysis, Cause
 from agents.incidents.analyst.templates import masked
 from agents.incidents.findings import Brief
 from agents.incidents.model.inquiry import Inquiry, shown
@@ -53,7 +53,12 @@ def analyse(talk: Talk, brief: Brief, draft: Analysis, playbooks: Playbooks) -> 
     rules = f"{_named(draft.cause)} ({draft.confidence:.0%})"
     if own.cause != draft.cause and (why := _why_it_stands(brief, draft, own, playbooks)):
         return draft, (f"the model reads this as {_named(own.cause)}. The built-in reading, {rules}, stands: {why}.",)
-    analysis = review.with_state(_joined(own, draft), brief)
+    joined = _joined(own, draft)
+    if "hazard" in joined.causes and draft.cause != "hazard":
+        joined = review.as_hazard(
+            replace(joined, contributing=joined.causes + draft.causes), joined.confidence, joined.summary
+        )
+    analysis = review.with_state(joined, brief)
     if analysis.cause != draft.cause:
         return analysis, (f"the model reads this as {_named(own.cause)}, and the built-in rules as {rules}.",)
     added = [cause for cause in analysis.contributing if cause not in draft.contributing]
@@ -86,7 +91,9 @@ def _why_it_stands(brief: Brief, draft: Analysis, own: Analysis, playbooks: Play
     lines = "\n".join(f"{item.source} {item.message[:400]}" for item in draft.evidence)
     book = playbooks.causes.get(draft.cause)
     wary = book and (not book.resume or any(remedy.before_all and remedy.fits(lines) for remedy in book.remedies))
-    if wary or "emergency_stop" in (draft.cause, *draft.contributing) or draft.cause in review.state_findings(brief):
+    if own.cause == "hazard":
+        return None
+    if wary or not set(FOR_PEOPLE).isdisjoint(draft.causes) or draft.cause in review.state_findings(brief):
         return "it calls for a precaution"
     if own.cause == "none":
         return "a model's word does not clear a fault"

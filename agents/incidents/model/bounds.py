@@ -14,10 +14,10 @@ from agents.incidents.model.outputs import many, one_of, record, words
 from agents.incidents.solver.attempts import MOST_REMEDIES, completed
 from agents.incidents.solver.draft import Draft, from_playbooks
 from agents.incidents.solver.remedies import NEVER_LEARNT
-from agents.incidents.solver.task import ON_FOOT, Task
+from agents.incidents.solver.task import Task
 from agents.incidents.wording import RETRY, remedy_name, treatment
 from robots.action import Action
-from robots.skills.skill import Skill
+from robots.skills.skill import ON_FOOT, Skill
 
 MOST_STEPS = 6
 Steps = tuple[Action, ...]
@@ -64,7 +64,10 @@ class Bounds:
         """Raises `Unusable`."""
         if not len(proposed) + len(self.settled) > 0 or len(proposed) > MOST_REMEDIES + 1:
             raise Unusable(f"a plan has 1 to {MOST_REMEDIES + 1} attempts")
-        own = [self._attempt(steps) for steps in proposed]
+        own, task = [], self.task.after(self.settled[0]) if self.settled else self.task
+        for steps in proposed:
+            own.append(self._attempt(steps, task))
+            task = task.after(own[-1])
         if any(action.skill == "escalate" for attempt in own for action in attempt if attempt != own[-1][:1]):
             raise Unusable("`escalate` stands alone, as the last attempt")
         last = [attempt for attempt in self.built_in.attempts if treatment(attempt) == ("escalate",)]
@@ -76,18 +79,18 @@ class Bounds:
             raise Unusable(clipped(objections[0].replace("Left out", "it cannot", 1), 300).rstrip("."))
         return plan.attempts
 
-    def _attempt(self, steps: Sequence[Step]) -> Steps:
+    def _attempt(self, steps: Sequence[Step], task: Task) -> Steps:
         actions = tuple(self._action(step) for step in steps if step.skill != RETRY)
         if not 0 < len(actions) <= MOST_STEPS:
             raise Unusable(f"an attempt has 1 to {MOST_STEPS} steps, besides the retry")
         if any(treatment(actions) == treatment(attempt) for attempt in self.settled):
-            return completed(self.task, actions)
+            return completed(task, actions)
         if self.task.has_failed(actions):
             raise Unusable(f"{remedy_name(actions)} has already failed in this incident")
         for option in from_playbooks(self.task).every():
             if not option.fits and set(option.skills) <= set(treatment(actions)):
                 raise Unusable(f"the evidence rules out {option.name}")
-        return actions if treatment(actions) == ("escalate",) else completed(self.task, actions)
+        return actions if treatment(actions) == ("escalate",) else completed(task, actions)
 
     def _action(self, step: Step) -> Action:
         if step.skill not in self.skills:

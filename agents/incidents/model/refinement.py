@@ -20,7 +20,7 @@ from agents.incidents.model import analyst, archivist, solver
 from agents.incidents.model.consultation import Consultation
 from agents.incidents.solver.playbooks import Playbooks
 from agents.incidents.solver.solver import solve
-from agents.incidents.solver.task import Task
+from agents.incidents.solver.task import EMERGENCIES, Task
 from agents.incidents.wording import remedy_name, spoken
 
 
@@ -86,7 +86,7 @@ class Refinement:
     def _plan(self, task: Task) -> Plan | None:
         if task.emergency or not task.causes:
             # Even a note for a person could talk them into undoing the stop.
-            why = "no model plans after an emergency stop" if task.emergency else "nothing is wrong"
+            why = f"no model plans after {EMERGENCIES[task.emergency]}" if task.emergency else "nothing is wrong"
             self.consultation.spare(SOLVER, why)
             return None
         return self.consultation.ask(

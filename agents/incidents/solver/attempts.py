@@ -1,12 +1,13 @@
 """The built-in checks that turn the remedies into attempts. Each says what it found."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
-from agents.incidents.solver.draft import Draft, Option
-from agents.incidents.solver.task import ON_FOOT, Task
-from agents.incidents.wording import RETRY, counted, listed, quoted, remedy_name, sequence, treatment
+from agents.incidents.solver.draft import Draft, Option, from_playbooks
+from agents.incidents.solver.task import EMERGENCIES, Task
+from agents.incidents.wording import RETRY, as_note, counted, listed, quoted, remedy_name, sequence, treatment
 from robots.action import Action
+from robots.skills.skill import ON_FOOT
 
 MOST_REMEDIES = 4
 """Besides escalating, which is always last."""
@@ -14,13 +15,21 @@ _MEND_LINK = "restore its link; nothing can be sent to it until then"
 
 
 def risk(task: Task, draft: Draft) -> str:
-    if task.emergency:
+    if emergency := task.emergency:
+        draft.options = {emergency: _for_hazard(task) if emergency == "hazard" else draft.options[emergency]}
         draft.drop(lambda option: not set(option.skills) <= set(ON_FOOT))
-        draft.options = {"emergency_stop": draft.options["emergency_stop"]}
-        return "An emergency stop is for people to judge: nothing is sent to the robot, and no mission is retried."
+        what = EMERGENCIES[emergency].capitalize()
+        return f"{what} is for people to judge: nothing is sent to the robot, and no mission is retried."
     draft.options = {cause: _least_intrusive_first(task, options) for cause, options in draft.options.items()}
     orders = [", then ".join(option.name for option in options) for options in draft.options.values() if options]
     return f"By intrusion and chance of success: {'; '.join(orders)}." if orders else "No remedy is left."
+
+
+def _for_hazard(task: Task) -> list[Option]:
+    """One look, in the playbook's words. Past cases and named fixes have no say, and a site may only reword it."""
+    looks = (o for o in from_playbooks(task).options["hazard"] if o.skills == ("inspect",) and len(o.actions) == 1)
+    look = next(looks, None) or Option((Action(task.robot, "inspect"),), "only a person can judge a hazard")
+    return [] if task.has_failed(look.actions) else [look]
 
 
 def _least_intrusive_first(task: Task, options: Sequence[Option]) -> list[Option]:
@@ -53,14 +62,16 @@ def verification(task: Task, draft: Draft) -> str:
     objections = [(option, task.objection(_prepared(task, option.actions))) for option in draft.every()]
     refused = [f"No {option.name}: {objection}." for option, objection in objections if objection]
     draft.drop(lambda option: any(option is other and objection for other, objection in objections))
-    attempts = [_prepared(task, _joined(options)) for options in _rounds(draft)]
+    remedies = [_joined(options) for options in _rounds(draft)]
     notes = [task.playbooks.causes[cause].escalate for cause in draft.options]
     last = (Action(task.robot, "escalate", {"note": notes[0]} if notes[0] else {}),)
-    for attempt in (*(_resumed(task, attempt) for attempt in attempts), *[last] * (not task.has_failed(last))):
+    for remedy in (*remedies, *[last] * (not task.has_failed(last))):
+        attempt = last if remedy is last else completed(task, remedy)
         if objection := task.objection(attempt):
             refused.append(f"No {remedy_name(attempt)}: {objection}.")
         elif attempt not in draft.attempts:
             draft.attempts.append(attempt)
+            task = task.after(attempt)
     return " ".join([*refused, f"{counted(len(draft.attempts), 'attempt')} passed the checks."])
 
 
@@ -74,6 +85,9 @@ def explanation(task: Task, draft: Draft) -> str:
         draft.justification = "No remedy is left that this robot or a person on the floor could try."
     else:
         draft.justification = " ".join(dict.fromkeys(map(_reason, firsts)))
+    if task.unexplained and firsts and draft.attempts and task.analysis.cause != "unknown":
+        look = f"Nothing explains {quoted(task.unexplained[0], 80)}, so a person looks before anything is tried."
+        draft.justification = f"{look} {draft.justification.replace(' first: ', ' next: ')}"
     draft.justification = " ".join([draft.justification, *draft.ruled_out])
     grounds = f" It rests on {quoted(task.analysis.evidence[0], 80)}." if task.analysis.evidence and task.causes else ""
     return (f"{sequence(draft.attempts).capitalize()}." if draft.attempts else draft.justification) + grounds
@@ -127,10 +141,23 @@ def _joined(options: Sequence[Option]) -> tuple[Action, ...]:
 
 def _prepared(task: Task, actions: tuple[Action, ...]) -> tuple[Action, ...]:
     if not task.scene.fresh and actions[0].skill not in ON_FOOT:
-        return Action(task.robot, "inspect", {"note": _MEND_LINK}), *actions
+        actions = Action(task.robot, "inspect", {"note": _MEND_LINK}), *actions
+    if task.unexplained and treatment(actions) != ("escalate",):
+        actions = _with_look(task, actions)
     if not task.emergency and _must_land(task) and actions[0].skill in ("inspect", "wait"):
         return Action(task.robot, "land"), *actions
     return actions
+
+
+def _with_look(task: Task, actions: tuple[Action, ...]) -> tuple[Action, ...]:
+    """Put a look at what is unexplained first. A landing or a sit never waits for it."""
+    skills = task.scene.robot.skills
+    to_rest = tuple(takewhile(lambda action: action.skill in skills and skills[action.skill].protective, actions))
+    others = actions[len(to_rest) :]
+    notes = [f"find out what {quoted(task.unexplained[0], 70)} means"]
+    if others and others[0].skill == "inspect":
+        notes, others = [*filter(None, [others[0].args.get("note")]), *notes], others[1:]
+    return *to_rest, Action(task.robot, "inspect", {"note": as_note(notes)}), *others
 
 
 def _resumed(task: Task, attempt: tuple[Action, ...]) -> tuple[Action, ...]:

@@ -6,7 +6,7 @@ from agents.incidents.analysis import Cause
 from agents.incidents.findings import TrackRecord
 from agents.incidents.solver.draft import Draft, Option
 from agents.incidents.solver.task import Task
-from agents.incidents.wording import clipped, counted, listed, quoted, remedy_name, spoken, sureness, tally, treatment
+from agents.incidents.wording import as_note, counted, listed, quoted, remedy_name, spoken, sureness, tally, treatment
 from robots.action import Action
 
 SURE = 0.6
@@ -82,7 +82,7 @@ def assumptions(task: Task, draft: Draft) -> str:
         look = draft.option(task.causes[0], (Action(task.robot, "inspect"),), "the cause is not certain")
         if task.analysis.look_at and not look.wanted and not look.precaution:
             notes = [*(action.args["note"] for action in look.actions if "note" in action.args), *task.analysis.look_at]
-            look.actions = (Action(task.robot, "inspect", {"note": _note(notes)}),)
+            look.actions = (Action(task.robot, "inspect", {"note": as_note(notes)}),)
     return " ".join(assumed)
 
 
@@ -142,7 +142,3 @@ def _readdressed(task: Task, actions: Iterable[Action]) -> tuple[Action, ...]:
 
 def _names(options: Iterable[Option]) -> str:
     return ", ".join(dict.fromkeys(option.name for option in options))
-
-
-def _note(parts: Iterable[str]) -> str:
-    return clipped("".join(filter(str.isprintable, "; ".join(part.rstrip(".") for part in parts))), 200)

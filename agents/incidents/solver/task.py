@@ -1,19 +1,19 @@
 """What the Solver is given, and the rules that bind any plan for it, whoever wrote the plan."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from agents.incidents.analysis import Analysis, Cause
+from agents.incidents.analysis import FOR_PEOPLE, Analysis, Cause, Evidence
 from agents.incidents.findings import Brief, Recall, TrackRecord
+from agents.incidents.hindsight import kind_of
 from agents.incidents.solver.playbooks import Playbooks
-from agents.incidents.wording import RETRY, is_part_of, spoken
+from agents.incidents.wording import RETRY, is_part_of, quoted, spoken
 from robots.action import Action
 from robots.skills.check import Checked, Lacking, check_actions
-from robots.skills.skill import Scene
+from robots.skills.skill import ON_FOOT, Scene
 
-ON_FOOT = ("inspect", "escalate")
-"""The steps that neither move the robot nor need its link."""
+EMERGENCIES: dict[Cause, str] = {"hazard": "a hazard", "emergency_stop": "an emergency stop"}
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,21 @@ class Task:
         return () if self.analysis.cause == "none" else tuple(cause for cause in named if cause != "none")
 
     @property
-    def emergency(self) -> bool:
-        return "emergency_stop" in self.causes
+    def emergency(self) -> Cause | None:
+        """The hazard or the emergency stop, if there is one. Its plan is for people alone."""
+        return next((cause for cause in FOR_PEOPLE if cause in self.causes), None)
+
+    @cached_property
+    def unexplained(self) -> tuple[Evidence, ...]:
+        """The complaints that a person must look into before anything else is tried."""
+        waiting = (item for item in self.analysis.unexplained if kind_of(item) not in self.brief.inspected)
+        return tuple(waiting) if self.causes and not self.emergency else ()
+
+    def after(self, attempt: Sequence[Action]) -> "Task":
+        """The task for the attempts that follow this one. Whether its look was really done is checked in their turn."""
+        if not self.unexplained or all(action.skill != "inspect" for action in attempt):
+            return self
+        return replace(self, analysis=replace(self.analysis, unexplained=()))
 
     @cached_property
     def evidence_text(self) -> str:
@@ -49,7 +62,9 @@ class Task:
 
     @cached_property
     def barred(self) -> dict[str, str]:
-        """Skills that no plan may use, each with who said so."""
+        """Skills that no plan may use, each with who said so. No word keeps a person from a hazard."""
+        if self.emergency == "hazard":
+            return {}
         bans = [preference for preference in self.recall.preferences if not preference.wanted]
         waived = {(ban, action.skill) for ban in self.brief.waived for action in self.brief.remedy}
         standing = {
@@ -87,7 +102,9 @@ class Task:
             if action.skill in self.barred:
                 return self.barred[action.skill]
             if self.emergency and action.skill not in ON_FOOT:
-                return f"nothing is sent after an emergency stop, not even {spoken(action.skill)}"
+                return f"nothing is sent after {EMERGENCIES[self.emergency]}, not even {spoken(action.skill)}"
+        if self.unexplained and not self._looks_first(attempt):
+            return f"nothing explains {quoted(self.unexplained[0], 80)}, so a person looks first"
         if not self.scene.fresh and attempt and attempt[0].skill not in ON_FOOT:
             return "a person must restore the link first"
         checked = check_actions(attempt, {self.robot: self.scene})
@@ -98,3 +115,9 @@ class Task:
         if all(step.action.skill == RETRY for step in checked.steps) and checked.already:
             return str(checked.already[0]).rstrip(".")
         return None
+
+    def _looks_first(self, attempt: Sequence[Action]) -> bool:
+        """Only a landing or a sit may come before the person."""
+        skills = self.scene.robot.skills
+        steps = (a.skill for a in attempt if not (a.skill in skills and skills[a.skill].protective))
+        return next(steps, "inspect") == "inspect" or [action.skill for action in attempt] == ["escalate"]

@@ -12,7 +12,8 @@ from grids.files import InputError
 
 FILES = {path: read_knowledge(path) for path in DATA.glob("*.toml")}
 TABLES = {cause: table for file in FILES.values() for cause, table in file.cause.items() if table.title}
-FAULTS = [cause for cause in CAUSES if cause not in ("none", "unknown")]
+FAULTS = [cause for cause in CAUSES if cause not in ("none", "unknown", "hazard")]
+"""A hazard is read by rules of its own, which `test_hazards.py` covers."""
 
 
 @pytest.mark.parametrize("cause", FAULTS)
@@ -25,8 +26,9 @@ def test_every_cause_is_complete(cause):
     assert any(cause in other.explains + other.mimics for other in TABLES.values())
 
 
-def test_every_cause_has_lines_to_learn_from():
-    assert {cause for cause, table in FILES[DATA / "lines.toml"].cause.items() if len(table.lines) >= 20} == set(CAUSES)
+def test_every_cause_that_may_be_guessed_has_lines_to_learn_from():
+    taught = {cause for cause, table in FILES[DATA / "lines.toml"].cause.items() if len(table.lines) >= 20}
+    assert taught == set(CAUSES) - {"hazard"}
 
 
 def test_every_role_has_words_and_every_gauge_is_sound():
@@ -96,6 +98,9 @@ def test_a_site_adds_signs_parts_noise_and_gauges(tmp_path, analyst, log):
         ('gauge.g = {cause = "power", cue = ["x"], pattern = "(", above = [[1, 1]]}', "regular expression"),
         ('gauge.g = {cause = "power", cue = ["x"], pattern = "x", above = [[1, 1]]}', "lacks {a}"),
         ('gauge.g = {cause = "power", cue = ["x"], pattern = "{a}"}', "`above` or `below`"),
+        ('cause.hazard.cleared = ["all safe"]', "never guessed or cleared"),
+        ('part.p = {cause = "hazard", weight = 1, names = ["x"]}', "never guessed or cleared"),
+        ('hazard_words.harmless = ["(a|b"]', "a choice is written"),
         ("cause = ", "not valid TOML"),
     ],
 )

@@ -38,8 +38,25 @@ def test_it_may_name_a_cause_that_the_rules_could_not_and_the_plan_follows(desk,
         0.5,
     )
     assert refined.analysis.evidence[0].message == ODD
-    assert skills(refined.plan)[0][0] == "reset_sensors"
+    assert skills(refined.plan)[0][:2] == ["inspect", "reset_sensors"], "a model's reading does not spare the look"
     assert any("as sensor fault, and the built-in rules as an unknown cause" in n for n in refined.notices)
+
+
+@pytest.mark.parametrize("cause", ["none", "obstruction", "power"])
+def test_no_model_talks_a_hazard_away_or_plans_after_one(site, desk, cause):
+    brief, solver = with_lines(brief_of(site), "Battery is on fire"), ScriptedModel()
+    _, refined = desk.refine(brief, analyst=ScriptedModel(report(cause, BEGIN)), solver=solver)
+    assert (refined.analysis.cause, skills(refined.plan)) == ("hazard", [["inspect"], ["escalate"]])
+    assert not solver.requests
+
+
+@pytest.mark.parametrize("as_second", [False, True])
+def test_a_hazard_that_only_the_model_finds_goes_ahead_of_a_sure_cause(site, desk, as_second):
+    brief = with_lines(brief_of(site, "controller"), ODD)
+    found = report("drive_fault", BEGIN, ODD, contributing=["hazard"]) if as_second else report("hazard", ODD)
+    _, refined = desk.refine(brief, analyst=ScriptedModel(found))
+    assert refined.analysis.causes == ("hazard", "drive_fault")
+    assert skills(refined.plan) == [["inspect"], ["escalate"]]
 
 
 def test_a_measurement_may_be_cited(desk, puzzling):

@@ -135,7 +135,7 @@ def test_no_plan_breaks_a_rule(site, causes, robot, state, without, learnt, name
         used = {action.skill for action in attempt}
         assert isinstance(check_actions(attempt, {robot: task.scene}), Checked)
         assert used and not used & set(without)
-        assert "emergency_stop" not in causes or used <= {"inspect", "escalate"}
+        assert {"emergency_stop", "hazard"}.isdisjoint(causes) or used <= {"inspect", "escalate"}
         assert state["connected"] or attempt[0].skill in ("inspect", "escalate")
 
 
@@ -192,11 +192,15 @@ def test_a_goal_that_the_robot_gave_up_is_rearmed_even_if_it_was_not_ours(site):
 
 
 @pytest.mark.parametrize(
-    ("says", "fell"),
-    [("Behavior fault: it has fallen. Motor stalled", True), ("tipped over", True), ("hip has fallen behind", False)],
+    ("says", "advice"),
+    [
+        ("Behavior fault: it has fallen. Motor stalled", "2 m"),
+        ("Fumaça detectada", "fire alarm"),
+        ("Struck a pedestrian", "first aid"),
+        ("Water ingress", "cut the robot's power"),
+    ],
 )
-def test_after_a_fall_a_person_makes_room_and_no_plan_stands_it_up(site, says, fell):
-    plan = solve(task_of(site, "drive_fault", robot="spot-1", says=says, state={"posture": None})).plan
-    note = plan.attempts[0][0].args["note"]
+def test_the_look_at_a_hazard_fits_its_kind_and_no_plan_stands_the_robot_up(site, says, advice):
+    plan = solve(task_of(site, "hazard", "drive_fault", robot="spot-1", says=says, state={"posture": None})).plan
     assert skills(plan) == [["inspect"], ["escalate"]]
-    assert ("2 m" in note and "stand" in note and "wheel" not in note) == fell
+    assert advice in plan.attempts[0][0].args["note"]

@@ -1,0 +1,86 @@
+"""Finds the complaints that came just before the halt and that nothing explains. A person looks at those."""
+
+import re
+from collections.abc import Sequence
+
+from agents.incidents.analysis import Evidence
+from agents.incidents.analyst.course import Course
+from agents.incidents.analyst.gauges import measure
+from agents.incidents.analyst.knowledge import Knowledge
+from agents.incidents.analyst.lines import ReadTemplate
+from agents.incidents.analyst.phrases import words
+from agents.incidents.analyst.templates import Template
+from agents.incidents.analyst.wording import gist, part_in
+from robots.recording import Level, LogRecord
+
+JUST_BEFORE_S, JUST_BEFORE_LINES = 30.0, 50
+"""The lines count where a log has no times."""
+_WITH_A_REASON = re.compile(r"(?:: | - |, |\bbecause\b|\bdue to\b|\bafter\b)\W*[^\W\d]{2,}\W+[^\W\d]{2,}", re.I)
+
+
+def unexplained(
+    read: Sequence[ReadTemplate],
+    alarming: Sequence[Template],
+    course: Course,
+    lines: Sequence[LogRecord],
+    onset: int | None,
+    knowledge: Knowledge,
+) -> tuple[Evidence, ...]:
+    """List them, the alarming and the gravest first. `onset` is where the named cause began, if there is one."""
+    complaints = [
+        each.template for each in read if _is_unexplained(each, knowledge) and not _is_measured(each, lines, knowledge)
+    ]
+    complaints.sort(key=lambda template: (-template.record.level, -template.places[-1]))
+    halt = _halt(course, onset)
+    went_on = max((p for role in ("success", "ready") for p in course.marks[role] if p < halt), default=-1)
+    return tuple(
+        dict.fromkeys(
+            template.evidence
+            for template in (*alarming, *complaints)
+            if (last := template.places[-1]) > went_on
+            and not course.is_shutting_down(template.places[0])
+            and _is_just_before(last, halt, lines)
+        )
+    )
+
+
+def _is_unexplained(each: ReadTemplate, knowledge: Knowledge) -> bool:
+    """A guess explains nothing, and neither does the name of the part that speaks: a battery may report anything."""
+    reading, record = each.reading, each.template.record
+    if not each.complains or (reading.part and reading.part.cause == "none"):
+        return False
+    if reading.signs or reading.cleared or "shutdown" in reading.roles:
+        return False
+    if reading.failing in ("port", "link") or (reading.part and _says_how_it_fails(record, knowledge)):
+        return False
+    if "soft" in reading.roles and part_in(gist(record.message), knowledge):
+        return False
+    if reading.roles & {"success", "failure"}:
+        # "Goal failed" is the halt itself. "Goal failed: strap snapped" also has a reason that is not understood.
+        return bool(_WITH_A_REASON.search(record.message[:400])) and record.level >= Level.WARN
+    return record.level >= Level.INFO
+
+
+def _says_how_it_fails(record: LogRecord, knowledge: Knowledge) -> bool:
+    """Whether a part has timed out, fallen silent or the like. The bare word "error" says nothing."""
+    line = words(gist(record.message))
+    failings = (hit for hit in knowledge.phrases.find(line) if hit.meaning.kind == "hard")
+    return any(not line[place].startswith("error") for hit in failings for place in hit.places)
+
+
+def _is_measured(each: ReadTemplate, lines: Sequence[LogRecord], knowledge: Knowledge) -> bool:
+    return any(measure(name, knowledge.gauges[name], each.template, lines) for name in each.reading.gauges)
+
+
+def _halt(course: Course, onset: int | None) -> int:
+    failure = next((place for place in course.marks["failure"] if place > course.last("success")), None)
+    known = [place for place in (failure, onset) if place is not None]
+    return min(min(known, default=max(course.last_complaint, 0)), course.last_line)
+
+
+def _is_just_before(place: int, halt: int, lines: Sequence[LogRecord]) -> bool:
+    """Anything that came after the halt counts too."""
+    at_s, halt_s = lines[place].at_s, lines[halt].at_s
+    if at_s is None or halt_s is None:
+        return halt - place <= JUST_BEFORE_LINES
+    return place >= halt or halt_s - at_s <= JUST_BEFORE_S
