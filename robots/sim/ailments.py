@@ -19,6 +19,10 @@ class _Ailment:
     unwritten: deque[str]
     next_line_s: float = 0.0
 
+    @property
+    def halts(self) -> bool:
+        return not (self.fault.silences or self.fault.drives_on)
+
 
 class Ailments:
     def __init__(self, skills: Collection[str], write: Callable[[str], None], random: Random) -> None:
@@ -33,12 +37,12 @@ class Ailments:
 
     @property
     def immobilised(self) -> bool:
-        return any(not ailment.fault.silences for ailment in self._active.values())
+        return any(ailment.halts for ailment in self._active.values())
 
     @property
     def calling(self) -> bool:
         """The robot has given up, and calls for help."""
-        return any(not ailment.unwritten and not ailment.fault.silences for ailment in self._active.values())
+        return any(not ailment.unwritten and ailment.halts for ailment in self._active.values())
 
     @property
     def silenced(self) -> bool:

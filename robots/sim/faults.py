@@ -30,11 +30,14 @@ class Fault:
     silences: bool = False
     lens: str = ""
     """What it does to the camera's picture: `covered`, `dark` or `frozen`."""
+    injected_only: bool = False
+    drives_on: bool = False
+    """The robot only logs it: it goes on with its work, and does not call for help."""
 
 
 def known_faults() -> Mapping[str, Fault]:
     """Those that also come by themselves."""
-    return {name: fault for name, fault in injectable_faults().items() if not fault.lens}
+    return {name: fault for name, fault in injectable_faults().items() if not fault.injected_only}
 
 
 @cache
@@ -49,6 +52,8 @@ def injectable_faults() -> Mapping[str, Fault]:
             tuple(Script(**{part: tuple(lines) for part, lines in script.items()}) for script in table["script"]),
             table.get("silences", False),
             table.get("lens", ""),
+            table.get("injected_only", False),
+            table.get("drives_on", False),
         )
         for name, table in tables.items()
     }
