@@ -15,7 +15,9 @@ UNWRITABLE = msg("The journal cannot be written, so nothing new may move. Check 
 WAITING_ENTRIES = 20_000
 BATCH_ENTRIES = 200
 _PERMIT_OF = {"ended": "confirmed", "result": "dispatched"}
-_NEVER_LOST = ("out_of_service", "in_service", "held", "released", "keep_out", "stock", "mission", "result", "ended")
+_NEVER_LOST = (
+    "out_of_service", "in_service", "held", "released", "hazard", "keep_out", "stock", "mission", "result", "ended",
+)  # fmt: skip
 """The next start reads these."""
 
 

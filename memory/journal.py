@@ -31,6 +31,7 @@ EntryKind = Literal[
     "alert_changed",
     "out_of_service",
     "in_service",
+    "hazard",
     "incident",
     "keep_out",
     "stock",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from agents.alerts import lifecycle
-from agents.alerts.lifecycle import LINK, STOP, TOPICS, Alert, Delivery, Priority, Shelf, State
+from agents.alerts.lifecycle import HAZARD, LINK, STOP, TOPICS, Alert, Delivery, Priority, Shelf, State
 
 CHATTER_TIMES, CHATTER_S = 3, 120.0
 FLOOD_OVER, FLOOD_ENDS_UNDER, FLOOD_S = 10, 5, 600.0
@@ -85,7 +85,7 @@ class AlertBoard:
 
     def raise_alert(self, robot: str, topic: str, priority: Priority, text: str, now_s: float) -> Alert:
         earlier = self._alerts.get((robot, topic))
-        chattering = not (earlier and earlier.present) and self._is_chatter(robot, topic, now_s)
+        chattering = topic != HAZARD and not (earlier and earlier.present) and self._is_chatter(robot, topic, now_s)
         if earlier:
             alert = lifecycle.raised(earlier, priority, text, now_s, chattering=chattering)
         else:
@@ -104,7 +104,8 @@ class AlertBoard:
 
     def explain(self, robot: str, topic: str, cause: str, incident: int) -> None:
         if alert := self._alerts.get((robot, topic)):
-            self._put(replace(alert, text=cause, cause=cause, incident=incident), "alert_changed")
+            text = alert.text if topic == HAZARD else cause
+            self._put(replace(alert, text=text, cause=cause, incident=incident), "alert_changed")
 
     def acknowledge(self, ids: Iterable[int], who: str) -> list[Alert]:
         """Like `shelve` and `unshelve`, it returns the alerts that it changed."""
@@ -150,8 +151,8 @@ class AlertBoard:
         return len(onsets_s) == CHATTER_TIMES and now_s - onsets_s[0] <= CHATTER_S
 
     def _mutes(self, robot: str, topic: str) -> bool:
-        # A robot that hears a stop and does not obey it is a danger, in service or not.
-        return robot in self._outages and (topic != STOP or self.active(robot, LINK) is not None)
+        # A hazard, and a robot that hears a stop and does not obey it, are a danger in service or not.
+        return robot in self._outages and topic != HAZARD and (topic != STOP or self.active(robot, LINK) is not None)
 
     def _follow_service(self, robot: str, now_s: float) -> None:
         for topic in TOPICS:

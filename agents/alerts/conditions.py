@@ -3,7 +3,7 @@
 import math
 
 from agents.alerts.board import AlertBoard
-from agents.alerts.lifecycle import BATTERY, HELP, LINK, STOP, STUCK, Priority
+from agents.alerts.lifecycle import BATTERY, HAZARD, HELP, LINK, STOP, STUCK, Priority
 from agents.fleet.robot_agent import RobotAgent
 from robots.skills.stated import stated_s
 from robots.state import WAITING, RobotState
@@ -34,6 +34,8 @@ class Conditions:
         robot, wrong = self._agent.robot, Wrong()
         limits, fresh = robot.limits, state.is_fresh(now_s, robot.limits.stale_s)
         self._leave_out_stalls()
+        if self._agent.hazard:
+            wrong[HAZARD] = Priority.CRITICAL, f"hazard: {self._agent.hazard}"
         if state.trouble:
             wrong[HELP] = Priority.HIGH, state.trouble[:MOST_CHARACTERS]
         if state.at_s is None:

@@ -133,7 +133,7 @@ class Escalation:
 
 
 def _awaits_call(alert: Alert) -> bool:
-    return alert.priority == Priority.HIGH and alert.unanswered and alert.webhook in ("", "retrying")
+    return alert.priority >= Priority.HIGH and alert.unanswered and alert.webhook in ("", "retrying")
 
 
 def _title(rows: Sequence[Group]) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from agents.alerts.lifecycle import BATTERY, HELP, LINK, STOP, STUCK, Alert, Priority
+from agents.alerts.lifecycle import BATTERY, HAZARD, HELP, LINK, STOP, STUCK, Alert, Priority
 
-EXPLAINED_BY = {STOP: (LINK,), STUCK: (LINK, HELP), "network": (LINK,), "power": (BATTERY,)}
+EXPLAINED_BY = {STOP: (LINK,), STUCK: (LINK, HELP, HAZARD), "network": (LINK,), "power": (BATTERY,), HAZARD: (HAZARD,)}
 """From an alert's topic, or the diagnosed cause of a call for help, to the same robot's alerts that account for it."""
 _PLURALS = {
     HELP: "need help",
@@ -61,7 +61,7 @@ def grouped(alerts: Sequence[Alert], *, flood: bool) -> list[Group]:
     symptoms: dict[Hashable, list[Alert]] = {}
     for alert in sorted(alerts, key=lambda alert: alert.id):
         root = _root(alert, by_topic)
-        key = (root.zone, root.topic, _kind(root), root.cleared) if flood else root.id
+        key = (root.zone, root.topic, _kind(root), root.cleared) if flood and root.topic != HAZARD else root.id
         (causes if root is alert else symptoms).setdefault(key, []).append(alert)
     groups = (Group(key, tuple(own), tuple(symptoms.get(key, ()))) for key, own in causes.items())
     return sorted(groups, key=lambda group: (group.cleared, -group.priority, not group.alarming, group.causes[0].id))
@@ -73,7 +73,7 @@ def _kind(alert: Alert) -> str:
 
 
 def _root(alert: Alert, by_topic: dict[tuple[str, str], Alert]) -> Alert:
-    for topic in EXPLAINED_BY.get(_kind(alert), ()):
+    for topic in EXPLAINED_BY.get(_kind(alert), ()) if alert.topic != HAZARD else ():
         # A symptom that outlasts its cause is a fault of its own.
         if (cause := by_topic.get((alert.robot, topic))) and (alert.cleared or not cause.cleared):
             return _root(cause, by_topic)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agents.alerts.board import OutOfService
-from agents.alerts.lifecycle import LEAST_SHELF_MINUTES, MOST_SHELF_MINUTES, Alert, Shelf
+from agents.alerts.lifecycle import HAZARD, LEAST_SHELF_MINUTES, MOST_SHELF_MINUTES, Alert, Shelf
 from agents.alerts.watch import Watch
 from agents.dialogue.proposals import Proposals
 from agents.fleet.fleet import Fleet
@@ -36,9 +36,10 @@ class Handling:
     def shelve(self, ids: Sequence[int], minutes: float, why: str, who: str) -> str:
         if not LEAST_SHELF_MINUTES <= minutes <= MOST_SHELF_MINUTES:
             raise Refused(f"An alert is shelved for {LEAST_SHELF_MINUTES} to {MOST_SHELF_MINUTES} minutes.")
-        shelf = Shelf(who, _reason(why), self._clock.now() + minutes * 60)
+        shelf = Shelf(who, checked_reason(why), self._clock.now() + minutes * 60)
         if not (alerts := self._board.shelve(ids, shelf)):
-            raise Refused("That alert is no longer open.")
+            hazards = [alert for alert in self._board.listed() if alert.id in ids and alert.topic == HAZARD]
+            raise Refused("A hazard cannot be shelved." if hazards else "That alert is no longer open.")
         return self._kept(f"{who} shelved {_named(alerts)} for {minutes:g} min: {shelf.why}.")
 
     def unshelve(self, ids: Sequence[int], who: str) -> str:
@@ -49,7 +50,7 @@ class Handling:
     def take_out(self, robot: str, why: str, who: str) -> str:
         if earlier := self._outage(robot):
             raise Refused(str(_refusal(earlier)))
-        outage = OutOfService(robot, who, _reason(why), self._clock.now())
+        outage = OutOfService(robot, who, checked_reason(why), self._clock.now())
         self._fleet.agents[robot].take_out(_refusal(outage))
         self._proposals.withdraw_for([robot], "the robot is out of service")
         self._record.add(Entry(outage.since_s, "out_of_service", who, outage.why, robot))
@@ -73,7 +74,7 @@ class Handling:
         return line if self._record.write() else line + _NOT_KEPT
 
 
-def _reason(why: str) -> str:
+def checked_reason(why: str) -> str:
     if len(why) > MOST_REASON or not (reason := " ".join(plain(why).split()).rstrip(". ")):
         raise Refused(f"Give a reason, of at most {MOST_REASON} characters: the next supervisor will read it.")
     return reason

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 from typing import Literal
 
-HELP, LINK, BATTERY, STOP, STUCK = TOPICS = ("help", "link", "battery", "stop", "stuck")
 LEAST_SHELF_MINUTES, MOST_SHELF_MINUTES = 1, 12 * 60
+HAZARD, HELP, LINK, BATTERY, STOP, STUCK = TOPICS = ("hazard", "help", "link", "battery", "stop", "stuck")
 CALM_S = 60.0
 """A chattering alert clears only once its condition has stayed away for this long."""
 Delivery = Literal["", "retrying", "sent", "failed"]
@@ -15,6 +15,8 @@ class Priority(IntEnum):
     LOW = 1
     MEDIUM = 2
     HIGH = 3
+    CRITICAL = 4
+    """Only a hazard."""
 
 
 class State(StrEnum):
@@ -83,12 +85,17 @@ class Alert:
         return not self.cleared and self.calm_s is None
 
 
+def is_worse(alert: Alert, priority: Priority, text: str) -> bool:
+    """Whether the condition must alarm again: its priority has risen, or a robot held for one hazard has another."""
+    return priority > alert.priority or (alert.topic == HAZARD and text != alert.text)
+
+
 def raised(alert: Alert, priority: Priority, text: str, now_s: float, *, chattering: bool = False) -> Alert:
     """Its condition has come back, or has grown worse."""
     after = replace(alert, count=alert.count + 1, cleared=False, calm_s=None, chattering=alert.chattering or chattering)
     if alert.cleared:
         after = replace(after, text=text, raised_s=now_s, incident=None, cause="")
-    if priority > alert.priority:
+    if is_worse(alert, priority, text):
         return _alarmed(replace(after, priority=priority, text=text, shelf=None, unanswered_s=now_s), now_s)
     return _alarmed(after, now_s) if alert.cleared and not alert.shelf else after
 
@@ -110,8 +117,8 @@ def acknowledged(alert: Alert, who: str) -> Alert:
 
 
 def shelved(alert: Alert, shelf: Shelf) -> Alert:
-    """It stays on the shelf even if it clears, so that its return is quiet too."""
-    return alert if alert.muted else replace(alert, shelf=shelf, acknowledged_by=shelf.who)
+    """It stays on the shelf even if it clears, so that its return is quiet too. A hazard is never shelved."""
+    return alert if alert.muted or alert.topic == HAZARD else replace(alert, shelf=shelf, acknowledged_by=shelf.who)
 
 
 def unshelved(alert: Alert, now_s: float) -> Alert:

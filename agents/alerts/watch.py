@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from agents.alerts.conditions import Conditions
-from agents.alerts.lifecycle import LINK, STOP, TOPICS, Alert
+from agents.alerts.lifecycle import HAZARD, LINK, STOP, TOPICS, Alert, is_worse
 from agents.alerts.record import Record, restored_board
 from agents.fleet.fleet import Fleet
 from agents.fleet.robot_agent import RobotAgent
@@ -32,6 +32,8 @@ class Watch:
         """Told when a robot in service gets a condition, and of one that it brings along from before."""
         self.on_error: list[Callable[[str], None]] = []
         """Told of a robot that has just logged an error."""
+        self.arrived: dict[str, list[LogRecord]] = {}
+        """By robot, the lines that came in the last tick."""
         self._logs: dict[str, deque[_Kept]] = {r: deque(maxlen=CAPTURE_RECORDS) for r in fleet.agents}
         self._conditions = {
             robot: Conditions(agent, self.board, site.alerts.stuck_s, clock.now())
@@ -46,6 +48,10 @@ class Watch:
         )
         return Recording(robot, tuple(records))
 
+    def forget_logs(self, robot: str) -> None:
+        """Drop what the robot has logged so far, so that no later incident is blamed on it."""
+        self._logs[robot].clear()
+
     def acknowledge(self, alert: int, operator: str) -> None:
         self.board.acknowledge([alert], operator)
         self.record.write()
@@ -53,6 +59,7 @@ class Watch:
     def tick(self) -> None:
         now_s, flood = self._clock.now(), self.board.flood
         news: list[Alert] = []
+        self.arrived = {}
         for agent in self._fleet.agents.values():
             self._keep_logs(agent, now_s)
             news += () if agent.excused else self._look_at(agent, now_s)
@@ -79,7 +86,9 @@ class Watch:
         # By time of arrival, since a robot's own clock may be what is wrong.
         logs, new = self._logs[agent.robot.id], agent.link.drain()
         logs += [(now_s, r.at_s, int(r.level), r.source, r.message, r.values) for r in new]
-        if new and any(record.level >= Level.ERROR for record in new):
+        if new:
+            self.arrived[agent.robot.id] = new
+        if any(record.level >= Level.ERROR for record in new):
             for listener in self.on_error:
                 listener(agent.robot.id)
         # A silent robot's last words are all that there is to diagnose it by.
@@ -93,7 +102,7 @@ class Watch:
             alert = board.active(robot, topic)
             if topic in wrong:
                 priority, text = wrong[topic]
-                if alert is None or priority > alert.priority:
+                if alert is None or is_worse(alert, priority, text):
                     alert = board.raise_alert(robot, topic, priority, text, now_s)
                     told.discard(topic)
                 if alert.muted:
@@ -102,6 +111,6 @@ class Watch:
                     told.add(topic)
                     news.append(replace(alert, text=text))
             # Of a robot that this run has yet to hear, nothing is known to be over.
-            elif alert and (state.at_s is not None or topic == STOP):
+            elif alert and (state.at_s is not None or topic in (STOP, HAZARD)):
                 board.clear(robot, topic, now_s)
         return news

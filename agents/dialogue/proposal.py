@@ -143,7 +143,12 @@ def draft(intent: Intent, fleet: Snapshot) -> Draft:
     steps = [step for attempt in attempts for step in attempt]
     if zones := [zone for zone in _zones_of_goals(steps, fleet) if zone.layout and intent.source != "protection"]:
         return Refusal((_under_way(zones[0].name),))  # its robots move only by a plan made for them all
-    resumed = [robot for robot in intent.resume if fleet.duties[robot].held]
+    # No yes lifts the hold of a robot that has a hazard.
+    hazards = {name: scene.out_of_service for name, scene in fleet.scenes.items() if scene.hazard}
+    still_held = tuple(refusal for robot in intent.resume if (refusal := hazards.get(robot)))
+    resumed = [robot for robot in intent.resume if fleet.duties[robot].held and robot not in hazards]
+    if not checked.steps and not resumed and still_held:
+        return Refusal(still_held)
     if not checked.steps and not resumed:
         return NothingToDo(checked.already or (msg("No robot is on hold, so there is nothing to resume."),))
     working = list(dict.fromkeys(step.action.robot for step in steps))
@@ -157,11 +162,12 @@ def draft(intent: Intent, fleet: Snapshot) -> Draft:
         intent=intent,
         attempts=attempts,
         permits={robot: fleet.permits[robot] for robot in robots},
-        lifts=tuple(robot for robot in robots if fleet.duties[robot].held),
+        lifts=tuple(robot for robot in robots if fleet.duties[robot].held and robot not in hazards),
         interrupts=interrupts,
         rerouting_s={r: _crossing_s(fleet.scenes[r]) for r in working if _may_be_elsewhere(r, intent, steps, fleet)},
         remarks=checked.already
         + _hold_reasons(robots, fleet)
+        + still_held
         + (_calls_for_help(working, fleet) if intent.source == "prompt" else ())
         + _among_a_crew(steps, fleet),
     )

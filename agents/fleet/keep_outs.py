@@ -17,13 +17,20 @@ class KeepOuts:
         for zone, cells in logbook.journal.keep_outs().items():
             if zone in self.cells:
                 self.cells[zone] = frozenset(filter(site.zones[zone].grid.holds, cells))
+        self.for_hazards: dict[str, frozenset[Cell]] = {zone: frozenset() for zone in site.zones}
+        """The cells that are closed for a hazard and for nothing else, and so open again with its release."""
+        for entry in logbook.journal.latest("keep_out"):
+            if entry.ref in self.cells:
+                self.for_hazards[entry.ref] = frozenset((row, col) for row, col in entry.detail.get("for_hazards", ()))
 
-    def add(self, zone: str, cells: Iterable[Cell], who: str) -> Message:
+    def add(self, zone: str, cells: Iterable[Cell], who: str, *, for_hazard: bool = False) -> Message:
         cells, grid = sorted(set(cells)), self._site.zones[zone].grid
         if outside := [cell for cell in cells if not grid.holds(cell)]:
             return msg("{cell} is off the map.", cell=outside[0])
         if not 0 < len(self.cells[zone].union(cells)) <= MOST_CELLS:
             return msg("A zone has 1 to {most} keep-out cells.", most=MOST_CELLS)
+        marked = self.for_hazards[zone]
+        self.for_hazards[zone] = marked | (set(cells) - self.cells[zone]) if for_hazard else marked.difference(cells)
         return self._set(zone, self.cells[zone].union(cells), who)
 
     def lift(self, zone: str, cells: Iterable[Cell], who: str) -> Message:
@@ -33,7 +40,8 @@ class KeepOuts:
 
     def _set(self, zone: str, cells: frozenset[Cell], who: str) -> Message:
         self.cells[zone], listed = cells, sorted(cells)
+        self.for_hazards[zone] &= cells
         shown = listed if len(listed) <= 12 else msg("{count} cells", count=len(listed))
         line = msg("Keep-out in {zone}: {cells}.", zone=zone, cells=shown or msg("none"))
-        self._logbook.write("keep_out", who, line, ref=zone, cells=listed)
+        self._logbook.write("keep_out", who, line, ref=zone, cells=listed, for_hazards=sorted(self.for_hazards[zone]))
         return line

@@ -36,6 +36,14 @@ SETTLE_S = 10.0
 STOPPED = msg("It was stopped.")
 
 
+def hazard_refusal(robot: str, report: str) -> Message:
+    return msg(
+        "{robot} is held for a hazard: “{report}”. Once it is safe, release it: F2, then r on its alert.",
+        robot=robot,
+        report=report,
+    )
+
+
 class RobotAgent:
     """It is the `Rig` of its own trees. Only the station's loop calls it."""
 
@@ -63,6 +71,8 @@ class RobotAgent:
         self.out_of_service: Message | None = None
         self.hold_reason = ""
         """Why it is on hold, if the station put it there and not a person."""
+        self.hazard = ""
+        """The report of the hazard that holds it. It takes no orders until a person releases it."""
         self.jam = ""
         """Why it had to give up in a goal's traffic, until it next gets anywhere."""
         self._ref = ""
@@ -117,7 +127,8 @@ class RobotAgent:
         if unfinished and paused and paused.skill == unfinished.skill:
             unfinished = paused
         now_s, stalled_s = self._clock.now(), self._clock.stalled_s
-        return Scene(self.robot, state, now_s, stock, unfinished, keep_out, self.out_of_service, paused, stalled_s)
+        barred = hazard_refusal(self.robot.id, self.hazard) if self.hazard else self.out_of_service
+        return Scene(self.robot, state, now_s, stock, unfinished, keep_out, barred, paused, self.hazard, stalled_s)
 
     def excuse(self, stall_s: float) -> None:
         """The station has just stalled for so long. A robot that was being heard gets time to be heard again."""
@@ -182,8 +193,8 @@ class RobotAgent:
 
     def steer(self, stick: Stick, operator: str) -> Message | None:
         """Why not, if the velocity did not go out."""
-        if self.out_of_service:
-            return self.out_of_service
+        if barred := self.scene().out_of_service:
+            return barred
         if self.mode != KEYBOARD or self.jobs:
             return msg("{robot} is not in keyboard mode. Ask for that mode first.", robot=self.robot.id)
         return self.control.steer(stick, operator)

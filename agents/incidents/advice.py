@@ -7,15 +7,18 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from agents.alerts.board import AlertBoard
-from agents.alerts.lifecycle import HELP, LINK
+from agents.alerts.lifecycle import HAZARD, HELP, LINK
 from agents.dialogue.proposal import Intent, Proposal, draft
 from agents.dialogue.proposals import Proposals
 from agents.fleet.fleet import Fleet
-from agents.incidents.analysis import Analysis
+from agents.incidents.analysis import FOR_PEOPLE, Analysis
 from agents.incidents.findings import Brief, Diagnosis, FollowUp
+from agents.incidents.hazard_holds import HazardHolds
 from agents.incidents.hindsight import kinds_of_line
 from agents.incidents.incident import SUPERVISOR, Audience, Incident
+from agents.incidents.solver.task import EMERGENCIES
 from agents.incidents.supervisor import Supervisor
+from agents.incidents.wording import HOW_TO_RELEASE
 from agents.logbook import Logbook
 from agents.worker import Worker
 from robots.clock import Clock
@@ -23,6 +26,7 @@ from robots.skills.check import Refusal
 
 # What can hurt someone goes before a robot that is out of reach, and that before one that merely waits.
 _URGENCY = {"emergency_stop": 3, "overheating": 3, "power": 2, "network": 2, "obstruction": 0, "unreachable_goal": 0}
+_AIRBORNE, _HAZARD = 3, 10
 
 
 @dataclass
@@ -37,6 +41,7 @@ class Advice:
     worker: Worker
     clock: Clock
     audience: Audience
+    holds: HazardHolds
     latest: Incident | None = None
     """The one that the operators last heard of."""
     on_diagnosed: list[Callable[[Incident], None]] = field(default_factory=list)
@@ -51,9 +56,15 @@ class Advice:
         if (intent := _intent(incident)) is None:
             return
         unattended = self.proposals.unattended
-        needs_a_person = incident.attempts or incident.amended or (incident.diagnosis and incident.diagnosis.by_model)
-        if needs_a_person or not (unattended(intent) or unattended(replace(intent, fallbacks=()))):
+        if _needs_a_person(incident) or not (unattended(intent) or unattended(replace(intent, fallbacks=()))):
             self._offer(incident, intent)
+
+    def explain(self, incident: Incident) -> None:
+        """Put the diagnosed cause on the robot's alerts. A lost link is a fault of its own beside a hazard."""
+        if incident.robot and incident.diagnosis:
+            analysis = incident.diagnosis.analysis
+            for topic in (HELP, HAZARD if analysis.cause == "hazard" else LINK):
+                self.board.explain(incident.robot, topic, _cause(analysis), incident.number)
 
     def open_proposals(self, incident: Incident) -> list[int]:
         return [proposal.id for proposal in self.proposals.open.values() if proposal.intent.incident == incident.number]
@@ -128,6 +139,8 @@ class Advice:
                 self.propose(incident)
 
     def _drafted(self, incident: Incident, brief: Brief, future: Future[Diagnosis]) -> None:
+        if incident.phase == "closed":
+            return
         if incident.brief is not brief or incident.preferences_version is not self.supervisor.preferences_version:
             self.diagnose(incident)
             return
@@ -153,8 +166,8 @@ class Advice:
             self._adopt(incident, refined)
         if notices := [notice for notice in refined.notices if notice not in first.notices]:
             self.tell(incident, " ".join(notices))
-        if refined.analysis.cause == "emergency_stop" != first.analysis.cause:
-            self.withdraw(incident, "the model found an emergency stop")
+        if (cause := refined.analysis.cause) in FOR_PEOPLE and cause != first.analysis.cause:
+            self.withdraw(incident, f"the model found {EMERGENCIES[cause]}")
         if refined.plan.attempts != first.plan.attempts and (intent := _intent(incident)):
             self._offer(incident, replace(intent, finding=f"{intent.finding}, the model's plan"))
 
@@ -165,8 +178,9 @@ class Advice:
         self._bring_up(incident)
         self.audience.diagnosed(incident)
         if incident.robot and incident.phase != "closed":
-            for topic in (HELP, LINK):
-                self.board.explain(incident.robot, topic, _cause(analysis), incident.number)
+            if analysis.cause == "hazard":
+                self.holds.hold_for_diagnosis(incident.robot, _report(incident, analysis))
+            self.explain(incident)
         for listener in self.on_diagnosed:
             listener(incident)
 
@@ -181,6 +195,19 @@ class Advice:
         incident.told_s, self.latest = self.clock.now(), incident
 
 
+def _needs_a_person(incident: Incident) -> bool:
+    """Whether no standing approval may run its plan."""
+    if incident.attempts or incident.amended or (diagnosis := incident.diagnosis) is None:
+        return True
+    return bool(diagnosis.by_model or diagnosis.analysis.unexplained) or diagnosis.analysis.cause == "hazard"
+
+
+def _report(incident: Incident, analysis: Analysis) -> str:
+    """The line that tells of the hazard, or else whose word it is."""
+    named = incident.brief.cause or (incident.diagnosis and incident.diagnosis.diagnosed)
+    return analysis.summary if named or not analysis.evidence else analysis.evidence[0].message
+
+
 def _intent(incident: Incident) -> Intent | None:
     """None if there is nothing to propose now, as for a recording from disk."""
     if not (incident.robot and incident.phase == "waiting" and incident.diagnosis and incident.diagnosis.plan.attempts):
@@ -189,8 +216,11 @@ def _intent(incident: Incident) -> Intent | None:
     finding = f"{incident.robot}, {_cause(analysis)} ({analysis.confidence:.0%})"
     first, *fallbacks = plan.attempts
     airborne = incident.brief.scene.state.height_m > 0
-    urgency = max(_URGENCY.get(cause, 1) for cause in (analysis.cause, *analysis.contributing)) + 3 * airborne
-    intent = Intent("diagnosis", SUPERVISOR, plan.justification, first, tuple(fallbacks))
+    urgency = max(_URGENCY.get(cause, 1) for cause in analysis.causes) + _AIRBORNE * airborne
+    why = plan.justification
+    if analysis.cause == "hazard":
+        urgency, why = _HAZARD + airborne, f"{why} This yes moves nothing and releases nothing. {HOW_TO_RELEASE}"
+    intent = Intent("diagnosis", SUPERVISOR, why, first, tuple(fallbacks))
     return replace(intent, incident=incident.number, finding=finding, urgency=urgency)
 
 

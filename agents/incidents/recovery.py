@@ -6,15 +6,19 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 
-from agents.alerts.lifecycle import HELP, LINK, Alert
+from agents.alerts.handling import Refused, checked_reason
+from agents.alerts.lifecycle import HAZARD, HELP, LINK, Alert
 from agents.alerts.watch import Watch
 from agents.dialogue.office import AsideReader
 from agents.dialogue.proposal import Proposal
 from agents.fleet.work import Work
 from agents.incidents.advice import Advice
 from agents.incidents.findings import Brief, Outcome
+from agents.incidents.hazard_monitor import HazardMonitor
+from agents.incidents.hindsight import kind_of
 from agents.incidents.incident import SUPERVISOR, Incident
 from agents.incidents.subjects import Subjects
+from agents.incidents.wording import HOW_TO_RELEASE
 from robots.message import msg
 from robots.recording import Recording
 from robots.skills.skill import Scene, Step
@@ -22,6 +26,8 @@ from robots.skills.skill import Scene, Step
 OBSERVE_S = 3.0
 """How long a robot must stay well to count as recovered, and stay unwell for an attempt to count as failed."""
 MOST_PLANS = 3
+OPENING = (HAZARD, HELP, LINK)
+"""The topics of the alerts that open an incident."""
 LOOK_EVERY_S = 2.0
 LOOK_RECORDS_S = 1000
 """A capture takes the loop's time, so the logs of a robot that writes much are looked at less often."""
@@ -30,8 +36,8 @@ LOOK_RECORDS_S = 1000
 class Incidents:
     """Only the station's loop calls it."""
 
-    def __init__(self, advice: Advice, watch: Watch) -> None:
-        self._advice, self._watch = advice, watch
+    def __init__(self, advice: Advice, watch: Watch, monitor: HazardMonitor) -> None:
+        self._advice, self._watch, self._monitor = advice, watch, monitor
         self._fleet, self._logbook, self._clock = advice.fleet, advice.logbook, advice.clock
         self._numbers = count(self._logbook.journal.last_number("incident") + 1)
         self.open: dict[str, Incident] = {}
@@ -54,8 +60,7 @@ class Incidents:
 
     def propose_again(self, robot: str, operator: str = "") -> int | None:
         """The id of the robot's recovery proposal, made afresh if the last one, or its whole incident, is gone."""
-        alert = self._watch.board.active(robot, HELP) or self._watch.board.active(robot, LINK)
-        if alert and robot not in self.open:
+        if (alert := self._opening_alert(robot)) and robot not in self.open:
             self._alerted(alert)
         if (incident := self.open.get(robot)) is None:
             return None
@@ -64,17 +69,44 @@ class Incidents:
             self._advice.propose(incident)
         return next(iter(self._advice.open_proposals(incident)), None)
 
+    def release(self, robot: str, shown: str, finding: str, operator: str) -> None:
+        """End a robot's hazard on a person's word. Raises `Refused`."""
+        agent, board = self._fleet.agents.get(robot), self._watch.board
+        if agent is None or not agent.hazard or (alert := board.active(robot, HAZARD)) is None:
+            raise Refused(f"{robot[:40]} is not held for a hazard.")
+        if not (shown == alert.text and shown.endswith(agent.hazard)):
+            raise Refused(f"{robot} has reported another hazard since: “{agent.hazard}”. It stays held.")
+        if agent.coming_to_rest:
+            raise Refused(f"{robot} is still coming to rest.")
+        still_reported = self._advice.holds.release(robot, checked_reason(finding), operator)
+        board.acknowledge([alert.id], operator)
+        board.clear(robot, HAZARD, self._clock.now())
+        self._watch.record.write()
+        self._watch.forget_logs(robot)
+        if incident := self.open.get(robot):
+            incident.operator = operator
+            self._advice.withdraw(incident, "the hazard was released")
+        if still_reported:
+            return
+        if incident:
+            self._close(incident, "recovered" if self._is_well(robot) else "interrupted")
+        if other := self._opening_alert(robot):
+            self._alerted(replace(other, text=agent.link.state().trouble or other.text))
+
     def about(self, card_incident: int | None, selected: str | None, turned_s: float, operator: str) -> AsideReader:
         return self._subjects.reader(card_incident, selected, turned_s, operator)
 
     def tick(self) -> None:
+        self._monitor.read(self._watch.arrived, {r: a.link.state().trouble for r, a in self._fleet.agents.items()})
+        self._advice.holds.tick()
         for robot, incident in list(self.open.items()):
             self._advice.heed_preferences(incident)
             well = self._is_well(robot)
             if incident.work is None and any(self._watch.board.chatters(robot, topic) for topic in (HELP, LINK)):
                 well = False
             every_s = max(LOOK_EVERY_S, len(incident.brief.recording.records) / LOOK_RECORDS_S)
-            if incident.phase == "waiting" and not well and self._clock.now() - incident.looked_s >= every_s:
+            due = self._clock.now() - incident.looked_s >= every_s and not _is_hazard(incident)
+            if incident.phase == "waiting" and not well and due:
                 incident.looked_s = self._clock.now()
                 self._advice.look_for_news(incident, self._fresh_brief(incident, robot))
             out_of_ideas = incident.attempts and incident.diagnosis and not incident.diagnosis.plan.attempts
@@ -93,22 +125,37 @@ class Incidents:
                 self._remembering(incident, "interrupted" if incident.attempts else "declined")()
 
     def _alerted(self, alert: Alert) -> None:
-        if alert.topic not in (HELP, LINK):
+        if alert.topic not in OPENING:
             return
         if (incident := self.open.get(alert.robot)) is None:
             agent, number = self._fleet.agents[alert.robot], next(self._numbers)
-            if not agent.coming_to_rest:
+            if not (agent.coming_to_rest or agent.hazard):
                 agent.drop_jobs("failed", msg("It called for help: {alert}.", alert=alert.text))
             brief = Brief(self._watch.capture(alert.robot), agent.scene(), alert.text, number, live=True)
             self.open[alert.robot] = incident = Incident(number, alert.robot, brief, self._clock.now())
             self._logbook.write("incident", SUPERVISOR, f"opened: {alert.text}", alert.robot, number)
             self._advice.diagnose(incident)
+        elif _is_hazard(incident) and (alert.topic != HAZARD or self._knows(incident, alert)):
+            self._advice.explain(incident)
+        elif alert.topic == HAZARD:
+            # The stop has ended whatever was under way, and no attempt of the earlier plan may follow.
+            incident.work, incident.settled_s = None, None
+            incident.brief = replace(incident.brief, alert=alert.text)
+            self._advice.withdraw(incident, "the robot reported a hazard")
+            self._diagnose_again(incident, alert.robot)
         elif incident.phase == "waiting" and not alert.chattering:
             incident.brief = replace(incident.brief, alert=alert.text)
             self._diagnose_again(incident, alert.robot)
 
     def _is_well(self, robot: str) -> bool:
-        return not any(self._watch.board.active(robot, topic) for topic in (HELP, LINK))
+        return not (self._opening_alert(robot) or self._fleet.agents[robot].hazard)
+
+    def _opening_alert(self, robot: str) -> Alert | None:
+        return next(filter(None, (self._watch.board.active(robot, topic) for topic in OPENING)), None)
+
+    def _knows(self, incident: Incident, alert: Alert) -> bool:
+        """Whether the hazard's alert needs no new plan: its own diagnosis raised it, or a person is at the robot."""
+        return incident.phase == "recovering" or (alert.count == 1 and bool(self._advice.open_proposals(incident)))
 
     def _diagnose_again(self, incident: Incident, robot: str) -> None:
         incident.brief = self._fresh_brief(incident, robot)
@@ -161,6 +208,13 @@ class Incidents:
         incident.phase, incident.work, incident.settled_s = "waiting", None, None
         if work.progress == "cancelled":
             return
+        looked = _has_inspected(work)
+        if looked and self._fleet.agents[incident.subject].hazard:
+            self._advice.tell(incident, f"It stays held, and the floor around it closed. {HOW_TO_RELEASE}")
+            return
+        if looked and incident.diagnosis:
+            seen = map(kind_of, incident.diagnosis.analysis.unexplained)
+            incident.brief = replace(incident.brief, inspected=incident.brief.inspected.union(seen))
         incident.end_attempt(recovered=False)
         self._go_on(incident, work, incident.subject)
 
@@ -217,7 +271,8 @@ class Incidents:
         took_s = self._clock.now() - incident.opened_s
         self._logbook.write("incident", SUPERVISOR, outcome, incident.robot, incident.number, seconds=took_s)
         good = outcome == "recovered"
-        text = f"Recovered after {took_s:.0f} s." if good else "No plan helped. It needs a technician."
+        texts = {"recovered": f"Recovered after {took_s:.0f} s.", "interrupted": "Its hazard is over."}
+        text = texts.get(outcome, "No plan helped. It needs a technician.")
 
         def remembered(case: Future[str | None]) -> None:
             stored = (
@@ -232,3 +287,13 @@ class Incidents:
             return lambda: None
         case = (incident.brief, incident.diagnosis, tuple(incident.attempts), outcome, incident.operator)
         return partial(self._advice.supervisor.remember, *case)
+
+
+def _is_hazard(incident: Incident) -> bool:
+    return incident.diagnosis is not None and incident.diagnosis.analysis.cause == "hazard"
+
+
+def _has_inspected(work: Work) -> bool:
+    """Whether a person marked a look as done. A step is dispatched only once the one before it has succeeded."""
+    done = work.dispatched if work.progress == "succeeded" else work.dispatched[:-1]
+    return any(action.skill == "inspect" for action in done)

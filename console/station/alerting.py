@@ -26,5 +26,7 @@ def handle_alert(station: Station, request: requests.AlertRequest, who: str, ref
                 say("notice", handling.take_out(robot, why, who))
             case requests.PutInService(robot):
                 say("notice", handling.put_back(robot, who))
+            case requests.ReleaseHazard(robot, shown, finding):
+                station.incidents.release(robot, shown, finding, who)
     except Refused as refusal:
         refuse(str(refusal))

@@ -133,7 +133,15 @@ class PutInService:
     robot: str
 
 
-AlertRequest = Acknowledge | Shelve | Unshelve | TakeOutOfService | PutInService
+@dataclass(frozen=True)
+class ReleaseHazard:
+    robot: str
+    shown: str
+    """The alert's text as the person saw it. A hazard that came since is not released."""
+    finding: str
+
+
+AlertRequest = Acknowledge | Shelve | Unshelve | TakeOutOfService | PutInService | ReleaseHazard
 
 
 @dataclass(frozen=True)

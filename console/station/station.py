@@ -25,6 +25,8 @@ from agents.incidents.advice import Advice
 from agents.incidents.cameras.lookout import Lookout
 from agents.incidents.cameras.viewer import Viewer
 from agents.incidents.cameras.viewings import Viewings
+from agents.incidents.hazard_holds import HazardHolds
+from agents.incidents.hazard_monitor import HazardMonitor
 from agents.incidents.recovery import Incidents
 from agents.incidents.supervisor import Supervisor
 from agents.logbook import STATION, Logbook
@@ -104,8 +106,9 @@ class Station:
         self._escalation = Escalation(site, self.watch, self.worker, self.clock, self.broadcast.say)
         self.supervisor = Supervisor(site, setting.store, self.clock, self._trace, models=self.models)
         shared = (self.fleet, self.proposals, self.logbook, self.worker, self.clock)
-        advice = Advice(self.supervisor, self.watch.board, *shared, self.broadcast)
-        self.incidents = Incidents(advice, self.watch)
+        holds = HazardHolds(self.fleet, self.proposals, self.logbook, self.clock, self.broadcast.say)
+        advice = Advice(self.supervisor, self.watch.board, *shared, self.broadcast, holds)
+        self.incidents = Incidents(advice, self.watch, HazardMonitor(site.knowledge, holds, self.worker))
         eyes = {name: a.eyes for name, a in self.fleet.agents.items() if _has_cameras(a.robot, drivers[name])}
         self.lookout, self.looking = Lookout(eyes, self.worker, self.clock), Looking(self)
         self.watch.on_error.append(self.lookout.erred)
@@ -282,7 +285,7 @@ class Station:
         if interrupted := self.fleet.recover():
             work = "\n".join(interrupted)
             self.broadcast.say("failure", f"The last run ended in the middle of this work. None is restarted.\n{work}")
-        if held := [name for name, agent in self.fleet.agents.items() if agent.link.held]:
+        if held := [name for name, agent in self.fleet.agents.items() if agent.link.held and not agent.hazard]:
             self.broadcast.say("notice", f"On hold: {', '.join(held)}. Say “resume”, or give a new order.")
         for name, agent in self.fleet.agents.items():
             if title := agent.ledger.title:

@@ -76,6 +76,8 @@ def robot_view(agent: RobotAgent) -> RobotView:
 def _task(agent: RobotAgent, scene: Scene, task: Message | None) -> str:
     if task:
         return "person in its way · " * bool(scene.state.giving_way) + str(task)
+    if scene.hazard:
+        return "hovering · " * (scene.state.posture == "flying") + scene.hazard
     if agent.control.doing:
         return str(agent.control.doing)
     if agent.link.held and scene.fresh and scene.state.posture == "flying":
@@ -87,6 +89,7 @@ def _state_word(agent: RobotAgent, scene: Scene) -> str:
     state = scene.state
     words = (
         (agent.link.stopping, "STOPPING"),
+        (scene.hazard, "HAZARD"),
         (scene.out_of_service, "OUT"),
         (not scene.fresh, "UNKNOWN"),
         (agent.doing and agent.doing.skill.by_person, "WAITING"),

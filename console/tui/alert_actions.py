@@ -7,6 +7,7 @@ from functools import partial
 from textual.widget import Widget
 
 from agents.alerts.grouping import Group, grouped
+from agents.alerts.lifecycle import HAZARD, Alert
 from console.station import requests
 from console.station.events import FleetUpdate
 from console.tui.rows import Ask
@@ -49,6 +50,19 @@ def take_out(source: Widget, robot: str) -> None:
     source.app.push_screen(QuestionScreen(question, "a wheel is loose"), answered)
 
 
+def hazard_of(group: Group) -> Alert | None:
+    return next((alert for alert in group.causes if alert.topic == HAZARD and not alert.cleared), None)
+
+
+def release(source: Widget, hazard: Alert) -> None:
+    def answered(finding: str | None) -> None:
+        if finding:
+            source.post_message(Ask(requests.ReleaseHazard(hazard.robot, hazard.text, finding)))
+
+    question = f"Release {hazard.robot} and open the floor around it: what was found?"
+    source.app.push_screen(QuestionScreen(question, "set upright, no damage, nobody hurt"), answered)
+
+
 def commands(source: Widget, fleet: FleetUpdate) -> Iterator[tuple[str, Callable[[], object]]]:
     def asking(request: requests.Request) -> Callable[[], object]:
         return lambda: source.post_message(Ask(request))
@@ -56,7 +70,10 @@ def commands(source: Widget, fleet: FleetUpdate) -> Iterator[tuple[str, Callable
     for group in grouped(fleet.alerts, flood=fleet.flood):
         if group.unanswered:
             yield f"Acknowledge {group.title}", asking(acknowledgement(group))
-        yield f"Shelve {group.title}", partial(shelve, source, group)
+        if hazard := hazard_of(group):
+            yield f"Release {group.title}", partial(release, source, hazard)
+        else:
+            yield f"Shelve {group.title}", partial(shelve, source, group)
     for item in fleet.shelved:
         yield f"Unshelve {item.alert.robot} {item.alert.text}", asking(requests.Unshelve((item.alert.id,)))
     if len(fleet.shelved) > 1:

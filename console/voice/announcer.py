@@ -55,7 +55,7 @@ class Announcer:
 
 
 def _calls(alert: Alert) -> bool:
-    return alert.priority == Priority.HIGH and alert.state == State.UNACKNOWLEDGED
+    return alert.priority >= Priority.HIGH and alert.state == State.UNACKNOWLEDGED
 
 
 def _speakable(text: str) -> str:

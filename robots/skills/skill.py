@@ -40,6 +40,8 @@ class Scene:
     """Why the robot takes no orders: who took it out, or the hazard that holds it."""
     paused: Action | None = None
     """The order that would take up its mission from a file, where that was stopped or failed."""
+    hazard: str = ""
+    """The report of the hazard that holds it, until a person releases it."""
     stalled_s: float = 0.0
     """For how long the station itself has stalled since its start."""
 
@@ -47,8 +49,6 @@ class Scene:
     def running_s(self) -> float:
         """A clock that leaves out the station's own stalls, for time limits on the robot."""
         return self.now_s - self.stalled_s
-    hazard: str = ""
-    """The report of the hazard that holds it, until a person releases it."""
 
     @property
     def zone(self) -> Zone:

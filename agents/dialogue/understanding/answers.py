@@ -62,6 +62,8 @@ def _whereabouts(scene: Scene) -> Message:
 
 
 def _work(scene: Scene, duty: Duty) -> Message:
+    if scene.hazard:
+        return msg("held for a hazard: {report}", report=scene.hazard)
     if scene.out_of_service:
         return msg("out of service")
     if scene.state.trouble:

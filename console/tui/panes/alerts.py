@@ -17,7 +17,7 @@ from console.tui.lines import ALARM, CAUTION, QUIET, SHOUT, Line, Row, Span, ela
 from console.tui.rows import Ask, Hint, Rows
 
 BELL_GAP_S = 5.0
-_NAMES = {Priority.HIGH: "HIGH", Priority.MEDIUM: "MED ", Priority.LOW: "LOW "}
+_NAMES = {Priority.CRITICAL: "CRIT", Priority.HIGH: "HIGH", Priority.MEDIUM: "MED ", Priority.LOW: "LOW "}
 _WEBHOOK = {
     "failed": ("webhook\u00a0failed", ALARM),
     "retrying": ("webhook\u00a0failing", CAUTION),
@@ -42,6 +42,7 @@ class AlertsPane(Rows):
     KEYS: ClassVar[dict[str, str]] = {
         "a": "ack",
         "⏎": "open",
+        "r": "release",
         "e": "expand",
         "h": "shelve",
         "o": "take out",
@@ -51,6 +52,7 @@ class AlertsPane(Rows):
         Binding("a", "acknowledge"),
         Binding("enter", "open"),
         Binding("e,space", "expand"),
+        Binding("r", "release"),
         Binding("h", "shelve"),
         Binding("o", "take_out"),
         Binding("u", "undo"),
@@ -114,8 +116,16 @@ class AlertsPane(Rows):
         self._draw()
         self.move_cursor(fold)
 
+    def action_release(self) -> None:
+        if (group := self._target.group) and (hazard := alert_actions.hazard_of(group)):
+            alert_actions.release(self, hazard)
+        else:
+            self.post_message(Hint("Choose the alert of a hazard."))
+
     def action_shelve(self) -> None:
-        if group := self._target.group:
+        if (group := self._target.group) and alert_actions.hazard_of(group):
+            self.post_message(Hint("A hazard cannot be shelved. Once it is safe, r releases it."))
+        elif group:
             alert_actions.shelve(self, group)
         else:
             self.post_message(Hint("There is no alert to shelve."))
@@ -142,7 +152,7 @@ class AlertsPane(Rows):
 
     def _ring(self, fleet: FleetUpdate) -> None:
         """Once an alarm. Alarms that come close together share a ring, which is put off and never dropped."""
-        calling = {(a.id, a.alarms) for a in fleet.alerts if a.priority == Priority.HIGH and a.unanswered}
+        calling = {(a.id, a.alarms) for a in fleet.alerts if a.priority >= Priority.HIGH and a.unanswered}
         if calling - self._rung and abs(self._now_s - self._rang_s) >= BELL_GAP_S:
             self._rung, self._rang_s = calling, self._now_s
             self.app.bell()
@@ -185,7 +195,7 @@ class AlertsPane(Rows):
 
 
 def _line(group: Group, now_s: float, *, mark: str = "", indent: str = "") -> Line:
-    high, first, alone = group.priority == Priority.HIGH, group.causes[0], len(group.causes) == 1
+    high, first, alone = group.priority >= Priority.HIGH, group.causes[0], len(group.causes) == 1
     if group.cleared:
         state, badge = "cleared", QUIET
     elif group.alarming:

@@ -11,7 +11,10 @@ from console.tui.alert_actions import take_out
 from console.tui.lines import ALARM, CAUTION, QUIET, Line, Row, line, safe
 from console.tui.rows import Ask, Hint, Rows
 
-_STATE_STYLES = {"HALTED": ALARM, "UNKNOWN": ALARM, "STOPPING": ALARM, "HELD": CAUTION, "WAITING": CAUTION}
+_STATE_STYLES = dict.fromkeys(("HAZARD", "HALTED", "UNKNOWN", "STOPPING"), ALARM) | {
+    "HELD": CAUTION,
+    "WAITING": CAUTION,
+}
 SIMULATED_MARK = "~"
 
 

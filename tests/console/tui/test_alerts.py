@@ -1,6 +1,7 @@
 import pytest
 
 from console.tui.alert_actions import shelf_terms
+from robots.recording import Level
 from tests.alerting import crowded, link
 
 
@@ -45,6 +46,21 @@ async def test_an_alert_is_shelved_and_a_robot_taken_out_and_both_are_undone(sit
         await seat.run(1)
         fleet = seat.floor.latest
         assert (fleet.shelved, fleet.out_of_service, [alert.unanswered for alert in fleet.alerts]) == ((), (), [True])
+
+
+async def test_a_hazard_rings_says_how_it_is_released_and_is_released_with_a_finding(sit):
+    async with sit((80, 24)) as seat:
+        rings = []
+        seat.app.bell = lambda: rings.append(1)
+        seat.shift.twin("courier-2").log(Level.INFO, "bms", "Smoke detected")
+        await seat.run(1)
+        await seat.press("f2")
+        seat.sees("CRIT", "hazard: Smoke", "F2, then r")
+        await seat.press("r")
+        seat.sees("Release courier-2")
+        await seat.type("dust on the detector")
+        await seat.run(1)
+        assert (rings, seat.floor.latest.alerts, seat.floor.latest.keep_out) == ([1], (), {})
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import pytest
 
+from console.station.requests import ReleaseHazard
 from tests.driving import eventually
 
 
@@ -27,21 +28,25 @@ def test_ending_the_station_sits_it_down_and_frees_it(emulated, supervise):
 
 
 @pytest.mark.parametrize(
-    ("mishap", "cause"), [("fall", "drive_fault"), ("overheat", "overheating"), ("estop", "emergency_stop")]
+    ("mishap", "cause"), [("fall", "hazard"), ("overheat", "overheating"), ("estop", "emergency_stop")]
 )
 def test_the_analyst_reads_its_faults(emulated, supervise, mishap, cause):
     started = emulated("spot")
     shift = supervise(started)
     started.emulator.mishaps()[mishap][1]()
     assert eventually(shift.diagnoses)[0].cause == cause
-    assert ("is not on its feet" in shift.say("spot-1 go to (1,0)").text) == (mishap == "fall")
+    assert ("is held for a hazard" in shift.say("spot-1 go to (1,0)").text) == (mishap == "fall")
 
 
-def test_a_fall_gets_a_remedy_that_fits_and_is_over_once_it_stands(emulated, supervise):
+def test_a_fall_is_a_hazard_and_is_over_once_it_is_released_and_stands(emulated, supervise):
     started = emulated("spot")
     shift = supervise(started)
     started.emulator.mishaps()["fall"][1]()
     eventually(lambda: shift.card)
-    assert "why it fell" in str(shift.card) and "wheel" not in str(shift.card)
+    assert "clear 2 m" in str(shift.card) and "wheel" not in str(shift.card)
+    assert shift.say("spot-1 stand up").kind == "refusal"
+    alert = eventually(lambda: shift.live.station.watch.board.active("spot-1", "hazard"))
+    shift.session.send(ReleaseHazard("spot-1", alert.text, "it has room"))
+    eventually(lambda: any("released spot-1" in said.text for said in shift.said()))
     assert shift.order("spot-1 stand up").kind == "success"
     eventually(lambda: any("Recovered" in said.text for said in shift.said()))

@@ -1,0 +1,223 @@
+"""Stops and holds a robot that has a hazard, and closes the floor around it, until a person releases it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import islice, product
+
+from agents.dialogue.proposals import Proposals
+from agents.fleet.fleet import Fleet
+from agents.fleet.keep_outs import MOST_CELLS
+from agents.fleet.robot_agent import RobotAgent
+from agents.incidents.analyst.templates import masked
+from agents.incidents.wording import HOW_TO_RELEASE, clipped, counted
+from agents.logbook import STATION, Logbook
+from grids.grid import Cell
+from robots.clock import Clock
+from robots.message import msg
+from robots.site.model import Zone
+from robots.skills.skill import Scene
+from robots.text import plain, redact
+
+CLEARANCE_M = 2.0
+LEAST_CELLS = 1.5
+"""On a coarse map the cells next to the robot's own are closed all the same."""
+FOLLOW_M = 0.5
+"""A robot that has slid or drifted this far has the floor around its new place closed too."""
+RIGHTING_S = 120.0
+"""A robot that reports its fall until it is on its feet has this long after its release to be stood up."""
+MOST_CHARACTERS = 120
+
+
+@dataclass(frozen=True)
+class Report:
+    text: str
+    phrase: str = ""
+    """What it was recognised by. Reports with the same phrase tell of the same hazard."""
+
+
+@dataclass
+class _Hazard:
+    known: set[str] = field(default_factory=set)
+    """The phrases and the masked texts of its reports."""
+    area: set[Cell] = field(default_factory=set)
+    """The floor that it has closed, whether or not a person has lifted some since."""
+    centre: tuple[float, float] | None = None
+    whole_zone: bool = False
+    stopped: bool = False
+
+
+@dataclass(frozen=True)
+class _Grace:
+    report: str
+    until_s: float
+
+
+class HazardHolds:
+    """A hazard is in the journal, and so outlasts a restart. Only the station's loop calls it."""
+
+    def __init__(
+        self, fleet: Fleet, proposals: Proposals, logbook: Logbook, clock: Clock, say: Callable[[str, str], None]
+    ) -> None:
+        self._fleet, self._proposals, self._logbook, self._clock, self._say = fleet, proposals, logbook, clock, say
+        self._hazards: dict[str, _Hazard] = {}
+        self._graces: dict[str, _Grace] = {}
+        for entry in logbook.journal.latest("hazard"):
+            if entry.robot in fleet.agents and (detail := entry.detail)["held"]:
+                area, centre = {(row, col) for row, col in detail["area"]}, detail["centre"]
+                hazard = _Hazard(set(detail["known"]), area, centre and tuple(centre), detail["whole_zone"], True)
+                self._hazards[entry.robot], fleet.agents[entry.robot].hazard = hazard, detail["report"]
+                fleet.stop([entry.robot])
+
+    def hold(self, robot: str, report: Report) -> None:
+        """Hold the robot for this report, unless it is already held for the like."""
+        agent, text = self._fleet.agents[robot], clipped(plain(redact(report.text)), MOST_CHARACTERS)
+        keys, earlier = {masked(text), report.phrase} - {""}, self._hazards.get(robot)
+        if (earlier and not earlier.known.isdisjoint(keys)) or self._is_being_righted(agent, text):
+            return
+        self._graces.pop(robot, None)
+        hazard = self._hazards.setdefault(robot, _Hazard())
+        hazard.known |= keys
+        agent.hazard = text
+        if earlier:
+            self._write(agent, hazard)
+            self._say("failure", f"HAZARD: {robot} also reports “{text}”.")
+            return
+        agent.control.end()
+        self._stop_unless_landing(agent, hazard)
+        floor = self._close_floor(agent, hazard)
+        self._write(agent, hazard)
+        self._say("failure", f"HAZARD: {robot}, “{text}”. {_what_it_does(agent)} {floor} {HOW_TO_RELEASE}")
+
+    def hold_for_diagnosis(self, robot: str, text: str) -> None:
+        """Hold a robot whose hazard only a diagnosis has found: by a person's word, a past case or a model."""
+        if robot not in self._hazards and robot not in self._graces:
+            self.hold(robot, Report(text))
+
+    def release(self, robot: str, finding: str, operator: str) -> bool:
+        """Open its floor and leave it on an ordinary hold. Return whether it still calls for help in the same words."""
+        agent, hazard = self._fleet.agents[robot], self._hazards.pop(robot)
+        report, agent.hazard, zone, keep_outs = agent.hazard, "", agent.robot.zone, self._fleet.keep_outs
+        self._stop_unless_landing(agent, hazard)
+        agent.drop_jobs("cancelled", msg("Its hazard was released."))
+        self._logbook.write("hazard", operator, f"released: {finding}", robot, held=False, report=report)
+        others = [other.area for name, other in self._hazards.items() if self._fleet.agents[name].robot.zone is zone]
+        if opened := (keep_outs.for_hazards[zone.name] & hazard.area).difference(*others):
+            keep_outs.lift(zone.name, opened, operator)
+        line = f"{operator} released {robot}: {finding}. {counted(len(opened), 'cell')} opened."
+        line += " It stays on hold until you confirm a new order or “resume”."
+        if still_reported := _calls_with(agent, report):
+            self._graces[robot] = _Grace(report, self._clock.now() + RIGHTING_S)
+            line += f" It still reports the hazard, and is held again if that lasts {RIGHTING_S:.0f} s."
+        self._say("notice", line)
+        return still_reported
+
+    def tick(self) -> None:
+        for robot, hazard in self._hazards.items():
+            agent = self._fleet.agents[robot]
+            self._stop_unless_landing(agent, hazard)
+            if _has_left(agent.scene(), hazard):
+                self._close_floor(agent, hazard)
+                self._write(agent, hazard)
+        for robot, grace in list(self._graces.items()):
+            still_reported = _calls_with(self._fleet.agents[robot], grace.report)
+            if not still_reported or self._clock.now() >= grace.until_s:
+                del self._graces[robot]
+                if still_reported:
+                    self.hold(robot, Report(grace.report))
+
+    def _is_being_righted(self, agent: RobotAgent, text: str) -> bool:
+        grace = self._graces.get(agent.robot.id)
+        return grace is not None and masked(grace.report) == masked(text)
+
+    def _stop_unless_landing(self, agent: RobotAgent, hazard: _Hazard) -> None:
+        """A stop would cut a landing or a sit short, so it follows one. Nothing else can start meanwhile."""
+        if not hazard.stopped and not agent.coming_to_rest:
+            hazard.stopped = True
+            self._stop([agent.robot.id])
+
+    def _stop(self, robots: list[str]) -> None:
+        self._fleet.stop(robots)
+        self._fleet.record_stop(robots, STATION)
+        self._proposals.withdraw_for(robots, "a hazard")
+
+    def _close_floor(self, agent: RobotAgent, hazard: _Hazard) -> str:
+        """Close the cells that are new to the hazard, stop the robots that stand in them, and say what was done."""
+        scene, zone, keep_outs = agent.scene(), agent.robot.zone, self._fleet.keep_outs
+        # Robots that share a workspace reach over each other, and plan on no floor.
+        hazard.centre, hazard.whole_zone = scene.state.position, scene.state.position is None or bool(zone.layout)
+        cells = set() if zone.layout else _area(zone, hazard.centre, _reach_m(scene))
+        if len(keep_outs.cells[zone.name] | cells) > MOST_CELLS:
+            cells, hazard.whole_zone = set(), True
+        fresh = cells - hazard.area
+        hazard.area |= fresh
+        near = [
+            name
+            for name, other in self._fleet.agents.items()
+            if other is not agent
+            and other.robot.zone is zone
+            and not (other.hazard or other.coming_to_rest)
+            and (hazard.whole_zone or other.link.state().cell in (*fresh, None))
+        ]
+        self._stop(near)
+        if fresh:
+            keep_outs.add(zone.name, fresh, STATION, for_hazard=True)
+        if not hazard.whole_zone:
+            line = f"The floor within {_reach_m(scene):.0f} m of it is closed."
+        elif fresh:
+            line = f"Its position is unknown, so all of {zone.name} is closed; lift the cells that you see are clear."
+        else:
+            line = f"No cells could be closed in {zone.name}."
+        return line + f" Also on hold: {', '.join(near)}." * bool(near)
+
+    def _write(self, agent: RobotAgent, hazard: _Hazard) -> None:
+        self._logbook.write(
+            "hazard",
+            STATION,
+            f"held: {agent.hazard}",
+            agent.robot.id,
+            held=True,
+            report=agent.hazard,
+            known=sorted(hazard.known),
+            area=sorted(hazard.area),
+            centre=hazard.centre,
+            whole_zone=hazard.whole_zone,
+        )
+
+
+def _reach_m(scene: Scene) -> float:
+    """A drone may come down as far away as it is high, and a silent robot may have driven on."""
+    state, limits = scene.state, scene.robot.limits
+    unseen_s = min(state.age_s(scene.now_s), 3600.0) if (state.moving or state.busy) and not scene.fresh else 0.0
+    return CLEARANCE_M + max(0.0, state.height_m) + unseen_s * limits.max_speed_m_s
+
+
+def _area(zone: Zone, centre: tuple[float, float] | None, reach_m: float) -> set[Cell]:
+    """The free cells within reach, or all of them if there is no centre. It stops counting past what can be closed."""
+    grid = zone.grid
+    row, col = centre or (0.0, 0.0)
+    reach = max(LEAST_CELLS, reach_m / zone.cell_m) if centre else float(grid.rows + grid.cols)
+    rows = range(max(0, math.ceil(row - reach)), min(grid.rows, math.floor(row + reach) + 1))
+    cols = range(max(0, math.ceil(col - reach)), min(grid.cols, math.floor(col + reach) + 1))
+    near = (cell for cell in product(rows, cols) if grid.is_free(cell) and math.dist(cell, (row, col)) <= reach)
+    return set(islice(near, MOST_CELLS + 1))
+
+
+def _has_left(scene: Scene, hazard: _Hazard) -> bool:
+    position = scene.state.position
+    if hazard.whole_zone or position is None or hazard.centre is None:
+        return False
+    return math.dist(position, hazard.centre) * scene.robot.zone.cell_m >= FOLLOW_M
+
+
+def _calls_with(agent: RobotAgent, report: str) -> bool:
+    trouble = plain(redact(agent.link.state().trouble))
+    return any(masked(report.removesuffix("…")) in masked(part) for part in (trouble, *trouble.split("; ")))
+
+
+def _what_it_does(agent: RobotAgent) -> str:
+    if agent.coming_to_rest:
+        return "It is held once it has come to rest."
+    if agent.scene().state.posture == "flying":
+        return "It is held, and hovers: someone may be under it. Order it to land once the floor below is clear."
+    return "It is told to stop, and held."
