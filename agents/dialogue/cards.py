@@ -2,7 +2,9 @@
 
 from collections.abc import Collection
 
-from agents.dialogue.gate import Card
+from agents.dialogue.gate import UNASKED_DEAF_S, Card
+
+HAZARD_URGENCY = 10
 
 
 class Cards:
@@ -12,8 +14,11 @@ class Cards:
         self._urgency: dict[int, int] = {}
 
     def arrive(self, proposal: int, now_s: float, urgency: int = 0) -> None:
-        """One that the person did not ask for, or not just now, never takes the place of the card on screen."""
+        """One that the person did not ask for, or not just now, never takes the place of a card that can be answered."""
         if proposal not in self.waiting and not (self.current and self.current.proposal == proposal):
+            if urgency >= HAZARD_URGENCY and (card := self.current) and self._is_still_deaf(card, now_s):
+                # The detours round a hazard are drafted a moment before its own plan.
+                self.current, self.waiting = None, [card.proposal, *self.waiting]
             self._urgency[proposal] = urgency
             calmer = (at for at, other in enumerate(self.waiting) if self._urgency.get(other, urgency) < urgency)
             self.waiting.insert(next(calmer, len(self.waiting)), proposal)
@@ -37,6 +42,11 @@ class Cards:
         if self.current and self.current.proposal not in still_open:
             self.current = None
         self._fill(now_s)
+
+    def _is_still_deaf(self, card: Card, now_s: float) -> bool:
+        """Whether it is a lesser card that came unasked so lately that no yes can count for it yet."""
+        is_lesser = self._urgency.get(card.proposal, HAZARD_URGENCY) < HAZARD_URGENCY
+        return is_lesser and not card.asked and now_s < card.shown_s + UNASKED_DEAF_S
 
     def _fill(self, now_s: float) -> None:
         if self.current is None and self.waiting:

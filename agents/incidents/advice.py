@@ -8,6 +8,7 @@ from functools import partial
 
 from agents.alerts.board import AlertBoard
 from agents.alerts.lifecycle import HAZARD, HELP, LINK
+from agents.dialogue.cards import HAZARD_URGENCY
 from agents.dialogue.proposal import Intent, Proposal, draft
 from agents.dialogue.proposals import Proposals
 from agents.fleet.fleet import Fleet
@@ -26,7 +27,7 @@ from robots.skills.check import Refusal
 
 # What can hurt someone goes before a robot that is out of reach, and that before one that merely waits.
 _URGENCY = {"emergency_stop": 3, "overheating": 3, "power": 2, "network": 2, "obstruction": 0, "unreachable_goal": 0}
-_AIRBORNE, _HAZARD = 3, 10
+_AIRBORNE = 3
 
 
 @dataclass
@@ -219,7 +220,7 @@ def _intent(incident: Incident) -> Intent | None:
     urgency = max(_URGENCY.get(cause, 1) for cause in analysis.causes) + _AIRBORNE * airborne
     why = plan.justification
     if analysis.cause == "hazard":
-        urgency, why = _HAZARD + airborne, f"{why} This yes moves nothing and releases nothing. {HOW_TO_RELEASE}"
+        urgency, why = HAZARD_URGENCY + airborne, f"{why} This yes moves nothing and releases nothing. {HOW_TO_RELEASE}"
     intent = Intent("diagnosis", SUPERVISOR, why, first, tuple(fallbacks))
     return replace(intent, incident=incident.number, finding=finding, urgency=urgency)
 

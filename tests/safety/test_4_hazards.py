@@ -16,7 +16,7 @@ from robots.sim.faults import injectable_faults
 from robots.site.load import load_site
 from robots.site.model import Approval
 from tests.agents.incidents.test_recovery import break_down
-from tests.agents.incidents.test_second_thoughts import offered
+from tests.agents.incidents.test_second_thoughts import held_back, offered
 
 ROBOT = "courier-2"
 ON_FOOT = ["inspect", "escalate"]
@@ -99,6 +99,19 @@ def test_its_alert_and_its_card_go_before_all_others_but_never_replace_the_card_
     assert (floor.station.watch.board.listed()[0].robot, floor.card.robot) == (ROBOT, "spot-1")
     floor.confirm()
     assert floor.card.robot == ROBOT
+
+
+@pytest.mark.parametrize(("diagnosis_s", "first"), [(0.5, ROBOT), (1.5, "courier-1")])
+def test_its_card_overtakes_the_detours_that_it_causes_while_nobody_can_be_answering_them(floor, diagnosis_s, first):
+    set_off(floor, "courier-1", cell=(5, 19))
+    floor.twin(ROBOT).log(Level.INFO, "monitor", "Smoke detected")
+    floor.run(0.1)
+    _, finish = held_back(floor)
+    floor.run(diagnosis_s)
+    assert "detour" in floor.card.title
+    finish()
+    floor.run(0.1)
+    assert floor.card.robot == first
 
 
 def test_no_order_resume_or_finished_look_frees_it(floor):

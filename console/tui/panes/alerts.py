@@ -42,10 +42,10 @@ class AlertsPane(Rows):
     KEYS: ClassVar[dict[str, str]] = {
         "a": "ack",
         "⏎": "open",
-        "r": "release",
         "e": "expand",
         "h": "shelve",
         "o": "take out",
+        "r": "release",
         "u": "undo",
     }
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -16,7 +16,7 @@ MOST_NAMED = 6
 
 def under_way(fleet: FleetUpdate | None) -> list[str]:
     robots = fleet.robots if fleet else ()
-    return [robot.id for robot in robots if robot.moving or robot.task or robot.posture == "flying"]
+    return [r.id for r in robots if r.moving or (r.task and r.state != "HAZARD") or r.posture == "flying"]
 
 
 class LeavingScreen(ModalScreen[bool]):
