@@ -14,7 +14,7 @@ class Cards:
         self._urgency: dict[int, int] = {}
 
     def arrive(self, proposal: int, now_s: float, urgency: int = 0) -> None:
-        """One that the person did not ask for, or not just now, never takes the place of a card that can be answered."""
+        """One that the person did not ask for, or not just now, never replaces a card that can be answered."""
         if proposal not in self.waiting and not (self.current and self.current.proposal == proposal):
             if urgency >= HAZARD_URGENCY and (card := self.current) and self._is_still_deaf(card, now_s):
                 # The detours round a hazard are drafted a moment before its own plan.
