@@ -9,21 +9,28 @@ from robots.site.model import Site
 
 @dataclass(frozen=True)
 class Orphan:
-    """An outage, a hold or a keep-out whose robot or zone is no longer in the site file."""
+    """A hazard, an outage, a hold or a keep-out whose robot or zone is no longer in the site file."""
 
     name: str
-    kind: Literal["out_of_service", "held", "keep_out"]
+    kind: Literal["hazard", "out_of_service", "held", "keep_out"]
     text: str
 
     def struck_off(self, who: str, at_s: float) -> Entry:
         """Make the journal entry that ends it."""
         text = "struck off the record"
+        if self.kind == "hazard":
+            return Entry(at_s, "hazard", who, text, self.name, detail={"held": False})
         if self.kind == "keep_out":
             return Entry(at_s, "keep_out", who, text, ref=self.name, detail={"cells": []})
         return Entry(at_s, "released" if self.kind == "held" else "in_service", who, text, self.name)
 
 
 def orphans(journal: Journal, site: Site) -> tuple[Orphan, ...]:
+    hazards = (
+        Orphan(entry.robot, "hazard", f"held for a hazard: {entry.detail['report']}")
+        for entry in journal.latest("hazard")
+        if entry.detail["held"] and entry.robot and entry.robot not in site.robots
+    )
     outages = (
         Orphan(entry.robot, "out_of_service", f"out of service, by {entry.who}: {entry.text}")
         for entry in journal.latest("out_of_service", "in_service")
@@ -35,7 +42,7 @@ def orphans(journal: Journal, site: Site) -> tuple[Orphan, ...]:
         for zone, cells in journal.keep_outs().items()
         if cells and zone not in site.zones
     )
-    return (*outages, *holds, *keep_outs)
+    return (*hazards, *outages, *holds, *keep_outs)
 
 
 def unanswered_damage(journal: Journal) -> Entry | None:

@@ -178,3 +178,12 @@ def test_a_hold_that_a_full_disk_lost_puts_every_robot_on_hold(rehearse, run_onc
             shift.send(Stop("spot-1"))
         assert shift.station.logbook.fault
     assert len(held(run_once(path))) == 7
+
+
+def test_a_hazard_stays_on_record_when_its_robot_is_renamed(rehearse, site_file):
+    first = rehearse(load_site(site_file()), store=(store := Store()), unasked=True)
+    first.send(InjectFault("forklift-1", "smoke"))
+    assert first.run_until(lambda: first.agent("forklift-1").hazard, 30)
+    second = rehearse(load_site(site_file(RENAMED)), store=store)
+    second.send(Resume("bertha"))
+    assert "forklift-1 (held for a hazard" in " ".join(second.card.warnings)
