@@ -12,6 +12,7 @@ from robots.skills.skill import Scene
 from robots.state import AUTONOMOUS, nearest_cell
 
 VELOCITY_LIFE_S = 0.4
+_PROBE_CELLS = 0.1
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,8 @@ def velocity(stick: Stick, scene: Scene) -> Command | Message:
     axes = {way: _clamped(getattr(stick, way)) * (way in directions) for way in ("forward", "left", "up")}
     scale_m_s = limits.speed_m_s / max(1.0, math.hypot(*axes.values()))
     args = {way: share * scale_m_s for way, share in axes.items()}
-    if _enters_keep_out(scene, args["forward"], args["left"]):
-        return msg("A keep-out cell is in the way.")
+    if obstacle := obstacle_ahead(scene, args["forward"], args["left"]):
+        return obstacle
     height_m = scene.state.height_m + args["up"] * VELOCITY_LIFE_S
     if (args["up"] > 0 and height_m > limits.max_height_m) or (args["up"] < 0 and height_m < LOWEST_HEIGHT_M):
         args["up"] = 0.0
@@ -50,13 +51,21 @@ def velocity(stick: Stick, scene: Scene) -> Command | Message:
     return Command("velocity", args, "steer")
 
 
-def _enters_keep_out(scene: Scene, forward_m_s: float, left_m_s: float) -> bool:
-    if scene.state.position is None or not (speed_m_s := math.hypot(forward_m_s, left_m_s)):
-        return False
-    bearing_deg = scene.state.heading_deg + math.degrees(math.atan2(left_m_s, forward_m_s))
-    reach = speed_m_s * VELOCITY_LIFE_S / scene.zone.cell_m + CLEARANCE_CELLS
-    swept = {nearest_cell(ahead(scene.state.position, bearing_deg, reach * part / 8)) for part in range(1, 9)}
-    return not scene.keep_out.isdisjoint(swept - {scene.state.cell})
+def obstacle_ahead(scene: Scene, forward_m_s: float, left_m_s: float = 0.0) -> Message | None:
+    """Name the keep-out cell or the map's obstacle that one velocity could take the robot into, if there is one."""
+    state, zone = scene.state, scene.robot.zone
+    if state.position is None or not (speed_m_s := math.hypot(forward_m_s, left_m_s)):
+        return None
+    bearing_deg = state.heading_deg + math.degrees(math.atan2(left_m_s, forward_m_s))
+    reach = speed_m_s * VELOCITY_LIFE_S / zone.cell_m + CLEARANCE_CELLS
+    probes, own = math.ceil(reach / _PROBE_CELLS), nearest_cell(state.position)
+    swept = {nearest_cell(ahead(state.position, bearing_deg, reach * n / probes)) for n in range(1, probes + 1)} - {own}
+    if not scene.keep_out.isdisjoint(swept):
+        return msg("A keep-out cell is in the way.")
+    # A robot that the map puts inside an obstacle is badly localised, and steering it by hand is the remedy.
+    if zone.grid.is_free(own) and not all(map(zone.grid.is_free, swept)):
+        return msg("The map has an obstacle in the way.")
+    return None
 
 
 def _clamped(share: float) -> float:

@@ -4,10 +4,8 @@ import cmath
 import math
 from collections.abc import Iterable
 
-from robots.skills.motion import CLEARANCE_CELLS, ahead
 from robots.skills.skill import Scene
-from robots.state import nearest_cell
-from robots.steering import VELOCITY_LIFE_S, Stick
+from robots.steering import Stick, obstacle_ahead
 from robots.vision.tracking.crowd import Track, relative
 
 CLOSING_PER_S, TURNING_PER_S = 0.8, 1.5
@@ -17,7 +15,6 @@ AHEAD_DEG = 35.0
 """Beyond this it only turns."""
 LANE_M = 1.0
 """Someone this near the robot's line is in its way."""
-_PROBES = 8
 
 
 def towards(target: Track, others: Iterable[Track], scene: Scene) -> Stick:
@@ -34,10 +31,5 @@ def towards(target: Track, others: Iterable[Track], scene: Scene) -> Stick:
 
 
 def is_barred(scene: Scene) -> bool:
-    """The map has an obstacle or a keep-out cell within what one velocity could cover."""
-    if (position := scene.state.position) is None:
-        return False
-    zone = scene.zone
-    reach = CLEARANCE_CELLS + 2 * scene.robot.limits.speed_m_s * VELOCITY_LIFE_S / zone.cell_m
-    spots = (ahead(position, scene.state.heading_deg, reach * part / _PROBES) for part in range(1, _PROBES + 1))
-    return not all(map(zone.grid.is_free, set(map(nearest_cell, spots))))
+    """Whether the map has an obstacle or a keep-out cell within what two velocities at full speed could cover."""
+    return obstacle_ahead(scene, 2 * scene.robot.limits.speed_m_s) is not None

@@ -3,6 +3,7 @@ import time
 import pytest
 
 from console.station.requests import Steer
+from robots.skills.motion import BEARINGS_DEG
 
 
 def velocities(shift):
@@ -35,3 +36,23 @@ def test_a_drone_is_kept_between_the_floor_and_its_ceiling(shift, height_m, clim
     shift.send(Steer("tello-1", up=1))
     shift.send(Steer("tello-1", up=-1))
     assert [args["up"] for args in velocities(shift)] == climbs
+
+
+@pytest.mark.parametrize(
+    ("way", "stick"), [("forward", {"forward": 1}), ("backward", {"forward": -1}), ("left", {"left": 1})]
+)
+def test_no_velocity_goes_out_towards_a_wall_of_the_map(shift, way, stick):
+    """The twin would halt at the wall by itself, and a real robot would not."""
+    shift.twin("spot-1").place(position=(3, 0), heading_deg=180 - BEARINGS_DEG[way])
+    shift.do("spot-1", "set_mode", mode="keyboard")
+    shift.send(Steer("spot-1", **stick))
+    assert not velocities(shift) and shift.said("refusal") == ["The map has an obstacle in the way."]
+    shift.send(Steer("spot-1", **{axis: -share for axis, share in stick.items()}))
+    assert velocities(shift)
+
+
+def test_a_robot_that_the_map_puts_inside_a_wall_can_still_be_steered(shift):
+    shift.twin("spot-1").place(position=(3, -4))
+    shift.do("spot-1", "set_mode", mode="keyboard")
+    shift.send(Steer("spot-1", forward=1))
+    assert velocities(shift)
