@@ -20,6 +20,7 @@ from agents.dialogue.understanding.memory import Looked, note_of
 from agents.dialogue.wording import proposal_text
 from agents.fleet.goals.goal import Goal
 from agents.fleet.work import Work
+from agents.presence import Presence
 from robots.action import Action
 from robots.message import Message, msg
 from robots.skills.check import Lacking, Refusal
@@ -86,6 +87,7 @@ class Desk:
     def __init__(self, office: Office, operator: str, on_turn: Callable[[Turn], None]) -> None:
         self._office, self.operator, self._on_turn = office, operator, on_turn
         self.cards = Cards()
+        self.presence = Presence(office.clock.now())
         self.language = office.site.language
         self.faulty: FaultyOrder | None = None
         """The last turn's spelled-out route, if it was refused."""
@@ -151,6 +153,8 @@ class Desk:
     def leave(self) -> None:
         self.interrupt()
         self._withdraw_own("the console closed")
+        self.presence.ended = True
+        self.presence = Presence(self._office.clock.now())
 
     def _think(self) -> None:
         if self._thinking or not self._backlog:
@@ -212,7 +216,7 @@ class Desk:
             case meant.Yes(queue):
                 begun_s = self._office.clock.now() if said.begun_s is None else said.begun_s
                 yes = Confirmation(said.card, self.operator, begun_s, queue, said.unread, self.thinking, said.spoken)
-                return self._confirm(yes)
+                return self._confirm(replace(yes, presence=self.presence))
             case meant.No():
                 return self._decline(said.card)
             case meant.Mark(done, robot):
@@ -336,7 +340,7 @@ class Desk:
         lacking = reply.checked if isinstance(reply.checked, Lacking) else None
         self.faulty = faulty_order(understood.meaning, reply.checked)
         self._history.append(Exchange(said.text, understood, reply.kind, lacking, text))
-        self._turned_s = self._office.clock.now()
+        self._turned_s = self.presence.active_s = self._office.clock.now()
         heard: dict[str, Any] = {"spoken": True, "confidence": said.confidence} if said.spoken else {}
         self._office.logbook.write("asked", self.operator, said.text, reply=text, outcome=reply.kind, **heard)
         self.refresh()

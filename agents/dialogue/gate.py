@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from agents.dialogue.proposal import Draft, Proposal, as_shown
+from agents.presence import Presence
 from robots.site.model import Approval
 from robots.state import GESTURE
 
@@ -36,6 +37,7 @@ class Confirmation:
     overtaking: bool = False
     """An earlier sentence of theirs has no reply yet, and may be what the yes is meant for."""
     spoken: bool = False
+    presence: Presence | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Authorisation:
     by: str
     by_person: bool = False
     queue: bool = False
+    presence: Presence | None = None
+    """Of the person who confirmed. Manual modes and open-ended steps end with it."""
 
 
 class Denial(Enum):
@@ -90,7 +94,7 @@ class Gate:
         self.close(shown.id)
         if not isinstance(again, Proposal) or not shown.still_stands(again):
             return Denial.CHANGED
-        return Authorisation(as_shown(shown, again), yes.operator, True, yes.queue or shown.intent.queue)
+        return Authorisation(as_shown(shown, again), yes.operator, True, yes.queue or shown.intent.queue, yes.presence)
 
     def standing(self, proposal: Proposal) -> Authorisation | None:
         """One approval must cover every step. It neither lifts a hold nor interrupts."""

@@ -1,4 +1,4 @@
-"""One robot's control mode: who may steer it, under which yes, and the tree that obeys gestures."""
+"""One robot's control mode: who may steer it, under which yes and for how long, and the tree that obeys gestures."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -8,6 +8,7 @@ from py_trees.common import Status
 from agents.dialogue.gate import Authorisation
 from agents.fleet.steering import GRIP_S, Stick, velocity
 from agents.logbook import STATION, UNWRITABLE, Logbook
+from agents.presence import CONSOLE_LEFT
 from robots.action import Action, Command
 from robots.link import Link
 from robots.message import Message, msg
@@ -41,6 +42,7 @@ class ControlMode:
         self._name = AUTONOMOUS
         self._yes: Authorisation | None = None
         self._grip = 0, 0.0
+        self._used_s = 0.0
 
     @property
     def name(self) -> str:
@@ -54,6 +56,7 @@ class ControlMode:
         self.end()
         self._name, self._yes, self.permit = name, yes, yes.proposal.permits[self._agent.robot.id]
         self.tree = GestureTree(self) if name == GESTURE else None
+        self.mark_used()
 
     def end(self) -> None:
         self.pause()
@@ -65,6 +68,8 @@ class ControlMode:
 
     def tick(self) -> None:
         """While the robot has no job."""
+        if self.name != AUTONOMOUS and (reason := self._why_over()):
+            self._expire(reason)
         if self.tree is None or self.name != GESTURE:
             self.pause()
             self.tree = None
@@ -87,8 +92,13 @@ class ControlMode:
             return command
         if stick.life_s > 0:
             self._grip = stick.console, scene.now_s
+            self.mark_used()
             self.drive(command)
         return None
+
+    def mark_used(self) -> None:
+        """Start the mode's idle time again."""
+        self._used_s = self.scene().now_s
 
     @property
     def eyes(self) -> Eyes:
@@ -116,9 +126,27 @@ class ControlMode:
         self._logbook.write_soon("note", STATION, f"gesture: {line}", self._agent.robot.id, self._confirmed.proposal.id)
 
     def warn(self, line: Message) -> None:
-        line = msg("{robot} cannot obey gestures. {reason}", robot=self._agent.robot.id, reason=line)
+        self.tell("failure", msg("{robot} cannot obey gestures. {reason}", robot=self._agent.robot.id, reason=line))
+
+    def tell(self, kind: str, line: Message) -> None:
         for listener in self.on_told:
-            listener("failure", line, self._confirmed.proposal.intent.language)
+            listener(kind, line, self._confirmed.proposal.intent.language)
+
+    def _why_over(self) -> Message | None:
+        presence, idle_s = self._confirmed.presence, self._agent.robot.limits.idle_s
+        if presence is None or presence.ended:
+            return CONSOLE_LEFT
+        if self.scene().now_s - self._used_s >= idle_s:
+            return msg("It has not been steered for {seconds:g} s.", seconds=idle_s)
+        return None
+
+    def _expire(self, reason: Message) -> None:
+        robot = self._agent.robot.id
+        line = msg("{robot} has left {mode} mode. {reason}", robot=robot, mode=Message(self._name), reason=reason)
+        self.end()
+        self.halt()
+        self._logbook.write_soon("note", STATION, line, robot, self._confirmed.proposal.id)
+        self.tell("notice", line)
 
     @property
     def _confirmed(self) -> Authorisation:

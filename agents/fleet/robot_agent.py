@@ -14,6 +14,7 @@ from agents.fleet.keep_outs import KeepOuts
 from agents.fleet.ledger import MissionLedger
 from agents.fleet.modes import ControlMode
 from agents.fleet.stock import StockBook
+from agents.fleet.vigilance import Vigilance
 from agents.fleet.work import Job, Progress
 from agents.logbook import STATION, UNWRITABLE, Logbook
 from grids.grid import Cell
@@ -290,7 +291,8 @@ class RobotAgent:
         work.dispatched.append(action)
         work.dispatched_s = self._clock.now()
         self._on_dispatch(step)
-        return job.guide.body(step) if job.guide else guarded(step, self, proposal.allowance_s(shown))
+        body = job.guide.body(step) if job.guide else guarded(step, self, proposal.allowance_s(shown))
+        return [Vigilance(work.authorisation.presence, self), *body] if step.open_ended else body
 
     def _inner_step(self, step: Step) -> None:
         self._verdict, self.jobs[0].blocked = None, False

@@ -108,6 +108,8 @@ class RobotView:
     """The route of the step that it is on."""
     mission: str = ""
     """`running` or `paused`, if it has a mission from a file."""
+    needs_presence: bool = False
+    """It has work that goes on only while its operator's console sends `Present`."""
 
 
 @dataclass(frozen=True)

@@ -169,6 +169,11 @@ class Steer:
 
 
 @dataclass(frozen=True)
+class Present:
+    """The operator has pressed a key, and so is still at this console."""
+
+
+@dataclass(frozen=True)
 class WatchTree:
     robot: str | None
 
@@ -222,6 +227,7 @@ Request = (
     | AlertRequest
     | ShowRecovery
     | Steer
+    | Present
     | WatchTree
     | InjectFault
     | OpenRecording

@@ -127,6 +127,8 @@ class Session:
         match request:
             case requests.WatchTree(robot):
                 self._watched, self._tree = robot, None
+            case requests.Present():
+                self.desk.presence.active_s = station.clock.now()
             case _ if isinstance(request, RecordsRequest):
                 self._records.handle(request)
             case _ if station.ending:

@@ -14,7 +14,7 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from console.station.requests import Say, Stop, WatchTree
+from console.station.requests import Present, Say, Stop, WatchTree
 from console.tui.commands import Commands
 from console.tui.entry import MAX_PASTE_CHARACTERS, one_line
 from console.tui.floor import Floor
@@ -61,13 +61,16 @@ class WatchfloorApp(App[None]):
             signal.signal(signal.SIGHUP, lambda *_: self._terminal_gone())
 
     async def on_event(self, event: events.Event) -> None:
-        """Every paste passes here on its way to whichever box has the focus."""
+        """Every paste, key and click passes here, whichever widget then takes it."""
         if isinstance(event, events.Paste) and not event.is_forwarded:
             if len(event.text) > MAX_PASTE_CHARACTERS:
                 too_long = f"Nothing was pasted: {len(event.text):,} characters are more than {MAX_PASTE_CHARACTERS:,}."
                 self.notify(too_long, severity="warning")
                 return
             event.text = one_line(event.text)
+        by_hand = isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded
+        if by_hand and (fleet := self.floor.latest) and any(robot.needs_presence for robot in fleet.robots):
+            self.line.send(Present())
         await super().on_event(event)
 
     def on_events_arrived(self) -> None:

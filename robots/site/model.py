@@ -39,6 +39,8 @@ class Limits:
     low_battery: float = 20.0
     critical_battery: float = 10.0
     stale_s: float = 3.0
+    idle_s: float = 60.0
+    """A manual mode or an open-ended step ends when its operator has done nothing for this long."""
     range_m: float = 2000.0
     """How far it drives on a full battery."""
 

@@ -34,6 +34,7 @@ class LimitsTable(Table):
     low_battery: Percent | None = None
     critical_battery: Percent | None = None
     stale_s: Annotated[float, Field(ge=0.5, le=120)] | None = None
+    idle_s: Annotated[float, Field(ge=10, le=300)] | None = None
 
 
 class PlaceTable(Table):

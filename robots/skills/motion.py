@@ -175,10 +175,12 @@ def _forecast_mode(scene: Scene, args: Args) -> Forecast:
     mode, speed_m_s = args["mode"], scene.robot.limits.speed_m_s
     command = Command("set_mode", {"mode": mode}, f"switch to {mode} mode")
     forecast = Forecast((command,), scene.changed(mode=mode), 0.0)
-    if mode == GESTURE:
-        return with_gestures(forecast, scene)
-    notes = (msg("up to {speed:g} m/s, and only while you steer", speed=speed_m_s),) * (mode != AUTONOMOUS)
-    return replace(forecast, notes=notes)
+    if mode == AUTONOMOUS:
+        return forecast
+    pace = msg("up to {speed:g} m/s, and only while you steer", speed=speed_m_s)
+    forecast = with_gestures(forecast, scene) if mode == GESTURE else replace(forecast, notes=(pace,))
+    ends = msg("until you leave, or it is idle for {seconds:g} s", seconds=scene.robot.limits.idle_s)
+    return replace(forecast, notes=(*forecast.notes, ends))
 
 
 def _already_in_mode(scene: Scene, args: Args) -> Message | None:

@@ -158,6 +158,11 @@ class Step:
     def title(self) -> Message:
         return self.skill.describe(self.action.args)
 
+    @property
+    def open_ended(self) -> bool:
+        """Whether the step moves the robot until someone stops it."""
+        return self.skill.moves and self.forecast.duration_s is None
+
 
 Scenes = Mapping[str, Scene]
 """By robot id."""

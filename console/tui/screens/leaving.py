@@ -28,7 +28,7 @@ class LeavingScreen(ModalScreen[bool]):
         after = (
             "The station ends with this console: their work is cancelled, and they halt, land or sit."
             if ends_station
-            else "The station goes on, and so do they. Ctrl+X stops them first."
+            else "The station goes on, and so does their work; steering and following end. Ctrl+X stops them first."
         )
         keys = (("y", STRONG), (" quit   ", QUIET), ("n", STRONG), (" stay", QUIET))
         self._text = Static(safe((f"Under way: {named}.\n", CAUTION), f"{after}\n\n", *keys))

@@ -49,6 +49,8 @@ class Reins(Protocol):
 
     def halt(self) -> None: ...
 
+    def mark_used(self) -> None: ...
+
     def rest(self, skill: str, why: Message) -> None:
         """Has the landing or the sit checked, journalled and run as any other."""
 
@@ -120,6 +122,7 @@ class _Obey(Leaf):
         if order == STOP or hold.frames < self._settings.hold_frames or not long_enough:
             self._still()
             return line if order == STOP else msg("{gesture}: hold it", gesture=spoken(hold.gesture))
+        self._reins.mark_used()
         if order in RESTS:
             self._reins.rest(order, spoken(hold.gesture))
             hold.drop(line)

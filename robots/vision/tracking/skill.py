@@ -26,8 +26,9 @@ IN_VIEW_DEG = 10.0
 
 def forecast_tracking(scene: Scene, args: Args) -> Forecast:
     robot, description = scene.robot, args["holding"]
+    watched = msg("while you press a key every {seconds:g} s", seconds=robot.limits.idle_s)
     if _tracks_by_itself(robot):
-        return Forecast((Command(COMMAND, args, "look for the person"),), scene.state, None)
+        return Forecast((Command(COMMAND, args, "look for the person"),), scene.state, None, notes=(watched,))
     if abs(robot.camera.yaw_deg) > robot.camera.fov_deg / 2 - IN_VIEW_DEG:
         raise Unfit(msg("The camera of {robot} does not look ahead. Name one that does.", robot=robot.id))
     try:
@@ -40,7 +41,7 @@ def forecast_tracking(scene: Scene, args: Args) -> Forecast:
     keeps = msg(
         "{meters:g} m behind, at up to {speed:g} m/s", meters=robot.vision.follow_m, speed=robot.limits.speed_m_s
     )
-    return Forecast((), scene.state, None, notes=(keeps,), warnings=tuple(_doubts(scene, description, thing)))
+    return Forecast((), scene.state, None, notes=(keeps, watched), warnings=tuple(_doubts(scene, description, thing)))
 
 
 def tracking_tree(step: Step, rig: Rig) -> Behaviour:

@@ -63,6 +63,18 @@ async def test_keys_that_piled_up_are_dropped(steering):
         assert column(seat) == 6
 
 
+async def test_any_key_shows_that_the_operator_still_watches_a_robot_that_follows(sit):
+    async with sit() as seat:
+        await seat.type("spot, follow whoever has the umbrella")
+        await seat.type("yes")
+        presence = seat.shift.agent("spot-1").jobs[0].work.authorisation.presence
+        for key in ("x", "f2", "down"):
+            await seat.run(1)
+            assert presence.active_s < seat.shift.clock.now()
+            await seat.press(key)
+            assert presence.active_s == seat.shift.clock.now()
+
+
 def test_a_held_key_counts_again_after_a_burst():
     presses, taken = Presses(), []
     for arrivals in ([0.0], [0.03], [2.0, 2.0001, 2.0002], [2.03]):
