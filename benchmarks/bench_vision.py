@@ -9,16 +9,17 @@ import sys
 import tempfile
 import time
 from bisect import bisect
+from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 from random import Random
 
-from benchmarks.crossings import cross
+from benchmarks.crossings import SCENARIOS, play
 from benchmarks.hall import MIDDLE, hall
 from benchmarks.report import figure, percentile
 from benchmarks.terminal import Terminal, on_a_terminal
 
-ROUNDS, CROSSINGS = 30, range(2000, 2040)
+ROUNDS, CROSSINGS = 30, range(7000, 7050)
 STOP_KEY = "\x18"
 FOLLOW, BACK = "dog, follow whoever has the umbrella", "dog, move backward 3 m"
 FOLLOW_S = 2.0
@@ -99,12 +100,14 @@ def report_stops(halted_s: list[float], seeing_s: list[float], blind_s: list[flo
 
 def among_others(folder: Path, detector: Path) -> None:
     site = hall(folder, detector)
-    outcomes = [cross(site, seed) for seed in CROSSINGS]
-    figure(
-        "kept its person as a double crossed",
-        f"{sum(o.kept for o in outcomes)} of {len(outcomes)}",
-        baseline=f"the nearest umbrella stayed the same in {sum(o.nearest_kept for o in outcomes)}",
-    )
+    for scenario in SCENARIOS:
+        outcomes = Counter(play(site, scenario(Random(seed))) for seed in CROSSINGS)
+        figure(
+            f"{len(CROSSINGS)} runs, {scenario.__name__.replace('_', ' ')}",
+            f"{outcomes['right']} right, {outcomes['asked']} stopped and asked, {outcomes['wrong']} wrong",
+            target="none wrong",
+            met=not outcomes["wrong"],
+        )
 
 
 def made_detector() -> str:

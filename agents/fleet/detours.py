@@ -1,4 +1,7 @@
-"""When a blocked cell ends a job, proposes the way round. It is outside what was confirmed, so it needs a new yes."""
+"""Proposes how a failed job could go on: the way round a blocked cell, or what its own behaviour suggests.
+
+Either is outside what was confirmed, so it needs a new yes.
+"""
 
 from collections.abc import Callable
 
@@ -18,13 +21,21 @@ class Detours:
 
     def _finished(self, work: Work) -> None:
         for job in work.jobs:
-            if (
+            if job.suggestion and job.progress == "failed":
+                self._ask(job, job.suggestion)
+            elif (
                 job.blocked
                 and job.progress != "succeeded"
                 and job.left
                 and (job.left[0].skill.mission or job.left[0].skill.resumes)
             ):
                 self._propose(job)
+
+    def _ask(self, job: Job, order: Action) -> None:
+        language, finding = job.work.authorisation.proposal.intent.language, f"shall {job.robot} go on?"
+        intent = Intent("detour", STATION, str(job.reason), (order,), finding=finding, language=language)
+        if isinstance(drafted := draft(intent, self._fleet.snapshot()), Proposal):
+            self._proposals.offer(drafted)
 
     def _propose(self, job: Job) -> None:
         agent = self._fleet.agents[job.robot]

@@ -186,6 +186,9 @@ class RobotAgent:
         if cell not in self.scene().keep_out:
             self._keep_outs.add(self.robot.zone.name, [cell], self.robot.id)
 
+    def suggest(self, order: Action) -> None:
+        self.jobs[0].suggestion = order
+
     def verdict(self) -> bool | None:
         return self._verdict
 

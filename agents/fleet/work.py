@@ -43,6 +43,8 @@ class Job:
     """The step that it is on, and those after it."""
     blocked: bool = False
     guide: Guide | None = None
+    suggestion: Action | None = None
+    """The order that its behaviour would go on with, if the operator agrees."""
 
     @property
     def permit(self) -> int:

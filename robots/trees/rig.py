@@ -49,5 +49,8 @@ class Rig(Protocol):
     def blocked(self, cell: Cell) -> None:
         """Told of a cell on the robot's route that it cannot enter."""
 
+    def suggest(self, order: Action) -> None:
+        """Have this order put to the operator on a card, once the running job has failed."""
+
     def verdict(self) -> bool | None:
         """Whether a person has marked the current step done or failed."""

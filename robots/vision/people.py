@@ -58,6 +58,11 @@ class Sight:
         ahead_m = figure.depth_m or min(guesses)
         return ahead_m * math.hypot(1, (box.centre[0] - lens.cx) / lens.fx)
 
+    def cuts_off(self, figure: Figure) -> bool:
+        """Whether the person reaches out of the picture's left or right side."""
+        edge = EDGE_SHARE * self.size[0]
+        return figure.box.left <= edge or figure.box.right >= self.size[0] - edge
+
     def fills_view(self, figure: Figure) -> bool:
         """Neither head nor feet show, so they may be any distance nearer than they look."""
         edge = EDGE_SHARE * self.size[1]

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from robots.vision.tracking.crowd import Track, relative
+from robots.vision.tracking.identity import CLEARLY_FARTHER
 
 if TYPE_CHECKING:
     from robots.state import RobotState
-    from robots.vision.appearance import Appearance
     from robots.vision.eyes import Eyes
     from robots.vision.lanes import Pending
 
 SEEN_HELD = 2
 """In how many pictures a person must hold the thing: a detector's single sighting is often wrong."""
-SAME_LOOKS, SAME_LOOKS_ALONE = 0.75, 0.9
-"""The likeness that it takes to be known again, with the thing in hand and without."""
+ALIKE, ALIKE_EMPTY_HANDED = 0.75, 0.9
+"""The likeness at which the operator is asked whether someone is the lost person."""
 MOST_QUESTIONS = 3
 
 
@@ -27,7 +27,6 @@ class Choice:
         self.rivals = 0
         """How many others would have fitted."""
         self._description, self._labels, self._eyes = description, labels, eyes
-        self._looks: Appearance | None = None
         self._answer: Pending[int | None] | None = None
         self._questions = 0
         self._chosen: int | None = None
@@ -37,19 +36,28 @@ class Choice:
         return self._answer is not None
 
     def pick(self, people: Sequence[Track], state: RobotState) -> Track | None:
-        """Once it has picked someone, only someone who looks like them."""
+        """Return the only person who fits, or the one who is clearly the nearest of those who do."""
         if self._labels:
-            fitting = [track for track in people if any(track.held.count(n) >= SEEN_HELD for n in self._labels)]
+            fitting = [track for track in people if self._holds(track, pictures=1)]
         else:
-            fitting = list(people) if self._looks else self._named_by_model(people, state)
-        if looks := self._looks:
-            least = SAME_LOOKS if self._labels else SAME_LOOKS_ALONE
-            alike = [track for track in fitting if track.figure.appearance.likeness(looks) >= least]
-            return alike[0] if len(alike) == 1 else None
-        nearest = min(fitting, key=lambda track: abs(relative(track.spot, self._eyes.robot, state)), default=None)
-        if nearest:
-            self._looks, self.rivals = nearest.figure.appearance, len(fitting) - 1
-        return nearest
+            fitting = self._named_by_model(people, state)
+        ranges_m = {track: abs(relative(track.spot, self._eyes.robot, state)) for track in fitting}
+        self.rivals = max(0, len(fitting) - 1)
+        if not fitting:
+            return None
+        nearest, *others = sorted(fitting, key=ranges_m.__getitem__)
+        if others and ranges_m[others[0]] < CLEARLY_FARTHER * ranges_m[nearest]:
+            return None
+        return nearest if not self._labels or self._holds(nearest, pictures=SEEN_HELD) else None
+
+    def resembles(self, track: Track, lost: Track) -> bool:
+        """Whether someone could be the lost person. Those who were seen beside that person cannot."""
+        if track.number in lost.others or (self._labels and not self._holds(track, pictures=SEEN_HELD)):
+            return False
+        return track.figure.appearance.likeness(lost.looks) >= (ALIKE if self._labels else ALIKE_EMPTY_HANDED)
+
+    def _holds(self, track: Track, *, pictures: int) -> bool:
+        return any(track.held.count(label) >= pictures for label in self._labels)
 
     def _named_by_model(self, people: Sequence[Track], state: RobotState) -> list[Track]:
         if self._answer and self._answer.done():

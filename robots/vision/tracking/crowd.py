@@ -14,6 +14,8 @@ from robots.vision.people import WIDTH_M, Figure, Sight
 Spot = complex
 """Metres on the floor, with the angles of a robot's heading. Its own motion does not move a spot."""
 
+TRUSTED_S = 1.5
+"""No robot moves on a picture of people that is older than this."""
 FORGET_S = 2.0
 HIDDEN_S = 4.0
 """How long someone may be taken to be behind another."""
@@ -28,9 +30,11 @@ RANGE_WEIGHT = 0.25
 LOOKS_WEIGHT = 4.0
 TOUCHING_M = 1.0
 """The distance given to someone who fills the view."""
+CLEAR_SIGHTINGS = 2
+"""Over how many a distance is averaged."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Track:
     number: int
     figure: Figure
@@ -46,6 +50,10 @@ class Track:
     """When they were last thought to be behind someone."""
     others: set[int] = field(default_factory=set)
     """The numbers of those who have been seen clear of them: boxes that overlap may be around one person."""
+    clear_spots: tuple[Spot, ...] = ()
+    """Where they were last seen clear of everyone else. Only such a box gives a fair distance."""
+    clear_count: int = 0
+    """In how many of the latest pictures in a row."""
 
     @property
     def known_s(self) -> float:
@@ -87,29 +95,33 @@ class Crowd:
     def __init__(self, robot: Robot) -> None:
         self.tracks: list[Track] = []
         self._robot, self._numbers = robot, count(1)
-        self._at_s = -math.inf
+        self.at_s, self.between_s = -math.inf, 0.0
+        """When the latest picture was taken, and how long after the one before."""
+        self.here: Spot = 0j
+        """Where the robot was then."""
 
     @property
     def in_view(self) -> list[Track]:
-        return [track for track in self.tracks if track.at_s == self._at_s]
+        return [track for track in self.tracks if track.at_s == self.at_s]
 
     def beside(self, target: Track) -> list[Track]:
         """Without those that were probably a second box around the target, and have not shown again."""
         return [
             track
             for track in self.tracks
-            if track.number in target.others or track.hidden_s < self._at_s or self._at_s - track.at_s <= ECHO_S
+            if track.number in target.others or track.hidden_s < self.at_s or self.at_s - track.at_s <= ECHO_S
         ]
 
     def update(self, seen: Seen[Sight]) -> None:
         # A track outlives one missed picture, however slow the detector is.
-        self.tracks = [t for t in self.tracks if seen.at_s - t.known_s <= FORGET_S or t.known_s == self._at_s]
+        self.tracks = [t for t in self.tracks if seen.at_s - t.known_s <= FORGET_S or t.known_s == self.at_s]
         now_s, here = seen.at_s, spot_of(self._robot, seen.state)
-        self._at_s = now_s
+        self.at_s, self.between_s, self.here = now_s, min(now_s - self.at_s, FORGET_S), here
         sightings = [self._sighting(figure, seen) for figure in seen.found.people]
         matched = _match(self.tracks, sightings, now_s)
         shown = {track.number for track in matched.values()}
         missing = [t for t in self.tracks if t.number not in shown and now_s - t.apart_s <= HIDDEN_S]
+        clear: list[Track] = []
         for n, sighting in enumerate(sightings):
             figure, track = sighting.figure, matched.get(n)
             behind = [other for other in missing if sighting.covers(other.expected(now_s), here)]
@@ -117,11 +129,15 @@ class Crowd:
                 other.hidden_s = now_s
             if track is None:
                 number, held = next(self._numbers), list(figure.holds)
-                self.tracks.append(Track(number, figure, figure.appearance, sighting.spot, now_s, held=held))
+                self.tracks.append(track := Track(number, figure, figure.appearance, sighting.spot, now_s, held=held))
             elif any(other.number in track.others and _shares_box(other, sighting, here) for other in behind):
                 _coast(track, sighting, here, now_s)
             else:
                 _follow(track, sighting, now_s)
+            if _is_clear(figure, seen.found) and not any(other.number in track.others for other in behind):
+                clear.append(track)
+        for track in self.tracks:
+            _count_clear(track, clear=track in clear)
         fresh = [track for track in self.tracks if track.apart_s == now_s]
         for track in fresh:
             track.others &= {other.number for other in self.tracks}
@@ -180,6 +196,19 @@ def _follow(track: Track, sighting: _Sighting, at_s: float) -> None:
     track.figure, track.spot, track.at_s = sighting.figure, sighting.spot, at_s
     track.apart_s = at_s
     track.held = [*track.held, *set(sighting.figure.holds)][-20:]
+
+
+def _is_clear(figure: Figure, sight: Sight) -> bool:
+    overlaps = any(other is not figure and other.box.overlap(figure.box) for other in sight.people)
+    return not overlaps and not sight.cuts_off(figure)
+
+
+def _count_clear(track: Track, *, clear: bool) -> None:
+    track.clear_count = track.clear_count + 1 if clear else 0
+    if clear:
+        # The first boxes of someone who walks into the picture hold mostly background.
+        track.looks = track.looks if track.clear_spots else track.figure.appearance
+        track.clear_spots = (*track.clear_spots, track.spot)[-min(track.clear_count, CLEAR_SIGHTINGS) :]
 
 
 def _coast(track: Track, sighting: _Sighting, here: Spot, at_s: float) -> None:

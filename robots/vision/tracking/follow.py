@@ -1,4 +1,4 @@
-"""The behaviour that finds a person, follows them, and looks for them when they are lost."""
+"""The behaviour that finds a person, follows them, and halts and asks when it is not sure of them."""
 
 from __future__ import annotations
 
@@ -12,14 +12,15 @@ from typing import TYPE_CHECKING
 from py_trees.common import Status
 
 from grids.frame import shortest_turn_deg
-from robots.action import Result
+from robots.action import Action, Result
 from robots.message import Message, msg
 from robots.steering import Stick, velocity
 from robots.trees.leaves import Leaf
 from robots.vision.eyes import REMEMBERED_PICTURES
 from robots.vision.people import FindPeople
 from robots.vision.tracking.choice import Choice
-from robots.vision.tracking.crowd import ECHO_S, Crowd, Track, relative
+from robots.vision.tracking.crowd import TRUSTED_S, Crowd, Track, relative
+from robots.vision.tracking.identity import Identity
 from robots.vision.tracking.pursuit import is_barred, towards
 
 if TYPE_CHECKING:
@@ -30,10 +31,7 @@ FIND_S = 5.0
 """From the first picture that it has read."""
 START_S = 30.0
 """For the detector to load, and for a model to choose."""
-TRUSTED_S = 1.5
-"""It does not move on a picture older than this."""
 BLIND_S = 5.0
-LOST_AFTER_S = 1.0
 FULL_TURN_DEG = 360.0
 _STILL = Stick()
 
@@ -41,17 +39,17 @@ _STILL = Stick()
 class Follow(Leaf):
     """It sends a velocity in every tick, worked out from the last sighting and how the robot has moved since."""
 
-    def __init__(self, description: str, labels: Sequence[str], rig: Rig) -> None:
+    def __init__(self, order: Action, labels: Sequence[str], rig: Rig) -> None:
         super().__init__("follow the person")
         robot = rig.scene().robot
-        self._rig, self._description = rig, description
+        self._rig, self._order, self._description = rig, order, order.args["holding"]
         self._gaze = rig.eyes.gaze(FindPeople(robot.vision.detector, robot.vision.min_score))
-        self._crowd, self._choice = Crowd(robot), Choice(description, labels, rig.eyes)
+        self._crowd, self._choice = Crowd(robot), Choice(self._description, labels, rig.eyes)
         self._began_s = self._heard_s = rig.scene().now_s
         self._first_s: float | None = None
         self._taken_s, self._between_s = -math.inf, 0.0
         self._fingerprints: deque[int] = deque(maxlen=REMEMBERED_PICTURES)
-        self._target: Track | None = None
+        self._person: Identity | None = None
         self._search: _Search | None = None
         self._sent: Future[Result] | None = None
         self._was_barred = False
@@ -61,12 +59,15 @@ class Follow(Leaf):
         if self._sent and self._sent.done() and not (result := self._sent.result()).ok:
             return self.fail(msg("It could not {do}: {reason}.", do=msg("steer"), reason=Message(result.reason)))
         self._look(scene)
+        if doubt := self._doubt(scene):
+            self._rig.suggest(self._order)
+            return self.fail(msg("It is not sure whom to follow, and halted. {reason}", reason=doubt))
         if reason := self._why_give_up(scene):
             return self.fail(reason)
-        if self._target is None:
+        if self._person is None:
             self.feedback_message = "looking for them"
             return Status.RUNNING
-        command = velocity(self._stick(self._target, scene), scene)
+        command = velocity(self._stick(self._person, scene), scene)
         if isinstance(command, Message):
             return self.fail(command)
         self._sent = self._rig.send(command)
@@ -86,27 +87,32 @@ class Follow(Leaf):
         self._taken_s, self._heard_s = seen.at_s, scene.now_s
         self._first_s = self._first_s or scene.now_s
         self._crowd.update(seen)
-        target, in_view = self._target, self._crowd.in_view
-        # Someone who is missed for a moment is mostly behind another, who may look the same.
-        if target and seen.at_s - target.at_s <= ECHO_S and not self._search:
+        if (person := self._person) is None:
+            if found := self._choice.pick(self._crowd.in_view, seen.state):
+                self._begin(found)
             return
-        strangers = target.others if target else set()
-        if found := self._choice.pick([track for track in in_view if track.number not in strangers], seen.state):
-            self._found(found)
-        elif target and not self._search and seen.at_s - target.known_s > LOST_AFTER_S:
-            left_m = relative(target.expected(seen.at_s), scene.robot, scene.state).imag
+        person.update(self._crowd)
+        if person.lost and not self._search:
+            left_m = relative(person.track.expected(seen.at_s), scene.robot, scene.state).imag
             self._search = _Search(math.copysign(1, left_m), scene)
             self._rig.ledger.tell("notice", msg("It has lost the person, and turns to look for them."))
 
-    def _found(self, track: Track) -> None:
-        if self._target is None and self._choice.rivals:
+    def _begin(self, track: Track) -> None:
+        self._person = Identity(track)
+        if self._choice.rivals:
             line = msg("{count} people fit, and it follows the nearest.", count=self._choice.rivals + 1)
             self._rig.ledger.tell("notice", line)
-        elif self._target is None:
+        else:
             self._rig.ledger.tell("notice", msg("It has found the person, and follows them."))
-        elif self._search:
-            self._rig.ledger.tell("notice", msg("It has found the person again."))
-        self._target, self._search = track, None
+
+    def _doubt(self, scene: Scene) -> Message | None:
+        """Return what only the operator can settle, if anything."""
+        if (person := self._person) is None:
+            tied = self._choice.rivals and self._is_past_finding(scene.now_s)
+            return msg("Several people fit, and none is clearly the nearest.") if tied else None
+        if person.lost and any(self._choice.resembles(track, person.track) for track in self._crowd.in_view):
+            return msg("It lost the person, and now sees someone who looks like them.")
+        return person.doubt
 
     def _why_give_up(self, scene: Scene) -> Message | None:
         now_s, problem = scene.now_s, self._gaze.problem
@@ -115,14 +121,18 @@ class Follow(Leaf):
             return (problem or msg("The detector did not answer.")) if late else None
         if now_s - self._heard_s > BLIND_S:
             return problem or msg("No new picture has been read for {seconds:g} s, so it halted.", seconds=BLIND_S)
-        if self._target is None and now_s - self._first_s >= (START_S if self._choice.asking else FIND_S):
+        if self._is_past_finding(now_s):
             thing = self._description
             return msg("It found nobody with “{thing}” in {seconds:g} s, and halted.", thing=thing, seconds=FIND_S)
         if self._search and self._search.is_over(scene):
             return msg("It lost the person, did not see them again in a full turn, and halted.")
         return None
 
-    def _stick(self, target: Track, scene: Scene) -> Stick:
+    def _is_past_finding(self, now_s: float) -> bool:
+        patience_s = START_S if self._choice.asking else FIND_S
+        return self._person is None and self._first_s is not None and now_s - self._first_s >= patience_s
+
+    def _stick(self, person: Identity, scene: Scene) -> Stick:
         if scene.now_s - self._taken_s > TRUSTED_S:
             self.feedback_message = "waiting for a picture"
             return _STILL
@@ -131,6 +141,10 @@ class Follow(Leaf):
             # Slowly enough that each picture overlaps the last by two thirds.
             rate_deg_s = scene.robot.camera.fov_deg / 3 / self._between_s
             return Stick(turn=self._search.side * rate_deg_s / scene.robot.limits.turn_deg_s)
+        if not person.sure:
+            self.feedback_message = "waiting until it can tell them from the others"
+            return _STILL
+        target = person.track
         stick = towards(target, self._crowd.beside(target), scene)
         self.feedback_message = f"{abs(relative(target.spot, scene.robot, scene.state)):.1f} m away"
         barred = stick.forward > 0 and is_barred(scene)

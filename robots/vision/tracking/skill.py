@@ -41,7 +41,13 @@ def forecast_tracking(scene: Scene, args: Args) -> Forecast:
     keeps = msg(
         "{meters:g} m behind, at up to {speed:g} m/s", meters=robot.vision.follow_m, speed=robot.limits.speed_m_s
     )
-    return Forecast((), scene.state, None, notes=(keeps, watched), warnings=tuple(_doubts(scene, description, thing)))
+    return Forecast(
+        (),
+        scene.state,
+        None,
+        notes=(msg("the nearest who fits"), keeps, watched),
+        warnings=tuple(_doubts(scene, description, thing)),
+    )
 
 
 def tracking_tree(step: Step, rig: Rig) -> Behaviour:
@@ -53,7 +59,7 @@ def tracking_tree(step: Step, rig: Rig) -> Behaviour:
     description, thing = step.action.args["holding"], Thing(())
     with suppress(VisionUnavailable):  # the behaviour meets it again, and says so
         thing = _thing(rig.scene().robot, description)
-    return Follow(description, thing.labels, rig)
+    return Follow(step.action, thing.labels, rig)
 
 
 def _tracks_by_itself(robot: Robot) -> bool:

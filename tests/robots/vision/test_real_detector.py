@@ -11,7 +11,7 @@ pytestmark = pytest.mark.full
 
 
 @pytest.mark.parametrize(("robot", "posture"), [("tello", "flying"), ("dog", "standing")])
-def test_a_photograph_is_followed_lost_and_found(tmp_path, rehearse, detr, photos, robot, posture):
+def test_a_photograph_is_followed_lost_and_found_after_a_yes(tmp_path, rehearse, detr, photos, robot, posture):
     shift = rehearse(hall(tmp_path, detr), reading_s=0.4)
     twin, people = shift.twin(robot), shift.station.world.people
     twin.place(posture=posture)
@@ -33,8 +33,10 @@ def test_a_photograph_is_followed_lost_and_found(tmp_path, rehearse, detr, photo
 
     woman.beat = [(twin.body.position[0] - 5, twin.body.position[1] - 2)]
     assert shift.run_until(lambda: told("lost the person"), 3)
-    assert shift.run_until(lambda: told("found the person again"), 10)
-    shift.run(3)
+    assert shift.run_until(lambda: told("now sees someone who looks like them"), 10)
+    shift.run(1.2)
+    assert not twin.body.moving and shift.say("yes").kind == "executed"
+    shift.run(4)
     assert off_deg() < 8
 
     people.clear("hall")

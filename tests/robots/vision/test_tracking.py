@@ -163,7 +163,7 @@ def test_colours_may_change_slowly_as_with_the_light_and_not_as_a_box_slides_to_
         owner.looks.photo.paste(BLUE, (0, 0, min(50, 10 + 30 * step // steps), 175))
         owner.looks.photo.paste((step, 0, 0), (0, 0, 50, 5))
         walk.run(0.1)
-    assert any("lost" in line for line in walk.shift.said()) != kept
+    assert any("lost" in line or "other colours" in line for line in walk.shift.said()) != kept
 
 
 @pytest.mark.full
@@ -250,17 +250,84 @@ def test_it_turns_to_where_they_were_last_and_gives_up_after_a_full_turn(walk, s
     assert 340 < side * sum(v["turn_deg_s"] for v in walk.velocities) / 10 < 380
 
 
-@pytest.mark.full
-def test_it_finds_them_again_behind_it_and_passes_over_a_stranger_with_an_umbrella(walk):
+def test_after_a_loss_it_asks_before_it_follows_someone_who_looks_the_same(walk):
     walk = walk()
     owner = walk.person(2.7, 0.3, RED, umbrella=True)
     walk.follow()
     walk.run(1.5)
-    owner.beat = [(MIDDLE, 2)]
+    owner.beat = [(MIDDLE, -1)]
     walk.person(0, 3, GREEN, umbrella=True)
     walk.person(0, -3, BLUE, umbrella=True)
+    double = walk.person(-4.5, 0, RED, umbrella=True)
     walk.run(8)
-    assert walk.faces(owner) and any("found the person again" in line for line in walk.shift.said())
+    assert "now sees someone who looks like them" in walk.failure and walk.gap_m(double) >= 4.5
+    assert walk.shift.card.title.endswith("shall dog go on?") and not walk.twin.body.moving
+    assert walk.shift.confirm().kind == "executed"
+    walk.run(6)
+    assert walk.faces(double) and walk.gap_m(double) < 3.3
+
+
+@pytest.mark.parametrize(("gap_m", "sure"), [(0.1, False), (-0.8, False), (0.8, False), (-1.2, True)])
+def test_it_does_not_go_on_behind_a_double_who_trades_course_with_its_person(walk, gap_m, sure):
+    """Only a double who is well in front, and keeps their own course, leaves no doubt."""
+    walk = walk()
+    owner = walk.person(3.2, 0, RED, umbrella=True)
+    walk.follow()
+    walk.run(2)
+    double = walk.person(3.2 + gap_m, -2, RED, umbrella=True)
+    walk.run(2, (double, 0, 1.0))
+    walk.run(2, (double if sure else owner, 0, 0.8))
+    walk.run(3)
+    if sure or walk.work.progress == "running":
+        assert walk.faces(owner) and walk.work.progress == "running"
+    else:
+        assert "too close to tell them apart" in walk.failure and "go on?" in walk.shift.card.title
+
+
+def test_it_stands_still_while_a_double_is_in_line_with_its_person_and_then_asks(walk):
+    walk = walk()
+    owner = walk.person(6, 0, RED, umbrella=True)
+    walk.follow()
+    walk.run(1.5)
+    double = walk.person(6.2, -1.6, RED, umbrella=True)
+    walk.run(1.5, (double, 0, 0.7))
+    del walk.shift.sent[:]
+    walk.run(5, (owner, 0.5, 0), (double, 0.5, 0))
+    assert {(v["forward"], v["turn_deg_s"]) for v in walk.velocities} == {(0, 0)}
+    assert "too close to tell them apart" in walk.failure
+
+
+def test_a_double_who_shows_just_after_its_person_has_gone_is_not_taken_for_them(walk):
+    walk = walk()
+    owner = walk.person(3.2, 0, RED, umbrella=True)
+    walk.follow()
+    walk.run(2)
+    owner.beat = [(0, 40)]
+    walk.run(0.4)
+    walk.person(3.6, 1.4, RED, umbrella=True)
+    walk.run(2)
+    assert "not where the last one was heading" in walk.failure and abs(walk.twin.body.heading_deg) < 1
+
+
+def test_it_asks_if_two_people_fit_and_neither_is_the_nearer(walk):
+    walk = walk()
+    walk.person(5, 1.5, RED, umbrella=True)
+    walk.person(5, -1.5, GREEN, umbrella=True)
+    walk.follow()
+    walk.run(6)
+    assert "none is clearly the nearest" in walk.failure and not walk.velocities
+    assert "the nearest who fits" in walk.shift.card.steps[0]
+
+
+def test_it_halts_when_its_operator_leaves(walk):
+    walk = walk()
+    walk.person(9, 0, RED, umbrella=True)
+    walk.follow()
+    walk.run(2)
+    assert walk.twin.body.moving
+    walk.shift.session.close()
+    walk.run(0.2)
+    assert walk.work.progress == "failed" and not walk.twin.body.moving
 
 
 @pytest.mark.full
