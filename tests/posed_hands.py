@@ -1,6 +1,7 @@
 """Made-up hands: their landmarks in any pose, and a painting of one. The real networks are sure only of its thumbs."""
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -71,3 +72,10 @@ def painted(gesture, side=320):
     for finger in (LITTLE, RING, MIDDLE, INDEX, THUMB):
         rods(list(pairwise(points[list(finger)])), 0.115)
     return image.filter(ImageFilter.GaussianBlur(1))
+
+
+def holding_up(looks, gesture, share=0.35):
+    """The photograph of a person, with an outsize painted hand over its bottom right corner."""
+    photo, side = looks.photo.copy(), round(share * looks.photo.height)
+    photo.paste(painted(gesture).resize((side, side)), (photo.width - side, photo.height - side))
+    return replace(looks, photo=photo)

@@ -138,7 +138,7 @@ class ControlMode:
             return CONSOLE_LEFT
         if self.scene().now_s - self._used_s >= idle_s:
             return msg("It has not been steered for {seconds:g} s.", seconds=idle_s)
-        return None
+        return self.tree.over if self.tree else None
 
     def _expire(self, reason: Message) -> None:
         robot = self._agent.robot.id

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from backends.vision.detection import VisionUnavailable
+from backends.vision.detection import PERSON, VisionUnavailable
 from backends.vision.hands import locate_hands
+from backends.vision.models import locate
 from robots.message import Message, msg
 from robots.site.gestures import MOVES, RESTS, STOP, TURNS
 from robots.site.model import Robot
@@ -35,7 +36,12 @@ def with_gestures(forecast: Forecast, scene: Scene) -> Forecast:
     if deaf := why_deaf(robot):
         return replace(forecast, warnings=(deaf,))
     lines = [meaning_line(gesture, order) for gesture, order in meanings(robot).items()]
-    covered = msg("It obeys anyone's hand in its camera: {gestures}. Anything else stops it.", gestures=lines)
+    whom = msg("that person") if sees_people(robot) else msg("that hand, for as long as it stays up")
+    covered = msg(
+        "To begin, show its camera an open palm, then a fist. It obeys only {whom}: {gestures}. Anything else stops it.",
+        whom=whom,
+        gestures=lines,
+    )
     speed_m_s = robot.limits.speed_m_s * robot.vision.gestures.pace
     pace = msg("{speed:g} m/s, and only while a gesture is held", speed=speed_m_s)
     unmet = (reason for need in needs_of_gestures(robot) if (reason := need.lacking(scene, {})))
@@ -59,6 +65,14 @@ def why_deaf(robot: Robot) -> Message | None:
     except VisionUnavailable as unavailable:
         return msg("It cannot see hands, so it will stay where it is. {reason}", reason=str(unavailable))
     return None
+
+
+def sees_people(robot: Robot) -> bool:
+    """Whether the site has a detector that can tell whose hand it is."""
+    try:
+        return PERSON in locate(robot.vision.detector).labels
+    except VisionUnavailable:
+        return False
 
 
 def _orders_of(robot: Robot) -> set[str]:

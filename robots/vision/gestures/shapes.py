@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from backends.vision.hands import INDEX, LITTLE, MIDDLE, RING, THUMB, WRIST, Hand, Point
 
-PALM_M = 0.09
-"""Of an adult, from the wrist to the knuckles."""
+PALM_M = 0.07
+"""From the wrist to the knuckles. It is a child's, so that a hand is judged nearer than it is and never farther."""
 STRAIGHT = 0.85
 """From a finger's root to its tip, as a share of the way along its bones."""
 OUT_REACH, FOLDED_REACH = 1.12, 1.0
@@ -50,9 +50,13 @@ def gesture_of(hand: Hand) -> str | None:
 
 
 def gestures_shown(hands: Iterable[Hand]) -> tuple[str | None, ...]:
-    """One for each hand that is held up. One that hangs at a person's side neither orders nor objects."""
-    named = ((gesture_of(hand), _way(hand.points[WRIST], hand.points[MIDDLE[0]])) for hand in hands)
-    return tuple(gesture for gesture, way in named if way != "down" or gesture == "point_down")
+    """One for each hand that is held up."""
+    return tuple(gesture_of(hand) for hand in hands if is_raised(hand))
+
+
+def is_raised(hand: Hand) -> bool:
+    """A hand that hangs at a person's side neither orders nor objects."""
+    return _way(hand.points[WRIST], hand.points[MIDDLE[0]]) != "down" or gesture_of(hand) == "point_down"
 
 
 def palm_pixels(hand: Hand) -> float:

@@ -5,20 +5,31 @@ import zlib
 from collections import deque
 from dataclasses import dataclass
 
-from backends.vision.hands import HandModel, load_hands
+from backends.vision.hands import MIDDLE, HandModel, load_hands
 from robots.driver import Picture
 from robots.message import Message, msg
 from robots.vision.eyes import REMEMBERED_PICTURES
-from robots.vision.gestures.shapes import PALM_M, gestures_shown, palm_pixels
+from robots.vision.gestures.shapes import PALM_M, gesture_of, is_raised, palm_pixels
+
+
+@dataclass(frozen=True)
+class RaisedHand:
+    gesture: str | None
+    centre: tuple[float, float]
+    """The middle knuckle, in pixels from the top left."""
+    palm_px: float
 
 
 @dataclass(frozen=True)
 class Signs:
-    gestures: tuple[str | None, ...]
-    """One for each hand that is held up."""
+    hands: tuple[RaisedHand, ...]
     nearest_m: float
     fingerprint: int
     """Of the pixels."""
+
+    @property
+    def gestures(self) -> tuple[str | None, ...]:
+        return tuple(hand.gesture for hand in self.hands)
 
 
 @dataclass(frozen=True)
@@ -31,7 +42,8 @@ class ReadSigns:
         hands = load_hands(self.model).find(picture.image)
         ranges_m = (picture.lens.fx * PALM_M / max(1.0, palm_pixels(hand)) for hand in hands)
         fingerprint = zlib.crc32(picture.image.tobytes())
-        return Signs(gestures_shown(hands), min(ranges_m, default=math.inf), fingerprint)
+        raised = (RaisedHand(gesture_of(h), h.points[MIDDLE[0]][:2], palm_pixels(h)) for h in hands if is_raised(h))
+        return Signs(tuple(raised), min(ranges_m, default=math.inf), fingerprint)
 
 
 class Hold:

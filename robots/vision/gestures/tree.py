@@ -1,4 +1,4 @@
-"""The tree of gesture mode: the guards of a move, then the leaf that obeys the hand."""
+"""The tree of gesture mode: the guards of a move, then the leaf that obeys the pilot's hand."""
 
 import math
 from functools import partial
@@ -17,8 +17,11 @@ from robots.skills.skill import Need, Scene
 from robots.steering import VELOCITY_LIFE_S, Stick, velocity
 from robots.trees.leaves import Guard, Leaf
 from robots.vision.eyes import Eyes, Seen
-from robots.vision.gestures.meanings import meaning_line, meanings, needs_of_gestures, spoken, why_deaf
+from robots.vision.gestures.meanings import meaning_line, meanings, needs_of_gestures, sees_people, spoken, why_deaf
+from robots.vision.gestures.pilot import Pilot
 from robots.vision.gestures.signs import Hold, ReadSigns, Signs
+from robots.vision.people import FindPeople
+from robots.vision.tracking.crowd import relative
 
 STALE_S = 0.6
 """No velocity outlives the picture that it came from by more than this."""
@@ -58,6 +61,8 @@ class Reins(Protocol):
 
     def warn(self, line: Message) -> None: ...
 
+    def tell(self, kind: str, line: Message) -> None: ...
+
 
 class GestureTree(Sequence):
     """It is ticked again after a guard has failed, and a gesture must then be held anew."""
@@ -80,6 +85,11 @@ class GestureTree(Sequence):
         failed = (node.reason for node in self.children if isinstance(node, Guard) and node.status == Status.FAILURE)
         return next(failed, self._obey.doing)
 
+    @property
+    def over(self) -> Message | None:
+        """Why the mode must end."""
+        return self._obey.pilot.gone
+
 
 class _Obey(Leaf):
     def __init__(self, reins: Reins) -> None:
@@ -87,20 +97,26 @@ class _Obey(Leaf):
         self.doing: Message | None = None
         robot = reins.scene().robot
         self._reins, self._settings, self._meanings = reins, robot.vision.gestures, meanings(robot)
+        vision = robot.vision
+        self._find_people = FindPeople(vision.detector, vision.min_score) if sees_people(robot) else None
+        self.pilot = Pilot(robot, sees_people=self._find_people is not None)
         self._driving: str | None = None
         self._problem: Message | None = None
 
     def initialise(self) -> None:
         self._gaze, self._hold = self._reins.eyes.gaze(ReadSigns(self._settings.model)), Hold()
+        self._people = self._reins.eyes.gaze(self._find_people) if self._find_people else None
         self._seen: Seen[Signs] | None = None
 
     def update(self) -> Status:
-        if seen := self._gaze.poll():
-            self._seen = seen
-            self._hold.see(seen.found, seen.at_s)
-        if self._gaze.problem and self._gaze.problem != self._problem:
-            self._reins.warn(self._gaze.problem)
-        self._problem = self._gaze.problem
+        began = self.pilot.began
+        self._look()
+        if self.pilot.began and not began:
+            self._announce_pilot(self._reins.scene())
+        problem = self._gaze.problem or (self._people.problem if self._people else None)
+        if problem and problem != self._problem:
+            self._reins.warn(problem)
+        self._problem = problem
         self.doing = self._obey(self._reins.scene())
         self.feedback_message = str(self.doing)
         return Status.RUNNING
@@ -109,10 +125,32 @@ class _Obey(Leaf):
         self._still()
         self.doing, self.feedback_message = None, ""
 
+    def _look(self) -> None:
+        if seen := self._gaze.poll():
+            self._seen = seen
+            self._hold.see(seen.found, seen.at_s)
+            self.pilot.see_hands(seen)
+        if self._people and (people := self._people.poll()):
+            self.pilot.see_people(people)
+
+    def _announce_pilot(self, scene: Scene) -> None:
+        line = msg("{robot} obeys the hand that gave the sign.", robot=scene.robot.id)
+        if track := self.pilot.track:
+            line = msg(
+                "{robot} obeys the person who gave the sign, about {meters:.1f} m away.",
+                robot=scene.robot.id,
+                meters=abs(relative(track.spot, scene.robot, scene.state)),
+            )
+        self._reins.mark_used()
+        self._reins.note(line)
+        self._reins.tell("notice", line)
+
     def _obey(self, scene: Scene) -> Message:
         hold, seen = self._hold, self._seen
         if self._problem or (seen and scene.now_s - seen.at_s >= STALE_S - 1e-3):
             hold.drop(self._problem or msg("pictures come too late"))
+        elif seen and (hold.gesture or not self.pilot.began) and (refusal := self.pilot.refusal(scene.now_s)):
+            hold.drop(refusal)
         if seen is None or hold.gesture is None:
             self._still()
             return hold.why_none
@@ -140,7 +178,8 @@ class _Obey(Leaf):
         camera_deg = scene.robot.camera.yaw_deg
         towards = order in BEARINGS_DEG and math.cos(math.radians(BEARINGS_DEG[order] - camera_deg)) > 0.5
         coasts_m = scene.robot.limits.speed_m_s * self._settings.pace * (scene.now_s - seen.at_s)
-        if towards and seen.found.nearest_m - coasts_m < self._settings.nearest_m:
+        bystanders_m = (abs(relative(track.spot, scene.robot, scene.state)) for track in self.pilot.bystanders)
+        if towards and min([seen.found.nearest_m - coasts_m, *bystanders_m]) <= self._settings.nearest_m:
             return msg("too close")
         axis, sign = _AXES[order]
         shares = dict.fromkeys(("forward", "left", "up", "turn"), 0.0) | {axis: sign * self._settings.pace}

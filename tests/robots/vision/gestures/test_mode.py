@@ -5,64 +5,11 @@ from dataclasses import replace
 import pytest
 
 from agents.fleet.steering import Stick
-from agents.models import Models
-from benchmarks.hall import hall
 from console.station.requests import Stop
-from console.station.understanding import understanding_for
-from console.station.views import robot_view
 from robots.action import Action
 from robots.message import msg
-from robots.sim import camera
 from robots.sim.faults import injectable_faults
 from robots.trees.view import outline
-from robots.vision.gestures import signs
-from tests.posed_hands import showing
-
-
-class Signalling:
-    """It is also the hand model."""
-
-    def __init__(self, shift, robot):
-        self.shift, self.robot, self.twin, self.agent = shift, robot, shift.twin(robot), shift.agent(robot)
-        self.twin.place(posture="flying" if robot == "tello" else "standing")
-        self.hands, self.reads = (), 0
-
-    def find(self, image):
-        self.reads += 1
-        return self.hands
-
-    def enter(self):
-        assert self.shift.do(self.robot, "set_mode", mode="gesture").progress == "succeeded"
-        return self
-
-    def show(self, seconds, *gestures, palm_px=2.0):
-        """The velocities that went out meanwhile."""
-        self.hands, before = tuple(showing(name, palm_px=palm_px) for name in gestures), len(self.shift.sent)
-        self.shift.run(seconds)
-        return [command.args for _, command in self.shift.sent[before:] if command.name == "velocity"]
-
-    @property
-    def task(self):
-        return robot_view(self.agent).task
-
-
-@pytest.fixture(scope="module")
-def understanding(tmp_path_factory):
-    """It is most of the cost of a rehearsal."""
-    site = hall(tmp_path_factory.mktemp("hall"), "none")
-    return understanding_for(site, Models(site))
-
-
-@pytest.fixture
-def signal(rehearse, site_with, models, understanding, monkeypatch):
-    monkeypatch.setattr(camera, "SIZE", (64, 48))
-
-    def begin(robot="tello", more="", **options):
-        signalling = Signalling(rehearse(site_with(models, more), understanding=understanding, **options), robot)
-        monkeypatch.setattr(signs, "load_hands", lambda model: signalling)
-        return signalling
-
-    return begin
 
 
 def test_nothing_is_read_before_the_yes_to_a_card_that_lists_the_gestures(signal):
@@ -72,7 +19,7 @@ def test_nothing_is_read_before_the_yes_to_a_card_that_lists_the_gestures(signal
     assert "victory → forward" in covered and "three → sit" in covered and "thumb up" not in covered
     assert not dog.show(0.5, "victory") and dog.reads == 0
     assert dog.shift.say("yes").kind == "executed"
-    assert dog.show(0.8, "victory") and dog.task == "victory → forward"
+    assert dog.begin().show(0.8, "victory") and dog.task == "victory → forward"
     assert [node.name for node in outline(dog.agent.tree)][-2:] == ["hand model", "obey the hand"]
     assert "gesture: victory → forward" in [entry.text for entry in dog.shift.journal("note")]
 
@@ -141,8 +88,8 @@ def test_a_slow_model_steers_at_every_tick_or_not_at_all(signal, reading_s, comm
 
 def test_it_comes_no_closer_to_a_near_hand_but_backs_away(signal):
     drone = signal().enter()
-    assert not drone.show(0.5, "victory", palm_px=5) and drone.task == "victory: too close"
-    assert drone.show(0.5, "point_up", palm_px=5)
+    assert not drone.show(0.5, "victory", palm_px=3.5) and drone.task == "victory: too close"
+    assert drone.show(0.5, "point_up", palm_px=3.5)
 
 
 @pytest.mark.parametrize(("robot", "skill", "posture"), [("tello", "land", "landed"), ("dog", "sit", "sitting")])
@@ -267,7 +214,8 @@ def test_a_lost_link_or_a_shutdown_ends_what_a_hand_ordered(signal):
     dog.show(dog.twin.robot.limits.stale_s + 0.2, "victory")
     assert not dog.show(0.5, "victory") and "not connected" in dog.task
     dog.twin.place(connected=True, posture="standing")
-    assert dog.show(1, "victory")
+    assert not dog.show(1, "victory") and dog.agent.mode == "autonomous"
+    assert dog.enter().show(1, "victory")
     dog.shift.station.wind_down()
     assert not dog.show(3, "victory") and dog.twin.body.posture == "sitting"
 

@@ -1,17 +1,15 @@
 """MediaPipe's networks, on painted hands and on photographs without one."""
 
-from dataclasses import replace
-
 import pytest
 from PIL import Image
 
 from backends.vision.detection import VisionUnavailable
 from backends.vision.hands import HandModel, load_hands, locate_hands
-from benchmarks.hall import MIDDLE
-from robots.sim.people import Looks
+from benchmarks.hall import MIDDLE, astronaut
+from robots.sim import camera
 from robots.site.gestures import DEFAULT_TABLE
 from robots.vision.gestures.shapes import gestures_shown
-from tests.posed_hands import BOARD, painted
+from tests.posed_hands import BOARD, holding_up, painted
 
 pytestmark = pytest.mark.full
 
@@ -46,18 +44,31 @@ def test_networks_that_are_swapped_are_refused(model):
         load_hands(HandModel(landmarks, palms))
 
 
-def test_a_hand_in_a_twins_camera_moves_it_until_the_hand_goes(rehearse, site_with, hands):
-    shift = rehearse(site_with(hands), reading_s=0.2)
-    twin = shift.twin("tello")
+def test_a_twin_obeys_the_person_who_gave_the_sign_and_not_the_one_beside_them(
+    rehearse, site_with, hands, detr, photos, monkeypatch
+):
+    monkeypatch.setattr(camera, "SIZE", (640, 480))
+    shift = rehearse(site_with(hands, detector=detr), reading_s=0.2)
+    twin, people = shift.twin("tello"), shift.station.world.people
     twin.place(posture="flying")
-    poster = Looks(painted("thumb_up"), 2.2)
-    person = shift.station.world.people.add(twin.robot.zone, (MIDDLE, 8), None, poster)
+    pilot, other = (people.add(twin.robot.zone, (0, 0)) for _ in range(2))
+    pilot.beat, other.beat = [(MIDDLE - 0.7, 7)], [(MIDDLE + 0.7, 7)]
     height_m = twin.body.height_m
+
+    def show(person, gesture, seconds):
+        pilot.looks = other.looks = astronaut(photos)
+        person.looks = holding_up(person.looks, gesture)
+        shift.run(seconds)
+
     assert [shift.say(words).kind for words in ("put tello in gesture mode", "yes")] == ["proposal", "executed"]
-    assert shift.run_until(lambda: twin.body.height_m > height_m + 0.3, 4)
+    show(pilot, "open_palm", 1.6)
+    show(pilot, "fist", 1.6)
+    assert "obeys the person who gave the sign" in shift.said("notice")[-1]
+    show(other, "thumb_up", 2)
+    assert twin.body.height_m == height_m and str(shift.agent("tello").control.doing) == "someone else's hand"
+    show(pilot, "thumb_up", 2.4)
+    assert twin.body.height_m > height_m + 0.2 and twin.body.moving
 
-    person.looks = replace(poster, photo=painted("thumb_left"))
-    assert shift.run_until(lambda: 5 < twin.body.heading_deg < 90, 4) and twin.body.moving
-
-    shift.station.world.people.clear("hall")
+    people.clear("hall")
     assert shift.run_until(lambda: not twin.body.moving, 0.6)
+    assert shift.run_until(lambda: shift.agent("tello").mode == "autonomous", 2)
