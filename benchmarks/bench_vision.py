@@ -19,7 +19,7 @@ from benchmarks.hall import MIDDLE, hall
 from benchmarks.report import figure, percentile
 from benchmarks.terminal import Terminal, on_a_terminal
 
-ROUNDS, CROSSINGS = 30, range(7000, 7050)
+ROUNDS, CROSSINGS = 30, range(8000, 8050)
 STOP_KEY = "\x18"
 FOLLOW, BACK = "dog, follow whoever has the umbrella", "dog, move backward 3 m"
 FOLLOW_S = 2.0

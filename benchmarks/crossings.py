@@ -17,6 +17,8 @@ SHIRTS = (BLUE, (200, 60, 50), (60, 150, 70), (230, 200, 60), (225, 225, 225))
 READING_S, STEP_S = 0.3, 0.1
 WALK_S, LONGEST_S = 10.0, 20.0
 FACING_DEG, ASIDE_DEG = 10.0, 20.0
+NEAR_M = 8.0
+"""Someone farther off may stay in line with the person for good, and is not waited for."""
 ASTRAY_S = 1.0
 """For how long it may steer after another. Someone who walks through the middle of its view is there for less."""
 OUTSIDE = complex(-100, 0)
@@ -109,6 +111,8 @@ def play(site: Site, walks: list[Walk]) -> Outcome:
             astray_s = astray_s + STEP_S * moved if faces_another else 0.0
             if astray_s >= ASTRAY_S:
                 return "wrong"
-            if step * STEP_S >= WALK_S and own_deg < ASIDE_DEG < min(others_deg) and spots[0] != OUTSIDE:
+            near_deg = [deg for deg, spot in zip(others_deg, spots[1:], strict=True) if abs(spot - here) < NEAR_M]
+            alone = own_deg < ASIDE_DEG < min(near_deg, default=180.0)
+            if step * STEP_S >= WALK_S and alone and spots[0] != OUTSIDE:
                 return "right"
     return "wrong"

@@ -38,7 +38,7 @@ def with_gestures(forecast: Forecast, scene: Scene) -> Forecast:
     lines = [meaning_line(gesture, order) for gesture, order in meanings(robot).items()]
     whom = msg("that person") if sees_people(robot) else msg("that hand, for as long as it stays up")
     covered = msg(
-        "To begin, show its camera an open palm, then a fist. It obeys only {whom}: {gestures}. Anything else stops it.",
+        "To begin, show it an open palm, then a fist. It obeys only {whom}: {gestures}. Anything else stops it.",
         whom=whom,
         gestures=lines,
     )

@@ -15,8 +15,6 @@ CLEARLY_FARTHER = 1.15
 """The least ratio of two people's distances at which one camera can tell who is in front."""
 NEVER_CONFUSED = 1.8
 """The ratio of distances beyond which two people are too unlike in size to be mixed up."""
-_FROM_BEHIND = CLEARLY_FARTHER
-"""Someone who first shows right beside the person has come out from behind them."""
 MIXED_UP = msg("Someone who looks the same came too close to tell them apart.")
 OUT_OF_PLACE = msg("The person that it sees is not where the last one was heading.")
 OTHER_LOOKS = msg("The person that it sees has other colours.")
@@ -47,6 +45,8 @@ class Identity:
         self._last = replace(track)
         self._meetings: dict[int, _Meeting] = {}
         self._apart: list[Track] = []
+        self._distinct: set[int] = set()
+        """Those who have been seen clear of the person. Any other box is mostly a second one around them."""
         self._unlike_count = 0
 
     @property
@@ -70,11 +70,11 @@ class Identity:
 
     def _judge_meetings(self, crowd: Crowd) -> Message | None:
         track = self.track
-        # A box that has never been seen clear of the person's is mostly a second one around them.
-        others = [other for other in crowd.tracks if other.number in track.others]
+        self._distinct = track.others | (self._distinct & self._meetings.keys())
+        others = [other for other in crowd.tracks if other is not track]
         close = [other for other in others if _is_in_line(other, track, crowd)]
         for other in close:
-            farther_by = _farther_by(other, track, crowd) if other in self._apart else _FROM_BEHIND
+            farther_by = _farther_by(other, track, crowd) if other in self._apart else None
             self._meetings.setdefault(other.number, _Meeting(other, crowd.at_s, farther_by))
         self._apart = [other for other in others if other not in close]
         for number, meeting in list(self._meetings.items()):
@@ -89,7 +89,7 @@ class Identity:
         return None
 
     def _looks_alike(self, other: Track) -> bool:
-        return other.looks.likeness(self.track.looks) >= SAME_LOOKS
+        return other.number in self._distinct and other.looks.likeness(self.track.looks) >= SAME_LOOKS
 
     def _judge_looks(self) -> Message | None:
         """A box that overlaps another's holds some of their colours, so only a clear one counts against the person."""

@@ -297,6 +297,20 @@ def test_it_stands_still_while_a_double_is_in_line_with_its_person_and_then_asks
     assert "too close to tell them apart" in walk.failure
 
 
+@pytest.mark.parametrize("speed_m_s", [0.4, 1.5])
+def test_it_asks_about_a_double_who_is_first_seen_already_beside_its_person(walk, speed_m_s):
+    """Nothing is known of which of the two was in front."""
+    walk = walk()
+    walk.person(3.2, 0, RED, umbrella=True)
+    walk.follow()
+    walk.run(2)
+    double = walk.person(4.2, 0.75, RED, umbrella=True)
+    walk.run(0.3)
+    walk.run(1.2 / speed_m_s, (double, 0, speed_m_s))
+    walk.run(1)
+    assert "too close to tell them apart" in walk.failure
+
+
 def test_a_double_who_shows_just_after_its_person_has_gone_is_not_taken_for_them(walk):
     walk = walk()
     owner = walk.person(3.2, 0, RED, umbrella=True)

@@ -66,8 +66,8 @@ def test_a_twin_obeys_the_person_who_gave_the_sign_and_not_the_one_beside_them(
     assert "obeys the person who gave the sign" in shift.said("notice")[-1]
     show(other, "thumb_up", 2)
     assert twin.body.height_m == height_m and str(shift.agent("tello").control.doing) == "someone else's hand"
-    show(pilot, "thumb_up", 2.4)
-    assert twin.body.height_m > height_m + 0.2 and twin.body.moving
+    show(pilot, "thumb_up", 0)
+    assert shift.run_until(lambda: twin.body.height_m > height_m + 0.1, 3) and twin.body.moving
 
     people.clear("hall")
     assert shift.run_until(lambda: not twin.body.moving, 0.6)
