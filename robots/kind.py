@@ -6,19 +6,24 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from grids.files import InputError
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from robots.action import Command, Result
     from robots.clock import Clock
     from robots.driver import Driver
     from robots.drivers.emulation.emulator import Emulator
+    from robots.message import Message
     from robots.sim.twin import Twin, TwinCommand
     from robots.sim.world import World
     from robots.site.model import Robot
     from robots.site.table import Table
     from robots.skills.skill import Need, Skill
+    from robots.state import RobotState
     from robots.workspace import ReadLayout
 
 KINDS_GROUP = "watchfloor.kinds"
@@ -56,6 +61,16 @@ class DriverType:
     """The station follows a person from its pictures, with velocities. If not, it gets the command `track_person`."""
 
 
+class Monitor(Protocol):
+    """Works out, from one robot's commands and reports, whether it would be unsafe to leave the robot as it is."""
+
+    def sent(self, command: Command, result: Future[Result], state: RobotState) -> None:
+        """Take note of a command that has just gone out, and of the robot's state before it."""
+
+    def unsafe(self, state: RobotState) -> Message | None:
+        """Return what is unsafe, with the remedy. It becomes an alert once the robot is not working."""
+
+
 @dataclass(frozen=True)
 class Kind:
     name: str
@@ -76,6 +91,7 @@ class Kind:
     """Steps that only a mission can use, by the skill that a robot must have to do them."""
     workspace: ReadLayout | None = None
     """If its robots do not drive, but share a workspace and work in rounds."""
+    monitor: Callable[[Robot], Monitor] | None = None
 
 
 @dataclass(frozen=True)

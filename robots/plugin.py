@@ -7,7 +7,7 @@ from robots.clock import Clock
 from robots.driver import Driver, Lens, Picture
 from robots.drivers.errand import Errand
 from robots.drivers.remote import LinkDown, RemoteDriver, Velocity
-from robots.kind import DriverType, Extension, Kind
+from robots.kind import DriverType, Extension, Kind, Monitor
 from robots.message import Message, msg
 from robots.recording import Level, LogRecord
 from robots.sim.twin import Twin, Work
@@ -76,6 +76,7 @@ __all__ = [
     "LogRecord",
     "MapCell",
     "Message",
+    "Monitor",
     "Move",
     "Need",
     "Patch",

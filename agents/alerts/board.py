@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from agents.alerts import lifecycle
-from agents.alerts.lifecycle import HAZARD, LINK, STOP, TOPICS, Alert, Delivery, Priority, Shelf, State
+from agents.alerts.lifecycle import HAZARD, LINK, STOP, TOPICS, UNSAFE, Alert, Delivery, Priority, Shelf, State
 
 CHATTER_TIMES, CHATTER_S = 3, 120.0
 FLOOD_OVER, FLOOD_ENDS_UNDER, FLOOD_S = 10, 5, 600.0
@@ -151,8 +151,9 @@ class AlertBoard:
         return len(onsets_s) == CHATTER_TIMES and now_s - onsets_s[0] <= CHATTER_S
 
     def _mutes(self, robot: str, topic: str) -> bool:
-        # A hazard, and a robot that hears a stop and does not obey it, are a danger in service or not.
-        return robot in self._outages and topic != HAZARD and (topic != STOP or self.active(robot, LINK) is not None)
+        # A hazard, a robot that is left unsafe, and one that does not obey a stop are a danger, in service or not.
+        is_danger = topic in (HAZARD, UNSAFE) or (topic == STOP and self.active(robot, LINK) is None)
+        return robot in self._outages and not is_danger
 
     def _follow_service(self, robot: str, now_s: float) -> None:
         for topic in TOPICS:

@@ -3,7 +3,7 @@
 import math
 
 from agents.alerts.board import AlertBoard
-from agents.alerts.lifecycle import BATTERY, HAZARD, HELP, LINK, STOP, STUCK, Priority
+from agents.alerts.lifecycle import BATTERY, HAZARD, HELP, LINK, STOP, STUCK, UNSAFE, Priority
 from agents.fleet.robot_agent import RobotAgent
 from robots.skills.stated import stated_s
 from robots.state import WAITING, RobotState
@@ -59,6 +59,8 @@ class Conditions:
             wrong[STUCK] = Priority.MEDIUM, f"has waited over {patience_s:g} s for a person in its way"
         if self._agent.jam:
             wrong[STUCK] = Priority.HIGH, self._agent.jam[:MOST_CHARACTERS]
+        if unsafe := self._left_unsafe(state):
+            wrong[UNSAFE] = Priority.HIGH, unsafe
         return wrong
 
     def _leave_out_stalls(self) -> None:
@@ -69,6 +71,14 @@ class Conditions:
             self._anchor_s += lost_s
             self._unhindered_s += lost_s
             self._halting_s = self._halting_s and self._halting_s + lost_s
+
+    def _left_unsafe(self, state: RobotState) -> str:
+        """Work may pass through such a state. Once it is an alert, only its end clears it."""
+        agent = self._agent
+        if agent.monitor is None or (unsafe := agent.monitor.unsafe(state)) is None:
+            return ""
+        working = agent.doing is not None and not agent.doing.skill.by_person
+        return "" if working and not self._board.active(agent.robot.id, UNSAFE) else str(unsafe)[:MOST_CHARACTERS]
 
     def _ignores_stop(self, now_s: float, *, fresh: bool) -> bool:
         """The time of a robot that is out of service runs only once it is heard again."""

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from agents.alerts.lifecycle import BATTERY, HAZARD, HELP, LINK, STOP, STUCK, Alert, Priority
+from agents.alerts.lifecycle import BATTERY, HAZARD, HELP, LINK, STOP, STUCK, UNSAFE, Alert, Priority
 
 EXPLAINED_BY = {STOP: (LINK,), STUCK: (LINK, HELP, HAZARD), "network": (LINK,), "power": (BATTERY,), HAZARD: (HAZARD,)}
 """From an alert's topic, or the diagnosed cause of a call for help, to the same robot's alerts that account for it."""
@@ -13,6 +13,7 @@ _PLURALS = {
     BATTERY: "low on battery",
     STOP: "have not confirmed the stop",
     STUCK: "stuck",
+    UNSAFE: "left unsafe",
 }
 
 

@@ -5,7 +5,8 @@ from enum import IntEnum, StrEnum
 from typing import Literal
 
 LEAST_SHELF_MINUTES, MOST_SHELF_MINUTES = 1, 12 * 60
-HAZARD, HELP, LINK, BATTERY, STOP, STUCK = TOPICS = ("hazard", "help", "link", "battery", "stop", "stuck")
+TOPICS = ("hazard", "help", "link", "battery", "stop", "stuck", "unsafe")
+HAZARD, HELP, LINK, BATTERY, STOP, STUCK, UNSAFE = TOPICS
 CALM_S = 60.0
 """A chattering alert clears only once its condition has stayed away for this long."""
 Delivery = Literal["", "retrying", "sent", "failed"]

@@ -78,7 +78,8 @@ class MissionLedger:
         self._result("failed" if failure else "succeeded", failure)
 
     def allowance_s(self, step: Step) -> float | None:
-        return None if step.skill.by_person else (step.forecast.duration_s or 0.0) * SLACK_FACTOR + SLACK_S
+        longest_s = (step.forecast.duration_s or 0.0) + step.forecast.reserve_s
+        return None if step.skill.by_person else longest_s * SLACK_FACTOR + SLACK_S
 
     def tell(self, kind: str, line: Message) -> None:
         self._logbook.write("note", STATION, line, self._robot.id, self._ref)

@@ -84,6 +84,7 @@ class RobotAgent:
         self._verdict: bool | None = None
         self.control = ControlMode(self, logbook)
         self._leaving = False
+        self.monitor = robot.kind.monitor(robot) if robot.kind.monitor else None
         self._excused_until_s = 0.0
 
     @property
@@ -159,11 +160,11 @@ class RobotAgent:
     def send(self, command: Command) -> Future[Result]:
         if command.stock_change and bool(self.link.state().carrying) == (command.stock_change[1] > 0):
             self._stock.awaited[self.robot.id] = command.stock_change
-        return self.link.send(command, self.jobs[0].permit)
+        return self._send(command, self.jobs[0].permit)
 
     def drive(self, command: Command) -> None:
         """Under the yes to its manual mode."""
-        self.link.send(command, self.control.permit)
+        self._send(command, self.control.permit)
 
     def halt(self) -> None:
         if not (self._leaving and self.coming_to_rest):
@@ -245,6 +246,13 @@ class RobotAgent:
             self._end("succeeded", None)
         elif self.tree.status == Status.FAILURE:
             self.drop_jobs("failed", why_failed(self.tree))
+
+    def _send(self, command: Command, permit: int) -> Future[Result]:
+        if self.monitor is None:
+            return self.link.send(command, permit)
+        state = self.link.state()
+        self.monitor.sent(command, result := self.link.send(command, permit), state)
+        return result
 
     def _next_step(self) -> Step | None:
         return self.step or (self.jobs[0].steps[0] if self.jobs else None)

@@ -18,6 +18,7 @@ from robots.site.model import Robot
 from robots.skills import motion, navigation
 from robots.skills.handling import PARTS, carry
 from robots.skills.needs import MISSION
+from robots.skills.raised_load import LOWER_LOAD, RaisedLoadMonitor
 from robots.skills.skill import Need, Scene, Skill
 from robots.skills.stacks import AISLE, PILE, pile_named
 
@@ -93,6 +94,7 @@ KIND = Kind(
         LOAD,
         UNLOAD,
         MOVE_PILE,
+        LOWER_LOAD,
         motion.move(("forward", "backward")),
         motion.turn(Need("room to turn", _turns_on_the_spot)),
         navigation.goto(),
@@ -101,6 +103,7 @@ KIND = Kind(
     ),
     twin=_twin,
     steered=True,
+    monitor=RaisedLoadMonitor,
     parts={LOAD.name: PARTS},
     drivers={"vda5050": vda5050.DRIVER},
 )

@@ -128,6 +128,7 @@ class Plan:
         if isinstance(step, Message):
             return scene
         self.steps[key] = step
+        self.reserve_s += step.forecast.reserve_s
         self.reserve_s += (recovery.retries + recovery.call) * ((step.forecast.duration_s or 0.0) + SETTLE_S)
         return scenes_after({scene.robot.id: scene}, step)[scene.robot.id]
 

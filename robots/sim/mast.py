@@ -33,7 +33,6 @@ JAWS_S = 1.0
 RESTS_M = 0.005
 GIVE_M = 0.005
 """By which straw yields."""
-FLOOR_CLEAR_M = 0.1
 NEAR_M = 2.5
 
 
@@ -46,8 +45,7 @@ class MastTwin(ForkliftTwin):
         self.yard = world.yards[robot.zone.name]
         self._errors = Random(f"{world.site.simulation.seed} {robot.id} mast")
         self.slip = astray(self._errors, PARKING_M, PARKING_DEG)
-        self._carry_m = settings.height_m / 2 + FLOOR_CLEAR_M
-        self.side_m, self.lift_m, self.reach_m = 0.0, self._carry_m, 0.0
+        self.side_m, self.lift_m, self.reach_m = 0.0, self.settings.carry_m, 0.0
         self._grip = 0.0, 0.0, 0.0
 
     @cached_property
@@ -84,7 +82,7 @@ class MastTwin(ForkliftTwin):
         yield from super().do_turn(degrees, rate_deg_s)
 
     def do_velocity(self, forward: float, left: float, up: float, turn_deg_s: float, seconds: float) -> Work:
-        if (self.side_m, self.lift_m, self.reach_m) == (0.0, self._carry_m, 0.0):
+        if (self.side_m, self.lift_m, self.reach_m) == (0.0, self.settings.carry_m, 0.0):
             yield from super().do_velocity(forward, left, up, turn_deg_s, seconds)
             return
         stowing = self._ready_to_drive()  # for no longer than the velocity is good
@@ -100,7 +98,7 @@ class MastTwin(ForkliftTwin):
         """Clear of the stack, in, down and to the middle."""
         if self.reach_m and (load := self.load):
             yield from self._travel("lift_m", self.lift_m + max(0.0, CLEAR_M - self._fall_m(load)), speed)
-        for axis, home_m in (("reach_m", 0.0), ("lift_m", self._carry_m), ("side_m", 0.0)):
+        for axis, home_m in (("reach_m", 0.0), ("lift_m", self.settings.carry_m), ("side_m", 0.0)):
             yield from self._travel(axis, home_m, speed)
 
     def do_side_shift(self, meters: float, speed: float) -> Work:

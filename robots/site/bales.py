@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 CLEAR_M = 0.06
 """How far above its rest a bale is carried in and out."""
+FLOOR_CLEAR_M = 0.1
+"""How far above the floor a bale is driven about."""
 Size = Annotated[float, Field(ge=0.1, le=3)]
 Travel = Annotated[float, Field(gt=0, le=10)]
 
@@ -92,6 +94,11 @@ class BaleSettings(Table):
         if (top_m := self.truck.bed_m + (self.layers - 0.5) * self.height_m + CLEAR_M) > self.mast.lift_m + 1e-9:
             raise ValueError(f"its truck's top layer needs a `mast.lift_m` of at least {top_m:.2f}")
         return self
+
+    @property
+    def carry_m(self) -> float:
+        """The height of the clamp's middle while the forklift drives."""
+        return self.height_m / 2 + FLOOR_CLEAR_M
 
     @property
     def slots_m(self) -> tuple[float, ...]:

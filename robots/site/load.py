@@ -183,7 +183,7 @@ class _Builder:
         if start is None:
             raise InputError(self.path, f"{key}.start", "it is missing", "Add `start = [row, column]`.")
         self._free(f"{key}.start", start, zone.grid)
-        return Robot(
+        robot = Robot(
             id=name,
             kind=kind,
             zone=zone,
@@ -200,6 +200,7 @@ class _Builder:
             camera=table.camera,
             vision=self.file.vision,
         )
+        return replace(robot, skills={name: skill for name, skill in robot.skills.items() if skill.offered(robot)})
 
     def _skills(
         self, key: str, table: schema.RobotTable, kind: Kind, driver: DriverType | None, driven: frozenset[str] | None

@@ -14,7 +14,7 @@ from robots.skills.navigation import Trip
 from robots.skills.needs import MOTION
 from robots.skills.skill import Forecast, Scene, Skill
 from robots.skills.stacks import AISLE, PILE, no_bale, no_room, pile_named, pile_of, storage_of, truck_of
-from robots.vision.bales.skill import by_sight
+from robots.vision.bales.skill import by_sight, slow_looks_s
 
 
 def carry(scene: Scene, args: Args, *, to_truck: bool) -> Forecast:
@@ -48,7 +48,10 @@ def _handle(trip: Trip, robot: Robot, name: str, stack: Stack) -> None:
 
 def _handled(trip: Trip, robot: Robot, *warnings: Message, **state: object) -> Forecast:
     forecast = trip.forecast(*warnings, **state)
-    return replace(forecast, notes=(*forecast.notes, msg("by sight"))) if sight_settings(robot) else forecast
+    if (settings := sight_settings(robot)) is None:
+        return forecast
+    reserve_s = slow_looks_s(settings) * sum(command.tree is not None for command in forecast.commands)
+    return replace(forecast, notes=(*forecast.notes, msg("by sight")), reserve_s=reserve_s)
 
 
 def _meant(scene: Scene, args: Args) -> tuple[Stack, Message]:

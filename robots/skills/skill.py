@@ -135,6 +135,8 @@ class Skill:
     """Given by the station, and offered to nobody."""
     edition: str = ""
     """Of a mission: it changes with its file."""
+    offered: Callable[[Robot], bool] = lambda robot: True
+    """Whether this robot of the kind has it, as the site file equips the robot."""
 
     def schema(self, robot: Robot) -> dict[str, Any]:
         """The JSON schema of its arguments, with this robot's limits and places."""

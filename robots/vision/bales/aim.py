@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,8 @@ RANGE_SHARE = 0.15
 """By which the marker's distance, as its size gives it, may differ from its depth."""
 CLUTTER_SHARE = 0.001
 """Of the picture. Fewer pixels in the clamp's way are taken for noise."""
+ROOM_M = 0.15
+"""How much must be free ahead of a bale and to its sides, for it to be lowered unasked."""
 NO_DEPTH = msg("Its camera gives no depth there. Check that the lens is clean, and that depth is switched on.")
 
 
@@ -48,20 +51,7 @@ class FindAim:
     lane: str = "bales"
 
     def __call__(self, picture: Picture) -> Aim:
-        from robots.vision.bales.cloud import Cloud, NoDepth
-
-        assert picture.lens is not None
-        found: Spot | Message = NO_DEPTH
-        if picture.depth_m is not None and picture.depth_m.shape == picture.image.size[::-1]:
-            cloud = Cloud(picture.depth_m, picture.lens, self.camera, self.settings.mast.clamp_m)
-            try:
-                found = self._unhindered(self._choose(picture, cloud), cloud)
-            except NoDepth:
-                found = NO_DEPTH
-            except Unfit as unfit:
-                found = unfit.reasons[0]
-        layers = [picture.image, picture.depth_m if isinstance(found, Spot) else None]
-        return Aim(found, frozenset(zlib.crc32(layer.tobytes()) for layer in layers if layer is not None))
+        return _aim(picture, self.settings, self.camera, lambda c: self._unhindered(self._choose(picture, c), c))
 
     def _choose(self, picture: Picture, cloud: Cloud) -> Spot:
         """A stack is built up from the left before the next is begun."""
@@ -166,3 +156,42 @@ class FindAim:
         if way + above > CLUTTER_SHARE:
             raise Unfit(msg("Something is in the way of its clamp."))
         return spot
+
+
+@dataclass(frozen=True)
+class FindRoomBelow:
+    """A `Reader` of whether the raised bale can come straight down. It goes by the depth, and needs no detector."""
+
+    settings: BaleSettings
+    camera: CameraSettings
+    lane: str = "bales"
+
+    def __call__(self, picture: Picture) -> Aim:
+        return _aim(picture, self.settings, self.camera, self._lowered)
+
+    def _lowered(self, cloud: Cloud) -> Spot:
+        settings = self.settings
+        back_m, front_m, aside_m = -settings.length_m / 2, settings.length_m / 2 + ROOM_M, settings.width_m / 2 + ROOM_M
+        # Rays below the camera's own height end on the floor, so a working camera has a depth for them.
+        if not cloud.has_depth((front_m, aside_m, float(cloud.eye[2]) / 2), (front_m, -aside_m, 0.0)):
+            raise Unfit(NO_DEPTH)
+        underside_m = settings.mast.lift_m - settings.height_m / 2 - CLEAR_M
+        if cloud.share_within((back_m, -aside_m, CLEAR_M), (front_m, aside_m, underside_m)) > CLUTTER_SHARE:
+            raise Unfit(msg("Something is under it, or close by."))
+        return Spot(0.0, 0.0, settings.carry_m)
+
+
+def _aim(picture: Picture, settings: BaleSettings, camera: CameraSettings, find: Callable[[Cloud], Spot]) -> Aim:
+    from robots.vision.bales.cloud import Cloud, NoDepth
+
+    assert picture.lens is not None
+    found: Spot | Message = NO_DEPTH
+    if picture.depth_m is not None and picture.depth_m.shape == picture.image.size[::-1]:
+        try:
+            found = find(Cloud(picture.depth_m, picture.lens, camera, settings.mast.clamp_m))
+        except NoDepth:
+            found = NO_DEPTH
+        except Unfit as unfit:
+            found = unfit.reasons[0]
+    layers = [picture.image, picture.depth_m if isinstance(found, Spot) else None]
+    return Aim(found, frozenset(zlib.crc32(layer.tobytes()) for layer in layers if layer is not None))

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from robots.trees.rig import Rig
 
 LOOKING_S = 3.0
+FRESH_S = 5.0
+"""It does not move on a picture older than this."""
 
 
 def by_sight(order: Command, robot: Robot, stack: Stack, settings: BaleSettings) -> tuple[Command, float]:
@@ -37,6 +39,11 @@ def by_sight(order: Command, robot: Robot, stack: Stack, settings: BaleSettings)
     mast = settings.mast
     travel_m = mast.side_m + mast.reach_m + mast.lift_m * (1 if order.name == "pick" else 2)
     return replace(order, tree=tree), LOOKING_S + travel_m / mast_speed_m_s(robot, settings)
+
+
+def slow_looks_s(settings: BaleSettings) -> float:
+    """Return the time that one bale's looks may take with the slowest detector that is accepted. Each reads twice."""
+    return settings.looks * 2 * FRESH_S
 
 
 def check_vision(settings: BaleSettings) -> None:

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING
 
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
-from py_trees.composites import Sequence
+from py_trees.composites import Selector, Sequence
 
 from robots.action import Command, Result
 from robots.message import Message, msg
 from robots.site.bales import CLEAR_M, BaleSettings
 from robots.trees.leaves import Leaf, Send
-from robots.vision.bales.aim import Aim, FindAim
-from robots.vision.bales.skill import mast_speed_m_s
+from robots.vision.bales.aim import Aim, FindAim, FindRoomBelow
+from robots.vision.bales.skill import FRESH_S, mast_speed_m_s
 from robots.vision.bales.stacks import Spot
 
 if TYPE_CHECKING:
     from robots.site.model import Stack
     from robots.trees.rig import Rig
-    from robots.vision.eyes import Gaze
+    from robots.vision.eyes import Gaze, Reader
 
 SETTLE_S = 0.3
 """A picture that arrives sooner after a move may have been taken during it."""
@@ -30,8 +30,6 @@ PATIENCE_S = 3.0
 """For one look, from its first answer."""
 START_S = 25.0
 """For the detector to load."""
-FRESH_S = 5.0
-"""It does not move on a picture older than this."""
 HELD_UP_S = 10.0
 """If the mast is held up this long after its last look, as by a person, the bales or the truck may have been moved."""
 PRESS_M = 0.02
@@ -51,7 +49,8 @@ def handle(order: Command, stack: Stack, settings: BaleSettings, rig: Rig) -> Be
     work: list[Behaviour] = [align, lift("raise the mast", 0.0), reach]
     if not takes:
         raised = Send(mast.command("lift", "raise the bale out of view", height_m=settings.mast.lift_m), rig)
-        work = [raised, align, lift("bring the bale level", CLEAR_M), reach, lift("set the bale down", -PRESS_M)]
+        aligned = Selector("align, or give up", True, [align, _LowerAndGiveUp(align, settings, mast, rig)])
+        work = [raised, aligned, lift("bring the bale level", CLEAR_M), reach, lift("set the bale down", -PRESS_M)]
     first, last = (Send(mast.command("stow", "stow the mast"), rig) for _ in range(2))
     return _Handling(order.label, [first, *work, Send(jaws, rig), last], align)
 
@@ -90,6 +89,78 @@ class _SendAimed(Send):
         super().initialise()
 
 
+class _Look:
+    """One look: it reads pictures until one gives a spot, or its patience ends."""
+
+    def __init__(self, reader: Reader[Aim], fingerprints: set[int], rig: Rig) -> None:
+        self._reader, self._fingerprints, self._rig = reader, fingerprints, rig
+        self._gaze: Gaze[Aim] | None = None
+        self._began_s = self.seen_s = rig.scene().now_s
+        self._has_picture = False
+        self._until_s = self._began_s + START_S
+        self.doubt: Message | None = None
+
+    def poll(self) -> Spot | Message | None:
+        """The spot, or why it gives up. None while it goes on looking."""
+        now_s = self._rig.scene().now_s
+        if now_s - self._began_s < SETTLE_S - 1e-5:
+            return None
+        self._gaze = self._gaze or self._rig.eyes.gaze(self._reader)
+        if seen := self._gaze.poll():
+            # One that froze during the last move is new too, so the first of a look only shows that the next differs.
+            repeated = not self._fingerprints.isdisjoint(seen.found.fingerprints)
+            self._fingerprints |= seen.found.fingerprints
+            if not self._has_picture:
+                self._has_picture = True
+                return None
+            self._until_s, self.seen_s = min(self._until_s, now_s + PATIENCE_S), now_s
+            if repeated:
+                self.doubt = msg("The picture from its camera is frozen.")
+            elif now_s - seen.at_s > FRESH_S:
+                self.doubt = msg("Its detector takes over {seconds:g} s a picture.", seconds=FRESH_S)
+            elif isinstance(seen.found.found, Spot):
+                return seen.found.found
+            else:
+                self.doubt = seen.found.found
+        if self._gaze.problem or now_s >= self._until_s:
+            return self._gaze.problem or self.doubt or msg("The detector did not answer.")
+        return None
+
+
+class _LowerAndGiveUp(Leaf):
+    """Brings the raised bale straight down if a new look shows room for it. It then fails as the alignment did."""
+
+    def __init__(self, align: Align, settings: BaleSettings, mast: _Mast, rig: Rig) -> None:
+        super().__init__("lower the bale")
+        self._align, self._settings, self._mast, self._rig = align, settings, mast, rig
+
+    def initialise(self) -> None:
+        self._look = _Look(FindRoomBelow(self._settings, self._rig.scene().robot.camera), set(), self._rig)
+        self._lowering: Future[Result] | None = None
+
+    def update(self) -> Status:
+        if self._align.mast_failed:
+            return self._stays_up(msg("Its mast has a fault."))
+        if self._lowering is None:
+            if isinstance(found := self._look.poll(), Message):
+                return self._stays_up(found)
+            if found:
+                self._lowering = self._rig.send(self._mast.command("lift", self.name, height_m=found.up_m))
+        elif self._lowering.done():
+            if not self._lowering.result().ok:
+                return self._stays_up(msg("Its mast has a fault."))
+            return self.fail(msg("{reason} It has lowered the bale.", reason=self._align.reason))
+        return Status.RUNNING
+
+    def terminate(self, new_status: Status) -> None:
+        if self.status == Status.RUNNING and new_status == Status.INVALID:
+            self._rig.halt()
+
+    def _stays_up(self, why: Message) -> Status:
+        why_else = "" if why == self._align.reason else why
+        return self.fail(msg("{reason} The bale stays raised. {why}", reason=self._align.reason, why=why_else))
+
+
 class Align(Leaf):
     """Looks, shifts the mast sideways by what it saw, and looks again, until a look finds it in line."""
 
@@ -103,7 +174,9 @@ class Align(Leaf):
         self._looks, self._shifted_m, self._aligned = 0, 0.0, False
         self._shift: Future[Result] | None = None
         self._fingerprints: set[int] = set()
-        self._begin_look()
+        self._look: _Look | None = None
+        self._seen_s = self._rig.scene().now_s
+        self.mast_failed = False
 
     def is_old(self) -> bool:
         return self._rig.scene().now_s - self._seen_s > self._mast.longest_s + HELD_UP_S
@@ -114,52 +187,21 @@ class Align(Leaf):
                 return Status.RUNNING
             result, self._shift = self._shift.result(), None
             if not result.ok:
+                self.mast_failed = True
                 return self.fail(msg("It could not {do}: {reason}.", do=msg("align"), reason=Message(result.reason)))
             if self._aligned:
                 return Status.SUCCESS
-            self._begin_look()
-        found = self._look()
+        look = self._look = self._look or _Look(self._reader(), self._fingerprints, self._rig)
+        found, self._seen_s = look.poll(), look.seen_s
+        self.feedback_message = str(look.doubt or f"look {self._looks + 1}")
         if isinstance(found, Spot):
+            self._look = None
             found = self._beyond_travel(found) or self._shift_to(found)
         return self.fail(found) if found else Status.RUNNING
 
     def terminate(self, new_status: Status) -> None:
         if self.status == Status.RUNNING and new_status == Status.INVALID:
             self._rig.halt()
-
-    def _begin_look(self) -> None:
-        self._gaze: Gaze[Aim] | None = None
-        self._began_s = self._seen_s = self._rig.scene().now_s
-        self._has_picture = False
-        self._until_s = self._began_s + START_S
-        self._doubt: Message | None = None
-
-    def _look(self) -> Spot | Message | None:
-        """The spot, or why it gives up. None while it goes on looking."""
-        now_s = self._rig.scene().now_s
-        if now_s - self._began_s < SETTLE_S - 1e-5:
-            return None
-        self._gaze = self._gaze or self._rig.eyes.gaze(self._reader())
-        if seen := self._gaze.poll():
-            # One that froze during the last move is new too, so the first of a look only shows that the next differs.
-            repeated = not self._fingerprints.isdisjoint(seen.found.fingerprints)
-            self._fingerprints |= seen.found.fingerprints
-            if not self._has_picture:
-                self._has_picture = True
-                return None
-            self._until_s, self._seen_s = min(self._until_s, now_s + PATIENCE_S), now_s
-            if repeated:
-                self._doubt = msg("The picture from its camera is frozen.")
-            elif now_s - seen.at_s > FRESH_S:
-                self._doubt = msg("Its detector takes over {seconds:g} s a picture.", seconds=FRESH_S)
-            elif isinstance(seen.found.found, Spot):
-                return seen.found.found
-            else:
-                self._doubt = seen.found.found
-        if self._gaze.problem or now_s >= self._until_s:
-            return self._gaze.problem or self._doubt or msg("The detector did not answer.")
-        self.feedback_message = str(self._doubt or f"look {self._looks + 1}")
-        return None
 
     def _reader(self) -> FindAim:
         scene, pile = self._rig.scene(), None

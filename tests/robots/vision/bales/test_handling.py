@@ -191,7 +191,7 @@ def test_it_says_when_it_sees_no_marker(open_barn):
     barn.yard.truck = None
     assert barn.begin().finish() == "failed"
     assert "It sees no marker 0 on the truck" in barn.failure
-    assert (barn.commands, barn.twin.body.carrying) == (["stow", "lift"], 1)
+    assert (barn.commands, barn.twin.body.carrying) == (["stow", "lift", "lift"], 1)
 
 
 @pytest.mark.parametrize(
@@ -297,6 +297,16 @@ def test_a_count_that_is_corrected_while_the_link_is_down_stands(open_barn):
     barn.twin.place(connected=True)
     barn.shift.run(3)
     assert (barn.stock[PILE], barn.twin.body.carrying) == (2, 1)
+
+
+@full
+@pytest.mark.parametrize("skill", ["load", "move_pile_to_truck"])
+def test_a_slow_detector_does_not_make_it_overrun_with_its_bale_up(open_barn, skill):
+    barn = open_barn(options={"reading_s": 4.8})
+    barn.stack(1, 0)
+    shift = barn.twin.do_side_shift
+    barn.twin.do_side_shift = lambda meters, speed: shift(0.7 * meters, speed)
+    assert barn.begin(skill).finish() == "succeeded", barn.failure
 
 
 @full
