@@ -45,6 +45,7 @@ class Pilot:
         self._readings: deque[tuple[float, dict[int, RaisedHand]]] = deque(maxlen=_READINGS_KEPT)
         self._owners: dict[int, Track] = {}
         """By the number of the hand, for those that can be only one person's."""
+        self._owners_s = -math.inf
         self._sign, self._sign_hand, self._opened_s = Hold(), 0, -math.inf
 
     @property
@@ -80,12 +81,15 @@ class Pilot:
         if self._person:
             self._person.update(self._crowd)
         at_s, hands = min(self._readings, key=lambda reading: abs(reading[0] - seen.at_s), default=(math.inf, {}))
-        people = self._crowd.beside(self._person.track) if self._person else self._crowd.tracks
-        self._owners = {}
-        for number, hand in hands.items() if abs(at_s - seen.at_s) <= SAME_MOMENT_S else ():
-            reaching = [track for track in people if _could_own(track, hand)]
-            if len(reaching) == 1 and reaching[0].at_s == seen.at_s:
-                self._owners[number] = reaching[0]
+        if abs(at_s - seen.at_s) > SAME_MOMENT_S:
+            return
+        self._owners, self._owners_s = {}, seen.at_s
+        for number, hand in hands.items():
+            reaching = [track for track in self._crowd.tracks if _could_own(track, hand)]
+            shown = [track for track in reaching if track.at_s == seen.at_s]
+            # Someone who has just stepped behind that person can still reach past them.
+            if len(shown) == 1 and shown[0].others.isdisjoint(track.number for track in reaching):
+                self._owners[number] = shown[0]
 
     def refusal(self, now_s: float) -> Message | None:
         """Return why the latest picture's hands must not be obeyed, or None if one of them is surely the pilot's."""
@@ -96,7 +100,7 @@ class Pilot:
         if self._crowd is None or self._person is None:
             return None if self._sign_hand in raised else msg("someone else's hand")
         owners = [self._owners[number] for number in raised if number in self._owners]
-        if now_s - self._crowd.at_s > TRUSTED_S or not self._person.sure or not owners:
+        if now_s - self._owners_s > TRUSTED_S or not self._person.sure or not owners:
             return msg("cannot tell whose hand")
         return None if self._person.track in owners else msg("someone else's hand")
 

@@ -1,8 +1,11 @@
 """Gesture mode obeys the person who began it, and nobody else."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from backends.vision.detection import Box, VisionUnavailable
+from robots.vision.lanes import InlineLanes
 
 PASSER_BY = 46
 either_way = pytest.mark.parametrize("detector", [True, False], ids=["with a detector", "without one"])
@@ -51,6 +54,15 @@ def test_a_hand_that_may_be_anothers_is_not_obeyed(signal, others, at, palm_px):
     drone = signal().enter()
     drone.people += others
     assert not drone.show(1.5, "point_up", at=at, palm_px=palm_px) and drone.task == "cannot tell whose hand"
+
+
+def test_a_hand_is_not_obeyed_while_someone_may_be_hidden_behind_the_pilot(signal):
+    drone = signal().enter()
+    for column in (44, 40, 36, 32, 28, 24):
+        drone.people = [drone.column, Box(column - 3, 16, column + 3, 30)]
+        drone.show(0.2)
+    drone.people = [drone.column]
+    assert not drone.show(1.5, "point_up", at=23) and drone.task == "cannot tell whose hand"
 
 
 def test_the_mode_ends_when_the_pilot_walks_off_and_a_double_does_not_inherit_it(signal):
@@ -111,3 +123,15 @@ def test_a_held_gesture_stops_counting_when_the_console_closes(signal):
     assert drone.show(0.5, "victory")
     drone.shift.session.close()
     assert not drone.show(0.2, "victory") and not drone.twin.body.moving
+
+
+@pytest.mark.parametrize(("hands_s", "people_s"), [(0.2, 0.0), (0.1, 0.6)])
+def test_it_steers_without_a_break_whichever_network_is_the_slower(signal, hands_s, people_s):
+    drone = signal()
+    lanes = {
+        "hand model": InlineLanes(drone.shift.clock, hands_s),
+        "detector": InlineLanes(drone.shift.clock, people_s),
+    }
+    drone.agent.eyes.lanes = SimpleNamespace(submit=lambda lane, prepare: lanes[lane].submit(lane, prepare))
+    drone.enter().show(2, "thumb_left")
+    assert len(drone.show(3, "thumb_left")) == 30
