@@ -302,7 +302,9 @@ class RobotAgent:
         work.dispatched.append(action)
         work.dispatched_s = self._clock.now()
         self._on_dispatch(step)
-        body = job.guide.body(step) if job.guide else guarded(step, self, proposal.allowance_s(shown))
+        if job.guide:  # its steps may state no duration, but the goal's envelope bounds them
+            return job.guide.body(step)
+        body = guarded(step, self, proposal.allowance_s(shown))
         return [Vigilance(work.authorisation.presence, self), *body] if step.open_ended else body
 
     def _inner_step(self, step: Step) -> None:

@@ -70,7 +70,7 @@ def robot_view(agent: RobotAgent) -> RobotView:
         carrying=state.carrying,
         path=agent.route,
         mission="running" if agent.ledger.running else "paused" if scene.paused else "",
-        needs_presence=any(step.open_ended for job in agent.jobs for step in job.steps),
+        needs_presence=any(step.open_ended for job in agent.jobs if not job.guide for step in job.steps),
     )
 
 

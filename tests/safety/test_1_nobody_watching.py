@@ -104,3 +104,15 @@ def test_planned_work_outlasts_the_console_and_what_was_to_follow_unwatched_is_n
     assert roaming.run_until(lambda: work.progress != "running")
     assert roaming.twin(ROBOT).body.cell == roaming.twin(ROBOT).robot.zone.places["pharmacy"].cell
     assert (ROBOT, "track_person") not in roaming.commands()
+
+
+def test_a_goal_outlasts_the_console(shift):
+    shift.say("take three parcels from the pharmacy to the north stand")
+    shift.say("yes")
+    assert shift.run_until(lambda: any(twin.body.carrying for twin in shift.station.world.twins.values()))
+    for words in ("pause the goal", "finish the goal", "yes"):
+        shift.run(1)
+        work = shift.say(words).work
+    shift.session.close()
+    shift.settle(0.5)
+    assert work.progress == "succeeded"
