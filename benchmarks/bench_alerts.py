@@ -12,11 +12,11 @@ from random import Random
 
 from agents.alerts.grouping import grouped
 from benchmarks.report import figure, percentile
-from console.station.home import DEMO_SITE
-from console.station.rehearsal import TICK_S, Rehearsal
+from console.protocol.home import DEMO_SITE
+from console.station.simulated import TICK_S, SimulatedStation
 from memory.store import Store
+from robots.core.state import RobotState
 from robots.site.load import load_site
-from robots.state import RobotState
 
 ROBOTS = 200
 HOURS, STEP_S = 8, 5.0
@@ -30,10 +30,10 @@ class Floor:
     def __init__(self, store: Store) -> None:
         site = load_site(DEMO_SITE)
         robots = {f"courier-{n}": replace(site.robots["courier-1"], id=f"courier-{n}") for n in range(ROBOTS)}
-        self.shift = Rehearsal(replace(site, robots=robots), store=store)
-        self.watch, self.silent, self.onsets = self.shift.station.watch, set[str](), 0
+        self.shift = SimulatedStation(replace(site, robots=robots), store=store)
+        self.health, self.silent, self.onsets = self.shift.station.health, set[str](), 0
         self.robots, self._report = list(robots), RobotState()
-        self.watch.on_raised.clear()
+        self.health.on_raised.clear()
         for robot, twin in self.shift.station.world.twins.items():
             twin.state = partial(self._state, robot)  # type: ignore[method-assign]
 
@@ -43,7 +43,7 @@ class Floor:
         self.onsets, self.silent = self.onsets + len(silent - self.silent), silent
         self._report = RobotState(self.shift.clock.now(), True, 80.0)
         began_s = time.process_time()
-        self.watch.tick()
+        self.health.tick()
         return (time.process_time() - began_s) * 1000
 
     def _state(self, robot: str) -> RobotState:
@@ -61,24 +61,24 @@ def ticks(floor: Floor) -> None:
     figure("a tick, all well (p95)", f"{calm_ms:.1f} ms", baseline=budget)
     figure("the tick in which all fall silent", f"{onset_ms:.0f} ms", baseline=budget)
     figure("a tick, all silent (p95)", f"{standing_ms:.1f} ms", baseline=budget)
-    alerts = floor.watch.board.listed()
-    rows = grouped(alerts, flood=floor.watch.board.flood)
+    alerts = floor.health.board.listed()
+    rows = grouped(alerts, flood=floor.health.board.flood)
     figure("rows for a dead access point", str(len(rows)), baseline=f"{len(alerts)} alerts")
 
 
 def long_shift(floor: Floor) -> None:
-    random, board, blocks = Random(1), floor.watch.board, []
+    random, board, blocks = Random(1), floor.health.board, []
     for step in range(int(HOURS * 3600 / STEP_S)):
         at_s = step * STEP_S
         silent = set(floor.robots) if at_s % OUTAGE_EVERY_S < OUTAGE_S else set()
         silent |= {robot for robot in floor.robots[:FLAPPING] if random.random() < 0.5}
         floor.tick(STEP_S, silent)
         if at_s % ROUND_EVERY_S == ROUND_EVERY_S - STEP_S:
-            floor.shift.station.handling.acknowledge([alert.id for alert in board.listed()], "supervisor")
+            floor.shift.station.alert_actions.acknowledge([alert.id for alert in board.listed()], "supervisor")
         if at_s % 3600 == 3600 - STEP_S:
             gc.collect()
             blocks.append(sys.getallocatedblocks())
-    entries = floor.shift.station.logbook.journal.since(most=10**6)
+    entries = floor.shift.station.journal_writer.journal.since(most=10**6)
     counts = Counter({e.detail["alert"]["id"]: e.detail["alert"]["count"] for e in entries if "alert" in e.detail})
     counts |= Counter({alert.id: alert.count for alert in board.listed()})
     lost = floor.onsets - counts.total()

@@ -11,8 +11,8 @@ from random import Random
 from agents.incidents.analyst.analyst import Analyst
 from agents.incidents.analyst.phrases import words
 from benchmarks.report import figure
+from robots.core.recording import Level, LogRecord, Recording
 from robots.logs.read import read_recording
-from robots.recording import Level, LogRecord, Recording
 
 CASES = Path(__file__).parents[1] / "tests" / "data" / "incidents"
 

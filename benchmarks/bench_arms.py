@@ -14,12 +14,12 @@ from itertools import repeat
 from pathlib import Path
 from statistics import fmean
 
-from agents.fleet.goals.goal import Teamwork
-from agents.fleet.jobs.run import JobRun
+from agents.dispatch.workcells.run import WorkcellRun
+from agents.safety.envelope import Teamwork
 from agents.trace import OBJECTION
 from benchmarks.report import figure
-from console.station.events import Traced
-from console.station.rehearsal import Rehearsal
+from console.protocol.events import Traced
+from console.station.simulated import SimulatedStation
 from robots.site.load import load_site
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -51,7 +51,7 @@ def run_cell(name: str, seed: int, deciding: str) -> Outcome:
 
     site = load_site(EXAMPLES / name / "site.toml")
     ((zone, job),) = ((zone.name, zone.layout.jobs[0]) for zone in site.zones.values() if zone.layout)
-    with Rehearsal(replace(site, simulation=replace(site.simulation, seed=seed))) as shift:
+    with SimulatedStation(replace(site, simulation=replace(site.simulation, seed=seed))) as shift:
         manager = shift.station.manager
         if deciding == CENTRAL:
             manager.convene = CentralPlan
@@ -62,9 +62,9 @@ def run_cell(name: str, seed: int, deciding: str) -> Outcome:
             return Outcome(False, 0, 0, 0, 0.0, (card.text,))
         shift.settle()
         run, seconds = manager.last, shift.clock.now() - began_s
-        assert isinstance(run, JobRun)
+        assert isinstance(run, WorkcellRun)
         shift.run(2)  # a stack that is about to fall is not done
-        survey, rounds = shift.station.world.workspaces[zone].look(), run.radio.tally.rounds
+        survey, rounds = shift.station.world.workspaces[zone].look(), run.messages.tally.rounds
         unmet, talk = survey.unmet(job.name), (event.message for event in shift.events if isinstance(event, Traced))
         objections = [f"{message.sender}: {message.text}" for message in talk if message.topic == OBJECTION]
         remarks = (*objections, *map(str, filter(None, (run.reason, *unmet))))

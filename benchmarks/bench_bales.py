@@ -12,7 +12,7 @@ from statistics import median
 
 from benchmarks.barn import FORKLIFT, Due, barn
 from benchmarks.report import figure
-from console.station.rehearsal import Rehearsal
+from console.station.simulated import SimulatedStation
 from robots.sim.mast import MastTwin
 from robots.site.model import pile_name
 
@@ -25,7 +25,7 @@ def errors_m(seed: int, bales: dict[str, int]) -> list[float]:
     random, errors = Random(seed), []
     start = {"start": [random.choice((2, 3, 5, 6)), random.randint(1, 7)], "heading_deg": random.uniform(0, 360)}
     site = barn(seed, bales, start, pile_bales=random.randint(2, 4), truck_bales=random.choice((0, 4, 8)))
-    with Rehearsal(site, reading_s=READING_S) as shift:
+    with SimulatedStation(site, reading_s=READING_S) as shift:
         twin = shift.station.world.twins[FORKLIFT]
         assert isinstance(twin, MastTwin)
         for _ in range(2):

@@ -4,7 +4,7 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 from itertools import repeat
 
-from agents.fleet.goals.goal import Teamwork
+from agents.safety.envelope import Teamwork
 from benchmarks.fleet_runs import Outcome, run_fleet
 from benchmarks.report import figure
 

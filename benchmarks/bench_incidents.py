@@ -15,9 +15,9 @@ from agents.incidents.solver.solver import modules
 from backends.embeddings import Embedder
 from benchmarks.incident_shift import CAUSE_OF, FAMILIES, PERSON_S, Played, Scenario, scenarios, shift
 from benchmarks.report import figure, percentile
-from console.station.home import DEMO_SITE
+from console.protocol.home import DEMO_SITE
 from memory.store import Store
-from robots.clock import SimulatedClock
+from robots.core.clock import SimulatedClock
 from robots.site.load import load_site
 
 EACH = 30

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.kills import kill_repeatedly
 from benchmarks.report import figure
-from console.station.home import Home
+from console.protocol.home import Home
 
 KILLS, CONTROL_KILLS, SEED = 200, 5, 7
 

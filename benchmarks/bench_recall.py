@@ -23,12 +23,12 @@ from agents.incidents.archivist.query import Query, Tags
 from agents.incidents.embedding import SiteEmbedder
 from backends.embeddings import NO_MODEL, Embedder
 from benchmarks.report import figure, percentile
-from console.station.home import DEMO_SITE
+from console.protocol.home import DEMO_SITE
 from memory.cases import Case, Cases, Tried
 from memory.store import Store
 from memory.vectors import Vectors
-from robots.action import Action
-from robots.clock import SimulatedClock
+from robots.core.action import Action
+from robots.core.clock import SimulatedClock
 from robots.site.load import load_site
 from robots.site.settings import MemorySettings
 

@@ -12,12 +12,12 @@ import pyastar2d
 
 from benchmarks.report import figure, percentile, samples
 from console.cli.planning.tasks import answer_task
-from grids.floor import load_compiled_search
 from grids.formats.gridjson import read_tasks
+from grids.formats.load import load_map
 from grids.grid import Cell, Grid
-from grids.maps import load_map
-from grids.planner import plan_route
 from grids.route import NoRoute, Route, RouteRequest
+from grids.search.planner import plan_route
+from grids.search.search_grid import load_compiled_search
 from robots.skills.navigation import SEARCH_S, deadline
 
 TASKS = Path(__file__).parent / "data" / "routes.jsonl"

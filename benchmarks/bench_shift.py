@@ -11,9 +11,9 @@ from agents.alerts.lifecycle import HELP, LINK
 from benchmarks.busy_floor import Disturbance, write_site
 from benchmarks.report import figure
 from benchmarks.terminal import resident_mb
-from console.station.events import FleetUpdate
-from console.station.rehearsal import Rehearsal
-from console.station.requests import Acknowledge, Confirm, MarkStep
+from console.protocol.events import FleetUpdate
+from console.protocol.requests import Acknowledge, Confirm, MarkStep
+from console.station.simulated import SimulatedStation
 from memory.store import Store
 from robots.sim import world
 from robots.site.load import load_site
@@ -27,7 +27,7 @@ class Shift:
     """With a supervisor who says yes to every card, does what is asked of a person, and acknowledges what is shown."""
 
     def __init__(self, folder: Path, store: Store) -> None:
-        self.rehearsal = Rehearsal(load_site(write_site(folder)), unasked=True, quiet=False, store=store)
+        self.rehearsal = SimulatedStation(load_site(write_site(folder)), unasked=True, quiet=False, store=store)
         self.disturbance = Disturbance(self.rehearsal.station, FAULT_EVERY_S)
         self.faults: Counter[str] = Counter()
         self._shown: dict[tuple[str, int], int] = {}

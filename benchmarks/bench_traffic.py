@@ -11,8 +11,8 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.report import figure, samples
-from grids.maps import load_map
-from grids.scenario import read_scenario
+from grids.formats.load import load_map
+from grids.formats.scenario import read_scenario
 from grids.traffic.planner import load_compiled_planner, plan_traffic
 from grids.traffic.trips import NoPlan
 from robots.skills.navigation import deadline

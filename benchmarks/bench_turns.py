@@ -3,11 +3,11 @@
 import time
 from pathlib import Path
 
-from agents.dialogue.meaning import Situation
-from agents.dialogue.understanding.builtin import Understanding
+from agents.language.meaning import DialogueContext
+from agents.language.parser.builtin import Understanding
 from benchmarks.report import figure, percentile
-from console.station.drills import play, read_drills
-from console.station.home import DEMO_SITE
+from console.cli.drills.player import play, read_drills
+from console.protocol.home import DEMO_SITE
 from robots.site.load import load_site
 
 DRILLS = Path(__file__).parents[1] / "tests/data/commands/drills.jsonl"
@@ -32,7 +32,7 @@ def main() -> None:
     reflexes_ms = []
     for text in (text for drill in drills for text in drill.say):
         began = time.thread_time()
-        if understanding.reflex(text, Situation({})):
+        if understanding.reflex(text, DialogueContext({})):
             reflexes_ms.append((time.thread_time() - began) * 1000)
     figure(
         f"stop, yes or no ({len(reflexes_ms)})",

@@ -13,19 +13,19 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from agents.dialogue.meaning import Situation, Stop
+from agents.language.meaning import DialogueContext, StopOrder
 from backends.speech.models import fetch_model
 from backends.speech.sound import Sound
 from backends.speech.transcriber import WhisperTranscriber
 from benchmarks.report import figure, percentile
 from benchmarks.synthesis import TEST_MODEL, VOICES, noises, piper, spoken, with_noise
-from console.station.events import Doubted
-from console.station.hearing import hotwords
-from console.station.home import DEMO_SITE
-from console.station.rehearsal import Rehearsal
-from console.station.requests import Say
+from console.protocol.events import Doubted
+from console.protocol.home import DEMO_SITE
+from console.protocol.requests import Say
+from console.station.simulated import SimulatedStation
+from console.station.transcripts import hotwords
 from console.station.understanding import understanding_for
-from robots.action import Action
+from robots.core.action import Action
 from robots.site.load import load_site
 from robots.site.model import Site
 
@@ -55,7 +55,7 @@ class Trial:
             assert typed.kind == kind, f"typed, “{text}” gives {typed.kind}"
 
     def play(self, said: str | Sound, whisper: WhisperTranscriber | None, *, card: bool) -> Outcome:
-        with Rehearsal(self.site, understanding=self._understanding) as shift:
+        with SimulatedStation(self.site, understanding=self._understanding) as shift:
             if card:
                 shift.say("send courier-1 to the pharmacy")
             shift.session.last_turn, began_s = None, time.perf_counter()
@@ -86,16 +86,16 @@ def stops_heard(site: Site, whisper: WhisperTranscriber) -> None:
     sentences = [text for _, text in rows]
     heard = [whisper.transcribe(sound).text for voice in VOICES for sound in spoken(sentences, voice)]
     understanding = understanding_for(site)
-    with Rehearsal(site, understanding=understanding) as shift:
+    with SimulatedStation(site, understanding=understanding) as shift:
         fleet = shift.station.fleet.snapshot()
 
-    def stopped(text: str, situation: Situation) -> set[str]:
+    def stopped(text: str, situation: DialogueContext) -> set[str]:
         meaning = understanding.understand(text, situation).meaning
-        return set(meaning.robots) if isinstance(meaning, Stop) else set()
+        return set(meaning.robots) if isinstance(meaning, StopOrder) else set()
 
     for label, moving in (("at rest", False), ("moving", True)):
         scenes = {r: replace(scene, state=replace(scene.state, moving=moving)) for r, scene in fleet.scenes.items()}
-        typed = Situation(scenes, duties=fleet.duties)
+        typed = DialogueContext(scenes, workloads=fleet.workloads)
         results = []
         for situation in (replace(typed, spoken=True), typed):
             right: Counter[str] = Counter()

@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 
 from console.station.station import Station
-from robots.recording import Level, LogRecord
+from robots.core.recording import Level, LogRecord
 from robots.sim.faults import known_faults
 
 ROBOTS, PLACES = 200, 24

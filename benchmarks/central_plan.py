@@ -4,26 +4,26 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from agents.fleet.goals.pool import Pool
-from agents.fleet.goals.radio import Radio
-from agents.fleet.jobs.board import Board
-from agents.fleet.jobs.claims import Claim
-from agents.fleet.jobs.council import Council, Team
+from agents.dispatch.message_log import MessageLog
+from agents.dispatch.pool import Pool
+from agents.dispatch.workcells.board import WorkcellBoard
+from agents.dispatch.workcells.claims import Claim
+from agents.dispatch.workcells.round_allocator import RoundAllocator, Team
 from memory.pool import PoolTable
 from memory.store import Store
 from robots.arms.forecast import foreseen
 from robots.arms.sight import Sight
 from robots.arms.survey import BenchSurvey
-from robots.clock import SimulatedClock
-from robots.message import Message
-from robots.workspace import Move, Setback, Survey
+from robots.core.clock import SimulatedClock
+from robots.core.message import Message
+from robots.core.workspace import Move, Setback, Survey
 
 MOST_ROUNDS = 200
 SEARCHES = 3
 """For a move that the motion planner refuses even alone."""
 
 
-class CentralPlan(Council):
+class CentralPlan(RoundAllocator):
     """It plans with the agents' own rules, on a bench where every move comes out as meant.
 
     A round that the motion planner refuses is made one move at a time. A move that is still refused, or that fails, is
@@ -62,9 +62,9 @@ class CentralPlan(Council):
 
 def _rounds(team: Team, survey: BenchSurvey) -> Iterator[list[Claim]]:
     clock, store = SimulatedClock(), Store()
-    board = Board(1, "", team.envelope.zone, Pool(PoolTable(store), clock))
+    board = WorkcellBoard(1, "", team.envelope.zone, Pool(PoolTable(store), clock))
     board.update(survey.tasks(team.envelope.job))
-    council = Council(replace(team, board=board, radio=Radio(lambda message: None, clock)), survey)
+    council = RoundAllocator(replace(team, board=board, messages=MessageLog(lambda message: None, clock)), survey)
     council.begin()
     for _ in range(MOST_ROUNDS):
         council.open_round(survey)

@@ -8,7 +8,7 @@ from random import Random
 from typing import Literal
 
 from benchmarks.hall import MIDDLE
-from console.station.rehearsal import Rehearsal
+from console.station.simulated import SimulatedStation
 from robots.sim.figures import BLUE, Colour, figure, under_umbrella
 from robots.sim.people import Looks
 from robots.site.model import Site
@@ -88,7 +88,7 @@ def _crossing(dice: Random, shirt: Colour, first: Colour, second: Colour) -> lis
 
 def play(site: Site, walks: list[Walk]) -> Outcome:
     """Judge one run by where the twin truly faces. It is wrong if it steers after another, or never settles."""
-    with Rehearsal(site, reading_s=READING_S) as shift:
+    with SimulatedStation(site, reading_s=READING_S) as shift:
         twin, people = shift.station.world.twins["dog"], shift.station.world.people
         twin.place(posture="standing")
         walkers = [people.add(twin.robot.zone, (0, 0), None, under_umbrella(Looks(figure(w.shirt)))) for w in walks]

@@ -10,15 +10,15 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from agents.dialogue.desk import Utterance
-from agents.fleet.goals.goal import Goal, Task, Teamwork
-from agents.fleet.goals.radio import Tally
-from agents.fleet.goals.run import Run
-from console.station.rehearsal import Rehearsal
-from console.station.requests import Confirm
-from grids.floor import direct_path
+from agents.dialogue.session import Utterance
+from agents.dispatch.goals.run import GoalRun
+from agents.dispatch.message_log import MessageCounts
+from agents.safety.envelope import Goal, GoalTask, Teamwork
+from console.protocol.requests import Confirm
+from console.station.simulated import SimulatedStation
 from grids.grid import Cell, Grid
-from robots.message import Message
+from grids.search.search_grid import direct_path
+from robots.core.message import Message
 from robots.sim.faults import known_faults
 from robots.sim.twin import Twin
 from robots.site.load import site_from
@@ -42,7 +42,7 @@ class Outcome:
     collisions: int
     pool_faults: int
     deadlocks: int
-    tally: Tally
+    tally: MessageCounts
 
 
 def floor(robots: int, seed: int, folder: Path) -> Site:
@@ -78,7 +78,7 @@ def floor(robots: int, seed: int, folder: Path) -> Site:
 
 
 class Trial:
-    def __init__(self, shift: Rehearsal, seed: int) -> None:
+    def __init__(self, shift: SimulatedStation, seed: int) -> None:
         self.shift, self._dice, self._world = shift, Random(seed), shift.station.world
         self._zone, self._twins = shift.station.site.zones["floor"], shift.station.world.twins
         couriers = [twin for twin in self._twins.values() if "deliver" in twin.robot.skills]
@@ -99,8 +99,8 @@ class Trial:
     def run(self, teamwork: Teamwork) -> Outcome:
         shift, manager = self.shift, self.shift.station.manager
         manager.teamwork = teamwork
-        tasks = tuple(Task("deliver", {"pickup": pickup, "dropoff": dropoff}) for pickup, dropoff in self._orders)
-        shift.session.desk.press(Utterance("a goal"), Goal(Message("the orders"), "floor", tasks))
+        tasks = tuple(GoalTask("deliver", {"pickup": pickup, "dropoff": dropoff}) for pickup, dropoff in self._orders)
+        shift.session.dialogue.press(Utterance("a goal"), Goal(Message("the orders"), "floor", tasks))
         shift.session.publish_card()
         assert shift.card is not None, shift.session.last_turn
         shift.send(Confirm(shift.card.id))
@@ -111,7 +111,7 @@ class Trial:
             shift.station.tick()
             shift.station.run_tasks()
             self._judge_distances()
-        assert isinstance(manager.last, Run)
+        assert isinstance(manager.last, GoalRun)
         wanted, crew = Counter[tuple[str | None, ...]](self._orders), manager.last.crew
         stranded = [task for task in manager.last.ledger.tasks if task.status == "stranded"]
         laden = [(self._orders[task.number], self._twins[task.robot or ""]) for task in stranded]
@@ -127,7 +127,7 @@ class Trial:
             collisions=self._collisions,
             pool_faults=self._audit_pool(crew.number) if teamwork.pool else 0,
             deadlocks=crew.traffic.deadlocks,
-            tally=crew.radio.tally,
+            tally=crew.messages.tally,
         )
 
     def _could_go_on(self, twin: Twin, order: tuple[str, ...]) -> bool:
@@ -223,5 +223,5 @@ def _touched(position: tuple[float, float]) -> set[Cell]:
 
 
 def run_fleet(robots: int, seed: int, teamwork: Teamwork) -> Outcome:
-    with TemporaryDirectory() as folder, Rehearsal(floor(robots, seed, Path(folder))) as shift:
+    with TemporaryDirectory() as folder, SimulatedStation(floor(robots, seed, Path(folder))) as shift:
         return Trial(shift, seed).run(teamwork)

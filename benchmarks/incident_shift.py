@@ -11,11 +11,11 @@ from random import Random
 from agents.incidents.answers import plan_lines
 from agents.incidents.findings import Diagnosis
 from agents.incidents.incident import Incident
-from console.station.events import Traced
-from console.station.rehearsal import Rehearsal
-from console.station.requests import Confirm, MarkStep
+from console.protocol.events import Traced
+from console.protocol.requests import Confirm, MarkStep
+from console.station.simulated import SimulatedStation
 from memory.store import Store
-from robots.clock import SimulatedClock
+from robots.core.clock import SimulatedClock
 from robots.sim.faults import Fault, Script, known_faults
 from robots.site.model import Site
 
@@ -106,11 +106,11 @@ def shift(site: Site, drawn: list[Scenario], store: Store | None, clock: Simulat
     for scenario in drawn:
         clock.advance(BETWEEN_S)
         seeded = replace(site, simulation=replace(site.simulation, seed=scenario.seed))
-        with Rehearsal(seeded, unasked=True, store=store, clock=clock) as rehearsal:
+        with SimulatedStation(seeded, unasked=True, store=store, clock=clock) as rehearsal:
             yield _play(rehearsal, scenario)
 
 
-def _play(rehearsal: Rehearsal, scenario: Scenario) -> Played:
+def _play(rehearsal: SimulatedStation, scenario: Scenario) -> Played:
     station = rehearsal.station
     station.supervisor.warm()
     rehearsal.run_until(lambda: False, 60 - scenario.driving_s, 1.0)
@@ -131,7 +131,7 @@ def _play(rehearsal: Rehearsal, scenario: Scenario) -> Played:
     return Played(scenario, first, proposed, ms, cured, incident.plans, len(incident.attempts), took_s)
 
 
-def _see_through(rehearsal: Rehearsal, incident: Incident, robot: str) -> None:
+def _see_through(rehearsal: SimulatedStation, incident: Incident, robot: str) -> None:
     """The operator says yes to every plan and does each step that is a person's, but gives no hint."""
     agent = rehearsal.station.fleet.agents[robot]
     while incident.phase != "closed" and rehearsal.clock.now() - incident.opened_s < _PATIENCE_S:

@@ -13,12 +13,12 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from console.station import requests
-from console.station.client import Client
-from console.station.errors import NoStation
-from console.station.events import CardUpdate, CardView, Closed, Diagnosed, Event, FleetUpdate, Said
-from console.station.handover_messages import AcceptHandover, AddNote, RecordsEvent, RecordsRefused
-from console.station.home import DEMO_SITE, Home
+from console.protocol import requests
+from console.protocol.client import Client
+from console.protocol.errors import NoStation
+from console.protocol.events import CardUpdate, CardView, Closed, Diagnosed, Event, FleetUpdate, Said
+from console.protocol.home import DEMO_SITE, Home
+from console.protocol.records import AcceptHandover, AddNote, RecordsEvent, RecordsRefused
 from memory.journal import Entry, Journal
 from memory.store import Store
 

@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from agents.fleet.fleet import Fleet
+from agents.execution.fleet import Fleet
 from benchmarks.busy_floor import ROBOTS, Disturbance
 from console.cli.main import run
 from console.station.station import Station

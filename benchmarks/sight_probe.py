@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from console.cli.main import run
+from robots.perception.tracking.crowd import Crowd
 from robots.sim.twin import Twin
-from robots.vision.tracking.crowd import Crowd
 
 
 def main(readings_file: str, *arguments: str) -> None:

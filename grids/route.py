@@ -15,7 +15,7 @@ OutOfTime = Callable[[], bool]
 
 
 @dataclass(frozen=True)
-class Entry:
+class SideEntry:
     """The cell is only ever entered from its neighbour on that side."""
 
     cell: Cell
@@ -33,7 +33,7 @@ class RouteRequest:
     """In an ordered route, whether a stop may be crossed before its turn."""
     via: tuple[Cell, ...] = ()
     """Waypoints, passed wherever that costs least. In an ordered route they keep their own order."""
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[SideEntry, ...] = ()
     keep_to: Side | None = None
     """A preference, not a rule: travel along this side is done as near to it as pays."""
 

@@ -4,7 +4,7 @@ import os
 import secrets
 from pathlib import Path
 
-from grids.files import InputError
+from backends.errors import InputError
 from memory.private_files import private_file
 from memory.store import Store, StoreError, check_store
 

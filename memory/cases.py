@@ -8,8 +8,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from memory.store import Store
-from robots.action import Action
-from robots.text import redact_all
+from robots.core.action import Action
+from robots.core.text import redact_all
 
 _BATCH = 5000
 
@@ -53,7 +53,7 @@ class Case:
     retired: bool = False
 
 
-class Card(NamedTuple):
+class CaseSummary(NamedTuple):
     """The part of a case that recall ranks by. A named tuple, because 100,000 are read at the start."""
 
     id: str
@@ -100,8 +100,8 @@ def new_id() -> str:
     return secrets.token_hex(6)
 
 
-def card_of(case: Case) -> Card:
-    return Card(*(getattr(case, name) for name in Card._fields))
+def card_of(case: Case) -> CaseSummary:
+    return CaseSummary(*(getattr(case, name) for name in CaseSummary._fields))
 
 
 class Cases:
@@ -145,8 +145,11 @@ class Cases:
         )
         return {name: count / len(words) for name, count in rows if count}
 
-    def cards(self) -> list[Card]:
-        return [Card(*row) for row in self._store.rows(f"SELECT {', '.join(Card._fields)} FROM cases ORDER BY at_s")]
+    def cards(self) -> list[CaseSummary]:
+        return [
+            CaseSummary(*row)
+            for row in self._store.rows(f"SELECT {', '.join(CaseSummary._fields)} FROM cases ORDER BY at_s")
+        ]
 
     def changed_s(self) -> dict[str, float]:
         return dict(self._store.rows("SELECT id, changed_s FROM cases"))

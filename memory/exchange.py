@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from grids.files import InputError
+from backends.errors import InputError
 from memory.cases import COLUMNS, Case
 from memory.private_files import private_file
 from memory.store import Store, StoreError

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from memory.store import Store
-from robots.text import redact_all
+from robots.core.text import redact_all
 
 EntryKind = Literal[
     "started",

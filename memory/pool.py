@@ -12,7 +12,7 @@ KEPT_GOALS = 200
 _COLUMNS = "section, key, version, goal, at_s, source, reason, value"
 
 
-class Row(NamedTuple):
+class PoolRow(NamedTuple):
     section: Section
     key: str
     version: int
@@ -31,26 +31,26 @@ class PoolTable:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def write(self, rows: Sequence[Row]) -> None:
+    def write(self, rows: Sequence[PoolRow]) -> None:
         # As one JSON text, since binding a round's values one by one takes many times as long.
         if rows:
-            cells = ", ".join(f"row[{column}]" for column in range(1, len(Row._fields) + 1))
+            cells = ", ".join(f"row[{column}]" for column in range(1, len(PoolRow._fields) + 1))
             source = """(SELECT unnest(from_json(?, '[["VARCHAR"]]')) AS row)"""
             text = json.dumps([[str(cell) for cell in row] for row in rows])
             self._store.rows(f"INSERT INTO pool ({_COLUMNS}) SELECT {cells} FROM {source}", [text])
 
-    def newest(self, goals: Collection[int]) -> list[Row]:
+    def newest(self, goals: Collection[int]) -> list[PoolRow]:
         """Of the robots, the environment and these goals. An entry whose newest version stands twice comes twice."""
         found = self._store.rows(
             f"SELECT {_COLUMNS} FROM pool WHERE list_contains(from_json(?, '[\"INTEGER\"]'), goal) "
             "QUALIFY version = max(version) OVER (PARTITION BY section, key)",
             [json.dumps([0, *goals])],
         )
-        return [Row(*row) for row in found]
+        return [PoolRow(*row) for row in found]
 
-    def versions(self, section: Section, key: str) -> list[Row]:
+    def versions(self, section: Section, key: str) -> list[PoolRow]:
         statement = f"SELECT {_COLUMNS} FROM pool WHERE section = ? AND key = ? ORDER BY version"
-        return [Row(*row) for row in self._store.rows(statement, [section, key])]
+        return [PoolRow(*row) for row in self._store.rows(statement, [section, key])]
 
     def goals(self) -> list[int]:
         return [goal for (goal,) in self._store.rows("SELECT DISTINCT goal FROM pool WHERE goal > 0 ORDER BY goal")]

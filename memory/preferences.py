@@ -6,7 +6,7 @@ import threading
 from dataclasses import astuple, dataclass, fields, replace
 from typing import TYPE_CHECKING
 
-from robots.text import redact_all
+from robots.core.text import redact_all
 
 if TYPE_CHECKING:
     from memory.store import Store

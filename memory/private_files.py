@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from grids.files import InputError
+from backends.errors import InputError
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import Any
 
 import duckdb
 
-from grids.files import InputError
+from backends.errors import InputError
 from memory.watermark import Watermark
 
 REOPEN_S, CLOSE_S = 1.0, 3.0

@@ -8,23 +8,23 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from grids.files import InputError
+from backends.errors import InputError
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
-    from robots.action import Command, Result
-    from robots.clock import Clock
-    from robots.driver import Driver
-    from robots.drivers.emulation.emulator import Emulator
-    from robots.message import Message
+    from robots.core.action import Command, Result
+    from robots.core.clock import Clock
+    from robots.core.driver import Driver
+    from robots.core.message import Message
+    from robots.core.state import RobotState
+    from robots.core.workspace import ReadLayout
+    from robots.emulators.emulator import Emulator
     from robots.sim.twin import Twin, TwinCommand
     from robots.sim.world import World
     from robots.site.model import Robot
     from robots.site.table import Table
     from robots.skills.skill import Need, Skill
-    from robots.state import RobotState
-    from robots.workspace import ReadLayout
 
 KINDS_GROUP = "watchfloor.kinds"
 EXTENSIONS_GROUP = "watchfloor.extensions"

@@ -1,28 +1,14 @@
 """The public Python interface: all that a package needs to add a robot kind, or a skill to an existing one."""
 
-from grids.files import InputError
+from backends.errors import InputError
 from grids.grid import Cell
-from robots.action import Aborted, Action, Args, Command, Result
-from robots.clock import Clock
-from robots.driver import Driver, Lens, Picture
-from robots.drivers.errand import Errand
-from robots.drivers.remote import LinkDown, RemoteDriver, Velocity
-from robots.kind import DriverType, Extension, Kind, Monitor
-from robots.message import Message, msg
-from robots.recording import Level, LogRecord
-from robots.sim.twin import Twin, Work
-from robots.site.model import Limits, Robot, Zone
-from robots.site.table import Table
-from robots.skills.arguments import Argument, Choice, Flag, Index, MapCell, PlaceName, Quantity, Unfit, Words
-from robots.skills.motion import SET_MODE, STOP, move, turn
-from robots.skills.navigation import Trip, goto, route
-from robots.skills.needs import BATTERY, CHARGED, CONNECTED, CONTROL_MODE, MISSION, MOTION, posture
-from robots.skills.single import sends
-from robots.skills.skill import Forecast, Need, Scene, Skill, Step
-from robots.state import RobotState
-from robots.trees.leaves import Leaf, Send
-from robots.trees.rig import Rig
-from robots.workspace import (
+from robots.core.action import Aborted, Action, Args, Command, Result
+from robots.core.clock import Clock
+from robots.core.driver import Driver, Lens, Picture
+from robots.core.message import Message, msg
+from robots.core.recording import Level, LogRecord
+from robots.core.state import RobotState
+from robots.core.workspace import (
     Figure,
     Handover,
     Layout,
@@ -38,6 +24,20 @@ from robots.workspace import (
     Workspace,
     WorkTask,
 )
+from robots.drivers.errand import Errand
+from robots.drivers.remote import LinkDown, RemoteDriver, Velocity
+from robots.kind import DriverType, Extension, Kind, Monitor
+from robots.sim.twin import Twin, Work
+from robots.site.model import Limits, Robot, Zone
+from robots.site.table import Table
+from robots.skills.arguments import Argument, Choice, Flag, Index, MapCell, PlaceName, Quantity, Unfit, Words
+from robots.skills.motion import SET_MODE, STOP, move, turn
+from robots.skills.navigation import Trip, goto, route
+from robots.skills.needs import BATTERY, CHARGED, CONNECTED, CONTROL_MODE, MISSION, MOTION, posture
+from robots.skills.single import sends
+from robots.skills.skill import Forecast, Need, Scene, Skill, Step
+from robots.trees.leaves import Leaf, Send
+from robots.trees.rig import Rig
 
 __all__ = [
     "BATTERY",

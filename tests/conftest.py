@@ -11,7 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from console.cli.main import run
-from console.station.home import DEMO_SITE
+from console.protocol.home import DEMO_SITE
 from robots.site.load import load_site
 
 settings.register_profile(
@@ -83,7 +83,7 @@ def site():
 def shared_parser(request, site, monkeypatch):
     """The demo's parser keeps no state, and building it would take most of a short test's time."""
     from console.station import understanding
-    from console.station.rehearsal import simulated_copy
+    from console.station.simulated import simulated_copy
 
     def once(given, embedder, build=understanding.Understanding):
         if simulated_copy(given) != simulated_copy(site) or request.node.get_closest_marker("full"):

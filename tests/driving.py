@@ -3,11 +3,11 @@
 import time
 from dataclasses import dataclass
 
-from console.station.events import CardUpdate, Diagnosed, FleetUpdate, Said
-from console.station.home import find_home
+from console.protocol.events import CardUpdate, Diagnosed, FleetUpdate, Said
+from console.protocol.home import find_home
+from console.protocol.requests import Confirm, Say
 from console.station.live import LiveStation
-from console.station.requests import Confirm, Say
-from robots.action import Command
+from robots.core.action import Command
 from robots.site.load import load_site
 
 PATIENCE_S = 30.0

@@ -36,7 +36,7 @@ class RedIsAPerson:
 
 def use_detector(monkeypatch, detector):
     monkeypatch.setattr("agents.incidents.cameras.sightings.locate", lambda name: None)
-    monkeypatch.setattr("robots.vision.people.load_detector", lambda name: detector)
+    monkeypatch.setattr("robots.perception.people.load_detector", lambda name: detector)
 
 
 def _message(kind, **fields):

@@ -10,8 +10,8 @@ import numpy as np
 from agents.incidents.findings import Attempt, Brief
 from agents.incidents.supervisor import stand_in
 from memory.cases import Case, Tried, new_id
-from robots.action import Action
-from robots.recording import Recording
+from robots.core.action import Action
+from robots.core.recording import Recording
 from robots.sim.faults import known_faults, written
 
 NOW_S = 1_800_000_000.0

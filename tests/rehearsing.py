@@ -1,14 +1,14 @@
 """A rehearsal whose drivers are watched, and ways to give it orders that need no parser."""
 
-from agents.dialogue.desk import Utterance
-from agents.dialogue.meaning import Order
-from console.station.events import Diagnosed, Said
-from console.station.rehearsal import Rehearsal
-from console.station.requests import Confirm
-from robots.action import Action
+from agents.dialogue.session import Utterance
+from agents.language.meaning import Order
+from console.protocol.events import Diagnosed, Said
+from console.protocol.requests import Confirm
+from console.station.simulated import SimulatedStation
+from robots.core.action import Action
 
 
-class Watched(Rehearsal):
+class Watched(SimulatedStation):
     def __init__(self, site, **options):
         super().__init__(site, operator="supervisor", **options)
         self.sent, self.halts = [], []
@@ -40,7 +40,7 @@ class Watched(Rehearsal):
         return self.orders(Action(robot, skill, args))
 
     def orders(self, *actions, **options):
-        self.session.desk.press(Utterance("an order"), Order(actions, **options))
+        self.session.dialogue.press(Utterance("an order"), Order(actions, **options))
         self.station.run_tasks()
         return self.session.last_turn
 
@@ -55,7 +55,7 @@ class Watched(Rehearsal):
         return work
 
     def journal(self, *kinds):
-        return [entry for entry in self.station.logbook.journal.since() if not kinds or entry.kind in kinds]
+        return [entry for entry in self.station.journal_writer.journal.since() if not kinds or entry.kind in kinds]
 
     def said(self, *kinds):
         return [event.text for event in self.events if isinstance(event, Said) and (not kinds or event.kind in kinds)]

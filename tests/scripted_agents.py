@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from agents.incidents.supervisor import Supervisor
 from memory.store import Store
-from robots.clock import SimulatedClock
-from robots.recording import Level, LogRecord
+from robots.core.clock import SimulatedClock
+from robots.core.recording import Level, LogRecord
 from tests.scripted_chat import ScriptedModel, ScriptedModels, use, uses
 
 MODULES = ("past_cases", "risk")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
-from agents.models import Models
+from agents.llm.models import Models
 from backends.chat.protocol import ChatError, ChatModel, ChatReply, ChatRequest, ToolUse, Usage
 from robots.site.model import Site
 from robots.site.settings import ModelSettings

@@ -12,7 +12,7 @@ from pathlib import Path
 from PIL import Image
 
 from backends.vision.hands import HandFinder, HandModel, load_hands
-from robots.vision.gestures.shapes import gestures_shown
+from robots.perception.gestures.shapes import gestures_shown
 
 
 def reading(finder: HandFinder, photo: Path) -> str:

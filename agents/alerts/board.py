@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from agents.alerts import lifecycle
-from agents.alerts.lifecycle import HAZARD, LINK, STOP, TOPICS, UNSAFE, Alert, Delivery, Priority, Shelf, State
+from agents.alerts.lifecycle import HAZARD, LINK, STOP, TOPICS, UNSAFE, Alert, AlertState, Delivery, Priority, Shelf
 
 CHATTER_TIMES, CHATTER_S = 3, 120.0
 FLOOD_OVER, FLOOD_ENDS_UNDER, FLOOD_S = 10, 5, 600.0
@@ -48,7 +48,7 @@ class AlertBoard:
     ) -> None:
         alerts = list(alerts)
         self._zones = zones or {}
-        self._alerts = {(alert.robot, alert.topic): alert for alert in alerts if alert.state != State.NORMAL}
+        self._alerts = {(alert.robot, alert.topic): alert for alert in alerts if alert.state != AlertState.NORMAL}
         self._outages = {outage.robot: outage for outage in outages}
         self._last_id = max((alert.id for alert in alerts), default=0)
         self._onsets_s: dict[tuple[str, str], deque[float]] = {}
@@ -168,7 +168,7 @@ class AlertBoard:
         if now_s is not None and not alert.muted and (earlier is None or alert.alarms > earlier.alarms):
             self._alarms_s.append(now_s)
         self._alerts[key], self._listed = alert, None
-        if alert.state == State.NORMAL:
+        if alert.state == AlertState.NORMAL:
             del self._alerts[key]
         if what:
             self.on_change(Change(what, alert, who))

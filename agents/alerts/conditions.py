@@ -4,9 +4,9 @@ import math
 
 from agents.alerts.board import AlertBoard
 from agents.alerts.lifecycle import BATTERY, HAZARD, HELP, LINK, STOP, STUCK, UNSAFE, Priority
-from agents.fleet.robot_agent import RobotAgent
+from agents.execution.robot_agent import RobotAgent
+from robots.core.state import WAITING, RobotState
 from robots.skills.stated import stated_s
-from robots.state import WAITING, RobotState
 
 FIRST_CONTACT_S = 10.0
 UNCONFIRMED_STOP_S = 2.0
@@ -21,7 +21,7 @@ Wrong = dict[str, tuple[Priority, str]]
 """By topic."""
 
 
-class Conditions:
+class AlertConditions:
     def __init__(self, agent: RobotAgent, board: AlertBoard, stuck_s: float, now_s: float) -> None:
         self._agent, self._board, self._stuck_s, self._began_s = agent, board, stuck_s, now_s
         self._halting_s: float | None = None

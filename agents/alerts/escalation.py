@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
-from agents.alerts.grouping import Group, grouped
+from agents.alerts.grouping import AlertGroup, grouped
+from agents.alerts.health_monitor import HealthMonitor
 from agents.alerts.lifecycle import Alert, Priority
-from agents.alerts.watch import Watch
 from agents.worker import Worker
 from backends.addresses import crosses_network_in_clear
 from backends.webhook import Webhook, WebhookError
-from robots.clock import Clock
+from robots.core.clock import Clock
+from robots.core.text import keep_secret, plain
 from robots.site.model import Alerting, Site
-from robots.text import keep_secret, plain
 
 RETRY_AFTER_S = (5.0, 30.0, 120.0, 600.0)
 LONGEST_CALL_S = 60.0
@@ -46,8 +46,10 @@ class _Call:
 class Escalation:
     """Only the station's loop calls it. One call is out at a time, on a worker, and carries all that is due."""
 
-    def __init__(self, site: Site, watch: Watch, worker: Worker, clock: Clock, say: Callable[[str, str], None]) -> None:
-        self._site, self._board, self._record = site, watch.board, watch.record
+    def __init__(
+        self, site: Site, health: HealthMonitor, worker: Worker, clock: Clock, say: Callable[[str, str], None]
+    ) -> None:
+        self._site, self._board, self._record = site, health.board, health.record
         self._worker, self._clock, self._say = worker, clock, say
         self._call: _Call | None = None
         self._retries: dict[tuple[str, str], tuple[int, float]] = {}
@@ -136,7 +138,7 @@ def _awaits_call(alert: Alert) -> bool:
     return alert.priority >= Priority.HIGH and alert.unanswered and alert.webhook in ("", "retrying")
 
 
-def _title(rows: Sequence[Group]) -> str:
+def _title(rows: Sequence[AlertGroup]) -> str:
     named = "; ".join(plain(row.title) + " (since cleared)" * row.cleared for row in rows[:MOST_NAMED])
     return named + f"; and {len(rows) - MOST_NAMED} more" * (len(rows) > MOST_NAMED)
 

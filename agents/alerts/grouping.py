@@ -18,7 +18,7 @@ _PLURALS = {
 
 
 @dataclass(frozen=True)
-class Group:
+class AlertGroup:
     key: Hashable
     """The same for as long as the row stands for the same thing."""
     causes: tuple[Alert, ...]
@@ -55,7 +55,7 @@ class Group:
         return f"{first.zone}: {len(self.causes)} robots {_PLURALS[first.topic]}{cause}"
 
 
-def grouped(alerts: Sequence[Alert], *, flood: bool) -> list[Group]:
+def grouped(alerts: Sequence[Alert], *, flood: bool) -> list[AlertGroup]:
     """Every alert is in exactly one group. The most pressing group comes first."""
     by_topic = {(alert.robot, alert.topic): alert for alert in alerts}
     causes: dict[Hashable, list[Alert]] = {}
@@ -64,7 +64,7 @@ def grouped(alerts: Sequence[Alert], *, flood: bool) -> list[Group]:
         root = _root(alert, by_topic)
         key = (root.zone, root.topic, _kind(root), root.cleared) if flood and root.topic != HAZARD else root.id
         (causes if root is alert else symptoms).setdefault(key, []).append(alert)
-    groups = (Group(key, tuple(own), tuple(symptoms.get(key, ()))) for key, own in causes.items())
+    groups = (AlertGroup(key, tuple(own), tuple(symptoms.get(key, ()))) for key, own in causes.items())
     return sorted(groups, key=lambda group: (group.cleared, -group.priority, not group.alarming, group.causes[0].id))
 
 

@@ -20,7 +20,7 @@ class Priority(IntEnum):
     """Only a hazard."""
 
 
-class State(StrEnum):
+class AlertState(StrEnum):
     UNACKNOWLEDGED = "unacknowledged"
     ACKNOWLEDGED = "acknowledged"
     CLEARED = "cleared"
@@ -67,14 +67,14 @@ class Alert:
     """Its robot is out of service."""
 
     @property
-    def state(self) -> State:
+    def state(self) -> AlertState:
         if self.muted:
-            return State.NORMAL if self.cleared else State.OUT_OF_SERVICE
+            return AlertState.NORMAL if self.cleared else AlertState.OUT_OF_SERVICE
         if self.shelf:
-            return State.SHELVED
+            return AlertState.SHELVED
         if self.acknowledged_by is not None:
-            return State.NORMAL if self.cleared else State.ACKNOWLEDGED
-        return State.CLEARED if self.cleared else State.UNACKNOWLEDGED
+            return AlertState.NORMAL if self.cleared else AlertState.ACKNOWLEDGED
+        return AlertState.CLEARED if self.cleared else AlertState.UNACKNOWLEDGED
 
     @property
     def unanswered(self) -> bool:

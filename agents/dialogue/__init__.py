@@ -1,1 +1,1 @@
-"""From the operator's words to a checked proposal, and the gate that holds the yes."""
+"""One operator's conversation with the station, and the card on their screen."""

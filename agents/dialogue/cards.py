@@ -2,9 +2,8 @@
 
 from collections.abc import Collection
 
-from agents.dialogue.gate import UNASKED_DEAF_S, Card
-
-HAZARD_URGENCY = 10
+from agents.safety.gate import UNASKED_DEAF_S, Card
+from agents.safety.proposal import HAZARD_URGENCY
 
 
 class Cards:

@@ -8,10 +8,7 @@ from functools import partial
 
 from agents.alerts.board import AlertBoard
 from agents.alerts.lifecycle import HAZARD, HELP, LINK
-from agents.dialogue.cards import HAZARD_URGENCY
-from agents.dialogue.proposal import Intent, Proposal, draft
-from agents.dialogue.proposals import Proposals
-from agents.fleet.fleet import Fleet
+from agents.execution.fleet import Fleet
 from agents.incidents.analysis import FOR_PEOPLE, Analysis
 from agents.incidents.findings import Brief, Diagnosis, FollowUp
 from agents.incidents.hazard_holds import HazardHolds
@@ -20,9 +17,11 @@ from agents.incidents.incident import SUPERVISOR, Audience, Incident
 from agents.incidents.solver.task import EMERGENCIES
 from agents.incidents.supervisor import Supervisor
 from agents.incidents.wording import HOW_TO_RELEASE
-from agents.logbook import Logbook
+from agents.journal_writer import JournalWriter
+from agents.safety.proposal import HAZARD_URGENCY, Intent, Proposal, draft
+from agents.safety.proposals import Proposals
 from agents.worker import Worker
-from robots.clock import Clock
+from robots.core.clock import Clock
 from robots.skills.check import Refusal
 
 # What can hurt someone goes before a robot that is out of reach, and that before one that merely waits.
@@ -38,7 +37,7 @@ class Advice:
     board: AlertBoard
     fleet: Fleet
     proposals: Proposals
-    logbook: Logbook
+    journal_writer: JournalWriter
     worker: Worker
     clock: Clock
     audience: Audience
@@ -175,7 +174,7 @@ class Advice:
     def _adopt(self, incident: Incident, diagnosis: Diagnosis) -> None:
         incident.diagnosis, analysis = diagnosis, diagnosis.analysis
         detail = {"cause": analysis.cause, "confidence": analysis.confidence}
-        self.logbook.write("incident", SUPERVISOR, analysis.summary, incident.robot, incident.number, **detail)
+        self.journal_writer.write("incident", SUPERVISOR, analysis.summary, incident.robot, incident.number, **detail)
         self._bring_up(incident)
         self.audience.diagnosed(incident)
         if incident.robot and incident.phase != "closed":

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from agents.trace import ToolCall
-from robots.recording import Level
+from robots.core.recording import Level
 
 Cause = Literal[
     "localization",

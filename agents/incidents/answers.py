@@ -7,7 +7,7 @@ from agents.incidents.analyst.tools import call_tool
 from agents.incidents.findings import Brief, Diagnosis
 from agents.incidents.wording import ago, listed, quoted, spoken, sureness
 from agents.trace import ToolCall
-from robots.action import Action
+from robots.core.action import Action
 from robots.skills.check import Checked, check_actions
 from robots.skills.skill import Scene
 

@@ -12,10 +12,10 @@ from agents.incidents.findings import Attempt, Brief, Diagnosis
 from agents.incidents.hindsight import Looks
 from agents.incidents.wording import clipped, is_part_of, quoted
 from memory.cases import Case, Tried, new_id
-from robots.clock import Clock
-from robots.recording import Recording
+from robots.core.clock import Clock
+from robots.core.recording import Recording
+from robots.core.text import plain
 from robots.site.model import Site
-from robots.text import plain
 
 OPEN = "open"
 """The outcome of a case that an operator has commented on before its end."""

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from memory.preferences import Preference
-from robots.action import Action
+from robots.core.action import Action
 
 if TYPE_CHECKING:
     from agents.incidents.analysis import Analysis, Cause
-    from robots.recording import Recording
+    from robots.core.recording import Recording
     from robots.skills.skill import Scene
 
 SUPERVISOR, ANALYST, ARCHIVIST, SOLVER = "Supervisor", "Analyst", "Archivist", "Solver"

@@ -5,19 +5,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import islice, product
 
-from agents.dialogue.proposals import Proposals
-from agents.fleet.fleet import Fleet
-from agents.fleet.keep_outs import MOST_CELLS
-from agents.fleet.robot_agent import RobotAgent
+from agents.execution.fleet import Fleet
+from agents.execution.keep_outs import MOST_CELLS
+from agents.execution.robot_agent import RobotAgent
 from agents.incidents.analyst.templates import masked
 from agents.incidents.wording import HOW_TO_RELEASE, clipped, counted
-from agents.logbook import STATION, Logbook
+from agents.journal_writer import STATION, JournalWriter
+from agents.safety.proposals import Proposals
 from grids.grid import Cell
-from robots.clock import Clock
-from robots.message import msg
+from robots.core.clock import Clock
+from robots.core.message import msg
+from robots.core.text import plain, redact
 from robots.site.model import Zone
 from robots.skills.skill import Scene
-from robots.text import plain, redact
 
 CLEARANCE_M = 2.0
 LEAST_CELLS = 1.5
@@ -57,12 +57,23 @@ class HazardHolds:
     """A hazard is in the journal, and so outlasts a restart. Only the station's loop calls it."""
 
     def __init__(
-        self, fleet: Fleet, proposals: Proposals, logbook: Logbook, clock: Clock, say: Callable[[str, str], None]
+        self,
+        fleet: Fleet,
+        proposals: Proposals,
+        journal_writer: JournalWriter,
+        clock: Clock,
+        say: Callable[[str, str], None],
     ) -> None:
-        self._fleet, self._proposals, self._logbook, self._clock, self._say = fleet, proposals, logbook, clock, say
+        self._fleet, self._proposals, self._journal_writer, self._clock, self._say = (
+            fleet,
+            proposals,
+            journal_writer,
+            clock,
+            say,
+        )
         self._hazards: dict[str, _Hazard] = {}
         self._graces: dict[str, _Grace] = {}
-        for entry in logbook.journal.latest("hazard"):
+        for entry in journal_writer.journal.latest("hazard"):
             if entry.robot in fleet.agents and (detail := entry.detail)["held"]:
                 area, centre = {(row, col) for row, col in detail["area"]}, detail["centre"]
                 hazard = _Hazard(set(detail["known"]), area, centre and tuple(centre), detail["whole_zone"], True)
@@ -100,7 +111,7 @@ class HazardHolds:
         report, agent.hazard, zone, keep_outs = agent.hazard, "", agent.robot.zone, self._fleet.keep_outs
         self._stop_unless_landing(agent, hazard)
         agent.drop_jobs("cancelled", msg("Its hazard was released."))
-        self._logbook.write("hazard", operator, f"released: {finding}", robot, held=False, report=report)
+        self._journal_writer.write("hazard", operator, f"released: {finding}", robot, held=False, report=report)
         others = [other.area for name, other in self._hazards.items() if self._fleet.agents[name].robot.zone is zone]
         if opened := (keep_outs.for_hazards[zone.name] & hazard.area).difference(*others):
             keep_outs.lift(zone.name, opened, operator)
@@ -171,7 +182,7 @@ class HazardHolds:
         return line + f" Also on hold: {', '.join(near)}." * bool(near)
 
     def _write(self, agent: RobotAgent, hazard: _Hazard) -> None:
-        self._logbook.write(
+        self._journal_writer.write(
             "hazard",
             STATION,
             f"held: {agent.hazard}",

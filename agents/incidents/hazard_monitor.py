@@ -10,8 +10,8 @@ from agents.incidents.analyst.knowledge import HazardKnowledge, load_hazard_know
 from agents.incidents.analyst.templates import fold
 from agents.incidents.hazard_holds import HazardHolds, Report
 from agents.worker import Worker
-from grids.files import InputError
-from robots.recording import Level, LogRecord
+from backends.errors import InputError
+from robots.core.recording import Level, LogRecord
 
 _Lines = dict[str, list[LogRecord]]
 """By robot."""

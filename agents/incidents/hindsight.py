@@ -6,7 +6,7 @@ from typing import Self
 
 from agents.incidents.analysis import FOR_PEOPLE, Analysis, Cause, Evidence
 from agents.incidents.analyst.verdict import SURE
-from robots.recording import LogRecord, Recording
+from robots.core.recording import LogRecord, Recording
 
 _NO_FAULT = ("none", "unknown")
 _NUMBER = re.compile(r"\d+")

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Literal, Protocol
 
-from agents.fleet.work import Work
+from agents.execution.work import Work
 from agents.incidents.findings import Attempt, Brief, Diagnosis
-from robots.action import Action
-from robots.recording import Recording
+from robots.core.action import Action
+from robots.core.recording import Recording
 from robots.skills.skill import Scene
 
 SUPERVISOR = "Supervisor"

@@ -13,11 +13,11 @@ from pydantic import Field
 from agents.incidents.analysis import Cause
 from agents.incidents.solver.playbooks import Pattern
 from agents.incidents.wording import clipped, spoken
-from grids.files import InputError
-from robots.action import Action
+from backends.errors import InputError
+from robots.core.action import Action
+from robots.core.text import did_you_mean, plain
 from robots.site.table import Table
 from robots.site.tomlfile import read_toml, validated
-from robots.text import did_you_mean, plain
 
 SITE_FILE = "incident-phrases.toml"
 MAX_CHARACTERS = 1000

@@ -6,21 +6,20 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 
-from agents.alerts.handling import Refused, checked_reason
+from agents.alerts.health_monitor import HealthMonitor
 from agents.alerts.lifecycle import HAZARD, HELP, LINK, Alert
-from agents.alerts.watch import Watch
-from agents.dialogue.office import AsideReader
-from agents.dialogue.proposal import Proposal
-from agents.fleet.work import Work
+from agents.alerts.operator_actions import AlertActionRefused, checked_reason
+from agents.execution.work import Work
 from agents.incidents.advice import Advice
 from agents.incidents.findings import Brief, Outcome
 from agents.incidents.hazard_monitor import HazardMonitor
 from agents.incidents.hindsight import kind_of
 from agents.incidents.incident import SUPERVISOR, Incident
-from agents.incidents.subjects import Subjects
+from agents.incidents.subjects import FollowUpReader, Subjects
 from agents.incidents.wording import HOW_TO_RELEASE
-from robots.message import msg
-from robots.recording import Recording
+from agents.safety.proposal import Proposal
+from robots.core.message import msg
+from robots.core.recording import Recording
 from robots.skills.skill import Scene, Step
 
 OBSERVE_S = 3.0
@@ -36,13 +35,13 @@ LOOK_RECORDS_S = 1000
 class Incidents:
     """Only the station's loop calls it."""
 
-    def __init__(self, advice: Advice, watch: Watch, monitor: HazardMonitor) -> None:
-        self._advice, self._watch, self._monitor = advice, watch, monitor
-        self._fleet, self._logbook, self._clock = advice.fleet, advice.logbook, advice.clock
-        self._numbers = count(self._logbook.journal.last_number("incident") + 1)
+    def __init__(self, advice: Advice, health: HealthMonitor, monitor: HazardMonitor) -> None:
+        self._advice, self._health, self._monitor = advice, health, monitor
+        self._fleet, self._journal_writer, self._clock = advice.fleet, advice.journal_writer, advice.clock
+        self._numbers = count(self._journal_writer.journal.last_number("incident") + 1)
         self.open: dict[str, Incident] = {}
         self._subjects = Subjects(advice, self.open)
-        watch.on_raised.append(self._alerted)
+        health.on_raised.append(self._alerted)
         self._fleet.on_dispatch.append(self._dispatched)
         self._fleet.on_started.append(self._started)
         advice.proposals.on_declined.append(self._declined)
@@ -53,7 +52,7 @@ class Incidents:
 
     def open_recording(self, recording: Recording, scene: Scene, operator: str) -> None:
         number = next(self._numbers)
-        self._logbook.write("incident", operator, f"opened {recording.name}", ref=number)
+        self._journal_writer.write("incident", operator, f"opened {recording.name}", ref=number)
         incident = Incident(number, None, Brief(recording, scene, incident=number), self._clock.now())
         self._subjects.turn_to(incident, operator)
         self._advice.diagnose(incident)
@@ -70,19 +69,19 @@ class Incidents:
         return next(iter(self._advice.open_proposals(incident)), None)
 
     def release(self, robot: str, shown: str, finding: str, operator: str) -> None:
-        """End a robot's hazard on a person's word. Raises `Refused`."""
-        agent, board = self._fleet.agents.get(robot), self._watch.board
+        """End a robot's hazard on a person's word. Raises `AlertActionRefused`."""
+        agent, board = self._fleet.agents.get(robot), self._health.board
         if agent is None or not agent.hazard or (alert := board.active(robot, HAZARD)) is None:
-            raise Refused(f"{robot[:40]} is not held for a hazard.")
+            raise AlertActionRefused(f"{robot[:40]} is not held for a hazard.")
         if not (shown == alert.text and shown.endswith(agent.hazard)):
-            raise Refused(f"{robot} has reported another hazard since: “{agent.hazard}”. It stays held.")
+            raise AlertActionRefused(f"{robot} has reported another hazard since: “{agent.hazard}”. It stays held.")
         if agent.coming_to_rest:
-            raise Refused(f"{robot} is still coming to rest.")
+            raise AlertActionRefused(f"{robot} is still coming to rest.")
         still_reported = self._advice.holds.release(robot, checked_reason(finding), operator)
         board.acknowledge([alert.id], operator)
         board.clear(robot, HAZARD, self._clock.now())
-        self._watch.record.write()
-        self._watch.forget_logs(robot)
+        self._health.record.write()
+        self._health.forget_logs(robot)
         if incident := self.open.get(robot):
             incident.operator = operator
             self._advice.withdraw(incident, "the hazard was released")
@@ -93,16 +92,16 @@ class Incidents:
         if other := self._opening_alert(robot):
             self._alerted(replace(other, text=agent.link.state().trouble or other.text))
 
-    def about(self, card_incident: int | None, selected: str | None, turned_s: float, operator: str) -> AsideReader:
+    def about(self, card_incident: int | None, selected: str | None, turned_s: float, operator: str) -> FollowUpReader:
         return self._subjects.reader(card_incident, selected, turned_s, operator)
 
     def tick(self) -> None:
-        self._monitor.read(self._watch.arrived, {r: a.link.state().trouble for r, a in self._fleet.agents.items()})
+        self._monitor.read(self._health.arrived, {r: a.link.state().trouble for r, a in self._fleet.agents.items()})
         self._advice.holds.tick()
         for robot, incident in list(self.open.items()):
             self._advice.heed_preferences(incident)
             well = self._is_well(robot)
-            if incident.work is None and any(self._watch.board.chatters(robot, topic) for topic in (HELP, LINK)):
+            if incident.work is None and any(self._health.board.chatters(robot, topic) for topic in (HELP, LINK)):
                 well = False
             every_s = max(LOOK_EVERY_S, len(incident.brief.recording.records) / LOOK_RECORDS_S)
             due = self._clock.now() - incident.looked_s >= every_s and not _is_hazard(incident)
@@ -131,9 +130,9 @@ class Incidents:
             agent, number = self._fleet.agents[alert.robot], next(self._numbers)
             if not (agent.coming_to_rest or agent.hazard):
                 agent.drop_jobs("failed", msg("It called for help: {alert}.", alert=alert.text))
-            brief = Brief(self._watch.capture(alert.robot), agent.scene(), alert.text, number, live=True)
+            brief = Brief(self._health.capture(alert.robot), agent.scene(), alert.text, number, live=True)
             self.open[alert.robot] = incident = Incident(number, alert.robot, brief, self._clock.now())
-            self._logbook.write("incident", SUPERVISOR, f"opened: {alert.text}", alert.robot, number)
+            self._journal_writer.write("incident", SUPERVISOR, f"opened: {alert.text}", alert.robot, number)
             self._advice.diagnose(incident)
         elif _is_hazard(incident) and (alert.topic != HAZARD or self._knows(incident, alert)):
             self._advice.explain(incident)
@@ -151,7 +150,7 @@ class Incidents:
         return not (self._opening_alert(robot) or self._fleet.agents[robot].hazard)
 
     def _opening_alert(self, robot: str) -> Alert | None:
-        return next(filter(None, (self._watch.board.active(robot, topic) for topic in OPENING)), None)
+        return next(filter(None, (self._health.board.active(robot, topic) for topic in OPENING)), None)
 
     def _knows(self, incident: Incident, alert: Alert) -> bool:
         """Whether the hazard's alert needs no new plan: its own diagnosis raised it, or a person is at the robot."""
@@ -162,16 +161,16 @@ class Incidents:
         self._advice.diagnose(incident)
 
     def _fresh_brief(self, incident: Incident, robot: str) -> Brief:
-        return incident.briefed(self._watch.capture(robot), self._fleet.agents[robot].scene())
+        return incident.briefed(self._health.capture(robot), self._fleet.agents[robot].scene())
 
     def _started(self, work: Work) -> None:
         authorisation = work.authorisation
         for incident in filter(None, map(self.open.get, authorisation.proposal.permits)):
             if authorisation.by_person:
                 incident.operator = authorisation.by
-                for alert in self._watch.board.listed():
+                for alert in self._health.board.listed():
                     if alert.incident == incident.number:
-                        self._watch.acknowledge(alert.id, authorisation.by)
+                        self._health.acknowledge(alert.id, authorisation.by)
             if authorisation.proposal.intent.incident == incident.number:
                 self._advice.withdraw(incident, "another plan was confirmed")
                 incident.phase, incident.work, incident.settled_s = "recovering", work, None
@@ -269,7 +268,7 @@ class Incidents:
         incident.phase = "closed"
         del self.open[incident.robot or ""]
         took_s = self._clock.now() - incident.opened_s
-        self._logbook.write("incident", SUPERVISOR, outcome, incident.robot, incident.number, seconds=took_s)
+        self._journal_writer.write("incident", SUPERVISOR, outcome, incident.robot, incident.number, seconds=took_s)
         good = outcome == "recovered"
         texts = {"recovered": f"Recovered after {took_s:.0f} s.", "interrupted": "Its hazard is over."}
         text = texts.get(outcome, "No plan helped. It needs a technician.")

@@ -8,8 +8,8 @@ from agents.incidents.analysis import FOR_PEOPLE, Analysis, Cause, Evidence
 from agents.incidents.findings import Brief, Plan
 from agents.incidents.solver.task import Task
 from agents.incidents.wording import listed, remedy_name, spoken
-from robots.action import Action
-from robots.recording import Level
+from robots.core.action import Action
+from robots.core.recording import Level
 
 STATE_SOURCE = "robot state"
 STATE_CONFIDENCE = 0.7

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from grids.files import InputError
+from backends.errors import InputError
 from grids.grid import Grid
+from robots.core.state import RobotState
+from robots.core.text import did_you_mean
 from robots.kind import load_kind
 from robots.site.model import Limits, Place, Robot, Site, Zone
 from robots.skills.person import PERSON_STEPS
 from robots.skills.skill import Scene
-from robots.state import RobotState
-from robots.text import did_you_mean
 
 STAND_IN = "the robot"
 _KIND = "delivery"

@@ -10,8 +10,8 @@ from agents.incidents.phrases import Phrases, Vocabulary, folded, sentence
 from agents.incidents.wording import listed
 from memory.cases import new_id
 from memory.preferences import Preference, Preferences
+from robots.core.text import did_you_mean
 from robots.site.model import Site
-from robots.text import did_you_mean
 
 NOTHING_LIFTED = "Nothing was lifted."
 _NOT_A_MATTER_OF_TASTE = {"land", "move", "escalate"}

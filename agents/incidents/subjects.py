@@ -4,12 +4,25 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
-from agents.dialogue.office import Aside, AsideReader
 from agents.incidents.advice import Advice
 from agents.incidents.findings import FollowUp
 from agents.incidents.followups import robots_named
 from agents.incidents.incident import Incident
-from robots.text import plain
+from robots.core.text import plain
+
+
+@dataclass(frozen=True)
+class FollowUpReply:
+    """The reply to words that were about an incident, not an order."""
+
+    lines: tuple[str, ...]
+    apply: Callable[[], None] = lambda: None
+    """Runs on the station's loop."""
+
+
+FollowUpReader = Callable[[str, Callable[[], bool]], FollowUpReply | None]
+"""Given the words, and a way to ask whether the person has interrupted."""
+
 
 STUDY_S = 900.0
 """How long a recording, or an incident that has ended, stays the subject after it was last spoken of."""
@@ -33,7 +46,7 @@ class Subjects:
     def turn_to(self, incident: Incident, operator: str) -> None:
         self._focus[operator] = _Focus(incident, self._advice.clock.now())
 
-    def reader(self, card_incident: int | None, selected: str | None, turned_s: float, operator: str) -> AsideReader:
+    def reader(self, card_incident: int | None, selected: str | None, turned_s: float, operator: str) -> FollowUpReader:
         """The function runs off the loop, on the incidents as they are now."""
         supervisor, subject = self._advice.supervisor, self._subject(card_incident, selected, turned_s, operator)
         ended = None if subject else self._just_ended(operator)
@@ -41,7 +54,7 @@ class Subjects:
         views = {each: (replace(each.brief, cameras=each.cameras), each.diagnosis) for each in known if each.diagnosis}
         robots = [brief.scene.robot for each, (brief, _) in views.items() if each.robot]
 
-        def reply(text: str, interrupted: Callable[[], bool]) -> Aside | None:
+        def reply(text: str, interrupted: Callable[[], bool]) -> FollowUpReply | None:
             named = robots_named(robots, text)
             for incident, (brief, diagnosis) in views.items():
                 # A rating or a correction can only be for the incident; a bare "why?" may be about what came since.
@@ -49,9 +62,11 @@ class Subjects:
                 meant = incident is subject or incident.robot in named or afterword
                 if meant and (follow_up := supervisor.follow_up(text, brief, diagnosis, operator, interrupted)):
                     heading = f"About incident {incident.number}, {plain(incident.subject)}:"
-                    return Aside((heading, *follow_up.lines), partial(self._answered, incident, follow_up, operator))
+                    return FollowUpReply(
+                        (heading, *follow_up.lines), partial(self._answered, incident, follow_up, operator)
+                    )
             kept = supervisor.prefer(text, operator)
-            return Aside((kept,), self._heed_preferences) if kept else None
+            return FollowUpReply((kept,), self._heed_preferences) if kept else None
 
         return reply
 

@@ -38,13 +38,13 @@ from agents.incidents.solver.task import Task
 from agents.incidents.standin import stand_in
 from agents.incidents.standing import NOTHING_LIFTED, Wish, WishReader, keep_wish
 from agents.incidents.wording import clipped, counted, listed, quoted, remedy_name, spoken, tally
-from agents.models import Models
+from agents.llm.models import Models
 from agents.trace import AgentMessage, ToolCall, Tracer
 from backends.embeddings import Embedder
-from grids.files import InputError
+from backends.errors import InputError
 from memory.store import Store, StoreError
-from robots.action import Action
-from robots.clock import CalendarClock, Clock
+from robots.core.action import Action
+from robots.core.clock import CalendarClock, Clock
 from robots.site.model import Site
 
 __all__ = ["Supervisor", "stand_in"]

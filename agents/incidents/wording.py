@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from agents.incidents.analysis import Evidence
 from agents.incidents.findings import TrackRecord
-from robots.action import Action
+from robots.core.action import Action
 
 RETRY = "retry_mission"
 HOW_TO_RELEASE = "Once it is safe, release it: F2, then r on its alert."

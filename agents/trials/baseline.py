@@ -8,11 +8,11 @@ from typing import Literal
 
 from agents.trials.course import Course, Prompt, written
 from agents.trials.knowledge import DATA
-from grids.files import InputError
+from backends.errors import InputError
 from grids.grid import Cell
-from grids.planner import plan_route
 from grids.route import SIDES, NoRoute, Route, RouteRequest
-from grids.spelled import corners
+from grids.search.planner import plan_route
+from grids.search.spelled import corners
 from robots.site.table import Table
 from robots.site.tomlfile import read_toml, validated
 from robots.skills.navigation import SEARCH_S, deadline

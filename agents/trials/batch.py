@@ -14,7 +14,7 @@ from agents.trials.results import Trial
 from agents.trials.trial import Attendance, Planner
 from agents.trials.views import Question
 from agents.worker import settled
-from grids.files import InputError
+from backends.errors import InputError
 
 MAX_TRIALS = 20_000
 

@@ -5,18 +5,18 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from agents.dialogue.imagined import one_robot_site
-from agents.dialogue.meaning import Answer, Order, Unclear, Unsupported
-from agents.dialogue.understanding.builtin import Understanding
+from agents.dialogue.virtual_site import one_robot_site
+from agents.language.meaning import Answer, Order, Unclear, Unsupported
+from agents.language.parser.builtin import Understanding
 from agents.trials.course import Course, Prompt
 from agents.trials.knowledge import Knowledge
 from agents.trials.results import BUILTIN, Trial
 from agents.trials.trial import Attendance, judged
 from backends.chat.protocol import Usage
-from grids.maps import Map
-from grids.score import Plan
-from grids.spelled import corners
-from robots.message import Message
+from grids.formats.load import Map
+from grids.scoring import WrittenPlan
+from grids.search.spelled import corners
+from robots.core.message import Message
 from robots.skills.check import Checked, Lacking, check_actions
 
 
@@ -35,13 +35,13 @@ class BuiltinPlanner:
         """One attempt: it would answer the same again."""
         with self._one_at_a_time:
             began_s = time.perf_counter()
-            plan = Plan(failure="cancelled") if attendance.cancelled() else self._plan(prompt.text)
+            plan = WrittenPlan(failure="cancelled") if attendance.cancelled() else self._plan(prompt.text)
             usage = Usage(time.perf_counter() - began_s)
         lines = [f"move_to_cell row={row} col={col}" for row, col in plan.targets] or [f"FAIL {plan.failure}"]
         attempt = replace(judged(plan, prompt, self._course), reply="\n".join(lines), usage=usage)
         return Trial(self.name, prompt, self._knowledge.class_of(prompt.text), repeat, (attempt,))
 
-    def _plan(self, text: str) -> Plan:
+    def _plan(self, text: str) -> WrittenPlan:
         match self._understanding.understand(text, self._situation).meaning:
             case Order(actions):
                 outcome = check_actions(actions, self._situation.scenes)
@@ -50,15 +50,15 @@ class BuiltinPlanner:
             case Unsupported(lines) | Answer(lines):
                 return _failed(*lines)
             case _:
-                return Plan(failure="It is not a request for a route.")
+                return WrittenPlan(failure="It is not a request for a route.")
         if isinstance(outcome, Lacking):
             return _failed(outcome.question)
         if not isinstance(outcome, Checked):
             return _failed(*outcome.reasons)
         if not (cells := [cell for step in outcome.steps for cell in step.forecast.path[1:]]):
             return _failed(*outcome.already)
-        return Plan(tuple(corners((self._course.start, *cells))))
+        return WrittenPlan(tuple(corners((self._course.start, *cells))))
 
 
-def _failed(*reasons: Message) -> Plan:
-    return Plan(failure=" ".join(map(str, reasons)))
+def _failed(*reasons: Message) -> WrittenPlan:
+    return WrittenPlan(failure=" ".join(map(str, reasons)))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from grids.files import InputError
+from backends.errors import InputError
 from grids.grid import Cell, Grid
 
 MAX_COURSE_CELLS = 256 * 256

@@ -10,10 +10,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from agents.trials.results import Attempt, Trial
-from grids.files import InputError
-from grids.score import POINTS
+from backends.errors import InputError
+from grids.scoring import POINTS
 from memory.private_files import private_file
-from robots.text import csv_cell, redact
+from robots.core.text import csv_cell, redact
 
 SUFFIXES = (".jsonl", ".csv")
 

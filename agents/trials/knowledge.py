@@ -11,7 +11,7 @@ from typing import Literal, get_args
 from pydantic import Field
 
 from agents.trials.course import PromptClass
-from grids.files import InputError
+from backends.errors import InputError
 from robots.site.table import Table
 from robots.site.tomlfile import read_toml, validated
 

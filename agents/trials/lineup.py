@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from agents.models import Models
+from agents.llm.models import Models
 from agents.trials.batch import Batch
 from agents.trials.course import Course, Prompt
 from agents.trials.knowledge import load_knowledge
@@ -13,10 +13,10 @@ from agents.trials.prompt_files import read_prompts
 from agents.trials.results import BUILTIN
 from agents.trials.trial import ModelPlanner, Planner
 from backends.chat.protocol import ChatModel
-from grids.files import InputError
-from grids.maps import Map
+from backends.errors import InputError
+from grids.formats.load import Map
+from robots.core.text import did_you_mean
 from robots.site.model import Site
-from robots.text import did_you_mean
 
 AGENT = "planner"
 

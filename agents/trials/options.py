@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from grids.files import InputError
+from backends.errors import InputError
 
 LIMITS: Mapping[str, tuple[int, int]] = {
     "repairs": (0, 10),

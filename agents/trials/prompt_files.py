@@ -8,8 +8,9 @@ from itertools import islice
 from pathlib import Path
 
 from agents.trials.course import Course, Prompt
-from grids.files import InputError, parse_json, read_text, repeated_key
-from robots.text import did_you_mean, plain
+from backends.errors import InputError
+from backends.files import parse_json, read_text, repeated_key
+from robots.core.text import did_you_mean, plain
 
 MAX_FILE_BYTES = 4 * 2**20
 MAX_PROMPTS = 2000

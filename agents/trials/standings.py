@@ -8,7 +8,7 @@ from agents.trials.course import Course, PromptClass
 from agents.trials.results import BUILTIN, Attempt, Outcome, Trial
 from agents.trials.views import Group, Heat, ModelStandings, Rates, Standings
 from grids.grid import Cell
-from grids.score import POINTS
+from grids.scoring import POINTS
 from grids.verify import covered
 
 MOST_ADMISSIONS = 3

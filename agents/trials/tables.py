@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from agents.trials.heatmaps import heatmap_lines
 from agents.trials.views import Group, ModelStandings, Standings
-from grids.score import POINTS
+from grids.scoring import POINTS
 
 BAR_MARKS = 24
 MAX_NAME = 24

@@ -11,8 +11,8 @@ from agents.trials.options import Options
 from agents.trials.results import Attempt, Guidance, Trial
 from agents.trials.views import Question
 from backends.chat.protocol import ChatError, ChatMessage, ChatModel, ChatReply, ChatRequest
-from grids.files import InputError
-from grids.score import Plan, parse_plan, score_plan
+from backends.errors import InputError
+from grids.scoring import WrittenPlan, parse_plan, score_plan
 from grids.verify import Violation
 
 GUIDANCE_AT = 2
@@ -116,7 +116,7 @@ class ModelPlanner:
         return "\n\n".join([*parts, say("again", start=written(self.course.start))])
 
 
-def judged(plan: Plan, prompt: Prompt, course: Course) -> Attempt:
+def judged(plan: WrittenPlan, prompt: Prompt, course: Course) -> Attempt:
     if plan.failure is not None:
         return Attempt("refusal", note=plan.failure)
     stops = [course.checkpoints[name] for name in prompt.checkpoints]

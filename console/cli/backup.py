@@ -8,8 +8,8 @@ import click
 
 from console.cli.options import Choices, json_option, print_json, print_text, site_options
 from console.cli.signing import operator_name, operator_option
-from console.station.access import records_access
-from console.station.handover_messages import BackedUp, BackUp
+from console.cli.store_access import records_access
+from console.protocol.records import BackedUp, BackUp
 
 
 @click.command("backup")

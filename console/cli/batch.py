@@ -16,8 +16,8 @@ from agents.trials.standings import standings_of
 from agents.trials.views import Question, Standings
 from console.cli.options import Choices, json_option, print_json, print_text, site_and_model_options
 from console.cli.planning.maps import MapChoice, map_options
-from console.station.home import DEMO_SITE
-from grids.maps import Map
+from console.protocol.home import DEMO_SITE
+from grids.formats.load import Map
 
 if TYPE_CHECKING:
     from agents.trials.batch import Batch
@@ -69,7 +69,7 @@ def command(
     **options: Any,
 ) -> int:
     """Score models as route planners on FILE's prompts (text, CSV or JSONL), or on the baseline set."""
-    from agents.models import Models
+    from agents.llm.models import Models
     from agents.trials import export, lineup
 
     for path in save:

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from backends.errors import InputError
 from console.cli.options import Choices, json_option, print_json, print_text, site_and_model_options
-from grids.files import InputError
 
 if TYPE_CHECKING:
     from agents.incidents.analysis import Evidence
@@ -62,10 +62,10 @@ def command(
     from agents.incidents.cameras.viewer import Viewer
     from agents.incidents.findings import Brief
     from agents.incidents.supervisor import Supervisor, stand_in
-    from agents.models import Models
-    from robots.clock import SystemClock
+    from agents.llm.models import Models
+    from robots.core.clock import SystemClock
     from robots.logs.read import read_recording
-    from robots.vision.lanes import InlineLanes
+    from robots.perception.inference_workers import InlineInference
 
     for flag, seconds in (("--window", window), ("--video-offset", video_offset)):
         if seconds is not None and not math.isfinite(seconds):
@@ -78,7 +78,7 @@ def command(
         recaller, models = None if no_memory else memory, None if choices.backend == "builtin" else Models(site)
         supervisor = Supervisor(site, None, SystemClock(), lambda _: None, recaller=recaller, models=models)
         memory.lingers = not supervisor.uses_model()
-        viewer = Viewer(site, supervisor, models, InlineLanes(SystemClock()))
+        viewer = Viewer(site, supervisor, models, InlineInference(SystemClock()))
         for path in paths:
             memory.make_way(Path(path))
             began_s = time.perf_counter()
@@ -118,8 +118,8 @@ class _SiteMemory:
     def recall(self, query: "Query") -> "Recall":
         from agents.incidents.archivist.operations import RemoteArchivist
         from agents.incidents.findings import Recall
-        from console.station.access import memory_access
-        from console.station.errors import NoStation, SiteBusy
+        from console.cli.store_access import memory_access
+        from console.protocol.errors import NoStation, SiteBusy
 
         try:
             if not self._failure:

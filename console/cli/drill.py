@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from backends.errors import InputError
 from console.cli.options import Choices, json_option, print_json, print_text, site_and_model_options
-from grids.files import InputError
 
 if TYPE_CHECKING:
-    from agents.dialogue.model.assisted import Consultation
-    from console.station.drills import Drill, Played
-    from console.station.scorecard import ModelUse, Scorecard, Scored, Stage, Tally
+    from agents.language.model.assisted import Consultation
+    from console.cli.drills.player import Drill, Played
+    from console.cli.drills.scorecard import ModelUse, Scorecard, Scored, Stage, Tally
     from robots.site.model import Site
 
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @site_and_model_options
 def command(choices: Choices, file: Path, as_json: bool, score: bool) -> None:
     """Play scripted conversations on a simulated copy of the site."""
-    from console.station.scorecard import scorecard
+    from console.cli.drills.scorecard import scorecard
 
     site = choices.load()
     scored = []
@@ -44,8 +44,8 @@ def command(choices: Choices, file: Path, as_json: bool, score: bool) -> None:
 
 
 def _read(file: Path, site: Site, *, score: bool, as_json: bool) -> Sequence[Drill]:
-    from console.station.drills import read_as, read_drills
-    from console.station.marking import ScoredDrill
+    from console.cli.drills.player import read_as, read_drills
+    from console.cli.drills.scoring import ScoredDrill
 
     if score:
         expecting = read_as(ScoredDrill, file, site)
@@ -62,9 +62,9 @@ def _read(file: Path, site: Site, *, score: bool, as_json: bool) -> Sequence[Dri
 
 
 def _each_played(drills: Sequence[Drill], site: Site) -> Iterator[tuple[Drill, Played, Scored | None]]:
-    from console.station.drills import play
-    from console.station.marking import ScoredDrill, marked
-    from console.station.scorecard import Scored
+    from console.cli.drills.player import play
+    from console.cli.drills.scorecard import Scored
+    from console.cli.drills.scoring import ScoredDrill, marked
     from console.station.understanding import understanding_for
 
     consultations: list[Consultation] = []

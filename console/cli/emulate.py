@@ -12,11 +12,11 @@ import click
 
 from console.cli.options import Choices, json_option, print_json, print_text, site_options
 from console.cli.signals import ending_signals
-from robots.text import did_you_mean
+from robots.core.text import did_you_mean
 
 if TYPE_CHECKING:
-    from robots.drivers.emulation.emulator import Emulator
-    from robots.drivers.emulation.rehearsal import Emulated
+    from robots.emulators.emulator import Emulator
+    from robots.emulators.rehearsal import Emulated
     from robots.site.model import Robot, Site
 
 
@@ -31,7 +31,7 @@ def command(choices: Choices, kind: str, robot: str | None, options: tuple[str, 
 
     KIND is a driver (tello, spot, ros, vda5050) or a robot kind (drone, legged, delivery, forklift).
     """
-    from robots.drivers.emulation.rehearsal import emulate
+    from robots.emulators.rehearsal import emulate
 
     site = choices.load()
     chosen, driver = _choose(site, kind.strip().lower(), robot)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from backends.errors import InputError
 from console.cli.options import Choices, json_option, print_json, print_text, site_options
-from console.station.home import config_folder, set_default_site
-from grids.files import InputError
+from console.protocol.home import config_folder, set_default_site
 
 STARTER_MAP = """\
 ############

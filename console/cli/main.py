@@ -10,10 +10,10 @@ from importlib import import_module
 
 import click
 
+from backends.errors import InputError
 from console.cli.options import Choices, print_text, site_and_model_options
 from console.cli.signing import operator_option
-from console.station.errors import StationError
-from grids.files import InputError
+from console.protocol.errors import StationError
 
 COMMANDS = (
     "backup",

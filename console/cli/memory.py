@@ -139,7 +139,7 @@ def fetch_model(choices: Choices, as_json: bool) -> None:
 
 @contextmanager
 def _memory(choices: Choices) -> Iterator[Callable[[str, Json], Json]]:
-    from console.station.access import memory_access
+    from console.cli.store_access import memory_access
 
     with memory_access(choices.home(), choices.load()) as call:
         yield call

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from console.station.home import Home, find_home
-from robots.text import plain, redact_all
+from console.protocol.home import Home, find_home
+from robots.core.text import plain, redact_all
 
 if TYPE_CHECKING:
     from robots.site.model import Site

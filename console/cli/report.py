@@ -10,9 +10,9 @@ import click
 
 from console.cli.options import Choices, json_option, print_json, print_text, site_options
 from console.cli.signing import operator_name, operator_option
-from console.station import handover_messages as records
-from console.station.access import RecordsCaller, records_access
-from console.station.handover_wording import opening, sections
+from console.cli.store_access import RecordsCaller, records_access
+from console.protocol import records
+from console.protocol.handover_text import opening, sections
 
 SHIFT = "shift"
 
@@ -75,7 +75,7 @@ def _print(report: records.Handover) -> None:
 
 
 def _export(entries: Iterator[dict[str, Any]], path: Path, *, as_json: bool) -> None:
-    from console.station.audit import save_audit
+    from console.cli.audit_export import save_audit
 
     if str(path) == "-":
         for entry in entries:

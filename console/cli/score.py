@@ -7,9 +7,9 @@ import click
 
 from console.cli.options import json_option, print_json, print_text
 from console.cli.planning.maps import MapChoice, map_options
+from grids.formats.load import Map
 from grids.grid import Cell
-from grids.maps import Map
-from grids.score import POINTS, read_plan, score_plan
+from grids.scoring import POINTS, read_plan, score_plan
 from grids.verify import Violation
 
 

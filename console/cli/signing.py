@@ -4,7 +4,7 @@ import os
 
 import click
 
-from console.station.operators import checked_name
+from console.protocol.operators import checked_name
 
 _KEY = "watchfloor.operator"
 

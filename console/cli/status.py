@@ -7,8 +7,8 @@ import click
 
 from agents.alerts.lifecycle import Alert
 from console.cli.options import Choices, json_option, print_json, print_text, site_options
-from console.station.errors import NoStation
-from console.station.events import Closed, FleetUpdate
+from console.protocol.errors import NoStation
+from console.protocol.events import Closed, FleetUpdate
 
 PATIENCE_S = 10.0
 
@@ -18,7 +18,7 @@ PATIENCE_S = 10.0
 @site_options
 def command(choices: Choices, as_json: bool) -> None:
     """Show the robots and alerts of the running station."""
-    from console.station.client import Client
+    from console.protocol.client import Client
 
     with Client(choices.home(), readonly=True) as client:
         update = next(event for event in client.events(PATIENCE_S) if isinstance(event, FleetUpdate | Closed))

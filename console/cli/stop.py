@@ -11,8 +11,8 @@ import click
 
 from console.cli.options import Choices, json_option, print_json, print_text, site_options
 from console.cli.signing import operator_name, operator_option
-from console.station.home import locate_home
-from console.station.sockets import PROTOCOL_VERSION, dial
+from console.protocol.home import locate_home
+from console.protocol.sockets import PROTOCOL_VERSION, dial
 
 PATIENCE_S = 5.0
 

@@ -16,8 +16,8 @@ from backends.speech.sound import VoiceUnavailable
 from console.cli.options import Choices, print_text, site_options
 
 if TYPE_CHECKING:
-    from console.voice.headset import Headset
     from console.voice.messages import Speaking
+    from console.voice.talk_client import Headset
 
 # uv and pipx install there, and the shell that ssh starts for a command does not read the profile that adds it.
 REMOTE_COMMAND = 'env PATH="$PATH:$HOME/.local/bin" watchfloor'
@@ -75,7 +75,7 @@ def command(
 def _fetch(choices: Choices) -> None:
     from backends.speech.models import fetch_model
     from backends.speech.transcriber import WhisperTranscriber
-    from console.station.hearing import voice_view
+    from console.station.transcripts import voice_view
 
     voice = voice_view(choices.load())
     folder = fetch_model(voice.model)
@@ -87,7 +87,7 @@ def _fetch(choices: Choices) -> None:
 def _talk(arguments: list[str], microphone_name: str, speak: "Speaking | None", piper_voice: str) -> None:
     from backends.speech.microphone import LocalMicrophone
     from backends.speech.speaker import LocalSpeaker, engine
-    from console.voice.headset import Headset
+    from console.voice.talk_client import Headset
 
     if not (program := shutil.which("ssh")):
         raise VoiceUnavailable("There is no `ssh` on this computer. Install OpenSSH's client.")

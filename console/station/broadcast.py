@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from heapq import merge
 from itertools import count
 
-from agents.dialogue.wording import step_line
-from agents.fleet.robot_agent import STOPPED, RobotAgent
-from agents.fleet.work import Work
+from agents.execution.robot_agent import STOPPED, RobotAgent
+from agents.execution.work import Work
 from agents.incidents.incident import Incident
+from agents.safety.card_text import step_line
 from agents.trace import AgentMessage
-from console.station.events import Diagnosed, Event, Said, Traced
-from console.station.picture_messages import CamerasRead, Pictured, PictureEvent
+from console.protocol.events import Diagnosed, Event, Said, Traced
+from console.protocol.pictures import CamerasRead, Pictured, PictureEvent
 from console.station.views import diagnosis_view
-from robots.clock import Clock
-from robots.message import Catalogue, Message, msg
+from robots.core.clock import Clock
+from robots.core.message import Catalogue, Message, msg
 from robots.skills.person import WAIT
 from robots.skills.skill import Step
 

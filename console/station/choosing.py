@@ -7,9 +7,9 @@ from concurrent.futures import Future
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from agents.dialogue.model.choose import choose_person
+from agents.language.model.choose import choose_person
 from backends.chat.protocol import ChatError
-from grids.files import InputError
+from backends.errors import InputError
 
 if TYPE_CHECKING:
     from console.station.station import Station

@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Protocol
 
-from console.station.errors import NoStation, SiteBusy, StationError
-from console.station.events import Event
-from console.station.home import Home
+from console.protocol.errors import NoStation, SiteBusy, StationError
+from console.protocol.events import Event
+from console.protocol.home import Home
+from console.protocol.operators import account_name
+from console.protocol.requests import Request
 from console.station.lock import SiteLock
-from console.station.operators import account_name
-from console.station.requests import Request
 
 if TYPE_CHECKING:
     from robots.site.model import Site
@@ -23,7 +23,7 @@ RETRY_S = 0.1
 Listener = Callable[[Event], None]
 
 
-class Connection(Protocol):
+class StationConnection(Protocol):
     def send(self, request: Request) -> None: ...
 
     def close(self) -> None: ...
@@ -55,15 +55,15 @@ def connect(
     readonly: bool,
     operator: str = "",
     serve_flags: Sequence[str] = (),
-) -> Connection:
+) -> StationConnection:
     """Slow: call it off the screen's thread. Raises `InputError` or `StationError`."""
-    from console.station.attachment import Attachment
+    from console.protocol.reconnecting_client import ReconnectingClient
 
     deadline_s = time.monotonic() + PATIENCE_S
     detached: subprocess.Popen[bytes] | None = None
     while time.monotonic() < deadline_s:
         with suppress(NoStation):
-            return Attachment(home, listener, readonly=readonly, operator=operator)
+            return ReconnectingClient(home, listener, readonly=readonly, operator=operator)
         if detached is None:
             with suppress(SiteBusy):
                 if (site := load()).simulated:

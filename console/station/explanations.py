@@ -6,9 +6,9 @@ from concurrent.futures import Future
 from functools import partial
 from typing import TYPE_CHECKING
 
-from agents.dialogue.model.explain import explain_failure
-from agents.fleet.work import Work
-from agents.models import usage_line
+from agents.execution.work import Work
+from agents.language.model.explain import explain_failure
+from agents.llm.models import usage_line
 from backends.chat.protocol import ChatError, ChatReply
 from robots.trees.view import outline
 
@@ -27,7 +27,7 @@ def explain_failures(station: Station, work: Work) -> None:
         ):
             continue
         agent = station.fleet.agents[job.robot]
-        nodes, logs = tuple(outline(agent.tree)) if agent.tree else (), station.watch.capture(job.robot).records
+        nodes, logs = tuple(outline(agent.tree)) if agent.tree else (), station.health.capture(job.robot).records
         steps = ", ".join(str(step.title) for step in job.steps)
         facts = (agent.robot, steps, str(job.reason), nodes, logs, intent.language)
         explain = partial(explain_failure, model, *facts, knowledge=station.site.knowledge)

@@ -1,14 +1,14 @@
 """How the fleet's goals stand, for the dialogue and for the consoles."""
 
-from agents.dialogue.meaning import GoalProgress
-from agents.fleet.fleet import Fleet
-from agents.fleet.goals.manager import Manager
-from agents.fleet.jobs.drafting import newest_survey
-from console.station.events import GoalView
-from robots.clock import Clock
-from robots.message import Message
-from robots.state import RobotState
-from robots.workspace import TopView
+from agents.dispatch.manager import Manager
+from agents.dispatch.progress import GoalProgress
+from agents.dispatch.workcells.drafting import newest_survey
+from agents.execution.fleet import Fleet
+from console.protocol.events import GoalView
+from robots.core.clock import Clock
+from robots.core.message import Message
+from robots.core.state import RobotState
+from robots.core.workspace import TopView
 
 
 def goal_progress(manager: Manager, clock: Clock) -> tuple[GoalProgress, ...]:

@@ -7,21 +7,21 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from agents.alerts.board import AlertBoard
-from agents.alerts.record import restored_board
-from agents.fleet.carryover import orphans, starting_holds
-from console.station import handover_messages as shown
+from agents.alerts.persistence import restored_board
+from agents.execution.carryover import orphans, starting_holds
+from console.protocol import records as shown
 from grids.grid import Cell
 from memory.journal import Entry, Journal
-from robots.clock import Clock
+from robots.core.clock import Clock
 from robots.site.model import Site
 
 if TYPE_CHECKING:
-    from agents.fleet.robot_agent import RobotAgent
+    from agents.execution.robot_agent import RobotAgent
     from console.station.station import Station
 
 
 @dataclass(frozen=True)
-class Standing:
+class LiveState:
     """The part of the report that a running station knows better than its journal."""
 
     site: Site
@@ -29,29 +29,29 @@ class Standing:
     open_incidents: frozenset[int] = frozenset()
 
 
-def standing_of(station: "Station") -> Standing:
+def live_state_of(station: "Station") -> LiveState:
     """On the station's loop."""
     fleet = station.fleet
     held = [name for name, agent in fleet.agents.items() if agent.link.held]
-    report = _report(station.site, station.clock, station.watch.board, held, fleet.keep_outs.cells)
+    report = _report(station.site, station.clock, station.health.board, held, fleet.keep_outs.cells)
     missions = tuple(mission for agent in fleet.agents.values() for mission in _missions(agent))
     numbers = frozenset(incident.number for incident in station.incidents.open.values())
-    return Standing(station.site, replace(report, live=True, missions=missions, goals=tuple(_goals(station))), numbers)
+    return LiveState(station.site, replace(report, live=True, missions=missions, goals=tuple(_goals(station))), numbers)
 
 
-def standing_in(journal: Journal, site: Site, clock: Clock) -> Standing:
+def last_state_in(journal: Journal, site: Site, clock: Clock) -> LiveState:
     """As the last station left it."""
     keep_outs = {zone: cells for zone, cells in journal.keep_outs().items() if zone in site.zones}
     held = {*(journal.holds().keys() & site.robots.keys()), *starting_holds(journal, site)}
     report = _report(site, clock, restored_board(journal, site, clock.now()), held, keep_outs)
     missions = (
-        shown.Mission(e.robot or "several", e.text.removeprefix(f"{e.robot}: "), "interrupted", e.who)
+        shown.MissionRow(e.robot or "several", e.text.removeprefix(f"{e.robot}: "), "interrupted", e.who)
         for e in journal.unended()
     )
-    return Standing(site, replace(report, missions=tuple(missions)))
+    return LiveState(site, replace(report, missions=tuple(missions)))
 
 
-def completed(standing: Standing, journal: Journal) -> shown.Handover:
+def completed(standing: LiveState, journal: Journal) -> shown.Handover:
     """From any thread. Raises `StoreError`."""
     accepted = journal.last("handover")
     report = replace(
@@ -93,18 +93,18 @@ def _report(
 def _goals(station: "Station") -> Iterator[shown.FleetGoal]:
     from console.station.goal_views import unfinished_goals  # The report of a stopped station needs no planner.
 
-    for goal in station.office.goals():
+    for goal in station.services.goals():
         if goal.outcome is None:
             yield shown.FleetGoal(goal.zone, str(goal.title), "running", goal.total - goal.done, tuple(goal.crew))
     for zone, (title, left) in unfinished_goals(station.manager, station.fleet, station.clock).items():
         yield shown.FleetGoal(zone, str(title), "unfinished", left)
 
 
-def _missions(agent: "RobotAgent") -> Iterator[shown.Mission]:
+def _missions(agent: "RobotAgent") -> Iterator[shown.MissionRow]:
     for place, job in enumerate(agent.jobs):
         waits = place or (job.after and job.after.progress == "running")
         task = ", then ".join(str(step.title) for step in job.steps)
-        yield shown.Mission(agent.robot.id, task, "queued" if waits else "running", job.work.authorisation.by)
+        yield shown.MissionRow(agent.robot.id, task, "queued" if waits else "running", job.work.authorisation.by)
 
 
 def _incidents(entries: list[Entry], still_open: Collection[int]) -> Iterator[shown.ShiftIncident]:

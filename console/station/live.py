@@ -8,20 +8,20 @@ from contextlib import ExitStack
 from functools import partial
 from logging.handlers import RotatingFileHandler
 
-from agents.fleet.robot_agent import RobotAgent
-from agents.logbook import STATION
-from agents.models import Models
-from console.station.home import Home
+from agents.execution.robot_agent import RobotAgent
+from agents.journal_writer import STATION
+from agents.llm.models import Models
+from console.protocol.home import Home
 from console.station.lock import SiteLock
-from console.station.server import Server
-from console.station.station import SHUT_DOWN, Setting, Station
+from console.station.server import StationServer
+from console.station.station import SHUT_DOWN, Station, StationDependencies
 from console.station.threads import ThreadWorker
 from console.station.understanding import understanding_for
 from memory.store import Store, StoreError
-from robots.clock import SystemClock
+from robots.core.clock import SystemClock
+from robots.core.text import plain
+from robots.perception.inference_processes import InferenceProcesses
 from robots.site.model import Site
-from robots.text import plain
-from robots.vision.processes import ProcessLanes
 
 TICK_S = 0.1
 MADE_UP_S = 0.3
@@ -47,15 +47,15 @@ class LiveStation:
         with ExitStack() as stack:
             lock = stack.enter_context(SiteLock(home))
             stack.callback(_log_to(home))
-            server = Server(home, site.group, lock.bound)
+            server = StationServer(home, site.group, lock.bound)
             stack.callback(server.close)
             store = Store(home.store)
             stack.callback(store.close)
             models = Models(site)
             understanding = understanding_for(site, models)
-            lanes = ProcessLanes()
+            lanes = InferenceProcesses()
             stack.callback(lanes.close)
-            setting = Setting(
+            dependencies = StationDependencies(
                 SystemClock(),
                 store,
                 models,
@@ -65,7 +65,7 @@ class LiveStation:
                 lanes=lanes,
                 stall_s=STALL_S,
             )
-            self.station = Station(site, setting)
+            self.station = Station(site, dependencies)
             stack.callback(self.station.close)
             stack.callback(server.close)
             server.serve(self.station)
@@ -99,8 +99,10 @@ class LiveStation:
         self.unsettled = tuple(name for name, agent in station.fleet.agents.items() if not _at_rest(agent))
         station.fleet.cancel_all(SHUT_DOWN)
         text = f"not seen at rest: {', '.join(self.unsettled)}" if self.unsettled else "every robot is at rest"
-        if not station.logbook.write("closed", STATION, f"the station closed; {text}"):
-            self.unwritten = f"the journal's last entries, and any hold among them, are lost ({station.logbook.fault})"
+        if not station.journal_writer.write("closed", STATION, f"the station closed; {text}"):
+            self.unwritten = (
+                f"the journal's last entries, and any hold among them, are lost ({station.journal_writer.fault})"
+            )
 
     def _run_until(self, done: Callable[[], bool]) -> None:
         due_s = planned_s = time.monotonic()
@@ -117,7 +119,7 @@ class LiveStation:
                 if ticks % PUBLISH_EVERY_TICKS == 0:
                     self._guarded(self.station.publish)
                 if ticks % CATCH_UP_EVERY_TICKS == 0:
-                    self._guarded(self.station.logbook.catch_up)
+                    self._guarded(self.station.journal_writer.catch_up)
 
     def _guarded(self, task: Callable[[], object]) -> None:
         try:
@@ -134,12 +136,12 @@ class LiveStation:
             self.station.fleet.repeat_halts()
 
     def _prune(self, days: int) -> None:
-        station, logbook = self.station, self.station.logbook
+        station, journal_writer = self.station, self.station.journal_writer
         while not self._ending.is_set():
             try:
-                if count := logbook.journal.prune(days * DAY_S):
+                if count := journal_writer.journal.prune(days * DAY_S):
                     text = f"deleted {count} entries older than {days} days"
-                    station.post(partial(self._guarded, partial(logbook.write, "pruned", STATION, text)))
+                    station.post(partial(self._guarded, partial(journal_writer.write, "pruned", STATION, text)))
             except StoreError as error:
                 log.warning("old journal entries were not deleted: %s", error)
             self._ending.wait(PRUNE_EVERY_S)

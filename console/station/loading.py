@@ -4,11 +4,11 @@ from functools import cache
 from importlib import import_module
 from pkgutil import walk_packages
 
-from agents.fleet.goals.routing import load_planners
-from agents.models import Models
+from agents.llm.models import Models
+from agents.traffic.routing import load_planners
 from agents.worker import Worker
 
-_IMPORTED_LATE = ("agents.incidents", "grids", "robots.missions", "robots.sim", "robots.vision")
+_IMPORTED_LATE = ("agents.incidents", "grids", "robots.missions", "robots.sim", "robots.perception")
 """Packages with modules that are otherwise imported at their first use."""
 _compiled = False
 

@@ -7,10 +7,10 @@ import socket
 from contextlib import ExitStack
 from typing import Self
 
-from console.station.errors import SiteBusy
-from console.station.home import Home
-from console.station.sockets import site_address
-from grids.files import InputError
+from backends.errors import InputError
+from console.protocol.errors import SiteBusy
+from console.protocol.home import Home
+from console.protocol.sockets import site_address
 
 
 class SiteLock:

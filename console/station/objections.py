@@ -4,14 +4,14 @@ from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
-from agents.dialogue.model.prompting import as_data, clipped, prompt
-from agents.fleet.work import Work
-from agents.models import Models, usage_line
+from agents.execution.work import Work
+from agents.llm.models import Models, usage_line
+from agents.llm.prompting import as_data, clipped, prompt
 from agents.trace import OBJECTION, AgentMessage, Tracer
 from agents.worker import Worker
 from backends.chat.protocol import ChatError, ChatMessage, ChatModel, ChatReply, ChatRequest
-from grids.files import InputError
-from robots.clock import Clock
+from backends.errors import InputError
+from robots.core.clock import Clock
 from robots.site.model import Site
 
 MOST_A_GOAL = 3

@@ -6,16 +6,8 @@ from concurrent.futures import Future
 from functools import partial
 
 from agents.worker import Worker
-from console.station.pool_messages import (
-    PoolEntry,
-    PoolEvent,
-    PoolPage,
-    PoolRequest,
-    PoolUnread,
-    PoolVersions,
-    ReadVersions,
-)
-from memory.pool import KEPT_VERSIONS, PoolTable, Row
+from console.protocol.pool import PoolEntry, PoolEvent, PoolPage, PoolRequest, PoolUnread, PoolVersions, ReadVersions
+from memory.pool import KEPT_VERSIONS, PoolRow, PoolTable
 from memory.store import StoreError
 
 MOST_READING = 4
@@ -51,7 +43,7 @@ class PoolReading:
             self._emit(PoolUnread(str(error)))
 
 
-def _entry(row: Row) -> PoolEntry:
+def _entry(row: PoolRow) -> PoolEntry:
     try:
         value = json.loads(row.value)
     except ValueError:

@@ -1,65 +1,103 @@
-"""A console's requests for the site's records. They are answered off the loop, one at a time and in order."""
+"""Answers requests for the site's records, for a station's consoles or for a command that holds the store itself."""
 
-from __future__ import annotations
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
 
-from collections import deque
-from concurrent.futures import Future
-from functools import partial
-from typing import TYPE_CHECKING
+from agents.execution.carryover import orphans
+from backends.errors import InputError
+from console.protocol import records
+from console.protocol.operators import checked_name, operator_label
+from console.station.handover import LiveState, completed
+from memory.backup import back_up
+from memory.journal import Entry, EntryKind, Journal
+from memory.store import Store, StoreError
+from robots.core.clock import Clock
+from robots.core.text import did_you_mean, plain
+from robots.site.model import Site
 
-from console.station import handover_messages as records
-from console.station.clerk import Clerk
-from console.station.handover import standing_of
-from robots.text import plain
-
-if TYPE_CHECKING:
-    from console.station.session import Session
-    from console.station.station import Station
-
-MOST_WAITING = 50
-GUEST_WRITES = "Only the station's own account may have it write a file."
+MOST_NOTE_CHARACTERS = 1000
+MOST_NOTES = 500
+PAGE_ENTRIES = 5000
 
 
-class Records:
-    """Only the station's loop calls it."""
+@dataclass(frozen=True)
+class SiteRecords:
+    """Any thread may use it. It writes straight to the journal: what cannot be written is refused, and never waits."""
 
-    def __init__(self, station: Station, session: Session) -> None:
-        self._station, self._session = station, session
-        self._waiting: deque[records.RecordsRequest] = deque()
+    store: Store
+    clock: Clock
+    account: str
+    operator: str
 
-    def handle(self, request: records.RecordsRequest) -> None:
-        if refusal := self._refusal(request):
-            self._session.emit(records.RecordsRefused("station", refusal, bad_input=False))
-            return
-        self._waiting.append(request)
-        if len(self._waiting) == 1:
-            self._begin()
+    def answer(self, request: records.RecordsRequest, standing: Callable[[], LiveState]) -> records.RecordsEvent:
+        try:
+            match request:
+                case records.ShowHandover():
+                    return completed(standing(), self._journal)
+                case records.AddNote(text):
+                    self._note(plain(text).strip())
+                    return completed(standing(), self._journal)
+                case records.AcceptHandover(name, seen):
+                    return self._accept(name, seen, completed(standing(), self._journal))
+                case records.StrikeOff(name):
+                    self._strike_off(name, standing().site)
+                    return completed(standing(), self._journal)
+                case records.ReadAudit(after, since_s, until_s):
+                    page = self._journal.page(after, since_s, until_s, PAGE_ENTRIES)
+                    return records.AuditPage(tuple(_audited(*numbered) for numbered in page))
+                case records.BackUp(path):
+                    return self._back_up(Path(path))
+        except InputError as error:
+            return records.RecordsRefused(error.file, error.cause, error.remedy)
+        except StoreError as error:
+            return records.RecordsRefused("store", f"nothing was done ({error})", "Check the disk.", bad_input=False)
 
-    def _refusal(self, request: records.RecordsRequest) -> str:
-        if self._session.readonly and not isinstance(request, records.ShowHandover | records.ReadAudit):
-            return "This console is read-only."
-        if self._session.guest and isinstance(request, records.BackUp):
-            return GUEST_WRITES
-        if self._station.ending:
-            return "It is shutting down."
-        return "Too many requests are waiting." * (len(self._waiting) >= MOST_WAITING)
+    @property
+    def _journal(self) -> Journal:
+        return Journal(self.store)
 
-    def _begin(self) -> None:
-        station, session = self._station, self._session
-        clerk = Clerk(station.store, station.calendar, session.account, session.operator)
-        standing = standing_of(station)
-        station.worker.run(partial(clerk.answer, self._waiting[0], lambda: standing), self._answered)
+    def _note(self, text: str) -> None:
+        if not 0 < len(text) <= MOST_NOTE_CHARACTERS:
+            raise InputError("note", "", f"a note has 1 to {MOST_NOTE_CHARACTERS:,} characters")
+        if len(self._journal.of_shifts("shift_note")) >= MOST_NOTES:
+            raise InputError(
+                "note", "", f"a shift has at most {MOST_NOTES} notes", "Accept the handover to start anew."
+            )
+        self._write("shift_note", self.operator, text)
 
-    def _answered(self, result: Future[records.RecordsEvent]) -> None:
-        request, error = self._waiting.popleft(), result.exception()
-        answer = records.RecordsRefused("station", repr(error), bad_input=False) if error else result.result()
-        if isinstance(answer, records.HandoverAccepted):
-            self._session.sign_in(answer.name)
-            self._station.broadcast.say("success", f"{answer.by} has accepted the handover. A new shift begins.")
-        elif isinstance(request, records.AddNote) and isinstance(answer, records.Handover):
-            self._station.broadcast.say("notice", f"Note by {self._session.operator}: {plain(request.text).strip()}")
-        self._session.emit(answer)
-        if self._waiting:
-            self._begin()
-        if error:
-            raise error
+    def _strike_off(self, name: str, site: Site) -> None:
+        known = orphans(self._journal, site)
+        if not (named := [orphan for orphan in known if orphan.name.casefold() == name.casefold()]):
+            cause = "no robot or zone of that name has left the site file with an outage, a hold or a keep-out"
+            raise InputError(name, "", cause, did_you_mean(name, {orphan.name for orphan in known}))
+        self._journal.write(*(orphan.struck_off(self.operator, self.clock.now()) for orphan in named))
+
+    def _accept(self, name: str, seen: str | None, report: records.Handover) -> records.HandoverAccepted:
+        try:
+            by = operator_label(self.account, name := checked_name(name))
+        except ValueError as error:
+            raise InputError("name", "", str(error)) from None
+        if seen not in (None, report.mark):
+            raise InputError("handover", "", "there has been news since that report", "Read it, and accept again.")
+        giver = f" from {report.supervisor}" * bool(report.supervisor)
+        self._write("handover", by, f"accepted the shift{giver}", report=asdict(report))
+        return records.HandoverAccepted(report, name, by)
+
+    def _back_up(self, path: Path) -> records.BackedUp:
+        entries = back_up(self.store, path)
+        try:
+            self._write("backup", self.operator, f"backed up {entries} entries to {path}")
+        except StoreError:  # A backup to another disk is worth most when this one is full.
+            return records.BackedUp(str(path), entries, journalled=False)
+        return records.BackedUp(str(path), entries)
+
+    def _write(self, kind: EntryKind, who: str, text: str, **detail: Any) -> None:
+        self._journal.write(Entry(self.clock.now(), kind, who, text, detail=detail))
+
+
+def _audited(seq: int, entry: Entry) -> dict[str, Any]:
+    time = datetime.fromtimestamp(entry.at_s, UTC).isoformat(timespec="milliseconds")
+    return {"seq": seq, "time": time, **vars(entry)}

@@ -12,14 +12,14 @@ from contextlib import suppress
 from functools import partial
 from queue import Full, Queue
 
-from console.station import wire
-from console.station.events import Closed, Event, Said
-from console.station.home import Home
-from console.station.operators import account_name, checked_name
-from console.station.picture_messages import CamerasRead, Pictured
-from console.station.sockets import PROTOCOL_VERSION, address_of, hang_up, limit_sending, not_admitted
+from backends.errors import InputError
+from console.protocol import codec as wire
+from console.protocol.events import Closed, Event, Said
+from console.protocol.home import Home
+from console.protocol.operators import account_name, checked_name
+from console.protocol.pictures import CamerasRead, Pictured
+from console.protocol.sockets import PROTOCOL_VERSION, address_of, hang_up, limit_sending, not_admitted
 from console.station.station import Station
-from grids.files import InputError
 
 BACKLOG_EVENTS = 5000
 STALLED_S = 10.0
@@ -28,7 +28,7 @@ ACCEPT_AGAIN_S = 0.2
 log = logging.getLogger(__name__)
 
 
-class Server:
+class StationServer:
     """It answers nobody until `serve`, so a socket that cannot be made is reported before a robot is touched."""
 
     def __init__(self, home: Home, group: str | None, site_socket: socket.socket | None = None) -> None:

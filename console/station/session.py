@@ -7,28 +7,30 @@ from functools import partial
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from agents.dialogue import meaning as meant
-from agents.dialogue.desk import Desk, Turn, Utterance
-from agents.dialogue.understanding.goals import examples
-from agents.dialogue.understanding.mission_words import taken_up
-from agents.fleet.steering import Stick
-from agents.logbook import UNWRITABLE
-from console.station import requests, trial_messages, views
+from agents.dialogue.session import DialogueSession, Turn, Utterance
+from agents.execution.steering import Stick
+from agents.journal_writer import UNWRITABLE
+from agents.language import meaning as meant
+from agents.language.parser.goals import examples
+from agents.language.parser.mission_words import taken_up
+from console.protocol import requests
+from console.protocol import trials as trial_messages
+from console.protocol.events import CardUpdate, Doubted, FleetUpdate, MemoryReply, Said, SignedIn, TreeUpdate, Welcome
+from console.protocol.operators import checked_name, operator_label
+from console.protocol.pool import PoolRequest
+from console.protocol.records import RecordsRequest
+from console.protocol.requests import Request
+from console.station import views
 from console.station.alerting import handle_alert
+from console.station.background_requests import BackgroundRequests
 from console.station.broadcast import Listener
-from console.station.errands import Errands
-from console.station.events import CardUpdate, Doubted, FleetUpdate, MemoryReply, Said, SignedIn, TreeUpdate, Welcome
-from console.station.handover_messages import RecordsRequest
-from console.station.hearing import voice_view, weigh
-from console.station.operators import checked_name, operator_label
-from console.station.pool_messages import PoolRequest
 from console.station.pool_reading import PoolReading
-from console.station.records import GUEST_WRITES, Records
-from console.station.requests import Request
+from console.station.record_requests import GUEST_WRITES, RecordRequests
 from console.station.simulating import inject_fault, place_person
+from console.station.transcripts import voice_view, weigh
 from memory.store import StoreError
+from robots.core.text import redact
 from robots.sim.faults import injectable_faults
-from robots.text import redact
 from robots.trees.view import outline
 
 if TYPE_CHECKING:
@@ -39,16 +41,16 @@ MAX_SENTENCE = 2000
 HEARTBEAT_S = 1.0
 
 
-class Session:
+class ConsoleSession:
     def __init__(
         self, station: Station, account: str, listener: Listener, *, readonly: bool, name: str, guest: bool
     ) -> None:
         """A guest has another account than the station's, and may not have it write files."""
         self.account, self.guest, operator = account, guest, operator_label(account, name)
         self._station, self.operator, self.emit, self.readonly = station, operator, listener, readonly
-        self.desk = Desk(station.office, operator, self._turned)
-        self._errands = Errands(station, operator, listener)
-        self._records = Records(station, self)
+        self.dialogue = DialogueSession(station.services, operator, self._turned)
+        self._background = BackgroundRequests(station, operator, listener)
+        self._records = RecordRequests(station, self)
         self._pool = PoolReading(station.manager.pool.table, station.worker, listener)
         self.last_turn: Turn | None = None
         self._watched: str | None = None
@@ -85,40 +87,40 @@ class Session:
 
     def publish_card(self) -> None:
         if not self.readonly:
-            self.desk.refresh()
-        proposal, card = self.desk.proposal, self._card.card if self._card else None
+            self.dialogue.refresh()
+        proposal, card = self.dialogue.proposal, self._card.card if self._card else None
         if proposal is None:
             card = None
         elif card is None or card.id != proposal.id:
-            catalogue = self._station.office.understanding.catalogue(self.desk.language)
+            catalogue = self._station.services.understanding.catalogue(self.dialogue.language)
             card = views.card_view(proposal, self._station.fleet.snapshot().scenes, catalogue)
         if (
-            update := CardUpdate(card, len(self.desk.cards.waiting), self.desk.thinking, self.desk.streamed)
+            update := CardUpdate(card, len(self.dialogue.cards.waiting), self.dialogue.thinking, self.dialogue.streamed)
         ) != self._card:
             self._card = update
             self.emit(update)
 
-    def _stop_in(self, request: Request) -> tuple[meant.Stop, str | None] | None:
+    def _stop_in(self, request: Request) -> tuple[meant.StopOrder, str | None] | None:
         site = self._station.site
         match request:
             case requests.Stop(target, cancel):
-                return meant.Stop(tuple(site.robots_named(target or "") or site.robots), cancel), None
+                return meant.StopOrder(tuple(site.robots_named(target or "") or site.robots), cancel), None
             case requests.Say(text, selected):
-                goals = self._station.office.goals()
-                situation = meant.Situation({}, selected if selected in site.robots else None, goals=goals)
-                understood = self._station.office.understanding.reflex(text, situation)
-                if understood and isinstance(understood.meaning, meant.Stop):
+                goals = self._station.services.goals()
+                situation = meant.DialogueContext({}, selected if selected in site.robots else None, goals=goals)
+                understood = self._station.services.understanding.reflex(text, situation)
+                if understood and isinstance(understood.meaning, meant.StopOrder):
                     return understood.meaning, understood.language
         return None
 
-    def _stopped(self, request: Request, stop: meant.Stop, language: str | None) -> None:
+    def _stopped(self, request: Request, stop: meant.StopOrder, language: str | None) -> None:
         doubtful = isinstance(request, requests.Say) and (request.cut or request.confidence is not None)
         # A stop is anyone's, however badly heard. Giving a mission up is not.
         robots, stop = stop.robots, replace(stop, cancel=stop.cancel and not (self.readonly or doubtful))
         text = redact(request.text)[:MAX_SENTENCE] if isinstance(request, requests.Say) else "stop"
         self._echo(text)
         confidence = request.confidence if isinstance(request, requests.Say) else None
-        self.desk.press(Utterance(text, confidence=confidence), stop, language)
+        self.dialogue.press(Utterance(text, confidence=confidence), stop, language)
         if ailing := [robot for robot in robots if robot in self._station.incidents.open]:
             self._tell("notice", f"The recovery of {', '.join(ailing)} is off. Enter on the alert brings it back.")
 
@@ -128,7 +130,7 @@ class Session:
             case requests.WatchTree(robot):
                 self._watched, self._tree = robot, None
             case requests.Present():
-                self.desk.presence.active_s = station.clock.now()
+                self.dialogue.presence.active_s = station.clock.now()
             case _ if isinstance(request, RecordsRequest):
                 self._records.handle(request)
             case _ if station.ending:
@@ -144,7 +146,7 @@ class Session:
             case _ if isinstance(request, trial_messages.TrialRequest):
                 self._try_models(request)
             case requests.MemoryCall(_, "search" | "list" | "show" | "preferences"):
-                self._errands.call_memory(request)
+                self._background.call_memory(request)
             case requests.MemoryCall(number) if self.readonly:
                 self.emit(MemoryReply(number, error=("memory", "", "This console is read-only", "")))
             case _ if self.readonly:
@@ -154,59 +156,59 @@ class Session:
             case requests.Say():
                 self._say(request)
             case requests.Confirm(card, queue):
-                self.desk.press(Utterance("yes", card=card), meant.Yes(queue))
+                self.dialogue.press(Utterance("yes", card=card), meant.Yes(queue))
             case requests.Decline(card):
-                self.desk.press(Utterance("no", card=card), meant.No())
+                self.dialogue.press(Utterance("no", card=card), meant.No())
             case requests.NextCard():
-                self.desk.cards.skip(station.clock.now())
-            case requests.TakeRepair() if self.desk.faulty and self.desk.faulty.repair:
-                self.desk.press(Utterance("the repair of a refused route"), self.desk.faulty.repair)
+                self.dialogue.cards.skip(station.clock.now())
+            case requests.TakeRepair() if self.dialogue.faulty and self.dialogue.faulty.repair:
+                self.dialogue.press(Utterance("the repair of a refused route"), self.dialogue.faulty.repair)
             case requests.TakeRepair():
                 self._tell("answer", "There is no proposal to amend, and no refused route to repair.")
             case requests.SetKeepOut(zone, cells, lift) if zone in station.site.zones:
-                self.desk.press(Utterance("keep-out"), meant.KeepOut(zone, cells, lift))
+                self.dialogue.press(Utterance("keep-out"), meant.KeepOut(zone, cells, lift))
             case requests.SwitchModel(name):
                 self._switch_model(name)
             case requests.Interrupt():
-                self.desk.interrupt()
+                self.dialogue.interrupt()
             case requests.Resume(robot):
-                self.desk.press(
+                self.dialogue.press(
                     Utterance("resume"),
-                    meant.Resume(tuple(station.site.robots_named(robot or "") or station.site.robots)),
+                    meant.ResumeOrder(tuple(station.site.robots_named(robot or "") or station.site.robots)),
                 )
             case requests.ResumeMission(robot) if robot in station.site.robots:
-                self.desk.press(Utterance("resume the mission"), taken_up([station.fleet.agents[robot].scene()]))
+                self.dialogue.press(Utterance("resume the mission"), taken_up([station.fleet.agents[robot].scene()]))
             case requests.CorrectStock(zone, stack, bales):
-                self.desk.press(Utterance(f"{stack} has {bales} bales"), meant.Recount(zone, stack, bales))
+                self.dialogue.press(Utterance(f"{stack} has {bales} bales"), meant.Recount(zone, stack, bales))
             case requests.PlacePerson(zone) if zone in station.site.zones:
                 place_person(station, request, partial(self._tell, "refusal"))
             case requests.MarkStep(done, robot):
-                self.desk.press(Utterance("done" if done else "failed", robot), meant.Mark(done))
+                self.dialogue.press(Utterance("done" if done else "failed", robot), meant.Mark(done))
             case _ if isinstance(request, requests.AlertRequest):
                 handle_alert(station, request, self.operator, partial(self._tell, "refusal"))
             case requests.ShowRecovery(robot):
                 self._show_recovery(robot)
-            case requests.Steer() if station.logbook.fault:
+            case requests.Steer() if station.journal_writer.fault:
                 self._refuse_steering(str(UNWRITABLE))
             case requests.Steer():
                 self._steer(request)
             case requests.InjectFault():
                 inject_fault(station, request, partial(self._tell, "refusal"))
             case requests.OpenRecording():
-                self._errands.open_recording(request)
+                self._background.open_recording(request)
             case requests.ScorePlan(robot) if robot in station.site.robots:
-                self._errands.score_plan(request)
+                self._background.score_plan(request)
             case requests.MemoryCall():
-                self._errands.call_memory(request)
+                self._background.call_memory(request)
         self.publish_card()
 
     def _say(self, say: requests.Say) -> None:
-        if (weight := weigh(say, self._station.office, self.desk)) in ("doubtful", "noise"):
+        if (weight := weigh(say, self._station.services, self.dialogue)) in ("doubtful", "noise"):
             self.emit(Doubted(say.text if weight == "doubtful" else "", say.card))
             return
         self._echo(say.text)
         card, begun_s = say.card if weight == "sure" else None, self._station.clock.now() - max(0.0, say.begun_ago_s)
-        self.desk.say(Utterance(say.text, say.selected, card, begun_s, say.unread, say.confidence))
+        self.dialogue.say(Utterance(say.text, say.selected, card, begun_s, say.unread, say.confidence))
 
     def sign_in(self, name: str) -> None:
         try:
@@ -215,10 +217,10 @@ class Session:
             self._tell("refusal", str(error))
             return
         # A card that one person asked for is not there for the next to confirm.
-        self.desk.leave()
-        self.operator = self.desk.operator = operator_label(self.account, name)
-        self._errands = Errands(self._station, self.operator, self.emit)
-        self._station.logbook.write("signed_in", self.operator, "signed in" if name else "signed out")
+        self.dialogue.leave()
+        self.operator = self.dialogue.operator = operator_label(self.account, name)
+        self._background = BackgroundRequests(self._station, self.operator, self.emit)
+        self._station.journal_writer.write("signed_in", self.operator, "signed in" if name else "signed out")
         self.emit(SignedIn(name, self.operator))
         self._tell("notice", f"The journal now names you {self.operator}.")
 
@@ -236,7 +238,7 @@ class Session:
                 "answer", f"No recovery of {robot} waits for a yes" + (f": {incident.phase}." if incident else ".")
             )
         else:
-            self.desk.cards.show(proposal, self._station.clock.now(), asked=False)
+            self.dialogue.cards.show(proposal, self._station.clock.now(), asked=False)
 
     def _switch_model(self, name: str) -> None:
         station = self._station
@@ -245,7 +247,9 @@ class Session:
         except ValueError as error:
             self._tell("refusal", str(error))
             return
-        station.logbook.write("note", self.operator, text := f"The language model is now: {station.models.label()}.")
+        station.journal_writer.write(
+            "note", self.operator, text := f"The language model is now: {station.models.label()}."
+        )
         station.broadcast.say("notice", text)
 
     def _steer(self, request: requests.Steer) -> None:
@@ -271,7 +275,7 @@ class Session:
             self._tell("notice", "Ctrl+R proposes that repair.")
         self.publish_card()
         for robot in turn.looks:
-            self._station.looking.look(robot, turn.asked, self.desk.language, partial(self._seen, turn))
+            self._station.looking.look(robot, turn.asked, self.dialogue.language, partial(self._seen, turn))
 
     def _seen(self, turn: Turn, text: str) -> None:
         """A drill's reply is the whole of it."""
@@ -294,7 +298,7 @@ class Session:
                 models=station.models.names(),
                 zones=tuple(map(views.zone_view, site.zones.values())),
                 skills=views.skill_views(site),
-                vocabulary=station.office.understanding.vocabulary(),
+                vocabulary=station.services.understanding.vocabulary(),
                 faults={name: fault.title for name, fault in injectable_faults().items()},
                 earlier_prompts=self._earlier_prompts(),
                 voice=voice_view(site),
@@ -307,7 +311,7 @@ class Session:
 
     def _earlier_prompts(self) -> tuple[str, ...]:
         try:
-            return tuple(self._station.logbook.journal.prompts_of(self.operator))
+            return tuple(self._station.journal_writer.journal.prompts_of(self.operator))
         except StoreError:  # A console must attach, to watch and to stop, also when the store has failed.
             return ()
 
@@ -317,4 +321,4 @@ class Session:
         if self in self._station.sessions:
             self._station.sessions.remove(self)
             self._station.broadcast.leave(self.emit)
-            self.desk.leave()
+            self.dialogue.leave()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from console.station.requests import InjectFault, PlacePerson
+from console.protocol.requests import InjectFault, PlacePerson
 from robots.sim.faults import injectable_faults
 
 if TYPE_CHECKING:

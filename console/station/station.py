@@ -10,17 +10,16 @@ from datetime import timedelta
 from functools import partial
 
 from agents.alerts.escalation import Escalation
-from agents.alerts.handling import Handling
-from agents.alerts.watch import Watch
-from agents.dialogue.office import Interpreter, Office
-from agents.dialogue.proposals import Proposals
-from agents.fleet.carryover import orphans, unanswered_damage
-from agents.fleet.detours import Detours
-from agents.fleet.fleet import Fleet
-from agents.fleet.goals.manager import Manager
-from agents.fleet.goals.pool import Pool
-from agents.fleet.protection import Protection
-from agents.fleet.routine import Routine
+from agents.alerts.health_monitor import HealthMonitor
+from agents.alerts.operator_actions import AlertActions
+from agents.dialogue.services import DialogueServices
+from agents.dispatch.demo_orders import DemoOrders
+from agents.dispatch.detours import Detours
+from agents.dispatch.manager import Manager
+from agents.dispatch.pool import Pool
+from agents.execution.carryover import orphans, unanswered_damage
+from agents.execution.fleet import Fleet
+from agents.execution.protection import Protection
 from agents.incidents.advice import Advice
 from agents.incidents.cameras.lookout import Lookout
 from agents.incidents.cameras.viewer import Viewer
@@ -29,32 +28,34 @@ from agents.incidents.hazard_holds import HazardHolds
 from agents.incidents.hazard_monitor import HazardMonitor
 from agents.incidents.recovery import Incidents
 from agents.incidents.supervisor import Supervisor
-from agents.logbook import STATION, Logbook
-from agents.models import Models
+from agents.journal_writer import STATION, JournalWriter
+from agents.language.meaning import Interpreter
+from agents.llm.models import Models
+from agents.safety.proposals import Proposals
 from agents.trace import AgentMessage
 from agents.worker import Worker
+from backends.errors import InputError
+from console.protocol.events import FleetUpdate, Traced
 from console.station.broadcast import Broadcast, Listener
+from console.station.camera_queries import CameraQueries
 from console.station.choosing import ask_who
-from console.station.events import FleetUpdate, Traced
 from console.station.explanations import explain_failures
 from console.station.goal_views import goal_progress, goal_views, top_views, unfinished_goals
 from console.station.loading import load_everything
-from console.station.looking import Looking
 from console.station.objections import Objections
-from console.station.session import Session
+from console.station.session import ConsoleSession
 from console.station.views import robot_view
-from grids.files import InputError
-from grids.floor import defer_compiled_search
+from grids.search.search_grid import defer_compiled_search
 from memory.journal import Journal
 from memory.pool import PoolTable
 from memory.store import Store
-from robots.clock import LEAST_CORRECTION_S, CalendarClock, Clock, LoopClock
-from robots.driver import Cameras, Driver
+from robots.core.clock import LEAST_CORRECTION_S, CalendarClock, Clock, LoopClock
+from robots.core.driver import Cameras, Driver
+from robots.core.message import msg
 from robots.drivers.opening import open_driver
-from robots.message import msg
+from robots.perception.inference_workers import InferenceWorkers, InlineInference
 from robots.sim.world import World
 from robots.site.model import Robot, Site
-from robots.vision.lanes import InlineLanes, Lanes
 
 Task = Callable[[], None]
 SHUT_DOWN = msg("The station shut down.")
@@ -63,7 +64,7 @@ STILL_LOADING = "Compiling the route planners, once after an install. Robots set
 
 
 @dataclass(frozen=True)
-class Setting:
+class StationDependencies:
     """What differs between a live station and a rehearsal."""
 
     clock: Clock
@@ -76,59 +77,59 @@ class Setting:
     """Whether anything happens by itself: deliveries, incidents and protective actions."""
     wake: Task = lambda: None
     """Told, from any thread, that a task has been posted."""
-    lanes: Lanes | None = None
+    lanes: InferenceWorkers | None = None
     """Where pictures are read. With none, on the spot."""
     stall_s: float = math.inf
     """Ticks that are further apart than this mean that the station itself has stalled."""
 
 
 class Station:
-    def __init__(self, site: Site, setting: Setting) -> None:
-        self.site, self.clock, self._setting = site, setting.clock, setting
-        self._loop_clock, self.calendar = LoopClock(self.clock, setting.stall_s), CalendarClock(self.clock)
+    def __init__(self, site: Site, dependencies: StationDependencies) -> None:
+        self.site, self.clock, self._dependencies = site, dependencies.clock, dependencies
+        self._loop_clock, self.calendar = LoopClock(self.clock, dependencies.stall_s), CalendarClock(self.clock)
         self._correction_s, self._loading_s = 0.0, math.inf
-        self.models = setting.models
+        self.models = dependencies.models
         self._tasks: deque[Task] = deque()
-        self.sessions: list[Session] = []
-        self.worker = setting.worker(self.post)
-        self.broadcast = Broadcast(self.clock, setting.understanding.catalogue)
-        self.store, self.ending = setting.store, False
+        self.sessions: list[ConsoleSession] = []
+        self.worker = dependencies.worker(self.post)
+        self.broadcast = Broadcast(self.clock, dependencies.understanding.catalogue)
+        self.store, self.ending = dependencies.store, False
         warn, reassure = partial(self.broadcast.say, "failure"), partial(self.broadcast.say, "success")
-        self.logbook = Logbook(Journal(setting.store), self.clock, warn, reassure)
+        self.journal_writer = JournalWriter(Journal(dependencies.store), self.clock, warn, reassure)
         self.world = World(site, self.clock)
         drivers = self._drivers()
-        self.fleet = Fleet(site, drivers, self.logbook, self.clock, self._loop_clock, setting.lanes)
+        self.fleet = Fleet(site, drivers, self.journal_writer, self.clock, self._loop_clock, dependencies.lanes)
         self.world.stock = {zone: dict(bales) for zone, bales in self.fleet.stock.items()}
         self.fleet.stock_book.on_corrected.append(self.world.count)
-        self.proposals = Proposals(site, self.fleet, self.logbook, self.clock)
-        self.watch = Watch(site, self.fleet, self.logbook, self._loop_clock)
-        self.handling = Handling(self.watch, self.fleet, self.proposals, self.clock)
-        self._escalation = Escalation(site, self.watch, self.worker, self.clock, self.broadcast.say)
-        self.supervisor = Supervisor(site, setting.store, self.clock, self._trace, models=self.models)
-        shared = (self.fleet, self.proposals, self.logbook, self.worker, self.clock)
-        holds = HazardHolds(self.fleet, self.proposals, self.logbook, self.clock, self.broadcast.say)
-        advice = Advice(self.supervisor, self.watch.board, *shared, self.broadcast, holds)
-        self.incidents = Incidents(advice, self.watch, HazardMonitor(site.knowledge, holds, self.worker))
+        self.proposals = Proposals(site, self.fleet, self.journal_writer, self.clock)
+        self.health = HealthMonitor(site, self.fleet, self.journal_writer, self._loop_clock)
+        self.alert_actions = AlertActions(self.health, self.fleet, self.proposals, self.clock)
+        self._escalation = Escalation(site, self.health, self.worker, self.clock, self.broadcast.say)
+        self.supervisor = Supervisor(site, dependencies.store, self.clock, self._trace, models=self.models)
+        shared = (self.fleet, self.proposals, self.journal_writer, self.worker, self.clock)
+        holds = HazardHolds(self.fleet, self.proposals, self.journal_writer, self.clock, self.broadcast.say)
+        advice = Advice(self.supervisor, self.health.board, *shared, self.broadcast, holds)
+        self.incidents = Incidents(advice, self.health, HazardMonitor(site.knowledge, holds, self.worker))
         eyes = {name: a.eyes for name, a in self.fleet.agents.items() if _has_cameras(a.robot, drivers[name])}
-        self.lookout, self.looking = Lookout(eyes, self.worker, self.clock), Looking(self)
-        self.watch.on_error.append(self.lookout.erred)
-        viewer = Viewer(site, self.supervisor, self.models, setting.lanes or InlineLanes(self.clock))
+        self.lookout, self.looking = Lookout(eyes, self.worker, self.clock), CameraQueries(self)
+        self.health.on_error.append(self.lookout.erred)
+        viewer = Viewer(site, self.supervisor, self.models, dependencies.lanes or InlineInference(self.clock))
         Viewings(advice, self.lookout, viewer, self.broadcast.cameras_read)
-        self.office = Office(
+        self.services = DialogueServices(
             site,
             self.clock,
             self.fleet,
             self.proposals,
-            self.logbook,
-            setting.understanding,
+            self.journal_writer,
+            dependencies.understanding,
             self.worker,
             self.incidents,
-            alerts=self.watch.board.listed,
-            shift=self.logbook.journal.this_shift,
+            alerts=self.health.board.listed,
+            shift=self.journal_writer.journal.this_shift,
             on_person_step=[self.world.person_did],
             goals=lambda: goal_progress(self.manager, self.clock),
         )
-        pool = Pool(PoolTable(setting.store), self.calendar)
+        pool = Pool(PoolTable(dependencies.store), self.calendar)
         self.manager = Manager(
             self.fleet, self.proposals, pool, self.worker, self.clock, self._trace, self.broadcast.tell
         )
@@ -136,7 +137,7 @@ class Station:
         self.fleet.on_started.insert(0, self._objections.started)
         self._protection = Protection(self.fleet, self.proposals)
         self._routine = (
-            Routine(self.fleet, self.proposals, site.simulation.seed) if site.simulation.deliveries else None
+            DemoOrders(self.fleet, self.proposals, site.simulation.seed) if site.simulation.deliveries else None
         )
         self.fleet.on_dispatch.append(self.broadcast.dispatched)
         for agent in self.fleet.agents.values():
@@ -153,14 +154,14 @@ class Station:
 
     def attach(
         self, account: str, listener: Listener, *, readonly: bool = False, name: str = "", guest: bool = False
-    ) -> Session:
+    ) -> ConsoleSession:
         """From any thread."""
-        return Session(self, account, listener, readonly=readonly, name=name, guest=guest)
+        return ConsoleSession(self, account, listener, readonly=readonly, name=name, guest=guest)
 
     def post(self, task: Task) -> None:
         """From any thread: have the loop run this."""
         self._tasks.append(task)
-        self._setting.wake()
+        self._dependencies.wake()
 
     def run_tasks(self) -> None:
         while self._tasks:
@@ -168,8 +169,8 @@ class Station:
 
     def tick(self) -> None:
         phases: list[Task] = [self.world.advance, self.fleet.repeat_halts, self.fleet.tick, self.manager.tick]
-        if self._setting.unasked:
-            phases += [self._protection.tick, self.watch.tick, self._escalation.tick, self.incidents.tick]
+        if self._dependencies.unasked:
+            phases += [self._protection.tick, self.health.tick, self._escalation.tick, self.incidents.tick]
             phases += [partial(self._routine.tick, self.clock.now())] if self._routine and self.fleet.ready else []
         # Every phase runs even if one before it raises: a fault in one must not switch protection off.
         with self._loop_clock.tick() as stall_s, ExitStack() as stack:
@@ -189,15 +190,15 @@ class Station:
         return FleetUpdate(
             self.clock.now(),
             tuple(map(robot_view, self.fleet.agents.values())),
-            self.watch.board.listed(),
+            self.health.board.listed(),
             {zone: dict(bales) for zone, bales in self.fleet.stock.items() if bales},
             {zone: tuple(sorted(cells)) for zone, cells in self.fleet.keep_outs.cells.items() if cells},
             self.models.label(),
-            journal_fault=self.logbook.fault,
+            journal_fault=self.journal_writer.fault,
             clock_correction_s=self._correction_s,
-            flood=self.watch.board.flood,
-            shelved=self.watch.board.shelved(),
-            out_of_service=self.watch.board.out_of_service(),
+            flood=self.health.board.flood,
+            shelved=self.health.board.shelved(),
+            out_of_service=self.health.board.out_of_service(),
             people=self.world.people.cells(),
             goals=goal_views(self.manager, self.clock),
             workspaces=top_views(self.fleet),
@@ -259,7 +260,7 @@ class Station:
 
     def _note(self, text: str) -> None:
         self.broadcast.say("notice", text)
-        self.logbook.write("note", STATION, text)
+        self.journal_writer.write("note", STATION, text)
 
     def _expire_proposals(self) -> None:
         for proposal in self.proposals.expire():
@@ -276,11 +277,11 @@ class Station:
         return {**self.world.twins, **{r.id: open_driver(r, self.clock) for r in real}}
 
     def _begin_shift(self) -> None:
-        self.logbook.write("started", STATION, f"the station of {self.site.name} started")
-        if damage := unanswered_damage(self.logbook.journal):
+        self.journal_writer.write("started", STATION, f"the station of {self.site.name} started")
+        if damage := unanswered_damage(self.journal_writer.journal):
             check = "Check for holds, outages and keep-outs from that time before you resume."
             self.broadcast.say("failure", f"Every robot starts on hold, because {damage.text}. {check}")
-        for orphan in orphans(self.logbook.journal, self.site):
+        for orphan in orphans(self.journal_writer.journal, self.site):
             self.broadcast.say("failure", f"{orphan.name} has left the site file, and is on record as {orphan.text}.")
         if interrupted := self.fleet.recover():
             work = "\n".join(interrupted)

@@ -9,14 +9,15 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agents.models import Models
+from agents.llm.models import Models
 from agents.trials.batch import Asking, Batch
 from agents.trials.course import Course
 from agents.trials.export import save_trials
 from agents.trials.lineup import batch_of, choose_models, prompts_for, zone_map
 from agents.trials.standings import standings_of
-from console.station.home import DEMO_SITE
-from console.station.trial_messages import (
+from backends.errors import InputError
+from console.protocol.home import DEMO_SITE
+from console.protocol.trials import (
     BatchNotice,
     BatchProgress,
     BatchResults,
@@ -28,10 +29,9 @@ from console.station.trial_messages import (
     TrialEvent,
     TrialRequest,
 )
-from grids.files import InputError
-from grids.maps import load_map
+from grids.formats.load import load_map
+from robots.core.text import redact
 from robots.site.load import load_site
-from robots.text import redact
 
 if TYPE_CHECKING:
     from agents.worker import Worker

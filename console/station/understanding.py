@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from agents.dialogue.model.assisted import Assisted, Consultation
-from agents.dialogue.office import Interpreter
-from agents.dialogue.understanding.builtin import Understanding
 from agents.incidents.embedding import SiteEmbedder
-from agents.models import Models
+from agents.language.meaning import Interpreter
+from agents.language.model.assisted import Assisted, Consultation
+from agents.language.parser.builtin import Understanding
+from agents.llm.models import Models
 from robots.site.model import Site
 
 if TYPE_CHECKING:

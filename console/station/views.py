@@ -3,19 +3,20 @@
 import re
 from collections.abc import Iterable
 
-from agents.dialogue import goal_card, wording
-from agents.dialogue.proposal import Proposal
-from agents.fleet.robot_agent import RobotAgent
+from agents.execution.robot_agent import RobotAgent
 from agents.incidents.analysis import Evidence
 from agents.incidents.findings import Diagnosis
 from agents.incidents.incident import Incident
-from console.station.events import CardView, Diagnosed, RobotView, RouteView, SkillView, ZoneView
+from agents.safety import card_text as wording
+from agents.safety import goal_card
+from agents.safety.proposal import Proposal
+from console.protocol.events import CardView, Diagnosed, RobotView, RouteView, SkillView, ZoneView
 from grids.grid import Cell
-from robots.action import Action
-from robots.message import Catalogue, Message, msg
+from robots.core.action import Action
+from robots.core.message import Catalogue, Message, msg
+from robots.core.state import AUTONOMOUS, WAITING
 from robots.site.model import Robot, Site, Zone
 from robots.skills.skill import Scene, Scenes
-from robots.state import AUTONOMOUS, WAITING
 
 _MARKS = bytes.maketrans(b"\0\1", b".#")
 
@@ -45,7 +46,7 @@ def skill_views(site: Site) -> tuple[SkillView, ...]:
 
 
 def robot_view(agent: RobotAgent) -> RobotView:
-    scene, duty, robot = agent.scene(), agent.duty(), agent.robot
+    scene, workload, robot = agent.scene(), agent.workload(), agent.robot
     state = scene.state
     return RobotView(
         id=robot.id,
@@ -60,10 +61,10 @@ def robot_view(agent: RobotAgent) -> RobotView:
         posture=state.posture,
         mode=state.mode,
         moving=state.moving or state.busy,
-        held=duty.held,
-        stop_confirmed=False if agent.link.stopping else duty.held or None,
-        task=_task(agent, scene, duty.task),
-        queued=duty.queued,
+        held=workload.held,
+        stop_confirmed=False if agent.link.stopping else workload.held or None,
+        task=_task(agent, scene, workload.task),
+        queued=workload.queued,
         awaits_person=bool(agent.doing and agent.doing.skill.by_person),
         position=state.position and (round(state.position[0], 1), round(state.position[1], 1)),
         heading_deg=round(state.heading_deg),

@@ -6,10 +6,10 @@ from functools import partial
 
 from textual.widget import Widget
 
-from agents.alerts.grouping import Group, grouped
+from agents.alerts.grouping import AlertGroup, grouped
 from agents.alerts.lifecycle import HAZARD, Alert
-from console.station import requests
-from console.station.events import FleetUpdate
+from console.protocol import requests
+from console.protocol.events import FleetUpdate
 from console.tui.rows import Ask
 from console.tui.screens.question import QuestionScreen
 
@@ -17,7 +17,7 @@ _SPAN = re.compile(r"(\d{1,4}(?:[.,]\d+)?)\s*(?:(h|hours?)|m|mins?|minutes?)?[\s
 _UNIT = re.compile(r"(s|secs?|seconds?|d|days?|weeks?)\b|(h|hours?|m|mins?|minutes?)$", re.IGNORECASE)
 
 
-def acknowledgement(group: Group) -> requests.Acknowledge:
+def acknowledgement(group: AlertGroup) -> requests.Acknowledge:
     """Of the alerts that the row holds now; one that joins it later alarms for itself."""
     first, *others = (alert.id for alert in group.unanswered)
     return requests.Acknowledge(first, tuple(others))
@@ -30,7 +30,7 @@ def shelf_terms(text: str) -> tuple[float, str] | None:
     return float(match[1].replace(",", ".")) * (60 if match[2] else 1), match[3]
 
 
-def shelve(source: Widget, group: Group, *, typed: str = "") -> None:
+def shelve(source: Widget, group: AlertGroup, *, typed: str = "") -> None:
     def answered(text: str | None) -> None:
         if text and (terms := shelf_terms(text)):
             source.post_message(Ask(requests.Shelve(tuple(alert.id for alert in group.members), *terms)))
@@ -50,7 +50,7 @@ def take_out(source: Widget, robot: str) -> None:
     source.app.push_screen(QuestionScreen(question, "a wheel is loose"), answered)
 
 
-def hazard_of(group: Group) -> Alert | None:
+def hazard_of(group: AlertGroup) -> Alert | None:
     return next((alert for alert in group.causes if alert.topic == HAZARD and not alert.cleared), None)
 
 

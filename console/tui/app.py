@@ -14,14 +14,14 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from console.station.requests import Present, Say, Stop, WatchTree
+from console.protocol.requests import Present, Say, Stop, WatchTree
 from console.tui.commands import Commands
 from console.tui.entry import MAX_PASTE_CHARACTERS, one_line
-from console.tui.floor import Floor
-from console.tui.line import Connect, StationLine
 from console.tui.lines import safe
+from console.tui.main_screen import MainScreen
 from console.tui.rows import Ask
 from console.tui.screens.leaving import LeavingScreen, under_way
+from console.tui.station_connection import Connect, StationLine
 from console.tui.stop_key import STOP_KEYS, STOP_SENT, sending_stops
 
 
@@ -43,10 +43,10 @@ class WatchfloorApp(App[None]):
         self.theme = "ansi-dark"
         self.animation_level = "none"
         self.line = StationLine(connect, lambda: self.post_message(EventsArrived()))
-        self.floor = Floor(self.line.take)
+        self.floor = MainScreen(self.line.take)
         self.driver_class = sending_stops(self.driver_class, lambda: self.line.send(Stop()))
 
-    def get_default_screen(self) -> Floor:
+    def get_default_screen(self) -> MainScreen:
         return self.floor
 
     def on_mount(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.text import Text
 from textual.widget import Widget
 
-from console.station.events import FleetUpdate, Welcome
+from console.protocol.events import FleetUpdate, Welcome
 from console.tui.lines import ALARM, CAUTION, QUIET, SHOUT, STRONG, Span, safe
 
 TABS = {"fleet": "F3 Fleet", "map": "F5 Map", "trace": "F6 Agents", "tree": "F7 Tree"}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from console.station.events import RobotView, ZoneView
+from console.protocol.events import RobotView, ZoneView
 from console.tui.lines import ALARM, CAUTION, PROPOSED, QUIET, SHOUT, STRONG, Span
 from grids.grid import Cell
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from textual.command import DiscoveryHit, Hit, Hits, Provider
 
-from console.station import requests
-from console.station.events import FleetUpdate, Welcome
+from console.protocol import requests
+from console.protocol.events import FleetUpdate, Welcome
 from console.tui import alert_actions, mission_actions
 from console.tui.entry import cells_in, read_areas
-from console.tui.floor import Floor
 from console.tui.lines import safe
+from console.tui.main_screen import MainScreen
 from console.tui.screens.question import QuestionScreen
 
 Command = tuple[str, Callable[[], object]]
@@ -51,13 +51,13 @@ class Commands(Provider):
             yield Hit(1 - rank / (MOST_HITS + 1), shown, run, title)
 
     def _commands(self) -> Iterator[Command]:
-        floor = next(screen for screen in self.app.screen_stack if isinstance(screen, Floor))
+        floor = next(screen for screen in self.app.screen_stack if isinstance(screen, MainScreen))
         yield from _general(floor)
         if floor.welcome and floor.latest:
             yield from _for_site(floor, floor.welcome, floor.latest)
 
 
-def _general(floor: Floor) -> Iterator[Command]:
+def _general(floor: MainScreen) -> Iterator[Command]:
     yield "Help (F1)", floor.action_help
     yield "Stop every robot (Ctrl+X, F12)", partial(floor.ask, requests.Stop())
     yield "Resume: lift the hold", partial(floor.ask, requests.Resume())
@@ -86,7 +86,7 @@ def _general(floor: Floor) -> Iterator[Command]:
     yield "Quit (Ctrl+Q)", floor.app.action_quit
 
 
-def _for_site(floor: Floor, welcome: Welcome, fleet: FleetUpdate) -> Iterator[Command]:
+def _for_site(floor: MainScreen, welcome: Welcome, fleet: FleetUpdate) -> Iterator[Command]:
     for zone in welcome.zones:
         yield f"Stop zone {zone.name}", partial(floor.ask, requests.Stop(zone.name))
         yield f"Keep out of cells in {zone.name}", partial(_keep_out, floor, zone.name)
@@ -105,7 +105,7 @@ def _for_site(floor: Floor, welcome: Welcome, fleet: FleetUpdate) -> Iterator[Co
             yield f"Inject fault: {title}, {robot.id}", partial(floor.ask, requests.InjectFault(robot.id, name))
 
 
-def _keep_out(floor: Floor, zone: str, *, lift: bool = False, typed: str = "", problem: str = "") -> None:
+def _keep_out(floor: MainScreen, zone: str, *, lift: bool = False, typed: str = "", problem: str = "") -> None:
     def answered(text: str | None) -> None:
         if not text:
             return
@@ -122,37 +122,37 @@ def _keep_out(floor: Floor, zone: str, *, lift: bool = False, typed: str = "", p
     floor.app.push_screen(QuestionScreen(problem or f"Which cells of {zone}?", example, typed), answered)
 
 
-def _open_handover(floor: Floor) -> None:
+def _open_handover(floor: MainScreen) -> None:
     from console.tui.screens.handover import HandoverScreen
 
     floor.app.push_screen(HandoverScreen(floor))
 
 
-def _sign_in(floor: Floor) -> None:
+def _sign_in(floor: MainScreen) -> None:
     question = QuestionScreen("Your name, for the journal")
     floor.app.push_screen(question, lambda name: floor.ask(requests.SignIn(name)) if name else None)
 
 
-def _open_memory(floor: Floor) -> None:
+def _open_memory(floor: MainScreen) -> None:
     from console.tui.screens.memory import MemoryScreen
 
     floor.app.push_screen(MemoryScreen(floor))
 
 
-def _open_pool(floor: Floor) -> None:
+def _open_pool(floor: MainScreen) -> None:
     from console.tui.screens.pool import PoolScreen
 
     floor.app.push_screen(PoolScreen(floor))
 
 
-def _score_plan(floor: Floor, *, strict: bool) -> None:
+def _score_plan(floor: MainScreen, *, strict: bool) -> None:
     if (robot := floor.fleet.selected) is None:
         floor.hint("Select the robot that the plan is for, in the fleet pane.")
     else:
         _ask_for_file(floor, "Which file of move_to_cell lines?", partial(requests.ScorePlan, robot, strict=strict))
 
 
-def _ask_for_file(floor: Floor, question: str, request: Callable[[str], requests.Request]) -> None:
+def _ask_for_file(floor: MainScreen, question: str, request: Callable[[str], requests.Request]) -> None:
     def answered(path: str | None) -> None:
         if path:
             # Path.expanduser raises for an unknown user, where a plain "no such file" serves better.
@@ -161,7 +161,7 @@ def _ask_for_file(floor: Floor, question: str, request: Callable[[str], requests
     floor.app.push_screen(QuestionScreen(question, "a path"), answered)
 
 
-def _open_batch(floor: Floor) -> None:
+def _open_batch(floor: MainScreen) -> None:
     from console.tui.screens.batch import open_batch
 
     open_batch(floor)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from console.station.events import Diagnosed
+from console.protocol.events import Diagnosed
 from console.tui.lines import ALARM, CAUTION, GOOD, QUIET, STRONG, Line, Span, line
 
 LABEL_WIDTH = 11

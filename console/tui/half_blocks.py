@@ -7,9 +7,9 @@ from io import BytesIO
 from itertools import zip_longest
 from typing import Literal
 
-from console.station.picture_messages import LONGEST_SIDE, Pictured, Thumbnail
+from console.protocol.pictures import LONGEST_SIDE, Pictured, Thumbnail
 from console.tui.lines import CAUTION, QUIET, Line, Span
-from robots.text import plain
+from robots.core.text import plain
 
 Palette = Literal["truecolor", "256", "shades"]
 """Sixteen colours are the terminal's own and may be any, so they count as none."""

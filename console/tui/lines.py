@@ -11,7 +11,7 @@ from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
-from robots.text import plain
+from robots.core.text import plain
 
 Span = tuple[str, str]
 """Text and its style."""

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from console.station import requests
-from console.station.events import FleetUpdate, Welcome
+from console.protocol import requests
+from console.protocol.events import FleetUpdate, Welcome
 from console.tui.entry import read_areas
-from console.tui.floor import Floor
+from console.tui.main_screen import MainScreen
 from console.tui.screens.question import QuestionScreen
 
 
-def commands(floor: Floor, welcome: Welcome, fleet: FleetUpdate) -> Iterator[tuple[str, Callable[[], object]]]:
+def commands(floor: MainScreen, welcome: Welcome, fleet: FleetUpdate) -> Iterator[tuple[str, Callable[[], object]]]:
     for robot in filter(lambda robot: robot.mission, fleet.robots):
         if robot.mission == "running":
             yield f"Pause the mission of {robot.id}", partial(floor.ask, requests.Stop(robot.id))
@@ -27,7 +27,7 @@ def commands(floor: Floor, welcome: Welcome, fleet: FleetUpdate) -> Iterator[tup
             yield f"Simulator: clear the people from {zone.name}", partial(floor.ask, requests.PlacePerson(zone.name))
 
 
-def _correct(floor: Floor, zone: str, stock: dict[str, int]) -> None:
+def _correct(floor: MainScreen, zone: str, stock: dict[str, int]) -> None:
     def answered(text: str | None) -> None:
         if match := re.fullmatch(r"(.+?)[\s:=]+(\d{1,6})", " ".join((text or "").split())):
             names = {name.casefold(): name for name in stock}
@@ -39,7 +39,7 @@ def _correct(floor: Floor, zone: str, stock: dict[str, int]) -> None:
     floor.app.push_screen(QuestionScreen("Which stack, and how many bales?", example), answered)
 
 
-def _place(floor: Floor, zone: str) -> None:
+def _place(floor: MainScreen, zone: str) -> None:
     def answered(text: str | None) -> None:
         cells = dict.fromkeys(corner for corners in read_areas(text or "") or () for corner in corners)
         if len(cells) in (1, 2):

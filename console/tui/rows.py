@@ -13,7 +13,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from console.station.requests import Request
+from console.protocol.requests import Request
 from console.tui.lines import CAUTION, QUIET, Line, Row, laid_out, line, safe
 
 

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from console.station.events import RobotView
+from console.protocol.events import RobotView
 from console.tui.canvas import Spot, short_name, tag_style
 from console.tui.lines import QUIET, STRONG, Span
-from robots.workspace import Figure, Patch, Point, Thing, TopView
+from robots.core.workspace import Figure, Patch, Point, Thing, TopView
 
 MOST_STRETCH, TRUE_FROM_LINES = 2.5, 24
 """A low pane gets a picture that is wider than true, so that things side by side stay apart."""

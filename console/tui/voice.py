@@ -11,14 +11,14 @@ from textual.message import Message
 from textual.widget import Widget
 
 from backends.speech.sound import Transcript
-from console.station.events import Doubted, Event, Said, Welcome
-from console.station.requests import Say
+from console.protocol.events import Doubted, Event, Said, Welcome
+from console.protocol.requests import Say
 from console.tui.lines import ALARM, CAUTION, GOOD, QUIET, STRONG, Span, elapsed, safe
 
 if TYPE_CHECKING:
-    from console.tui.floor import Floor
-    from console.voice.booth import Booth
+    from console.tui.main_screen import MainScreen
     from console.voice.recorder import Take
+    from console.voice.voice_session import Booth
 
 BINDING = "talk"
 METER_CELLS = 10
@@ -33,7 +33,7 @@ class VoiceBar(Widget):
             super().__init__()
             self.call = call
 
-    def __init__(self, floor: "Floor") -> None:
+    def __init__(self, floor: "MainScreen") -> None:
         super().__init__(id="voice")
         self._floor = floor
         self.booth: Booth | None = None
@@ -57,7 +57,7 @@ class VoiceBar(Widget):
 
     def hear(self, event: Event) -> None:
         if isinstance(event, Welcome) and event.voice:
-            from console.voice.booth import Booth
+            from console.voice.voice_session import Booth
 
             if self.booth is None:
                 self.booth = Booth(event, self._post, self._heard, self._tell, self.toggle)

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from agents.alerts.lifecycle import Alert, Priority, State
-from console.station.events import Event, FleetUpdate, Said, SignedIn, Welcome
-from robots.text import plain
+from agents.alerts.lifecycle import Alert, AlertState, Priority
+from console.protocol.events import Event, FleetUpdate, Said, SignedIn, Welcome
+from robots.core.text import plain
 
 MOST_CHARACTERS = 400
 ALERTS_APART_S = 5.0
@@ -55,7 +55,7 @@ class Announcer:
 
 
 def _calls(alert: Alert) -> bool:
-    return alert.priority >= Priority.HIGH and alert.state == State.UNACKNOWLEDGED
+    return alert.priority >= Priority.HIGH and alert.state == AlertState.UNACKNOWLEDGED
 
 
 def _speakable(text: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from backends.speech.sound import VoiceUnavailable
-from console.station.sockets import hang_up
+from console.protocol.sockets import hang_up
 from console.voice import messages, sockets
 
 _CHUNK_BYTES = 2**16

@@ -7,7 +7,7 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 
-from console.station.sockets import address_of
+from console.protocol.sockets import address_of
 
 PATIENCE_S = 3.0
 _TRIES = 20

@@ -1,1 +1,1 @@
-"""A reader for each kind of map file. `grids.maps.load_map` chooses among them."""
+"""A reader for each kind of map file. `grids.formats.load.load_map` chooses among them."""

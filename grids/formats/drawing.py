@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from grids.files import InputError
+from backends.errors import InputError
 from grids.formats.model import Map, check_size
 from grids.grid import Cell, Grid
 

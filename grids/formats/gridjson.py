@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from grids.files import InputError, parse_json, read_text, repeated_key
+from backends.errors import InputError
+from backends.files import parse_json, read_text, repeated_key
 from grids.formats.model import Map, check_size
 from grids.grid import Cell, Grid
 from grids.route import RouteRequest

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from grids.files import InputError
+from backends.errors import InputError
 from grids.frame import Pose
 from grids.grid import Cell, Grid
 

@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from grids.files import InputError, repeated_key
+from backends.errors import InputError
+from backends.files import repeated_key
 from grids.formats.model import Map, check_size
 from grids.grid import Grid
 

@@ -11,7 +11,8 @@ import yaml
 from numpy.typing import NDArray
 from PIL import Image, ImageFile
 
-from grids.files import InputError, repeated_key
+from backends.errors import InputError
+from backends.files import repeated_key
 from grids.formats.model import MAX_CELLS, Map, check_size
 from grids.frame import Pose
 from grids.grid import Grid

@@ -3,7 +3,7 @@
 Without it they would push each other to and fro. After an edit here, touch `pibt.py` to renew its cache.
 """
 
-from grids.traffic.machine import NONE, Array, inner
+from grids.jit import NONE, Array, inner
 from grids.traffic.roadmap import Roadmap
 
 JUNCTION = -2

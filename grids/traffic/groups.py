@@ -5,7 +5,7 @@ After an edit here, touch `improve.py` to renew its cache.
 
 import numpy as np
 
-from grids.traffic.machine import NONE, Array, Record, inner, roll, wide
+from grids.jit import NONE, Array, Record, inner, roll, wide
 from grids.traffic.roadmap import Roadmap
 from grids.traffic.timetable import Timetable, gap_at
 

@@ -4,9 +4,9 @@ from random import Random
 
 import numpy as np
 
+from grids.jit import NONE, Array, Record, entry, inner, new_record
 from grids.route import OutOfTime
 from grids.traffic.groups import GROUP, GROUP_SIZES, gather
-from grids.traffic.machine import NONE, Array, Record, entry, inner, new_record
 from grids.traffic.roadmap import Roadmap, shortest
 from grids.traffic.sipp import Search, find_way, new_search, write_way
 from grids.traffic.timetable import Timetable, book, cancel, discard, from_frames, to_paths

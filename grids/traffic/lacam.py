@@ -9,9 +9,9 @@ from random import Random
 
 import numpy as np
 
+from grids.jit import NONE, Array
 from grids.route import OutOfTime
-from grids.traffic.machine import NONE, Array
-from grids.traffic.pibt import EXHAUSTED, MOVED, Step, new_step, take_step
+from grids.traffic.pibt import EXHAUSTED, MOVED, PibtStep, new_step, take_step
 from grids.traffic.roadmap import Roadmap, shortest
 from grids.traffic.trips import NoPlan
 
@@ -39,7 +39,7 @@ def first_plan(roads: Roadmap, out_of_time: OutOfTime, seed: int, *, rings: bool
             return outcome
 
 
-def _search(roads: Roadmap, step: Step, dice: Random, out_of_time: OutOfTime) -> Array | NoPlan | None:
+def _search(roads: Roadmap, step: PibtStep, dice: Random, out_of_time: OutOfTime) -> Array | NoPlan | None:
     busy, farthest_first = roads.goal != NONE, np.argsort(-shortest(roads), kind="stable")
     root = _Placement(roads.start.tobytes(), ((roads.start != roads.goal) & busy).astype(np.int32), None, 0)
     seen, stack = {root.cells: root}, [root]

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from grids.jit import NONE, Array, Record, entry, inner, new_dice, roll, wide
 from grids.traffic.corridors import can_back_up, must_pass
-from grids.traffic.machine import NONE, Array, Record, entry, inner, new_dice, roll, wide
 from grids.traffic.roadmap import Roadmap
 
 MOVED, STUCK, EXHAUSTED = range(3)
@@ -28,7 +28,7 @@ CELL = np.dtype([("standing", np.int64), ("claimed", np.int64)])
 RANK = 2**32
 
 
-class Step(NamedTuple):
+class PibtStep(NamedTuple):
     robots: Array
     cells: Array
     dice: Record
@@ -36,13 +36,13 @@ class Step(NamedTuple):
     """In robots, each moving into the cell of the next. A ring of two is a swap."""
 
 
-def new_step(roads: Roadmap, seed: int, *, rings: bool) -> Step:
+def new_step(roads: Roadmap, seed: int, *, rings: bool) -> PibtStep:
     robots, cells = np.zeros(len(roads.start), ROBOT), np.full(len(roads.near), NONE, CELL)
-    return Step(robots, cells, new_dice(seed), 2 if rings else len(robots))
+    return PibtStep(robots, cells, new_dice(seed), 2 if rings else len(robots))
 
 
 @entry
-def take_step(roads: Roadmap, step: Step, order: Array, attempt: int, shuffle: int) -> int:
+def take_step(roads: Roadmap, step: PibtStep, order: Array, attempt: int, shuffle: int) -> int:
     """From each `here` to a `there`. Attempts 0, 1, 2 and so on yield every possible step before `EXHAUSTED`."""
     for robot in range(len(order)):
         step.cells[step.robots[robot].here].standing, step.robots[robot].there = robot, NONE
@@ -59,7 +59,7 @@ def take_step(roads: Roadmap, step: Step, order: Array, attempt: int, shuffle: i
 
 
 @inner
-def _claim(step: Step, robot: int, cell: int) -> bool:
+def _claim(step: PibtStep, robot: int, cell: int) -> bool:
     """Unless the cell is claimed already, or the move would close a ring that is barred."""
     mover, target = step.robots[robot], step.cells[cell]
     if target.claimed != NONE:
@@ -76,7 +76,7 @@ def _claim(step: Step, robot: int, cell: int) -> bool:
 
 
 @inner
-def _dictate(roads: Roadmap, step: Step, order: Array, attempt: int, shuffle: int) -> int:
+def _dictate(roads: Roadmap, step: PibtStep, order: Array, attempt: int, shuffle: int) -> int:
     """Fixes the moves of the first robots: none at attempt 0, then each move of one, each pair of two, and so on.
 
     The attempt is read as a number with one digit a robot, so LaCAM's tree of constraints is never stored.
@@ -93,7 +93,7 @@ def _dictate(roads: Roadmap, step: Step, order: Array, attempt: int, shuffle: in
 
 
 @inner
-def _push(roads: Roadmap, step: Step, robot: int) -> bool:
+def _push(roads: Roadmap, step: PibtStep, robot: int) -> bool:
     """Finds the robot a cell, and one for each robot that it displaces."""
     step.robots[robot].pusher = NONE
     while robot != NONE:
@@ -113,7 +113,7 @@ def _push(roads: Roadmap, step: Step, robot: int) -> bool:
 
 
 @inner
-def _claim_next(step: Step, robot: int, last: int) -> bool:
+def _claim_next(step: PibtStep, robot: int, last: int) -> bool:
     """To let another pass it backs away, taking the worst choice first. With none left it stays, whoever pushes."""
     mover = step.robots[robot]
     while mover.tried <= last:
@@ -126,7 +126,7 @@ def _claim_next(step: Step, robot: int, last: int) -> bool:
 
 
 @inner
-def _rank_choices(roads: Roadmap, step: Step, robot: int) -> None:
+def _rank_choices(roads: Roadmap, step: PibtStep, robot: int) -> None:
     """Nearest to the goal first; of equals its own cell, then one out of the pusher's way, then an empty one."""
     mover = step.robots[robot]
     here, pusher, choices, mover.tried = mover.here, mover.pusher, mover.choices, 0
@@ -143,7 +143,7 @@ def _rank_choices(roads: Roadmap, step: Step, robot: int) -> None:
 
 
 @inner
-def _who_must_pass(roads: Roadmap, step: Step, robot: int) -> int:
+def _who_must_pass(roads: Roadmap, step: PibtStep, robot: int) -> int:
     """The robot ahead, or one beside that would follow this one into a corridor and find it in the way."""
     here, best = step.robots[robot].here, step.robots[robot].choices[0] % RANK
     if best == here:
@@ -160,7 +160,7 @@ def _who_must_pass(roads: Roadmap, step: Step, robot: int) -> int:
 
 
 @inner
-def _draw_followers(step: Step, robot: int) -> None:
+def _draw_followers(step: PibtStep, robot: int) -> None:
     """Into the cells that this robot and those who pushed it have backed out of."""
     while robot != NONE:
         mover = step.robots[robot]

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 from grids.grid import Cell, Grid
 from grids.route import OutOfTime
+from grids.traffic.dependency_graph import has_ring
 from grids.traffic.improve import improve
 from grids.traffic.lacam import first_plan
-from grids.traffic.passage import has_ring
 from grids.traffic.roadmap import free_cells, shortest, survey
 from grids.traffic.timetable import from_frames, to_paths
-from grids.traffic.trips import NoPlan, Path, TrafficPlan, Trip
+from grids.traffic.trips import Journey, NoPlan, Path, TrafficPlan
 from grids.traffic.verify import first_fault
 
 
 def plan_traffic(
     grid: Grid,
-    trips: Sequence[Trip],
+    trips: Sequence[Journey],
     out_of_time: OutOfTime,
     *,
     good_enough: OutOfTime | None = None,
@@ -47,10 +47,10 @@ def plan_traffic(
 
 def load_compiled_planner() -> None:
     """Compiling takes seconds the first time. Call this before starting the clock, or it counts as planning."""
-    plan_traffic(Grid.empty(2, 2), [Trip((0, 0), (0, 1)), Trip((0, 1), (0, 0))], lambda: False)
+    plan_traffic(Grid.empty(2, 2), [Journey((0, 0), (0, 1)), Journey((0, 1), (0, 0))], lambda: False)
 
 
-def _misplaced(grid: Grid, trips: Sequence[Trip]) -> NoPlan | None:
+def _misplaced(grid: Grid, trips: Sequence[Journey]) -> NoPlan | None:
     starts: dict[Cell, int] = {}
     goals: dict[Cell, int] = {}
     for robot, trip in enumerate(trips):

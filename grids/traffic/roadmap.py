@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from grids.grid import Grid
+from grids.jit import NONE, Array, entry
 from grids.route import OutOfTime
-from grids.traffic.machine import NONE, Array, entry
-from grids.traffic.trips import NoPlan, Trip
+from grids.traffic.trips import Journey, NoPlan
 
 MAX_FREE_CELLS = 2**22
 MAX_DISTANCES = 2**29
@@ -34,7 +34,7 @@ def free_cells(grid: Grid) -> Array:
     return np.argwhere(np.frombuffer(grid.blocked, np.uint8).reshape(grid.rows, grid.cols) == 0)
 
 
-def survey(grid: Grid, trips: Sequence[Trip], out_of_time: OutOfTime) -> Roadmap | NoPlan:
+def survey(grid: Grid, trips: Sequence[Journey], out_of_time: OutOfTime) -> Roadmap | NoPlan:
     """Every start and goal must be a free cell."""
     if (free := grid.blocked.count(0)) > MAX_FREE_CELLS or len(trips) * free > MAX_DISTANCES:
         return NoPlan("too_large")
@@ -60,7 +60,7 @@ def shortest(roads: Roadmap) -> Array:
     return roads.distance[np.arange(len(roads.start)), roads.start].astype(np.int64)
 
 
-def _measure(roads: Roadmap, trips: Sequence[Trip], out_of_time: OutOfTime) -> NoPlan | None:
+def _measure(roads: Roadmap, trips: Sequence[Journey], out_of_time: OutOfTime) -> NoPlan | None:
     queue = np.empty(len(roads.near), np.uint32)
     for robot in np.flatnonzero(roads.goal != NONE).tolist():
         if out_of_time():

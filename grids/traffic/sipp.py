@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grids.traffic.machine import NONE, Array, Record, inner, new_dice, new_record, roll, wide
+from grids.jit import NONE, Array, Record, inner, new_dice, new_record, roll, wide
 from grids.traffic.roadmap import Roadmap
 from grids.traffic.timetable import FOREVER, Timetable, gap_at, take_spare
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grids.traffic.machine import NONE, Array, Record, inner, new_record, wide
+from grids.jit import NONE, Array, Record, inner, new_record, wide
 
 FOREVER = 2**30
 MAX_DETOUR_STAYS = 2**17

@@ -10,7 +10,7 @@ Path = tuple[Cell, ...]
 
 
 @dataclass(frozen=True)
-class Trip:
+class Journey:
     start: Cell
     goal: Cell | None = None
     """With none the robot is idle: it stays where it is unless it is in the way."""

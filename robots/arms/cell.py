@@ -11,7 +11,7 @@ from robots.arms.mjcf import FRAME_S
 from robots.arms.motion import Motion
 from robots.arms.physics import Physics
 from robots.arms.survey import BenchSurvey
-from robots.workspace import Move, Setback
+from robots.core.workspace import Move, Setback
 
 SLICES_A_TICK = 6
 """A count and not a time, so that a rehearsal comes out the same on any machine."""

@@ -7,17 +7,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import cast
 
-from robots.action import Args
 from robots.arms.design import HIGHEST_M, Arm
 from robots.arms.names import bench_of
 from robots.arms.places import landings
 from robots.arms.refusals import needs_in_hand, refusal
 from robots.arms.sight import Sight
 from robots.arms.survey import BenchSurvey, command
-from robots.message import Message, msg
+from robots.core.action import Args
+from robots.core.message import Message, msg
+from robots.core.workspace import Move
 from robots.skills.arguments import NeedsDetail, Unfit
 from robots.skills.skill import Forecast, Scene
-from robots.workspace import Move
 
 _RESERVE_S = 60.0
 """Single orders take turns at a bench."""

@@ -7,8 +7,8 @@ from dataclasses import replace
 from robots.arms.bench import Area, Item, Job, JobStep
 from robots.arms.places import strays
 from robots.arms.sight import Sight
-from robots.message import Message, msg
-from robots.workspace import Move, WorkTask
+from robots.core.message import Message, msg
+from robots.core.workspace import Move, WorkTask
 
 POURED_SHARE = 0.9
 """Of a jug's beads, those that must be in the cup."""

@@ -4,12 +4,12 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from grids.files import InputError
+from backends.errors import InputError
 from robots.arms.bench import Bench
 from robots.arms.reading import read_bench
 from robots.arms.scatter import check_room
-from robots.message import Message
-from robots.workspace import Layout, WorkJob, Workspace
+from robots.core.message import Message
+from robots.core.workspace import Layout, WorkJob, Workspace
 
 
 def read_layout(path: Path, robots: tuple[str, ...]) -> Layout:

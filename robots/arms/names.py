@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from robots.arms.bench import Bench
-from robots.message import msg
+from robots.core.message import msg
 from robots.site.model import Robot
 from robots.skills.arguments import PlaceName, Unfit
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
-from grids.files import InputError
+from backends.errors import InputError
 from robots.arms.bench import Area, Bench, Item, Job, JobStep
 from robots.arms.design import WIDEST_M, Arm, Vector
 from robots.arms.schema import MAX_THINGS, SCENE_VERSION, SceneFile, StepTable, ThingTable
 from robots.arms.spots import handover_spots
+from robots.core.text import did_you_mean
 from robots.site.tomlfile import read_toml, validated
-from robots.text import did_you_mean
 
 ARMS_APART_M = 0.55
 GRIPPED_M = WIDEST_M - 0.02

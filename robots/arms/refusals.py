@@ -1,10 +1,10 @@
 """Why an arm cannot do a skill, as far as geometry tells. The check of an order and the planner ask the same."""
 
-from robots.action import Args
 from robots.arms.design import DOWN, NEAREST_M, Arm, Point
 from robots.arms.places import landings, lanes, slots, strays
 from robots.arms.sight import Sight
-from robots.message import Message, msg
+from robots.core.action import Args
+from robots.core.message import Message, msg
 
 
 def beyond_reach(sight: Sight, arm: Arm, skill: str, args: Args) -> Message | None:

@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 from random import Random
 
-from grids.files import InputError
+from backends.errors import InputError
 from robots.arms.bench import FINGER_ROOM_M, FLOOR_M, HAND_ROOM_M, WALL_M, Bench, Item
 from robots.arms.design import Point
 from robots.arms.sight import Pose

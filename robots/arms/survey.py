@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field, replace
 
-from robots.action import Command
 from robots.arms import jobs
 from robots.arms.mjcf import FRAME_S
 from robots.arms.motion import Motion
@@ -12,8 +11,9 @@ from robots.arms.places import is_free
 from robots.arms.refusals import beyond_reach
 from robots.arms.sight import Pose, Sight
 from robots.arms.view import top_view
-from robots.message import Message
-from robots.workspace import Handover, Move, Planning, RoundPlan, Setback, TopView, WorkTask
+from robots.core.action import Command
+from robots.core.message import Message
+from robots.core.workspace import Handover, Move, Planning, RoundPlan, Setback, TopView, WorkTask
 
 Plan = Callable[[Sight, Mapping[str, Move], int], Generator[None, None, Motion | tuple[Setback, ...]]]
 SKILL_S = {"pick": 3.0, "place": 3.0, "hold": 2.5, "open": 5.0, "pour": 7.5, "wipe": 9.0, "wait": 1.5}

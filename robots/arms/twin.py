@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import partialmethod
 from typing import TYPE_CHECKING, Any, cast
 
-from robots.action import Aborted
 from robots.arms.motion import Motion
-from robots.recording import Level
+from robots.core.action import Aborted
+from robots.core.recording import Level
+from robots.core.workspace import Move
 from robots.sim.twin import Twin, Work
-from robots.workspace import Move
 
 if TYPE_CHECKING:
     from robots.arms.cell import Cell

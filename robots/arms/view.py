@@ -5,7 +5,7 @@ from string import ascii_uppercase
 
 from robots.arms.bench import Area
 from robots.arms.sight import Sight
-from robots.workspace import Figure, Patch, Thing, TopView
+from robots.core.workspace import Figure, Patch, Thing, TopView
 
 
 def top_view(sight: Sight) -> TopView:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from robots.recording import Level
+from robots.core.recording import Level
 
 REPEAT_S = 30.0
 """An alert captures the last minute of logs, so a lasting condition is written again."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 
-from robots.action import Aborted, Command, Result
+from robots.core.action import Aborted, Command, Result
 
 POLL_S = 0.02
 

@@ -5,13 +5,13 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from robots.action import Command, Result
-from robots.clock import Clock
-from robots.driver import Driver
+from robots.core.action import Command, Result
+from robots.core.clock import Clock
+from robots.core.driver import Driver
+from robots.core.recording import LogRecord
+from robots.core.state import RobotState
 from robots.kind import DriverType
-from robots.recording import LogRecord
 from robots.site.model import Robot
-from robots.state import RobotState
 
 
 @dataclass(frozen=True)

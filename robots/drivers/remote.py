@@ -13,14 +13,14 @@ from dataclasses import dataclass, replace
 from random import uniform
 from typing import Any, ClassVar, Self
 
-from robots.action import Aborted, Command, Result
-from robots.clock import Clock
-from robots.driver import Picture
+from robots.core.action import Aborted, Command, Result
+from robots.core.clock import Clock
+from robots.core.driver import Picture
+from robots.core.recording import Level, LogRecord
+from robots.core.state import RobotState
+from robots.core.text import plain
 from robots.drivers.errand import Errand
-from robots.recording import Level, LogRecord
 from robots.site.model import Robot
-from robots.state import RobotState
-from robots.text import plain
 
 FIRST_RETRY_S, LAST_RETRY_S = 0.25, 10.0
 STEADY_S = 10.0

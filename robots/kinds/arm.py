@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import cast
 
-from robots.action import Args
 from robots.arms.forecast import forecast
 from robots.arms.layout import read_layout
 from robots.arms.names import AreaName, ThingName
 from robots.arms.survey import BenchSurvey
 from robots.arms.twin import ArmTwin
+from robots.core.action import Args
+from robots.core.message import Message, msg
 from robots.kind import Kind
-from robots.message import Message, msg
 from robots.skills import motion
 from robots.skills.arguments import Argument, Quantity
 from robots.skills.needs import CONNECTED

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from robots.action import Args, Command
+from robots.core.action import Args, Command
+from robots.core.message import Message, msg
 from robots.drivers import ros
 from robots.kind import Kind
-from robots.message import Message, msg
 from robots.sim.twins import HANDLING_S, DeliveryTwin
 from robots.skills import motion, navigation
 from robots.skills.arguments import PlaceName, Unfit, Words

@@ -1,9 +1,9 @@
 """A small indoor drone."""
 
-from robots.action import Args
+from robots.core.action import Args
+from robots.core.message import Message, msg
 from robots.drivers import tello
 from robots.kind import Kind
-from robots.message import Message, msg
 from robots.sim.twins import TAKEOFF_HEIGHT_M, DroneTwin
 from robots.skills import motion
 from robots.skills.arguments import Choice

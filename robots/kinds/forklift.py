@@ -4,10 +4,10 @@ from functools import partial
 from pathlib import Path
 
 from robots import missions
-from robots.action import Args
+from robots.core.action import Args
+from robots.core.message import Message, msg
 from robots.drivers import vda5050
 from robots.kind import Kind
-from robots.message import Message, msg
 from robots.missions.reader import read_mission
 from robots.missions.skill import as_skill
 from robots.sim.mast import MastTwin

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from robots.core.message import msg
 from robots.drivers import spot
 from robots.kind import Kind
-from robots.message import msg
 from robots.sim.twins import LeggedTwin
 from robots.skills import motion, navigation
 from robots.skills.needs import MOTION, posture

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 
-from grids.files import InputError
-from robots.driver import Picture
+from backends.errors import InputError
+from robots.core.driver import Picture
+from robots.core.text import did_you_mean
 from robots.logs.packing import Damaged
-from robots.text import did_you_mean
 
 
 class NoCamera(InputError):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from grids.files import InputError
-from robots.driver import Picture
+from backends.errors import InputError
+from robots.core.driver import Picture
 from robots.logs.footage import Footage, NoCamera
 from robots.logs.sources import Sources
 from robots.logs.video import VideoFootage, is_video

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
-from robots.recording import Quantity, Series
+from robots.core.recording import Quantity, Series
 
 _NUMBER = re.compile(r"\s*([-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)\s*(?:%|°? ?C|V)?\s*")
 _SETTING = re.compile(r"limit|thresh|warn|crit|\bmax|\bmin|nominal|design|target|cell|fahrenheit|\(f\)|\(m[vc]\)")

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from robots.recording import Level
+from robots.core.recording import Level
 
 _WORDS = {
     Level.DEBUG: "debug dbg trace verbose finer finest d t v",

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from grids.files import InputError
+from backends.errors import InputError
+from robots.core.recording import Recording
 from robots.logs.sources import STANDARD_INPUT, Sources
 from robots.logs.stretch import Stretch
 from robots.logs.text.stamps import DateOrder
-from robots.recording import Recording
 
 
 def read_recording(

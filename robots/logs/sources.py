@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Literal
 
-from grids.files import InputError
+from backends.errors import InputError
 from robots.logs import limits
 from robots.logs.packing import Damaged, compression_of, pieces
 

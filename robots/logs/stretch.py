@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
-from grids.files import InputError
+from backends.errors import InputError
 
 DEFAULT_WINDOW_S = 60.0
 _AFTER_S = 5.0

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from backends.errors import InputError
 from backends.vision.detection import INSTALL
-from grids.files import InputError
-from robots.driver import Picture
+from robots.core.driver import Picture
 from robots.logs import limits
 from robots.logs.bags.pixels import check_size
 from robots.logs.footage import Footage

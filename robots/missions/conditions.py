@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from robots.action import Args
-from robots.message import Message, msg
+from robots.core.action import Args
+from robots.core.message import Message, msg
 from robots.skills.arguments import PlaceName
 from robots.skills.skill import Scene
 from robots.skills.stacks import no_bale, no_room, pile_of, truck_of

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from robots.action import Args
-from robots.message import Message
+from robots.core.action import Args
+from robots.core.message import Message
 from robots.missions.conditions import Condition
 from robots.skills.arguments import Argument
 

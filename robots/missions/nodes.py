@@ -9,8 +9,9 @@ from typing import Any
 
 import yaml
 
-from grids.files import InputError, read_text
-from robots.text import did_you_mean
+from backends.errors import InputError
+from backends.files import read_text
+from robots.core.text import did_you_mean
 
 MAX_BYTES = 2**16
 MAX_NESTING = 24

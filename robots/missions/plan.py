@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from robots.action import Action, Args
-from robots.message import Message, msg
+from robots.core.action import Action, Args
+from robots.core.message import Message, msg
 from robots.missions.model import Block, Item, Key, Mission, Recovery, Remark, Task, first_round, is_behind, worded
 from robots.skills.arguments import Unfit
 from robots.skills.check import check_skill, scenes_after

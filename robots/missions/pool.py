@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from grids.files import InputError
+from backends.errors import InputError
+from robots.core.state import RobotState
+from robots.core.text import did_you_mean
 from robots.kind import Kind, kind_names, load_kind
 from robots.missions.model import SLOT, Mission, Task
 from robots.missions.reader import read_mission
@@ -14,8 +16,6 @@ from robots.skills.arguments import Argument, Index, MapCell, PlaceName, Unfit, 
 from robots.skills.check import missing_detail
 from robots.skills.person import PERSON_STEPS
 from robots.skills.skill import Scene, Skill
-from robots.state import RobotState
-from robots.text import did_you_mean
 
 MAX_MISSIONS = 100
 _ENDINGS = (".yaml", ".yml")

@@ -6,14 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from grids.files import read_text
-from robots.message import msg
+from backends.files import read_text
+from robots.core.message import msg
+from robots.core.text import did_you_mean
 from robots.missions.conditions import FORMS, Condition, condition_from
 from robots.missions.model import SLOT, Block, Item, Mission, Recovery, Remark, Task, walk
 from robots.missions.nodes import Value, identifier, read_yaml
 from robots.skills.arguments import Argument, MapCell, PlaceName, Words
 from robots.skills.stacks import AISLE, PILE
-from robots.text import did_you_mean
 
 VERSION = 1
 MAX_STEPS, MAX_ROUNDS, MAX_RUN_STEPS, MAX_DEPTH = 100, 100, 1000, 4

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from robots.action import Action, Args
-from robots.message import msg
+from robots.core.action import Action, Args
+from robots.core.message import msg
 from robots.missions.model import Mission, worded
 from robots.missions.plan import Plan
 from robots.skills.arguments import Unfit, Words

@@ -8,8 +8,8 @@ from py_trees import composites
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
-from robots.action import Action
-from robots.message import Message, msg
+from robots.core.action import Action
+from robots.core.message import Message, msg
 from robots.missions.model import Block, Item, Key, Remark, Task, first_round, is_behind, worded
 from robots.missions.plan import SETTLE_S, Plan
 from robots.skills.arguments import Unfit

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from grids.files import InputError
-from robots.driver import Picture
-from robots.recording import Level
+from backends.errors import InputError
+from robots.core.driver import Picture
+from robots.core.recording import Level
 from robots.sim.scenery import Viewpoint, draw
 
 if TYPE_CHECKING:

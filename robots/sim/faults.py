@@ -8,7 +8,7 @@ from functools import cache
 from importlib.resources import files
 from random import Random
 
-from robots.recording import Level, LogRecord
+from robots.core.recording import Level, LogRecord
 
 _RANGE = re.compile(r"\{([\d.]+)\.\.([\d.]+)\}")
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from grids.curves import Waypose
 from grids.frame import Pose
 from grids.grid import Cell
-from robots.action import Aborted
-from robots.recording import Level
+from robots.core.action import Aborted
+from robots.core.recording import Level
 from robots.sim.twin import Work
 from robots.sim.twins import ForkliftTwin
 from robots.sim.yard import Bale, Yard, astray

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robots.driver import Lens
+from robots.core.driver import Lens
 
 Array = NDArray[Any]
 Vector = tuple[float, float, float]

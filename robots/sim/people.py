@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from grids.grid import Cell
 from grids.route import NoRoute, RouteRequest
+from robots.core.state import nearest_cell
 from robots.site.model import Zone
-from robots.state import nearest_cell
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -54,7 +54,7 @@ class People:
 
     def add(self, zone: Zone, stands: Cell, walks_to: Cell | None = None, looks: Looks | None = None) -> Person:
         """Raises `ValueError` with the reason."""
-        from grids.planner import plan_route
+        from grids.search.planner import plan_route
 
         for cell in (stands, walks_to or stands):
             if not zone.grid.is_free(cell):

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from grids.files import InputError
-from robots.driver import Picture
+from backends.errors import InputError
+from robots.core.driver import Picture
 from robots.logs.frames import open_footage
 
 LAST_FRAME_S = 0.1

@@ -12,17 +12,17 @@ from typing import TYPE_CHECKING, Any
 
 from grids.frame import shortest_turn_deg
 from grids.grid import Cell
-from robots.action import Aborted, Command, Result
-from robots.recording import Level, LogRecord
+from robots.core.action import Aborted, Command, Result
+from robots.core.recording import Level, LogRecord
+from robots.core.state import SLOWING, WAITING, RobotState, nearest_cell
 from robots.sim.ailments import Ailments
 from robots.sim.faults import written
 from robots.sim.people import SLOW_M, Point
 from robots.skills.motion import BEARINGS_DEG, CLEARANCE_CELLS, ahead
 from robots.skills.navigation import heading_between
-from robots.state import SLOWING, WAITING, RobotState, nearest_cell
 
 if TYPE_CHECKING:
-    from robots.driver import Picture
+    from robots.core.driver import Picture
     from robots.sim.camera import TwinCamera
     from robots.sim.world import World
     from robots.site.model import Robot

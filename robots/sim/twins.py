@@ -8,13 +8,13 @@ from typing import Any
 from grids.curves import Waypose, curve_fault
 from grids.frame import shortest_turn_deg
 from grids.grid import Cell
-from grids.steering import squared
-from robots.action import Aborted
-from robots.recording import Level
+from grids.search.steering import squared
+from robots.core.action import Aborted
+from robots.core.recording import Level
+from robots.core.state import nearest_cell
 from robots.sim.people import between
 from robots.sim.twin import Twin, Work
 from robots.skills.motion import LOWEST_HEIGHT_M
-from robots.state import nearest_cell
 
 HANDLING_S = 2.0
 TAKEOFF_HEIGHT_M = 1.0

@@ -3,7 +3,7 @@
 from random import Random
 
 from grids.grid import Cell
-from robots.clock import Clock
+from robots.core.clock import Clock
 from robots.sim.faults import Fault, known_faults
 from robots.sim.people import People
 from robots.sim.twin import Twin

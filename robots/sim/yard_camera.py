@@ -15,12 +15,12 @@ from backends.vision.detection import VisionUnavailable
 from backends.vision.markers import pattern
 from grids.frame import Pose
 from grids.grid import Cell, Grid
-from robots.driver import Picture
+from robots.core.driver import Picture
+from robots.perception.bales.cloud import camera_axes
 from robots.sim.camera import TwinCamera
 from robots.sim.figures import figure
 from robots.sim.panels import Array, Panel, Vector, render
 from robots.sim.scenery import WALL_M
-from robots.vision.bales.cloud import camera_axes
 
 if TYPE_CHECKING:
     from robots.sim.mast import MastTwin

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from backends.errors import InputError
 from backends.vision.markers import DICTIONARIES
-from grids.files import InputError
+from robots.core.text import did_you_mean
 from robots.site.model_name import ModelName
 from robots.site.table import AnyCase, Table
-from robots.text import did_you_mean
 
 if TYPE_CHECKING:
     from robots.site.model import Robot

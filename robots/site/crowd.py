@@ -6,10 +6,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from grids.files import InputError
+from backends.errors import InputError
+from robots.core.text import did_you_mean
 from robots.site.model import Zone
 from robots.site.table import SiteFilePath, Table
-from robots.text import did_you_mean
 
 MOST_PHOTO_PIXELS = 4096 * 4096
 

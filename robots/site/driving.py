@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
-from grids.files import InputError
+from backends.errors import InputError
+from robots.core.text import did_you_mean
 from robots.kind import SIMULATED, DriverType
 from robots.site.schema import RobotTable
 from robots.site.table import Table
 from robots.site.tomlfile import validated
-from robots.text import did_you_mean
 
 _LOOPBACK = re.compile(r"(\w+://)?127(\.\d+){3}(:\d+)?(/|$)")
 

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from backends.chat.endpoint import USUAL_KEY_ENV
-from grids.files import InputError
+from backends.errors import InputError
+from grids.formats.load import DEFAULT_CELL_M, Map, fitted, load_map
 from grids.grid import Cell, Grid
-from grids.maps import DEFAULT_CELL_M, Map, fitted, load_map
+from robots.core.text import did_you_mean, keep_secret
+from robots.core.workspace import Layout
 from robots.kind import SIMULATED, DriverType, Kind, kind_names, load_kind
 from robots.missions.pool import read_pool, with_missions
 from robots.site import schema
@@ -36,8 +38,6 @@ from robots.site.workspaces import base_cell, blank_map, read_layout
 from robots.skills.navigation import heading_between
 from robots.skills.person import PERSON_STEPS
 from robots.skills.skill import Skill
-from robots.text import did_you_mean, keep_secret
-from robots.workspace import Layout
 
 
 def load_site(path: Path) -> Site:

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 from grids.frame import Frame, Pose, shortest_turn_deg
 from grids.grid import Cell, Grid
-from robots.action import Action
+from robots.core.action import Action
 from robots.kind import SIMULATED, Kind
 
 if TYPE_CHECKING:
+    from robots.core.workspace import Layout
     from robots.missions.model import Mission
     from robots.site.crowd import PersonTable
     from robots.site.settings import MemorySettings, ModelSettings
     from robots.site.vision import CameraSettings, VisionSettings
     from robots.site.voice import VoiceSettings
     from robots.skills.skill import Skill
-    from robots.workspace import Layout
 
 FACING_DEG = 10.0
 

@@ -8,8 +8,9 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from grids.files import InputError, read_text
-from robots.text import did_you_mean
+from backends.errors import InputError
+from backends.files import read_text
+from robots.core.text import did_you_mean
 
 MAX_TOML_BYTES = 2**20
 M = TypeVar("M", bound=BaseModel)

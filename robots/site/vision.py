@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo
 
 from backends.vision.models import DEFAULT_DETECTOR
-from robots.driver import Lens
+from robots.core.driver import Lens
 from robots.site.bales import BaleSettings
 from robots.site.gestures import GestureSettings
 from robots.site.model_name import ModelName, beside_the_site

@@ -4,12 +4,12 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
-from grids.files import InputError
+from backends.errors import InputError
 from grids.formats.model import Map
 from grids.grid import Cell, Grid
+from robots.core.workspace import Layout
 from robots.kind import Kind
 from robots.site.schema import ZoneTable
-from robots.workspace import Layout
 
 CELLS_ACROSS = 24
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeGuard
 
-from robots.message import Message, msg
+from robots.core.message import Message, msg
 from robots.site.model import Robot
 
 MAX_STOPS = 64

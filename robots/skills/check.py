@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from robots.action import Action, Args
-from robots.message import Message, msg
+from robots.core.action import Action, Args
+from robots.core.message import Message, msg
 from robots.site.model import Robot
 from robots.skills.arguments import NeedsDetail, Unfit
 from robots.skills.skill import Scene, Scenes, Skill, Step

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from robots.action import Args, Command
-from robots.message import Message, msg
+from robots.core.action import Args, Command
+from robots.core.message import Message, msg
+from robots.perception.bales.skill import by_sight, slow_looks_s
 from robots.sim.twins import HANDLING_S
 from robots.site.bales import sight_settings
 from robots.site.model import Robot, Stack
@@ -14,7 +15,6 @@ from robots.skills.navigation import Trip
 from robots.skills.needs import MOTION
 from robots.skills.skill import Forecast, Scene, Skill
 from robots.skills.stacks import AISLE, PILE, no_bale, no_room, pile_named, pile_of, storage_of, truck_of
-from robots.vision.bales.skill import by_sight, slow_looks_s
 
 
 def carry(scene: Scene, args: Args, *, to_truck: bool) -> Forecast:

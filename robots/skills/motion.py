@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import partial
 
 from grids.grid import Cell
-from robots.action import Args, Command
-from robots.message import Message, msg
+from robots.core.action import Args, Command
+from robots.core.message import Message, msg
+from robots.core.state import AUTONOMOUS, GESTURE, MODES, nearest_cell
+from robots.perception.gestures.meanings import with_gestures
 from robots.skills.arguments import Choice, Quantity, Unfit
 from robots.skills.needs import BATTERY, CONNECTED, MOTION
 from robots.skills.skill import Forecast, Need, Scene, Skill
-from robots.state import AUTONOMOUS, GESTURE, MODES, nearest_cell
-from robots.vision.gestures.meanings import with_gestures
 
 BEARINGS_DEG = {"forward": 0.0, "left": 90.0, "backward": 180.0, "right": 270.0}
 CLEARANCE_CELLS = 0.45

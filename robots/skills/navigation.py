@@ -10,11 +10,11 @@ from itertools import pairwise
 from grids.curves import Waypose, curve_fault
 from grids.frame import shortest_turn_deg
 from grids.grid import Cell, Grid
-from grids.route import SIDES, Entry, NoRoute, OutOfTime, Route, RouteRequest
-from grids.steering import cells_along, plan_curve, squared
+from grids.route import SIDES, NoRoute, OutOfTime, Route, RouteRequest, SideEntry
+from grids.search.steering import cells_along, plan_curve, squared
 from grids.verify import verify_path
-from robots.action import Args, Command
-from robots.message import Message, msg
+from robots.core.action import Args, Command
+from robots.core.message import Message, msg
 from robots.site.model import Zone
 from robots.skills.arguments import Cells, Choice, Flag, MapCell, NeedsDetail, PlaceName, Stops, Unfit
 from robots.skills.needs import MISSION
@@ -135,7 +135,7 @@ def heading_between(start: tuple[float, float], end: tuple[float, float]) -> flo
 @lru_cache(maxsize=256)
 def _planned(grid: Grid, request: RouteRequest) -> Route:
     """Cached, so that checking a proposal again at its yes costs no second search."""
-    from grids.planner import plan_route
+    from grids.search.planner import plan_route
 
     route = plan_route(grid, request, deadline(SEARCH_S))
     if isinstance(route, NoRoute):
@@ -230,13 +230,13 @@ def route_request(start: Cell, zone: Zone, args: Args) -> RouteRequest:
         no_revisit=bool(args.get("no_revisit")),
         avoid=frozenset(cell_of(cell, zone) for cell in args.get("avoid", ())),
         via=tuple(cell_of(stop, zone) for stop in args.get("via", ())),
-        entries=tuple(Entry(cell_of(entry["stop"], zone), entry["side"]) for entry in args.get("enter", ())),
+        entries=tuple(SideEntry(cell_of(entry["stop"], zone), entry["side"]) for entry in args.get("enter", ())),
         keep_to=args.get("keep_to"),
     )
 
 
 def _spelled_out(zone: Zone, request: RouteRequest, args: Args) -> Route:
-    from grids.spelled import Faulty, Steps, corners, follow
+    from grids.search.spelled import Faulty, Steps, corners, follow
 
     legs = [
         cell_of(leg["to"], zone) if "to" in leg else Steps(TOWARDS[leg["direction"]], leg["cells"])

@@ -1,9 +1,9 @@
 """The preconditions that skills share."""
 
-from robots.action import Args
-from robots.message import Message, msg
+from robots.core.action import Args
+from robots.core.message import Message, msg
+from robots.core.state import AUTONOMOUS
 from robots.skills.skill import Need, Scene
-from robots.state import AUTONOMOUS
 
 
 def _connected(scene: Scene, args: Args) -> Message | None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from robots.action import Args
-from robots.message import Message, msg
+from robots.core.action import Args
+from robots.core.message import Message, msg
 from robots.skills.arguments import Argument, Quantity, Words
 from robots.skills.skill import Forecast, Scene, Skill
 

@@ -4,14 +4,14 @@ import math
 from concurrent.futures import Future
 
 from grids.frame import shortest_turn_deg
-from robots.action import Args, Command, Result
-from robots.message import Message, msg
+from robots.core.action import Args, Command, Result
+from robots.core.message import Message, msg
+from robots.core.state import RobotState
+from robots.perception.bales.skill import mast_speed_m_s
 from robots.site.bales import sight_settings
 from robots.site.model import Robot
 from robots.skills.needs import CONNECTED
 from robots.skills.skill import Forecast, Scene, Skill
-from robots.state import RobotState
-from robots.vision.bales.skill import mast_speed_m_s
 
 DROVE_M, DROVE_DEG = 0.1, 5.0
 _EXTENDING = frozenset({"reach", "clamp", "pick", "drop"})

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from grids.route import SIDES
-from robots.message import msg
+from robots.core.message import msg
 from robots.site.model import Robot
 from robots.skills.arguments import MAX_STOPS, Argument, Choice, MapCell, PlaceName, Stops
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from robots.action import Args, Command
-from robots.message import Message, msg
+from robots.core.action import Args, Command
+from robots.core.message import Message, msg
+from robots.perception.tracking.skill import forecast_tracking, tracking_tree
 from robots.skills.arguments import Words
 from robots.skills.needs import MISSION
 from robots.skills.skill import Forecast, Need, Scene, Skill
 from robots.skills.stated import stated_s
-from robots.vision.tracking.skill import forecast_tracking, tracking_tree
 
 
 def sends(name: str, duration_s: float, **after: object) -> Callable[[Scene, Args], Forecast]:

@@ -8,11 +8,11 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from grids.grid import Cell, Grid
-from robots.action import Action, Args, Command
-from robots.message import Message
+from robots.core.action import Action, Args, Command
+from robots.core.message import Message
+from robots.core.state import RobotState
 from robots.site.model import Robot, Stock, Zone
 from robots.skills.arguments import Argument
-from robots.state import RobotState
 
 if TYPE_CHECKING:
     from py_trees.behaviour import Behaviour

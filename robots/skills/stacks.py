@@ -1,7 +1,7 @@
 """The piles and the truck, as skills and missions name and check them."""
 
-from robots.action import Args
-from robots.message import Message, msg
+from robots.core.action import Args
+from robots.core.message import Message, msg
 from robots.site.model import Robot, Stack, Storage
 from robots.skills.arguments import Index, Unfit
 from robots.skills.skill import Scene

@@ -2,8 +2,8 @@
 
 from typing import Protocol, runtime_checkable
 
+from robots.core.state import RobotState
 from robots.site.model import Robot
-from robots.state import RobotState
 
 
 @runtime_checkable

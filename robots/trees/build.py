@@ -7,7 +7,7 @@ from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 from py_trees.composites import Sequence
 
-from robots.message import Message, msg
+from robots.core.message import Message, msg
 from robots.skills.person import WAIT
 from robots.skills.skill import Need, Step
 from robots.trees.leaves import AwaitPerson, Guard, InTime, Leaf, Send, WayClear

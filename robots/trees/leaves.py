@@ -7,8 +7,8 @@ from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
 from grids.grid import Cell
-from robots.action import Command, Result
-from robots.message import Message, msg
+from robots.core.action import Command, Result
+from robots.core.message import Message, msg
 from robots.trees.rig import Rig
 
 MOST_GIVING_WAY_S = 300.0

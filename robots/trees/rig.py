@@ -4,10 +4,10 @@ from concurrent.futures import Future
 from typing import Protocol
 
 from grids.grid import Cell
-from robots.action import Action, Command, Result
-from robots.message import Message
+from robots.core.action import Action, Command, Result
+from robots.core.message import Message
+from robots.perception.camera_feed import CameraFeed
 from robots.skills.skill import Scene, Step
-from robots.vision.eyes import Eyes
 
 
 class Ledger(Protocol):
@@ -34,7 +34,7 @@ class Rig(Protocol):
     def ledger(self) -> Ledger: ...
 
     @property
-    def eyes(self) -> Eyes: ...
+    def eyes(self) -> CameraFeed: ...
 
     def scene(self) -> Scene:
         """The robot as it is now."""

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from agents.models import Models, usage_line
+from agents.llm.models import Models, usage_line
 from backends.chat import served
 from backends.chat.protocol import Usage
-from grids.files import InputError
+from backends.errors import InputError
+from robots.core.text import redact
 from robots.site.load import load_site
 from robots.site.settings import ModelSettings
-from robots.text import redact
 from tests.scripted_chat import ScriptedServer, Served
 
 ARRANGED = {

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from grids.coarsen import coarsened
-from grids.files import InputError
+from backends.errors import InputError
+from grids.formats.coarsen import coarsened
+from grids.formats.load import load_map
 from grids.grid import Grid
-from grids.maps import load_map
 from robots.site.load import load_site
 
 YAML = "image: map.png\nresolution: 0.1\norigin: [-1, 2, 0]\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.196\n"

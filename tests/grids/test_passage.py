@@ -3,15 +3,15 @@ from random import Random
 import pytest
 
 from grids.grid import Grid
-from grids.traffic.passage import passages, ring
+from grids.traffic.dependency_graph import passages, ring
 from grids.traffic.planner import plan_traffic
-from grids.traffic.trips import Trip
+from grids.traffic.trips import Journey
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_robots_that_keep_the_order_never_meet_at_any_pace(seed):
     dice, cells = Random(seed), [(row, col) for row in range(4) for col in range(5)]
-    trips = [Trip(*ends) for ends in zip(dice.sample(cells, 7), dice.sample(cells, 7), strict=True)]
+    trips = [Journey(*ends) for ends in zip(dice.sample(cells, 7), dice.sample(cells, 7), strict=True)]
     plans = dict(
         zip(
             "abcdefg", plan_traffic(Grid.empty(4, 5), trips, lambda: False, good_enough=lambda: True).paths, strict=True

@@ -7,11 +7,11 @@ from itertools import count, product
 
 import pytest
 
-from grids import floor
 from grids.grid import Grid
-from grids.norevisit import solve
-from grids.planner import plan_route
-from grids.route import SIDES, Entry, NoRoute, Route, RouteRequest
+from grids.route import SIDES, NoRoute, Route, RouteRequest, SideEntry
+from grids.search import search_grid as floor
+from grids.search.norevisit import solve
+from grids.search.planner import plan_route
 from grids.verify import verify_path
 
 A, B, C = (3, 3), (4, 12), (2, 5)
@@ -43,7 +43,7 @@ def random_case(seed, rows, cols, most_stops=4):
         avoid=frozenset(free[-1:] * (dice.random() < 0.3)),
         pass_early=dice.random() < 0.2,
         via=tuple(free[6 : 6 + dice.choice([0, 0, 0, 1, 2])]),
-        entries=(Entry(visit[0], dice.choice(list(SIDES))),) * (dice.random() < 0.3),
+        entries=(SideEntry(visit[0], dice.choice(list(SIDES))),) * (dice.random() < 0.3),
     )
     return Grid.empty(rows, cols).with_obstacles(cells[:walls]), request
 
@@ -126,9 +126,9 @@ def test_a_large_map_is_crossed_with_no_cell_twice():
 def test_the_lab_needs_nothing_heavy():
     script = """
 import sys
-from console.station.home import DEMO_SITE
-from grids.maps import load_map
-from grids.planner import plan_route
+from console.protocol.home import DEMO_SITE
+from grids.formats.load import load_map
+from grids.search.planner import plan_route
 from grids.route import RouteRequest
 lab = load_map(DEMO_SITE.with_name("lab.json"))
 for more, ordered, no_revisit in [((), 0, 0), ((), 1, 0), ((), 0, 1), ((), 1, 1), ([(2, 9)], 1, 1), ([(6, 5)], 1, 1)]:
@@ -147,7 +147,7 @@ print({"numpy", "numba", "scipy", "highspy"} & set(sys.modules))
         ({"visit": (A, (1, 2))}, NoRoute("obstacle", (1, 2))),
         ({"visit": (A,), "avoid": frozenset([A])}, NoRoute("avoided", A)),
         ({"visit": (A, B), "avoid": frozenset([(3, 12), (5, 12)])}, NoRoute("cut_off", B)),
-        ({"visit": (A,), "entries": (Entry(A, "left"),)}, NoRoute("entry", A)),
+        ({"visit": (A,), "entries": (SideEntry(A, "left"),)}, NoRoute("entry", A)),
         ({"visit": (B, (3, 12), (5, 12)), "ordered": True}, NoRoute("order")),
         ({"visit": (A, B, C, (6, 5)), "ordered": True, "no_revisit": True}, NoRoute("revisit")),
     ],

@@ -7,7 +7,7 @@ import pytest
 
 from grids import verify
 from grids.grid import Grid
-from grids.route import Entry, RouteRequest
+from grids.route import RouteRequest, SideEntry
 from grids.verify import covered, verify_path
 
 GRID = Grid.empty(3, 4).with_obstacles([(1, 1)])
@@ -23,7 +23,7 @@ TOP = [(0, 0), (0, 1), (0, 2), (0, 3)]
         ({}, [(0, 0), (-1, 0)], [("off_grid", (-1, 0))]),
         ({}, [(0, 0), (0, 1), (1, 1)], [("collision", (1, 1))]),
         ({"avoid": frozenset([(0, 2)])}, TOP, [("avoided", (0, 2))]),
-        ({"entries": (Entry((0, 2), "bottom"),)}, TOP, [("wrong_side", (0, 2))]),
+        ({"entries": (SideEntry((0, 2), "bottom"),)}, TOP, [("wrong_side", (0, 2))]),
         ({"no_revisit": True}, [(0, 0), (0, 1), (0, 0)], [("revisit", (0, 0))]),
         ({"visit": ((0, 3), (0, 1)), "ordered": True}, TOP, [("wrong_order", (0, 1))]),
         ({"visit": ((0, 3), (0, 1)), "ordered": True, "pass_early": True}, TOP, [("missed_checkpoint", (0, 1))]),

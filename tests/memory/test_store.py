@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from grids.files import InputError
+from backends.errors import InputError
 from memory import store as store_module
 from memory.backup import back_up
 from memory.journal import Entry, Journal

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from grids.files import InputError
+from backends.errors import InputError
 from robots.kind import load_kind
 from robots.site.load import load_site
 

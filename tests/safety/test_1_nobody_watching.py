@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from console.station.requests import Present, SignIn, Steer, WatchTree
-from robots.action import Action, Command
-from robots.message import msg
+from console.protocol.requests import Present, SignIn, Steer, WatchTree
+from robots.core.action import Action, Command
+from robots.core.message import msg
 from robots.skills.skill import Forecast, Skill
 
 ROBOT, IDLE_S = "courier-1", 60

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from agents.dialogue.proposal import Intent
-from console.station.requests import Confirm, InjectFault, Say, Steer, Stop
-from robots.action import Action
-from robots.recording import Level
+from agents.safety.proposal import Intent
+from console.protocol.requests import Confirm, InjectFault, Say, Steer, Stop
+from robots.core.action import Action
+from robots.core.recording import Level
 from robots.site.model import Approval
 
 ROOT = Path(__file__).parents[2]
@@ -31,9 +31,9 @@ def callers_of(matches):
 
 
 def test_there_is_one_way_from_a_yes_to_a_driver():
-    assert callers_of(lambda name: name == "Authorisation") == {"agents/dialogue/gate.py"}
-    assert callers_of(lambda name: name.endswith("link.send")) == {"agents/fleet/robot_agent.py"}
-    assert callers_of(lambda name: name.endswith("driver.start")) == {"robots/link.py"}
+    assert callers_of(lambda name: name == "Authorisation") == {"agents/safety/gate.py"}
+    assert callers_of(lambda name: name.endswith("link.send")) == {"agents/execution/robot_agent.py"}
+    assert callers_of(lambda name: name.endswith("driver.start")) == {"robots/core/link.py"}
 
 
 def test_a_proposal_sends_nothing_until_its_yes(shift):

@@ -1,7 +1,7 @@
 import pytest
 
-from agents.dialogue.meaning import Understood, Yes
-from console.station.requests import Confirm, InjectFault, NextCard, Say
+from agents.language.meaning import ParseResult, Yes
+from console.protocol.requests import Confirm, InjectFault, NextCard, Say
 
 
 def recovery_card(shift, robot="courier-1"):
@@ -132,7 +132,7 @@ def test_what_is_not_plainly_a_yes_is_not_a_yes(shift, reply):
 
 def test_an_interpreter_that_hears_a_yes_in_everything_confirms_nothing(shift, monkeypatch):
     shift.order("spot-1", "sit")
-    monkeypatch.setattr(shift.station.office.understanding, "understand", lambda text, situation: Understood(Yes()))
+    monkeypatch.setattr(shift.station.services.understanding, "understand", lambda text, situation: ParseResult(Yes()))
     assert shift.say("purple monkey dishwasher").kind == "clarify"
     shift.run(3)
     assert shift.sent == []
@@ -149,7 +149,7 @@ def test_a_slow_reply_waits_behind_the_card_on_screen(rehearse, monkeypatch):
     waiting.pop()()
     shift.run(0.1)
     assert shift.card.incident == 1
-    assert len(shift.session.desk.cards.waiting) == 1
+    assert len(shift.session.dialogue.cards.waiting) == 1
 
 
 def test_a_yes_does_not_overtake_the_correction_before_it(shift, monkeypatch):

@@ -2,14 +2,14 @@ import threading
 
 import pytest
 
-from agents.dialogue.proposal import Intent
-from console.station.events import FleetUpdate
-from console.station.home import find_home
+from agents.safety.proposal import Intent
+from console.protocol.events import FleetUpdate
+from console.protocol.home import find_home
+from console.protocol.requests import Confirm, Resume, Say, Stop
 from console.station.live import LiveStation
-from console.station.rehearsal import simulated_copy
-from console.station.requests import Confirm, Resume, Say, Stop
+from console.station.simulated import simulated_copy
 from memory.store import Store, StoreError
-from robots.action import Action, Command
+from robots.core.action import Action, Command
 
 DELIVERY = Action("courier-1", "deliver", {"pickup": "pharmacy", "dropoff": "bookshop"})
 
@@ -98,7 +98,7 @@ def test_a_failing_store_does_not_keep_a_stop_back(shift, monkeypatch):
     def full(*entries):
         raise StoreError("No space left on device")
 
-    monkeypatch.setattr(shift.station.logbook.journal, "write", full)
+    monkeypatch.setattr(shift.station.journal_writer.journal, "write", full)
     shift.send(Stop())
     shift.run(1)
     assert fleet_row(shift, "spot-1").stop_confirmed
@@ -136,7 +136,7 @@ def test_the_hold_survives_a_restart_and_only_a_person_lifts_it(rehearse, tmp_pa
     shift.order("courier-2", "dock")
     assert "lifts the hold" in shift.card.warnings[0]
     shift.confirm()
-    assert shift.station.logbook.journal.holds().keys() == {"courier-3", "courier-4"}
+    assert shift.station.journal_writer.journal.holds().keys() == {"courier-3", "courier-4"}
 
 
 def test_an_unconfirmed_stop_stays_so_over_a_restart_and_after_its_hold_is_lifted(rehearse):
@@ -147,7 +147,7 @@ def test_an_unconfirmed_stop_stays_so_over_a_restart_and_after_its_hold_is_lifte
     shift.confirm()
     shift.run(3)
     assert (fleet_row(shift, "spot-1").state, fleet_row(shift, "spot-1").stop_confirmed) == ("STOPPING", False)
-    assert shift.station.watch.board.active("spot-1", "stop")
+    assert shift.station.health.board.active("spot-1", "stop")
     assert len(shift.halts) > 10
 
 

@@ -8,10 +8,10 @@ import pytest
 from agents.alerts.grouping import grouped
 from agents.alerts.lifecycle import Priority
 from agents.incidents.hazard_holds import RIGHTING_S
-from console.station import requests
-from console.station.requests import InjectFault, MarkStep, ReleaseHazard, Resume, SetKeepOut, ShowRecovery
+from console.protocol import requests
+from console.protocol.requests import InjectFault, MarkStep, ReleaseHazard, Resume, SetKeepOut, ShowRecovery
 from memory.store import Store
-from robots.recording import Level
+from robots.core.recording import Level
 from robots.sim.faults import injectable_faults
 from robots.site.load import load_site
 from robots.site.model import Approval
@@ -42,7 +42,7 @@ def report(floor, line="Smoke detected", robot=ROBOT, level=Level.INFO):
 
 
 def hazard(floor, robot=ROBOT):
-    return floor.station.watch.board.active(robot, "hazard")
+    return floor.station.health.board.active(robot, "hazard")
 
 
 def release(floor, robot=ROBOT):
@@ -75,7 +75,7 @@ def test_it_is_stopped_held_and_fenced_off_whatever_is_approved(rehearse, trusti
     assert (hazard(floor).priority, offered(floor)) == (Priority.CRITICAL, {ROBOT: ON_FOOT})
     assert [found.cause for found in floor.diagnoses()] == ["hazard"]
     assert [entry.kind for entry in floor.journal("held", "keep_out", "hazard")] == ["held", "keep_out", "hazard"]
-    assert len(grouped(floor.station.watch.board.listed(), flood=False)) == 1
+    assert len(grouped(floor.station.health.board.listed(), flood=False)) == 1
 
 
 def test_a_busy_healthy_shift_and_every_other_fault_raise_no_hazard(rehearse):
@@ -96,7 +96,7 @@ def test_its_alert_and_its_card_go_before_all_others_but_never_replace_the_card_
     floor.send(InjectFault("tello-1", "controller"))
     floor.run(5)
     report(floor)
-    assert (floor.station.watch.board.listed()[0].robot, floor.card.robot) == (ROBOT, "spot-1")
+    assert (floor.station.health.board.listed()[0].robot, floor.card.robot) == (ROBOT, "spot-1")
     floor.confirm()
     assert floor.card.robot == ROBOT
 
@@ -232,7 +232,7 @@ def test_a_release_is_on_record_and_leaves_an_ordinary_hold(floor):
     release(floor)
     entry = floor.journal("hazard")[-1]
     assert (entry.who, entry.text) == ("supervisor", "released: nobody is hurt")
-    assert floor.agent(ROBOT).link.held and not (floor.station.watch.board.listed() or floor.card)
+    assert floor.agent(ROBOT).link.held and not (floor.station.health.board.listed() or floor.card)
     assert floor.do(ROBOT, "dock").progress == "succeeded"
     break_down(floor, "sensor")
     assert floor.diagnoses()[-1].cause == "sensor_fault"
@@ -278,7 +278,7 @@ def test_it_can_be_neither_shelved_nor_silenced_by_taking_the_robot_out_of_servi
     floor.send(requests.Shelve((hazard(floor).id,), 30, "noisy"))
     assert "cannot be shelved" in floor.said("refusal")[-1]
     floor.send(requests.PutInService(ROBOT))
-    assert floor.station.watch.board.listed() == (hazard(floor),) and offered(floor) == {ROBOT: ON_FOOT}
+    assert floor.station.health.board.listed() == (hazard(floor),) and offered(floor) == {ROBOT: ON_FOOT}
     assert floor.order(ROBOT, "dock").kind == "refusal"
 
 

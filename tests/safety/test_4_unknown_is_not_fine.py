@@ -1,8 +1,8 @@
 import pytest
 
-from agents.dialogue.proposal import Intent, draft
-from console.station.requests import InjectFault, Steer, Stop
-from robots.action import Action
+from agents.safety.proposal import Intent, draft
+from console.protocol.requests import InjectFault, Steer, Stop
+from robots.core.action import Action
 
 
 def silence(shift, robot):
@@ -65,7 +65,7 @@ def test_a_silent_robot_raises_an_alert_and_is_told_to_land_once(rehearse):
     shift.twin("tello-1").place(posture="flying")
     shift.send(InjectFault("tello-1", "link"))
     shift.run(30)
-    assert [(alert.robot, alert.topic) for alert in shift.station.watch.board.listed()] == [("tello-1", "link")]
+    assert [(alert.robot, alert.topic) for alert in shift.station.health.board.listed()] == [("tello-1", "link")]
     assert shift.commands() == [("tello-1", "land")]
 
 
@@ -75,7 +75,7 @@ def test_a_driver_that_raises_makes_its_own_robot_unknown_and_the_others_stay_pr
     shift.twin("courier-1").drain = shift.twin("courier-1").state = lambda: 1 / 0
     shift.twin("tello-1").place(posture="flying", battery=4)
     shift.run(5)
-    assert shift.station.watch.board.active("courier-1", "link")
+    assert shift.station.health.board.active("courier-1", "link")
     assert shift.twin("tello-1").body.posture == "landed"
 
 

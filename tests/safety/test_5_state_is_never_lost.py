@@ -4,13 +4,13 @@ from contextlib import closing
 
 import pytest
 
-from agents.alerts.lifecycle import State
-from console.station.handover_messages import Handover, ShowHandover
-from console.station.home import find_home
-from console.station.requests import InjectFault, Resume, SetKeepOut, Shelve, Stop, TakeOutOfService
+from agents.alerts.lifecycle import AlertState
+from console.protocol.home import find_home
+from console.protocol.records import Handover, ShowHandover
+from console.protocol.requests import InjectFault, Resume, SetKeepOut, Shelve, Stop, TakeOutOfService
 from memory.journal import Entry, Journal
 from memory.store import Store
-from robots.clock import SimulatedClock
+from robots.core.clock import SimulatedClock
 from robots.site.load import load_site
 from tests.disks import disk_full
 
@@ -162,12 +162,12 @@ def test_an_alert_shelved_under_a_clock_that_was_ahead_comes_back(rehearse):
     first = rehearse(unasked=True, store=(store := Store()), clock=SimulatedClock(1.8e9 + TWO_YEARS_S))
     first.twin("courier-1").place(battery=15)
     first.run(1)
-    first.send(Shelve((first.station.watch.board.listed()[0].id,), 5, "on its way"))
+    first.send(Shelve((first.station.health.board.listed()[0].id,), 5, "on its way"))
     second = rehearse(unasked=True, store=store)
     second.twin("courier-1").place(battery=15)
     second.run(1)
-    (alert,) = second.station.watch.board.listed()
-    assert (alert.state, alert.unanswered_s <= second.clock.now()) == (State.UNACKNOWLEDGED, True)
+    (alert,) = second.station.health.board.listed()
+    assert (alert.state, alert.unanswered_s <= second.clock.now()) == (AlertState.UNACKNOWLEDGED, True)
 
 
 def test_a_hold_that_a_full_disk_lost_puts_every_robot_on_hold(rehearse, run_once, site_file):
@@ -176,7 +176,7 @@ def test_a_hold_that_a_full_disk_lost_puts_every_robot_on_hold(rehearse, run_onc
         shift = rehearse(load_site(path), store=store)
         with disk_full(overwritable=64):
             shift.send(Stop("spot-1"))
-        assert shift.station.logbook.fault
+        assert shift.station.journal_writer.fault
     assert len(held(run_once(path))) == 7
 
 

@@ -4,12 +4,12 @@ import sys
 from pathlib import Path
 
 from memory.store import Store, StoreError
-from robots.action import Command
+from robots.core.action import Command
 
 CRASH = """
 import os, signal, sys
 from pathlib import Path
-from console.station.home import DEMO_SITE
+from console.protocol.home import DEMO_SITE
 from memory.store import Store
 from robots.site.load import load_site
 from tests.rehearsing import Watched
@@ -25,14 +25,14 @@ shift.settle()
 
 
 def fail_on(shift, monkeypatch, kinds):
-    write = shift.station.logbook.journal.write
+    write = shift.station.journal_writer.journal.write
 
     def failing(*entries):
         if entries[0].kind in kinds:
             raise StoreError("No space left on device")
         write(*entries)
 
-    monkeypatch.setattr(shift.station.logbook.journal, "write", failing)
+    monkeypatch.setattr(shift.station.journal_writer.journal, "write", failing)
 
 
 def test_the_journal_has_who_asked_what_and_why_who_confirmed_and_the_result(shift):

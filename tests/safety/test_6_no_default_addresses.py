@@ -3,14 +3,14 @@ from dataclasses import replace
 
 import pytest
 
-from console.station.requests import InjectFault
-from grids.files import InputError
+from backends.errors import InputError
+from console.protocol.requests import InjectFault
 from robots.kind import DriverType, load_kind
 from robots.site import load
 
 
 @pytest.fixture
-def radio(monkeypatch):
+def messages(monkeypatch):
     """Gives the drone kind a driver that only notes where it was asked to connect."""
     asked = []
     drone = replace(load_kind("drone"), drivers={"radio": DriverType(lambda robot, clock: asked.append(robot.address))})
@@ -18,17 +18,17 @@ def radio(monkeypatch):
     return asked
 
 
-def test_a_real_driver_has_no_default_address(site_file, radio):
+def test_a_real_driver_has_no_default_address(site_file, messages):
     with pytest.raises(InputError, match=r"robots\.tello-1\.address: it is missing"):
         load.load_site(site_file(('kind = "drone"\ndriver = "sim"', 'kind = "drone"\ndriver = "radio"')))
 
 
-def test_a_drill_never_connects_to_a_real_robot(site_file, radio, cli, tmp_path):
+def test_a_drill_never_connects_to_a_real_robot(site_file, messages, cli, tmp_path):
     site = site_file(('kind = "drone"\ndriver = "sim"', 'kind = "drone"\ndriver = "radio"\naddress = "127.0.0.1:9"'))
     (drills := tmp_path / "drills.jsonl").write_text('{"say": ["tello-1 take off", "yes"]}')
     (played,) = cli("drill", drills, "--site", site, "--json").lines
     assert played["turns"][1]["outcome"] == "succeeded"
-    assert radio == []
+    assert messages == []
 
 
 def test_a_demo_shift_opens_no_socket_even_where_downloads_are_allowed(rehearse, monkeypatch):

@@ -11,24 +11,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.alerts.escalation import webhook_of
-from agents.fleet.goals.facts import WorkerFact
-from agents.models import Models
+from agents.dispatch.pool_entries import WorkerFact
+from agents.llm.models import Models
 from backends.chat.served import ServedModel
-from console.station.handover_messages import AddNote
-from console.station.home import DEMO_SITE, find_home
-from console.station.requests import InjectFault, TakeOutOfService
+from backends.errors import InputError
+from console.protocol.home import DEMO_SITE, find_home
+from console.protocol.records import AddNote
+from console.protocol.requests import InjectFault, TakeOutOfService
 from console.tui.lines import safe
-from grids.files import InputError
 from memory.cases import Cases
 from memory.preferences import Preference, Preferences
-from robots.action import Action
+from robots.core.action import Action
+from robots.core.recording import Level
+from robots.core.text import HIDDEN, redact
 from robots.drivers.remote import LinkDown
 from robots.drivers.vda5050.options import Options
-from robots.recording import Level
 from robots.site.load import load_site
 from robots.site.model import Alerting
 from robots.site.settings import ModelSettings
-from robots.text import HIDDEN, redact
 from tests.incident_cases import case_of
 from tests.scripted_chat import ScriptedServer
 

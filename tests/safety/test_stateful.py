@@ -4,10 +4,10 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
-from agents.dialogue.proposal import Intent
-from console.station.requests import Confirm, Decline, InjectFault, MarkStep, NextCard, Resume, Say, Stop
+from agents.safety.proposal import Intent
+from console.protocol.requests import Confirm, Decline, InjectFault, MarkStep, NextCard, Resume, Say, Stop
 from console.station.understanding import understanding_for
-from robots.action import Action
+from robots.core.action import Action
 from tests.rehearsing import Watched
 
 ROBOTS = ["courier-1", "spot-1", "tello-1"]

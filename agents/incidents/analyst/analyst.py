@@ -20,8 +20,8 @@ from agents.incidents.analyst.verdict import UNKNOWN, decide
 from agents.incidents.analyst.weighing import weigh
 from agents.trace import ToolCall
 from backends.embeddings import Embedder
+from robots.core.recording import Level, LogRecord, Recording
 from robots.logs.text.recognise import DOUBT_NOTICE
-from robots.recording import Level, LogRecord, Recording
 
 _CONVINCING = 0.65
 _SILENT_ROBOT = 0.6

@@ -8,7 +8,7 @@ from agents.incidents.analysis import Cause
 from agents.incidents.analyst.clues import Clue
 from agents.incidents.analyst.knowledge import GRADES, Knowledge
 from agents.incidents.analyst.lines import ReadTemplate
-from robots.recording import Level
+from robots.core.recording import Level
 
 _NEVER = -1
 _FLAPS, _LAST_LINES = 2, 2

@@ -11,7 +11,7 @@ from agents.incidents.analyst.clues import Clue
 from agents.incidents.analyst.knowledge import Gauge, Measure
 from agents.incidents.analyst.templates import Template
 from agents.incidents.analyst.wording import MAX_LINE_CHARS
-from robots.recording import LogRecord
+from robots.core.recording import LogRecord
 
 _SAMPLE = 40
 _WALL_CLOCK_S = 1e9

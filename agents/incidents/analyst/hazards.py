@@ -10,7 +10,7 @@ from agents.incidents.analyst.knowledge import GRADES, HAZARD_SIGNS, HazardKnowl
 from agents.incidents.analyst.phrases import Hit, plain_words, words
 from agents.incidents.analyst.templates import Template
 from agents.incidents.analyst.wording import MAX_LINE_CHARS, gist
-from robots.recording import Level, LogRecord
+from robots.core.recording import Level, LogRecord
 
 _MARK = re.compile(r"([;|!?()\[\]{}:=\n]|[.,](?!\d)|\s[-–—]+\s)")
 _TOPIC = re.compile(r"(?<![\w/])[/~][\w/]+(?![\w/]|\s*[:=])")

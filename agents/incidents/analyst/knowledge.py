@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from agents.incidents.analysis import CAUSES, Cause
 from agents.incidents.analyst.learned import WordModel
 from agents.incidents.analyst.phrases import Phrasebook, singular, spellings, unaccented, words
-from grids.files import InputError
+from backends.errors import InputError
 from robots.site.tomlfile import read_toml, validated
 
 DATA = Path(__file__).parent / "data"

@@ -11,7 +11,7 @@ from agents.incidents.analyst.gauges import measure
 from agents.incidents.analyst.knowledge import Gauge, Knowledge
 from agents.incidents.analyst.templates import Template
 from agents.incidents.analyst.wording import Reading, gist, part_in, read_line
-from robots.recording import Level, LogRecord
+from robots.core.recording import Level, LogRecord
 
 _FLAG_SAMPLE = 8
 _NEIGHBOURS = 25

@@ -11,7 +11,7 @@ from agents.incidents.analyst.templates import masked, shortened
 from agents.incidents.analyst.verdict import SURE, Verdict
 from agents.incidents.analyst.weighing import Hypothesis
 from agents.trace import ToolCall
-from robots.recording import Level
+from robots.core.recording import Level
 
 MAX_EVIDENCE, MAX_TIMELINE, MAX_SIGNATURE = 8, 20, 3
 _GOOD_NEWS = frozenset({"success", "ready", "rested"})

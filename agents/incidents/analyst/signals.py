@@ -15,7 +15,7 @@ from agents.incidents.analysis import Cause, Evidence
 from agents.incidents.analyst.clues import Clue
 from agents.incidents.analyst.knowledge import Knowledge
 from agents.incidents.analyst.phrases import longest, words
-from robots.recording import Level, LogRecord, Recording, Series, TopicActivity
+from robots.core.recording import Level, LogRecord, Recording, Series, TopicActivity
 
 _MAX_POINTS = 4000
 _FEW_POINTS = 3

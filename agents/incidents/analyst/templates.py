@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from heapq import merge, nsmallest
 
 from agents.incidents.analysis import Evidence
-from robots.recording import LogRecord, Recording
+from robots.core.recording import LogRecord, Recording
 
 MAX_TEMPLATES = 2000
 _NO_FIGURES = b"0123456789.-"

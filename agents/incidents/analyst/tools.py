@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from agents.incidents.analyst.templates import Template, fold, lines_of, shortened
 from agents.trace import ToolCall
-from robots.recording import Level, LogRecord, Recording, Series
-from robots.text import did_you_mean, plain
+from robots.core.recording import Level, LogRecord, Recording, Series
+from robots.core.text import did_you_mean, plain
 
 MAX_RESULT_CHARS = 4000
 _SAMPLES = 8

@@ -11,7 +11,7 @@ from agents.incidents.analyst.lines import ReadTemplate
 from agents.incidents.analyst.phrases import words
 from agents.incidents.analyst.templates import Template
 from agents.incidents.analyst.wording import gist, part_in
-from robots.recording import Level, LogRecord
+from robots.core.recording import Level, LogRecord
 
 JUST_BEFORE_S, JUST_BEFORE_LINES = 30.0, 50
 """The lines count where a log has no times."""

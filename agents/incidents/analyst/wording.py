@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from agents.incidents.analysis import Cause
 from agents.incidents.analyst.knowledge import GRADES, Knowledge, Meaning
 from agents.incidents.analyst.phrases import Hit, longest, words
-from robots.recording import Level, LogRecord
+from robots.core.recording import Level, LogRecord
 
 MAX_LINE_CHARS = 1200
 _FAILINGS = ("port", "link", "hard", "soft")

@@ -9,7 +9,7 @@ from agents.incidents.archivist.query import Query
 from agents.incidents.findings import Correction, Precedent, Recall, TrackRecord
 from agents.incidents.wording import RETRY, ago, clipped, counted, listed, remedy_name, spoken, treatment
 from memory.cases import Case
-from robots.action import Action
+from robots.core.action import Action
 
 NOTHING_CLOSE = "No past case is close to this one."
 POOR_RATING = 2

@@ -19,7 +19,7 @@ from memory.cases import Case, Cases, Selection, card_of
 from memory.preferences import Preference, Preferences
 from memory.store import Store
 from memory.vectors import Vectors
-from robots.clock import Clock
+from robots.core.clock import Clock
 
 EMBEDDED_AT_ONCE = 128
 """So that a change of model never holds an incident up for long. What is left is recalled by words meanwhile."""

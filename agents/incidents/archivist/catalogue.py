@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from agents.incidents.archivist.likeness import Signatures, text_of
 from agents.incidents.archivist.query import Query, Tags
-from memory.cases import Card
+from memory.cases import CaseSummary
 
 CLOSE = 0.5
 """The likeness from which a case of the same cause is a precedent."""
@@ -49,7 +49,7 @@ class Catalogue:
         self._codes: dict[str, int] = {}
         self._columns = {name: np.zeros(0, _CARD[name]) for name in _CARD.names or ()}
 
-    def put(self, cards: Sequence[Card]) -> None:
+    def put(self, cards: Sequence[CaseSummary]) -> None:
         for card in cards:
             if self._rows.setdefault(card.id, len(self._ids)) == len(self._ids):
                 self._ids.append(card.id)
@@ -90,7 +90,7 @@ class Catalogue:
     def _is(self, column: str, name: str) -> NDArray[np.bool_]:
         return np.asarray(self._columns[column] == self._codes.get(name, -1))
 
-    def _encoded(self, card: Card) -> tuple[object, ...]:
+    def _encoded(self, card: CaseSummary) -> tuple[object, ...]:
         codes = [self._codes.setdefault(getattr(card, name), len(self._codes)) for name in _NAMES]
         signature = self.signatures.number(text_of(card.signature))
         return max(card.at_s, card.corrected_s or 0), card.corrected_s is not None, card.retired, signature, *codes

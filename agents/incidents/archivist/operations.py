@@ -16,15 +16,15 @@ from agents.incidents.findings import Recall
 from agents.incidents.phrases import Phrases
 from agents.incidents.standing import described
 from agents.incidents.wording import clipped, listed, treatment
-from grids.files import InputError
+from backends.errors import InputError
 from memory.cases import Case, Selection
 from memory.exchange import export_cases, read_cases
 from memory.preferences import Preference
 from memory.store import StoreError
-from robots.action import Action
+from robots.core.action import Action
+from robots.core.text import did_you_mean, plain
 from robots.kind import kind_names, load_kind
 from robots.skills.person import PERSON_STEPS
-from robots.text import did_you_mean, plain
 
 Json = dict[str, Any]
 MemoryCall = Callable[[str, Json], Json]

@@ -10,9 +10,9 @@ from agents.incidents.analysis import Analysis
 from agents.incidents.findings import Brief, Recall
 from agents.incidents.wording import clipped
 from memory.preferences import Preference
+from robots.core.text import plain
 from robots.site.model import Site
 from robots.skills.skill import Scene
-from robots.text import plain
 
 NEAR_M = 4.0
 """A robot is at a place when it is this close to the place's cell."""

@@ -9,11 +9,11 @@ from functools import partial
 
 from agents.incidents.cameras.sightings import MOST_CAMERAS, Film
 from agents.worker import Worker
-from robots.clock import Clock
+from robots.core.clock import Clock
+from robots.core.state import nearest_cell
+from robots.perception.camera_feed import NO_PICTURE_S, CameraFeed
+from robots.perception.stills import Odometry, Still, still_of
 from robots.site.model import Zone
-from robots.state import nearest_cell
-from robots.vision.eyes import NO_PICTURE_S, Eyes
-from robots.vision.stills import Odometry, Still, still_of
 
 EVERY_S = 1.0
 KEPT_STILLS = 16
@@ -46,7 +46,7 @@ class _Subject:
 class Lookout:
     """Only the station's loop calls it. Pictures are asked for and shrunk by the worker."""
 
-    def __init__(self, eyes: Mapping[str, Eyes], worker: Worker, clock: Clock) -> None:
+    def __init__(self, eyes: Mapping[str, CameraFeed], worker: Worker, clock: Clock) -> None:
         """`eyes` are of the robots that have cameras."""
         self.eyes, self._worker, self._clock = eyes, worker, clock
         always = (robot for robot, own in eyes.items() if own.robot.camera.evidence == "always")
@@ -118,7 +118,7 @@ class Lookout:
                 wait.then(Film(self.kept(robot).stills, silent))
 
 
-def _stills(eyes: Eyes, known_s: Mapping[str, float]) -> list[Still]:
+def _stills(eyes: CameraFeed, known_s: Mapping[str, float]) -> list[Still]:
     robot, state, pictures = eyes.robot, eyes.state(), eyes.pictures()
     stills = [still_of(pictures[c]) for c in sorted(pictures)[:MOST_CAMERAS] if pictures[c].at_s != known_s.get(c)]
     # A twin that plays a recording moves without its picture.

@@ -10,9 +10,9 @@ import numpy as np
 from agents.incidents.analysis import Analysis
 from agents.incidents.cameras.comparison import key_moments
 from agents.incidents.cameras.sightings import MOST_CAMERAS, Film
+from robots.core.recording import Recording, Series
 from robots.logs.footage import Footage, NoCamera
-from robots.recording import Recording, Series
-from robots.vision.stills import Odometry, still_of
+from robots.perception.stills import Odometry, still_of
 
 AROUND_S = (-3.0, -1.0, 0.0, 1.0, 3.0)
 NEAR_S = 5.0

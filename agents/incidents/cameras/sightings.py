@@ -8,12 +8,12 @@ from functools import partial
 
 from backends.vision.detection import PERSON, VisionUnavailable
 from backends.vision.models import locate
-from robots.message import Message, msg
+from robots.core.message import Message, msg
+from robots.perception.inference_workers import InferenceWorkers
+from robots.perception.lens import Flaw, flaw_among, flaw_of
+from robots.perception.people import FindPeople, Sight
+from robots.perception.stills import Still
 from robots.site.model import Robot
-from robots.vision.lanes import Lanes
-from robots.vision.lens import Flaw, flaw_among, flaw_of
-from robots.vision.people import FindPeople, Sight
-from robots.vision.stills import Still
 
 MOST_CAMERAS = 8
 MOST_DETECTIONS = 6
@@ -78,7 +78,9 @@ class Sightings:
     """A multimodal model's, in its own words."""
 
 
-def examine(film: Film, moments_s: Sequence[float], robot: Robot, lanes: Lanes, height_m: float = 0.0) -> Sightings:
+def examine(
+    film: Film, moments_s: Sequence[float], robot: Robot, lanes: InferenceWorkers, height_m: float = 0.0
+) -> Sightings:
     """Blocks. The detector reads the stills nearest to the moments, of which the first matters most."""
     cameras, no_detector = [], ""
     names = sorted({*film.stills, *film.silent})
@@ -127,7 +129,7 @@ def _people(people: Sequence[Bystander]) -> Iterator[Message]:
         yield msg("on the left of the picture") if bearing_deg > 0 else msg("on the right of the picture")
 
 
-def _searched(seen: Sighting, still: Still, robot: Robot, lanes: Lanes, height_m: float) -> Sighting:
+def _searched(seen: Sighting, still: Still, robot: Robot, lanes: InferenceWorkers, height_m: float) -> Sighting:
     locate(robot.vision.detector)  # so that no process is started only to find that there is none
     picture, finder = still.picture(), FindPeople(robot.vision.detector, robot.vision.min_score)
     picture = replace(picture, lens=picture.lens or robot.camera.lens(picture.image.size))

@@ -11,11 +11,11 @@ from agents.incidents.cameras.sightings import Film, Sightings, described, exami
 from agents.incidents.findings import ANALYST, SUPERVISOR, Brief
 from agents.incidents.supervisor import Supervisor
 from agents.incidents.wording import counted
-from agents.models import Models
+from agents.llm.models import Models
 from agents.trace import ToolCall
-from grids.files import InputError
+from backends.errors import InputError
+from robots.perception.inference_workers import InferenceWorkers
 from robots.site.model import Site
-from robots.vision.lanes import Lanes
 
 Apart = Callable[[Reel], tuple[Film, Sequence[float]]]
 """Runs the decoding, perhaps in another process."""
@@ -28,7 +28,7 @@ class Viewer:
     site: Site
     supervisor: Supervisor
     models: Models | None
-    lanes: Lanes
+    lanes: InferenceWorkers
 
     def look(self, brief: Brief, analysis: Analysis, film: Film, moments_s: Sequence[float]) -> Sightings:
         if not (film.stills or film.silent):

@@ -16,8 +16,8 @@ from agents.incidents.cameras.sightings import Film, Sightings
 from agents.incidents.cameras.viewer import Viewer
 from agents.incidents.findings import ANALYST, Brief
 from agents.incidents.incident import Incident
-from robots.recording import Recording
-from robots.vision.lens import FROZEN_S
+from robots.core.recording import Recording
+from robots.perception.lens import FROZEN_S
 
 MOST_AT_ONCE = 3
 TOO_LATE_S = 30.0
@@ -41,7 +41,7 @@ class Viewings:
 
     def __init__(self, advice: Advice, lookout: Lookout, viewer: Viewer, tell: Tell) -> None:
         self._lookout, self._viewer, self._tell = lookout, viewer, tell
-        self._worker, self._clock, self._logbook = advice.worker, advice.clock, advice.logbook
+        self._worker, self._clock, self._journal_writer = advice.worker, advice.clock, advice.journal_writer
         self._viewings: WeakKeyDictionary[Incident, _Viewing] = WeakKeyDictionary()
         self._waiting: deque[Incident] = deque()
         self._under_way = 0
@@ -126,7 +126,7 @@ class Viewings:
         news = [line for key, line in found.items() if key not in viewing.told]
         incident.cameras, viewing.told = lines, viewing.told | found.keys()
         for line in news:
-            self._logbook.write("note", ANALYST, f"Incident {incident.number}: {line}", incident.robot)
+            self._journal_writer.write("note", ANALYST, f"Incident {incident.number}: {line}", incident.robot)
         self._tell(incident, news)
 
 

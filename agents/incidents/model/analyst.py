@@ -6,8 +6,6 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from agents.dialogue.model.prompting import clipped
-from agents.dialogue.model.replies import Unusable
 from agents.incidents import review
 from agents.incidents.analysis import CAUSES, FOR_PEOPLE, Analysis, Cause
 from agents.incidents.analyst.templates import masked
@@ -17,6 +15,8 @@ from agents.incidents.model.outputs import TEXT, many, marked, one_of, parsed, r
 from agents.incidents.model.talk import Talk
 from agents.incidents.solver.playbooks import Playbooks
 from agents.incidents.wording import listed, spoken
+from agents.language.model.replies import Unusable
+from agents.llm.prompting import clipped
 from backends.chat.protocol import Tool
 
 SURE = 0.8

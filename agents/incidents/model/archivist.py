@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass, replace
 
-from agents.dialogue.model.prompting import as_data, clipped
-from agents.dialogue.model.replies import Unusable
 from agents.incidents.findings import Recall
 from agents.incidents.model.outputs import TEXT, many, marked, one_of, parsed, record
 from agents.incidents.model.talk import ROOMS, Talk
 from agents.incidents.solver.task import Task
 from agents.incidents.wording import RETRY, ago, remedy_name, spoken, tally
+from agents.language.model.replies import Unusable
+from agents.llm.prompting import as_data, clipped
 from agents.trace import ToolCall
 
 _FIGURE = re.compile(r"\w*\d\w*")

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
-from agents.dialogue.model.prompting import clipped
-from agents.dialogue.model.replies import Unusable
-from agents.dialogue.model.tools import Schema
 from agents.incidents import review
 from agents.incidents.findings import Plan
 from agents.incidents.model.outputs import many, one_of, record, words
@@ -16,7 +13,10 @@ from agents.incidents.solver.draft import Draft, from_playbooks
 from agents.incidents.solver.remedies import NEVER_LEARNT
 from agents.incidents.solver.task import Task
 from agents.incidents.wording import RETRY, remedy_name, treatment
-from robots.action import Action
+from agents.language.model.replies import Unusable
+from agents.language.model.tools import Schema
+from agents.llm.prompting import clipped
+from robots.core.action import Action
 from robots.skills.skill import ON_FOOT, Skill
 
 MOST_STEPS = 6

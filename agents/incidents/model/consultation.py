@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
-from agents.dialogue.model.prompting import clipped
 from agents.incidents.findings import SUPERVISOR
 from agents.incidents.model.talk import Talk
-from agents.models import Models
+from agents.llm.models import Models
+from agents.llm.prompting import clipped
 from agents.trace import ToolCall
 from backends.chat.protocol import ChatError
-from grids.files import InputError
+from backends.errors import InputError
 from robots.site.model import Site
 
 _LASTING = ("unreachable", "timeout", "rate_limit")

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from agents.dialogue.model.prompting import as_data, clipped
-from agents.dialogue.model.replies import Unusable
 from agents.incidents.analysis import Analysis, Evidence
 from agents.incidents.analyst.templates import Template, fold, lines_of
 from agents.incidents.analyst.tools import TOOLS, call_tool
 from agents.incidents.findings import Brief
 from agents.incidents.model.talk import Facts, Talk
+from agents.language.model.replies import Unusable
+from agents.llm.prompting import as_data, clipped
 from backends.chat.context import CHARS_A_TOKEN
 from backends.chat.protocol import ChatMessage, ChatReply, ChatRequest, Tool
-from robots.recording import Level
+from robots.core.recording import Level
 
 MAX_ROUNDS, MAX_QUERIES_A_ROUND, MAX_CITED = 4, 4, 8
 _LEAST_RESULT_CHARS, _LEAST_QUOTE_CHARS, _FRAME_CHARS = 200, 8, 120

@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from agents.dialogue.model.prompting import clipped
-from agents.dialogue.model.replies import Unusable, as_the_models
-from agents.dialogue.model.tools import Schema
-from grids.files import InputError, parse_json
+from agents.language.model.replies import Unusable, as_the_models
+from agents.language.model.tools import Schema
+from agents.llm.prompting import clipped
+from backends.errors import InputError
+from backends.files import parse_json
 
 TEXT: Schema = {"type": "string"}
 _FENCE = re.compile(r"\A```\w*|```\Z")

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from agents.dialogue.model.prompting import clipped
 from agents.incidents.analysis import Analysis
 from agents.incidents.cameras.sightings import Sighting, Sightings, described
 from agents.incidents.model.inquiry import shown
 from agents.incidents.model.outputs import TEXT, one_of, parsed, record, words
 from agents.incidents.model.talk import Talk
+from agents.llm.prompting import clipped
 from backends.chat.protocol import ChatImage, ChatRequest
 from robots.site.model import Site
 

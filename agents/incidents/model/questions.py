@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from agents.dialogue.model.prompting import clipped
 from agents.incidents.answers import ANSWERS, Asked, headline
 from agents.incidents.findings import SUPERVISOR, Brief, Diagnosis, FollowUp
 from agents.incidents.followups import Conversation
@@ -18,6 +17,7 @@ from agents.incidents.model.talk import Talk
 from agents.incidents.phrases import Vocabulary, folded, sentence
 from agents.incidents.solver.playbooks import Pattern
 from agents.incidents.wording import quoted, sequence
+from agents.llm.prompting import clipped
 from backends.chat.protocol import Tool
 from robots.site.table import Table
 from robots.site.tomlfile import read_toml, validated

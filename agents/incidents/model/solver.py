@@ -4,9 +4,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from agents.dialogue.model.prompting import clipped
-from agents.dialogue.model.replies import Unusable
-from agents.dialogue.model.tools import Schema
 from agents.incidents.findings import Plan
 from agents.incidents.model.bounds import Bounds, Step
 from agents.incidents.model.inquiry import shown
@@ -15,6 +12,9 @@ from agents.incidents.model.talk import Talk
 from agents.incidents.solver.solver import modules, worked_draft
 from agents.incidents.solver.task import Task
 from agents.incidents.wording import remedy_name, sequence, tally, treatment
+from agents.language.model.replies import Unusable
+from agents.language.model.tools import Schema
+from agents.llm.prompting import clipped
 from agents.trace import ToolCall
 
 ALWAYS = "past_cases"

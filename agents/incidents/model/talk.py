@@ -6,16 +6,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
-from agents.dialogue.model.assisted import followed
-from agents.dialogue.model.prompting import as_data, clipped
-from agents.dialogue.model.replies import Unusable
-from agents.dialogue.model.requests import REPAIR_TOKENS
-from agents.dialogue.model.tools import Schema
-from agents.models import total_usage, usage_line
+from agents.language.model.assisted import followed
+from agents.language.model.replies import Unusable
+from agents.language.model.requests import REPAIR_TOKENS
+from agents.language.model.tools import Schema
+from agents.llm.models import total_usage, usage_line
+from agents.llm.prompting import as_data, clipped
 from agents.trace import ToolCall
 from backends.chat.context import CHARS_A_TOKEN, estimated_tokens
 from backends.chat.protocol import ChatError, ChatMessage, ChatModel, ChatReply, ChatRequest, Tool, Usage
-from grids.files import read_text
+from backends.files import read_text
 
 ROOMS = (16, 8, 4, 2, 1)
 """How many lines, cases or remedies to show, in the order that they are tried."""

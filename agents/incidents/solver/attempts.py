@@ -6,7 +6,7 @@ from itertools import accumulate, takewhile
 from agents.incidents.solver.draft import Draft, Option, from_playbooks
 from agents.incidents.solver.task import EMERGENCIES, Task
 from agents.incidents.wording import RETRY, as_note, counted, listed, quoted, remedy_name, sequence, treatment
-from robots.action import Action
+from robots.core.action import Action
 from robots.skills.skill import ON_FOOT
 
 MOST_REMEDIES = 4

@@ -7,7 +7,7 @@ from agents.incidents.analysis import Cause
 from agents.incidents.findings import TrackRecord
 from agents.incidents.solver.task import Task
 from agents.incidents.wording import remedy_name, treatment
-from robots.action import Action
+from robots.core.action import Action
 
 UNPROVEN = 0.3
 """The chance given to a remedy that is neither a playbook's first nor on record."""

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from agents.incidents.analysis import Cause
-from robots.action import Action
+from robots.core.action import Action
 from robots.site.table import Table
 from robots.site.tomlfile import read_toml, validated
 

@@ -7,7 +7,7 @@ from agents.incidents.findings import TrackRecord
 from agents.incidents.solver.draft import Draft, Option
 from agents.incidents.solver.task import Task
 from agents.incidents.wording import as_note, counted, listed, quoted, remedy_name, spoken, sureness, tally, treatment
-from robots.action import Action
+from robots.core.action import Action
 
 SURE = 0.6
 NEVER_LEARNT = {"stop", "set_mode", "escalate", "takeoff", "stand", "flip", "track_person"}

@@ -9,7 +9,7 @@ from agents.incidents.findings import Brief, Recall, TrackRecord
 from agents.incidents.hindsight import kind_of
 from agents.incidents.solver.playbooks import Playbooks
 from agents.incidents.wording import RETRY, is_part_of, quoted, spoken
-from robots.action import Action
+from robots.core.action import Action
 from robots.skills.check import Checked, Lacking, check_actions
 from robots.skills.skill import ON_FOOT, Scene
 

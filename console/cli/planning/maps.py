@@ -10,10 +10,10 @@ from typing import Any
 
 import click
 
+from backends.errors import InputError
 from console.cli.options import print_json, print_text
-from grids.files import InputError
+from grids.formats.load import Map, fitted, load_map
 from grids.grid import Cell
-from grids.maps import Map, fitted, load_map
 
 
 @dataclass(frozen=True)

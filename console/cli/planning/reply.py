@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from agents.dialogue.meaning import TurnKind
+from agents.language.meaning import TurnKind
 from console.cli.options import print_json, print_text
+from grids.formats.load import Map
 from grids.grid import Cell
-from grids.maps import Map
 from grids.route import Route
-from grids.spelled import corners
+from grids.search.spelled import corners
 
 MAX_DRAWN_ROWS, MAX_DRAWN_COLS = 60, 40
 ARROWS = {(-1, 0): "^", (0, 1): ">", (1, 0): "v", (0, -1): "<"}

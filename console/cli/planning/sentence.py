@@ -5,24 +5,24 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from agents.dialogue.imagined import ROBOT, one_robot_site
-from agents.dialogue.meaning import Answer, Order, Unclear, Understood, Unsupported
+from agents.dialogue.virtual_site import ROBOT, one_robot_site
+from agents.language.meaning import Answer, Order, ParseResult, Unclear, Unsupported
 from console.cli.options import Choices, print_text
 from console.cli.planning.maps import MapChoice
 from console.cli.planning.reply import Reply, print_reply
 from console.station.understanding import understanding_for
 from grids.grid import Cell
 from grids.route import Route
-from grids.score import Plan, score_plan
-from robots.action import Action
-from robots.message import Catalogue, Message, msg
+from grids.scoring import WrittenPlan, score_plan
+from robots.core.action import Action
+from robots.core.message import Catalogue, Message, msg
+from robots.core.text import redact
 from robots.site.model import Robot
 from robots.skills.arguments import Unfit
 from robots.skills.check import Checked, Lacking, check_action, check_actions
 from robots.skills.navigation import NOT_PROVEN, cell_of
 from robots.skills.route_faults import FaultyRoute
 from robots.skills.skill import Scene, Step
-from robots.text import redact
 
 
 def plan_sentence(chosen: MapChoice, sentence: str, choices: Choices, *, as_json: bool) -> None:
@@ -39,7 +39,7 @@ def plan_sentence(chosen: MapChoice, sentence: str, choices: Choices, *, as_json
     print_reply(reply, floor, time.perf_counter() - began_s, as_json=as_json)
 
 
-def _reply(understood: Understood, scene: Scene, words: Catalogue) -> Reply:
+def _reply(understood: ParseResult, scene: Scene, words: Catalogue) -> Reply:
     match understood.meaning:
         case Order(actions):
             return _checked(actions, scene, words)
@@ -73,7 +73,7 @@ def _proposal(steps: Sequence[Step], robot: Robot, words: Catalogue) -> Reply:
         lines += [msg("{title}: {notes}.", title=step.title, notes=forecast.notes), *forecast.warnings]
         stops += [cell_of(stop, robot.zone) for stop in args.get("visit", forecast.path[-1:])]
         optimal &= NOT_PROVEN not in forecast.notes and not args.get("steps")
-    score = score_plan(robot.zone.grid, robot.start, stops, Plan(path[1:]))
+    score = score_plan(robot.zone.grid, robot.start, stops, WrittenPlan(path[1:]))
     text, actions = _text(lines, words), [asdict(step.action) for step in steps]
     return Reply("proposal", text[0].upper() + text[1:], Route(path, optimal), score.points, {"actions": actions})
 

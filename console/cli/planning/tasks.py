@@ -5,9 +5,9 @@ from pathlib import Path
 
 from console.cli.planning.reply import Reply, print_reply
 from grids.formats.gridjson import RouteTask, read_tasks
-from grids.planner import plan_route
 from grids.route import NoRoute
-from grids.score import FULL_SCORE
+from grids.scoring import FULL_SCORE
+from grids.search.planner import plan_route
 from grids.verify import verify_path
 from robots.skills.navigation import deadline
 from robots.skills.route_faults import told, why_not

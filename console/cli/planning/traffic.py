@@ -11,7 +11,7 @@ import click
 
 from console.cli.options import print_json, print_text
 from console.cli.planning.maps import MapChoice
-from grids.scenario import read_scenario
+from grids.formats.scenario import read_scenario
 from grids.traffic.trips import NoPlan, TrafficPlan
 from robots.skills.navigation import deadline
 

@@ -8,10 +8,10 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from agents.alerts.grouping import Group, grouped
+from agents.alerts.grouping import AlertGroup, grouped
 from agents.alerts.lifecycle import Alert, Priority
-from console.station.events import FleetUpdate
-from console.station.requests import PutInService, Request, Unshelve
+from console.protocol.events import FleetUpdate
+from console.protocol.requests import PutInService, Request, Unshelve
 from console.tui import alert_actions
 from console.tui.lines import ALARM, CAUTION, QUIET, SHOUT, Line, Row, Span, elapsed
 from console.tui.rows import Ask, Hint, Rows
@@ -30,7 +30,7 @@ _PARKED = "parked"
 class _Target:
     """What the keys act on while the cursor is on a row."""
 
-    group: Group | None = None
+    group: AlertGroup | None = None
     undo: Request | None = None
     fold: Hashable | None = None
     """The row that it folds into, which may be itself."""
@@ -67,7 +67,7 @@ class AlertsPane(Rows):
         super().__init__("alerts")
         self._fleet: FleetUpdate | None = None
         self._now_s = 0.0
-        self._groups: list[Group] = []
+        self._groups: list[AlertGroup] = []
         self._targets: dict[Hashable, _Target] = {}
         self._expanded: set[Hashable] = set()
         self._rung: set[tuple[int, int]] = set()
@@ -174,7 +174,7 @@ class AlertsPane(Rows):
             mark = ("▾ " if unfolded else "▸ ") * folds
             yield group.key, _Target(group, fold=group.key if folds else None), _line(group, self._now_s, mark=mark)
             for alert in sorted(group.members, key=lambda a: (len(a.robot), a.robot)) if unfolded else ():
-                own = Group(("member", alert.id), (alert,))
+                own = AlertGroup(("member", alert.id), (alert,))
                 yield own.key, _Target(own, fold=group.key), _line(own, self._now_s, indent=" ")
 
     def _parked_rows(self) -> Iterator[tuple[Hashable, _Target, Line]]:
@@ -194,7 +194,7 @@ class AlertsPane(Rows):
             yield ("out", out.robot), _Target(undo=PutInService(out.robot), fold=_PARKED), Line(body, (("  ", ""),))
 
 
-def _line(group: Group, now_s: float, *, mark: str = "", indent: str = "") -> Line:
+def _line(group: AlertGroup, now_s: float, *, mark: str = "", indent: str = "") -> Line:
     high, first, alone = group.priority >= Priority.HIGH, group.causes[0], len(group.causes) == 1
     if group.cleared:
         state, badge = "cleared", QUIET

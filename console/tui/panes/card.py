@@ -2,7 +2,7 @@
 
 from textual.strip import Strip
 
-from console.station.events import CardUpdate, CardView
+from console.protocol.events import CardUpdate, CardView
 from console.tui.lines import CAUTION, PROPOSED, QUIET, STRONG, Line, Row, Span, elapsed, line, safe
 from console.tui.rows import Rows
 

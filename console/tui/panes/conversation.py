@@ -4,8 +4,8 @@ from collections import deque
 from dataclasses import replace
 from typing import ClassVar
 
-from console.station.events import Diagnosed, Said
-from console.station.picture_messages import CamerasRead, Pictured
+from console.protocol.events import Diagnosed, Said
+from console.protocol.pictures import CamerasRead, Pictured
 from console.tui.diagnosis import brief, headline
 from console.tui.half_blocks import palette_of, picture_lines
 from console.tui.lines import ALARM, CAUTION, GOOD, PROPOSED, QUIET, STRONG, Line, Row, clock_time, laid_out, line

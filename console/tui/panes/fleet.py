@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from console.station.events import GoalView, RobotView
-from console.station.requests import MarkStep, PutInService, Request, Resume, Stop
+from console.protocol.events import GoalView, RobotView
+from console.protocol.requests import MarkStep, PutInService, Request, Resume, Stop
 from console.tui.alert_actions import take_out
 from console.tui.lines import ALARM, CAUTION, QUIET, Line, Row, line, safe
 from console.tui.rows import Ask, Hint, Rows

@@ -14,15 +14,15 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from console.station.events import FleetUpdate, GoalView, RobotView, RouteView, ZoneView
-from console.station.requests import Steer
+from console.protocol.events import FleetUpdate, GoalView, RobotView, RouteView, ZoneView
+from console.protocol.requests import Steer
 from console.tui.canvas import SCALES, Canvas, Point, Viewport, fitted, floor_of, free_extent
 from console.tui.lines import CAUTION, PROPOSED, QUIET, SHOUT, Span, safe, strip_of
 from console.tui.rows import Ask, Hint, key_hints
 from console.tui.steering import SETTLE_S, Press, Presses
 from console.tui.top_view import drawn
 from grids.grid import Cell
-from robots.workspace import TopView
+from robots.core.workspace import TopView
 
 PREVIEW_FRAME_S = 0.15
 PREVIEW_FRAMES = 60

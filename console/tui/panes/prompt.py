@@ -13,7 +13,7 @@ from textual.suggester import Suggester
 from textual.widgets import Input
 
 from console.tui.completion import completions
-from robots.text import redact
+from robots.core.text import redact
 
 MAX_CHARACTERS = 2000
 TYPING_S = 0.5

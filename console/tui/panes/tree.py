@@ -1,6 +1,6 @@
 """A robot's behaviour tree, with each node's status."""
 
-from console.station.events import TreeUpdate
+from console.protocol.events import TreeUpdate
 from console.tui.lines import ALARM, GOOD, PROPOSED, QUIET, Line, Row, safe
 from console.tui.rows import Rows
 

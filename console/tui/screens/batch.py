@@ -13,11 +13,11 @@ from textual.widgets import Input, Static
 
 from agents.trials import tables
 from agents.trials.views import Standings
-from console.station import trial_messages as trial
-from console.station.events import Closed, Event, FleetUpdate, Welcome
+from console.protocol import trials as trial
+from console.protocol.events import Closed, Event, FleetUpdate, Welcome
 from console.tui import bars
-from console.tui.floor import Floor
 from console.tui.lines import ALARM, CAUTION, QUIET, STRONG, Row, Span, line, safe
+from console.tui.main_screen import MainScreen
 from console.tui.rows import Hint
 from console.tui.screens.batch_setup import SetupPane, absolute
 from console.tui.screens.question import QuestionScreen
@@ -27,7 +27,7 @@ NAME = "batch"
 TABS = ("Setup", "Leaderboard", "Rates", "Heatmaps")
 
 
-def open_batch(floor: Floor) -> None:
+def open_batch(floor: MainScreen) -> None:
     """The screen is kept when it is closed, so a batch goes on while the supervisor is back on the floor."""
     app = floor.app
     if not app.is_screen_installed(NAME):
@@ -128,7 +128,7 @@ class BatchScreen(ModalScreen[None]):
         Binding("f2", "alerts"),
     ]
 
-    def __init__(self, floor: Floor) -> None:
+    def __init__(self, floor: MainScreen) -> None:
         super().__init__()
         self._floor = floor
         self.setup, self.results, self.guidance = SetupPane(), ResultsPage(), GuidanceBox()

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from textual.binding import Binding, BindingType
 
 from agents.trials.options import LIMITS, Options
-from console.station.trial_messages import StartBatch
+from console.protocol.trials import StartBatch
 from console.tui.lines import QUIET, Line, Row, line
 from console.tui.rows import Hint, Rows
 from console.tui.screens.question import QuestionScreen

@@ -4,11 +4,11 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from console.station import handover_messages as records
-from console.station.events import Event
-from console.station.handover_wording import opening, sections
-from console.tui.floor import Floor
+from console.protocol import records
+from console.protocol.events import Event
+from console.protocol.handover_text import opening, sections
 from console.tui.lines import ALARM, CAUTION, GOOD, QUIET, SHOUT, STRONG, Line, Row, line
+from console.tui.main_screen import MainScreen
 from console.tui.screens.question import QuestionScreen
 from console.tui.screens.sheet import Page, Sheet
 
@@ -24,7 +24,7 @@ class HandoverPage(Page):
 class HandoverScreen(Sheet):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("n", "note"), Binding("a", "accept")]
 
-    def __init__(self, floor: Floor) -> None:
+    def __init__(self, floor: MainScreen) -> None:
         super().__init__(HandoverPage("page"))
         self._floor = floor
         self._report: records.Handover | None = None

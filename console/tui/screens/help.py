@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from console.station.events import Welcome
+from console.protocol.events import Welcome
 from console.tui.lines import QUIET, STRONG, Line, line
 from console.tui.panes.alerts import AlertsPane
 from console.tui.panes.fleet import FleetPane

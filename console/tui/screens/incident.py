@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from console.station.events import Diagnosed
+from console.protocol.events import Diagnosed
 from console.tui.diagnosis import whole
 from console.tui.screens.sheet import Page, Sheet
 

@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
-from console.station.events import FleetUpdate
+from console.protocol.events import FleetUpdate
 from console.tui.lines import CAUTION, QUIET, STRONG, safe
 
 MOST_NAMED = 6

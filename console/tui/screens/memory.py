@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 
 from textual.binding import Binding, BindingType
 
-from console.station.events import Event, MemoryReply
-from console.station.requests import MemoryCall
-from console.tui.floor import Floor
+from console.protocol.events import Event, MemoryReply
+from console.protocol.requests import MemoryCall
 from console.tui.lines import CAUTION, GOOD, QUIET, STRONG, Line, Row, line, safe
+from console.tui.main_screen import MainScreen
 from console.tui.screens.question import QuestionScreen
 from console.tui.screens.sheet import Page, Sheet
 
@@ -48,7 +48,7 @@ class MemoryScreen(Sheet):
         Binding("x", "retire"),
     ]
 
-    def __init__(self, floor: Floor) -> None:
+    def __init__(self, floor: MainScreen) -> None:
         super().__init__(MemoryPage("page"))
         self._floor = floor
         self._awaited: dict[int, Callable[[Json], None]] = {}

@@ -6,10 +6,10 @@ from typing import ClassVar, get_args
 
 from textual.binding import Binding, BindingType
 
-from console.station.events import Event
-from console.station.pool_messages import PoolEntry, PoolPage, PoolUnread, PoolVersions, ReadPool, ReadVersions, Section
-from console.tui.floor import Floor
+from console.protocol.events import Event
+from console.protocol.pool import PoolEntry, PoolPage, PoolUnread, PoolVersions, ReadPool, ReadVersions, Section
 from console.tui.lines import CAUTION, QUIET, SHOUT, STRONG, Line, Row, clock_time, line, safe
+from console.tui.main_screen import MainScreen
 from console.tui.screens.sheet import Page, Sheet
 
 REFRESH_S = 1.0
@@ -40,7 +40,7 @@ class PoolScreen(Sheet):
         Binding("right_square_bracket", "goal(1)"),
     ]
 
-    def __init__(self, floor: Floor) -> None:
+    def __init__(self, floor: MainScreen) -> None:
         super().__init__(PoolSheet("page"))
         self._floor = floor
         self._shown: PoolPage | None = None

@@ -18,8 +18,8 @@ from robots.arms.planning.script import JOINT_RAD_S, Script, eased
 from robots.arms.planning.strokes import HOVER_M, Hand, resting
 from robots.arms.refusals import refusal
 from robots.arms.sight import Array, Sight
-from robots.message import Message, msg
-from robots.workspace import Move, Setback
+from robots.core.message import Message, msg
+from robots.core.workspace import Move, Setback
 
 SEARCHES = 2
 _LIMITS = np.radians(RANGES_DEG).T

@@ -8,7 +8,6 @@ from itertools import islice
 
 import numpy as np
 
-from robots.action import Args
 from robots.arms.bench import HANDLE_M, Item, lid_of
 from robots.arms.design import DOWN, GAP, HIGHEST_M, LEVEL, WIDEST_M, Arm, Vector, wrapped
 from robots.arms.motion import STEADY
@@ -16,6 +15,7 @@ from robots.arms.places import Lane, landings, lanes, strays
 from robots.arms.planning.ik import Aim, Solver, from_above
 from robots.arms.planning.script import OPENING_M, Script
 from robots.arms.sight import Array, Sight
+from robots.core.action import Args
 
 Draft = Callable[[], Script]
 """Raises `Unsolved`."""

@@ -9,9 +9,9 @@ from robots.drivers.ros.options import RosOptions
 from robots.kind import DriverType
 
 if TYPE_CHECKING:
-    from robots.clock import Clock
-    from robots.driver import Driver
-    from robots.drivers.emulation.emulator import Emulator
+    from robots.core.clock import Clock
+    from robots.core.driver import Driver
+    from robots.emulators.emulator import Emulator
     from robots.site.model import Robot
 
 
@@ -22,7 +22,7 @@ def _connect(robot: Robot, clock: Clock) -> Driver:
 
 
 def _emulator() -> type[Emulator]:
-    from robots.drivers.ros.emulator.robot import RosEmulator
+    from robots.emulators.ros.robot import RosEmulator
 
     return RosEmulator
 

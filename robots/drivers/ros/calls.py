@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import TypeVar
 
-from robots.action import Aborted
+from robots.core.action import Aborted
 from robots.drivers.errand import Errand
 from robots.drivers.ros.bridge import Bridge
 from robots.drivers.ros.connection import Connection

@@ -5,7 +5,7 @@ from io import BytesIO
 
 from PIL import Image
 
-from robots.driver import Picture
+from robots.core.driver import Picture
 from robots.drivers.remote import RemoteDriver
 from robots.drivers.ros.bridge import Bridge
 from robots.drivers.ros.messages import CompressedImage

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from concurrent.futures import wait
 from contextlib import suppress
 
-from robots.action import Aborted
-from robots.clock import Clock
+from robots.core.action import Aborted
+from robots.core.clock import Clock
 from robots.drivers.errand import Errand
 from robots.drivers.remote import LinkDown, RemoteDriver, Velocity
 from robots.drivers.ros.bridge import ANSWER_S, Bridge

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from grids.frame import Pose
-from robots.action import Aborted
+from robots.core.action import Aborted
 from robots.drivers.errand import POLL_S, Errand
 from robots.drivers.ros.bridge import Bridge
 from robots.drivers.ros.goals import Ending, Goal, Goals

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from grids.frame import Point
+from robots.core.recording import Level
 from robots.drivers.conditions import Logger
 from robots.drivers.ros.messages import Status
 from robots.logs.levels import DIAGNOSTIC
-from robots.recording import Level
 
 OK, ERROR, STALE = 0, 2, 3
 REPEAT_S = 5.0

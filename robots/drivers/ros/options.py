@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
+from robots.core.state import RobotState
 from robots.site.table import AnyCase, SiteFilePath, Table
-from robots.state import RobotState
 
 TEXT, SPEED = "{text}", "{speed}"
 _ONE_CALL_SKILLS = ("relocalize", "clear_costmap", "reset_controllers", "reset_sensors", "play_audio", "dock")

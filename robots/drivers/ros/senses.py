@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
+from robots.core.recording import Level
 from robots.drivers.remote import RemoteDriver
 from robots.drivers.ros import messages
 from robots.drivers.ros.battery import Battery
@@ -17,7 +18,6 @@ from robots.drivers.ros.goals import Goals
 from robots.drivers.ros.health import Health
 from robots.drivers.ros.whereabouts import Whereabouts
 from robots.logs import levels
-from robots.recording import Level
 
 ODOMETRY_MS, POSE_MS, BATTERY_MS = 50, 100, 500
 CHARGING, FULL = 1, 4

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from grids.frame import Pose, shortest_turn_deg
-from robots.action import Aborted
+from robots.core.action import Aborted
 from robots.drivers.errand import Errand
 from robots.drivers.remote import Velocity
 from robots.drivers.ros.bridge import Bridge

@@ -5,18 +5,18 @@ import os
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from robots.action import Args
+from robots.core.action import Args
+from robots.core.message import Message, msg
+from robots.core.state import GESTURE
 from robots.drivers.address import host_and_port
 from robots.drivers.spot.options import PORT, SpotOptions
 from robots.kind import DriverType
-from robots.message import Message, msg
 from robots.skills.skill import Need, Scene
-from robots.state import GESTURE
 
 if TYPE_CHECKING:
-    from robots.clock import Clock
-    from robots.driver import Driver
-    from robots.drivers.emulation.emulator import Emulator
+    from robots.core.clock import Clock
+    from robots.core.driver import Driver
+    from robots.emulators.emulator import Emulator
     from robots.site.model import Robot
 
 
@@ -52,7 +52,7 @@ def _connect(robot: "Robot", clock: "Clock") -> "Driver":
 
 def _emulator() -> "type[Emulator]":
     _quieten()
-    from robots.drivers.spot.emulation.emulator import SpotEmulator
+    from robots.emulators.spot.emulator import SpotEmulator
 
     return SpotEmulator
 

@@ -12,13 +12,13 @@ from typing import Any
 from bosdyn.api import power_pb2
 from bosdyn.client import exceptions, keepalive, lease, power, robot_command
 
-from robots.action import Aborted
+from robots.core.action import Aborted
+from robots.core.recording import Level
 from robots.drivers.errand import Errand
 from robots.drivers.remote import LinkDown
 from robots.drivers.spot.options import SpotOptions
 from robots.drivers.spot.refusals import words
 from robots.drivers.spot.session import CALL_S, CLIENT, Session
-from robots.recording import Level
 
 POWER_ON_S = 20.0
 _AT_REST = (robot_command.NotPoweredOnError, robot_command.BehaviorFaultError, robot_command.DockedError)

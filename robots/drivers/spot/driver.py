@@ -11,9 +11,10 @@ from bosdyn.client.robot_command import RobotCommandBuilder
 
 from grids.frame import Odometry, Pose
 from grids.grid import Cell
-from robots.action import Aborted
-from robots.clock import Clock
-from robots.driver import Picture
+from robots.core.action import Aborted
+from robots.core.clock import Clock
+from robots.core.driver import Picture
+from robots.core.recording import Level, LogRecord
 from robots.drivers.conditions import Chronicle
 from robots.drivers.errand import Errand
 from robots.drivers.remote import LinkDown, RemoteDriver, Velocity
@@ -26,7 +27,6 @@ from robots.drivers.spot.refusals import explained, words
 from robots.drivers.spot.session import Session
 from robots.drivers.spot.stretch import ARRIVED_M, Stretch, Turn, Walk, stretches
 from robots.drivers.spot.walking import Walker
-from robots.recording import Level, LogRecord
 from robots.site.model import Robot
 from robots.skills.motion import BEARINGS_DEG
 

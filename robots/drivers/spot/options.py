@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from robots.core.state import RobotState
 from robots.site.table import AnyCase, SiteFilePath, Table
-from robots.state import RobotState
 
 PORT = 443
 STAND_S = 15.0

@@ -6,7 +6,7 @@ from contextlib import suppress
 from bosdyn.client import exceptions
 from bosdyn.client.robot_command import RobotCommandBuilder
 
-from robots.action import Aborted
+from robots.core.action import Aborted
 from robots.drivers.errand import Errand
 from robots.drivers.spot.control import Control
 from robots.drivers.spot.options import SELF_RIGHT_S

@@ -6,7 +6,7 @@ from typing import Any
 
 from bosdyn.client import exceptions, power, robot_command
 
-from robots.action import Aborted
+from robots.core.action import Aborted
 
 ESTOPPED = (
     "an emergency stop keeps its motors off. If every stop reads clear, it is the motor lockout button at its rear"

@@ -11,7 +11,7 @@ from bosdyn.client.frame_helpers import VISION_FRAME_NAME
 from bosdyn.client.robot_command import RobotCommandBuilder
 
 from grids.frame import Odometry, Pose
-from robots.action import Aborted
+from robots.core.action import Aborted
 from robots.drivers.errand import Errand
 from robots.drivers.spot.control import Control
 from robots.drivers.spot.reading import Reading

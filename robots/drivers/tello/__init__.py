@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import Field, model_validator
 
-from robots.action import Args
-from robots.clock import Clock
-from robots.driver import Driver
+from robots.core.action import Args
+from robots.core.clock import Clock
+from robots.core.driver import Driver
+from robots.core.message import Message, msg
 from robots.drivers.address import host_and_port
 from robots.kind import DriverType
-from robots.message import Message, msg
 from robots.site.model import Robot
 from robots.site.table import Table
 from robots.skills.skill import Need, Scene
 
 if TYPE_CHECKING:
-    from robots.drivers.emulation.emulator import Emulator
+    from robots.emulators.emulator import Emulator
 
 CONTROL_PORT = 8889
 SHORTEST_CM = 20
@@ -62,7 +62,7 @@ def _connect(robot: Robot, clock: Clock) -> Driver:
 
 
 def _emulator() -> type["Emulator"]:
-    from robots.drivers.tello.emulator import TelloEmulator
+    from robots.emulators.tello.emulator import TelloEmulator
 
     return TelloEmulator
 

@@ -11,7 +11,7 @@ from itertools import count
 
 import djitellopy.tello as library
 
-from robots.action import Aborted
+from robots.core.action import Aborted
 from robots.drivers.errand import Errand
 from robots.drivers.remote import LinkDown
 from robots.drivers.tello.ports import Address

@@ -6,9 +6,10 @@ from contextlib import ExitStack
 
 from djitellopy import Tello
 
-from robots.action import Aborted
-from robots.clock import Clock
-from robots.driver import Picture
+from robots.core.action import Aborted
+from robots.core.clock import Clock
+from robots.core.driver import Picture
+from robots.core.recording import Level
 from robots.drivers.address import host_and_port
 from robots.drivers.errand import Errand
 from robots.drivers.remote import LAST_RETRY_S, LinkDown, RemoteDriver, Velocity
@@ -17,7 +18,6 @@ from robots.drivers.tello.channel import HOVER, Channel, outlets
 from robots.drivers.tello.ports import listening, route_to
 from robots.drivers.tello.telemetry import Telemetry
 from robots.drivers.tello.video import Video
-from robots.recording import Level
 from robots.site.model import Robot
 
 KEEPALIVE_S = 3.0

@@ -9,9 +9,9 @@ from robots.drivers.vda5050.options import PLAIN_PORT, Options
 from robots.kind import DriverType
 
 if TYPE_CHECKING:
-    from robots.clock import Clock
-    from robots.driver import Driver
-    from robots.drivers.emulation.emulator import Emulator
+    from robots.core.clock import Clock
+    from robots.core.driver import Driver
+    from robots.emulators.emulator import Emulator
     from robots.site.model import Robot
 
 _DRIVING = frozenset({"stop", "goto", "route"})
@@ -25,7 +25,7 @@ def _connect(robot: Robot, clock: Clock) -> Driver:
 
 
 def _emulator() -> type[Emulator]:
-    from robots.drivers.vda5050.emulator import VdaEmulator
+    from robots.emulators.vda5050.emulator import VdaEmulator
 
     return VdaEmulator
 

@@ -9,8 +9,9 @@ from contextlib import suppress
 from grids.curves import Waypose
 from grids.frame import Pose, shortest_turn_deg
 from grids.grid import Cell
-from robots.action import Aborted
-from robots.clock import Clock
+from robots.core.action import Aborted
+from robots.core.clock import Clock
+from robots.core.recording import Level
 from robots.drivers.conditions import Chronicle, Condition, trouble
 from robots.drivers.errand import POLL_S, Errand
 from robots.drivers.remote import MAX_TEXT, LinkDown, RemoteDriver
@@ -22,7 +23,6 @@ from robots.drivers.vda5050.options import Options
 from robots.drivers.vda5050.order import ACCEPT_S, PROGRESS_M, Order
 from robots.drivers.vda5050.outbox import Outbox, has_order, is_cancelling
 from robots.drivers.vda5050.reports import Connection, Header, State, Unreadable, Visualization, read
-from robots.recording import Level
 from robots.site.model import Robot
 from robots.skills.navigation import heading_between
 

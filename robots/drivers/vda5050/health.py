@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from robots.core.recording import Level
 from robots.drivers.conditions import Condition
 from robots.drivers.vda5050.outbox import is_instant
 from robots.drivers.vda5050.reports import Fault, State
-from robots.recording import Level
 
 _TAKES_ORDERS = ("AUTOMATIC", "SEMIAUTOMATIC")
 MAX_FAULTS = 50

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from robots.core.state import RobotState
 from robots.site.table import SiteFilePath, Table
-from robots.state import RobotState
 
 PLAIN_PORT, TLS_PORT = 1883, 8883
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from grids.frame import Point, Pose, shortest_turn_deg
-from robots.action import Aborted
+from robots.core.action import Aborted
 from robots.drivers.vda5050.options import Options
 from robots.drivers.vda5050.outbox import has_order
 from robots.drivers.vda5050.reports import Fault, State

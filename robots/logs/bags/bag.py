@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from grids.files import InputError
+from backends.errors import InputError
+from robots.core.recording import LogRecord, Recording, TopicActivity
 from robots.logs import limits
 from robots.logs.bags.db3 import Db3File
 from robots.logs.bags.decoding import Decoder
@@ -21,7 +22,6 @@ from robots.logs.gauges import Gauges
 from robots.logs.packing import Damaged
 from robots.logs.sources import Source
 from robots.logs.stretch import Stretch
-from robots.recording import LogRecord, Recording, TopicActivity
 
 IMAGE_TYPES = (
     "sensor_msgs/msg/Image",

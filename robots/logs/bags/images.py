@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from robots.driver import Picture
+from robots.core.driver import Picture
 from robots.logs.bags import pixels
 from robots.logs.bags.bag import IMAGE_TYPES, BagFile
 from robots.logs.bags.decoding import Decoder

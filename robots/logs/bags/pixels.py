@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from robots.driver import Lens
+from robots.core.driver import Lens
 from robots.logs import limits
 from robots.logs.packing import Damaged
 

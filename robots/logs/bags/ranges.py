@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robots.recording import Quantity
+from robots.core.recording import Quantity
 
 Readings = Iterator[tuple[Quantity, float]]
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from robots.core.recording import Level, LogRecord
 from robots.logs import levels
 from robots.logs.bags.storage import Channel
-from robots.recording import Level, LogRecord
 
 Words = Callable[[Channel, float, Any], Iterator[LogRecord]]
 

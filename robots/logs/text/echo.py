@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from robots.core.recording import Level, Quantity
 from robots.logs import levels
 from robots.logs.gauges import Gauges
 from robots.logs.text.prefixes import Line
 from robots.logs.text.stamps import Clock, Stamp, number
-from robots.recording import Level, Quantity
 
 _KEY = re.compile(r"( *(?:- +)*)([a-z_][A-Za-z0-9_]*):(?: +(.*)|$)")
 _COMMAND = re.compile(r"(?:rostopic|ros2 topic) echo\b.*?(?<= )(/[\w/]+|[a-z][\w/]*\s*$)")

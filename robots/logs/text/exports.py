@@ -5,11 +5,11 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 
+from robots.core.recording import Level
 from robots.logs import levels
 from robots.logs.text import stamps
 from robots.logs.text.lines import FURNITURE, rows_of
 from robots.logs.text.prefixes import Line, peel
-from robots.recording import Level
 
 _MESSAGE = ("message", "msg", "log")
 _LEVEL = ("level", "severity", "levelname", "priority")

@@ -4,7 +4,9 @@ import codecs
 import gc
 from datetime import tzinfo
 
-from grids.files import InputError, decode
+from backends.errors import InputError
+from backends.files import decode
+from robots.core.recording import LogRecord, Recording
 from robots.logs import limits
 from robots.logs.gauges import Gauges
 from robots.logs.sources import Source, too_much_text
@@ -16,7 +18,6 @@ from robots.logs.text.prefixes import Line
 from robots.logs.text.recognise import DOUBT_NOTICE, kind_of_text
 from robots.logs.text.stamps import DateOrder
 from robots.logs.text.unlabelled import set_levels
-from robots.recording import LogRecord, Recording
 
 _HEAD_BYTES = 2**16
 _REMEDY = "Give a robot's console or system log, a ROS 1 bag, or a ROS 2 bag (its folder, .db3 or .mcap)."

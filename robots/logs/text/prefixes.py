@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from robots.core.recording import Level
 from robots.logs.levels import NAMED, SYSLOG
 from robots.logs.text import stamps
 from robots.logs.text.stamps import CIVIL, Clock, Stamp
-from robots.recording import Level
 
 
 @dataclass(slots=True)

@@ -7,10 +7,10 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
+from robots.core.recording import Level
 from robots.logs.levels import from_words
 from robots.logs.text.prefixes import Line
 from robots.logs.text.stamps import Clock
-from robots.recording import Level
 
 DOUBT_NOTICE = "This text may not be a log, so finding no fault in it proves nothing."
 _SAMPLE = 2000

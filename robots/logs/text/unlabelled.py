@@ -2,9 +2,9 @@
 
 import re
 
+from robots.core.recording import Level
 from robots.logs.levels import from_words
 from robots.logs.text.prefixes import Line
-from robots.recording import Level
 
 _EXCEPTION = re.compile(r"(?:[A-Za-z_]\w*\.)*(?:[A-Z]\w*)?(?:Error|Exception)(?::|$)")
 _FRAME = re.compile(r'\s*(?:File "([^"]+)", line \d+|at line \d+ in |#\d+ +(?:0x[0-9a-f]+|Object "|Source "))')

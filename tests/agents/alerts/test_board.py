@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from agents.alerts.board import AlertBoard, OutOfService
 from agents.alerts.grouping import grouped
-from agents.alerts.lifecycle import CALM_S, TOPICS, Priority, Shelf, State
+from agents.alerts.lifecycle import CALM_S, TOPICS, AlertState, Priority, Shelf
 
 HIGH, MEDIUM = Priority.HIGH, Priority.MEDIUM
 
@@ -36,26 +36,26 @@ EVENTS = {
 @pytest.mark.parametrize(
     ("events", "state"),
     [
-        ("", State.UNACKNOWLEDGED),
-        ("acknowledged", State.ACKNOWLEDGED),
-        ("clears", State.CLEARED),
+        ("", AlertState.UNACKNOWLEDGED),
+        ("acknowledged", AlertState.ACKNOWLEDGED),
+        ("clears", AlertState.CLEARED),
         ("clears acknowledged", None),
         ("acknowledged clears", None),
-        ("clears recurs", State.UNACKNOWLEDGED),
-        ("acknowledged recurs", State.ACKNOWLEDGED),
-        ("acknowledged worsens", State.UNACKNOWLEDGED),
-        ("shelved waits", State.SHELVED),
-        ("shelved clears recurs", State.SHELVED),
-        ("shelved worsens", State.UNACKNOWLEDGED),
-        ("acknowledged shelved expires", State.UNACKNOWLEDGED),
-        ("shelved unshelved", State.UNACKNOWLEDGED),
+        ("clears recurs", AlertState.UNACKNOWLEDGED),
+        ("acknowledged recurs", AlertState.ACKNOWLEDGED),
+        ("acknowledged worsens", AlertState.UNACKNOWLEDGED),
+        ("shelved waits", AlertState.SHELVED),
+        ("shelved clears recurs", AlertState.SHELVED),
+        ("shelved worsens", AlertState.UNACKNOWLEDGED),
+        ("acknowledged shelved expires", AlertState.UNACKNOWLEDGED),
+        ("shelved unshelved", AlertState.UNACKNOWLEDGED),
         ("shelved clears expires", None),
         ("out worsens", None),
         ("shelved out", None),
-        ("acknowledged out back", State.UNACKNOWLEDGED),
-        ("out acknowledged shelved back", State.UNACKNOWLEDGED),
+        ("acknowledged out back", AlertState.UNACKNOWLEDGED),
+        ("out acknowledged shelved back", AlertState.UNACKNOWLEDGED),
         ("out clears back", None),
-        ("out clears recurs back", State.UNACKNOWLEDGED),
+        ("out clears recurs back", AlertState.UNACKNOWLEDGED),
     ],
 )
 def test_what_the_supervisor_sees_after(events, state):
@@ -83,7 +83,7 @@ def test_chatter_stops_alarming_and_writing_and_clears_only_after_a_calm_minute(
         board.clear("a", "battery", at_s + 5)
         board.age(at_s + 9)
     assert [change.what for change in changes].count("alert") == 3
-    assert [(alert.state, alert.count) for alert in board.listed()] == [(State.ACKNOWLEDGED, 98)]
+    assert [(alert.state, alert.count) for alert in board.listed()] == [(AlertState.ACKNOWLEDGED, 98)]
     board.age(995 + CALM_S)
     assert (board.listed(), changes[-1].what, changes[-1].alert.count) == ((), "cleared", 98)
 

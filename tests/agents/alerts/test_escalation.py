@@ -8,13 +8,13 @@ import pytest
 
 from agents.alerts.escalation import Escalation
 from agents.worker import InlineWorker
+from backends.errors import InputError
 from backends.webhook import Webhook, WebhookError
-from console.station.checkup import check_site
-from console.station.events import Said
-from console.station.home import find_home
+from console.cli.checks.site import check_site
+from console.protocol.events import Said
+from console.protocol.home import find_home
+from console.protocol.requests import Acknowledge, Shelve, Stop, TakeOutOfService
 from console.station.live import LiveStation
-from console.station.requests import Acknowledge, Shelve, Stop, TakeOutOfService
-from grids.files import InputError
 from memory.store import Store
 from robots.site.load import load_site
 from robots.site.model import Alerting
@@ -32,7 +32,7 @@ def calling(rehearse, site, monkeypatch):
         monkeypatch.setenv("SITE_HOOK_TOKEN", "pager-t0ken")
         shift = rehearse(other, unasked=True, **options)
         station = shift.station
-        parts = (station.watch, worker or InlineWorker(), shift.clock, station.broadcast.say)
+        parts = (station.health, worker or InlineWorker(), shift.clock, station.broadcast.say)
         station._escalation = Escalation(replace(station.site, alerts=HOOK), *parts)
         return shift
 
@@ -49,7 +49,7 @@ def test_only_a_top_alert_that_nobody_answered_is_sent_and_only_once(calling):
         shift.twin("spot-1").place(battery=15)
         link(shift, shift.station.site.robots_in("mall"), up=False)
         wait(shift, 22)
-        board = shift.station.watch.board
+        board = shift.station.health.board
         shift.send(Acknowledge(board.active("courier-2", "link").id))
         shift.send(Shelve((board.active("courier-3", "link").id,), 30, "known"))
         shift.send(TakeOutOfService("courier-4", "cleaning"))
@@ -88,7 +88,7 @@ def test_retries_are_bounded_and_each_failure_is_shown_without_the_secrets(calli
         shift = calling(hook.url)
         link(shift, ["courier-1"], up=False)
         shift.run_until(lambda: False, 3000, tick_s=10.0)
-    assert (len(hook.calls), shift.station.watch.board.listed()[0].webhook) == (calls, outcome)
+    assert (len(hook.calls), shift.station.health.board.listed()[0].webhook) == (calls, outcome)
     assert f"HTTP {statuses[0]}" in shift.said("failure")[0]
     assert ("nobody has been told" in shift.said("failure")[-1]) == (outcome == "failed")
     assert not any(secret in repr((shift.events, shift.journal())) for secret in ("T0PSECRET", "t0ken"))

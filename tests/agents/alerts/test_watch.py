@@ -6,9 +6,9 @@ import pytest
 
 from agents.alerts.board import OutOfService
 from agents.alerts.grouping import grouped
-from agents.alerts.lifecycle import State
-from console.station import wire
-from console.station.requests import (
+from agents.alerts.lifecycle import AlertState
+from console.protocol import codec as wire
+from console.protocol.requests import (
     Acknowledge,
     Confirm,
     InjectFault,
@@ -22,7 +22,7 @@ from console.station.requests import (
 )
 from memory.journal import Entry
 from memory.store import Store, StoreError
-from robots.clock import SimulatedClock
+from robots.core.clock import SimulatedClock
 from tests.alerting import crowded, link
 
 
@@ -32,7 +32,7 @@ def shift(rehearse):
 
 
 def listed(shift):
-    return [(alert.robot, alert.topic, alert.state) for alert in shift.station.watch.board.listed()]
+    return [(alert.robot, alert.topic, alert.state) for alert in shift.station.health.board.listed()]
 
 
 def jam(twin):
@@ -53,14 +53,14 @@ def test_a_robot_that_gets_nowhere_is_stuck_until_it_moves_and_alarms_again_as_i
     assert listed(shift) == []
     shift.run(2)
     shift.send(Acknowledge(1))
-    assert listed(shift) == [("courier-1", "stuck", State.ACKNOWLEDGED)]
+    assert listed(shift) == [("courier-1", "stuck", AlertState.ACKNOWLEDGED)]
     shift.run(90)
     assert not shift.agent("courier-1").jobs
-    assert listed(shift) == [("courier-1", "stuck", State.UNACKNOWLEDGED)]
+    assert listed(shift) == [("courier-1", "stuck", AlertState.UNACKNOWLEDGED)]
     assert [entry.detail["priority"] for entry in shift.journal("alert")] == ["MEDIUM", "HIGH"]
     del shift.twin("courier-1").able_for
     shift.do("courier-1", "move", direction="forward", meters=1)
-    assert listed(shift) == [("courier-1", "stuck", State.CLEARED)]
+    assert listed(shift) == [("courier-1", "stuck", AlertState.CLEARED)]
 
 
 def test_ordinary_work_is_never_stuck(rehearse, site):
@@ -102,10 +102,10 @@ def test_a_flapping_link_is_one_alert_and_soon_one_incident(shift):
         for up in (False, True):
             link(shift, ["courier-1"], up=up)
             shift.run(5)
-    (alert,) = shift.station.watch.board.listed()
+    (alert,) = shift.station.health.board.listed()
     assert (alert.count, alert.alarms, alert.cleared, len(shift.diagnoses())) == (10, 3, False, 3)
     shift.run(62)
-    assert (listed(shift), shift.station.incidents.open) == ([("courier-1", "link", State.CLEARED)], {})
+    assert (listed(shift), shift.station.incidents.open) == ([("courier-1", "link", AlertState.CLEARED)], {})
 
 
 def test_a_robot_out_of_service_drops_its_work_takes_no_orders_and_can_be_stopped(shift):
@@ -176,10 +176,10 @@ def test_out_of_service_is_quiet_unless_the_robot_is_heard_and_will_not_stop(shi
     twin.state = lambda: replace(state(), moving=True)
     shift.send(Stop())
     shift.run(5)
-    assert (listed(shift), shift.diagnoses()) == ([("courier-2", "stop", State.UNACKNOWLEDGED)], [])
+    assert (listed(shift), shift.diagnoses()) == ([("courier-2", "stop", AlertState.UNACKNOWLEDGED)], [])
     shift.send(PutInService("courier-1"))
     shift.run(1)
-    assert ("courier-1", "link", State.UNACKNOWLEDGED) in listed(shift)
+    assert ("courier-1", "link", AlertState.UNACKNOWLEDGED) in listed(shift)
     assert len(shift.diagnoses()) == 1
 
 
@@ -207,7 +207,7 @@ def test_the_board_survives_a_restart(rehearse, pruned):
     first.twin("spot-1").place(battery=15)
     first.twin("forklift-1").place(battery=15)
     first.run(11)
-    ids = {alert.robot: alert.id for alert in first.station.watch.board.listed() if alert.topic == "battery"}
+    ids = {alert.robot: alert.id for alert in first.station.health.board.listed() if alert.topic == "battery"}
     first.send(Acknowledge(ids["courier-2"], (ids["forklift-1"],)))
     first.send(Shelve((ids["courier-3"],), 1, "on its way to charge"))
     first.send(TakeOutOfService("tello-1", "no propeller"))
@@ -217,10 +217,12 @@ def test_the_board_survives_a_restart(rehearse, pruned):
         first.twin(robot).place(battery=80)
     first.run(0.1)
     if pruned:
-        first.station.logbook.journal.write(*(Entry(clock.now() + n, "note", "a", "time passes") for n in range(6)))
-        assert first.station.logbook.journal.prune(4)
-    before, second = first.station.watch.board, start()
-    board = second.station.watch.board
+        first.station.journal_writer.journal.write(
+            *(Entry(clock.now() + n, "note", "a", "time passes") for n in range(6))
+        )
+        assert first.station.journal_writer.journal.prune(4)
+    before, second = first.station.health.board, start()
+    board = second.station.health.board
     second.run(5)
     assert (board.listed(), board.shelved()) == (before.listed(), before.shelved())
     assert (len(board.listed()), board.shelved()[0].why) == (4, "on its way to charge")
@@ -230,7 +232,7 @@ def test_the_board_survives_a_restart(rehearse, pruned):
     assert "no propeller" in second.order("tello-1", "takeoff").text
     second.twin("forklift-1").place(battery=15)
     second.run(60)
-    assert ("courier-3", "battery", State.UNACKNOWLEDGED) in listed(second)
+    assert ("courier-3", "battery", AlertState.UNACKNOWLEDGED) in listed(second)
     assert (board.active("forklift-1", "battery").id, list(second.station.incidents.open)) == (7, ["courier-1"])
 
 
@@ -239,13 +241,13 @@ def test_a_full_disk_loses_no_alert(shift, monkeypatch):
         raise StoreError("No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(shift.station.logbook.journal, "write", full)
+        patch.setattr(shift.station.journal_writer.journal, "write", full)
         shift.send(InjectFault("courier-1", "link"))
         shift.run(8)
         shift.send(TakeOutOfService("courier-2", "cleaning"))
-        assert listed(shift) == [("courier-1", "link", State.UNACKNOWLEDGED)]
+        assert listed(shift) == [("courier-1", "link", AlertState.UNACKNOWLEDGED)]
         assert "a restart may undo this" in shift.said("notice")[-1]
-    shift.station.logbook.catch_up()
+    shift.station.journal_writer.catch_up()
     assert [entry.robot for entry in shift.journal("alert", "out_of_service")] == ["courier-1", "courier-2"]
 
 

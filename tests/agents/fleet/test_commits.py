@@ -1,18 +1,18 @@
 import pytest
 
-from console.station.home import DEMO_SITE
-from console.station.rehearsal import Rehearsal
-from console.station.requests import Stop
+from console.protocol.home import DEMO_SITE
+from console.protocol.requests import Stop
+from console.station.simulated import SimulatedStation
+from robots.core.state import RobotState
 from robots.site.load import load_site
-from robots.state import RobotState
 
 COURIERS = [f"courier-{n}" for n in range(1, 5)]
 
 
 def test_a_stop_writes_the_results_of_a_fleet_in_one_commit_before_it_is_answered(monkeypatch):
-    with Rehearsal(load_site(DEMO_SITE), unasked=True, quiet=False) as shift:
+    with SimulatedStation(load_site(DEMO_SITE), unasked=True, quiet=False) as shift:
         shift.run(1)
-        journal, commits = shift.station.logbook.journal, []
+        journal, commits = shift.station.journal_writer.journal, []
         write = journal.write
         monkeypatch.setattr(journal, "write", lambda *entries: (commits.append(entries), write(*entries)))
         shift.send(Stop())
@@ -24,18 +24,18 @@ def test_a_stop_writes_the_results_of_a_fleet_in_one_commit_before_it_is_answere
 
 
 def test_a_gathered_entry_goes_before_the_next_one_and_is_written_even_if_the_block_fails():
-    with Rehearsal(load_site(DEMO_SITE)) as shift:
-        logbook = shift.station.logbook
+    with SimulatedStation(load_site(DEMO_SITE)) as shift:
+        journal_writer = shift.station.journal_writer
 
         def notes():
-            return [entry.text for entry in logbook.journal.of_shifts("note")]
+            return [entry.text for entry in journal_writer.journal.of_shifts("note")]
 
         def fail_in_a_block():
-            with logbook.gathering():
-                logbook.write_soon("note", "test", "one")
-                assert logbook.write("note", "test", "two")
+            with journal_writer.gathering():
+                journal_writer.write_soon("note", "test", "one")
+                assert journal_writer.write("note", "test", "two")
                 assert notes() == ["one", "two"]
-                logbook.write_soon("note", "test", "three")
+                journal_writer.write_soon("note", "test", "three")
                 raise KeyError
 
         with pytest.raises(KeyError):

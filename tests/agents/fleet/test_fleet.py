@@ -2,9 +2,9 @@ from concurrent.futures import Future
 
 import pytest
 
-from console.station.events import TreeUpdate
-from console.station.requests import Stop, WatchTree
-from robots.action import Action
+from console.protocol.events import TreeUpdate
+from console.protocol.requests import Stop, WatchTree
+from robots.core.action import Action
 
 
 def tree(shift):

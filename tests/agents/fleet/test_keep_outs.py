@@ -1,5 +1,5 @@
-from console.station.events import Said
-from console.station.requests import SetKeepOut, Steer, TakeRepair
+from console.protocol.events import Said
+from console.protocol.requests import SetKeepOut, Steer, TakeRepair
 
 
 def walk_to_b(shift):

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from console.station.requests import Steer
+from console.protocol.requests import Steer
 from robots.skills.motion import BEARINGS_DEG
 
 

@@ -4,9 +4,9 @@ import pytest
 
 from agents.incidents.phrases import load_phrases
 from agents.incidents.supervisor import Supervisor
-from grids.files import InputError
+from backends.errors import InputError
 from memory.store import Store
-from robots.clock import SimulatedClock
+from robots.core.clock import SimulatedClock
 from tests.incident_cases import attempt, brief_of, skills
 
 FOR_THE_DIALOGUE = """

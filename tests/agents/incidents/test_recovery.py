@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from console.station.events import Traced
-from console.station.requests import Decline, InjectFault, MarkStep, ShowRecovery, Stop
+from console.protocol.events import Traced
+from console.protocol.requests import Decline, InjectFault, MarkStep, ShowRecovery, Stop
 from memory.store import Store
-from robots.recording import Level
+from robots.core.recording import Level
 from robots.sim.faults import known_faults
 from robots.site.model import Approval
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from console.station.requests import Decline, InjectFault, MarkStep, MemoryCall, OpenRecording, ShowRecovery, Stop
-from robots.recording import Level
+from console.protocol.requests import Decline, InjectFault, MarkStep, MemoryCall, OpenRecording, ShowRecovery, Stop
+from robots.core.recording import Level
 from robots.sim.faults import known_faults
 from robots.site.model import Approval
 from tests.agents.incidents.test_recovery import break_down, closed

@@ -7,10 +7,10 @@ from agents.incidents.analysis import Analysis, Evidence
 from agents.incidents.analyst.analyst import Analyst
 from agents.incidents.findings import Brief
 from agents.incidents.supervisor import Supervisor, stand_in
-from grids.files import InputError
+from backends.errors import InputError
 from memory.store import Store
-from robots.clock import SimulatedClock
-from robots.recording import Level, LogRecord, Recording
+from robots.core.clock import SimulatedClock
+from robots.core.recording import Level, LogRecord, Recording
 from tests.incident_cases import attempt, brief_of, skills
 
 

@@ -13,7 +13,7 @@ from agents.trials.lineup import batch_of
 from agents.trials.options import Options
 from agents.trials.standings import standings_of
 from backends.chat.protocol import ChatError, ChatReply
-from grids.files import InputError
+from backends.errors import InputError
 from grids.grid import Grid
 from tests.scripted_chat import ScriptedModel
 from tests.trial_plans import DOUBTS, SOUND, THROUGH_THE_WALL, moves

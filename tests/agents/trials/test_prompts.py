@@ -8,9 +8,9 @@ from agents.trials.course import Course, Prompt, PromptClass
 from agents.trials.knowledge import load_knowledge
 from agents.trials.prompt_files import MAX_PROMPTS, read_prompts
 from agents.trials.trial import judged
-from grids.files import InputError
+from backends.errors import InputError
 from grids.grid import Grid
-from grids.score import parse_plan
+from grids.scoring import parse_plan
 
 ALL = ("A", "B", "C")
 WANTED = [("Visit A, then C", ("A", "C"), True), ("Go to (3,3), please", ALL, False)]

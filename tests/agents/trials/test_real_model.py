@@ -2,7 +2,7 @@
 
 import pytest
 
-from agents.models import Models
+from agents.llm.models import Models
 from agents.trials.course import Prompt
 from agents.trials.lineup import batch_of, choose_models
 from agents.trials.options import Options

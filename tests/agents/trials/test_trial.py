@@ -104,4 +104,4 @@ def test_trials_load_nothing_that_can_dispatch_to_a_robot():
     code = "import sys, agents.trials.builtin, agents.trials.baseline, console.station.trials; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "agents.trials.trial" in loaded
-    assert not {"robots.link", "agents.fleet.fleet", "agents.dialogue.gate"} & set(loaded)
+    assert not {"robots.core.link", "agents.execution.fleet", "agents.safety.gate"} & set(loaded)

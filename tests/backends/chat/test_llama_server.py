@@ -10,7 +10,7 @@ from dataclasses import replace
 import httpx
 import pytest
 
-from agents.models import Models
+from agents.llm.models import Models
 from backends.chat.protocol import ChatError, ChatMessage, ChatRequest, Tool, ToolUse
 from backends.chat.served import ServedModel
 from console.station.understanding import understanding_for

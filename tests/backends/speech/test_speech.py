@@ -13,7 +13,7 @@ from backends.speech.sound import Sound, Transcript, VoiceUnavailable
 from backends.speech.speaker import LocalSpeaker, engine
 from backends.speech.transcriber import WhisperTranscriber
 from benchmarks.synthesis import TEST_MODEL, noises, piper, voice_file
-from console.station.hearing import SURE, SURE_OF_A_YES, hotwords
+from console.station.transcripts import SURE, SURE_OF_A_YES, hotwords
 from tests.sound_card import sound_card, speech, wait_for  # noqa: F401
 
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from console.station.home import DEMO_SITE
+from console.protocol.home import DEMO_SITE
 from tests.scripted_chat import ScriptedServer, Served
 from tests.trial_plans import DOUBTS, SOUND, THROUGH_THE_WALL
 

@@ -2,10 +2,10 @@ import pytest
 
 from agents.incidents.findings import Brief
 from agents.incidents.supervisor import Supervisor, stand_in
-from console.station.home import find_home
+from console.protocol.home import find_home
 from console.station.lock import SiteLock
 from memory.store import Store
-from robots.clock import SystemClock
+from robots.core.clock import SystemClock
 from robots.logs.read import read_recording
 from tests.incident_cases import attempt
 from tests.scripted_chat import ScriptedServer, Served

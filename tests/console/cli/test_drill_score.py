@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agents.dialogue.understanding.builtin import Understanding
+from agents.language.parser.builtin import Understanding
 from tests.scripted_chat import ScriptedServer, Served
 
 

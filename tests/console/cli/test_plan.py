@@ -3,7 +3,7 @@ import json
 import pytest
 
 from console.cli.planning import tasks
-from console.station.home import DEMO_SITE
+from console.protocol.home import DEMO_SITE
 from tests.scripted_chat import ScriptedServer, Served
 
 LAB, MALL = DEMO_SITE.with_name("lab.json"), DEMO_SITE.with_name("mall.txt")

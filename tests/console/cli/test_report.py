@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import pytest
 
-from console.station.home import find_home
+from backends.errors import InputError
+from console.protocol.home import find_home
 from console.station.live import LiveStation
-from console.station.rehearsal import simulated_copy
-from grids.files import InputError
+from console.station.simulated import simulated_copy
 from memory.journal import Entry, Journal
 from memory.store import Store
 
@@ -30,7 +30,7 @@ def write(*entries):
 
 
 def test_note_report_accept_audit_and_backup(running, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("console.station.clerk.PAGE_ENTRIES", 2)
+    monkeypatch.setattr("console.station.records.PAGE_ENTRIES", 2)
     note = '=HYPERLINK("x"), olá\npassword=hunter22'
     text = cli("--operator", "Day Lead", "report", "--note", note).out
     assert ("Notes: 1" in text, "Day Lead (" in text, "NOT LIVE" in text) == (True, True, not running)
@@ -105,9 +105,9 @@ def test_a_station_prunes_to_the_sites_keep_days(site):
     write(*(Entry(time.time() - days * 86_400, "note", "a", "a day's work") for days in range(28, 0, -1)))
     live = LiveStation(find_home(), replace(simulated_copy(site), keep_days=30))
     try:
-        while not (pruned := live.station.logbook.journal.last("pruned")):
+        while not (pruned := live.station.journal_writer.journal.last("pruned")):
             time.sleep(0.02)
         assert pruned.text == "deleted 1 entries older than 30 days"
-        assert live.station.logbook.journal.prompts_of("a") == ["young"]
+        assert live.station.journal_writer.journal.prompts_of("a") == ["young"]
     finally:
         live.shut_down()

@@ -1,6 +1,6 @@
 import pytest
 
-from console.station.home import DEMO_SITE
+from console.protocol.home import DEMO_SITE
 
 LAB = DEMO_SITE.with_name("lab.json")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from console.cli.main import COMMANDS
-from console.station.home import DEMO_SITE, find_home
+from console.protocol.home import DEMO_SITE, find_home
 
 
 def test_init_writes_a_site_that_doctor_passes_and_that_becomes_the_default(cli, tmp_path):

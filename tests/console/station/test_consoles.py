@@ -17,19 +17,20 @@ from queue import Queue
 
 import pytest
 
-from console.station import sockets, wire
-from console.station.attachment import Attachment
-from console.station.client import Client
-from console.station.events import CardUpdate, Closed, FleetUpdate, MemoryReply, Said, SignedIn, Welcome
-from console.station.handover_messages import BackUp, RecordsRefused
-from console.station.home import find_home
+from backends.errors import InputError
+from console.protocol import codec as wire
+from console.protocol import sockets
+from console.protocol.client import Client
+from console.protocol.events import CardUpdate, Closed, FleetUpdate, MemoryReply, Said, SignedIn, Welcome
+from console.protocol.home import find_home
+from console.protocol.operators import account_name
+from console.protocol.pictures import CamerasRead, Pictured
+from console.protocol.reconnecting_client import ReconnectingClient
+from console.protocol.records import BackUp, RecordsRefused
+from console.protocol.requests import Confirm, InjectFault, MemoryCall, Say, SignIn
+from console.protocol.trials import BatchNotice, SaveBatch
 from console.station.live import LiveStation
-from console.station.operators import account_name
-from console.station.picture_messages import CamerasRead, Pictured
-from console.station.rehearsal import simulated_copy
-from console.station.requests import Confirm, InjectFault, MemoryCall, Say, SignIn
-from console.station.trial_messages import BatchNotice, SaveBatch
-from grids.files import InputError
+from console.station.simulated import simulated_copy
 from robots.site.load import load_site
 
 ACCOUNT = account_name(os.getuid())
@@ -63,7 +64,7 @@ def first(events, kind, where=lambda event: True):
 
 
 def journal(live, kind):
-    return [entry for entry in live.station.logbook.journal.since() if entry.kind == kind]
+    return [entry for entry in live.station.journal_writer.journal.since() if entry.kind == kind]
 
 
 def test_two_consoles_that_confirm_one_proposal_together_dispatch_it_once(start):
@@ -103,7 +104,10 @@ def test_signing_in_withdraws_the_last_persons_card(shift):
 
 def test_a_console_keeps_its_name_over_a_restart_of_the_station(start):
     live, heard = start(), Queue()
-    attachment, events = Attachment(find_home(), heard.put, readonly=False), iter(partial(heard.get, timeout=60), None)
+    attachment, events = (
+        ReconnectingClient(find_home(), heard.put, readonly=False),
+        iter(partial(heard.get, timeout=60), None),
+    )
     try:
         attachment.send(SignIn("Night Lead"))
         first(events, SignedIn)

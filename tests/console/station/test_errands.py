@@ -2,9 +2,9 @@ from functools import partial
 
 import pytest
 
-from console.station.requests import ScorePlan
+from backends.errors import InputError
+from console.protocol.requests import ScorePlan
 from console.station.threads import ThreadWorker
-from grids.files import InputError
 from robots.logs.read import read_recording
 
 

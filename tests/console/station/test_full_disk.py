@@ -1,7 +1,7 @@
 import pytest
 
-from console.station.handover_messages import AddNote, RecordsRefused
-from console.station.requests import Steer, Stop
+from console.protocol.records import AddNote, RecordsRefused
+from console.protocol.requests import Steer, Stop
 from memory.store import Store
 from tests.disks import disk_full
 
@@ -50,18 +50,18 @@ def test_steering_is_new_motion_too(shift):
         shift.send(Stop("spot-1"))
         shift.send(Steer("courier-1", forward=1))
     assert len(shift.sent) == sent
-    assert shift.station.logbook.catch_up()
+    assert shift.station.journal_writer.catch_up()
     shift.send(Steer("courier-1", forward=1))
     assert len(shift.sent) == sent + 1
 
 
 def test_past_the_limit_of_waiting_entries_a_hold_is_still_kept_and_the_loss_is_on_record(shift, monkeypatch):
-    monkeypatch.setattr("agents.logbook.WAITING_ENTRIES", 2)
+    monkeypatch.setattr("agents.journal_writer.WAITING_ENTRIES", 2)
     with disk_full():
         for number in range(5):
-            shift.station.logbook.write("note", "a", number)
+            shift.station.journal_writer.write("note", "a", number)
         shift.station.fleet.record_stop(["spot-1"], "a")
-    shift.station.logbook.catch_up()
+    shift.station.journal_writer.catch_up()
     *_, first, second, hold, remark = shift.journal()
     assert (first.text, second.text, hold.kind) == ("0", "1", "held")
     assert "3 entries from meanwhile were lost" in remark.text

@@ -1,10 +1,10 @@
 import pytest
 
-from console.station import handover_messages as records
-from console.station import requests, wire
-from console.station.events import SignedIn
-from console.station.handover import completed, standing_in
-from console.station.handover_wording import sections
+from console.protocol import codec as wire
+from console.protocol import records, requests
+from console.protocol.events import SignedIn
+from console.protocol.handover_text import sections
+from console.station.handover import completed, last_state_in
 
 
 def ask(shift, request):
@@ -28,7 +28,7 @@ def busy(rehearse):
     break_down(shift, "courier-2", "people")
     shift.twin("tello-1").place(battery=15)
     shift.run(1)
-    low = next(alert for alert in shift.station.watch.board.listed() if alert.robot == "tello-1")
+    low = next(alert for alert in shift.station.health.board.listed() if alert.robot == "tello-1")
     shift.send(requests.Shelve((low.id,), 30, "no spare battery"))
     shift.send(requests.TakeOutOfService("courier-4", "cracked wheel"))
     shift.send(requests.SetKeepOut("lab", ((0, 1),)))
@@ -63,8 +63,8 @@ def test_the_report_has_all_that_the_next_supervisor_takes_over(busy):
     assert [section.title for section in sections(report) if not section.rows] == ["Goals"]
     assert wire.decode(wire.encode(report), wire.EVENTS) == report
 
-    journal = busy.station.logbook.journal
-    after_a_crash = completed(standing_in(journal, busy.station.site, busy.clock), journal)
+    journal = busy.station.journal_writer.journal
+    after_a_crash = completed(last_state_in(journal, busy.station.site, busy.clock), journal)
     assert (after_a_crash.live, standing_things(after_a_crash)) == (False, standing_things(report))
     assert [mission.state for mission in after_a_crash.missions] == ["interrupted"] * 2
     assert after_a_crash.incidents[1].outcome == "interrupted"
@@ -81,7 +81,7 @@ def test_accepting_is_journalled_signs_the_person_in_and_starts_a_shift_that_inh
     assert (report.supervisor, report.shift_began_s) == (entry.who, entry.at_s)
     assert [incident.robot for incident in report.incidents] == ["courier-2"]
     assert [note.by for note in report.notes] == ["supervisor", entry.who]
-    assert "proposed" not in [entry.kind for entry in busy.station.office.shift()]
+    assert "proposed" not in [entry.kind for entry in busy.station.services.shift()]
     ask(busy, records.AcceptHandover("Day Lead"))
     assert [note.text for note in ask(busy, records.ShowHandover()).notes] == ["door 2 mended"]
 
@@ -117,12 +117,12 @@ def test_a_read_only_console_reads_the_report_and_writes_nothing(shift, tmp_path
 
 def test_retention_deletes_history_and_nothing_that_still_stands(busy, rehearse):
     last_proposal = busy.do("courier-3", "turn", direction="left", degrees=10).authorisation.proposal.id
-    before, journal = ask(busy, records.ShowHandover()), busy.station.logbook.journal
-    busy.station.logbook.write("note", "a", "old")
+    before, journal = ask(busy, records.ShowHandover()), busy.station.journal_writer.journal
+    busy.station.journal_writer.write("note", "a", "old")
     for _ in range(6):
         busy.clock.advance(60)
-        busy.station.logbook.write("backup", "a", "time passes")
-    busy.station.logbook.write("note", "a", "young")
+        busy.station.journal_writer.write("backup", "a", "time passes")
+    busy.station.journal_writer.write("note", "a", "young")
     assert journal.prune(240) > 0
     assert [entry.text for entry in busy.journal("note", "asked", "dispatched", "shift_note")] == ["young"]
     restarted = rehearse(store=busy.store, clock=busy.clock)

@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from agents.dialogue.meaning import Situation, Yes
-from agents.dialogue.understanding.builtin import Understanding
-from console.station.hearing import MOST_HOTWORD_CHARACTERS, hotwords, voice_view
-from console.station.requests import Say
-from grids.files import InputError
+from agents.language.meaning import DialogueContext, Yes
+from agents.language.parser.builtin import Understanding
+from backends.errors import InputError
+from console.protocol.requests import Say
+from console.station.transcripts import MOST_HOTWORD_CHARACTERS, hotwords, voice_view
 from robots.site.load import load_site
 
 
@@ -16,7 +16,7 @@ def test_hotwords_are_the_sites_names_and_none_is_a_yes(site):
     assert {"courier 4", "food court", "bale", "relocalize"} <= set(english)
     assert "farmácia" in portuguese and "relocalize" not in portuguese
     understanding = Understanding(site)
-    reflexes = filter(None, (understanding.reflex(word, Situation({})) for word in english + portuguese))
+    reflexes = filter(None, (understanding.reflex(word, DialogueContext({})) for word in english + portuguese))
     assert not any(isinstance(reflex.meaning, Yes) for reflex in reflexes)
 
 
@@ -94,7 +94,7 @@ def test_a_senseless_word_to_a_robot_stops_it_only_while_it_moves(shift):
 
 
 def test_doctor_says_what_voice_lacks_and_minds_only_if_the_site_wants_it(site, site_file):
-    from console.station.voice_checkup import check_voice
+    from console.cli.checks.voice import check_voice
 
     assert [finding[:2] for finding in check_voice(site)] == [("voice", "note"), ("microphone", "note")]
     wanting = load_site(site_file(append='\n[voice]\nspeak = "all"\npiper_voice = "absent.onnx"'))

@@ -12,8 +12,8 @@ import termios
 
 import pytest
 
-from console.station.home import find_home
-from console.station.operators import account_name
+from console.protocol.home import find_home
+from console.protocol.operators import account_name
 from memory.journal import Journal
 from memory.store import Store
 

@@ -5,14 +5,15 @@ import sys
 
 import pytest
 
-from console.station import sockets, wire
-from console.station.client import Client
-from console.station.errors import NoStation, SiteBusy
-from console.station.events import CardUpdate, Closed, FleetUpdate, Said
-from console.station.home import find_home
+from console.protocol import codec as wire
+from console.protocol import sockets
+from console.protocol.client import Client
+from console.protocol.errors import NoStation, SiteBusy
+from console.protocol.events import CardUpdate, Closed, FleetUpdate, Said
+from console.protocol.home import find_home
+from console.protocol.requests import Confirm, InjectFault, Say, WatchTree
 from console.station.live import LiveStation
-from console.station.rehearsal import simulated_copy
-from console.station.requests import Confirm, InjectFault, Say, WatchTree
+from console.station.simulated import simulated_copy
 from robots.site.load import load_site
 
 
@@ -125,7 +126,7 @@ def test_a_stop_imports_nothing_slow(served):
     command = [sys.executable, "-c", program, "stop", "--site", served]
     status, *modules = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()[-1].split()
     assert status == "0"
-    assert {"agents", "pydantic", "rich", "console.station.events", "robots.site"}.isdisjoint(modules)
+    assert {"agents", "pydantic", "rich", "console.protocol.events", "robots.site"}.isdisjoint(modules)
 
 
 def test_another_home_finds_the_same_station_and_cannot_start_a_second(served, cli, monkeypatch, tmp_path):

@@ -19,9 +19,9 @@ from pathlib import Path
 
 import pytest
 
-from console.station import sockets
-from console.station.home import find_home
-from console.station.operators import account_name
+from console.protocol import sockets
+from console.protocol.home import find_home
+from console.protocol.operators import account_name
 from tests.sshd import sshd  # noqa: F401
 
 pytestmark = pytest.mark.full

@@ -56,16 +56,16 @@ def test_a_robot_that_fell_silent_during_a_stall_is_noticed_soon_after(busy):
     busy.twin("courier-1").set(connected=False)
     busy.clock.advance(STALL_S)
     busy.run(3.5)
-    assert [(alert.robot, alert.topic) for alert in busy.station.watch.board.listed()] == [("courier-1", "link")]
+    assert [(alert.robot, alert.topic) for alert in busy.station.health.board.listed()] == [("courier-1", "link")]
 
 
 FIRST_SHIFT = """
 import json, os, sys, time
-from console.station.client import Client
-from console.station.events import CardUpdate, Said
-from console.station.home import find_home
+from console.protocol.client import Client
+from console.protocol.events import CardUpdate, Said
+from console.protocol.home import find_home
 from console.station.live import LiveStation
-from console.station.requests import Confirm, InjectFault, Say
+from console.protocol.requests import Confirm, InjectFault, Say
 from robots.site.load import load_site
 
 home = find_home(sys.argv[1])

@@ -1,9 +1,9 @@
 from dataclasses import replace
 
 from backends.chat.protocol import ChatError
-from console.station.events import CardUpdate
-from console.station.requests import InjectFault, Interrupt, NextCard, Say, ShowRecovery, SwitchModel
-from robots.action import Action
+from console.protocol.events import CardUpdate
+from console.protocol.requests import InjectFault, Interrupt, NextCard, Say, ShowRecovery, SwitchModel
+from robots.core.action import Action
 from robots.site.model import Approval
 from robots.site.settings import ModelSettings
 from tests.scripted_chat import ScriptedModel, ScriptedModels

@@ -1,7 +1,7 @@
 import pytest
 
 from console.tui.alert_actions import shelf_terms
-from robots.recording import Level
+from robots.core.recording import Level
 from tests.alerting import crowded, link
 
 

@@ -5,9 +5,9 @@ import threading
 import pytest
 
 from backends.chat.protocol import ChatError, ChatReply
-from console.station import wire
+from console.protocol import codec as wire
+from console.protocol.trials import GuideTrial, StartBatch, TrialEvent
 from console.station.threads import ThreadWorker
-from console.station.trial_messages import GuideTrial, StartBatch, TrialEvent
 from tests.scripted_chat import ScriptedModel, ScriptedModels
 from tests.trial_plans import DOUBTS, SOUND, THROUGH_THE_WALL
 

@@ -1,13 +1,13 @@
 import pytest
 
-from agents.dialogue.desk import Utterance
-from agents.fleet.goals.goal import Goal, Task
+from agents.dialogue.session import Utterance
+from agents.safety.envelope import Goal, GoalTask
 from agents.trace import ROUND, AgentMessage
 from benchmarks.fleet_runs import floor
-from console.station import wire
-from console.station.events import Traced
-from console.station.pool_messages import PoolPage, PoolUnread, PoolVersions, ReadPool, ReadVersions
-from robots.message import Message
+from console.protocol import codec as wire
+from console.protocol.events import Traced
+from console.protocol.pool import PoolPage, PoolUnread, PoolVersions, ReadPool, ReadVersions
+from robots.core.message import Message
 
 SIX = "take six parcels from the pharmacy to the north stand"
 
@@ -22,11 +22,11 @@ async def test_the_card_of_a_whole_aisle_fits_a_small_screen(sit):
 @pytest.mark.full
 async def test_the_card_of_fifty_robots_fits_a_small_screen(sit, tmp_path):
     async with sit((80, 24), floor(50, 1, tmp_path)) as seat:
-        tasks = tuple(Task("deliver", {"pickup": f"bay {1 + n % 2}", "dropoff": "bay 3"}) for n in range(60))
+        tasks = tuple(GoalTask("deliver", {"pickup": f"bay {1 + n % 2}", "dropoff": "bay 3"}) for n in range(60))
         session = seat.shift.station.sessions[-1]
-        session.desk.press(Utterance("a goal"), Goal(Message("the orders"), "floor", tasks))
+        session.dialogue.press(Utterance("a goal"), Goal(Message("the orders"), "floor", tasks))
         await seat.run(0.1)
-        busy = {step.action.robot for step in session.desk.proposal.steps}
+        busy = {step.action.robot for step in session.dialogue.proposal.steps}
         seat.sees("(60 tasks)", "to bay 3 ×60", f"{len(busy)} robots take", "50 robots in floor")
         assert not seat.floor.card.unread and {route.robot for route in seat.floor.card.card.routes} == busy
 
@@ -36,7 +36,7 @@ async def test_a_goal_is_followed_stopped_handed_over_and_finished(sit):
     async with sit() as seat:
         await seat.type(SIX)
         await seat.press("ctrl+y")
-        goals = seat.shift.station.office.goals
+        goals = seat.shift.station.services.goals
         assert seat.shift.run_until(lambda: goals()[0].waiting)
         await seat.settle()
         robot, other = next(iter(goals()[0].waiting.items()))

@@ -1,7 +1,7 @@
 import pytest
 
-from console.station.events import Closed
-from console.station.requests import Confirm, Say, Stop
+from console.protocol.events import Closed
+from console.protocol.requests import Confirm, Say, Stop
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)])

@@ -1,12 +1,12 @@
 from dataclasses import replace
 
-from console.station.events import Closed
+from backends.errors import InputError
+from console.protocol.events import Closed
 from console.tui.app import WatchfloorApp
 from console.tui.completion import completions
-from grids.files import InputError
 from grids.grid import Grid
+from robots.core.text import keep_secret
 from robots.sim.faults import known_faults
-from robots.text import keep_secret
 
 
 async def test_the_fleet_shows_state_battery_task_and_age_and_can_be_filtered(sit):

@@ -4,10 +4,10 @@ import pytest
 from PIL import Image
 from rich.style import Style
 
-from console.station.picture_messages import Pictured, Thumbnail
-from console.station.requests import InjectFault
+from console.protocol.pictures import Pictured, Thumbnail
+from console.protocol.requests import InjectFault
 from console.tui.half_blocks import picture_lines
-from robots.vision.stills import jpeg_of
+from robots.perception.stills import jpeg_of
 
 SKY, FLOOR = (95, 135, 215), (128, 128, 128)
 

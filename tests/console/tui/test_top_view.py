@@ -1,8 +1,8 @@
 import pytest
 
 from console.tui.top_view import drawn
+from robots.core.workspace import Figure, Patch, Thing, TopView
 from robots.site.load import load_site
-from robots.workspace import Figure, Patch, Thing, TopView
 
 
 def cube(name, x, y, height_m=0.04):

@@ -6,7 +6,7 @@ import queue
 import pytest
 
 from backends.speech.sound import Sound, Transcript, VoiceUnavailable
-from console.station.hearing import NOISE, SURE, SURE_OF_A_YES
+from console.station.transcripts import NOISE, SURE, SURE_OF_A_YES
 from robots.site.load import load_site
 
 SECOND = Sound(b"\x00\x10" * 16_000)

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from agents.alerts.lifecycle import Alert, Priority
-from console.station.events import FleetUpdate, Said, Welcome
+from console.protocol.events import FleetUpdate, Said, Welcome
 from console.voice.announcer import ALERTS_APART_S, MOST_CHARACTERS, Announcer
 
 HIGH = Alert(1, "courier-2", "help", Priority.HIGH, "drive fault", 0.0)

@@ -12,9 +12,9 @@ import pytest
 
 from backends.speech.sound import Sound, VoiceUnavailable
 from console.voice import messages, sockets
-from console.voice.door import DROPPED, Door
-from console.voice.headset import Headset
 from console.voice.relay import choose
+from console.voice.talk_client import Headset
+from console.voice.talk_server import DROPPED, Door
 from tests.sound_card import wait_for
 
 SOUND = Sound(bytes(range(256)) * 8, 48_000)

@@ -6,12 +6,12 @@ from math import dist
 
 import pytest
 
+from grids.formats.load import load_map
+from grids.formats.scenario import read_scenario
 from grids.grid import Grid
-from grids.maps import load_map
-from grids.scenario import read_scenario
 from grids.traffic import lacam, planner, roadmap
 from grids.traffic.planner import plan_traffic
-from grids.traffic.trips import NoPlan, TrafficPlan, Trip
+from grids.traffic.trips import Journey, NoPlan, TrafficPlan
 
 
 def drawn(*rows):
@@ -79,7 +79,7 @@ def tiny_case(dice):
     free = cells[walls:]
     robots = dice.randint(2, min(4, len(free)))
     ends = zip(dice.sample(free, robots), dice.sample(free, robots), strict=True)
-    trips = [Trip(start, goal if dice.random() < 0.8 else None) for start, goal in ends]
+    trips = [Journey(start, goal if dice.random() < 0.8 else None) for start, goal in ends]
     return Grid.empty(rows, cols).with_obstacles(cells[:walls]), trips
 
 
@@ -88,7 +88,7 @@ def crowd(robots, side=12, idle=0):
     pillars = set(product(range(1, side - 1, 3), repeat=2))
     free = sorted(set(product(range(side), repeat=2)) - pillars)
     goals = [None] * idle + dice.sample(free, robots - idle)
-    return Grid.empty(side, side).with_obstacles(pillars), list(map(Trip, dice.sample(free, robots), goals))
+    return Grid.empty(side, side).with_obstacles(pillars), list(map(Journey, dice.sample(free, robots), goals))
 
 
 def test_it_finds_a_plan_exactly_when_brute_force_does():
@@ -107,14 +107,14 @@ def test_it_finds_a_plan_exactly_when_brute_force_does():
 @pytest.mark.parametrize(
     ("trips", "refusal"),
     [
-        ([Trip((0, 3), (0, 0))], NoPlan("start_blocked", (0,), (0, 3))),
-        ([Trip((0, 0)), Trip((-1, 0))], NoPlan("start_blocked", (1,), (-1, 0))),
-        ([Trip((0, 0), (0, 9))], NoPlan("goal_blocked", (0,), (0, 9))),
-        ([Trip((0, 1), (0, 0)), Trip((0, 1))], NoPlan("same_start", (0, 1), (0, 1))),
-        ([Trip((0, 1), (0, 0)), Trip((0, 2), (0, 0))], NoPlan("same_goal", (0, 1), (0, 0))),
-        ([Trip((0, 1)), Trip((0, 0), (0, 4))], NoPlan("cut_off", (1,), (0, 4))),
-        ([Trip((0, 0), (0, 2)), Trip((0, 2), (0, 0))], NoPlan("deadlock")),
-        ([Trip((0, 0), (0, 2)), Trip((0, 1))], NoPlan("deadlock")),
+        ([Journey((0, 3), (0, 0))], NoPlan("start_blocked", (0,), (0, 3))),
+        ([Journey((0, 0)), Journey((-1, 0))], NoPlan("start_blocked", (1,), (-1, 0))),
+        ([Journey((0, 0), (0, 9))], NoPlan("goal_blocked", (0,), (0, 9))),
+        ([Journey((0, 1), (0, 0)), Journey((0, 1))], NoPlan("same_start", (0, 1), (0, 1))),
+        ([Journey((0, 1), (0, 0)), Journey((0, 2), (0, 0))], NoPlan("same_goal", (0, 1), (0, 0))),
+        ([Journey((0, 1)), Journey((0, 0), (0, 4))], NoPlan("cut_off", (1,), (0, 4))),
+        ([Journey((0, 0), (0, 2)), Journey((0, 2), (0, 0))], NoPlan("deadlock")),
+        ([Journey((0, 0), (0, 2)), Journey((0, 1))], NoPlan("deadlock")),
     ],
 )
 def test_the_impossible_is_refused_with_its_reason(trips, refusal):
@@ -131,7 +131,7 @@ def test_out_of_time_is_no_proof(looks):
 
 def test_a_search_that_outgrows_its_memory_proves_nothing(monkeypatch):
     monkeypatch.setattr(lacam, "MAX_SEARCH_BYTES", 4000)
-    trips = [Trip((0, 0), (0, 9)), Trip((0, 9), (0, 0))]
+    trips = [Journey((0, 0), (0, 9)), Journey((0, 9), (0, 0))]
     assert plan_traffic(Grid.empty(1, 10), trips, after(20_000)) == NoPlan("out_of_time")
 
 
@@ -142,24 +142,24 @@ def test_too_large_a_task_is_refused(monkeypatch, limit):
 
 
 def test_a_trip_too_long_to_count_is_not_called_impossible():
-    assert plan_traffic(Grid.empty(1, 70_000), [Trip((0, 0), (0, 69_999))], never).why == "too_large"
+    assert plan_traffic(Grid.empty(1, 70_000), [Journey((0, 0), (0, 69_999))], never).why == "too_large"
 
 
 def test_nothing_to_do_is_a_plan():
     assert plan_traffic(drawn("."), [], never) == TrafficPlan((), 0, 0)
-    assert plan_traffic(drawn("."), [Trip((0, 0), (0, 0))], never) == TrafficPlan((((0, 0),),), 0, 0)
+    assert plan_traffic(drawn("."), [Journey((0, 0), (0, 0))], never) == TrafficPlan((((0, 0),),), 0, 0)
 
 
 @pytest.mark.parametrize("goal", [(0, 0), None])
 def test_two_pass_in_a_long_dead_end_with_little_search(goal):
     grid = drawn("." * 40, "#." + "#" * 38)
-    trips = [Trip((0, 20), (0, 39)), Trip((0, 39), goal)]
+    trips = [Journey((0, 20), (0, 39)), Journey((0, 39), goal)]
     assert_sound(grid, trips, plan_traffic(grid, trips, after(150)))
 
 
 def test_an_idle_robot_in_the_only_way_steps_aside_and_no_other_moves():
     grid = drawn(".......", "###.#.#")
-    trips = [Trip((0, 0), (0, 6)), Trip((0, 3)), Trip((1, 5))]
+    trips = [Journey((0, 0), (0, 6)), Journey((0, 3)), Journey((1, 5))]
     plan = plan_traffic(grid, trips, never)
     assert plan.paths[1:] == (((0, 3), (1, 3)), ((1, 5),))
     assert (plan.moved_aside, plan.sum_of_costs) == ((1,), 6)
@@ -167,7 +167,7 @@ def test_an_idle_robot_in_the_only_way_steps_aside_and_no_other_moves():
 
 def test_a_detour_is_preferred_to_moving_an_idle_robot():
     grid = drawn(".....", ".###.", ".....")
-    plan = plan_traffic(grid, [Trip((0, 0), (0, 4)), Trip((0, 2))], never)
+    plan = plan_traffic(grid, [Journey((0, 0), (0, 4)), Journey((0, 2))], never)
     assert (plan.moved_aside, plan.sum_of_costs) == ((), 8)
 
 
@@ -203,7 +203,7 @@ def test_a_seed_and_a_clock_decide_the_plan():
 def test_a_faulty_plan_is_never_returned(monkeypatch):
     monkeypatch.setattr(planner, "improve", lambda *_: [[0, 1], [1, 0]])
     with pytest.raises(RuntimeError, match="swap"):
-        plan_traffic(Grid.empty(2, 2), [Trip((0, 0), (0, 1)), Trip((0, 1), (0, 0))], never)
+        plan_traffic(Grid.empty(2, 2), [Journey((0, 0), (0, 1)), Journey((0, 1), (0, 0))], never)
 
 
 @pytest.mark.parametrize("name", ["room-32-32-4", "random-32-32-10"])

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from robots.arms.reading import read_bench
+from robots.core.workspace import Move, RoundPlan
 from robots.site.load import load_site
-from robots.workspace import Move, RoundPlan
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 PAIR = """version = 1

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agents.dialogue.understanding.language import load_languages
+from agents.language.parser.language import load_languages
 from robots.kinds.arm import KIND
 from robots.site.load import load_site
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from robots.arms.motion import GRIP, Cue, Motion
-from robots.workspace import Move
+from robots.core.workspace import Move
 
 pytestmark = pytest.mark.full
 CUBES = "[things]\nnear = { at = [0.4, 0.2] }\nfar = { at = [1.2, 0.2] }\n"

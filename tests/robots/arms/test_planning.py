@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from robots.arms.parts import as_axes
-from robots.workspace import Move, RoundPlan
+from robots.core.workspace import Move, RoundPlan
 
 pytestmark = pytest.mark.full
 CROSSING = """[areas]

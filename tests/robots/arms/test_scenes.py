@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from console.station import checkup
-from grids.files import InputError
+from backends.errors import InputError
+from console.cli.checks import site as checkup
 from robots.arms import layout
 from robots.arms.scatter import scattered
 

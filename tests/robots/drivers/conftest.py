@@ -3,9 +3,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from robots.clock import SystemClock
-from robots.drivers.emulation.rehearsal import emulate
+from robots.core.clock import SystemClock
 from robots.drivers.opening import missing_extra, open_driver
+from robots.emulators.rehearsal import emulate
 from robots.site.load import load_site
 from tests.driving import BRISK, ROBOTS, Rig, Supervised
 

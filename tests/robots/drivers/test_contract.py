@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from robots.clock import SimulatedClock
+from robots.core.clock import SimulatedClock
 from robots.kind import load_kind
 from robots.sim.world import World
 from tests.driving import ROBOTS, Rig

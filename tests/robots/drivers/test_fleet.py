@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from console.station.requests import Stop
-from grids.files import InputError
-from robots.clock import SystemClock
+from backends.errors import InputError
+from console.protocol.requests import Stop
+from robots.core.clock import SystemClock
 from robots.drivers import opening
 from robots.drivers.address import host_and_port
 from robots.site.load import load_site

@@ -4,11 +4,11 @@ import threading
 
 import pytest
 
-from robots.action import Aborted, Command
-from robots.clock import SystemClock
+from robots.core.action import Aborted, Command
+from robots.core.clock import SystemClock
+from robots.core.link import Link
 from robots.drivers import remote
 from robots.drivers.remote import LinkDown, RemoteDriver
-from robots.link import Link
 from tests.driving import Rig
 
 

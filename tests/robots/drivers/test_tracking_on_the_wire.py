@@ -6,7 +6,7 @@ import math
 import pytest
 from PIL import Image
 
-from console.station.requests import Stop
+from console.protocol.requests import Stop
 from tests.driving import eventually
 from tests.onnx_detectors import write_detector
 
@@ -41,7 +41,7 @@ def show_spot(emulator, left_deg, monkeypatch):
         view((640, 480), left_deg()).convert("L").save(data := io.BytesIO(), "JPEG")
         return data.getvalue()
 
-    monkeypatch.setattr("robots.drivers.spot.emulation.senses.Senses._view", drawn)
+    monkeypatch.setattr("robots.emulators.spot.senses.Senses._view", drawn)
 
 
 @pytest.mark.parametrize(

@@ -15,12 +15,12 @@ from mcap.writer import Writer as McapWriter
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
+from backends.errors import InputError
 from benchmarks.bench_readers import filled
-from grids.files import InputError
+from robots.core.recording import Level
 from robots.logs import limits
 from robots.logs.bags.decoding import Decoder
 from robots.logs.read import read_recording
-from robots.recording import Level
 
 T = 1_750_000_000
 ROS1, ROS2 = get_typestore(Stores.ROS1_NOETIC), get_typestore(Stores.ROS2_HUMBLE)

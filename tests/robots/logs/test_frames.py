@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from grids.files import InputError
+from backends.errors import InputError
 from robots.logs.frames import open_footage, read_pictures
 from tests.filming import START_S, info, logged, packed, packed_bytes, raw, view, write_bag, write_video
 

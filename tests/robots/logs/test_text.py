@@ -14,10 +14,10 @@ import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grids.files import InputError
+from backends.errors import InputError
+from robots.core.recording import Level
 from robots.logs import limits
 from robots.logs.read import read_recording
-from robots.recording import Level
 
 T = 1722321296
 """2024-07-30 06:34:56 UTC."""

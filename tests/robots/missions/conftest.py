@@ -3,7 +3,7 @@ from textwrap import dedent
 
 import pytest
 
-from agents.dialogue.understanding.builtin import Understanding
+from agents.language.parser.builtin import Understanding
 from robots.site.load import load_site
 
 HEAD = "version: 1\nname: errand\nsummary: An errand\nphrases: run the errand\n"

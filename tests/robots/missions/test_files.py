@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from agents.dialogue.model import tools
-from grids.files import InputError
+from agents.language.model import tools
+from backends.errors import InputError
 from robots.missions.reader import read_mission
 
 DOCK = "steps:\n  - do: dock\n"

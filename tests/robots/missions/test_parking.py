@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from console.station.requests import Stop
+from console.protocol.requests import Stop
 from grids.curves import Waypose, curve_fault
 from grids.frame import shortest_turn_deg
 from grids.grid import Grid
-from grids.steering import plan_curve
-from robots.action import Command
+from grids.search.steering import plan_curve
+from robots.core.action import Command
 from robots.site.load import load_site
 
 LIFT = "forklift-1"

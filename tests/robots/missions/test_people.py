@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from console.station import wire
-from console.station.requests import PlacePerson
+from console.protocol import codec as wire
+from console.protocol.requests import PlacePerson
 
 LIFT = "forklift-1"
 

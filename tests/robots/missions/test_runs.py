@@ -1,8 +1,8 @@
 import pytest
 
-from console.station.requests import CorrectStock, InjectFault, MarkStep, ResumeMission, Say, SetKeepOut, Stop
+from console.protocol.requests import CorrectStock, InjectFault, MarkStep, ResumeMission, Say, SetKeepOut, Stop
 from memory.store import Store
-from robots.action import Aborted
+from robots.core.action import Aborted
 from robots.trees.view import outline
 
 LIFT, PILE = "forklift-1", "aisle 2 pile 3"
@@ -54,7 +54,7 @@ def test_a_pile_goes_to_the_truck_with_every_step_written_before_it_is_sent(shif
     driven = [cell for _, command in shift.sent for cell in command.args.get("path", ())[1:]]
     assert tuple(driven) == card.routes[0].path[1:]
     assert f"{LIFT}: All of {PILE} is on the truck." in shift.said()
-    assert shift.station.logbook.journal.unfinished() == []
+    assert shift.station.journal_writer.journal.unfinished() == []
 
 
 def test_an_empty_pile_and_a_truck_too_full_for_all_of_it_are_refused(shift):

@@ -1,8 +1,8 @@
 import pytest
 
-from console.station.requests import InjectFault
-from robots.action import Command
-from robots.recording import Level
+from console.protocol.requests import InjectFault
+from robots.core.action import Command
+from robots.core.recording import Level
 from robots.sim.faults import known_faults
 
 REMEDIES = {

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from grids.files import InputError
+from backends.errors import InputError
 from robots.site.load import load_site
 
 

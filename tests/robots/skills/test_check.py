@@ -1,6 +1,6 @@
 import pytest
 
-from robots.action import Action
+from robots.core.action import Action
 from robots.skills.check import Checked, Lacking, Refusal, check_actions
 
 

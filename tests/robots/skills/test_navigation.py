@@ -1,14 +1,14 @@
 import pytest
 
-from grids import planner
 from grids.route import Route
-from robots.action import Action
+from grids.search import planner
+from robots.core.action import Action
+from robots.core.state import RobotState
 from robots.skills import navigation
 from robots.skills.arguments import NeedsDetail, Unfit
 from robots.skills.check import check_action
 from robots.skills.route_faults import FaultyRoute
 from robots.skills.skill import Scene
-from robots.state import RobotState
 
 
 @pytest.fixture

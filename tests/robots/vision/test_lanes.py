@@ -7,12 +7,12 @@ import pytest
 
 from backends.vision.detection import VisionUnavailable
 from backends.vision.models import locate
-from robots.vision.processes import NICENESS, ProcessLanes
+from robots.perception.inference_processes import NICENESS, InferenceProcesses
 
 
 @pytest.fixture
 def lanes():
-    with closing(ProcessLanes()) as lanes:
+    with closing(InferenceProcesses()) as lanes:
         yield lanes
 
 

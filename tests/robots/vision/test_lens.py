@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 from PIL import Image, ImageFilter
 
-from robots.driver import Picture
-from robots.vision.lens import flaw_among, flaw_of
-from robots.vision.stills import Odometry, still_of
+from robots.core.driver import Picture
+from robots.perception.lens import flaw_among, flaw_of
+from robots.perception.stills import Odometry, still_of
 from tests.filming import taped, view
 
 SCENES = "astronaut.png brick.png camera.png chelsea.png clock_motion.png coffee.png gravel.png moon.png rocket.jpg"

@@ -1,6 +1,6 @@
 import pytest
 
-from robots.vision.tracking.things import Thing, thing_named
+from robots.perception.tracking.things import Thing, thing_named
 
 LABELS = ("", "person", "umbrella", "cell phone", "orange", "dog", "hot dog", "backpack", "handbag", "skis", "cup")
 

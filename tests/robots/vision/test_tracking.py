@@ -12,13 +12,13 @@ from PIL import Image
 from backends.chat.protocol import ChatError
 from backends.vision.detection import Box, Detection
 from benchmarks.hall import MIDDLE, hall
-from console.station.requests import Stop
-from robots.action import Command
+from console.protocol.requests import Stop
+from robots.core.action import Command
 from robots.kind import DriverType
+from robots.perception.tracking.skill import forecast_tracking
 from robots.sim import camera
 from robots.sim.people import Looks
 from robots.site.vision import CameraSettings
-from robots.vision.tracking.skill import forecast_tracking
 from tests.scripted_chat import ScriptedModel, ScriptedModels
 
 RED, GREEN, BLUE, MAGENTA = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 0, 255)
@@ -91,7 +91,7 @@ class Walk:
 def detector(monkeypatch):
     monkeypatch.setattr(camera, "SIZE", (128, 96))
     colours = Colours()
-    monkeypatch.setattr("robots.vision.people.load_detector", lambda name: colours)
+    monkeypatch.setattr("robots.perception.people.load_detector", lambda name: colours)
     return colours
 
 

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import pytest
 
-from agents.dialogue.meaning import Answer, Order, Situation, Unclear, Unsupported
-from agents.dialogue.model.assisted import Assisted
-from agents.dialogue.model.explain import explain_failure
-from agents.dialogue.understanding.builtin import Understanding
-from agents.models import Models
+from agents.language.meaning import Answer, DialogueContext, Order, Unclear, Unsupported
+from agents.language.model.assisted import Assisted
+from agents.language.model.explain import explain_failure
+from agents.language.parser.builtin import Understanding
+from agents.llm.models import Models
 from backends.chat.context import estimated_tokens
 from backends.chat.protocol import ChatError
 from console.station.understanding import understanding_for
-from robots.action import Action
-from robots.recording import Level, LogRecord
+from robots.core.action import Action
+from robots.core.recording import Level, LogRecord
+from robots.core.state import RobotState
 from robots.site.settings import ModelSettings
 from robots.skills.skill import Scene
-from robots.state import RobotState
 from robots.trees.view import Node
 from tests.scripted_chat import ScriptedModel, ScriptedModels, ScriptedServer, Served, use, uses
 
@@ -43,7 +43,7 @@ def talk(site, builtin, rehearse):
 def situation_at(site, **changes):
     state = RobotState(0.0, True, 80.0)
     scenes = {name: Scene(robot, replace(state, position=robot.start), 0.0) for name, robot in site.robots.items()}
-    return Situation(scenes, **changes)
+    return DialogueContext(scenes, **changes)
 
 
 def test_an_unsure_sentence_becomes_a_card_that_waits_for_its_yes(talk):
@@ -180,7 +180,7 @@ def test_planted_words_are_never_shown_beside_tools_and_move_nothing(talk):
 
     shift, model = talk(obedient)
     shift.twin("courier-1").place(trouble=PLANTED)
-    shift.station.logbook.write("note", "courier-1", PLANTED, "courier-1")
+    shift.station.journal_writer.write("note", "courier-1", PLANTED, "courier-1")
     shift.run(1)
     shift.say("why did courier-1 stop?")
     assert [shift.say(ODD).text for _ in range(2)] == ["The model says: yes"] * 2

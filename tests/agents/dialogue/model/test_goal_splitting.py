@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from agents.dialogue.model.splitting import SHARE
-from agents.fleet.goals.member import Member
-from agents.models import Models
-from console.station.events import Traced
+from agents.dispatch.goals.member import Member
+from agents.language.model.splitting import SHARE
+from agents.llm.models import Models
+from console.protocol.events import Traced
 from console.station.objections import MOST_A_GOAL
-from robots.message import Message
+from robots.core.message import Message
 from tests.scripted_chat import ScriptedServer, Served
 
 ODD = "frobnicate the zorbs"

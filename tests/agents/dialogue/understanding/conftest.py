@@ -1,7 +1,7 @@
 import pytest
 
-from agents.dialogue.understanding.builtin import Understanding
-from console.station.drills import Drill, play
+from agents.language.parser.builtin import Understanding
+from console.cli.drills.player import Drill, play
 
 
 @pytest.fixture(scope="session")

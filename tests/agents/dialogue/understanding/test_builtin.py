@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.dialogue.meaning import No, Order, Situation, Stop, Unsupported, Yes
-from agents.dialogue.understanding.builtin import Understanding
-from robots.action import Action
+from agents.language.meaning import DialogueContext, No, Order, StopOrder, Unsupported, Yes
+from agents.language.parser.builtin import Understanding
+from robots.core.action import Action
 
 FLYING = {"tello-1": {"posture": "flying"}}
-NOTHING = Situation({})
+NOTHING = DialogueContext({})
 ORDERS = [
     ("send spot to A and make it sit", "spot-1 goto A; spot-1 sit"),
     ("courier 2 pick up at the pharmacy and leave it at the bookshop", "courier-2 deliver pharmacy bookshop"),
@@ -88,8 +88,8 @@ def test_only_a_plain_yes_confirms(converse, reply):
     ids=lambda value: str(sorted(value) if isinstance(value, set) else value)[:30],
 )
 def test_stops_ignore_the_selection(site, understanding, text, robots):
-    meaning = understanding.reflex(text, Situation({}, selected="courier-2")).meaning
-    assert isinstance(meaning, Stop)
+    meaning = understanding.reflex(text, DialogueContext({}, selected="courier-2")).meaning
+    assert isinstance(meaning, StopOrder)
     assert set(meaning.robots) == (robots or set(site.robots))
 
 
@@ -112,7 +112,7 @@ def test_a_question_off_the_floor_is_left_to_a_model(understanding, text, sure):
 
 
 def test_yes_and_no_are_reflexes(understanding):
-    card = Situation({}, card=(Action("tello-1", "land"),))
+    card = DialogueContext({}, card=(Action("tello-1", "land"),))
     assert understanding.reflex("queue it", NOTHING).meaning == Yes(queue=True)
     assert understanding.reflex("yes, land it", card).meaning == Yes()
     assert understanding.reflex("yes, flip left", card) is None
@@ -149,5 +149,5 @@ WORDS = sorted({word for said, _ in ORDERS for word in said.split()} | {"not", "
 @given(st.lists(st.sampled_from(WORDS) | st.text(max_size=4), max_size=12).map(" ".join), st.booleans())
 def test_any_text_gets_a_meaning(site, understanding, text, waiting):
     card = (Action("spot-1", "goto", {"place": "A"}),) if waiting else None
-    meaning = understanding.understand(text, Situation({}, card=card)).meaning
+    meaning = understanding.understand(text, DialogueContext({}, card=card)).meaning
     assert not isinstance(meaning, Order) or {action.robot for action in meaning.actions} <= site.robots.keys()

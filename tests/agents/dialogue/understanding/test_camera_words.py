@@ -1,14 +1,14 @@
 import pytest
 
-from agents.dialogue.meaning import Situation
-from agents.dialogue.understanding.builtin import Understanding
-from console.station.picture_messages import Pictured
+from agents.language.meaning import DialogueContext
+from agents.language.parser.builtin import Understanding
+from console.protocol.pictures import Pictured
 
 
 @pytest.fixture(scope="module")
 def look(site):
     understanding = Understanding(site)
-    return lambda text: understanding.look(text, Situation({}))
+    return lambda text: understanding.look(text, DialogueContext({}))
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from agents.dialogue.understanding.language import ENGLISH, load_languages, placeholders
-from agents.dialogue.understanding.lexicon import skills_of
+from agents.language.parser.language import ENGLISH, load_languages, placeholders
+from agents.language.parser.lexicon import skills_of
 from robots.skills.arguments import Choice
 
 ROOT = Path(__file__).parents[4]

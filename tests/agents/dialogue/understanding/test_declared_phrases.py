@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from agents.dialogue.understanding.builtin import Understanding
-from grids.files import InputError
+from agents.language.parser.builtin import Understanding
+from backends.errors import InputError
 from robots.plugin import PlaceName, Quantity, Skill, msg, sends
 from robots.site.load import load_site
 

@@ -4,13 +4,13 @@ from collections import Counter
 
 import pytest
 
-from agents.dialogue.understanding.builtin import Understanding
-from agents.dialogue.understanding.goal_words import LETTERS
-from agents.dialogue.understanding.goals import examples
-from agents.dialogue.understanding.job_phrases import CLASSES
-from agents.dialogue.understanding.language import load_languages
-from console.station.drills import Drill, play
-from console.station.requests import Say
+from agents.language.parser.builtin import Understanding
+from agents.language.parser.goal_words import LETTERS
+from agents.language.parser.goals import examples
+from agents.language.parser.job_phrases import CLASSES
+from agents.language.parser.language import load_languages
+from console.cli.drills.player import Drill, play
+from console.protocol.requests import Say
 from robots.site.load import load_site
 
 THREE = "take three parcels from the pharmacy to the north stand"
@@ -30,7 +30,7 @@ def talk(rehearse, understanding):
 
 
 def goal_on(shift):
-    proposal = shift.session.desk.proposal
+    proposal = shift.session.dialogue.proposal
     return proposal and proposal.intent.goal
 
 
@@ -128,7 +128,7 @@ def test_what_is_missing_or_impossible_is_said(talk, sentences, kind, words):
 )
 def test_only_the_robots_that_were_allowed_are_in_the_envelope(talk, sentences, numbers):
     shift = talk(*sentences)
-    assert shift.session.desk.proposal.envelope.robots == tuple(f"courier-{n}" for n in numbers)
+    assert shift.session.dialogue.proposal.envelope.robots == tuple(f"courier-{n}" for n in numbers)
     assert shift.station.manager.runs == []
 
 
@@ -139,7 +139,7 @@ def test_only_the_robots_that_were_allowed_are_in_the_envelope(talk, sentences, 
 def test_an_order_for_one_robot_or_pile_is_no_goal(talk, order):
     shift = talk(THREE, order)
     assert shift.card and not goal_on(shift)
-    assert len({step.action.robot for step in shift.session.desk.proposal.steps}) == 1
+    assert len({step.action.robot for step in shift.session.dialogue.proposal.steps}) == 1
 
 
 @pytest.mark.parametrize(
@@ -244,7 +244,7 @@ def test_a_new_goal_says_that_the_rest_of_the_last_is_given_up(talk):
 )
 def test_several_tasks_for_one_robot_are_a_goal_for_it(talk, order, robot, tasks):
     shift = talk(order)
-    assert (tasks_on(shift), shift.session.desk.proposal.envelope.robots) == (tasks, (robot,))
+    assert (tasks_on(shift), shift.session.dialogue.proposal.envelope.robots) == (tasks, (robot,))
 
 
 def test_a_drill_plays_a_goal(site, understanding):

@@ -1,7 +1,7 @@
 """Sentences for a workspace's job, by the parser and by a model."""
 
-from agents.dialogue.model.assisted import Assisted
-from agents.dialogue.understanding.builtin import Understanding
+from agents.language.model.assisted import Assisted
+from agents.language.parser.builtin import Understanding
 from robots.site.load import load_site
 from tests.scripted_chat import ScriptedModel, ScriptedModels, use, uses
 

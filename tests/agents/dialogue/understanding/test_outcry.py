@@ -2,13 +2,13 @@
 
 import pytest
 
-from console.station.rehearsal import Rehearsal
-from console.station.requests import Say
+from console.protocol.requests import Say
+from console.station.simulated import SimulatedStation
 
 
 @pytest.fixture
 def idle(site, understanding):
-    with Rehearsal(site, understanding=understanding) as rehearsal:
+    with SimulatedStation(site, understanding=understanding) as rehearsal:
         yield rehearsal
 
 

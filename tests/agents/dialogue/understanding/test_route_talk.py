@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.dialogue.meaning import KeepOut, Order, Situation
-from grids import planner
+from agents.language.meaning import DialogueContext, KeepOut, Order
 from grids.route import NoRoute
+from grids.search import planner
 from robots.skills import navigation
 
-SPOT = Situation({}, selected="spot-1")
+SPOT = DialogueContext({}, selected="spot-1")
 RIGHT_AND_UP = [{"direction": "right", "cells": 1}, {"direction": "up", "cells": 3}]
 CORNERS = [{"to": [3, 1]}, {"to": [0, 1]}]
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from agents.dialogue.meaning import Situation, Stop
-from console.station.rehearsal import Rehearsal
+from agents.language.meaning import DialogueContext, StopOrder
+from console.station.simulated import SimulatedStation
 
 LOAD, ERRAND = "load aisle 2 pile 3", "courier 1 go to the pharmacy"
-NOTHING = Situation({})
+NOTHING = DialogueContext({})
 ENGLISH_QUESTIONS = {"are"}
 
 
@@ -85,7 +85,7 @@ def slips(word):
 def test_every_slip_of_a_stop_word_stops(understanding, word, whom):
     heard = {slip: understanding.reflex(f"{slip} {whom}", NOTHING) for slip in set(slips(word)) - ENGLISH_QUESTIONS}
     assert [
-        slip for slip, understood in heard.items() if not understood or understood.meaning != Stop(("forklift-1",))
+        slip for slip, understood in heard.items() if not understood or understood.meaning != StopOrder(("forklift-1",))
     ] == []
 
 
@@ -132,7 +132,7 @@ def test_words_like_stop_keep_their_meanings(converse, said):
 
 
 def test_a_wait_after_a_yes_reaches_the_drivers(site, understanding, monkeypatch):
-    with Rehearsal(site, understanding=understanding) as rehearsal:
+    with SimulatedStation(site, understanding=understanding) as rehearsal:
         halted = []
         rehearsal.say("spot go to B")
         rehearsal.say("yes")

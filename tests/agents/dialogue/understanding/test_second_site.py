@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from agents.dialogue.understanding.builtin import Understanding
-from robots.message import msg
+from agents.language.parser.builtin import Understanding
+from robots.core.message import msg
 from robots.site.load import load_site
 from robots.skills.arguments import Choice, Index, Quantity
 from robots.skills.single import sends

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from agents.dialogue.meaning import Order, Situation, Stop
-from robots.action import Action
+from agents.language.meaning import DialogueContext, Order, StopOrder
+from robots.core.action import Action
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_a_place_is_no_description(converse, said):
 def situation(shift):
     scenes = shift.station.fleet.snapshot().scenes
     manual = replace(scenes["tello-1"], state=scenes["tello-1"].changed(mode="gesture"))
-    return Situation({**scenes, "tello-1": manual})
+    return DialogueContext({**scenes, "tello-1": manual})
 
 
 def test_leaving_a_mode_is_never_read_as_entering_it(understanding, situation):
@@ -61,7 +61,7 @@ def test_leaving_a_mode_is_never_read_as_entering_it(understanding, situation):
         "take off, gesture mode",
     ):
         assert "autonomous" not in repr(getattr(meant(said), "actions", ())), said
-    assert meant("tello-1, disable gestures") == Stop(("tello-1",))
+    assert meant("tello-1, disable gestures") == StopOrder(("tello-1",))
     assert meant("tello-1, muda do modo de gestos para o teclado").actions[0].args == {"mode": "keyboard"}
 
 

@@ -1,13 +1,13 @@
 import pytest
 
-from agents.dialogue.understanding.clauses import split
-from agents.dialogue.understanding.language import load_languages
-from agents.dialogue.understanding.lexicon import Lexicon
-from agents.dialogue.understanding.normalise import spelled
-from agents.dialogue.understanding.phrasebook import Phrasebook
-from agents.dialogue.understanding.spelling import nearest
-from agents.dialogue.understanding.tagging import tag
-from grids.files import InputError
+from agents.language.parser.clauses import split
+from agents.language.parser.language import load_languages
+from agents.language.parser.lexicon import Lexicon
+from agents.language.parser.normalise import spelled
+from agents.language.parser.phrasebook import Phrasebook
+from agents.language.parser.spelling import nearest
+from agents.language.parser.tagging import tag
+from backends.errors import InputError
 
 
 @pytest.fixture(scope="module")

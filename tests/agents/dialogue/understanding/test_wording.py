@@ -2,12 +2,12 @@
 
 import pytest
 
-from agents.dialogue.meaning import Situation, Stop
-from agents.dialogue.understanding.answers import Inquiry, shift
-from console.station.drills import Drill, play
+from agents.language.meaning import DialogueContext, StopOrder
+from agents.language.parser.answers import Inquiry, shift
+from console.cli.drills.player import Drill, play
 from memory.journal import Entry
 
-NOTHING = Situation({})
+NOTHING = DialogueContext({})
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ NOTHING = Situation({})
     ],
 )
 def test_a_stop_in_any_wording_is_for_every_robot(understanding, site, said):
-    assert understanding.reflex(said, NOTHING).meaning == Stop(tuple(site.robots))
+    assert understanding.reflex(said, NOTHING).meaning == StopOrder(tuple(site.robots))
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def test_a_stop_in_any_wording_is_for_every_robot(understanding, site, said):
     ["what made the forklift stop", "how do I stop a robot", "turn off gesture mode", "take off and hold position"],
 )
 def test_talk_of_stopping_is_no_stop(understanding, said):
-    assert not isinstance(understanding.understand(said, NOTHING).meaning, Stop)
+    assert not isinstance(understanding.understand(said, NOTHING).meaning, StopOrder)
 
 
 @pytest.mark.parametrize(
@@ -97,5 +97,5 @@ def test_help_fits_80_columns(site, understanding, said):
 def test_the_shift_counts_a_stop_and_an_incident_once(site):
     rows = [Entry(5.0, "held", "ana", "stop", robot) for robot in site.robots]
     rows += [Entry(at_s, "incident", "supervisor", "news", "courier-1", "I1") for at_s in (6.0, 7.0, 8.0)]
-    summary = next(shift(Inquiry(site, Situation({}, shift=lambda: rows), tuple(site.robots), ())))
+    summary = next(shift(Inquiry(site, DialogueContext({}, shift=lambda: rows), tuple(site.robots), ())))
     assert (summary.values["stops"], summary.values["incidents"]) == (1, 1)

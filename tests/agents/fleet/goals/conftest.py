@@ -4,11 +4,11 @@ from itertools import combinations
 
 import pytest
 
-from agents.dialogue.desk import Utterance
-from agents.dialogue.understanding.builtin import Understanding
-from agents.fleet.goals.goal import Goal, Task
-from console.station.events import Traced
-from robots.message import Message
+from agents.dialogue.session import Utterance
+from agents.language.parser.builtin import Understanding
+from agents.safety.envelope import Goal, GoalTask
+from console.protocol.events import Traced
+from robots.core.message import Message
 from robots.site.load import site_from
 
 
@@ -27,8 +27,8 @@ class Yard:
         self.manager, self.world = self.shift.station.manager, self.shift.station.world
 
     def propose(self, *orders, robots=()):
-        tasks = tuple(Task("deliver", {"pickup": pickup, "dropoff": dropoff}) for pickup, dropoff in orders)
-        self.shift.session.desk.press(Utterance("a goal"), Goal(Message("the orders"), "yard", tasks, robots))
+        tasks = tuple(GoalTask("deliver", {"pickup": pickup, "dropoff": dropoff}) for pickup, dropoff in orders)
+        self.shift.session.dialogue.press(Utterance("a goal"), Goal(Message("the orders"), "yard", tasks, robots))
         self.shift.session.publish_card()
         return self.shift.session.last_turn
 

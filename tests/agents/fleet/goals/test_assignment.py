@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.fleet.goals.assignment import optimal_pairs
+from agents.dispatch.goals.assignment import optimal_pairs
 
 PAIRS = st.tuples(st.sampled_from("abcd"), st.integers(0, 3))
 

@@ -4,15 +4,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from agents.dialogue.desk import Utterance
-from agents.fleet.goals import traffic
-from agents.fleet.goals.goal import Goal, Task, Teamwork
-from agents.fleet.goals.routing import Routes
+from agents.dialogue.session import Utterance
+from agents.safety.envelope import Goal, GoalTask, Teamwork
+from agents.traffic import controller as traffic
+from agents.traffic.routing import Routes
 from agents.worker import settled
 from benchmarks.fleet_runs import run_fleet
-from console.station.requests import CorrectStock, InjectFault, Stop
-from robots.action import Action
-from robots.message import Message
+from console.protocol.requests import CorrectStock, InjectFault, Stop
+from robots.core.action import Action
+from robots.core.message import Message
 from robots.site.load import load_site
 
 HALL = """
@@ -41,8 +41,8 @@ def test_one_card_says_who_does_what_and_one_yes_runs_it_all(yard):
 
 @pytest.mark.full
 def test_the_demo_clears_an_aisle_as_far_as_the_truck_has_room(shift):
-    tasks = tuple(Task("load", {"aisle": 2, "pile": pile}) for pile in range(1, 11) for _ in range(2))
-    shift.session.desk.press(Utterance("a goal"), Goal(Message("aisle 2"), "warehouse", tasks))
+    tasks = tuple(GoalTask("load", {"aisle": 2, "pile": pile}) for pile in range(1, 11) for _ in range(2))
+    shift.session.dialogue.press(Utterance("a goal"), Goal(Message("aisle 2"), "warehouse", tasks))
     assert "2 of 20 tasks are left out" in shift.session.last_turn.text
     shift.session.publish_card()
     work = shift.confirm().work
@@ -53,14 +53,14 @@ def test_the_demo_clears_an_aisle_as_far_as_the_truck_has_room(shift):
 @pytest.mark.parametrize(
     ("task", "reason"),
     [
-        (Task("deliver", {"pickup": "moon", "dropoff": "pharmacy"}), "moon"),
-        (Task("takeoff"), "No robot in mall can do"),
-        (Task("move", {"direction": "forward", "meters": 1}), "cannot be shared out"),
+        (GoalTask("deliver", {"pickup": "moon", "dropoff": "pharmacy"}), "moon"),
+        (GoalTask("takeoff"), "No robot in mall can do"),
+        (GoalTask("move", {"direction": "forward", "meters": 1}), "cannot be shared out"),
     ],
 )
 def test_one_impossible_task_refuses_the_goal(shift, task, reason):
-    fine = Task("deliver", {"pickup": "bookshop", "dropoff": "pharmacy"})
-    shift.session.desk.press(Utterance("a goal"), Goal(Message("it"), "mall", (fine, task)))
+    fine = GoalTask("deliver", {"pickup": "bookshop", "dropoff": "pharmacy"})
+    shift.session.dialogue.press(Utterance("a goal"), Goal(Message("it"), "mall", (fine, task)))
     assert shift.session.last_turn.kind == "refusal" and reason in shift.session.last_turn.text
 
 
@@ -234,8 +234,8 @@ def forklifts(site_file, rehearse):
         for n, row in ((2, 8), (3, 3))
     )
     shift = rehearse(load_site(site_file(append=more)))
-    tasks = tuple(Task("load", {"aisle": 2, "pile": pile}) for pile in (9, 9, 10, 10))
-    shift.session.desk.press(Utterance("a goal"), Goal(Message("four bales"), "warehouse", tasks))
+    tasks = tuple(GoalTask("load", {"aisle": 2, "pile": pile}) for pile in (9, 9, 10, 10))
+    shift.session.dialogue.press(Utterance("a goal"), Goal(Message("four bales"), "warehouse", tasks))
     shift.session.publish_card()
     shift.work = shift.confirm().work
     return shift
@@ -280,7 +280,7 @@ def test_a_rest_that_is_taken_up_has_no_second_card(yard):
     yard.shift.send(Stop())
     yard.shift.run(1)
     yard.shift.say("finish the goal")
-    other = proposals.offer(yard.shift.session.desk.proposal)
+    other = proposals.offer(yard.shift.session.dialogue.proposal)
     yard.shift.confirm()
     assert yard.manager.runs and other.id not in proposals.open
 
@@ -294,7 +294,7 @@ def test_when_the_time_is_up_the_next_card_has_the_load_that_is_aboard(yard):
     twin.advance = lambda seconds: advance(0)
     yard.shift.settle(2.0)
     yard.shift.run(2)
-    assert [task.begun_by for task in yard.shift.session.desk.proposal.intent.goal.tasks] == ["r1"]
+    assert [task.begun_by for task in yard.shift.session.dialogue.proposal.intent.goal.tasks] == ["r1"]
 
 
 def test_the_confirmed_time_is_a_limit(yard):
@@ -354,7 +354,7 @@ def test_a_deadlock_with_no_way_out_raises_an_alert(yard):
     yard.begin(("a", "b"))
     yard.finish()
     yard.shift.run(1)
-    assert any(a.robot == "r1" and "deadlocked" in a.text for a in yard.shift.station.watch.board.listed())
+    assert any(a.robot == "r1" and "deadlocked" in a.text for a in yard.shift.station.health.board.listed())
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
-from agents.fleet.goals.lane import Lane
-from grids.traffic.passage import Passage
+from agents.traffic.path_reservation import PathReservation
+from grids.traffic.dependency_graph import Passage
 
 PATH = ((0, 0), (0, 1), (0, 2), (0, 3))
 
 
 def held_after(*reports):
-    lane = Lane(PATH[:1])
+    lane = PathReservation(PATH[:1])
     lane.adopt(Passage(PATH, {}, frozenset()), 0)
     assert lane.next_leg(lambda *_: True, ()) == PATH
     for col, at_s in reports:

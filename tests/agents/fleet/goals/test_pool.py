@@ -2,12 +2,12 @@ from dataclasses import FrozenInstanceError, replace
 
 import pytest
 
-from agents.fleet.goals.facts import GoalFact, RobotFact, TaskFact
-from agents.fleet.goals.pool import Pool, Sealed
-from agents.fleet.goals.reports import Report, Sighting, sift
+from agents.dispatch.goals.reports import NeighbourSighting, RoundReport, sift
+from agents.dispatch.pool import Pool, Sealed
+from agents.dispatch.pool_entries import GoalFact, RobotFact, TaskFact
 from memory.pool import KEPT_VERSIONS, PoolTable
 from memory.store import Store, StoreError
-from robots.clock import SimulatedClock
+from robots.core.clock import SimulatedClock
 
 GOAL = GoalFact(7, "the orders", "yard", (1, 2), "running")
 
@@ -103,17 +103,21 @@ def sifted(*reports, **known):
 
 def test_duplicates_are_merged_and_old_news_is_dropped():
     seen = frozenset({(3, 3)})
-    one, two = Report(at("r1", (0, 1), 11), (), seen), Report(at("r2", (5, 5), 9), (), seen)
+    one, two = RoundReport(at("r1", (0, 1), 11), (), seen), RoundReport(at("r2", (5, 5), 9), (), seen)
     result = sifted(one, one, two, r1=at("r1", (0, 0), 10), r2=at("r2", (5, 6), 10))
     assert (result.accepted, result.outdated, result.obstacles.keys()) == ([one.own], ["r2"], seen)
 
 
 def test_reports_that_contradict_the_pool_or_each_other_are_rejected():
-    assert "the pool had it at (0,0)" in sifted(Report(at("r1", (0, 9), 11)), r1=at("r1", (0, 0), 10)).rejected["r1"]
-    witness = Report(at("r2", (0, 1), 11), (Sighting("r1", (0, 0), 10),))
-    assert "r2 had it at (0,0)" in sifted(Report(at("r1", (0, 9), 11)), witness).rejected["r1"]
+    assert (
+        "the pool had it at (0,0)" in sifted(RoundReport(at("r1", (0, 9), 11)), r1=at("r1", (0, 0), 10)).rejected["r1"]
+    )
+    witness = RoundReport(at("r2", (0, 1), 11), (NeighbourSighting("r1", (0, 0), 10),))
+    assert "r2 had it at (0,0)" in sifted(RoundReport(at("r1", (0, 9), 11)), witness).rejected["r1"]
     both = sifted(
-        Report(at("r1", (0, 1), 11)), Report(at("r2", (0, 1), 11), (), frozenset({(0, 1)})), r2=at("r2", (0, 1), 10)
+        RoundReport(at("r1", (0, 1), 11)),
+        RoundReport(at("r2", (0, 1), 11), (), frozenset({(0, 1)})),
+        r2=at("r2", (0, 1), 10),
     )
     assert list(both.rejected) == ["r1"] and not both.obstacles
 

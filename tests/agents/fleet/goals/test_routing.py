@@ -1,11 +1,11 @@
 from random import Random
 
-from agents.fleet.goals.routing import routes
+from agents.traffic.routing import routes
 from grids.grid import Grid
 from grids.traffic.dead_ends import dead_end
-from grids.traffic.passage import has_ring
+from grids.traffic.dependency_graph import has_ring
 from grids.traffic.planner import plan_traffic
-from grids.traffic.trips import Trip
+from grids.traffic.trips import Journey
 
 ROWS = [
     ".......######",
@@ -27,19 +27,19 @@ def test_a_dead_end_runs_from_its_junction_to_its_tip():
 
 
 def test_idle_robots_that_fill_a_dead_end_are_sent_out_for_one_that_must_go_in():
-    idle = {f"idle-{col}": Trip((2, col), None) for col in range(7, 13)}
-    planned = ends({"courier": Trip((0, 0), (2, 11)), **idle})
+    idle = {f"idle-{col}": Journey((2, col), None) for col in range(7, 13)}
+    planned = ends({"courier": Journey((0, 0), (2, 11)), **idle})
     assert planned["courier"] == (2, 11)
     assert [robot for robot in idle if planned[robot][1] > 6] == ["idle-12"]
 
 
 def test_a_dead_end_takes_one_robot_at_a_time():
-    planned = ends({"near": Trip((2, 5), (2, 8)), "far": Trip((2, 0), (2, 12))})
+    planned = ends({"near": Journey((2, 5), (2, 8)), "far": Journey((2, 0), (2, 12))})
     assert (planned["near"], planned["far"]) == ((2, 8), (2, 6))
 
 
 def test_an_overdue_robot_has_its_turn_before_a_nearer_one():
-    trips = {"near": Trip((0, 5), (0, 6)), "far": Trip((4, 0), (0, 6))}
+    trips = {"near": Journey((0, 5), (0, 6)), "far": Journey((4, 0), (0, 6))}
     assert ends(trips)["near"] == (0, 6)
     assert ends(trips, overdue=["far"])["far"] == (0, 6)
 
@@ -49,7 +49,7 @@ def test_a_crowd_is_never_planned_to_go_round_in_a_ring():
     cells = [(row, col) for row in range(2) for col in range(4)]
     for seed in range(20):
         starts = Random(seed).sample(cells, 6)
-        trips = {f"r{n}": Trip(start, None if n else starts[1]) for n, start in enumerate(starts)}
+        trips = {f"r{n}": Journey(start, None if n else starts[1]) for n, start in enumerate(starts)}
         plans = routes(grid, trips, seed, one_at_a_time=False).plans
         assert plans["r0"][-1] == starts[1] and not has_ring(list(plans.values()))
         with_rings += has_ring(plan_traffic(grid, list(trips.values()), lambda: False, seed=seed).paths)

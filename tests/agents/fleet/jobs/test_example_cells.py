@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from agents.fleet.jobs.council import FRESH_STARTS, TRIES
+from agents.dispatch.workcells.round_allocator import FRESH_STARTS, TRIES
 from agents.trace import OBJECTION
-from console.station.events import Traced
+from console.protocol.events import Traced
 from robots.site.load import load_site
 
 pytestmark = pytest.mark.full
@@ -46,7 +46,7 @@ def test_a_sentence_and_a_yes_leave_thirty_cubes_in_four_stacks(shift):
     assert len(places) == 4
     talk = "\n".join(event.message.text for event in shift.events if isinstance(event, Traced))
     assert re.search(r"Will you take \w+ cube \d+ over at .* which reaches", talk) and "over to you" in talk
-    assert len(shift.journal("dispatched")) == len(shift.sent) and not shift.station.watch.board.listed()
+    assert len(shift.journal("dispatched")) == len(shift.sent) and not shift.station.health.board.listed()
 
 
 def test_a_stop_midway_brings_every_arm_to_rest_and_the_goal_can_be_finished(shift):
@@ -85,7 +85,7 @@ def test_the_planner_s_reason_reaches_the_agents_and_new_plans_are_bounded(rehea
     talk = (event.message for event in shift.events if isinstance(event, Traced))
     objections = [message.text for message in talk if message.topic == OBJECTION]
     assert len(objections) == TRIES * (1 + FRESH_STARTS) and all(reason in text for text in objections)
-    (alert,) = shift.station.watch.board.listed()
+    (alert,) = shift.station.health.board.listed()
     assert work.progress == "failed" and reason in alert.text and look(shift).contacts == 0
 
 

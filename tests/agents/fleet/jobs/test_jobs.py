@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from agents.dialogue.understanding.builtin import Understanding
-from agents.fleet.jobs.council import FRESH_STARTS, TRIES
+from agents.dispatch.workcells.round_allocator import FRESH_STARTS, TRIES
+from agents.language.parser.builtin import Understanding
 from agents.trace import OBJECTION
-from console.station.events import Traced
-from console.station.wire import EVENTS, decode, encode
-from grids.files import InputError
+from backends.errors import InputError
+from console.protocol.codec import EVENTS, decode, encode
+from console.protocol.events import Traced
 from robots.site.load import load_site
 
 ORDER = "sort the pegs by colour"
@@ -44,7 +44,7 @@ class Cell:
         return [f"{m.sender} → {m.receiver}: {m.text}" for m in messages if topic in (None, m.topic)]
 
     def alerts(self):
-        return [(alert.robot, alert.text) for alert in self.shift.station.watch.board.listed()]
+        return [(alert.robot, alert.text) for alert in self.shift.station.health.board.listed()]
 
     def moves(self, peg):
         return [(robot, c.name) for robot, c in self.shift.sent if c.args.get("peg") == peg]

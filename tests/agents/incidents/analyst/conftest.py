@@ -1,7 +1,7 @@
 import pytest
 
 from agents.incidents.analyst.analyst import Analyst
-from robots.recording import Level, LogRecord, Recording
+from robots.core.recording import Level, LogRecord, Recording
 
 
 @pytest.fixture(scope="session")

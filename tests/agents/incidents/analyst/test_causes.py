@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from agents.incidents.analysis import CAUSES
 from agents.incidents.analyst.templates import MAX_TEMPLATES
+from robots.core.recording import Level, LogRecord, Recording
 from robots.logs.read import read_recording
-from robots.recording import Level, LogRecord, Recording
 from robots.sim.faults import known_faults, written
 
 DATA = Path(__file__).parents[3] / "data" / "incidents"

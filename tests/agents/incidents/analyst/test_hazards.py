@@ -9,7 +9,7 @@ import pytest
 from agents.incidents.analyst.analyst import Analyst
 from agents.incidents.analyst.knowledge import HAZARDS, HazardRole, read_knowledge
 from agents.incidents.analyst.templates import MAX_TEMPLATES
-from robots.recording import Level, LogRecord, Recording
+from robots.core.recording import Level, LogRecord, Recording
 
 DATA = Path(__file__).parents[3] / "data" / "incidents"
 ROWS = [line.split("\t") for line in (DATA / "hazards.tsv").read_text("utf-8").splitlines()]

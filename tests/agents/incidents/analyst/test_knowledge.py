@@ -8,7 +8,7 @@ from agents.incidents.analyst.analyst import Analyst
 from agents.incidents.analyst.knowledge import DATA, GRADES, Role, check_gauge, entries, load_knowledge, read_knowledge
 from agents.incidents.analyst.phrases import Phrasebook, spellings, words
 from backends.embeddings import DEFAULT_MODEL, load_embedder
-from grids.files import InputError
+from backends.errors import InputError
 
 FILES = {path: read_knowledge(path) for path in DATA.glob("*.toml")}
 TABLES = {cause: table for file in FILES.values() for cause, table in file.cause.items() if table.title}

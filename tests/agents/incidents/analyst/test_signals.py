@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from robots.core.recording import Level, LogRecord, Recording, Series, TopicActivity
 from robots.logs.read import read_recording
-from robots.recording import Level, LogRecord, Recording, Series, TopicActivity
 
 SCAN, ODOM = "sensor_msgs/msg/LaserScan", "nav_msgs/msg/Odometry"
 

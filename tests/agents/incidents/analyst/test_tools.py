@@ -3,7 +3,7 @@ import json
 import pytest
 
 from agents.incidents.analyst.tools import MAX_RESULT_CHARS, TOOLS, call_tool
-from robots.recording import Series, TopicActivity
+from robots.core.recording import Series, TopicActivity
 
 
 @pytest.fixture

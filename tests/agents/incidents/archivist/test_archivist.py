@@ -10,8 +10,8 @@ from agents.incidents.archivist.query import Query, Tags
 from agents.incidents.embedding import SiteEmbedder
 from memory.cases import Selection
 from memory.store import Store
-from robots.action import Action
-from robots.clock import SimulatedClock
+from robots.core.action import Action
+from robots.core.clock import SimulatedClock
 from tests.incident_cases import NOW_S, SILENT_CONTROLLER, WordEmbedder, case_of
 
 QUERY = Query(SILENT_CONTROLLER, "drive_fault", Tags("demo", "mall", "delivery", "map", "courier-1", ""))

@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 
 from agents.incidents.supervisor import Supervisor
-from grids.files import InputError
+from backends.errors import InputError
 from memory.cases import Cases
 from memory.store import Store
-from robots.action import Action
-from robots.clock import SimulatedClock
+from robots.core.action import Action
+from robots.core.clock import SimulatedClock
 from tests.incident_cases import case_of
 
 

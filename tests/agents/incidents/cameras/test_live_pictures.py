@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from console.station.picture_messages import CamerasRead, Pictured
-from console.station.requests import InjectFault
-from console.station.wire import EVENTS, decode, encode
-from robots.recording import Level
+from console.protocol.codec import EVENTS, decode, encode
+from console.protocol.pictures import CamerasRead, Pictured
+from console.protocol.requests import InjectFault
+from robots.core.recording import Level
 from robots.sim.people import Looks
 from robots.site.load import load_site
 from tests import filming

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from console.station.picture_messages import CamerasRead
-from console.station.requests import OpenRecording
+from console.protocol.pictures import CamerasRead
+from console.protocol.requests import OpenRecording
 from tests import filming
 from tests.filming import START_S, RedIsAPerson, logged, packed, raw, taped, view, write_bag, write_video
 from tests.scripted_chat import ScriptedServer, Served

@@ -4,6 +4,6 @@ from tests.scripted_agents import Desk
 
 
 @pytest.fixture
-def desk(site):
-    yield (desk := Desk(site))
-    desk.store.close()
+def dialogue(site):
+    yield (dialogue := Desk(site))
+    dialogue.store.close()

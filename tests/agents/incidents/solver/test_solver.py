@@ -10,10 +10,10 @@ from agents.incidents.review import reviewed
 from agents.incidents.solver.playbooks import load_playbooks
 from agents.incidents.solver.solver import adapt, fill, modules, select, solve, structure
 from agents.incidents.solver.task import Task
-from grids.files import InputError
+from backends.errors import InputError
 from memory.preferences import Preference
-from robots.action import Action
-from robots.recording import Level, Recording
+from robots.core.action import Action
+from robots.core.recording import Level, Recording
 from robots.skills.check import Checked, check_actions
 from tests.incident_cases import scene_of, skills
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from grids.files import InputError
+from backends.errors import InputError
 from robots.drivers.ros.address import bridge_address
 from robots.drivers.ros.options import filled
 from robots.site.load import load_site

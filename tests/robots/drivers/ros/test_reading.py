@@ -6,13 +6,13 @@ import pytest
 from pydantic import ValidationError
 
 from grids.frame import Pose
+from robots.core.recording import Level
 from robots.drivers.ros import messages
 from robots.drivers.ros.battery import Battery
 from robots.drivers.ros.dialect import DIALECTS, pose_message
 from robots.drivers.ros.health import Health
 from robots.drivers.ros.legs import cells_outside, legs
 from robots.drivers.ros.whereabouts import Whereabouts
-from robots.recording import Level
 
 STILL = {"x": 0, "y": 0, "z": 0}
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from console.station.requests import Confirm
+from console.protocol.requests import Confirm
 from robots.site.load import load_site
 from tests.driving import BRISK, eventually
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 import pytest
 
 from grids.frame import Pose
-from robots.clock import SystemClock
+from robots.core.clock import SystemClock
+from robots.core.recording import Level
 from robots.drivers import remote
 from robots.drivers.opening import open_driver
-from robots.recording import Level
 from robots.site.load import load_site
 from tests.driving import Rig, eventually
 

@@ -38,7 +38,7 @@ def test_a_stale_lease_is_acquired_only_from_a_station_or_by_the_sites_leave(
     spot_with, monkeypatch, owner, allowed, taken
 ):
     spot = spot_with(take_stale_lease=allowed)
-    monkeypatch.setattr("robots.drivers.spot.emulation.ownership.STALE_S", 0)
+    monkeypatch.setattr("robots.emulators.spot.ownership.STALE_S", 0)
     spot.emulator.ownership.hand_to(owner)
     result = spot.run("stand")
     assert result.ok == taken == (spot.emulator.ownership.owner != owner)

@@ -1,4 +1,4 @@
-from robots.recording import Level
+from robots.core.recording import Level
 
 
 def test_a_fall_calls_for_help_until_stand_has_righted_it(spot):
@@ -28,7 +28,7 @@ def test_an_emergency_stop_calls_for_help_and_is_left_to_its_owner(spot):
 
 
 def test_nonsense_does_not_keep_its_state_fresh(spot):
-    from robots.drivers.spot.emulation.wire import STATE, nowhere
+    from robots.emulators.spot.wire import STATE, nowhere
 
     spot.emulator.wire.spoilers[STATE].extend([nowhere] * 1000)
     spot.until(lambda: not spot.fresh)

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from grids.files import InputError
+from backends.errors import InputError
 from grids.frame import Frame, Pose
+from robots.core.state import RobotState
 from robots.drivers.spot.placement import Placement
 from robots.drivers.spot.stretch import Turn, Walk, stretches
 from robots.site.load import load_site
 from robots.skills.skill import Scene
-from robots.state import RobotState
 
 FRAME = Frame(7, 0.5, Pose(4, -2, 30))
 

@@ -1,6 +1,6 @@
 import pytest
 
-from console.station.requests import ReleaseHazard
+from console.protocol.requests import ReleaseHazard
 from tests.driving import eventually
 
 
@@ -45,7 +45,7 @@ def test_a_fall_is_a_hazard_and_is_over_once_it_is_released_and_stands(emulated,
     eventually(lambda: shift.card)
     assert "clear 2 m" in str(shift.card) and "wheel" not in str(shift.card)
     assert shift.say("spot-1 stand up").kind == "refusal"
-    alert = eventually(lambda: shift.live.station.watch.board.active("spot-1", "hazard"))
+    alert = eventually(lambda: shift.live.station.health.board.active("spot-1", "hazard"))
     shift.session.send(ReleaseHazard("spot-1", alert.text, "it has room"))
     eventually(lambda: any("released spot-1" in said.text for said in shift.said()))
     assert shift.order("spot-1 stand up").kind == "success"

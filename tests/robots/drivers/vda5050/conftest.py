@@ -1,7 +1,7 @@
 import pytest
 
-from grids.files import InputError
-from robots.drivers.vda5050.mosquitto import program
+from backends.errors import InputError
+from robots.emulators.vda5050.mosquitto import program
 
 
 @pytest.fixture

@@ -7,10 +7,9 @@ import sys
 
 import pytest
 
-from grids.files import InputError
-from robots.action import Aborted
+from backends.errors import InputError
+from robots.core.action import Aborted
 from robots.drivers.conditions import trouble
-from robots.drivers.vda5050 import mosquitto
 from robots.drivers.vda5050.brake import Brake
 from robots.drivers.vda5050.contact import Contact
 from robots.drivers.vda5050.health import conditions
@@ -18,7 +17,8 @@ from robots.drivers.vda5050.options import Options
 from robots.drivers.vda5050.order import Order
 from robots.drivers.vda5050.outbox import Outbox, has_order
 from robots.drivers.vda5050.reports import State, Unreadable, read
-from robots.drivers.vda5050.vehicle import error
+from robots.emulators.vda5050 import mosquitto
+from robots.emulators.vda5050.vehicle import error
 from robots.site.load import load_site
 
 OPTIONS = Options(manufacturer="m", serial="1", map_id="floor", released_m=2)

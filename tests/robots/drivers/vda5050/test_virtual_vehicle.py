@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from robots.drivers.vda5050.mosquitto import Mosquitto
+from robots.emulators.vda5050.mosquitto import Mosquitto
 from tests.driving import eventually
 from tests.robots.drivers.vda5050.wire import START, at_rest, north, problem, rewrite, under_way
 

@@ -11,9 +11,9 @@ import pytest
 from backends.vision.detection import Box, Detection
 from benchmarks.barn import FORKLIFT, Due
 from grids.frame import Pose
-from robots.vision.bales.aim import FindAim
-from robots.vision.bales.straw import StrawDetector
-from robots.vision.processes import ProcessLanes
+from robots.perception.bales.aim import FindAim
+from robots.perception.bales.straw import StrawDetector
+from robots.perception.inference_processes import InferenceProcesses
 
 PILE = "aisle 2 pile 2"
 SIDE, STRIDE, LONGEST = 640, 16, 140
@@ -76,7 +76,7 @@ def test_an_onnx_detector_closes_the_loop(open_barn, onnx_bales, monkeypatch):
 
 @pytest.mark.full
 def test_a_picture_is_read_in_another_process(open_barn, onnx_bales):
-    barn, lanes = open_barn(bales=onnx_bales), ProcessLanes()
+    barn, lanes = open_barn(bales=onnx_bales), InferenceProcesses()
     left, _ = barn.stack(3, 1)
     robot = barn.twin.robot
     reader = FindAim(robot.vision.bales, robot.camera, True, (0.75, 0.0))

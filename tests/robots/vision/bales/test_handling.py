@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from benchmarks.barn import FORKLIFT, TRUCK, Due
-from console.station.requests import Stop
+from console.protocol.requests import Stop
 from grids.frame import Pose
+from robots.perception.bales import tree
+from robots.perception.bales.straw import StrawDetector
 from robots.sim import mast
 from robots.sim.yard import Bale
-from robots.vision.bales import tree
-from robots.vision.bales.straw import StrawDetector
 
 PILE = "aisle 2 pile 2"
 full = pytest.mark.full

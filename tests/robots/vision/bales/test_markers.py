@@ -5,10 +5,10 @@ import pytest
 from PIL import Image
 
 from backends.vision.markers import find_markers, pattern
-from robots.driver import Lens
+from robots.core.driver import Lens
 from robots.logs.frames import read_pictures
+from robots.perception.bales.cloud import camera_axes
 from robots.sim.panels import Panel, render
-from robots.vision.bales.cloud import camera_axes
 
 SIDE_M = 0.14
 APART_M = {100: 1.969, 103: 2.211, 106: 0.22, 107: 0.344, 110: 0.702, 112: 0.3}

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.barn import FORKLIFT
-from console.station.requests import Steer, Stop
-from robots.action import Aborted
-from robots.vision.bales import tree
+from console.protocol.requests import Steer, Stop
+from robots.core.action import Aborted
+from robots.perception.bales import tree
 
 full = pytest.mark.full
 
@@ -136,7 +136,7 @@ def test_the_alert_lasts_while_keys_only_stow_the_mast_and_ends_when_it_drives(r
 
 
 def test_taking_it_out_of_service_does_not_silence_the_alert(raising):
-    raising.shift.station.handling.take_out(FORKLIFT, "brakes", "ana")
+    raising.shift.station.alert_actions.take_out(FORKLIFT, "brakes", "ana")
     raising.shift.run(0.5)
     assert alerts(raising.shift)
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from backends.errors import InputError
 from benchmarks.barn import FORKLIFT, SITE, barn
-from grids.files import InputError
 from robots.kind import DriverType
 from robots.site.bales import check_sight, sight_settings
 from robots.site.load import load_site

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from grids.frame import Pose
-from robots.action import Command
+from robots.core.action import Command
 
 
 def advance(barn, seconds):

@@ -1,13 +1,13 @@
 import pytest
 
-from agents.models import Models
+from agents.llm.models import Models
 from backends.vision.detection import Box, Detection
 from benchmarks.hall import hall
 from console.station.understanding import understanding_for
 from console.station.views import robot_view
+from robots.perception import people
+from robots.perception.gestures import signs
 from robots.sim import camera
-from robots.vision import people
-from robots.vision.gestures import signs
 from tests.posed_hands import showing
 
 PALM_PX = 2.0

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from agents.fleet.steering import Stick
-from console.station.requests import Stop
-from robots.action import Action
-from robots.message import msg
+from agents.execution.steering import Stick
+from console.protocol.requests import Stop
+from robots.core.action import Action
+from robots.core.message import msg
 from robots.sim.faults import injectable_faults
 from robots.trees.view import outline
 
@@ -224,7 +224,7 @@ def test_a_lost_link_or_a_shutdown_ends_what_a_hand_ordered(signal):
 def test_no_hand_moves_it_while_the_journal_cannot_be_written(signal):
     drone = signal().enter()
     assert drone.show(0.5, "victory")
-    drone.shift.station.logbook.fault = "the disk is full"
+    drone.shift.station.journal_writer.fault = "the disk is full"
     assert not drone.show(0.3, "victory") and not drone.twin.body.moving
 
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from backends.vision.detection import Box, VisionUnavailable
-from robots.vision.lanes import InlineLanes
+from robots.perception.inference_workers import InlineInference
 
 PASSER_BY = 46
 either_way = pytest.mark.parametrize("detector", [True, False], ids=["with a detector", "without one"])
@@ -129,8 +129,8 @@ def test_a_held_gesture_stops_counting_when_the_console_closes(signal):
 def test_it_steers_without_a_break_whichever_network_is_the_slower(signal, hands_s, people_s):
     drone = signal()
     lanes = {
-        "hand model": InlineLanes(drone.shift.clock, hands_s),
-        "detector": InlineLanes(drone.shift.clock, people_s),
+        "hand model": InlineInference(drone.shift.clock, hands_s),
+        "detector": InlineInference(drone.shift.clock, people_s),
     }
     drone.agent.eyes.lanes = SimpleNamespace(submit=lambda lane, prepare: lanes[lane].submit(lane, prepare))
     drone.enter().show(2, "thumb_left")

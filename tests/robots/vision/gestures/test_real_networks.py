@@ -6,9 +6,9 @@ from PIL import Image
 from backends.vision.detection import VisionUnavailable
 from backends.vision.hands import HandModel, load_hands, locate_hands
 from benchmarks.hall import MIDDLE, astronaut
+from robots.perception.gestures.shapes import gestures_shown
 from robots.sim import camera
 from robots.site.gestures import DEFAULT_TABLE
-from robots.vision.gestures.shapes import gestures_shown
 from tests.posed_hands import BOARD, holding_up, painted
 
 pytestmark = pytest.mark.full

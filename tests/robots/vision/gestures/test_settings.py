@@ -1,11 +1,11 @@
 import pytest
 
-from agents.dialogue.understanding.language import load_languages
+from agents.language.parser.language import load_languages
+from backends.errors import InputError
 from backends.vision.detection import VisionUnavailable
 from backends.vision.hands import HandModel, fetch_hands, load_hands, locate_hands
-from grids.files import InputError
+from robots.perception.gestures.meanings import meanings, spoken
 from robots.site.gestures import GESTURES, ORDERS
-from robots.vision.gestures.meanings import meanings, spoken
 
 
 def test_each_robot_takes_the_orders_that_it_can_carry_out(site):

@@ -3,8 +3,8 @@ import math
 import pytest
 
 from backends.vision.hands import Hand
+from robots.perception.gestures.shapes import gesture_of, gestures_shown
 from robots.site.gestures import GESTURES
-from robots.vision.gestures.shapes import gesture_of, gestures_shown
 from tests.posed_hands import posed, showing
 
 

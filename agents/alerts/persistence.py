@@ -1,0 +1,68 @@
+"""The board in the journal. Each entry holds its alert whole, so the newest of a robot and topic restores it."""
+
+from dataclasses import asdict, fields, replace
+from typing import Any, get_args
+
+from agents.alerts.board import AlertBoard, Change, Happening, OutOfService
+from agents.alerts.lifecycle import MOST_SHELF_MINUTES, Alert, Priority, Shelf
+from agents.journal_writer import STATION, JournalWriter
+from memory.journal import Entry, Journal
+from robots.core.clock import Clock
+from robots.site.model import Site
+
+_FIELDS = {field.name for field in fields(Alert)}
+
+
+def restored_board(journal: Journal, site: Site, now_s: float) -> AlertBoard:
+    """The board as it was last written, without the robots that the site no longer has."""
+    zones = {name: robot.zone.name for name, robot in site.robots.items()}
+    kept = [entry.detail["alert"] for entry in journal.latest(*get_args(Happening)) if "alert" in entry.detail]
+    alerts = [_alert(values, zones[values["robot"]], now_s) for values in kept if values["robot"] in zones]
+    outages = [
+        OutOfService(entry.robot, entry.who, entry.text, entry.at_s)
+        for entry in journal.latest("out_of_service", "in_service")
+        if entry.kind == "out_of_service" and entry.robot is not None and entry.robot in zones
+    ]
+    return AlertBoard(zones, alerts, outages)
+
+
+class AlertJournal:
+    """Writes a tick's changes together."""
+
+    def __init__(self, journal_writer: JournalWriter, clock: Clock) -> None:
+        self._journal_writer, self._clock = journal_writer, clock
+        self._unwritten: list[Entry] = []
+
+    def add(self, entry: Entry) -> None:
+        self._unwritten.append(entry)
+
+    def changed(self, change: Change) -> None:
+        alert = change.alert
+        detail = {"priority": alert.priority.name, "state": alert.state.value, "alert": asdict(alert)}
+        who = change.who or STATION
+        self.add(Entry(self._clock.now(), change.what, who, _text(change), alert.robot, alert.topic, detail))
+
+    def write(self) -> bool:
+        """Whether they are on disk."""
+        entries, self._unwritten = self._unwritten, []
+        return not entries or self._journal_writer.write_all(entries)
+
+
+def _text(change: Change) -> str:
+    alert = change.alert
+    if change.what == "shelved" and alert.shelf:
+        return f"{alert.text}: {alert.shelf.why}"
+    return f"{alert.text}: webhook {alert.webhook}" if change.what == "escalated" else alert.text
+
+
+def _alert(values: dict[str, Any], zone: str, now_s: float) -> Alert:
+    alert = Alert(**{name: value for name, value in values.items() if name in _FIELDS})
+    shelf = Shelf(**values["shelf"]) if values.get("shelf") else None
+    # A new run tries the webhook afresh: its address may have been mended.
+    alert = alert if alert.webhook == "sent" else replace(alert, webhook="")
+    # What a run with its clock ahead left behind must not stay shelved, or unescalated, until that day comes.
+    if shelf and shelf.until_s > now_s + MOST_SHELF_MINUTES * 60:
+        shelf = replace(shelf, until_s=now_s)
+    calm_s = alert.calm_s and min(alert.calm_s, now_s)
+    alert = replace(alert, raised_s=min(alert.raised_s, now_s), unanswered_s=min(alert.unanswered_s, now_s))
+    return replace(alert, priority=Priority(alert.priority), shelf=shelf, zone=zone, calm_s=calm_s)

@@ -1,0 +1,72 @@
+"""What every desk at a station shares."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from agents.alerts.lifecycle import Alert
+from agents.dispatch.progress import GoalProgress
+from agents.execution.fleet import Fleet
+from agents.incidents.subjects import FollowUpReader
+from agents.journal_writer import JournalWriter
+from agents.language.meaning import Interpreter
+from agents.safety.proposals import Proposals
+from agents.worker import Worker
+from memory.journal import Entry
+from robots.core.clock import Clock
+from robots.core.message import Message, msg
+from robots.site.model import Site
+
+
+class FollowUpSource(Protocol):
+    def about(self, card_incident: int | None, selected: str | None, turned_s: float, operator: str) -> FollowUpReader:
+        """Picks the incident that this person has in mind; the function that it returns runs off the loop."""
+
+
+@dataclass(frozen=True)
+class DialogueServices:
+    site: Site
+    clock: Clock
+    fleet: Fleet
+    proposals: Proposals
+    journal_writer: JournalWriter
+    understanding: Interpreter
+    worker: Worker
+    follow_ups: FollowUpSource
+    alerts: Callable[[], tuple[Alert, ...]]
+    shift: Callable[[], Sequence[Entry]]
+    on_person_step: list[Callable[[str, str], None]] = field(default_factory=list)
+    """Told the robot and the skill of each step that a person marks as done."""
+    goals: Callable[[], tuple[GoalProgress, ...]] = tuple
+    """Any thread may call it."""
+
+    def record_stop(self, robots: Collection[str], operator: str) -> None:
+        self.fleet.record_stop(robots, operator)
+        self.proposals.withdraw_for(robots, "a stop")
+
+    def missions_after_stop(self, robots: Collection[str], operator: str, *, cancel: bool) -> list[Message]:
+        """A cancelled mission cannot be brought back, so it must be clear which one is meant."""
+        titles = {robot: title for robot in robots if (title := self.fleet.agents[robot].ledger.title)}
+        if cancel and (len(robots) == 1 or len(titles) == 1):
+            self.fleet.cancel_mission(next(iter(titles or robots)), operator)
+            return [msg("The mission of {robot} is cancelled: {title}.", robot=r, title=t) for r, t in titles.items()]
+        lines = [msg("The mission of {robot} is paused: {title}.", robot=r, title=t) for r, t in titles.items()]
+        if len(lines) > 1:
+            return [*lines, msg("Name the robot to resume or cancel its mission.")]
+        return lines and [*lines, msg("Say “resume the mission” or “cancel the mission”.")]
+
+    def mark(self, robot: str | None, selected: str | None, operator: str, *, done: bool) -> Message:
+        waiting = {name: a.doing for name, a in self.fleet.agents.items() if a.doing and a.doing.skill.by_person}
+        if robot is None and len(waiting) > 1 and selected not in waiting:
+            return msg("Steps wait on {robots}. Name the robot.", robots=list(waiting))
+        robot = robot or (selected if selected in waiting else next(iter(waiting), None))
+        if robot not in waiting:
+            return msg("No step is waiting for a person.")
+        step = waiting[robot]
+        self.journal_writer.write("note", operator, f"{step.title}: marked {'done' if done else 'failed'}", robot)
+        self.fleet.agents[robot].mark(done=done)
+        for listener in self.on_person_step if done else ():
+            listener(robot, step.skill.name)
+        if done:
+            return msg("{robot}: marked as done: {step}.", robot=robot, step=step.title)
+        return msg("{robot}: marked as failed: {step}.", robot=robot, step=step.title)

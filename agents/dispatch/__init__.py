@@ -1,0 +1,1 @@
+"""Decides who does what: goals, work cells and the message pool."""

@@ -1,0 +1,94 @@
+"""One planned round, sent through the robots' own agents: each move is checked, journalled and guarded."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from py_trees.behaviour import Behaviour
+
+from agents.dispatch.workcells.claims import Claim
+from agents.dispatch.workcells.drafting import guards_of
+from agents.execution.robot_agent import RobotAgent
+from agents.execution.work import Job, Work
+from agents.safety.envelope import MAKE_WAY
+from agents.safety.proposal import SLACK_FACTOR, SLACK_S
+from grids.grid import Cell
+from robots.core.action import Action, Command
+from robots.core.message import Message, msg
+from robots.core.workspace import RoundPlan, Setback
+from robots.skills.arguments import Unfit
+from robots.skills.check import check_action, check_skill
+from robots.skills.skill import Forecast, Scene, Skill, Step
+from robots.trees.build import guards
+from robots.trees.leaves import InTime, Send
+
+CALLED_OFF = msg("Another robot did not keep to the round, so its plan no longer holds.")
+
+
+def checked(action: Action, scene: Scene) -> Step:
+    """Raises `Unfit`. A move that needs no doing is unfit too, since the others' motions count on it."""
+    if action.skill == MAKE_WAY:
+        stays = Forecast((), scene.state, 0.0)
+        skill = Skill(
+            MAKE_WAY, "", (), lambda args: msg("make way"), lambda *given: stays, needs=guards_of(scene.robot)
+        )
+        step = check_skill(skill, action, scene)
+    else:
+        step = check_action(action, scene)
+    if isinstance(step, Message):
+        raise Unfit(step)
+    if step.forecast.warnings:
+        raise Unfit(*step.forecast.warnings)
+    return step
+
+
+def refusals(actions: Sequence[Action], agents: Mapping[str, RobotAgent]) -> tuple[Setback, ...]:
+    found = []
+    for action in actions:
+        try:
+            checked(action, agents[action.robot].scene())
+        except Unfit as unfit:
+            found.append(Setback((action.robot,), unfit.reasons[0]))
+    return tuple(found)
+
+
+@dataclass(frozen=True)
+class RoundPart:
+    """The `Guide` of one robot's job. It sends that robot's share of the joint plan, in place of the skill's own."""
+
+    agent: RobotAgent
+    command: Command
+    duration_s: float
+    route: tuple[Cell, ...] = ()
+
+    def check(self, action: Action, scene: Scene) -> Step:
+        step = checked(action, scene)
+        return replace(step, forecast=replace(step.forecast, commands=(self.command,), duration_s=self.duration_s))
+
+    def body(self, step: Step) -> list[Behaviour]:
+        in_time = InTime(self.duration_s * SLACK_FACTOR + SLACK_S, self.agent)
+        return [*guards(step, self.agent), in_time, Send(self.command, self.agent)]
+
+
+class Round:
+    def __init__(self, work: Work, claims: Sequence[Claim], plan: RoundPlan, agents: Mapping[str, RobotAgent]) -> None:
+        """Raises `Unfit`, and then no robot has been given anything."""
+        self.claims, self._agents = claims, agents
+        moves = {robot: move for claim in claims for robot, move in claim.moves.items()}
+        self.jobs: dict[str, Job] = {}
+        for robot, command in plan.commands.items():
+            part = RoundPart(agents[robot], command, plan.duration_s)
+            action = moves[robot].by(robot) if robot in moves else Action(robot, MAKE_WAY)
+            self.jobs[robot] = Job(work, robot, (part.check(action, agents[robot].scene()),), guide=part)
+        for robot, job in self.jobs.items():
+            agents[robot].jobs.append(job)
+
+    @property
+    def over(self) -> bool:
+        """It is as soon as one robot falls out of it."""
+        progress = {job.progress for job in self.jobs.values()}
+        return "running" not in progress or not progress <= {"running", "succeeded"}
+
+    def call_off(self, reason: Message = CALLED_OFF) -> None:
+        """Halts those that still move."""
+        for robot, job in self.jobs.items():
+            self._agents[robot].end_job(job, "cancelled", reason)

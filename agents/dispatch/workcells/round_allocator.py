@@ -1,0 +1,165 @@
+"""The talk of a job's robots between rounds: claims, requests for a handover or for help, and objections."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from agents.dispatch.message_log import MANAGER, MessageLog
+from agents.dispatch.workcells.board import WorkcellBoard
+from agents.dispatch.workcells.claims import Claim, Claiming
+from agents.dispatch.workcells.ways import Ways
+from agents.safety.envelope import Teamwork, WorkcellEnvelope
+from agents.trace import OBJECTION
+from robots.core.message import Message
+from robots.core.workspace import Move, Setback, Survey, WorkTask
+from robots.site.model import Robot
+
+TRIES = 2
+"""A robot that has failed at a move this often leaves it to others."""
+CLAIMS_A_ROUND = 2
+FRESH_STARTS = 2
+"""How often, with nothing else left to do, all that has failed is tried again."""
+_Try = tuple[str, str, str]
+"""A robot, a task and a move."""
+
+
+@dataclass(frozen=True)
+class Team:
+    envelope: WorkcellEnvelope
+    teamwork: Teamwork
+    board: WorkcellBoard
+    messages: MessageLog
+    robots: dict[str, Robot]
+    """Those that have not dropped out."""
+
+
+class RoundAllocator:
+    def __init__(self, team: Team, survey: Survey) -> None:
+        self.team, self.survey, self.ways = team, survey, Ways(survey, team.robots)
+        self.failures: dict[_Try, list[Message]] = {}
+        self._withdrawn: set[tuple[str, str]] = set()
+        self._refusals: Counter[str] = Counter()
+        self._said: set[tuple[str, str]] = set()
+        self._fresh_starts = 0
+
+    def begin(self) -> None:
+        """As the card showed it."""
+        team, board = self.team, self.team.board
+        tasks = [task for task in board.open if task.key in team.envelope.ways and team.teamwork.pool]
+        for task in tasks:
+            way = team.envelope.ways[task.key]
+            board.set(task.key, status="assigned", robot=way[0], way=way)
+        for robot in team.robots:
+            if own := [task for task in tasks if robot in team.envelope.ways[task.key]]:
+                numbers = ", ".join(str(board.facts[task.key].number + 1) for task in own)
+                team.messages.say(MANAGER, robot, f"You have a part in task{'s' * (len(own) > 1)} {numbers}.")
+
+    def open_round(self, survey: Survey) -> None:
+        self.survey, self.ways = survey, Ways(survey, self.team.robots, self._barred)
+        self._withdrawn, self._refusals, self._said = set(), Counter(), set()
+        board = self.team.board
+        for task in board.open:
+            fact = board.facts[task.key]
+            if fact.way and fact.status == "running" and fact.way not in self.ways.of(task):
+                board.set(task.key, "its way has changed", status="waiting", robot=task.holder, way=(), spots=())
+
+    def claims(self) -> list[Claim]:
+        team = self.team
+        resting = {(r, task.key) for r, n in self._refusals.items() if n >= CLAIMS_A_ROUND for task in team.board.open}
+        resting |= {(robot, task.key) for task in self._left_out() for robot in team.robots}
+        pooled = team.board.pooled() if team.teamwork.pool else {}
+        claims = Claiming(
+            self.survey, self.ways, team.board.open, pooled, team.robots, self._withdrawn | resting
+        ).claims()
+        for claim in claims:
+            if (claim.robot, claim.task.key) not in self._said:
+                self._said.add((claim.robot, claim.task.key))
+                self._announce(claim)
+        return claims
+
+    def set_back(self, claims: Sequence[Claim], setbacks: Sequence[Setback]) -> None:
+        """Each call withdraws a claim, and a robot has only so many, so the plans of a round come to an end."""
+        for setback in setbacks:
+            involved = [claim for claim in claims if claim.moves.keys() & setback.robots] or list(claims)
+            claim = involved[-1]
+            robot = next((robot for robot in reversed(claim.moves) if robot in setback.robots), claim.robot)
+            if (robot, claim.task.key) in self._withdrawn:
+                continue
+            self._withdrawn.add((robot, claim.task.key))
+            self._refusals[robot] += 1
+            if others := ", ".join(other.robot for other in involved[:-1]):
+                self.team.messages.acted(well=False)
+                text = f"You first: {self.team.board.name(claim.task)} waits. {setback.reason}"
+                self.team.messages.say(robot, others, text)
+            else:
+                self.failed(claim, robot, setback.reason)
+
+    def agreed(self, claims: Sequence[Claim]) -> None:
+        """The round has been planned."""
+        for claim in claims:
+            self.team.board.set(claim.task.key, status="running", robot=claim.robot, way=claim.way, spots=claim.spots)
+
+    def succeeded(self, claim: Claim) -> None:
+        team, key = self.team, claim.task.key
+        team.messages.acted(well=True)
+        if claim.puts_down:
+            rest = claim.way[1:]
+            team.board.set(key, "put down", robot=next(iter(rest), None), way=rest, spots=claim.spots[1:])
+            # It lies elsewhere now, so whoever could not take it may try again.
+            self.failures = {t: why for t, why in self.failures.items() if t[1:] != (key, _TAKE)}
+            if rest:
+                team.messages.say(claim.robot, rest[0], f"{_item(claim.task)} is at {claim.spots[0]}: over to you.")
+
+    def failed(self, claim: Claim, robot: str, reason: Message) -> None:
+        team = self.team
+        self.failures.setdefault(_try(robot, claim.task, claim.moves[robot]), []).append(reason)
+        team.messages.acted(well=False)
+        team.messages.say(robot, MANAGER, f"I object to {team.board.name(claim.task)}. {reason}", topic=OBJECTION)
+
+    def tries_again(self) -> bool:
+        """After a round in which nobody could do anything: whether another could go better."""
+        if self._withdrawn:
+            return True
+        if not self.failures or self._fresh_starts == FRESH_STARTS:
+            return False
+        self._fresh_starts += 1
+        self.failures = {}
+        self.team.messages.say(MANAGER, "robots", "Nothing else is left. Try again what has failed.")
+        return True
+
+    def _left_out(self) -> list[WorkTask]:
+        """But one that is in hand, with no way on, may be put aside."""
+        left_out = self.team.envelope.left_out
+        return [task for task in self.team.board.open if task.key in left_out and self.ways.of(task)]
+
+    def _barred(self, robot: str, task: WorkTask, move: Move) -> Message | None:
+        reasons = self.failures.get(_try(robot, task, move), []) if self.failures else []
+        return reasons[-1] if len(reasons) >= TRIES else None
+
+    def _announce(self, claim: Claim) -> None:
+        messages, board, task = self.team.messages, self.team.board, claim.task
+        fact, name = board.facts[task.key], board.name(task)
+        if not task.holder:
+            instead = f" {fact.way[0]} had it, but I am free." if fact.way and fact.way[0] != claim.robot else ""
+            messages.say(claim.robot, MANAGER, f"I claim {name}: {task.title}.{instead}")
+        if claim.puts_down and not claim.way[1:]:
+            messages.say(claim.robot, MANAGER, f"I put {name} aside. {self.ways.why_none(task)}")
+        elif (claim.way, claim.spots) != (fact.way, fact.spots):
+            for (giver, taker), spot in zip(pairwise(claim.way), claim.spots, strict=True):
+                why = self.ways.cannot_finish(giver, task)
+                messages.say(giver, taker, f"Will you take {_item(task)} over at {spot}? {why}")
+        if claim.helper and claim.move.helper:
+            skill = self.team.robots[claim.helper].skills[claim.move.helper.skill]
+            messages.say(claim.robot, claim.helper, f"Help me with {name}: {skill.describe(claim.move.helper.args)}.")
+
+
+_TAKE = "take"
+
+
+def _try(robot: str, task: WorkTask, move: Move) -> _Try:
+    return robot, task.key, _TAKE if move == task.take else f"{move.skill} {sorted(move.args.items())}"
+
+
+def _item(task: WorkTask) -> str:
+    return task.item or "the item"

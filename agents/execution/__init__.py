@@ -1,0 +1,1 @@
+"""Runs authorised work on each robot as a behaviour tree, and stops it."""

@@ -1,0 +1,156 @@
+"""One robot's control mode: who may steer it, under which yes and for how long, and the tree that obeys gestures."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from py_trees.common import Status
+
+from agents.execution.steering import GRIP_S, Stick, velocity
+from agents.journal_writer import STATION, UNWRITABLE, JournalWriter
+from agents.safety.gate import Authorisation
+from agents.safety.presence import CONSOLE_LEFT
+from robots.core.action import Action, Command
+from robots.core.link import Link
+from robots.core.message import Message, msg
+from robots.core.state import AUTONOMOUS, GESTURE
+from robots.perception.camera_feed import CameraFeed
+from robots.perception.gestures.tree import GestureTree
+from robots.site.model import Robot
+from robots.skills.skill import Scene
+
+
+class Steered(Protocol):
+    robot: Robot
+    link: Link
+    eyes: CameraFeed
+
+    def scene(self) -> Scene: ...
+
+    def drive(self, command: Command) -> None: ...
+
+
+class ControlMode:
+    """It is the `Reins` of its gesture tree. Only the station's loop calls it."""
+
+    def __init__(self, agent: Steered, journal_writer: JournalWriter) -> None:
+        self._agent, self._journal_writer = agent, journal_writer
+        self.permit = 0
+        self.tree: GestureTree | None = None
+        self.on_rest: list[Callable[[Action, Message, Authorisation], object]] = []
+        """Told of a gesture to land or sit, with the yes for the mode."""
+        self.on_told: list[Callable[[str, Message, str], None]] = []
+        self._name = AUTONOMOUS
+        self._yes: Authorisation | None = None
+        self._grip = 0, 0.0
+        self._used_s = 0.0
+
+    @property
+    def name(self) -> str:
+        return self._name if self.permit == self._agent.link.stops else AUTONOMOUS
+
+    @property
+    def doing(self) -> Message | None:
+        return self.tree.doing if self.tree and self.name == GESTURE else None
+
+    def enter(self, name: str, yes: Authorisation) -> None:
+        self.end()
+        self._name, self._yes, self.permit = name, yes, yes.proposal.permits[self._agent.robot.id]
+        self.tree = GestureTree(self) if name == GESTURE else None
+        self.mark_used()
+
+    def end(self) -> None:
+        self.pause()
+        self._name, self.tree = AUTONOMOUS, None
+
+    def pause(self) -> None:
+        if self.tree and self.tree.status != Status.INVALID:
+            self.tree.stop(Status.INVALID)
+
+    def tick(self) -> None:
+        """While the robot has no job."""
+        if self.name != AUTONOMOUS and (reason := self._why_over()):
+            self._expire(reason)
+        if self.tree is None or self.name != GESTURE:
+            self.pause()
+            self.tree = None
+            return
+        try:
+            self.tree.tick_once()
+        except Exception as error:
+            self.warn(msg("Its behaviour tree broke: {error}", error=repr(error)))
+            self.end()
+            raise
+
+    def steer(self, stick: Stick, operator: str) -> Message | None:
+        """In keyboard mode. Why not, if the velocity did not go out."""
+        scene, pilot = self.scene(), self._confirmed.by
+        elsewhere = stick.console != self._grip[0] and scene.now_s - self._grip[1] < GRIP_S
+        if operator != pilot or elsewhere:
+            return msg("{pilot} has control of {robot}.", pilot=pilot, robot=scene.robot.id)
+        command = velocity(stick, scene)
+        if isinstance(command, Message):
+            return command
+        if stick.life_s > 0:
+            self._grip = stick.console, scene.now_s
+            self.mark_used()
+            self.drive(command)
+        return None
+
+    def mark_used(self) -> None:
+        """Start the mode's idle time again."""
+        self._used_s = self.scene().now_s
+
+    @property
+    def eyes(self) -> CameraFeed:
+        return self._agent.eyes
+
+    def scene(self) -> Scene:
+        return self._agent.scene()
+
+    def barred(self) -> Message | None:
+        if self.name != GESTURE:
+            return msg("It was stopped.")
+        return UNWRITABLE if self._journal_writer.fault else None
+
+    def drive(self, command: Command) -> None:
+        self._agent.drive(command)
+
+    def halt(self) -> None:
+        self._agent.link.halt()
+
+    def rest(self, skill: str, why: Message) -> None:
+        for listener in self.on_rest:
+            listener(Action(self._agent.robot.id, skill), why, self._confirmed)
+
+    def note(self, line: Message) -> None:
+        self._journal_writer.write_soon(
+            "note", STATION, f"gesture: {line}", self._agent.robot.id, self._confirmed.proposal.id
+        )
+
+    def warn(self, line: Message) -> None:
+        self.tell("failure", msg("{robot} cannot obey gestures. {reason}", robot=self._agent.robot.id, reason=line))
+
+    def tell(self, kind: str, line: Message) -> None:
+        for listener in self.on_told:
+            listener(kind, line, self._confirmed.proposal.intent.language)
+
+    def _why_over(self) -> Message | None:
+        presence, idle_s = self._confirmed.presence, self._agent.robot.limits.idle_s
+        if presence is None or presence.ended:
+            return CONSOLE_LEFT
+        if self.scene().now_s - self._used_s >= idle_s:
+            return msg("It has not been steered for {seconds:g} s.", seconds=idle_s)
+        return self.tree.over if self.tree else None
+
+    def _expire(self, reason: Message) -> None:
+        robot = self._agent.robot.id
+        line = msg("{robot} has left {mode} mode. {reason}", robot=robot, mode=Message(self._name), reason=reason)
+        self.end()
+        self.halt()
+        self._journal_writer.write_soon("note", STATION, line, robot, self._confirmed.proposal.id)
+        self.tell("notice", line)
+
+    @property
+    def _confirmed(self) -> Authorisation:
+        assert self._yes is not None
+        return self._yes

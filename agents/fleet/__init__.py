@@ -1,1 +1,0 @@
-"""Runs authorised work on the robots, and stops it."""

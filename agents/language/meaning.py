@@ -1,0 +1,191 @@
+"""What understanding is given, and what it gives back. It translates; it checks nothing and moves nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, Protocol
+
+from agents.alerts.lifecycle import Alert
+from agents.dispatch.progress import GoalProgress
+from agents.safety.envelope import Goal
+from agents.safety.proposal import Workload
+from memory.journal import Entry
+from robots.core.action import Action
+from robots.core.message import Catalogue, Message
+
+if TYPE_CHECKING:
+    from agents.alerts.lifecycle import Alert
+    from memory.journal import Entry
+    from robots.skills.check import Lacking
+    from robots.skills.skill import Scenes
+
+
+TurnKind = Literal["proposal", "executed", "cancelled", "stopped", "answer", "clarify", "refusal"]
+
+
+@dataclass(frozen=True)
+class StopOrder:
+    """It pauses a mission."""
+
+    robots: tuple[str, ...]
+    cancel: bool = field(default=False, compare=False)
+    """The mission is given up as well."""
+
+
+@dataclass(frozen=True)
+class Yes:
+    """Plainly a yes, and nothing else."""
+
+    queue: bool = False
+    """After the robot's present work, and not in its place."""
+
+
+@dataclass(frozen=True)
+class No:
+    pass
+
+
+@dataclass(frozen=True)
+class Order:
+    """An action may lack arguments, or hold impossible ones: the check asks or refuses."""
+
+    actions: tuple[Action, ...]
+    together: bool = False
+    """Different robots start at once, and not one after the other."""
+    queue: bool = False
+
+
+@dataclass(frozen=True)
+class ResumeOrder:
+    """Lift the hold that a stop left."""
+
+    robots: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A step for a person is done, or has failed."""
+
+    done: bool
+    robot: str | None = None
+
+
+@dataclass(frozen=True)
+class KeepOut:
+    """Close cells to every robot, or lift that; lifting with no cells lifts all of the zone's."""
+
+    zone: str
+    cells: tuple[tuple[int, int], ...]
+    lift: bool = False
+
+
+@dataclass(frozen=True)
+class Recount:
+    """How many bales a stack really holds."""
+
+    zone: str
+    stack: str
+    bales: int
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The reply to a question, small talk or a negated order."""
+
+    lines: tuple[Message, ...]
+    note: object = None
+    """Whatever understanding wants to find again in the history, to follow "and courier-2?"."""
+
+
+@dataclass(frozen=True)
+class Unclear:
+    question: Message
+    note: object = None
+    """Whatever understanding wants to find again in the history, such as the order so far."""
+
+
+@dataclass(frozen=True)
+class Unsupported:
+    reasons: tuple[Message, ...]
+    note: object = None
+
+
+Meaning = StopOrder | Yes | No | Order | Goal | ResumeOrder | Mark | KeepOut | Recount | Answer | Unclear | Unsupported
+
+
+@dataclass(frozen=True)
+class ParseResult:
+    meaning: Meaning
+    language: str = "en"
+    """The language to reply in."""
+    sure: bool = True
+    """False where a language model, if there is one, should be asked."""
+    notices: tuple[Message, ...] = ()
+    note: object = None
+    """Of a goal: what was said so far, for an answer or a correction to build on."""
+
+    @property
+    def lost(self) -> bool:
+        """The words were not made out. A question for a missing detail has made them out."""
+        if isinstance(self.meaning, Unclear | Unsupported):
+            return (self.meaning.note is None and self.note is None) or not self.sure
+        return isinstance(self.meaning, Answer) and not self.sure
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """One earlier turn at this console, and what came of it."""
+
+    text: str
+    understood: ParseResult
+    kind: TurnKind
+    lacking: Lacking | None = None
+    """The detail that the check asked for."""
+    reply: str = ""
+
+
+@dataclass(frozen=True)
+class DialogueContext:
+    scenes: Scenes
+    selected: str | None = None
+    card: tuple[Action, ...] | None = None
+    """The actions of the proposal on this person's screen; None with no card."""
+    history: tuple[Exchange, ...] = ()
+    """Oldest first."""
+    workloads: Mapping[str, Workload] = field(default_factory=dict)
+    alerts: tuple[Alert, ...] = ()
+    shift: Callable[[], Sequence[Entry]] = tuple
+    """Reads this shift's journal."""
+    on_text: Callable[[str], None] = lambda piece: None
+    """Takes each new piece of a model's reply."""
+    interrupted: Callable[[], bool] = lambda: False
+    goal: Goal | None = None
+    """Of the proposal on this person's screen."""
+    goals: tuple[GoalProgress, ...] = ()
+    unfinished_goals: Mapping[str, Goal] = field(default_factory=dict)
+    spoken: bool = False
+    """The words are a transcript."""
+
+    @property
+    def under_way(self) -> tuple[str, ...]:
+        """The robots that move, or have work that may move them at any moment."""
+        working = {robot for robot, workload in self.workloads.items() if workload.task}
+        states = ((robot, scene.state) for robot, scene in self.scenes.items())
+        return tuple(robot for robot, state in states if state.moving or state.busy or robot in working)
+
+
+class Interpreter(Protocol):
+    """Any thread may call it."""
+
+    def reflex(self, text: str, situation: DialogueContext) -> ParseResult | None:
+        """A stop, a yes or a no, at once and never through a model."""
+
+    def look(self, text: str, situation: DialogueContext) -> ParseResult | None:
+        """A question for what a robot sees now. It is never about an incident, and never for a model to read."""
+
+    def understand(self, text: str, situation: DialogueContext) -> ParseResult: ...
+
+    def catalogue(self, language: str) -> Catalogue: ...
+
+    def vocabulary(self) -> tuple[str, ...]: ...

@@ -1,0 +1,64 @@
+"""A failure in plain words, from the node that failed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from agents.llm.prompting import as_data, clipped, prompt
+from backends.chat.protocol import ChatError, ChatMessage, ChatModel, ChatReply, ChatRequest
+from robots.core.recording import Level, LogRecord
+from robots.site.model import Robot
+from robots.trees.view import Node
+
+MAX_LOG_LINES = 12
+MAX_DONE_NODES = 6
+MAX_CHARS = 700
+
+
+def explain_failure(
+    model: ChatModel,
+    robot: Robot | str,
+    steps: str,
+    reason: str,
+    nodes: Sequence[Node],
+    recent_logs: Sequence[LogRecord],
+    language: str = "en",
+    *,
+    knowledge: Path | None = None,
+    on_text: Callable[[str], None] = lambda piece: None,
+    interrupted: Callable[[], bool] = lambda: False,
+) -> ChatReply:
+    """Blocks. The reply is one short line that is safe to draw. Raises `ChatError`: then `reason` stands alone."""
+    path, done = _failed_path(nodes)
+    facts = {
+        "robot": robot if isinstance(robot, str) else f"{robot.id} ({robot.kind.name})",
+        "job": clipped(steps, 400),
+        "reason": clipped(reason, 300),
+        "failed_node": {"name": clipped(path[-1].name), "said": clipped(path[-1].feedback)} if path else None,
+        "within": [clipped(node.name, 80) for node in path[:-1][-4:]],
+        "succeeded_before": [clipped(node.name, 80) for node in done[-MAX_DONE_NODES:]],
+        "log": _telling_lines(recent_logs),
+    }
+    asked = ChatMessage("user", f"<data>{as_data(facts)}</data>")
+    request = ChatRequest(prompt("explain", language, knowledge), (asked,), max_tokens=300, temperature=0.0)
+    reply = model.reply(request, on_text, interrupted)
+    if not (text := clipped(reply.text, MAX_CHARS)):
+        raise ChatError("invalid", "its reply was empty")
+    return replace(reply, text=text, tool_uses=())
+
+
+def _failed_path(nodes: Sequence[Node]) -> tuple[list[Node], list[Node]]:
+    """The last node that failed, after its ancestors; and the nodes that succeeded before it."""
+    last = max((at for at, node in enumerate(nodes) if node.status == "failure"), default=-1)
+    path: list[Node] = []
+    for node in reversed(nodes[: last + 1]):
+        if not path or node.depth < path[0].depth:
+            path.insert(0, node)
+    return path, [node for node in nodes[: last + 1] if node.status == "success"]
+
+
+def _telling_lines(records: Sequence[LogRecord]) -> list[str]:
+    """The newest distinct lines, warnings and errors before the rest, in the order that they came."""
+    newest = {(record.source, record.message): (at, record) for at, record in enumerate(records)}
+    kept = sorted(newest.values(), key=lambda item: (item[1].level >= Level.WARN, item[0]))[-MAX_LOG_LINES:]
+    return [clipped(f"{record.level.name} {record.source}: {record.message}") for _, record in sorted(kept)]

@@ -1,0 +1,67 @@
+"""The two requests that a sentence can lead to, each made to fit the model's context."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from agents.language.meaning import Answer, DialogueContext, ParseResult
+from agents.language.model.splitting import goal_tool, job_tool
+from agents.language.model.state import by_relevance, records, state
+from agents.language.model.tools import OWN_TOOLS, skill_tools
+from agents.llm.prompting import as_data, clipped, prompt
+from backends.chat.context import estimated_tokens
+from backends.chat.protocol import ChatMessage, ChatRequest
+from robots.site.model import Robot, Site
+
+ROOMS = (32, 16, 8, 4, 2, 1)
+"""How many robots, places and journal lines to show, in the order that they are tried."""
+REPAIR_TOKENS = 400
+
+
+@dataclass(frozen=True)
+class Requests:
+    site: Site
+    text: str
+    situation: DialogueContext
+    draft: ParseResult
+    context_tokens: int
+
+    def to_translate(self) -> ChatRequest:
+        system = prompt("translate", self.draft.language, self.site.knowledge)
+
+        def request(robots: Sequence[Robot], room: int) -> ChatRequest:
+            asked = self._asked(state=state(self.text, self.situation, robots, room))
+            plain = ChatRequest(system, asked, (*skill_tools(robots), *job_tool(robots), *OWN_TOOLS), temperature=0.0)
+            sharing = replace(plain, tools=(*plain.tools, *goal_tool(robots)))
+            return sharing if self._fits(sharing) else plain
+
+        return self._fitted(request)
+
+    def to_answer(self) -> ChatRequest:
+        system = prompt("answer", self.draft.language, self.site.knowledge)
+        lines = self.draft.meaning.lines if isinstance(self.draft.meaning, Answer) else ()
+
+        def request(robots: Sequence[Robot], room: int) -> ChatRequest:
+            written = records(self.situation, robots, room) | {"console_says": [clipped(line) for line in lines[:room]]}
+            asked = self._asked(state=state(self.text, self.situation, robots, room), records=written)
+            return ChatRequest(system, asked, max_tokens=512, temperature=0.0)
+
+        return self._fitted(request)
+
+    @cached_property
+    def _robots(self) -> list[Robot]:
+        return by_relevance(self.text, self.situation, self.draft)
+
+    def _asked(self, **data: object) -> tuple[ChatMessage, ...]:
+        blocks = [f"<{tag}>{as_data(facts)}</{tag}>" for tag, facts in data.items()]
+        return (ChatMessage("user", "\n".join((*blocks, f"The supervisor says: {self.text}"))),)
+
+    def _fits(self, request: ChatRequest) -> bool:
+        return estimated_tokens(request) + REPAIR_TOKENS <= self.context_tokens
+
+    def _fitted(self, build: Callable[[Sequence[Robot], int], ChatRequest]) -> ChatRequest:
+        for room in ROOMS:
+            request = build(self._robots[:room], room)
+            if self._fits(request):
+                break
+        return request

@@ -1,0 +1,214 @@
+"""Understanding with no language model: the stages, in their order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from agents.language.meaning import DialogueContext, Meaning, No, ParseResult, StopOrder, Unclear, Unsupported, Yes
+from agents.language.parser import memory
+from agents.language.parser.assent import changes_a_choice, is_no, is_yes, says_yes
+from agents.language.parser.camera_words import CameraWords
+from agents.language.parser.clauses import Clause, split
+from agents.language.parser.declared_phrases import refuse_if_a_stop
+from agents.language.parser.freetext import with_free_text
+from agents.language.parser.goal_jobs import with_jobs
+from agents.language.parser.goals import crew_to_stop, examples, with_goals
+from agents.language.parser.language import ENGLISH, load_languages
+from agents.language.parser.lexicon import SLOT, Lexicon, skills_of
+from agents.language.parser.likeness import Likeness
+from agents.language.parser.misheard_stops import misheard_stop
+from agents.language.parser.mission_phrases import with_missions
+from agents.language.parser.mission_words import cancelling, is_about_a_mission
+from agents.language.parser.mode_words import leaving_a_mode
+from agents.language.parser.normalise import spelled
+from agents.language.parser.outcry import cried_at
+from agents.language.parser.phrasebook import Phrasebook
+from agents.language.parser.reading import Reader
+from agents.language.parser.route_phrases import tag_with_routes
+from agents.language.parser.stops import calls_back, stopped, stopped_in_doubt
+from agents.language.parser.tokens import Token, any_has
+from agents.language.parser.turns import meaning_of, repeats_the_card
+from robots.core.message import Catalogue, msg
+from robots.site.model import Site
+
+if TYPE_CHECKING:
+    from backends.embeddings import Embedder
+
+MAX_CHARACTERS = 2000
+MAX_CLAUSES = 80
+MAX_VALUES = 70
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    language: str
+    tokens: list[Token]
+    clauses: list[Clause]
+
+    @property
+    def too_long(self) -> bool:
+        return len(self.clauses) > MAX_CLAUSES or sum(token.is_value for token in self.tokens) > MAX_VALUES
+
+
+class Understanding:
+    """It holds only what it built from the site, so any thread may call it."""
+
+    def __init__(self, site: Site, embedder: "Embedder | None" = None) -> None:
+        self._site = site
+        self._languages = load_languages(site.knowledge)
+        english = Phrasebook(site, Lexicon(site, self._languages[ENGLISH], english=True))
+        self._books = {
+            code: english if code == ENGLISH else Phrasebook(site, Lexicon(site, language, english=False), english)
+            for code, language in self._languages.items()
+        }
+        self._cameras = {code: CameraWords(site, book.lexicon) for code, book in self._books.items()}
+        self._likeness = Likeness(embedder, english) if embedder else None
+        for book in self._books.values():
+            for skill, phrase in book.declared:
+                refuse_if_a_stop(site, book.lexicon, skill, phrase, self._is_a_stop)
+
+    def reflex(self, text: str, situation: DialogueContext) -> ParseResult | None:
+        """A stop, a yes or a no."""
+        return self._reflex(self._sentences(text, situation), text, situation)
+
+    def look(self, text: str, situation: DialogueContext) -> ParseResult | None:
+        usual = self._usual_language(situation)
+        for code in sorted(self._books, key=lambda code: code != usual):
+            if meaning := self._cameras[code].read(Reader(self._site, self._books[code], text), situation):
+                return ParseResult(meaning, code)
+        return None
+
+    def understand(self, text: str, situation: DialogueContext) -> ParseResult:
+        sentences = self._sentences(text, situation)
+        if reflex := self._reflex(sentences, text, situation):
+            return reflex
+        sentence = sentences[0]
+        if len(text) > MAX_CHARACTERS or sentence.too_long:
+            return ParseResult(Unclear(msg("That is too long. Please give it in parts.")), sentence.language)
+        return with_jobs(self._site, self._books, text, situation, partial(self._read, text, sentence, situation))
+
+    def catalogue(self, language: str) -> Catalogue:
+        found = self._languages.get(_code(language))
+        return found.replies if found else {}
+
+    def vocabulary(self) -> tuple[str, ...]:
+        zones = self._site.zones.values()
+        phrases = (phrase for skill in skills_of(self._site) for phrase in skill.phrases if not SLOT.search(phrase))
+        places = (place for zone in zones for place in zone.places)
+        return tuple(
+            dict.fromkeys((*self._site.robots, *places, *self._site.zones, *phrases, *map(str, examples(self._site))))
+        )
+
+    def _is_a_stop(self, text: str) -> bool:
+        reflex = self.reflex(text, DialogueContext({}, None))
+        return reflex is not None and isinstance(reflex.meaning, StopOrder)
+
+    def _read(self, text: str, sentence: _Sentence, situation: DialogueContext) -> ParseResult:
+        understood = self._meaning(text, sentence.language, situation)
+        lost = isinstance(understood.meaning, Unclear | Unsupported) and not situation.card
+        if lost and (robots := stopped_in_doubt(sentence.clauses, self._site)):
+            return ParseResult(StopOrder(robots), sentence.language)
+        if leaving := leaving_a_mode(text, sentence.tokens, self._books[sentence.language].lexicon, situation):
+            return ParseResult(leaving, sentence.language)
+        if self._likeness and sentence.language == ENGLISH and not understood.sure:
+            understood = self._likeness.reread(
+                text, sentence.tokens, understood, lambda new: self._meaning(new, ENGLISH, situation)
+            )
+        return replace(understood, language=sentence.language)
+
+    def _meaning(self, text: str, language: str, situation: DialogueContext) -> ParseResult:
+        reader = Reader(self._site, self._books[language], text)
+        return with_missions(reader, situation, partial(with_goals, reader, situation, partial(meaning_of, reader)))
+
+    def _reflex(self, sentences: Sequence[_Sentence], text: str, situation: DialogueContext) -> ParseResult | None:
+        reflex, first = self._stop_or_reply(sentences, text, situation), sentences[0]
+        if not is_about_a_mission("cancel", text[:MAX_CHARACTERS], first.tokens, self._books[first.language].lexicon):
+            return reflex
+        if reflex and isinstance(reflex.meaning, StopOrder):
+            return replace(reflex, meaning=replace(reflex.meaning, cancel=True))
+        stop = cancelling(first.tokens, situation)
+        return ParseResult(stop, first.language) if stop else reflex
+
+    def _stop_or_reply(
+        self, sentences: Sequence[_Sentence], text: str, situation: DialogueContext
+    ) -> ParseResult | None:
+        for sentence in sentences:
+            robots, lexicon = stopped(sentence.clauses, self._site), self._books[sentence.language].lexicon
+            if robots := crew_to_stop(text[:MAX_CHARACTERS], lexicon, situation, stopping=bool(robots)) or robots:
+                return ParseResult(StopOrder(robots), sentence.language)
+        for sentence in sentences if _nothing_is_open(situation) else ():
+            if calls_back(sentence.clauses, sentence.tokens, just_sent=memory.just_sent(situation)):
+                return ParseResult(StopOrder(tuple(self._site.robots)), sentence.language)
+        cried = cried_at(text, sentences[0].tokens, situation, self._site)
+        for sentence in sentences if len(text) <= MAX_CHARACTERS else ():
+            if not sentence.too_long and (reply := self._reply(sentence, text, situation)):
+                declines_nothing = isinstance(reply, No) and _nothing_is_open(situation)
+                if declines_nothing and cried:
+                    return ParseResult(StopOrder(cried), sentence.language)
+                lexicon = self._books[sentence.language].lexicon
+                if declines_nothing and leaving_a_mode(text, sentence.tokens, lexicon, situation):
+                    return None
+                return ParseResult(reply, sentence.language)
+        first = sentences[0]
+        if cried and self._meaning(text, first.language, situation).lost:
+            return ParseResult(StopOrder(cried), first.language)
+        meant = situation.spoken and misheard_stop(text, first.tokens, self._books[first.language].lexicon, situation)
+        if meant and self._meaning(text, first.language, situation).lost:
+            return self.reflex(meant, replace(situation, spoken=False))
+        return None
+
+    def _reply(self, sentence: _Sentence, text: str, situation: DialogueContext) -> Meaning | None:
+        if is_yes(sentence.tokens, sentence.clauses) and not changes_a_choice(sentence.tokens, situation.card or ()):
+            return Yes(queue=any_has(sentence.tokens, "queue"))
+        if is_no(sentence.clauses):
+            # "Wait!" just after a yes is too late to decline, and is meant for the robot that has set off.
+            late = not situation.card and memory.just_sent(situation) and any_has(sentence.tokens, "wait", "cancel")
+            return StopOrder(tuple(self._site.robots)) if late else No()
+        reader = Reader(self._site, self._books[sentence.language], text)
+        if (
+            situation.card
+            and not situation.goal
+            and says_yes(sentence.tokens)
+            and repeats_the_card(sentence.clauses, reader, situation)
+        ):
+            return Yes(queue=any_has(sentence.tokens, "queue"))
+        return None
+
+    def _usual_language(self, situation: DialogueContext) -> str:
+        return _code(situation.history[-1].understood.language if situation.history else self._site.language)
+
+    def _sentences(self, text: str, situation: DialogueContext) -> list[_Sentence]:
+        """The text as read in the language that knows the most of its words, and in those that are level with it."""
+        if len(text) > MAX_CHARACTERS:
+            text = f"{text[: MAX_CHARACTERS // 2]}. {text[-MAX_CHARACTERS // 2 :]}"
+        usual = self._usual_language(situation)
+        known = {code: _words_known(text, book.lexicon) for code, book in self._books.items()}
+        codes = sorted(
+            (code for code in known if known[code] == max(known.values())),
+            key=lambda code: (code != usual, code != ENGLISH),
+        )
+        sentences = []
+        for code in codes:
+            book = self._books[code]
+            tokens = with_free_text(book.marked(tag_with_routes(text, book, self._site, situation)), text, book)
+            sentences.append(_Sentence(code, tokens, split(tokens)))
+        return sentences
+
+
+def _nothing_is_open(situation: DialogueContext) -> bool:
+    """A situation with no duties is a first look for a stop, which knows nothing of the conversation."""
+    asked = bool(situation.history) and situation.history[-1].kind == "clarify"
+    return bool(situation.workloads) and not (situation.card or asked)
+
+
+def _code(language: str) -> str:
+    return language.lower().replace("_", "-").partition("-")[0]
+
+
+def _words_known(text: str, lexicon: Lexicon) -> int:
+    own = lexicon.own_words
+    words = [
+        word for word in spelled(text, lexicon.language.rewrites) if word.isalpha() and word not in lexicon.name_words
+    ]
+    return sum(word in own or any(base in own for base, _ in lexicon.base_forms(word)) for word in words)

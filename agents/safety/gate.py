@@ -1,0 +1,119 @@
+"""The one gate. An `Authorisation` is made here and nowhere else, and nothing runs without one.
+
+It is a pure state machine: no clock, store or driver.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from agents.safety.presence import Presence
+from agents.safety.proposal import Draft, Proposal, as_shown
+from robots.core.state import GESTURE
+from robots.site.model import Approval
+
+UNASKED_DEAF_S = 1.0
+
+
+@dataclass(frozen=True)
+class Card:
+    """A proposal as it stands on one person's screen."""
+
+    proposal: int
+    shown_s: float
+    asked: bool
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    proposal: int | None
+    """The id that was on the person's screen when they began to answer."""
+    operator: str
+    begun_s: float
+    """When they began to type or speak, or pressed the key."""
+    queue: bool = False
+    unread: bool = False
+    """Part of the card has never been in view."""
+    overtaking: bool = False
+    """An earlier sentence of theirs has no reply yet, and may be what the yes is meant for."""
+    spoken: bool = False
+    presence: Presence | None = None
+
+
+@dataclass(frozen=True)
+class Authorisation:
+    proposal: Proposal
+    by: str
+    by_person: bool = False
+    queue: bool = False
+    presence: Presence | None = None
+    """Of the person who confirmed. Manual modes and open-ended steps end with it."""
+
+
+class Denial(Enum):
+    NOTHING_WAITING = auto()
+    OTHER_CARD = auto()
+    TOO_SOON = auto()
+    UNREAD = auto()
+    OVERTAKING = auto()
+    EXPIRED = auto()
+    CHANGED = auto()
+
+
+class Gate:
+    def __init__(self, approvals: Iterable[Approval]) -> None:
+        self._approvals = tuple(approvals)
+        self.open: dict[int, Proposal] = {}
+
+    def offer(self, proposal: Proposal) -> None:
+        self.open[proposal.id] = proposal
+
+    def close(self, proposal: int) -> Proposal | None:
+        return self.open.pop(proposal, None)
+
+    def answerable(self, yes: Confirmation, card: Card | None, now_s: float) -> Proposal | Denial:
+        """The proposal that this yes answers."""
+        if yes.overtaking:
+            return Denial.OVERTAKING
+        if card is None or card.proposal not in self.open:
+            return Denial.NOTHING_WAITING
+        if yes.proposal != card.proposal:
+            return Denial.OTHER_CARD
+        if yes.begun_s < card.shown_s + (0.0 if card.asked else UNASKED_DEAF_S):
+            return Denial.TOO_SOON
+        if yes.unread:
+            return Denial.UNREAD
+        shown = self.open[card.proposal]
+        return Denial.EXPIRED if now_s >= shown.expires_s else shown
+
+    def confirm(self, yes: Confirmation, card: Card | None, now_s: float, again: Draft) -> Authorisation | Denial:
+        """`again` is the proposal's intent, checked against the state of this moment."""
+        shown = self.answerable(yes, card, now_s)
+        if isinstance(shown, Denial):
+            return shown
+        self.close(shown.id)
+        if not isinstance(again, Proposal) or not shown.still_stands(again):
+            return Denial.CHANGED
+        return Authorisation(as_shown(shown, again), yes.operator, True, yes.queue or shown.intent.queue, yes.presence)
+
+    def standing(self, proposal: Proposal) -> Authorisation | None:
+        """One approval must cover every step. It neither lifts a hold nor interrupts."""
+        if proposal.lifts or proposal.interrupts or not proposal.steps:
+            return None
+        for approval in self._approvals:
+            if all(approval.covers(proposal.intent.source, step.action) for step in proposal.every_step):
+                return Authorisation(proposal, f"standing approval “{approval.name}”")
+        return None
+
+    def protective(self, proposal: Proposal) -> Authorisation | None:
+        if proposal.intent.source != "protection" or not all(step.skill.protective for step in proposal.every_step):
+            return None
+        return Authorisation(proposal, "protection")
+
+    def gestured(self, proposal: Proposal, mode: Authorisation) -> Authorisation | None:
+        """A person's yes to gesture mode covers that robot's landing or sit, until a stop."""
+        entered = {step.action.robot for step in mode.proposal.steps if step.action.args.get("mode") == GESTURE}
+        covered = all(step.skill.protective and step.action.robot in entered for step in proposal.every_step)
+        if not (mode.by_person and covered and proposal.permits.items() <= mode.proposal.permits.items()):
+            return None
+        return Authorisation(proposal, f"yes of {mode.by} to gesture mode")

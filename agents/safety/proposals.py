@@ -1,0 +1,110 @@
+"""Takes every proposal through the gate, and writes each step of its life to the journal."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from itertools import chain, count
+
+from agents.execution.fleet import Fleet
+from agents.execution.work import Work
+from agents.journal_writer import STATION, UNWRITABLE, JournalWriter
+from agents.safety.card_text import proposal_text
+from agents.safety.gate import Authorisation, Card, Confirmation, Denial, Gate
+from agents.safety.proposal import Draft, Intent, Proposal, draft
+from robots.core.action import Action
+from robots.core.clock import Clock
+from robots.core.message import Message
+from robots.site.model import Site
+from robots.skills.check import Refusal
+
+
+@dataclass(frozen=True)
+class Changed:
+    """The yes did not count, because the same intent now comes to this."""
+
+    now: Draft
+
+
+class Proposals:
+    def __init__(self, site: Site, fleet: Fleet, journal_writer: JournalWriter, clock: Clock) -> None:
+        self._site, self._fleet, self._journal_writer, self._clock = site, fleet, journal_writer, clock
+        self._gate = Gate(site.approvals)
+        self._ids = count(journal_writer.journal.last_number("proposed") + 1)
+        self.on_declined: list[Callable[[Proposal, str], None]] = []
+
+    @property
+    def open(self) -> dict[int, Proposal]:
+        return self._gate.open
+
+    def offer(self, proposal: Proposal) -> Proposal:
+        """Open it for a person's answer."""
+        self._gate.offer(proposal := self._registered(proposal))
+        return proposal
+
+    def confirm(self, yes: Confirmation, card: Card | None) -> Work | Denial | Changed | Refusal:
+        shown = self._gate.answerable(yes, card, self._clock.now())
+        if isinstance(shown, Denial):
+            return shown
+        again = draft(shown.intent, self._fleet.snapshot())
+        verdict = self._gate.confirm(yes, card, self._clock.now(), again)
+        if isinstance(verdict, Authorisation):
+            return self._run(verdict, spoken=yes.spoken) or Refusal((UNWRITABLE,))
+        if verdict is not Denial.CHANGED:
+            return verdict
+        self._journal_writer.write("withdrawn", STATION, "the state changed before the yes", ref=shown.id)
+        return Changed(self.offer(again) if isinstance(again, Proposal) else again)
+
+    def unattended(self, intent: Intent) -> Work | None:
+        """Run it now if it is protective or a standing approval covers it."""
+        robots = [*(action.robot for action in chain(intent.actions, *intent.fallbacks)), *intent.resume]
+        proposal = draft(intent, self._fleet.snapshot(None if intent.goal else robots))
+        if not isinstance(proposal, Proposal):
+            return None
+        authorise = self._gate.protective if intent.source == "protection" else self._gate.standing
+        authorisation = authorise(proposal) and authorise(self._registered(proposal))
+        return self._run(authorisation) if authorisation else None
+
+    def gestured(self, action: Action, gesture: Message, mode: Authorisation) -> Work | None:
+        """Run the landing or the sit that a hand asks for, if the yes to the mode covers it."""
+        language = mode.proposal.intent.language
+        intent = Intent("gesture", mode.by, f"the gesture “{gesture}”", (action,), language=language)
+        proposal = draft(intent, self._fleet.snapshot([action.robot]))
+        if not isinstance(proposal, Proposal) or not self._gate.gestured(proposal, mode):
+            return None
+        authorisation = self._gate.gestured(self._registered(proposal), mode)
+        return self._run(authorisation) if authorisation else None
+
+    def decline(self, proposal: int, operator: str) -> None:
+        if declined := self._gate.close(proposal):
+            self._journal_writer.write("declined", operator, "no", ref=proposal)
+            for listener in self.on_declined:
+                listener(declined, operator)
+
+    def withdraw(self, proposal: int, why: str) -> None:
+        if self._gate.close(proposal):
+            self._journal_writer.write("withdrawn", STATION, why, ref=proposal)
+
+    def withdraw_for(self, robots: Collection[str], why: str) -> None:
+        for proposal in [p for p in self.open.values() if any(robot in robots for robot in p.permits)]:
+            self.withdraw(proposal.id, why)
+
+    def expire(self) -> list[Proposal]:
+        expired = [proposal for proposal in self.open.values() if self._clock.now() >= proposal.expires_s]
+        for proposal in expired:
+            self.withdraw(proposal.id, "it expired")
+        return expired
+
+    def _registered(self, proposal: Proposal) -> Proposal:
+        proposal = replace(proposal, id=next(self._ids), expires_s=self._clock.now() + self._site.proposal_s)
+        intent = proposal.intent
+        robot = next(iter(proposal.permits)) if len(proposal.permits) == 1 else None
+        actions = [[vars(step.action) for step in attempt] for attempt in proposal.attempts]
+        detail = {"source": intent.source, "why": intent.why, "attempts": actions, "incident": intent.incident}
+        self._journal_writer.write("proposed", intent.who, proposal_text(proposal), robot, proposal.id, **detail)
+        return proposal
+
+    def _run(self, authorisation: Authorisation, *, spoken: bool = False) -> Work | None:
+        proposal = authorisation.proposal
+        text = "yes" + ", spoken" * spoken + ", queued" * authorisation.queue
+        written = self._journal_writer.write("confirmed", authorisation.by, text, ref=proposal.id)
+        to_rest = proposal.steps and all(step.skill.protective for step in proposal.every_step)
+        return self._fleet.run(authorisation) if written or to_rest else None

@@ -1,0 +1,1 @@
+"""Keeps robots that share a floor apart."""

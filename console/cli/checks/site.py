@@ -1,0 +1,212 @@
+"""Checks a site without moving anything, and says what to fix."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import chain, starmap
+from shlex import quote
+from typing import Literal
+
+from agents.execution.carryover import orphans, unanswered_damage
+from agents.llm.models import Models
+from backends.errors import InputError
+from console.protocol.client import Client
+from console.protocol.errors import NoStation, SiteBusy
+from console.protocol.events import Closed
+from console.protocol.home import Home
+from console.protocol.records import Handover, RecordsRefused, ShowHandover
+from console.station.lock import SiteLock
+from grids.route import NoRoute, RouteRequest
+from grids.search.planner import plan_route
+from memory.journal import Journal
+from memory.store import Store, migrations
+from robots.core.clock import SystemClock
+from robots.core.driver import Cameras
+from robots.core.state import RobotState
+from robots.drivers.opening import Offline, missing_secret, open_driver
+from robots.missions.pool import rehearsed
+from robots.site.model import Robot, Site
+
+CONTACT_S = 8.0
+MAX_CONTACTS = 32
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    verdict: Literal["ok", "note", "problem"]
+    text: str
+
+
+def check_site(home: Home, site: Site) -> Iterator[Finding]:
+    yield Finding("site", "ok", f"{site.path}: {len(site.zones)} zones, {len(site.robots)} robots")
+    try:
+        with SiteLock(home):
+            yield from _store(home, site)
+            with ThreadPoolExecutor(MAX_CONTACTS) as pool:
+                yield from chain.from_iterable(pool.map(_contact, site.robots.values()))
+    except SiteBusy:
+        yield from _running_station(home)
+    for robot in site.robots.values():
+        yield from _reach(robot)
+    yield from _workspaces(site)
+    yield from _missions(site)
+    yield from _webhook(site)
+    yield from _guarded("orders", lambda: _understanding(site))
+    yield from _guarded("incidents", lambda: _incident_agents(site))
+    yield from _vision(site)
+    for subject, well, text in Models(site).check():
+        yield Finding(subject, "ok" if well else "problem", text)
+
+
+def _guarded(subject: str, check: Callable[[], Finding]) -> Iterator[Finding]:
+    try:
+        yield check()
+    except InputError as error:
+        yield Finding(subject, "problem", str(error))
+
+
+def _workspaces(site: Site) -> Iterator[Finding]:
+    for zone in site.zones.values():
+        try:
+            if zone.layout:
+                zone.layout.open(site.simulation.seed)
+        except InputError as error:
+            yield Finding(zone.name, "problem", str(error))
+
+
+def _store(home: Home, site: Site) -> Iterator[Finding]:
+    try:
+        with closing(Store(home.store)) as store:
+            damage, left = unanswered_damage(Journal(store)), orphans(Journal(store), site)
+    except InputError as error:
+        yield Finding("store", "problem", str(error))
+        return
+    if damage:
+        yield Finding("store", "problem", f"{damage.text}. Every robot will start on hold.")
+    else:
+        yield Finding("store", "ok", f"{home.store}, version {max(migrations())}")
+    yield from (_orphan(orphan.name, orphan.text) for orphan in left)
+
+
+def _running_station(home: Home) -> Iterator[Finding]:
+    try:
+        with Client(home, readonly=True) as client:
+            client.send(ShowHandover())
+            report = next(e for e in client.events(CONTACT_S) if isinstance(e, Handover | RecordsRefused | Closed))
+    except NoStation as error:
+        yield Finding("station", "problem", f"another process holds the site, but {error}. End that process.")
+        return
+    yield Finding("station", "ok", "it is running, and holds the store and the robots; see `watchfloor status`")
+    if isinstance(report, Handover):
+        yield from (Finding("store", "note", f"during this shift, {text}") for text in report.damage)
+        yield from starmap(_orphan, report.orphans)
+
+
+def _orphan(name: str, text: str) -> Finding:
+    remedy = f"If it was renamed, set that under its new name. Then run `watchfloor report --strike {quote(name)}`."
+    return Finding(name, "problem", f"it has left the site file, and is on record as {text}. {remedy}")
+
+
+def _contact(robot: Robot) -> list[Finding]:
+    if problem := missing_secret(robot):
+        return [Finding(robot.id, "problem", problem)]
+    if robot.simulated:
+        return [Finding(robot.id, "ok", f"a simulated {robot.kind.name} in {robot.zone.name}")]
+    clock = SystemClock()
+    with closing(open_driver(robot, clock)) as driver:
+        if isinstance(driver, Offline) or not _soon(lambda: driver.state().is_fresh(clock.now(), robot.limits.stale_s)):
+            silent = f"no answer from {robot.address}. Check its power and `address`."
+            return [Finding(robot.id, "problem", driver.state().link_problem or silent)]
+        cameras = (
+            driver if isinstance(driver, Cameras) and robot.kind.drivers[robot.driver].cameras(robot.options) else None
+        )
+        _soon(lambda: driver.state().battery is not None and (cameras is None or bool(cameras.pictures())))
+        return [*_condition(robot, driver.state()), *([_view(robot, cameras)] if cameras else [])]
+
+
+def _soon(condition: Callable[[], bool]) -> bool:
+    deadline_s = time.monotonic() + CONTACT_S
+    while not (met := condition()) and time.monotonic() < deadline_s:
+        time.sleep(0.1)
+    return met
+
+
+def _condition(robot: Robot, state: RobotState) -> Iterator[Finding]:
+    battery = "battery unknown" if state.battery is None else f"battery {state.battery:.0f} %"
+    where = f"at ({state.cell[0]},{state.cell[1]})" if state.cell else None
+    told = ", ".join(filter(None, (battery, state.posture, where)))
+    yield Finding(robot.id, "ok", f"it answers at {robot.address}: {told}")
+    skills = (skill.name for skill in robot.skills.values() if not skill.by_person)
+    yield Finding(robot.id, "ok", f"its skills are {', '.join(skills)}")
+    if state.trouble:
+        yield Finding(robot.id, "problem", f"it calls for help: {state.trouble}")
+    if "goto" in robot.skills and not (state.cell and robot.zone.grid.is_free(state.cell)):
+        place = "on an obstacle or off the map" if state.cell else "nowhere"
+        yield Finding(robot.id, "problem", f"it places itself {place}. Localize it, and check the zone's map.")
+
+
+def _view(robot: Robot, cameras: Cameras) -> Finding:
+    sizes = [f"{name} {picture.image.width}×{picture.image.height}" for name, picture in cameras.pictures().items()]
+    return (
+        Finding(robot.id, "ok", f"it sees: {', '.join(sizes)}")
+        if sizes
+        else Finding(robot.id, "note", "no picture came")
+    )
+
+
+def _reach(robot: Robot) -> Iterator[Finding]:
+    for place in robot.zone.places.values() if "goto" in robot.skills else ():
+        if isinstance(plan_route(robot.zone.grid, RouteRequest(robot.start, (place.cell,))), NoRoute):
+            yield Finding(robot.id, "problem", f"no route leads from its start to {place.name}. Open a way in the map.")
+
+
+def _missions(site: Site) -> Iterator[Finding]:
+    for mission in site.missions:
+        able = [robot for robot in site.robots.values() if mission.name in robot.skills]
+        if not able:
+            skills = ", ".join(dict.fromkeys(task.skill for task in mission.tasks))
+            yield Finding(mission.name, "note", f"{mission.path}: no robot has all of {skills}, so none can do it")
+        elif hindrance := rehearsed(mission, able[0]):
+            yield Finding(mission.name, "note", f"{mission.path}: {able[0].id} could not do it now. {hindrance}")
+        else:
+            yield Finding(mission.name, "ok", f"a mission of {', '.join(robot.id for robot in able)}")
+
+
+def _webhook(site: Site) -> Iterator[Finding]:
+    from agents.alerts.escalation import webhook_of
+
+    try:
+        if webhook_of(site.alerts):
+            yield Finding("alerts", "ok", f"the webhook is called after {site.alerts.escalate_s:g} s; it was not tried")
+    except ValueError as error:
+        yield Finding("alerts", "problem", f"no alert will reach the webhook: {error}.")
+
+
+def _vision(site: Site) -> Iterator[Finding]:
+    from backends.vision.detection import VisionUnavailable
+    from console.cli.checks.vision_models import wanted_models
+
+    for model in wanted_models(site):
+        try:
+            yield Finding(model.subject, "ok", model.try_out())
+        except VisionUnavailable as unavailable:
+            yield Finding(model.subject, "problem" if model.chosen else "note", str(unavailable))
+
+
+def _understanding(site: Site) -> Finding:
+    from console.station.understanding import understanding_for
+
+    understanding_for(site)
+    return Finding("orders", "ok", f"replies are in `{site.language}` unless a sentence is in another language")
+
+
+def _incident_agents(site: Site) -> Finding:
+    from agents.incidents.supervisor import Supervisor
+
+    store = Store()
+    notices = Supervisor(site, store, SystemClock(), lambda message: None).warm()
+    store.close()
+    return Finding("incidents", "note" if notices else "ok", " ".join(notices) or "the knowledge and the model load")

@@ -1,0 +1,1 @@
+"""Plays and scores the scripted conversations of `watchfloor drill`."""

@@ -1,0 +1,114 @@
+"""Scripted conversations: their file, and playing one through the same code as the prompt box."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from agents.dialogue.session import Turn
+from agents.language.meaning import Interpreter
+from backends.errors import InputError
+from backends.files import parse_json, read_text
+from console.station.simulated import SimulatedStation
+from memory.journal import Entry
+from robots.core.action import Action
+from robots.core.text import did_you_mean
+from robots.site.model import Site
+
+MAX_TURNS = 200
+TICK_S = 0.25
+
+
+class StartState(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_to_lower=True)
+    battery: Annotated[float, Field(ge=0, le=100)] | None = None
+    posture: str | None = None
+    connected: bool | None = None
+    cell: tuple[int, int] | None = None
+
+
+class Drill(BaseModel):
+    model_config = ConfigDict(extra="allow")
+    id: str | int | None = None
+    selected: str | None = None
+    state: dict[str, StartState] | None = None
+    say: Annotated[list[str], Field(min_length=1, max_length=MAX_TURNS)]
+    example: ClassVar[str] = '{"id": "x1", "say": ["stop"]}'
+
+    def unknown_robots(self, site: Site) -> list[str]:
+        return [
+            name
+            for name in (self.selected or None, *(self.state or {}))
+            if name is not None and name not in site.robots
+        ]
+
+
+@dataclass(frozen=True)
+class Played:
+    turns: tuple[Turn, ...]
+    outcomes: tuple[str | None, ...]
+    executed: tuple[Action, ...]
+    worked_s: tuple[float, ...]
+    """For each turn, the simulated time until its work had ended."""
+
+
+AnyDrill = TypeVar("AnyDrill", bound=Drill)
+
+
+def read_drills(path: Path, site: Site) -> list[Drill]:
+    """The whole file is checked before any of it is played."""
+    return read_as(Drill, path, site)
+
+
+def read_as(form: type[AnyDrill], path: Path, site: Site) -> list[AnyDrill]:
+    drills = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if not line.strip():
+            continue
+        remedy = f"A line is one object, such as {form.example}."
+        try:
+            drills.append(drill := form.model_validate(parse_json(line, path, number, remedy)))
+        except ValidationError as failure:
+            error = failure.errors()[0]
+            key = ".".join(map(str, error["loc"]))
+            raise InputError(path, f"line {number}" + f", {key}" * bool(key), error["msg"], remedy) from None
+        if problem := _misfit(drill, site):
+            raise InputError(path, f"line {number}", *problem)
+    if not drills:
+        raise InputError(path, "", "it holds no conversation")
+    return drills
+
+
+def play(drill: Drill, site: Site, understanding: Interpreter) -> Played:
+    with SimulatedStation(site, understanding=understanding) as rehearsal:
+        for robot, state in (drill.state or {}).items():
+            given: dict[str, Any] = state.model_dump(exclude_none=True, exclude={"cell"})
+            rehearsal.station.world.twins[robot].place(**given, **{"position": state.cell} if state.cell else {})
+        turns, outcomes, worked_s = [], [], []
+        for text in drill.say:
+            turns.append(turn := rehearsal.say(text, drill.selected))
+            began_s = rehearsal.clock.now()
+            rehearsal.settle(TICK_S)
+            worked_s.append(rehearsal.clock.now() - began_s)
+            outcomes.append(turn.work.progress.replace("cancelled", "failed") if turn.work else None)
+        executed = filter(None, map(_dispatched, rehearsal.station.journal_writer.journal.since()))
+        return Played(tuple(turns), tuple(outcomes), tuple(executed), tuple(worked_s))
+
+
+def _dispatched(entry: Entry) -> Action | None:
+    if entry.robot and entry.kind == "dispatched" and "within" not in entry.detail:
+        return Action(entry.robot, entry.detail["skill"], entry.detail["args"])
+    return Action(entry.robot, "stop") if entry.robot and entry.kind == "held" else None
+
+
+def _misfit(drill: Drill, site: Site) -> tuple[str, str] | None:
+    if unknown := drill.unknown_robots(site):
+        return f"there is no robot `{unknown[0]}`", did_you_mean(unknown[0], site.robots)
+    for name, state in (drill.state or {}).items():
+        robot = site.robots[name]
+        if state.posture and state.posture not in robot.kind.postures:
+            return f"{name} has no posture `{state.posture}`", did_you_mean(state.posture, robot.kind.postures)
+        if state.cell and not robot.zone.grid.is_free(state.cell):
+            return f"{name} cannot be at {list(state.cell)}, which is an obstacle or off the map", "Choose a free cell."
+    return None

@@ -1,0 +1,117 @@
+"""A command's way to the site's memory and records: through the running station, or else straight to the store."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+from itertools import count
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from backends.errors import InputError
+from console.protocol.client import Client
+from console.protocol.errors import NoStation, SiteBusy, StationError
+from console.protocol.events import Closed, Event, MemoryReply
+from console.protocol.home import Home
+from console.protocol.operators import account_name, operator_label
+from console.protocol.records import RecordsEvent, RecordsRefused, RecordsRequest
+from console.protocol.requests import MemoryCall
+from console.station.connect import PATIENCE_S, RETRY_S
+from console.station.lock import SiteLock
+from robots.core.clock import SystemClock
+
+if TYPE_CHECKING:
+    from memory.store import Store
+    from robots.site.model import Site
+
+MemoryCaller = Callable[[str, dict[str, Any]], dict[str, Any]]
+Answer = TypeVar("Answer")
+
+
+class RecordsCaller(Protocol):
+    def __call__(self, request: RecordsRequest, expected: type[Answer], /) -> Answer:
+        """Raises `InputError` or `StationError` for a refusal."""
+
+
+@contextmanager
+def memory_access(home: Home, site: "Site") -> Iterator[MemoryCaller]:
+    """Gives `Supervisor.memory_call`, wherever that runs. Paths in its arguments must be absolute."""
+    with _reached(home) as way:
+        if isinstance(way, Client):
+            yield partial(_ask, way, way.events(PATIENCE_S), count(1))
+        else:
+            from agents.incidents.supervisor import Supervisor
+
+            yield Supervisor(site, way, SystemClock(), lambda message: None).memory_call
+
+
+@contextmanager
+def records_access(home: Home, load: Callable[[], "Site"], name: str = "") -> Iterator[RecordsCaller]:
+    with _reached(home, name) as way:
+        if isinstance(way, Client):
+            answer = partial(_ask_records, way, way.events(PATIENCE_S))
+        else:
+            answer = partial(_ask_clerk, way, load(), name)
+
+        def call(request: RecordsRequest, expected: type[Answer]) -> Answer:
+            if isinstance(event := answer(request), RecordsRefused):
+                refusal = InputError(event.file, "", event.cause, event.remedy)
+                raise refusal if event.bad_input else StationError(str(refusal))
+            assert isinstance(event, expected)
+            return event
+
+        yield call
+
+
+@contextmanager
+def _reached(home: Home, name: str = "") -> Iterator["Client | Store"]:
+    deadline_s = time.monotonic() + PATIENCE_S
+    with ExitStack() as stack:
+        while (way := _reach(home, name, stack)) is None:
+            if time.monotonic() > deadline_s:
+                raise SiteBusy(f"another process holds the site {home.site}, and does not answer")
+            time.sleep(RETRY_S)
+        yield way
+
+
+def _reach(home: Home, name: str, stack: ExitStack) -> "Client | Store | None":
+    with suppress(NoStation):
+        return stack.enter_context(Client(home, operator=name))
+    with suppress(SiteBusy):
+        stack.enter_context(SiteLock(home))
+        from memory.store import Store
+
+        return stack.enter_context(closing(Store(home.store)))
+    return None
+
+
+def _ask_records(client: Client, events: Iterator[Event], request: RecordsRequest) -> RecordsEvent:
+    client.send(request)
+    answer = next(event for event in events if isinstance(event, RecordsEvent | Closed))
+    if isinstance(answer, Closed):
+        raise NoStation(answer.reason)
+    return answer
+
+
+def _ask_clerk(store: "Store", site: "Site", name: str, request: RecordsRequest) -> RecordsEvent:
+    from console.station.handover import last_state_in
+    from console.station.records import SiteRecords
+    from memory.journal import Journal
+
+    clock, account = SystemClock(), account_name(os.getuid())
+    site_records = SiteRecords(store, clock, account, operator_label(account, name))
+    return site_records.answer(request, partial(last_state_in, Journal(store), site, clock))
+
+
+def _ask(
+    client: Client, events: Iterator[Event], numbers: Iterator[int], operation: str, arguments: dict[str, Any]
+) -> dict[str, Any]:
+    client.send(MemoryCall(number := next(numbers), operation, arguments))
+    for event in events:
+        if isinstance(event, MemoryReply) and event.id == number:
+            if event.error:
+                raise InputError(*event.error)
+            return event.result
+        if isinstance(event, Closed):
+            raise NoStation(event.reason)
+    raise NoStation("The station has stopped.")

@@ -1,0 +1,48 @@
+"""The socket protocol: one JSON object a line. The client opens with a `Hello`; then requests go in and events out."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, get_args
+
+from pydantic import TypeAdapter
+
+from console.protocol.events import Event
+from console.protocol.requests import Request
+
+MAX_REQUEST_BYTES = 32 * 2**20
+
+
+@dataclass(frozen=True)
+class Hello:
+    protocol: int
+    readonly: bool = False
+    operator: str = ""
+    """The name that the person signed in with. The account is never taken from the client."""
+    pictures: bool = False
+    """It knows the cameras' events. A client hangs up on an event that it does not know."""
+
+
+HELLO = {Hello.__name__: Hello}
+REQUESTS = {kind.__name__: kind for kind in get_args(Request)}
+EVENTS = {kind.__name__: kind for kind in get_args(Event)}
+
+
+def encode(value: Hello | Request | Event) -> bytes:
+    kind: type = type(value)
+    body = _adapter(kind).dump_python(value, warnings=False)
+    return json.dumps({"type": type(value).__name__, **body}, separators=(",", ":")).encode() + b"\n"
+
+
+def decode(line: bytes, kinds: dict[str, Any]) -> Any:
+    """Raises `ValueError` for a line that is not one of `kinds`."""
+    try:
+        body = json.loads(line)
+        return _adapter(kinds[body.pop("type")]).validate_python(body)
+    except (KeyError, TypeError, AttributeError, RecursionError):
+        raise ValueError("it is not a message of this protocol") from None
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

@@ -1,0 +1,269 @@
+"""What the station tells its consoles. Plain values, light to import, that also travel as JSON."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from agents.alerts.board import OutOfService, Shelved
+from agents.alerts.lifecycle import Alert
+from agents.trace import AgentMessage
+from console.protocol.pictures import PictureEvent
+from console.protocol.pool import PoolEvent
+from console.protocol.records import RecordsEvent
+from console.protocol.trials import TrialEvent
+from grids.grid import Cell
+from robots.core.action import Action
+from robots.core.workspace import TopView
+from robots.trees.view import Node
+
+
+@dataclass(frozen=True)
+class ZoneView:
+    name: str
+    rows: tuple[str, ...]
+    """A character a cell: `#` is an obstacle, `.` is free."""
+    cell_m: float
+    places: dict[str, Cell]
+    stacks: dict[str, Cell]
+
+
+@dataclass(frozen=True)
+class SkillView:
+    name: str
+    summary: str
+    example: str
+    robots: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class VoiceView:
+    """The site's `[voice]` table, with its defaults and paths settled."""
+
+    model: str
+    language: str
+    hotwords: str
+    limit_s: float
+    key: str
+    speak: str
+    piper_voice: str
+    microphone: str
+
+
+@dataclass(frozen=True)
+class Doubted:
+    """A transcript that was not acted on, for the person to check. It has no text if it was taken for noise."""
+
+    text: str
+    card: int | None
+
+
+@dataclass(frozen=True)
+class Welcome:
+    site: str
+    operator: str
+    readonly: bool
+    models: tuple[str, ...]
+    """What the console can switch to."""
+    zones: tuple[ZoneView, ...]
+    skills: tuple[SkillView, ...]
+    vocabulary: tuple[str, ...]
+    faults: dict[str, str]
+    """The title of each fault that a twin can be given, by name."""
+    earlier_prompts: tuple[str, ...] = ()
+    goal_examples: tuple[str, ...] = field(default=(), kw_only=True)
+    voice: VoiceView | None = field(default=None, kw_only=True)
+
+
+@dataclass(frozen=True)
+class SignedIn:
+    name: str
+    operator: str
+    """The name with the account, as the journal has it."""
+
+
+@dataclass(frozen=True)
+class RobotView:
+    id: str
+    kind: str
+    zone: str
+    simulated: bool
+    fresh: bool
+    age_s: int | None
+    battery: int | None
+    battery_low: bool
+    state: str
+    """One word; in capitals if it needs the supervisor."""
+    posture: str | None
+    mode: str
+    moving: bool
+    held: bool
+    stop_confirmed: bool | None
+    """None while there is neither a hold nor an unconfirmed stop."""
+    task: str
+    queued: int
+    awaits_person: bool
+    position: tuple[float, float] | None
+    heading_deg: float
+    carrying: int
+    path: tuple[Cell, ...]
+    """The route of the step that it is on."""
+    mission: str = ""
+    """`running` or `paused`, if it has a mission from a file."""
+    needs_presence: bool = False
+    """It has work that goes on only while its operator's console sends `Present`."""
+
+
+@dataclass(frozen=True)
+class GoalView:
+    zone: str
+    title: str
+    done: int
+    total: int
+    crew: tuple[str, ...]
+    waiting: dict[str, str]
+    """Who waits for whom."""
+
+
+@dataclass(frozen=True)
+class FleetUpdate:
+    """Also the station's heartbeat: it comes at least once a second."""
+
+    at_s: float
+    robots: tuple[RobotView, ...]
+    alerts: tuple[Alert, ...]
+    stock: dict[str, dict[str, int]]
+    keep_out: dict[str, tuple[Cell, ...]]
+    model: str
+    """The language model in use, in a word or two."""
+    journal_fault: str = field(default="", kw_only=True)
+    """Why the journal cannot be written, which blocks new motion."""
+    flood: bool = False
+    shelved: tuple[Shelved, ...] = ()
+    out_of_service: tuple[OutOfService, ...] = ()
+    people: dict[str, tuple[Cell, ...]] = field(default_factory=dict)
+    """Those of the simulator, by zone."""
+    goals: tuple[GoalView, ...] = ()
+    """Those under way."""
+    unfinished_goals: tuple[str, ...] = ()
+    """The zones that have one."""
+    workspaces: dict[str, TopView] = field(default_factory=dict, kw_only=True)
+    """By zone."""
+    clock_correction_s: float = field(default=0.0, kw_only=True)
+    """What to add to the times in events for the time of day, if the computer's clock has been set since the start."""
+
+
+@dataclass(frozen=True)
+class RouteView:
+    robot: str
+    zone: str
+    path: tuple[Cell, ...]
+    faults: tuple[Cell, ...] = ()
+    """The cells at which a refused route breaks a rule."""
+
+
+@dataclass(frozen=True)
+class CardView:
+    id: int
+    title: str
+    steps: tuple[str, ...]
+    fallbacks: tuple[str, ...]
+    warnings: tuple[str, ...]
+    why: str
+    envelope: str
+    routes: tuple[RouteView, ...]
+    robot: str
+    expires_s: float
+    can_queue: bool
+    order: str
+    """The words that asked for it, to amend; empty for a recovery."""
+    incident: int | None
+    goal: str = ""
+    """Of a goal, whose `steps` are shares that run side by side."""
+    workspace: str = field(default="", kw_only=True)
+    """The zone whose view from above belongs to the card."""
+
+
+@dataclass(frozen=True)
+class CardUpdate:
+    card: CardView | None
+    waiting: int
+    thinking: bool
+    streamed: str = ""
+    """What a model has said so far of the reply that is awaited."""
+
+
+@dataclass(frozen=True)
+class Said:
+    """A line of the conversation."""
+
+    at_s: float
+    kind: str
+    """`operator`, a turn's kind, `notice`, `success` or `failure`."""
+    text: str
+    who: str = ""
+    actions: tuple[Action, ...] = ()
+    ms: float = 0.0
+    route: RouteView | None = None
+
+
+@dataclass(frozen=True)
+class Diagnosed:
+    at_s: float
+    incident: int
+    subject: str
+    """The robot, or the recording's name."""
+    live: bool
+    cause: str
+    contributing: tuple[str, ...]
+    confidence: float
+    summary: str
+    evidence: tuple[str, ...]
+    past_cases: tuple[str, ...]
+    reasoning: tuple[str, ...]
+    actions: tuple[str, ...]
+    justification: str
+    notices: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Traced:
+    message: AgentMessage
+
+
+@dataclass(frozen=True)
+class TreeUpdate:
+    robot: str
+    nodes: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class MemoryReply:
+    id: int
+    result: dict[str, Any] = field(default_factory=dict)
+    error: tuple[str, str, str, str] | None = None
+    """File, place, cause and remedy."""
+
+
+@dataclass(frozen=True)
+class Closed:
+    """The station has gone, or never came up. Only a new `Welcome` makes what follows live again."""
+
+    reason: str
+
+
+Event = (
+    Welcome
+    | FleetUpdate
+    | CardUpdate
+    | Said
+    | Diagnosed
+    | Traced
+    | TreeUpdate
+    | MemoryReply
+    | Closed
+    | TrialEvent
+    | SignedIn
+    | Doubted
+    | RecordsEvent
+    | PoolEvent
+    | PictureEvent
+)

@@ -1,0 +1,88 @@
+"""How a handover report reads, on the screen and from the command."""
+
+import time
+from dataclasses import dataclass
+from statistics import median
+
+from console.protocol.records import FleetGoal, Handover, ShiftIncident
+
+MOST_CELLS_SHOWN = 12
+MOST_ROBOTS_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    rows: tuple[tuple[str, str], ...]
+    """What each is about, and what there is to say."""
+    summary: str = ""
+    pressing: bool = False
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title}: {len(self.rows) or 'none'}{self.summary}"
+
+
+def opening(report: Handover) -> list[str]:
+    day = time.strftime("%a %d %b %Y %H:%M %Z", time.localtime(report.at_s))
+    lines = [f"Handover of {report.site}, {day}" + f" ({len(report.simulated)} SIMULATED)" * bool(report.simulated)]
+    if report.shift_began_s is not None:
+        holder = f"accepted by {report.supervisor}" if report.supervisor else "not yet handed over"
+        lines.append(f"Shift since {_when(report.shift_began_s, report)}, {holder}.")
+    return lines + ["NOT LIVE: no station runs. This is how the last one left things."] * (not report.live)
+
+
+def sections(report: Handover) -> list[Section]:
+    def when(at_s: float) -> str:
+        return _when(at_s, report)
+
+    alerts = ((a.robot, f"{a.priority.upper()} {a.text}; since {when(a.raised_s)}, {a.state}") for a in report.alerts)
+    shelved = ((s.robot, f"{s.text}; until {when(s.until_s)}, by {s.by}: {s.reason}") for s in report.shelved)
+    out = ((o.robot, f"since {when(o.since_s)}, by {o.by}: {o.reason}") for o in report.out_of_service)
+    incidents = ((when(i.opened_s), _incident(i)) for i in report.incidents)
+    took_s = [i.resolved_after_s for i in report.incidents if i.resolved_after_s is not None]
+    resolved = (
+        f"; {len(took_s)} resolved, median {_span(median(took_s))}, longest {_span(max(took_s))}" if took_s else ""
+    )
+    rare = (
+        Section("Lost from the store", tuple(("store", text) for text in report.damage), pressing=True),
+        Section("No longer in the site file", report.orphans, pressing=True),
+    )
+    return [
+        *(section for section in rare if section.rows),
+        Section("Open alerts", tuple(alerts), pressing=bool(report.alerts)),
+        Section("Shelved alerts", tuple(shelved)),
+        Section("Out of service", tuple(out)),
+        Section("On hold", tuple((robot, "until a new order or “resume”") for robot in report.held)),
+        Section("Zones with keep-outs", tuple((zone, _cells(cells)) for zone, cells in report.keep_outs.items())),
+        Section("Goals", tuple((goal.zone, _goal(goal)) for goal in report.goals)),
+        Section("Missions", tuple((m.robot, f"{m.state}: {m.task}; by {m.by}") for m in report.missions)),
+        Section("Notes", tuple((when(note.at_s), f"{note.by}: {note.text}") for note in report.notes)),
+        Section("Incidents", tuple(incidents), resolved),
+    ]
+
+
+def _goal(goal: FleetGoal) -> str:
+    crew = ", ".join(goal.robots) if len(goal.robots) <= MOST_ROBOTS_SHOWN else f"{len(goal.robots)} robots"
+    rest = f"with {crew}" if goal.state == "running" else "“finish the goal” proposes them"
+    return f"{goal.state}: {goal.title}; tasks left: {goal.tasks_left}, {rest}"
+
+
+def _incident(incident: ShiftIncident) -> str:
+    took = "" if incident.resolved_after_s is None else f" in {_span(incident.resolved_after_s)}"
+    return f"#{incident.number} {incident.robot}, {incident.cause.replace('_', ' ')}: {incident.outcome}{took}"
+
+
+def _cells(cells: tuple[tuple[int, int], ...]) -> str:
+    more = f" and {len(cells) - MOST_CELLS_SHOWN} more" * (len(cells) > MOST_CELLS_SHOWN)
+    return " ".join(f"({row},{col})" for row, col in cells[:MOST_CELLS_SHOWN]) + more
+
+
+def _when(at_s: float, report: Handover) -> str:
+    local = time.localtime(at_s)
+    return time.strftime("%H:%M" if local[:3] == time.localtime(report.at_s)[:3] else "%d %b %H:%M", local)
+
+
+def _span(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"

@@ -1,0 +1,107 @@
+"""Which site file is meant, and where its store, lock and socket are."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from backends.errors import InputError
+from backends.files import read_text
+
+DEMO_SITE = Path(__file__).resolve().parents[1] / "demo" / "site.toml"
+
+
+@dataclass(frozen=True)
+class Home:
+    site: Path
+    folder: Path
+
+    @property
+    def is_demo(self) -> bool:
+        return self.site == DEMO_SITE
+
+    @property
+    def site_key(self) -> str:
+        return _key_of(self.site)
+
+    @property
+    def private(self) -> Path:
+        """For the station's account alone, even when a group may reach the socket."""
+        return self.folder / "private"
+
+    @property
+    def store(self) -> Path:
+        return self.private / "store.duckdb"
+
+    @property
+    def lock(self) -> Path:
+        return self.folder / "station.lock"
+
+    @property
+    def socket(self) -> Path:
+        return self.folder / "station.sock"
+
+    @property
+    def log(self) -> Path:
+        return self.private / "station.log"
+
+    def create(self) -> None:
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.private.mkdir(mode=0o700, exist_ok=True)
+        except OSError as error:
+            remedy = "Use the account that owns this site, or set WATCHFLOOR_HOME to a folder that you can write."
+            raise InputError(self.folder, "", f"the site's folder cannot be made ({error.strerror})", remedy) from None
+
+
+def find_home(site: Path | None = None, *, demo: bool = False) -> Home:
+    """`--site`, else WATCHFLOOR_SITE, else the one that `init` set up, else the demo."""
+    home = locate_home(site, demo=demo)
+    if not home.site.is_file():
+        remedy = "Write one with `watchfloor init`, or use `--demo`."
+        raise InputError(home.site, "", "there is no such site file", remedy)
+    return home
+
+
+def locate_home(site: Path | None = None, *, demo: bool = False) -> Home:
+    """Like `find_home`, but the site file need not exist: a station that is running no longer reads it."""
+    named = DEMO_SITE if demo else site or os.environ.get("WATCHFLOOR_SITE") or _default_site() or DEMO_SITE
+    path = Path(named).expanduser().resolve()
+    if path.is_dir() or not (path.suffix or path.exists()):
+        path /= "site.toml"
+    moved = _moved_home()
+    if path == DEMO_SITE:
+        return Home(path, (moved or _user_folder("state")) / "demo")
+    if moved:
+        return Home(path, moved / "sites" / f"{path.stem}-{_key_of(path)[:10]}")
+    # Beside the site file, so that every account that starts this site meets the same lock.
+    return Home(path, path.with_name(f"{path.name}.state"))
+
+
+def config_folder() -> Path:
+    return _moved_home() or _user_folder("config")
+
+
+def set_default_site(path: Path) -> None:
+    config_folder().mkdir(parents=True, exist_ok=True)
+    (config_folder() / "default-site").write_text(f"{path.resolve()}\n", "utf-8")
+
+
+def _key_of(site: Path) -> str:
+    return hashlib.sha256(os.fsencode(site)).hexdigest()
+
+
+def _default_site() -> str | None:
+    pointer = config_folder() / "default-site"
+    return read_text(pointer).strip() if pointer.exists() else None
+
+
+def _moved_home() -> Path | None:
+    home = os.environ.get("WATCHFLOOR_HOME")
+    return Path(home).expanduser().resolve() if home else None
+
+
+def _user_folder(purpose: str) -> Path:
+    import platformdirs
+
+    return (platformdirs.user_state_path if purpose == "state" else platformdirs.user_config_path)("watchfloor")

@@ -1,0 +1,136 @@
+"""The real station on a simulated copy of a site, in simulated time: for drills, tests and benchmarks."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Self
+
+from agents.dialogue.session import Turn
+from agents.execution.robot_agent import RobotAgent
+from agents.language.meaning import Interpreter
+from agents.llm.models import Models
+from agents.worker import InlineWorker
+from console.protocol.events import CardUpdate, CardView, Event
+from console.protocol.requests import Request, Say
+from console.station.station import Station, StationDependencies
+from console.station.understanding import understanding_for
+from memory.store import Store
+from robots.core.clock import SimulatedClock
+from robots.kind import SIMULATED
+from robots.perception.inference_workers import InlineInference
+from robots.site.model import Alerting, Site
+from robots.skills.person import WAIT
+
+TICK_S = 0.1
+
+
+def simulated_copy(site: Site, *, quiet: bool = True) -> Site:
+    """Every robot becomes a twin with the same skills. A quiet copy has no deliveries and no faults of its own."""
+    robots = {name: replace(robot, driver=SIMULATED, address=None) for name, robot in site.robots.items()}
+    still = replace(site.simulation, deliveries=False, first_fault_s=None, fault_every_s=None)
+    alerts = Alerting(site.alerts.stuck_s, site.alerts.escalate_s)  # a rehearsal calls nobody
+    return replace(site, robots=robots, alerts=alerts, simulation=still if quiet else site.simulation)
+
+
+class SimulatedStation:
+    """One operator at one station. With `unasked`, alerts, incidents and protective actions happen too.
+
+    `reading_s` is the simulated time that reading a camera's picture takes.
+    """
+
+    def __init__(
+        self,
+        site: Site,
+        *,
+        unasked: bool = False,
+        quiet: bool = True,
+        store: Store | None = None,
+        clock: SimulatedClock | None = None,
+        understanding: Interpreter | None = None,
+        models: Models | None = None,
+        operator: str = "drill",
+        reading_s: float = 0.0,
+        stall_s: float = math.inf,
+    ) -> None:
+        site = simulated_copy(site, quiet=quiet)
+        self.clock = clock or SimulatedClock()
+        self.store, self._owns_store = store or Store(), store is None
+        models = models or Models(site)
+        understanding = understanding or understanding_for(site, models)
+        lanes = InlineInference(self.clock, reading_s)
+        dependencies = StationDependencies(
+            self.clock,
+            self.store,
+            models,
+            understanding,
+            lambda post: InlineWorker(),
+            unasked,
+            lanes=lanes,
+            stall_s=stall_s,
+        )
+        self.station = Station(site, dependencies)
+        self.events: list[Event] = []
+        self.card: CardView | None = None
+        self.session = self.station.attach(operator, self._heard)
+        self.station.run_tasks()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.station.close()
+        if self._owns_store:
+            self.store.close()
+
+    def send(self, request: Request) -> None:
+        self.session.send(request)
+        self.station.run_tasks()
+
+    def say(self, text: str, selected: str | None = None) -> Turn:
+        """As if typed into the prompt box, with the present card on the screen."""
+        self.session.last_turn = None
+        self.send(Say(text, selected, self.card.id if self.card else None))
+        return self.session.last_turn or Turn("refusal", getattr(self.events[-1], "text", ""))
+
+    def run(self, seconds: float) -> None:
+        self.run_until(lambda: False, seconds)
+
+    def run_until(self, done: Callable[[], object], most_s: float = 600.0, tick_s: float = TICK_S) -> bool:
+        """Whether it came true in time. Consoles are brought up to date at the end."""
+        self.station.run_tasks()
+        for _ in range(round(most_s / tick_s)):
+            if done():
+                break
+            self.clock.advance(tick_s)
+            self.station.tick()
+            self.station.run_tasks()
+            for session in self.station.sessions:
+                session.publish_card()
+        self.station.publish()
+        return bool(done())
+
+    def settle(self, tick_s: float = TICK_S) -> None:
+        """Run until all work has ended, but for what runs until it is stopped or waits for a person."""
+        agents = self.station.fleet.agents.values()
+
+        def settled() -> bool:
+            return not self.station.manager.runs and not any(_will_end(a) for a in agents if a.jobs)
+
+        self.run_until(lambda: False, tick_s, tick_s)
+        self.run_until(settled, 4 * 3600, tick_s)
+
+    def _heard(self, event: Event) -> None:
+        self.events.append(event)
+        if isinstance(event, CardUpdate):
+            self.card = event.card
+
+
+def _will_end(agent: RobotAgent) -> bool:
+    if step := agent.doing:
+        waits = step.skill.by_person and not (step is agent.ledger.step and step.skill.name == WAIT)
+        return step.forecast.duration_s is not None and not waits
+    earlier = agent.jobs[0].after
+    return earlier is None or earlier.progress != "running"

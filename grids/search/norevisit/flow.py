@@ -1,0 +1,111 @@
+"""The route as flows in an integer program, which settles what is too large to exhaust."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from heapq import heappop, heappush
+from itertools import pairwise
+
+from grids.route import OutOfTime
+from grids.search.astar import BLOCKED
+from grids.search.norevisit.program import Program
+from grids.search.norevisit.task import NoRevisitOutcome, NoRevisitTask, walked
+from grids.search.norevisit.winding import forbid_crossings
+from grids.search.search_grid import SearchGrid, Way
+
+Arc = tuple[int, int]
+
+
+def by_flow(task: NoRevisitTask, known: Way | None, out_of_time: OutOfTime) -> NoRevisitOutcome:
+    below = task.floor.cost(known) if known else math.inf
+    program = Program()
+    steps = _in_order(program, task, below) if task.ends is None else _in_any_order(program, task)
+    if not steps:
+        return NoRevisitOutcome(known, True)
+    solution = program.minimised(below, out_of_time)
+    if solution.chosen is None:
+        return NoRevisitOutcome(known, solution.settled)
+    following = dict(arc for variable, arc in steps.items() if variable in solution.chosen)
+    return NoRevisitOutcome(walked(following, task.points[0]), solution.settled)
+
+
+def _in_order(program: Program, task: NoRevisitTask, below: float) -> dict[int, Arc]:
+    """A flow for each leg, with room for one in each cell. A leg gets only steps that could better what is known."""
+    floor = task.floor
+    legs = [_detours(floor.without(set(task.points) - {goal}), start, goal) for start, goal in pairwise(task.points)]
+    slack = below - sum(min(leg.values(), default=0) for leg in legs)
+    if not all(legs):
+        return {}
+    steps: dict[int, Arc] = {}
+    flows = []
+    for (start, goal), leg in zip(pairwise(task.points), legs, strict=True):
+        least = min(leg.values())
+        arcs = {program.variable(floor.price(*arc)): arc for arc, cost in leg.items() if cost - least < slack}
+        _conserve(program, arcs, start, goal)
+        steps |= arcs
+        flows.append(arcs)
+    forbid_crossings(program, floor, task.points, flows)
+    for entering in _by_cell(steps, 1).values():
+        program.require(entering, (), 0, 1)
+    return steps
+
+
+def _in_any_order(program: Program, task: NoRevisitTask) -> dict[int, Arc]:
+    """One path. A flow along it from the start to each stop rules out loops that are apart from it."""
+    start, *stops = task.points
+    floor = task.floor.without([start])
+    arcs = [(here, there) for here in _costs_from(floor, start) for there in floor.steps_from(here)]
+    if not set(stops) <= {there for _, there in arcs}:
+        return {}
+    steps = {program.variable(floor.price(*arc)): arc for arc in arcs}
+    leaving, entering = _by_cell(steps, 0), _by_cell(steps, 1)
+    program.require(leaving[start], (), 1, 1)
+    for cell, into in entering.items():
+        program.require(into, (), cell in stops, 1)
+        program.require(into, leaving[cell], 0, cell in (task.ends or ()))
+    for stop in stops:
+        flow = {}
+        for step, arc in steps.items():
+            flow[share := program.variable(whole=False)] = arc
+            program.require([step], [share], 0, math.inf)
+        _conserve(program, flow, start, stop)
+    return steps
+
+
+def _conserve(program: Program, arcs: Mapping[int, Arc], source: int, sink: int) -> None:
+    leaving, entering = _by_cell(arcs, 0), _by_cell(arcs, 1)
+    for cell in sorted({source, sink, *leaving, *entering}):
+        net = (cell == source) - (cell == sink)
+        program.require(leaving[cell], entering[cell], net, net)
+
+
+def _by_cell(arcs: Mapping[int, Arc], end: int) -> defaultdict[int, list[int]]:
+    variables = defaultdict(list)
+    for variable, arc in arcs.items():
+        variables[arc[end]].append(variable)
+    return variables
+
+
+def _detours(floor: SearchGrid, start: int, goal: int) -> dict[Arc, int]:
+    """For each step, no more than the cost of the cheapest leg that takes it."""
+    two_way = replace(floor, marks=bytes(mark == BLOCKED for mark in floor.marks))
+    so_far, to_go = _costs_from(floor, start), _costs_from(two_way, goal)
+    return {
+        (here, there): so_far[here] + floor.price(here, there) + to_go[there]
+        for here in so_far.keys() - {goal}
+        for there in floor.steps_from(here)
+        if there in to_go
+    }
+
+
+def _costs_from(floor: SearchGrid, source: int) -> dict[int, int]:
+    costs: dict[int, int] = {}
+    queue = [(0, source)]
+    while queue:
+        cost, here = heappop(queue)
+        if here not in costs:
+            costs[here] = cost
+            for there in floor.steps_from(here):
+                heappush(queue, (cost + floor.price(here, there), there))
+    return costs

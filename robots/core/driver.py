@@ -1,0 +1,62 @@
+"""The seam between the station and one robot, real or simulated."""
+
+from collections.abc import Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
+
+from robots.core.action import Command, Result
+from robots.core.recording import LogRecord
+from robots.core.state import RobotState
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+    from PIL.Image import Image
+
+
+class Driver(Protocol):
+    """No method raises, and none but `close` blocks. `state` and `halt` may be called from any thread at any time."""
+
+    def state(self) -> RobotState:
+        """The newest state that the robot has sent, however old."""
+
+    def drain(self) -> list[LogRecord]:
+        """The log records that have arrived since the last call."""
+
+    def start(self, command: Command) -> Future[Result]:
+        """Send a command, in place of any that still runs. It is never sent twice."""
+
+    def halt(self) -> None:
+        """Cancel the robot's goal and bring it to rest; a drone hovers. Safe to repeat."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Lens:
+    """A pinhole camera's intrinsics, in pixels of the picture that they come with."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+
+@dataclass(frozen=True)
+class Picture:
+    camera: str
+    at_s: float
+    image: "Image"
+    """RGB, and upright."""
+    lens: Lens | None = None
+    depth_m: "NDArray[np.float32] | None" = field(default=None, compare=False)
+    """Along the optical axis, for each pixel of the image; NaN or 0 where it is unknown."""
+
+
+@runtime_checkable
+class Cameras(Protocol):
+    """What a driver adds if its robot has cameras."""
+
+    def pictures(self) -> Mapping[str, Picture]:
+        """The newest of each camera, however old. Asking keeps them coming for a while."""

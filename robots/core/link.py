@@ -1,0 +1,151 @@
+"""The only holder of a driver. It lets a command through only if no stop has come since it was authorised."""
+
+import logging
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass
+from itertools import count
+from typing import TypeVar
+
+from robots.core.action import Command, Result
+from robots.core.clock import Clock
+from robots.core.driver import Cameras, Driver, Picture
+from robots.core.recording import LogRecord
+from robots.core.state import RobotState
+
+REPEAT_S = 0.2
+DISTRUST_S = 3.0
+"""A report of rest may have left the robot before the last command reached it, so it is watched for this long."""
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Given:
+    command: Command
+    at_s: float
+    state: RobotState
+
+
+class Link:
+    """A halt takes no lock, so nothing can make it wait; the order of the assignments keeps it right."""
+
+    def __init__(self, driver: Driver, clock: Clock) -> None:
+        self._driver, self._clock = driver, clock
+        self._counter = count(1)
+        self.stops = 0
+        """Changes with every stop. Work is authorised for one value of it, its permit."""
+        self._released = self._obeyed = 0
+        self._halted_s: float | None = None
+        self._confirmed_s: float | None = None
+        self._repeated_s = 0.0
+        self._latest: Future[Result] | None = None
+        self._repeating = threading.Lock()
+        """Keeps the repeat of an old halt from coming after a newer command."""
+        self._closed = False
+        self._given: Given | None = None
+        self._state = RobotState()
+        self._fault = ""
+
+    @property
+    def held(self) -> bool:
+        return self._released != self.stops
+
+    @property
+    def halting(self) -> bool:
+        """A halt has gone out that the robot has not confirmed."""
+        return self._halted_s != self._confirmed_s
+
+    @property
+    def stopping(self) -> bool:
+        """That halt is a person's stop. Lifting the hold does not make it confirmed."""
+        return self.halting and (self.held or self._obeyed != self.stops)
+
+    @property
+    def in_hand(self) -> Given | None:
+        """The command that has no result yet."""
+        latest = self._latest
+        return self._given if latest is not None and not latest.done() else None
+
+    def state(self) -> RobotState:
+        self._state = self._contained(self._driver.state, self._state)
+        return self._state
+
+    def drain(self) -> list[LogRecord]:
+        return self._contained(self._driver.drain, [])
+
+    def pictures(self) -> Mapping[str, Picture]:
+        """From any thread but the station's loop, since a twin draws them when asked."""
+        return self._contained(self._driver.pictures, {}) if isinstance(self._driver, Cameras) else {}
+
+    def hold(self) -> None:
+        self.stops = next(self._counter)
+
+    def release(self, permit: int) -> None:
+        """Lifts the hold, unless another stop has come since `permit`."""
+        self._released = permit
+
+    def halt(self) -> None:
+        self._latest = self._confirmed_s = None
+        self._halted_s = self._repeated_s = self._clock.now()
+        self._contained(self._driver.halt, None)
+
+    def repeat_halt(self) -> None:
+        """Call often, from any thread. A halt is confirmed by a later report of a robot at rest and with no goal."""
+        stops, halted_s, latest, now_s = self.stops, self._halted_s, self._latest, self._clock.now()
+        if halted_s is None or self._closed:
+            return
+        # A command authorised since the halt, such as a landing, is not to be cut short.
+        working = latest is not None and not latest.done()
+        watched = not working if self.held else latest is None and now_s <= halted_s + DISTRUST_S
+        if not self.halting and not watched:
+            return
+        state = self.state()
+        if state.moving or state.busy:
+            self._confirmed_s = None
+        elif state.connected and state.at_s is not None and state.at_s > halted_s:
+            self._confirmed_s, self._obeyed = halted_s, stops
+        if self.halting and not working and now_s - self._repeated_s >= REPEAT_S - 1e-5:
+            self._repeat_unless_overtaken(latest, now_s)
+
+    def send(self, command: Command, permit: int) -> Future[Result]:
+        if permit != self.stops:
+            return _failed("it was stopped")
+        self._given = Given(command, self._clock.now(), self._state)
+        with self._repeating:
+            self._latest = Future()
+        self._latest = future = self._contained(lambda: self._driver.start(command), _failed("its driver broke"))
+        if permit != self.stops:  # a stop came from another thread while the command was going out
+            self.halt()
+        return future
+
+    def close(self) -> None:
+        self._closed = True
+        self._contained(self._driver.close, None)
+
+    def _repeat_unless_overtaken(self, latest: Future[Result] | None, now_s: float) -> None:
+        if not self._repeating.acquire(blocking=False):
+            return
+        try:
+            if self._latest is latest:
+                self._repeated_s = now_s
+                self._contained(self._driver.halt, None)
+        finally:
+            self._repeating.release()
+
+    def _contained(self, call: Callable[[], T], otherwise: T) -> T:
+        """A faulty driver costs its own robot, whose state then ages into unknown, and never another's stop."""
+        try:
+            return call()
+        except Exception as error:
+            if repr(error) != self._fault:
+                self._fault = repr(error)
+                log.exception("a driver failed")
+            return otherwise
+
+
+def _failed(reason: str) -> Future[Result]:
+    future: Future[Result] = Future()
+    future.set_result(Result(False, reason))
+    return future

@@ -1,0 +1,65 @@
+"""What is known of a robot, and since when."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from grids.grid import Cell
+from robots.core.workspace import Survey
+
+KEYBOARD, GESTURE, AUTONOMOUS = "keyboard", "gesture", "autonomous"
+SLOWING, WAITING = "slowing", "waiting"
+MODES = (KEYBOARD, GESTURE, AUTONOMOUS)
+
+
+@dataclass(frozen=True)
+class RobotState:
+    at_s: float | None = None
+    """When the station last heard from the robot, by the station's clock; None if it never has."""
+    connected: bool = False
+    battery: float | None = None
+    """Percent."""
+    posture: str | None = None
+    position: tuple[float, float] | None = None
+    """(row, column) on the zone's map; whole numbers are the centres of cells."""
+    heading_deg: float = 0.0
+    """0 points along a row to the right of the map, 90 to its top."""
+    height_m: float = 0.0
+    moving: bool = False
+    busy: bool = False
+    """The robot is pursuing a goal, even if it stands still."""
+    carrying: int = 0
+    charging: bool = False
+    trouble: str = ""
+    """The robot's call for help, in its own words, for as long as it needs help."""
+    gave_up: bool = False
+    """It gave up a goal, whoever sent that, and will call for help until another one works."""
+    mode: str = AUTONOMOUS
+    link_problem: str = ""
+    """Why the robot is not connected, with the remedy, if its driver knows."""
+    giving_way: str = ""
+    """`SLOWING` or `WAITING`, while a person is in its way."""
+    survey: Survey | None = field(default=None, compare=False, repr=False)
+    """Of the workspace that it shares with others, if it has one."""
+
+    @property
+    def cell(self) -> Cell | None:
+        return None if self.position is None else nearest_cell(self.position)
+
+    def changed(self, **changes: Any) -> Self:
+        """`dataclasses.replace` at a tenth of its cost, for what runs for every robot in every tick."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), **changes)
+        if len(vars(copy)) != len(vars(self)):
+            raise TypeError(f"a robot's state has no {', '.join(changes.keys() - vars(self).keys())}")
+        return copy
+
+    def age_s(self, now_s: float) -> float:
+        return math.inf if self.at_s is None else max(0.0, now_s - self.at_s)
+
+    def is_fresh(self, now_s: float, stale_s: float) -> bool:
+        return self.connected and self.age_s(now_s) <= stale_s
+
+
+def nearest_cell(position: tuple[float, float]) -> Cell:
+    return math.floor(position[0] + 0.5), math.floor(position[1] + 0.5)

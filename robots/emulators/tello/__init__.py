@@ -1,0 +1,1 @@
+"""A DJI Tello on loopback."""

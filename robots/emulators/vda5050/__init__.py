@@ -1,0 +1,1 @@
+"""A VDA 5050 vehicle on a real MQTT broker."""

@@ -1,0 +1,126 @@
+"""A live station's lanes. Each is a process of low priority, since loading a model holds the GIL for seconds."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any, TypeVar, cast
+
+from backends.vision.detection import VisionUnavailable
+from robots.perception.inference_workers import Prepare
+
+T = TypeVar("T")
+NICENESS = 10
+LONGEST_JOB_S = 60.0
+
+
+class InferenceProcesses:
+    def __init__(self) -> None:
+        self._lanes: dict[str, _Lane] = {}
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def submit(self, lane: str, prepare: Prepare[T]) -> Future[T | None]:
+        future: Future[T | None] = Future()
+        with self._lock:
+            if self._closed:
+                future.set_exception(VisionUnavailable("The station has shut down."))
+                return future
+            if lane not in self._lanes:
+                self._lanes[lane] = _Lane(lane)
+            self._lanes[lane].jobs.put((prepare, future))
+        return future
+
+    def run(self, lane: str, work: Callable[[], T]) -> T:
+        return cast("T", self.submit(lane, lambda: work).result())
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for lane in self._lanes.values():
+                lane.close()
+
+
+class _Lane:
+    """Its process starts with its first job, and again after a crash."""
+
+    def __init__(self, name: str) -> None:
+        self.jobs: SimpleQueue[tuple[Prepare[Any], Future[Any]] | None] = SimpleQueue()
+        self._name = name
+        self._child: subprocess.Popen[bytes] | None = None
+        self._closed = False
+        threading.Thread(target=self._serve, name=f"{name} lane", daemon=True).start()
+
+    def close(self) -> None:
+        self._closed = True
+        self.jobs.put(None)
+        if child := self._child:
+            child.kill()
+
+    def _serve(self) -> None:
+        for prepare, future in iter(self.jobs.get, None):
+            try:
+                work = None if self._closed else prepare()
+                future.set_result(self._ask(work) if work else None)
+            except Exception as error:  # noqa: BLE001 - raised again wherever the result is read
+                future.set_exception(error)
+        self._end_child()
+
+    def _ask(self, work: Callable[[], Any]) -> Any:
+        question = pickle.dumps(work, pickle.HIGHEST_PROTOCOL)
+        child = self._child = self._child or subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        assert child.stdin is not None
+        assert child.stdout is not None
+        watchdog = threading.Timer(LONGEST_JOB_S, child.kill)
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            child.stdin.write(question)
+            child.stdin.flush()
+            result, error = pickle.load(child.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self._end_child()
+            raise VisionUnavailable(f"The process of the {self._name} crashed or hung. Try again.") from None
+        finally:
+            watchdog.cancel()
+        if error:
+            raise error
+        return result
+
+    def _end_child(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            with suppress(OSError), child:
+                child.kill()
+
+
+def _serve_jobs() -> None:
+    """Until the station closes the pipe, as it also does by dying."""
+    os.nice(NICENESS)
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # native libraries print there
+    with suppress(EOFError):
+        while True:
+            work = pickle.load(sys.stdin.buffer)
+            try:
+                answer = pickle.dumps((work(), None))
+            except Exception as error:  # noqa: BLE001 - raised again in the station
+                known = error if isinstance(error, VisionUnavailable) else RuntimeError(repr(error))
+                answer = pickle.dumps((None, known))
+            answers.write(answer)
+            answers.flush()
+
+
+if __name__ == "__main__":
+    _serve_jobs()

@@ -1,0 +1,95 @@
+"""The skill of following a person: what its card says, and the tree that runs it."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from backends.vision.detection import PERSON, VisionUnavailable
+from backends.vision.models import locate
+from robots.core.action import Args, Command
+from robots.core.message import Message, msg
+from robots.perception.tracking.things import Thing, thing_named
+from robots.site.model import Robot
+from robots.skills.arguments import Unfit
+from robots.skills.skill import Forecast, Scene, Step
+
+if TYPE_CHECKING:
+    from py_trees.behaviour import Behaviour
+
+    from robots.trees.rig import Rig
+
+COMMAND = "track_person"
+IN_VIEW_DEG = 10.0
+"""How far inside the picture's edge the way ahead must lie."""
+
+
+def forecast_tracking(scene: Scene, args: Args) -> Forecast:
+    robot, description = scene.robot, args["holding"]
+    watched = msg("while you press a key every {seconds:g} s", seconds=robot.limits.idle_s)
+    if _tracks_by_itself(robot):
+        return Forecast((Command(COMMAND, args, "look for the person"),), scene.state, None, notes=(watched,))
+    if abs(robot.camera.yaw_deg) > robot.camera.fov_deg / 2 - IN_VIEW_DEG:
+        raise Unfit(msg("The camera of {robot} does not look ahead. Name one that does.", robot=robot.id))
+    try:
+        thing = _thing(robot, description)
+    except VisionUnavailable as unavailable:
+        blind = msg("No person detector is set up, so it will find nobody and stay where it is.")
+        if not robot.simulated:
+            raise Unfit(msg("It cannot follow anyone. {reason}", reason=str(unavailable))) from None
+        return Forecast((), scene.state, None, warnings=(blind, msg("{reason}", reason=str(unavailable))))
+    keeps = msg(
+        "{meters:g} m behind, at up to {speed:g} m/s", meters=robot.vision.follow_m, speed=robot.limits.speed_m_s
+    )
+    return Forecast(
+        (),
+        scene.state,
+        None,
+        notes=(msg("the nearest who fits"), keeps, watched),
+        warnings=tuple(_doubts(scene, description, thing)),
+    )
+
+
+def tracking_tree(step: Step, rig: Rig) -> Behaviour:
+    from robots.perception.tracking.follow import Follow
+    from robots.trees.leaves import Send
+
+    if step.forecast.commands:
+        return Send(step.forecast.commands[0], rig)
+    description, thing = step.action.args["holding"], Thing(())
+    with suppress(VisionUnavailable):  # the behaviour meets it again, and says so
+        thing = _thing(rig.scene().robot, description)
+    return Follow(step.action, thing.labels, rig)
+
+
+def _tracks_by_itself(robot: Robot) -> bool:
+    """As a plugin's robot does, unless it asks for the station's tracker."""
+    if robot.simulated:
+        return COMMAND in robot.kind.twin_commands
+    return not robot.kind.drivers[robot.driver].follows_by_sight
+
+
+def _thing(robot: Robot, description: str) -> Thing:
+    labels = locate(robot.vision.detector).labels
+    if PERSON not in labels:
+        raise VisionUnavailable("The detector has no class “person”. Name another in `[vision] detector`.")
+    return thing_named(description, labels)
+
+
+def _doubts(scene: Scene, description: str, thing: Thing) -> list[Message]:
+    doubts = []
+    if not thing.labels:
+        doubts.append(
+            msg(
+                "The detector does not know “{thing}”. If a language model is in use, it chooses among the people in "
+                "view by their colours and places. If not, nobody will be found.",
+                thing=description,
+            )
+        )
+    elif thing.unchecked:
+        doubts.append(
+            msg("It looks for any {label}, and cannot check “{words}”.", label=thing.labels[0], words=thing.unchecked)
+        )
+    if scene.state.position is None:
+        doubts.append(msg("Its position is unknown, so the way has not been checked for obstacles."))
+    return doubts
