@@ -33,7 +33,6 @@ class Floor:
         self.shift = SimulatedStation(replace(site, robots=robots), store=store)
         self.health, self.silent, self.onsets = self.shift.station.health, set[str](), 0
         self.robots, self._report = list(robots), RobotState()
-        self.health.on_raised.clear()
         for robot, twin in self.shift.station.world.twins.items():
             twin.state = partial(self._state, robot)  # type: ignore[method-assign]
 

@@ -10,11 +10,11 @@ from importlib.util import find_spec
 from random import Random
 from statistics import median
 
-from benchmarks.barn import FORKLIFT, Due, barn
 from benchmarks.report import figure
 from console.station.simulated import SimulatedStation
 from robots.sim.mast import MastTwin
 from robots.site.model import pile_name
+from tests.support.barn import FORKLIFT, Due, barn
 
 STARTS, WITHIN_M = 30, 0.02
 READING_S = 0.3

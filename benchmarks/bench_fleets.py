@@ -5,8 +5,8 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import repeat
 
 from agents.safety.envelope import Teamwork
-from benchmarks.fleet_runs import Outcome, run_fleet
 from benchmarks.report import figure
+from tests.support.fleet_runs import Outcome, run_fleet
 
 SIZES, SEEDS = (2, 3, 5, 8, 50), 24
 SETTINGS = {

@@ -6,9 +6,9 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.kills import kill_repeatedly
 from benchmarks.report import figure
 from console.protocol.home import Home
+from tests.support.kills import kill_repeatedly
 
 KILLS, CONTROL_KILLS, SEED = 200, 5, 7
 

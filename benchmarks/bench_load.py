@@ -19,12 +19,12 @@ from typing import Any
 
 from benchmarks.busy_floor import ROBOTS, write_site
 from benchmarks.report import figure, percentile
-from benchmarks.terminal import PATIENCE_S, Terminal, cpu_s, on_a_terminal, resident_mb, running
 from console.protocol.client import Client
 from console.protocol.errors import NoStation
 from console.protocol.events import CardUpdate, Event, FleetUpdate
 from console.protocol.home import Home, find_home
 from console.protocol.requests import Confirm, Resume
+from tests.support.terminal import PATIENCE_S, Terminal, cpu_s, on_a_terminal, resident_mb, running
 
 ROUNDS, KEYS_A_ROUND, STOPS_A_ROUND = 8, 40, 13
 DRIVING = 150

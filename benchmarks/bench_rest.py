@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.bench_load import EMPTY_APP, STOP_KEY
 from benchmarks.report import figure
-from benchmarks.terminal import Terminal, cpu_s, on_a_terminal
+from tests.support.terminal import Terminal, cpu_s, on_a_terminal
 
 SETTLE_S = 20.0
 

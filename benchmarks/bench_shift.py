@@ -10,13 +10,13 @@ from pathlib import Path
 from agents.alerts.lifecycle import HELP, LINK
 from benchmarks.busy_floor import Disturbance, write_site
 from benchmarks.report import figure
-from benchmarks.terminal import resident_mb
 from console.protocol.events import FleetUpdate
 from console.protocol.requests import Acknowledge, Confirm, MarkStep
 from console.station.simulated import SimulatedStation
 from memory.store import Store
 from robots.sim import world
 from robots.site.load import load_site
+from tests.support.terminal import resident_mb
 
 HOURS, STEP_S = 8, 10.0
 FAULT_EVERY_S, LOOK_EVERY_S = 60.0, 30.0
@@ -57,7 +57,7 @@ class Shift:
     def _look(self) -> None:
         rehearsal = self.rehearsal
         rehearsal.events.clear()
-        rehearsal.station.publish()
+        rehearsal.consoles.publish()
         fleet = next(event for event in rehearsal.events if isinstance(event, FleetUpdate))
         self._shown |= {(a.robot, a.id): a.count for a in fleet.alerts if a.topic in (HELP, LINK)}
         if new := [alert.id for alert in fleet.alerts if alert.unanswered]:

@@ -15,9 +15,9 @@ from pathlib import Path
 from random import Random
 
 from benchmarks.crossings import SCENARIOS, play
-from benchmarks.hall import MIDDLE, hall
 from benchmarks.report import figure, percentile
-from benchmarks.terminal import Terminal, on_a_terminal
+from tests.support.hall import MIDDLE, hall
+from tests.support.terminal import Terminal, on_a_terminal
 
 ROUNDS, CROSSINGS = 30, range(8000, 8050)
 STOP_KEY = "\x18"

@@ -18,16 +18,16 @@ from backends.speech.models import fetch_model
 from backends.speech.sound import Sound
 from backends.speech.transcriber import WhisperTranscriber
 from benchmarks.report import figure, percentile
-from benchmarks.synthesis import TEST_MODEL, VOICES, noises, piper, spoken, with_noise
 from console.protocol.events import Doubted
 from console.protocol.home import DEMO_SITE
 from console.protocol.requests import Say
+from console.station.handlers.transcripts import hotwords
 from console.station.simulated import SimulatedStation
-from console.station.transcripts import hotwords
 from console.station.understanding import understanding_for
 from robots.core.action import Action
 from robots.site.load import load_site
 from robots.site.model import Site
+from tests.support.synthesis import TEST_MODEL, VOICES, noises, piper, spoken, with_noise
 
 COMMANDS = Path(__file__).parent / "data" / "spoken.tsv"
 TARGET_S, TARGET_SHARE = 1.5, 0.9

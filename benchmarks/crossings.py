@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from random import Random
 from typing import Literal
 
-from benchmarks.hall import MIDDLE
 from console.station.simulated import SimulatedStation
 from robots.sim.figures import BLUE, Colour, figure, under_umbrella
 from robots.sim.people import Looks
 from robots.site.model import Site
+from tests.support.hall import MIDDLE
 
 SHIRTS = (BLUE, (200, 60, 50), (60, 150, 70), (230, 200, 60), (225, 225, 225))
 READING_S, STEP_S = 0.3, 0.1

@@ -149,7 +149,7 @@ def cli(capsys):
 @pytest.fixture
 def rehearse(site):
     """Makes watched rehearsals, of the demo unless another site is given, and closes them afterwards."""
-    from tests.rehearsing import Watched
+    from tests.support.watched_station import Watched
 
     with ExitStack() as stack:
         yield lambda other=None, **options: stack.enter_context(Watched(other or site, **options))
@@ -178,10 +178,10 @@ def site_file(tmp_path):
 
 @pytest.fixture
 def rail_file(tmp_path, monkeypatch):
-    """Installs the plugin `tests.pegboard`, and writes a site of three cranes, with pegs at these places."""
+    """Installs the plugin `tests.support.pegboard`, and writes a site of three cranes, with pegs at these places."""
     (info := tmp_path / "pegboard-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: pegboard\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[watchfloor.kinds]\ncrane = tests.pegboard:KIND\n")
+    (info / "entry_points.txt").write_text("[watchfloor.kinds]\ncrane = tests.support.pegboard:KIND\n")
     monkeypatch.syspath_prepend(tmp_path)
 
     def write(pegs=None, more=""):

@@ -1,7 +1,7 @@
 """Watches every robot: keeps its last minute of logs, and raises and clears its alerts."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from agents.alerts.conditions import AlertConditions
@@ -31,10 +31,6 @@ class HealthMonitor:
             AlertJournal(journal_writer, clock),
         )
         self.board.on_change = self.record.changed
-        self.on_raised: list[Callable[[Alert], None]] = []
-        """Told when a robot in service gets a condition, and of one that it brings along from before."""
-        self.on_error: list[Callable[[str], None]] = []
-        """Told of a robot that has just logged an error."""
         self.arrived: dict[str, list[LogRecord]] = {}
         """By robot, the lines that came in the last tick."""
         self._logs: dict[str, deque[_Kept]] = {r: deque(maxlen=CAPTURE_RECORDS) for r in fleet.agents}
@@ -59,7 +55,8 @@ class HealthMonitor:
         self.board.acknowledge([alert], operator)
         self.record.write()
 
-    def tick(self) -> None:
+    def tick(self) -> list[Alert]:
+        """Return the alerts that are news: new conditions of robots in service, and those brought along from before."""
         now_s, flood = self._clock.now(), self.board.flood
         news: list[Alert] = []
         self.arrived = {}
@@ -70,9 +67,7 @@ class HealthMonitor:
         if self.board.flood != flood:
             self.record.add(Entry(now_s, "note", STATION, f"an alert flood {'ended' if flood else 'began'}"))
         self.record.write()
-        for alert in self._one_a_zone(news) if news and self.board.flood else news:
-            for listener in self.on_raised:
-                listener(alert)
+        return list(self._one_a_zone(news)) if news and self.board.flood else news
 
     def _one_a_zone(self, news: list[Alert]) -> Iterator[Alert]:
         """The silent robots of a zone share a fate, so one incident speaks for them all."""
@@ -91,9 +86,6 @@ class HealthMonitor:
         logs += [(now_s, r.at_s, int(r.level), r.source, r.message, r.values) for r in new]
         if new:
             self.arrived[agent.robot.id] = new
-        if any(record.level >= Level.ERROR for record in new):
-            for listener in self.on_error:
-                listener(agent.robot.id)
         # A silent robot's last words are all that there is to diagnose it by.
         while logs and logs[0][0] < now_s - CAPTURE_S and not self.board.active(agent.robot.id, LINK):
             logs.popleft()

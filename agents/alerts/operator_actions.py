@@ -6,6 +6,7 @@ from agents.alerts.board import OutOfService
 from agents.alerts.health_monitor import HealthMonitor
 from agents.alerts.lifecycle import HAZARD, LEAST_SHELF_MINUTES, MOST_SHELF_MINUTES, Alert, Shelf
 from agents.execution.fleet import Fleet
+from agents.execution.work import Work
 from agents.safety.proposals import Proposals
 from memory.journal import Entry
 from robots.core.clock import Clock
@@ -23,7 +24,7 @@ class AlertActionRefused(Exception):
 class AlertActions:
     """Only the station's loop calls it. What it returns is a line for every console."""
 
-    def __init__(self, health: HealthMonitor, fleet: Fleet, proposals: Proposals, clock: Clock) -> None:
+    def __init__(self, health: HealthMonitor, fleet: Fleet, proposals: Proposals[Work], clock: Clock) -> None:
         self._board, self._record = health.board, health.record
         self._fleet, self._proposals, self._clock = fleet, proposals, clock
         for outage in self._board.out_of_service():

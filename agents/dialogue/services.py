@@ -1,12 +1,13 @@
 """What every desk at a station shares."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol
 
 from agents.alerts.lifecycle import Alert
 from agents.dispatch.progress import GoalProgress
 from agents.execution.fleet import Fleet
+from agents.execution.work import Work
 from agents.incidents.subjects import FollowUpReader
 from agents.journal_writer import JournalWriter
 from agents.language.meaning import Interpreter
@@ -28,15 +29,13 @@ class DialogueServices:
     site: Site
     clock: Clock
     fleet: Fleet
-    proposals: Proposals
+    proposals: Proposals[Work]
     journal_writer: JournalWriter
     understanding: Interpreter
     worker: Worker
     follow_ups: FollowUpSource
     alerts: Callable[[], tuple[Alert, ...]]
     shift: Callable[[], Sequence[Entry]]
-    on_person_step: list[Callable[[str, str], None]] = field(default_factory=list)
-    """Told the robot and the skill of each step that a person marks as done."""
     goals: Callable[[], tuple[GoalProgress, ...]] = tuple
     """Any thread may call it."""
 
@@ -65,8 +64,6 @@ class DialogueServices:
         step = waiting[robot]
         self.journal_writer.write("note", operator, f"{step.title}: marked {'done' if done else 'failed'}", robot)
         self.fleet.agents[robot].mark(done=done)
-        for listener in self.on_person_step if done else ():
-            listener(robot, step.skill.name)
         if done:
             return msg("{robot}: marked as done: {step}.", robot=robot, step=step.title)
         return msg("{robot}: marked as failed: {step}.", robot=robot, step=step.title)

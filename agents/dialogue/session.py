@@ -11,6 +11,7 @@ from typing import Any
 from agents.dialogue.cards import Cards
 from agents.dialogue.route_repair import FaultyOrder, faulty_order
 from agents.dialogue.services import DialogueServices
+from agents.dispatch.drafting import draft
 from agents.execution.work import Work
 from agents.incidents.subjects import FollowUpReader, FollowUpReply
 from agents.language import meaning as meant
@@ -20,7 +21,7 @@ from agents.safety.card_text import proposal_text
 from agents.safety.envelope import Goal
 from agents.safety.gate import Confirmation, Denial
 from agents.safety.presence import Presence
-from agents.safety.proposal import Draft, Intent, NothingToDo, Proposal, Snapshot, draft
+from agents.safety.proposal import Draft, Intent, NothingToDo, Proposal, Snapshot
 from agents.safety.proposals import Changed
 from robots.core.action import Action
 from robots.core.message import Message, msg

@@ -4,6 +4,7 @@ from random import Random
 
 from agents.execution.fleet import Fleet
 from agents.execution.robot_agent import RobotAgent
+from agents.execution.work import Work
 from agents.safety.proposal import Intent
 from agents.safety.proposals import Proposals
 from robots.core.action import Action
@@ -18,7 +19,7 @@ RECHARGE_BELOW, RECHARGED = 35.0, 90.0
 
 
 class DemoOrders:
-    def __init__(self, fleet: Fleet, proposals: Proposals, seed: int) -> None:
+    def __init__(self, fleet: Fleet, proposals: Proposals[Work], seed: int) -> None:
         self._fleet, self._proposals, self._random = fleet, proposals, Random(seed)
         self._agents = [a for a in fleet.agents.values() if a.robot.simulated and "deliver" in a.robot.skills]
         self._due_s: dict[str, float] = {}

@@ -5,21 +5,21 @@ Either is outside what was confirmed, so it needs a new yes.
 
 from collections.abc import Callable
 
+from agents.dispatch.drafting import draft
 from agents.execution.fleet import Fleet
 from agents.execution.work import Job, Work
 from agents.journal_writer import STATION
-from agents.safety.proposal import Intent, Proposal, draft
+from agents.safety.proposal import Intent, Proposal
 from agents.safety.proposals import Proposals
 from robots.core.action import Action
 from robots.skills.check import Refusal
 
 
 class Detours:
-    def __init__(self, fleet: Fleet, proposals: Proposals, tell: Callable[[str], None]) -> None:
+    def __init__(self, fleet: Fleet, proposals: Proposals[Work], tell: Callable[[str], None]) -> None:
         self._fleet, self._proposals, self._tell = fleet, proposals, tell
-        fleet.on_finished.append(self._finished)
 
-    def _finished(self, work: Work) -> None:
+    def work_finished(self, work: Work) -> None:
         for job in work.jobs:
             if job.suggestion and job.progress == "failed":
                 self._ask(job, job.suggestion)

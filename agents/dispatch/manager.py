@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from agents.dispatch.drafting import draft
 from agents.dispatch.goals.estimates import Distances
 from agents.dispatch.goals.member import Crew
 from agents.dispatch.goals.run import GoalRun
@@ -14,7 +15,7 @@ from agents.execution.fleet import Fleet
 from agents.execution.work import Work
 from agents.journal_writer import STATION
 from agents.safety.envelope import Envelope, Goal, Teamwork, WorkcellEnvelope
-from agents.safety.proposal import Intent, Proposal, draft
+from agents.safety.proposal import Intent, Proposal
 from agents.safety.proposals import Proposals
 from agents.trace import Tracer
 from agents.traffic.controller import Traffic
@@ -30,7 +31,14 @@ Tell = Callable[[str, Message, str], None]
 
 class Manager:
     def __init__(
-        self, fleet: Fleet, proposals: Proposals, pool: Pool, worker: Worker, clock: Clock, trace: Tracer, tell: Tell
+        self,
+        fleet: Fleet,
+        proposals: Proposals[Work],
+        pool: Pool,
+        worker: Worker,
+        clock: Clock,
+        trace: Tracer,
+        tell: Tell,
     ) -> None:
         self._fleet, self._proposals, self.pool, self._worker = fleet, proposals, pool, worker
         self._clock, self._trace, self._tell = clock, trace, tell
@@ -41,8 +49,6 @@ class Manager:
         self.last: AnyRun | None = None
         self.ended: dict[str, AnyRun] = {}
         """By zone, until its next goal begins."""
-        fleet.on_started.append(self._start)
-        fleet.on_cancel_all.append(self.cancel)
 
     def tick(self) -> None:
         for run in list(self.runs) if self._fleet.ready else ():
@@ -68,7 +74,7 @@ class Manager:
             run.work.outcome = "cancelled"
             self._close(run)
 
-    def _start(self, work: Work) -> None:
+    def work_started(self, work: Work) -> None:
         proposal = work.authorisation.proposal
         if (envelope := proposal.envelope) is None:
             return

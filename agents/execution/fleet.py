@@ -2,12 +2,13 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import groupby
 
 from agents.execution.carryover import roster_of, starting_holds, unanswered_damage
 from agents.execution.keep_outs import KeepOuts
+from agents.execution.observer import FleetObserver
 from agents.execution.robot_agent import STOPPED, RobotAgent
 from agents.execution.stock import StockBook
 from agents.execution.work import Job, Work
@@ -21,7 +22,6 @@ from robots.core.link import Link
 from robots.core.message import Message, msg
 from robots.perception.inference_workers import InferenceWorkers
 from robots.site.model import Site
-from robots.skills.skill import Step
 
 log = logging.getLogger(__name__)
 
@@ -34,10 +34,11 @@ class Fleet:
         journal_writer: JournalWriter,
         clock: Clock,
         loop_clock: LoopClock,
+        observer: FleetObserver,
         lanes: InferenceWorkers | None = None,
     ) -> None:
-        self._site, self._journal_writer = site, journal_writer
-        self.stock_book = StockBook(site, journal_writer)
+        self._site, self._journal_writer, self._observer = site, journal_writer, observer
+        self.stock_book = StockBook(site, journal_writer, observer)
         self.stock = self.stock_book.bales
         self.keep_outs = KeepOuts(site, journal_writer)
         self.agents = {
@@ -48,16 +49,12 @@ class Fleet:
                 self.keep_outs,
                 journal_writer,
                 loop_clock,
-                self._sent,
+                observer,
                 lanes,
             )
             for name, robot in site.robots.items()
         }
         self.running: list[Work] = []
-        self.on_dispatch: list[Callable[[Step], None]] = []
-        self.on_started: list[Callable[[Work], None]] = []
-        self.on_finished: list[Callable[[Work], None]] = []
-        self.on_cancel_all: list[Callable[[Message], None]] = []
         self.unfinished_goals: dict[str, Goal] = {}
         """By zone: the tasks that its last goal left undone."""
         self.ready = True
@@ -170,8 +167,6 @@ class Fleet:
         self._sweep()
 
     def cancel_all(self, reason: Message) -> None:
-        for listener in self.on_cancel_all:
-            listener(reason)
         with self._journal_writer.gathering():
             for agent in self.agents.values():
                 agent.leave(reason)
@@ -207,8 +202,7 @@ class Fleet:
                 self._journal_writer.write_soon("ended", STATION, work.progress, ref=work.authorisation.proposal.id)
         for work in ended:
             self.running.remove(work)
-            for listener in self.on_finished:
-                listener(work)
+            self._observer.work_finished(work)
 
     def _share_out(self, work: Work) -> Work:
         together = work.authorisation.proposal.intent.together
@@ -220,8 +214,7 @@ class Fleet:
             work.jobs.append(job)
             self.agents[robot].jobs.append(job)
         self.running.append(work)
-        for listener in self.on_started:
-            listener(work)
+        self._observer.work_started(work)
         return work
 
     def _cancel_stray_goals(self) -> None:
@@ -231,7 +224,3 @@ class Fleet:
             if (agent := self.agents[robot]).link.state().busy and not agent.jobs:
                 agent.link.halt()
                 self._journal_writer.write("note", STATION, "cancelled a goal from before the start", robot)
-
-    def _sent(self, step: Step) -> None:
-        for listener in self.on_dispatch:
-            listener(step)

@@ -13,15 +13,19 @@ from robots.skills.skill import Step
 class MissionProgress:
     """Only the station's loop calls it."""
 
-    def __init__(self, robot: Robot, journal_writer: JournalWriter) -> None:
-        self._robot, self._journal_writer = robot, journal_writer
+    def __init__(
+        self,
+        robot: Robot,
+        journal_writer: JournalWriter,
+        on_step: Callable[[Step], None],
+        tell: Callable[[str, Message], None],
+    ) -> None:
+        self._robot, self._journal_writer, self._on_step, self._tell = robot, journal_writer, on_step, tell
         self.step: Step | None = None
         """The inner step that has been dispatched and has no result yet."""
         self.running = False
         self.place: Action | None = None
         """The order that would take its mission up where it is, or was left."""
-        self.on_told: list[Callable[[str, Message], None]] = []
-        self.on_step: list[Callable[[Step], None]] = []
         self._ref, self._by, self._count = "", "", 0
 
     @property
@@ -70,8 +74,7 @@ class MissionProgress:
         if not self._journal_writer.write("dispatched", self._by, step.title, action.robot, ref, **detail):
             return UNWRITABLE
         self.step = step
-        for listener in self.on_step:
-            listener(step)
+        self._on_step(step)
         return None
 
     def end(self, failure: Message | None) -> None:
@@ -83,8 +86,7 @@ class MissionProgress:
 
     def tell(self, kind: str, line: Message) -> None:
         self._journal_writer.write("note", STATION, line, self._robot.id, self._ref)
-        for listener in self.on_told:
-            listener(kind, msg("{robot}: {title}", robot=self._robot.id, title=line))
+        self._tell(kind, msg("{robot}: {title}", robot=self._robot.id, title=line))
 
     def _result(self, outcome: str, reason: Message | None) -> None:
         if step := self.step:

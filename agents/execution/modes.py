@@ -1,11 +1,10 @@
 """One robot's control mode: who may steer it, under which yes and for how long, and the tree that obeys gestures."""
 
-from collections.abc import Callable
 from typing import Protocol
 
 from py_trees.common import Status
 
-from agents.execution.steering import GRIP_S, Stick, velocity
+from agents.execution.observer import FleetObserver
 from agents.journal_writer import STATION, UNWRITABLE, JournalWriter
 from agents.safety.gate import Authorisation
 from agents.safety.presence import CONSOLE_LEFT
@@ -17,6 +16,10 @@ from robots.perception.camera_feed import CameraFeed
 from robots.perception.gestures.tree import GestureTree
 from robots.site.model import Robot
 from robots.skills.skill import Scene
+from robots.skills.steering import Stick, velocity
+
+GRIP_S = 2.0
+"""For this long after its last key, a console keeps a robot from other consoles that go by the same name."""
 
 
 class Steered(Protocol):
@@ -32,13 +35,10 @@ class Steered(Protocol):
 class ControlMode:
     """It is the `Reins` of its gesture tree. Only the station's loop calls it."""
 
-    def __init__(self, agent: Steered, journal_writer: JournalWriter) -> None:
-        self._agent, self._journal_writer = agent, journal_writer
+    def __init__(self, agent: Steered, journal_writer: JournalWriter, observer: FleetObserver) -> None:
+        self._agent, self._journal_writer, self._observer = agent, journal_writer, observer
         self.permit = 0
         self.tree: GestureTree | None = None
-        self.on_rest: list[Callable[[Action, Message, Authorisation], object]] = []
-        """Told of a gesture to land or sit, with the yes for the mode."""
-        self.on_told: list[Callable[[str, Message, str], None]] = []
         self._name = AUTONOMOUS
         self._yes: Authorisation | None = None
         self._grip = 0, 0.0
@@ -119,8 +119,7 @@ class ControlMode:
         self._agent.link.halt()
 
     def rest(self, skill: str, why: Message) -> None:
-        for listener in self.on_rest:
-            listener(Action(self._agent.robot.id, skill), why, self._confirmed)
+        self._observer.rest_requested(Action(self._agent.robot.id, skill), why, self._confirmed)
 
     def note(self, line: Message) -> None:
         self._journal_writer.write_soon(
@@ -131,8 +130,7 @@ class ControlMode:
         self.tell("failure", msg("{robot} cannot obey gestures. {reason}", robot=self._agent.robot.id, reason=line))
 
     def tell(self, kind: str, line: Message) -> None:
-        for listener in self.on_told:
-            listener(kind, line, self._confirmed.proposal.intent.language)
+        self._observer.tell(kind, line, self._confirmed.proposal.intent.language)
 
     def _why_over(self) -> Message | None:
         presence, idle_s = self._confirmed.presence, self._agent.robot.limits.idle_s

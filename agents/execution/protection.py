@@ -3,6 +3,7 @@
 import math
 
 from agents.execution.fleet import Fleet
+from agents.execution.work import Work
 from agents.journal_writer import STATION
 from agents.safety.proposal import Intent
 from agents.safety.proposals import Proposals
@@ -13,7 +14,7 @@ AGAIN_S = 5.0
 
 
 class Protection:
-    def __init__(self, fleet: Fleet, proposals: Proposals) -> None:
+    def __init__(self, fleet: Fleet, proposals: Proposals[Work]) -> None:
         self._fleet, self._proposals = fleet, proposals
         self._skills = {
             name: skill

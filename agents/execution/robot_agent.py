@@ -1,7 +1,6 @@
 """One robot's agent: its queue of jobs, and the tree that runs the first of them."""
 
 from collections import deque
-from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 
@@ -12,6 +11,7 @@ from py_trees.composites import Sequence
 from agents.execution.keep_outs import KeepOuts
 from agents.execution.mission_progress import MissionProgress
 from agents.execution.modes import ControlMode
+from agents.execution.observer import FleetObserver
 from agents.execution.stock import StockBook
 from agents.execution.vigilance import Vigilance
 from agents.execution.work import Job, Progress
@@ -56,14 +56,13 @@ class RobotAgent:
         keep_outs: KeepOuts,
         journal_writer: JournalWriter,
         clock: LoopClock,
-        on_dispatch: Callable[[Step], None],
+        observer: FleetObserver,
         lanes: InferenceWorkers | None = None,
     ) -> None:
         self.eyes = CameraFeed(robot, link, lanes or InlineInference(clock), clock)
         self.robot, self.link, self._keep_outs = robot, link, keep_outs
-        self._stock, self._journal_writer, self._clock, self._on_dispatch = stock, journal_writer, clock, on_dispatch
-        self.ledger = MissionProgress(robot, journal_writer)
-        self.ledger.on_step.append(self._inner_step)
+        self._stock, self._journal_writer, self._clock, self._observer = stock, journal_writer, clock, observer
+        self.ledger = MissionProgress(robot, journal_writer, self._inner_step, self._tell)
         self.jobs: deque[Job] = deque()
         self.tree: Behaviour | None = None
         """The running job's tree, or gesture mode's, or else the last one that ran."""
@@ -82,7 +81,7 @@ class RobotAgent:
         self._unfinished: Action | None = None
         self._why_stopped: Message | None = None
         self._verdict: bool | None = None
-        self.control = ControlMode(self, journal_writer)
+        self.control = ControlMode(self, journal_writer, observer)
         self._leaving = False
         self.monitor = robot.kind.monitor(robot) if robot.kind.monitor else None
         self._excused_until_s = 0.0
@@ -195,6 +194,8 @@ class RobotAgent:
 
     def mark(self, *, done: bool) -> None:
         self._verdict = done
+        if done and self.doing:
+            self._observer.person_step_done(self.robot.id, self.doing.skill.name)
 
     def steer(self, stick: Stick, operator: str) -> Message | None:
         """Why not, if the velocity did not go out."""
@@ -301,7 +302,7 @@ class RobotAgent:
         self._unfinished = action if step.skill.mission else self._unfinished
         work.dispatched.append(action)
         work.dispatched_s = self._clock.now()
-        self._on_dispatch(step)
+        self._observer.step_dispatched(step, in_mission=False)
         if job.guide:  # its steps may state no duration, but the goal's envelope bounds them
             return job.guide.body(step)
         body = guarded(step, self, proposal.allowance_s(shown))
@@ -309,6 +310,10 @@ class RobotAgent:
 
     def _inner_step(self, step: Step) -> None:
         self._verdict, self.jobs[0].blocked = None, False
+        self._observer.step_dispatched(step, in_mission=True)
+
+    def _tell(self, kind: str, line: Message) -> None:
+        self._observer.tell(kind, line, self.jobs[0].work.authorisation.proposal.intent.language)
 
     def _close_step(self, progress: Progress, reason: Message | None) -> None:
         if self.step is None:

@@ -1,18 +1,15 @@
 """How many bales each stack holds. Every change is in the journal, from which the next start reads the counts."""
 
-from collections.abc import Callable
-
+from agents.execution.observer import FleetObserver
 from agents.journal_writer import STATION, JournalWriter
 from robots.core.message import Message, msg
 from robots.site.model import Robot, Site
 
 
 class StockBook:
-    def __init__(self, site: Site, journal_writer: JournalWriter) -> None:
-        self._site, self._journal_writer = site, journal_writer
+    def __init__(self, site: Site, journal_writer: JournalWriter, observer: FleetObserver) -> None:
+        self._site, self._journal_writer, self._observer = site, journal_writer, observer
         self.bales = {name: zone.initial_stock() for name, zone in site.zones.items()}
-        self.on_corrected: list[Callable[[str, str, int], None]] = []
-        """Told the zone, the stack and its count."""
         self.awaited: dict[str, tuple[str, int]] = {}
         """By robot, the stack and the change of a pick or a drop that has gone out and is not yet counted."""
         for entry in journal_writer.journal.latest("stock"):
@@ -46,6 +43,5 @@ class StockBook:
         self.awaited = {r: due for r, due in self.awaited.items() if (robots[r].zone.name, due[0]) != (zone, stack)}
         line = msg("Stock of {stack}: {bales}, corrected from {before}.", stack=stack, bales=bales, before=before)
         self._journal_writer.write("stock", who, line, ref=f"{zone}/{stack}", bales=bales, before=before)
-        for listener in self.on_corrected:
-            listener(zone, stack, bales)
+        self._observer.stock_corrected(zone, stack, bales)
         return line

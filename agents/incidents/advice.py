@@ -8,7 +8,9 @@ from functools import partial
 
 from agents.alerts.board import AlertBoard
 from agents.alerts.lifecycle import HAZARD, HELP, LINK
+from agents.dispatch.drafting import draft
 from agents.execution.fleet import Fleet
+from agents.execution.work import Work
 from agents.incidents.analysis import FOR_PEOPLE, Analysis
 from agents.incidents.findings import Brief, Diagnosis, FollowUp
 from agents.incidents.hazard_holds import HazardHolds
@@ -18,7 +20,7 @@ from agents.incidents.solver.task import EMERGENCIES
 from agents.incidents.supervisor import Supervisor
 from agents.incidents.wording import HOW_TO_RELEASE
 from agents.journal_writer import JournalWriter
-from agents.safety.proposal import HAZARD_URGENCY, Intent, Proposal, draft
+from agents.safety.proposal import HAZARD_URGENCY, Intent, Proposal
 from agents.safety.proposals import Proposals
 from agents.worker import Worker
 from robots.core.clock import Clock
@@ -36,7 +38,7 @@ class Advice:
     supervisor: Supervisor
     board: AlertBoard
     fleet: Fleet
-    proposals: Proposals
+    proposals: Proposals[Work]
     journal_writer: JournalWriter
     worker: Worker
     clock: Clock

@@ -8,6 +8,7 @@ from itertools import islice, product
 from agents.execution.fleet import Fleet
 from agents.execution.keep_outs import MOST_CELLS
 from agents.execution.robot_agent import RobotAgent
+from agents.execution.work import Work
 from agents.incidents.analyst.templates import masked
 from agents.incidents.wording import HOW_TO_RELEASE, clipped, counted
 from agents.journal_writer import STATION, JournalWriter
@@ -59,7 +60,7 @@ class HazardHolds:
     def __init__(
         self,
         fleet: Fleet,
-        proposals: Proposals,
+        proposals: Proposals[Work],
         journal_writer: JournalWriter,
         clock: Clock,
         say: Callable[[str, str], None],

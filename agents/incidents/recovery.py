@@ -41,10 +41,6 @@ class Incidents:
         self._numbers = count(self._journal_writer.journal.last_number("incident") + 1)
         self.open: dict[str, Incident] = {}
         self._subjects = Subjects(advice, self.open)
-        health.on_raised.append(self._alerted)
-        self._fleet.on_dispatch.append(self._dispatched)
-        self._fleet.on_started.append(self._started)
-        advice.proposals.on_declined.append(self._declined)
 
     @property
     def latest(self) -> Incident | None:
@@ -60,7 +56,7 @@ class Incidents:
     def propose_again(self, robot: str, operator: str = "") -> int | None:
         """The id of the robot's recovery proposal, made afresh if the last one, or its whole incident, is gone."""
         if (alert := self._opening_alert(robot)) and robot not in self.open:
-            self._alerted(alert)
+            self.alert_raised(alert)
         if (incident := self.open.get(robot)) is None:
             return None
         self._subjects.turn_to(incident, operator)
@@ -90,7 +86,7 @@ class Incidents:
         if incident:
             self._close(incident, "recovered" if self._is_well(robot) else "interrupted")
         if other := self._opening_alert(robot):
-            self._alerted(replace(other, text=agent.link.state().trouble or other.text))
+            self.alert_raised(replace(other, text=agent.link.state().trouble or other.text))
 
     def about(self, card_incident: int | None, selected: str | None, turned_s: float, operator: str) -> FollowUpReader:
         return self._subjects.reader(card_incident, selected, turned_s, operator)
@@ -123,7 +119,7 @@ class Incidents:
             if incident.attempts or incident.declined:
                 self._remembering(incident, "interrupted" if incident.attempts else "declined")()
 
-    def _alerted(self, alert: Alert) -> None:
+    def alert_raised(self, alert: Alert) -> None:
         if alert.topic not in OPENING:
             return
         if (incident := self.open.get(alert.robot)) is None:
@@ -163,7 +159,7 @@ class Incidents:
     def _fresh_brief(self, incident: Incident, robot: str) -> Brief:
         return incident.briefed(self._health.capture(robot), self._fleet.agents[robot].scene())
 
-    def _started(self, work: Work) -> None:
+    def work_started(self, work: Work) -> None:
         authorisation = work.authorisation
         for incident in filter(None, map(self.open.get, authorisation.proposal.permits)):
             if authorisation.by_person:
@@ -179,11 +175,11 @@ class Incidents:
                 if authorisation.by_person and work.attempt == 0:
                     self._subjects.turn_to(incident, authorisation.by)
 
-    def _dispatched(self, step: Step) -> None:
+    def step_dispatched(self, step: Step) -> None:
         if incident := self.open.get(step.action.robot):
             incident.taken.append(step.action)
 
-    def _declined(self, proposal: Proposal, operator: str) -> None:
+    def proposal_declined(self, proposal: Proposal, operator: str) -> None:
         for incident in self.open.values():
             if incident.number == proposal.intent.incident:
                 incident.declined, incident.operator = True, operator

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
-from agents.dispatch.goals.drafting import share
-from agents.dispatch.workcells.drafting import share_job
 from agents.safety.envelope import Envelope, Goal
 from robots.core.action import Action
 from robots.core.message import Message, msg
@@ -158,10 +156,8 @@ class NothingToDo:
 Draft = Proposal | Refusal | Lacking | NothingToDo
 
 
-def draft(intent: Intent, fleet: Snapshot) -> Draft:
+def draft_actions(intent: Intent, fleet: Snapshot) -> Draft:
     """Pure, so that it can run off the station's loop."""
-    if intent.goal:
-        return _draft_goal(intent, intent.goal, fleet)
     if any(action.skill == "stop" for action in intent.actions):
         return Refusal((msg("A stop is never proposed or queued: say “stop”, and it goes out at once."),))
     checked = check_actions(intent.actions, fleet.scenes)
@@ -171,7 +167,7 @@ def draft(intent: Intent, fleet: Snapshot) -> Draft:
     attempts = (checked.steps, *(other.steps for other in fallbacks if isinstance(other, Checked) and other.steps))
     steps = [step for attempt in attempts for step in attempt]
     if zones := [zone for zone in _zones_of_goals(steps, fleet) if zone.layout and intent.source != "protection"]:
-        return Refusal((_under_way(zones[0].name),))  # its robots move only by a plan made for them all
+        return Refusal((goal_under_way(zones[0].name),))  # its robots move only by a plan made for them all
     # No yes lifts the hold of a robot that has a hazard.
     hazards = {name: scene.out_of_service for name, scene in fleet.scenes.items() if scene.hazard}
     still_held = tuple(refusal for robot in intent.resume if (refusal := hazards.get(robot)))
@@ -195,28 +191,14 @@ def draft(intent: Intent, fleet: Snapshot) -> Draft:
         interrupts=interrupts,
         rerouting_s={r: _crossing_s(fleet.scenes[r]) for r in working if _may_be_elsewhere(r, intent, steps, fleet)},
         remarks=checked.already
-        + _hold_reasons(robots, fleet)
+        + hold_reasons(robots, fleet)
         + still_held
         + (_calls_for_help(working, fleet) if intent.source == "prompt" else ())
         + _among_a_crew(steps, fleet),
     )
 
 
-def _draft_goal(intent: Intent, goal: Goal, fleet: Snapshot) -> Draft:
-    if goal.zone in fleet.goal_zones:
-        return Refusal((_under_way(goal.zone),))
-    shared = (share_job if goal.job else share)(goal, fleet.scenes, fleet.workloads)
-    if isinstance(shared, Message):
-        return NothingToDo((shared,))
-    if isinstance(shared, Refusal):
-        return shared
-    robots = shared.envelope.robots
-    permits, lifts = {r: fleet.permits[r] for r in robots}, tuple(r for r in robots if fleet.workloads[r].held)
-    remarks = shared.remarks + _hold_reasons(robots, fleet)
-    return Proposal(intent, (shared.steps,), permits, lifts, (), {}, remarks, envelope=shared.envelope)
-
-
-def _hold_reasons(robots: Iterable[str], fleet: Snapshot) -> tuple[Message, ...]:
+def hold_reasons(robots: Iterable[str], fleet: Snapshot) -> tuple[Message, ...]:
     by_reason: dict[str, list[str]] = {}
     for robot in robots:
         if reason := fleet.workloads[robot].hold_reason:
@@ -224,7 +206,7 @@ def _hold_reasons(robots: Iterable[str], fleet: Snapshot) -> tuple[Message, ...]
     return tuple(msg("On hold: {robots}, because {reason}.", robots=r, reason=why) for why, r in by_reason.items())
 
 
-def _under_way(zone: str) -> Message:
+def goal_under_way(zone: str) -> Message:
     return msg("A goal is under way in {zone}. Let it finish, or stop it first.", zone=zone)
 
 

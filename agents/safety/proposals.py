@@ -1,20 +1,31 @@
 """Takes every proposal through the gate, and writes each step of its life to the journal."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from itertools import chain, count
+from typing import Generic, Protocol, TypeVar
 
-from agents.execution.fleet import Fleet
-from agents.execution.work import Work
 from agents.journal_writer import STATION, UNWRITABLE, JournalWriter
 from agents.safety.card_text import proposal_text
 from agents.safety.gate import Authorisation, Card, Confirmation, Denial, Gate
-from agents.safety.proposal import Draft, Intent, Proposal, draft
+from agents.safety.proposal import Draft, Intent, Proposal, Snapshot
 from robots.core.action import Action
 from robots.core.clock import Clock
 from robots.core.message import Message
 from robots.site.model import Site
 from robots.skills.check import Refusal
+
+W = TypeVar("W")
+W_co = TypeVar("W_co", covariant=True)
+
+
+class Executor(Protocol[W_co]):
+    """The fleet, as far as proposals need it."""
+
+    def snapshot(self, robots: Iterable[str] | None = None) -> Snapshot: ...
+
+    def run(self, authorisation: Authorisation) -> W_co:
+        """Start the authorised work, and return a handle on it."""
 
 
 @dataclass(frozen=True)
@@ -24,12 +35,20 @@ class Changed:
     now: Draft
 
 
-class Proposals:
-    def __init__(self, site: Site, fleet: Fleet, journal_writer: JournalWriter, clock: Clock) -> None:
+class Proposals(Generic[W]):
+    def __init__(
+        self,
+        site: Site,
+        fleet: Executor[W],
+        draft: Callable[[Intent, Snapshot], Draft],
+        journal_writer: JournalWriter,
+        clock: Clock,
+        on_declined: Callable[[Proposal, str], None],
+    ) -> None:
         self._site, self._fleet, self._journal_writer, self._clock = site, fleet, journal_writer, clock
         self._gate = Gate(site.approvals)
         self._ids = count(journal_writer.journal.last_number("proposed") + 1)
-        self.on_declined: list[Callable[[Proposal, str], None]] = []
+        self._draft, self._on_declined = draft, on_declined
 
     @property
     def open(self) -> dict[int, Proposal]:
@@ -40,11 +59,11 @@ class Proposals:
         self._gate.offer(proposal := self._registered(proposal))
         return proposal
 
-    def confirm(self, yes: Confirmation, card: Card | None) -> Work | Denial | Changed | Refusal:
+    def confirm(self, yes: Confirmation, card: Card | None) -> W | Denial | Changed | Refusal:
         shown = self._gate.answerable(yes, card, self._clock.now())
         if isinstance(shown, Denial):
             return shown
-        again = draft(shown.intent, self._fleet.snapshot())
+        again = self._draft(shown.intent, self._fleet.snapshot())
         verdict = self._gate.confirm(yes, card, self._clock.now(), again)
         if isinstance(verdict, Authorisation):
             return self._run(verdict, spoken=yes.spoken) or Refusal((UNWRITABLE,))
@@ -53,21 +72,21 @@ class Proposals:
         self._journal_writer.write("withdrawn", STATION, "the state changed before the yes", ref=shown.id)
         return Changed(self.offer(again) if isinstance(again, Proposal) else again)
 
-    def unattended(self, intent: Intent) -> Work | None:
+    def unattended(self, intent: Intent) -> W | None:
         """Run it now if it is protective or a standing approval covers it."""
         robots = [*(action.robot for action in chain(intent.actions, *intent.fallbacks)), *intent.resume]
-        proposal = draft(intent, self._fleet.snapshot(None if intent.goal else robots))
+        proposal = self._draft(intent, self._fleet.snapshot(None if intent.goal else robots))
         if not isinstance(proposal, Proposal):
             return None
         authorise = self._gate.protective if intent.source == "protection" else self._gate.standing
         authorisation = authorise(proposal) and authorise(self._registered(proposal))
         return self._run(authorisation) if authorisation else None
 
-    def gestured(self, action: Action, gesture: Message, mode: Authorisation) -> Work | None:
+    def gestured(self, action: Action, gesture: Message, mode: Authorisation) -> W | None:
         """Run the landing or the sit that a hand asks for, if the yes to the mode covers it."""
         language = mode.proposal.intent.language
         intent = Intent("gesture", mode.by, f"the gesture “{gesture}”", (action,), language=language)
-        proposal = draft(intent, self._fleet.snapshot([action.robot]))
+        proposal = self._draft(intent, self._fleet.snapshot([action.robot]))
         if not isinstance(proposal, Proposal) or not self._gate.gestured(proposal, mode):
             return None
         authorisation = self._gate.gestured(self._registered(proposal), mode)
@@ -76,8 +95,7 @@ class Proposals:
     def decline(self, proposal: int, operator: str) -> None:
         if declined := self._gate.close(proposal):
             self._journal_writer.write("declined", operator, "no", ref=proposal)
-            for listener in self.on_declined:
-                listener(declined, operator)
+            self._on_declined(declined, operator)
 
     def withdraw(self, proposal: int, why: str) -> None:
         if self._gate.close(proposal):
@@ -102,7 +120,7 @@ class Proposals:
         self._journal_writer.write("proposed", intent.who, proposal_text(proposal), robot, proposal.id, **detail)
         return proposal
 
-    def _run(self, authorisation: Authorisation, *, spoken: bool = False) -> Work | None:
+    def _run(self, authorisation: Authorisation, *, spoken: bool = False) -> W | None:
         proposal = authorisation.proposal
         text = "yes" + ", spoken" * spoken + ", queued" * authorisation.queue
         written = self._journal_writer.write("confirmed", authorisation.by, text, ref=proposal.id)

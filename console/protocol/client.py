@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from typing import Self
 
-from console.protocol import codec as wire
+from console.protocol import codec
 from console.protocol.events import Closed, Event
 from console.protocol.home import Home
 from console.protocol.requests import Request
@@ -15,7 +15,7 @@ class Client:
     def __init__(self, home: Home, *, readonly: bool = False, operator: str = "") -> None:
         self._socket = dial(home)
         self._sending = threading.Lock()
-        self.send(wire.Hello(PROTOCOL_VERSION, readonly, operator, pictures=True))
+        self.send(codec.Hello(PROTOCOL_VERSION, readonly, operator))
 
     def __enter__(self) -> Self:
         return self
@@ -23,11 +23,11 @@ class Client:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def send(self, request: Request | wire.Hello) -> None:
+    def send(self, request: Request | codec.Hello) -> None:
         """A station that is dead, or takes nothing, shows as the end of `events`."""
         with self._sending:
             try:
-                self._socket.sendall(wire.encode(request))
+                self._socket.sendall(codec.encode(request))
             except OSError:
                 hang_up(self._socket)
 
@@ -37,7 +37,10 @@ class Client:
             self._socket.settimeout(patience_s)
             with self._socket.makefile("rb") as lines:
                 for line in lines:
-                    yield (event := wire.decode(line, wire.EVENTS))
+                    try:
+                        yield (event := codec.decode(line, codec.EVENTS))
+                    except codec.UnknownMessage:
+                        continue
                     if isinstance(event, Closed):
                         return
         except TimeoutError:

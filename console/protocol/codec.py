@@ -19,8 +19,6 @@ class Hello:
     readonly: bool = False
     operator: str = ""
     """The name that the person signed in with. The account is never taken from the client."""
-    pictures: bool = False
-    """It knows the cameras' events. A client hangs up on an event that it does not know."""
 
 
 HELLO = {Hello.__name__: Hello}
@@ -34,11 +32,17 @@ def encode(value: Hello | Request | Event) -> bytes:
     return json.dumps({"type": type(value).__name__, **body}, separators=(",", ":")).encode() + b"\n"
 
 
+class UnknownMessage(ValueError):
+    """A message of a type that this release does not have. A client skips such an event."""
+
+
 def decode(line: bytes, kinds: dict[str, Any]) -> Any:
     """Raises `ValueError` for a line that is not one of `kinds`."""
     try:
         body = json.loads(line)
-        return _adapter(kinds[body.pop("type")]).validate_python(body)
+        if (name := body.pop("type")) not in kinds:
+            raise UnknownMessage("it is not a message of this protocol")
+        return _adapter(kinds[name]).validate_python(body)
     except (KeyError, TypeError, AttributeError, RecursionError):
         raise ValueError("it is not a message of this protocol") from None
 

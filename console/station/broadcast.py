@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from heapq import merge
 from itertools import count
 
-from agents.execution.robot_agent import STOPPED, RobotAgent
+from agents.execution.robot_agent import STOPPED
 from agents.execution.work import Work
 from agents.incidents.incident import Incident
 from agents.safety.card_text import step_line
@@ -29,7 +29,7 @@ class Broadcast:
     """Only the station's loop calls it."""
 
     def __init__(self, clock: Clock, catalogue: Callable[[str], Catalogue]) -> None:
-        self._clock, self._catalogue = clock, catalogue
+        self._clock, self.catalogue = clock, catalogue
         self._kept: dict[object, deque[tuple[int, Event]]] = defaultdict(lambda: deque(maxlen=KEPT_EVENTS))
         self._kept[Pictured] = deque(maxlen=KEPT_PICTURES)
         self._numbers = count()
@@ -54,7 +54,7 @@ class Broadcast:
         self.send(Said(self._clock.now(), kind, text))
 
     def tell(self, kind: str, line: Message, language: str) -> None:
-        self.say(kind, line.render(self._catalogue(language)))
+        self.say(kind, line.render(self.catalogue(language)))
 
     def trace(self, sender: str, receiver: str, text: str, incident: int | None = None) -> None:
         self.send(Traced(AgentMessage(self._clock.now(), sender, receiver, text, incident)))
@@ -88,12 +88,9 @@ class Broadcast:
         if step.skill.by_person and step.skill.name != WAIT:
             self.say("clarify", f"{step_line(step)}. Then type done or failed.")
 
-    def from_mission(self, agent: RobotAgent, kind: str, line: Message) -> None:
-        self.tell(kind, line, agent.jobs[0].work.authorisation.proposal.intent.language)
-
     def finished(self, work: Work) -> None:
         intent = work.authorisation.proposal.intent
-        catalogue = self._catalogue(intent.language)
+        catalogue = self.catalogue(intent.language)
         for job in work.jobs:
             steps = [step.title for step in job.steps]
             if intent.source != "routine":

@@ -36,7 +36,9 @@ class OwnStation:
         from console.station.live import LiveStation
 
         self._live = LiveStation(home, site)
-        self._session = self._live.station.attach(account_name(os.getuid()), listener, readonly=readonly, name=operator)
+        self._session = self._live.consoles.attach(
+            account_name(os.getuid()), listener, readonly=readonly, name=operator
+        )
 
     def send(self, request: Request) -> None:
         self._session.send(request)

@@ -16,8 +16,10 @@ from robots.core.clock import Clock
 from robots.site.model import Site
 
 if TYPE_CHECKING:
+    from agents.dispatch.manager import Manager
+    from agents.execution.fleet import Fleet
     from agents.execution.robot_agent import RobotAgent
-    from console.station.station import Station
+    from agents.incidents.recovery import Incidents
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,17 @@ class LiveState:
     open_incidents: frozenset[int] = frozenset()
 
 
-def live_state_of(station: "Station") -> LiveState:
+def live_state_of(
+    site: Site, clock: Clock, fleet: "Fleet", manager: "Manager", board: AlertBoard, incidents: "Incidents"
+) -> LiveState:
     """On the station's loop."""
-    fleet = station.fleet
     held = [name for name, agent in fleet.agents.items() if agent.link.held]
-    report = _report(station.site, station.clock, station.health.board, held, fleet.keep_outs.cells)
+    report = _report(site, clock, board, held, fleet.keep_outs.cells)
     missions = tuple(mission for agent in fleet.agents.values() for mission in _missions(agent))
-    numbers = frozenset(incident.number for incident in station.incidents.open.values())
-    return LiveState(station.site, replace(report, live=True, missions=missions, goals=tuple(_goals(station))), numbers)
+    numbers = frozenset(incident.number for incident in incidents.open.values())
+    return LiveState(
+        site, replace(report, live=True, missions=missions, goals=tuple(_goals(manager, fleet, clock))), numbers
+    )
 
 
 def last_state_in(journal: Journal, site: Site, clock: Clock) -> LiveState:
@@ -90,13 +95,13 @@ def _report(
     )
 
 
-def _goals(station: "Station") -> Iterator[shown.FleetGoal]:
-    from console.station.goal_views import unfinished_goals  # The report of a stopped station needs no planner.
+def _goals(manager: "Manager", fleet: "Fleet", clock: Clock) -> Iterator[shown.FleetGoal]:
+    from console.station.views import goal_progress, unfinished_goals
 
-    for goal in station.services.goals():
+    for goal in goal_progress(manager, clock):
         if goal.outcome is None:
             yield shown.FleetGoal(goal.zone, str(goal.title), "running", goal.total - goal.done, tuple(goal.crew))
-    for zone, (title, left) in unfinished_goals(station.manager, station.fleet, station.clock).items():
+    for zone, (title, left) in unfinished_goals(manager, fleet, clock).items():
         yield shown.FleetGoal(zone, str(title), "unfinished", left)
 
 

@@ -14,7 +14,8 @@ from agents.llm.models import Models
 from console.protocol.home import Home
 from console.station.lock import SiteLock
 from console.station.server import StationServer
-from console.station.station import SHUT_DOWN, Station, StationDependencies
+from console.station.session import Consoles
+from console.station.station import Station, StationDependencies
 from console.station.threads import ThreadWorker
 from console.station.understanding import understanding_for
 from memory.store import Store, StoreError
@@ -66,9 +67,10 @@ class LiveStation:
                 stall_s=STALL_S,
             )
             self.station = Station(site, dependencies)
+            self.consoles = Consoles(self.station)
             stack.callback(self.station.close)
             stack.callback(server.close)
-            server.serve(self.station)
+            server.serve(self.consoles)
             self._resources = stack.pop_all()
         self.station.warm()
         threading.Thread(target=self._repeat_halts, name="stop repeater", daemon=True).start()
@@ -97,7 +99,7 @@ class LiveStation:
     def _sign_off(self) -> None:
         station = self.station
         self.unsettled = tuple(name for name, agent in station.fleet.agents.items() if not _at_rest(agent))
-        station.fleet.cancel_all(SHUT_DOWN)
+        station.cancel_all()
         text = f"not seen at rest: {', '.join(self.unsettled)}" if self.unsettled else "every robot is at rest"
         if not station.journal_writer.write("closed", STATION, f"the station closed; {text}"):
             self.unwritten = (
@@ -117,7 +119,7 @@ class LiveStation:
                 due_s, ticks = max(planned_s, now_s + TICK_S / 2), ticks + 1
                 self._guarded(self.station.tick)
                 if ticks % PUBLISH_EVERY_TICKS == 0:
-                    self._guarded(self.station.publish)
+                    self._guarded(self.consoles.publish)
                 if ticks % CATCH_UP_EVERY_TICKS == 0:
                     self._guarded(self.station.journal_writer.catch_up)
 

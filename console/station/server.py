@@ -7,19 +7,16 @@ import pwd
 import socket
 import struct
 import threading
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from queue import Full, Queue
 
 from backends.errors import InputError
-from console.protocol import codec as wire
-from console.protocol.events import Closed, Event, Said
+from console.protocol import codec
+from console.protocol.events import Closed, Event
 from console.protocol.home import Home
 from console.protocol.operators import account_name, checked_name
-from console.protocol.pictures import CamerasRead, Pictured
 from console.protocol.sockets import PROTOCOL_VERSION, address_of, hang_up, limit_sending, not_admitted
-from console.station.station import Station
+from console.station.session import Consoles
 
 BACKLOG_EVENTS = 5000
 STALLED_S = 10.0
@@ -51,10 +48,10 @@ class StationServer:
             self.close()
             raise
 
-    def serve(self, station: Station) -> None:
+    def serve(self, consoles: Consoles) -> None:
         for listener in filter(None, (self._listener, self._site_socket)):
             listener.listen()
-            thread = threading.Thread(target=self._accept, args=(listener, station), name="socket", daemon=True)
+            thread = threading.Thread(target=self._accept, args=(listener, consoles), name="socket", daemon=True)
             self._accepting.append(thread)
             thread.start()
 
@@ -69,7 +66,7 @@ class StationServer:
             if os.access(self._path.parent, os.W_OK):
                 self._path.unlink(missing_ok=True)
 
-    def _accept(self, listener: socket.socket, station: Station) -> None:
+    def _accept(self, listener: socket.socket, consoles: Consoles) -> None:
         while not self._closed.is_set():
             try:
                 connection, _ = listener.accept()
@@ -77,12 +74,12 @@ class StationServer:
                 self._closed.wait(ACCEPT_AGAIN_S)
                 continue
             if listener is self._listener or _is_admitted(_peer_uid(connection), self._group):
-                threading.Thread(target=self._serve, args=(connection, station), name="client", daemon=True).start()
+                threading.Thread(target=self._serve, args=(connection, consoles), name="client", daemon=True).start()
             else:
                 with connection, suppress(OSError):
-                    connection.send(wire.encode(Closed(not_admitted(self._home))), socket.MSG_DONTWAIT)
+                    connection.send(codec.encode(Closed(not_admitted(self._home))), socket.MSG_DONTWAIT)
 
-    def _serve(self, connection: socket.socket, station: Station) -> None:
+    def _serve(self, connection: socket.socket, consoles: Consoles) -> None:
         self._clients.add(connection)
         limit_sending(connection, STALLED_S)
         outbox: Queue[Event | None] = Queue(BACKLOG_EVENTS)
@@ -97,16 +94,15 @@ class StationServer:
 
         try:
             with connection.makefile("rb") as lines:
-                hello = wire.decode(lines.readline(wire.MAX_REQUEST_BYTES), wire.HELLO)
+                hello = codec.decode(lines.readline(codec.MAX_REQUEST_BYTES), codec.HELLO)
                 if hello.protocol != PROTOCOL_VERSION:
                     raise ValueError(f"the station speaks version {PROTOCOL_VERSION}; use the same release")
                 uid, name = _peer_uid(connection), hello.operator and checked_name(hello.operator)
                 guest = uid not in (0, os.getuid())
-                told = emit if hello.pictures else partial(_in_words, emit)
-                session = station.attach(account_name(uid), told, readonly=hello.readonly, name=name, guest=guest)
+                session = consoles.attach(account_name(uid), emit, readonly=hello.readonly, name=name, guest=guest)
                 try:
-                    while line := lines.readline(wire.MAX_REQUEST_BYTES):
-                        session.send(wire.decode(line, wire.REQUESTS))
+                    while line := lines.readline(codec.MAX_REQUEST_BYTES):
+                        session.send(codec.decode(line, codec.REQUESTS))
                 finally:
                     session.close()
         except (ValueError, OSError) as error:
@@ -117,14 +113,6 @@ class StationServer:
             hang_up(connection)
             self._clients.discard(connection)
             connection.close()
-
-
-def _in_words(emit: Callable[[Event], None], event: Event) -> None:
-    if isinstance(event, CamerasRead):
-        for line in event.news:
-            emit(Said(event.at_s, "notice", f"Incident {event.incident}, {event.subject}, cameras: {line}"))
-    elif not isinstance(event, Pictured):
-        emit(event)
 
 
 def _admit(home: Home, group: str | None) -> None:
@@ -154,7 +142,7 @@ def _is_admitted(uid: int, group: str | None) -> bool:
 def _write(connection: socket.socket, outbox: Queue[Event | None]) -> None:
     try:
         while (event := outbox.get()) is not None:
-            connection.sendall(wire.encode(event))
+            connection.sendall(codec.encode(event))
     except BlockingIOError:
         log.warning("dropped a console that took nothing for %g s", STALLED_S)
         hang_up(connection)

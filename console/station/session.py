@@ -8,7 +8,6 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from agents.dialogue.session import DialogueSession, Turn, Utterance
-from agents.execution.steering import Stick
 from agents.journal_writer import UNWRITABLE
 from agents.language import meaning as meant
 from agents.language.parser.goals import examples
@@ -21,36 +20,74 @@ from console.protocol.pool import PoolRequest
 from console.protocol.records import RecordsRequest
 from console.protocol.requests import Request
 from console.station import views
-from console.station.alerting import handle_alert
-from console.station.background_requests import BackgroundRequests
 from console.station.broadcast import Listener
-from console.station.pool_reading import PoolReading
-from console.station.record_requests import GUEST_WRITES, RecordRequests
-from console.station.simulating import inject_fault, place_person
-from console.station.transcripts import voice_view, weigh
+from console.station.handlers.alerts import handle_alert
+from console.station.handlers.background import BackgroundRequests
+from console.station.handlers.camera_queries import CameraQueries
+from console.station.handlers.pool import PoolReading
+from console.station.handlers.records import GUEST_WRITES, RecordRequests
+from console.station.handlers.simulator import inject_fault, place_person
+from console.station.handlers.transcripts import voice_view, weigh
+from console.station.handover import live_state_of
+from console.station.station import Station
 from memory.store import StoreError
 from robots.core.text import redact
 from robots.sim.faults import injectable_faults
+from robots.skills.steering import Stick
 from robots.trees.view import outline
 
 if TYPE_CHECKING:
-    from console.station.station import Station
-    from console.station.trials import Trials
+    from console.station.handlers.trials import Trials
 
 MAX_SENTENCE = 2000
 HEARTBEAT_S = 1.0
 
 
+class Consoles:
+    """The consoles that are attached to one station."""
+
+    def __init__(self, station: Station) -> None:
+        self._station = station
+        self.sessions: list[ConsoleSession] = []
+        parts = (station.fleet.agents, station.world.twins, station.lookout, station.models, station.worker)
+        self.camera_queries = CameraQueries(station.site, *parts, station.clock, station.broadcast)
+
+    def attach(
+        self, account: str, listener: Listener, *, readonly: bool = False, name: str = "", guest: bool = False
+    ) -> ConsoleSession:
+        """Open a session, from any thread."""
+        return ConsoleSession(self._station, self, account, listener, readonly=readonly, name=name, guest=guest)
+
+    def publish(self) -> None:
+        """Send each console what has changed."""
+        if self.sessions:
+            fleet = self._station.fleet_update()
+            for session in self.sessions:
+                session.publish(fleet)
+
+
 class ConsoleSession:
     def __init__(
-        self, station: Station, account: str, listener: Listener, *, readonly: bool, name: str, guest: bool
+        self,
+        station: Station,
+        consoles: Consoles,
+        account: str,
+        listener: Listener,
+        *,
+        readonly: bool,
+        name: str,
+        guest: bool,
     ) -> None:
         """A guest has another account than the station's, and may not have it write files."""
         self.account, self.guest, operator = account, guest, operator_label(account, name)
         self._station, self.operator, self.emit, self.readonly = station, operator, listener, readonly
         self.dialogue = DialogueSession(station.services, operator, self._turned)
-        self._background = BackgroundRequests(station, operator, listener)
-        self._records = RecordRequests(station, self)
+        self._consoles, site, clock, worker = consoles, station.site, station.clock, station.worker
+        self._background = BackgroundRequests(site, clock, worker, station.incidents, station.supervisor, listener)
+        live = partial(
+            live_state_of, site, clock, station.fleet, station.manager, station.health.board, station.incidents
+        )
+        self._records = RecordRequests(self, station.store, station.calendar, worker, station.broadcast, live)
         self._pool = PoolReading(station.manager.pool.table, station.worker, listener)
         self.last_turn: Turn | None = None
         self._watched: str | None = None
@@ -125,14 +162,14 @@ class ConsoleSession:
             self._tell("notice", f"The recovery of {', '.join(ailing)} is off. Enter on the alert brings it back.")
 
     def _handle(self, request: Request) -> None:
-        station = self._station
+        station, say, refuse = self._station, self._station.broadcast.say, partial(self._tell, "refusal")
         match request:
             case requests.WatchTree(robot):
                 self._watched, self._tree = robot, None
             case requests.Present():
                 self.dialogue.presence.active_s = station.clock.now()
             case _ if isinstance(request, RecordsRequest):
-                self._records.handle(request)
+                self._records.handle(request, ending=station.ending)
             case _ if station.ending:
                 self._tell("refusal", "The station is shutting down, and takes nothing but a stop.")
             case _ if isinstance(request, PoolRequest):
@@ -146,7 +183,7 @@ class ConsoleSession:
             case _ if isinstance(request, trial_messages.TrialRequest):
                 self._try_models(request)
             case requests.MemoryCall(_, "search" | "list" | "show" | "preferences"):
-                self._background.call_memory(request)
+                self._background.call_memory(request, self.operator)
             case requests.MemoryCall(number) if self.readonly:
                 self.emit(MemoryReply(number, error=("memory", "", "This console is read-only", "")))
             case _ if self.readonly:
@@ -181,11 +218,11 @@ class ConsoleSession:
             case requests.CorrectStock(zone, stack, bales):
                 self.dialogue.press(Utterance(f"{stack} has {bales} bales"), meant.Recount(zone, stack, bales))
             case requests.PlacePerson(zone) if zone in station.site.zones:
-                place_person(station, request, partial(self._tell, "refusal"))
+                place_person(request, station.world, say, refuse)
             case requests.MarkStep(done, robot):
                 self.dialogue.press(Utterance("done" if done else "failed", robot), meant.Mark(done))
             case _ if isinstance(request, requests.AlertRequest):
-                handle_alert(station, request, self.operator, partial(self._tell, "refusal"))
+                handle_alert(request, self.operator, station.alert_actions, station.incidents, say, refuse)
             case requests.ShowRecovery(robot):
                 self._show_recovery(robot)
             case requests.Steer() if station.journal_writer.fault:
@@ -193,13 +230,13 @@ class ConsoleSession:
             case requests.Steer():
                 self._steer(request)
             case requests.InjectFault():
-                inject_fault(station, request, partial(self._tell, "refusal"))
+                inject_fault(request, station.world, say, refuse)
             case requests.OpenRecording():
-                self._background.open_recording(request)
+                self._background.open_recording(request, self.operator)
             case requests.ScorePlan(robot) if robot in station.site.robots:
-                self._background.score_plan(request)
+                self._background.score_plan(request, station.fleet.agents[robot].scene())
             case requests.MemoryCall():
-                self._background.call_memory(request)
+                self._background.call_memory(request, self.operator)
         self.publish_card()
 
     def _say(self, say: requests.Say) -> None:
@@ -219,13 +256,12 @@ class ConsoleSession:
         # A card that one person asked for is not there for the next to confirm.
         self.dialogue.leave()
         self.operator = self.dialogue.operator = operator_label(self.account, name)
-        self._background = BackgroundRequests(self._station, self.operator, self.emit)
         self._station.journal_writer.write("signed_in", self.operator, "signed in" if name else "signed out")
         self.emit(SignedIn(name, self.operator))
         self._tell("notice", f"The journal now names you {self.operator}.")
 
     def _try_models(self, request: trial_messages.TrialRequest) -> None:
-        from console.station.trials import Trials
+        from console.station.handlers.trials import Trials
 
         station = self._station
         self._trials = self._trials or Trials(station.site, station.models, station.worker, station.post, self.emit)
@@ -275,7 +311,7 @@ class ConsoleSession:
             self._tell("notice", "Ctrl+R proposes that repair.")
         self.publish_card()
         for robot in turn.looks:
-            self._station.looking.look(robot, turn.asked, self.dialogue.language, partial(self._seen, turn))
+            self._consoles.camera_queries.look(robot, turn.asked, self.dialogue.language, partial(self._seen, turn))
 
     def _seen(self, turn: Turn, text: str) -> None:
         """A drill's reply is the whole of it."""
@@ -305,7 +341,7 @@ class ConsoleSession:
                 goal_examples=tuple(map(str, examples(site))),
             )
         )
-        station.sessions.append(self)
+        self._consoles.sessions.append(self)
         self.publish(station.fleet_update())
         station.broadcast.join(self.emit)
 
@@ -318,7 +354,7 @@ class ConsoleSession:
     def _leave(self) -> None:
         if self._trials:
             self._trials.cancel()
-        if self in self._station.sessions:
-            self._station.sessions.remove(self)
+        if self in self._consoles.sessions:
+            self._consoles.sessions.remove(self)
             self._station.broadcast.leave(self.emit)
             self.dialogue.leave()

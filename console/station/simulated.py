@@ -12,6 +12,7 @@ from agents.llm.models import Models
 from agents.worker import InlineWorker
 from console.protocol.events import CardUpdate, CardView, Event
 from console.protocol.requests import Request, Say
+from console.station.session import Consoles
 from console.station.station import Station, StationDependencies
 from console.station.understanding import understanding_for
 from memory.store import Store
@@ -71,7 +72,8 @@ class SimulatedStation:
         self.station = Station(site, dependencies)
         self.events: list[Event] = []
         self.card: CardView | None = None
-        self.session = self.station.attach(operator, self._heard)
+        self.consoles = Consoles(self.station)
+        self.session = self.consoles.attach(operator, self._heard)
         self.station.run_tasks()
 
     def __enter__(self) -> Self:
@@ -107,9 +109,9 @@ class SimulatedStation:
             self.clock.advance(tick_s)
             self.station.tick()
             self.station.run_tasks()
-            for session in self.station.sessions:
+            for session in self.consoles.sessions:
                 session.publish_card()
-        self.station.publish()
+        self.consoles.publish()
         return bool(done())
 
     def settle(self, tick_s: float = TICK_S) -> None:

@@ -15,11 +15,13 @@ from agents.alerts.operator_actions import AlertActions
 from agents.dialogue.services import DialogueServices
 from agents.dispatch.demo_orders import DemoOrders
 from agents.dispatch.detours import Detours
+from agents.dispatch.drafting import draft
 from agents.dispatch.manager import Manager
 from agents.dispatch.pool import Pool
 from agents.execution.carryover import orphans, unanswered_damage
 from agents.execution.fleet import Fleet
 from agents.execution.protection import Protection
+from agents.execution.work import Work
 from agents.incidents.advice import Advice
 from agents.incidents.cameras.lookout import Lookout
 from agents.incidents.cameras.viewer import Viewer
@@ -31,31 +33,31 @@ from agents.incidents.supervisor import Supervisor
 from agents.journal_writer import STATION, JournalWriter
 from agents.language.meaning import Interpreter
 from agents.llm.models import Models
+from agents.safety.gate import Authorisation
+from agents.safety.proposal import Proposal
 from agents.safety.proposals import Proposals
 from agents.trace import AgentMessage
 from agents.worker import Worker
 from backends.errors import InputError
 from console.protocol.events import FleetUpdate, Traced
-from console.station.broadcast import Broadcast, Listener
-from console.station.camera_queries import CameraQueries
-from console.station.choosing import ask_who
-from console.station.explanations import explain_failures
-from console.station.goal_views import goal_progress, goal_views, top_views, unfinished_goals
+from console.station.broadcast import Broadcast
+from console.station.commentary import ModelCommentary
 from console.station.loading import load_everything
-from console.station.objections import Objections
-from console.station.session import ConsoleSession
-from console.station.views import robot_view
+from console.station.views import goal_progress, goal_views, robot_view, top_views, unfinished_goals
 from grids.search.search_grid import defer_compiled_search
 from memory.journal import Journal
 from memory.pool import PoolTable
 from memory.store import Store
+from robots.core.action import Action
 from robots.core.clock import LEAST_CORRECTION_S, CalendarClock, Clock, LoopClock
 from robots.core.driver import Cameras, Driver
-from robots.core.message import msg
+from robots.core.message import Message, msg
+from robots.core.recording import Level
 from robots.drivers.opening import open_driver
 from robots.perception.inference_workers import InferenceWorkers, InlineInference
 from robots.sim.world import World
 from robots.site.model import Robot, Site
+from robots.skills.skill import Step
 
 Task = Callable[[], None]
 SHUT_DOWN = msg("The station shut down.")
@@ -90,7 +92,6 @@ class Station:
         self._correction_s, self._loading_s = 0.0, math.inf
         self.models = dependencies.models
         self._tasks: deque[Task] = deque()
-        self.sessions: list[ConsoleSession] = []
         self.worker = dependencies.worker(self.post)
         self.broadcast = Broadcast(self.clock, dependencies.understanding.catalogue)
         self.store, self.ending = dependencies.store, False
@@ -98,10 +99,9 @@ class Station:
         self.journal_writer = JournalWriter(Journal(dependencies.store), self.clock, warn, reassure)
         self.world = World(site, self.clock)
         drivers = self._drivers()
-        self.fleet = Fleet(site, drivers, self.journal_writer, self.clock, self._loop_clock, dependencies.lanes)
+        self.fleet = Fleet(site, drivers, self.journal_writer, self.clock, self._loop_clock, self, dependencies.lanes)
         self.world.stock = {zone: dict(bales) for zone, bales in self.fleet.stock.items()}
-        self.fleet.stock_book.on_corrected.append(self.world.count)
-        self.proposals = Proposals(site, self.fleet, self.journal_writer, self.clock)
+        self.proposals = Proposals(site, self.fleet, draft, self.journal_writer, self.clock, self._declined)
         self.health = HealthMonitor(site, self.fleet, self.journal_writer, self._loop_clock)
         self.alert_actions = AlertActions(self.health, self.fleet, self.proposals, self.clock)
         self._escalation = Escalation(site, self.health, self.worker, self.clock, self.broadcast.say)
@@ -111,8 +111,7 @@ class Station:
         advice = Advice(self.supervisor, self.health.board, *shared, self.broadcast, holds)
         self.incidents = Incidents(advice, self.health, HazardMonitor(site.knowledge, holds, self.worker))
         eyes = {name: a.eyes for name, a in self.fleet.agents.items() if _has_cameras(a.robot, drivers[name])}
-        self.lookout, self.looking = Lookout(eyes, self.worker, self.clock), CameraQueries(self)
-        self.health.on_error.append(self.lookout.erred)
+        self.lookout = Lookout(eyes, self.worker, self.clock)
         viewer = Viewer(site, self.supervisor, self.models, dependencies.lanes or InlineInference(self.clock))
         Viewings(advice, self.lookout, viewer, self.broadcast.cameras_read)
         self.services = DialogueServices(
@@ -126,37 +125,21 @@ class Station:
             self.incidents,
             alerts=self.health.board.listed,
             shift=self.journal_writer.journal.this_shift,
-            on_person_step=[self.world.person_did],
             goals=lambda: goal_progress(self.manager, self.clock),
         )
         pool = Pool(PoolTable(dependencies.store), self.calendar)
         self.manager = Manager(
             self.fleet, self.proposals, pool, self.worker, self.clock, self._trace, self.broadcast.tell
         )
-        self._objections = Objections(site, self.models, self.worker, self.clock, self._trace)
-        self.fleet.on_started.insert(0, self._objections.started)
+        self._commentary = ModelCommentary(site, self.models, self.worker, self.clock, self.broadcast)
         self._protection = Protection(self.fleet, self.proposals)
         self._routine = (
             DemoOrders(self.fleet, self.proposals, site.simulation.seed) if site.simulation.deliveries else None
         )
-        self.fleet.on_dispatch.append(self.broadcast.dispatched)
         for agent in self.fleet.agents.values():
-            agent.eyes.choose = partial(ask_who, self, agent.robot.id)
-            agent.control.on_rest.append(self.proposals.gestured)
-            agent.control.on_told.append(self.broadcast.tell)
-            agent.ledger.on_step.append(self.broadcast.dispatched)
-            agent.ledger.on_told.append(partial(self.broadcast.from_mission, agent))
-        self.fleet.on_started.append(self.broadcast.started)
-        self.fleet.on_finished.append(self.broadcast.finished)
-        self.fleet.on_finished.append(partial(explain_failures, self))
-        Detours(self.fleet, self.proposals, partial(self.broadcast.say, "notice"))
+            agent.eyes.choose = partial(self._commentary.choose_person, agent.robot.id)
+        self._detours = Detours(self.fleet, self.proposals, partial(self.broadcast.say, "notice"))
         self._begin_shift()
-
-    def attach(
-        self, account: str, listener: Listener, *, readonly: bool = False, name: str = "", guest: bool = False
-    ) -> ConsoleSession:
-        """From any thread."""
-        return ConsoleSession(self, account, listener, readonly=readonly, name=name, guest=guest)
 
     def post(self, task: Task) -> None:
         """From any thread: have the loop run this."""
@@ -170,7 +153,7 @@ class Station:
     def tick(self) -> None:
         phases: list[Task] = [self.world.advance, self.fleet.repeat_halts, self.fleet.tick, self.manager.tick]
         if self._dependencies.unasked:
-            phases += [self._protection.tick, self.health.tick, self._escalation.tick, self.incidents.tick]
+            phases += [self._protection.tick, self._check_health, self._escalation.tick, self.incidents.tick]
             phases += [partial(self._routine.tick, self.clock.now())] if self._routine and self.fleet.ready else []
         # Every phase runs even if one before it raises: a fault in one must not switch protection off.
         with self._loop_clock.tick() as stall_s, ExitStack() as stack:
@@ -179,12 +162,6 @@ class Station:
             phases += [self._expire_proposals, self.lookout.tick, partial(self._tell_of_delays, stall_s)]
             for phase in reversed(phases):
                 stack.callback(phase)
-
-    def publish(self) -> None:
-        if self.sessions:
-            fleet = self.fleet_update()
-            for session in self.sessions:
-                session.publish(fleet)
 
     def fleet_update(self) -> FleetUpdate:
         return FleetUpdate(
@@ -229,7 +206,7 @@ class Station:
     def wind_down(self) -> None:
         """Bring every robot to rest; keep ticking until `at_rest`."""
         self._routine, self.ending = None, True
-        self.fleet.cancel_all(SHUT_DOWN)
+        self.cancel_all()
         # The hold keeps standing approvals from starting anything. It is not journalled, so it ends with this run.
         self.fleet.stop(self.fleet.agents)
         self._protection.rest_all("the station is shutting down")
@@ -244,8 +221,56 @@ class Station:
         )
 
     def close(self) -> None:
-        self.fleet.cancel_all(SHUT_DOWN)
+        self.cancel_all()
         self.fleet.close()
+
+    def cancel_all(self) -> None:
+        self.manager.cancel(SHUT_DOWN)
+        self.fleet.cancel_all(SHUT_DOWN)
+
+    # The station is the fleet's `FleetObserver`.
+
+    def work_started(self, work: Work) -> None:
+        if work.authorisation.proposal.envelope:
+            self._commentary.goal_started()
+        self.incidents.work_started(work)
+        self.manager.work_started(work)
+        self.broadcast.started(work)
+
+    def step_dispatched(self, step: Step, *, in_mission: bool) -> None:
+        if not in_mission:
+            self.incidents.step_dispatched(step)
+        self.broadcast.dispatched(step)
+
+    def work_finished(self, work: Work) -> None:
+        self.broadcast.finished(work)
+        if work.authorisation.proposal.intent.source != "routine" and self._commentary.available:
+            for job in (job for job in work.jobs if job.progress == "failed"):
+                self._commentary.explain_failure(self.fleet.agents[job.robot], job, self.health.capture(job.robot))
+        self._detours.work_finished(work)
+
+    def person_step_done(self, robot: str, skill: str) -> None:
+        self.world.person_did(robot, skill)
+
+    def stock_corrected(self, zone: str, stack: str, bales: int) -> None:
+        self.world.count(zone, stack, bales)
+
+    def rest_requested(self, action: Action, why: Message, mode: Authorisation) -> None:
+        self.proposals.gestured(action, why, mode)
+
+    def tell(self, kind: str, line: Message, language: str) -> None:
+        self.broadcast.tell(kind, line, language)
+
+    def _declined(self, proposal: Proposal, operator: str) -> None:
+        self.incidents.proposal_declined(proposal, operator)
+
+    def _check_health(self) -> None:
+        alerts = self.health.tick()
+        for robot, records in self.health.arrived.items():
+            if any(record.level >= Level.ERROR for record in records):
+                self.lookout.erred(robot)
+        for alert in alerts:
+            self.incidents.alert_raised(alert)
 
     def _tell_of_delays(self, stall_s: float) -> None:
         if self.clock.now() - self._loading_s > SLOW_LOAD_S:
@@ -270,7 +295,7 @@ class Station:
     def _trace(self, message: AgentMessage) -> None:
         self.post(partial(self.broadcast.send, Traced(message)))
         if message.topic:
-            self.post(partial(self._objections.heard, message))
+            self.post(partial(self._commentary.reword_objection, message))
 
     def _drivers(self) -> dict[str, Driver]:
         real = [robot for robot in self.site.robots.values() if not robot.simulated]

@@ -3,6 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from agents.dispatch.manager import Manager
+from agents.dispatch.progress import GoalProgress
+from agents.dispatch.workcells.drafting import newest_survey
+from agents.execution.fleet import Fleet
 from agents.execution.robot_agent import RobotAgent
 from agents.incidents.analysis import Evidence
 from agents.incidents.findings import Diagnosis
@@ -10,11 +14,13 @@ from agents.incidents.incident import Incident
 from agents.safety import card_text as wording
 from agents.safety import goal_card
 from agents.safety.proposal import Proposal
-from console.protocol.events import CardView, Diagnosed, RobotView, RouteView, SkillView, ZoneView
+from console.protocol.events import CardView, Diagnosed, GoalView, RobotView, RouteView, SkillView, ZoneView
 from grids.grid import Cell
 from robots.core.action import Action
+from robots.core.clock import Clock
 from robots.core.message import Catalogue, Message, msg
-from robots.core.state import AUTONOMOUS, WAITING
+from robots.core.state import AUTONOMOUS, WAITING, RobotState
+from robots.core.workspace import TopView
 from robots.site.model import Robot, Site, Zone
 from robots.skills.skill import Scene, Scenes
 
@@ -176,3 +182,32 @@ def _title(robot: Robot, action: Action) -> str:
     skill = robot.skills[action.skill]
     defaults = {argument.name: argument.default(robot) for argument in skill.arguments if argument.default}
     return str(skill.describe({**defaults, **action.args}))
+
+
+def goal_progress(manager: Manager, clock: Clock) -> tuple[GoalProgress, ...]:
+    """Those under way, and the last of each other zone. From any thread, since a stop asks: it reads only copies."""
+    return tuple(run.progress(clock.now()) for run in (*manager.runs, *manager.ended.copy().values()))
+
+
+def goal_views(manager: Manager, clock: Clock) -> tuple[GoalView, ...]:
+    goals = (run.progress(clock.now()) for run in manager.runs)
+    return tuple(GoalView(g.zone, str(g.title), g.done, g.total, tuple(g.crew), dict(g.waiting)) for g in goals)
+
+
+def unfinished_goals(manager: Manager, fleet: Fleet, clock: Clock) -> dict[str, tuple[Message, int]]:
+    """By zone: the goal, and how many of its tasks "finish the goal" can take up."""
+    left = {zone: (goal.title, len(goal.tasks)) for zone, goal in fleet.unfinished_goals.items()}
+    for run in manager.ended.values():
+        last = run.progress(clock.now())
+        if aboard := last.aboard({action.robot: fleet.agents[action.robot].scene() for action in last.stranded}):
+            left[last.zone] = last.title, len(aboard) + left.get(last.zone, (None, 0))[1]
+    return left
+
+
+def top_views(fleet: Fleet) -> dict[str, TopView]:
+    """By zone, as its robots last sent it."""
+    sharing: dict[str, list[RobotState]] = {}
+    for agent in fleet.agents.values():
+        if agent.robot.zone.layout:
+            sharing.setdefault(agent.robot.zone.name, []).append(agent.link.state())
+    return {zone: survey.view() for zone, states in sharing.items() if (survey := newest_survey(states))}

@@ -1,7 +1,4 @@
-"""The searches of `grids.search.astar`, compiled. Each returns the cells of its way by number, or none.
-
-numba renews its cache only when this file's text changes, so an edit to `grids.search.astar` raises this revision: 2.
-"""
+"""The searches of `grids.search.astar`, compiled. Each returns the cells of its way by number, or none."""
 
 from collections.abc import Callable
 from functools import lru_cache

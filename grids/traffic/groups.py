@@ -1,11 +1,8 @@
-"""Choosing whom to plan anew: a late robot, and some of those that hold it up.
-
-After an edit here, touch `improve.py` to renew its cache.
-"""
+"""Choosing whom to plan anew: a late robot, and some of those that hold it up."""
 
 import numpy as np
 
-from grids.jit import NONE, Array, Record, inner, roll, wide
+from grids.jit import NONE, Array, Record, inner, random_bits, wide
 from grids.traffic.roadmap import Roadmap
 from grids.traffic.timetable import Timetable, gap_at
 
@@ -19,17 +16,17 @@ GROUP = np.dtype(
 
 
 @inner
-def gather(roads: Roadmap, table: Timetable, group: Record, dice: Record, late: int, delay: Array) -> None:
+def gather(roads: Roadmap, table: Timetable, group: Record, rng: Record, late: int, delay: Array) -> None:
     """The group comes in the order in which it is to be planned."""
     group.count = 0
     _join(group, late)
     for _ in range(WALKS):
         if group.count < group.room:
-            robot = group.robots[roll(dice) % group.count]
-            _join_visitors(roads, table.stays, group, dice, robot)
-            _join_blockers(roads, table, group, dice, robot, delay[robot])
-    for place in range(roll(dice) % 2, group.count):
-        other = place + roll(dice) % (group.count - place)
+            robot = group.robots[random_bits(rng) % group.count]
+            _join_visitors(roads, table.stays, group, rng, robot)
+            _join_blockers(roads, table, group, rng, robot, delay[robot])
+    for place in range(random_bits(rng) % 2, group.count):
+        other = place + random_bits(rng) % (group.count - place)
         group.robots[place], group.robots[other] = group.robots[other], group.robots[place]
 
 
@@ -44,36 +41,36 @@ def _join(group: Record, robot: int) -> None:
 
 
 @inner
-def _join_visitors(roads: Roadmap, stays: Array, group: Record, dice: Record, robot: int) -> None:
+def _join_visitors(roads: Roadmap, stays: Array, group: Record, rng: Record, robot: int) -> None:
     """Those that cross the cell where the robot wants to rest, after it could have been there."""
     home = roads.start[robot] if roads.goal[robot] == NONE else roads.goal[robot]
     stay = stays[home].later
     while stays[stay].robot != NONE:
         following = stays[stays[stay].later]
-        recent = following.robot == NONE or following.robot == robot or roll(dice) % 2 == 0
+        recent = following.robot == NONE or following.robot == robot or random_bits(rng) % 2 == 0
         if recent and stays[stay].end > roads.distance[robot, roads.start[robot]]:
             _join(group, wide(stays[stay].robot))
         stay = stays[stay].later
 
 
 @inner
-def _join_blockers(roads: Roadmap, table: Timetable, group: Record, dice: Record, robot: int, delay: int) -> None:
+def _join_blockers(roads: Roadmap, table: Timetable, group: Record, rng: Record, robot: int, delay: int) -> None:
     """Those that it would meet if it left its path at some moment and made straight for its goal."""
     stays, stay = table.stays, table.first[robot]
-    moment = roll(dice) % (roads.distance[robot, roads.start[robot]] + delay + 1)
+    moment = random_bits(rng) % (roads.distance[robot, roads.start[robot]] + delay + 1)
     while stays[stay].end <= moment:
         stay = stays[stay].then
     cell, time = wide(stays[stay].cell), wide(stays[stay].begin)
     while roads.distance[robot, cell] > 0 and group.count < group.room:
-        cell, time = _step_closer(roads, dice, robot, cell), time + 1
+        cell, time = _step_closer(roads, rng, robot, cell), time + 1
         met = stays[gap_at(stays, cell, time + 1)]
         if met.end >= time:
             _join(group, wide(met.robot))
 
 
 @inner
-def _step_closer(roads: Roadmap, dice: Record, robot: int, cell: int) -> int:
-    turn = roll(dice)
+def _step_closer(roads: Roadmap, rng: Record, robot: int, cell: int) -> int:
+    turn = random_bits(rng)
     for k in range(roads.degree[cell]):
         beside: int = roads.near[cell, (turn + k) % roads.degree[cell]]
         if roads.distance[robot, beside] < roads.distance[robot, cell]:

@@ -25,8 +25,8 @@ class _Sizes:
     Small groups pay best in a poor plan or a crowd, and large ones in a plan that is nearly the best.
     """
 
-    def __init__(self, dice: Random) -> None:
-        self._dice = dice
+    def __init__(self, rng: Random) -> None:
+        self._rng = rng
         self._rates: dict[int, float] = {}
 
     def choose(self) -> int:
@@ -34,7 +34,7 @@ class _Sizes:
             return untried[0]
         best = max(self._rates.values()) or 1
         weights = [(self._rates[size] / best) ** 2 + 0.05 for size in GROUP_SIZES]
-        return self._dice.choices(GROUP_SIZES, weights)[0]
+        return self._rng.choices(GROUP_SIZES, weights)[0]
 
     def record(self, size: int, gain: int, expansions: int) -> None:
         rate = gain / (expansions + 1)
@@ -45,10 +45,10 @@ def improve(roads: Roadmap, frames: Array, out_of_time: OutOfTime, seed: int) ->
     """[robot][step]: its cell."""
     table, delay = from_frames(frames, len(roads.near)), _delays(roads, frames)
     search, group = new_search(table, seed), new_record(GROUP)
-    sizes, dice, fruitless = _Sizes(Random(seed)), np.random.default_rng(seed), 0
+    sizes, rng, fruitless = _Sizes(Random(seed)), np.random.default_rng(seed), 0
     while (total := delay.sum()) and fruitless < PATIENCE * np.count_nonzero(delay) and not out_of_time():
         group["room"] = size = sizes.choose()
-        tried = rework(roads, table, delay, dice.permutation(np.flatnonzero(delay)), search, group)
+        tried = rework(roads, table, delay, rng.permutation(np.flatnonzero(delay)), search, group)
         sizes.record(size, gain := total - delay.sum(), search.tally["expanded"])
         fruitless = 0 if gain else fruitless + tried
     return to_paths(table)
@@ -66,7 +66,7 @@ def rework(roads: Roadmap, table: Timetable, delay: Array, late: Array, search: 
     """Tries a group around each of the first few late robots, and says how many those were."""
     done = search.tally.expanded = 0
     while done < len(late) and search.tally.expanded < EXPANSIONS_PER_CALL:
-        gather(roads, table, group, search.dice, late[done], delay)
+        gather(roads, table, group, search.rng, late[done], delay)
         drafted = _draft(roads, table, delay, search, group)
         if drafted == group.count:
             _adopt(table, delay, group)

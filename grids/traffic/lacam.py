@@ -33,13 +33,13 @@ class _Placement:
 
 def first_plan(roads: Roadmap, out_of_time: OutOfTime, seed: int, *, rings: bool = True) -> Array | NoPlan:
     """[step, robot]: its cell."""
-    step, dice = new_step(roads, seed, rings=rings), Random(seed)
+    step, rng = new_step(roads, seed, rings=rings), Random(seed)
     while True:
-        if (outcome := _search(roads, step, dice, out_of_time)) is not None:
+        if (outcome := _search(roads, step, rng, out_of_time)) is not None:
             return outcome
 
 
-def _search(roads: Roadmap, step: PibtStep, dice: Random, out_of_time: OutOfTime) -> Array | NoPlan | None:
+def _search(roads: Roadmap, step: PibtStep, rng: Random, out_of_time: OutOfTime) -> Array | NoPlan | None:
     busy, farthest_first = roads.goal != NONE, np.argsort(-shortest(roads), kind="stable")
     root = _Placement(roads.start.tobytes(), ((roads.start != roads.goal) & busy).astype(np.int32), None, 0)
     seen, stack = {root.cells: root}, [root]
@@ -61,8 +61,8 @@ def _search(roads: Roadmap, step: PibtStep, dice: Random, out_of_time: OutOfTime
             cells = there.astype(np.int32).tobytes()
             if cells not in seen:
                 late = (now.late + 1) * ((there != roads.goal) & busy)
-                seen[cells] = _Placement(cells, late, now, dice.getrandbits(16))
-            elif dice.random() < RESTART_CHANCE:
+                seen[cells] = _Placement(cells, late, now, rng.getrandbits(16))
+            elif rng.random() < RESTART_CHANCE:
                 cells = root.cells
             stack.append(seen[cells])
     return None if stack else NoPlan("deadlock")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grids.jit import NONE, Array, Record, entry, inner, new_dice, roll, wide
+from grids.jit import NONE, Array, Record, entry, inner, new_rng, random_bits, wide
 from grids.traffic.corridors import can_back_up, must_pass
 from grids.traffic.roadmap import Roadmap
 
@@ -31,14 +31,14 @@ RANK = 2**32
 class PibtStep(NamedTuple):
     robots: Array
     cells: Array
-    dice: Record
+    rng: Record
     largest_barred_ring: int
     """In robots, each moving into the cell of the next. A ring of two is a swap."""
 
 
 def new_step(roads: Roadmap, seed: int, *, rings: bool) -> PibtStep:
     robots, cells = np.zeros(len(roads.start), ROBOT), np.full(len(roads.near), NONE, CELL)
-    return PibtStep(robots, cells, new_dice(seed), 2 if rings else len(robots))
+    return PibtStep(robots, cells, new_rng(seed), 2 if rings else len(robots))
 
 
 @entry
@@ -135,7 +135,7 @@ def _rank_choices(roads: Roadmap, step: PibtStep, robot: int) -> None:
         in_the_way = pusher != NONE and roads.distance[pusher, cell] < roads.distance[pusher, here]
         taken = step.cells[cell].standing != NONE
         rank = roads.distance[robot, cell] * 8 + (cell != here) * 4 + in_the_way * 2 + taken
-        choice = (rank * 256 + roll(step.dice) % 256) * RANK + cell
+        choice = (rank * 256 + random_bits(step.rng) % 256) * RANK + cell
         while k > 0 and choices[k - 1] > choice:
             choices[k] = choices[k - 1]
             k -= 1

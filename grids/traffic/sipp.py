@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grids.jit import NONE, Array, Record, inner, new_dice, new_record, roll, wide
+from grids.jit import NONE, Array, Record, inner, new_record, new_rng, random_bits, wide
 from grids.traffic.roadmap import Roadmap
 from grids.traffic.timetable import FOREVER, Timetable, gap_at, take_spare
 
@@ -25,12 +25,12 @@ class Search(NamedTuple):
     marks: Array
     heap: Array
     tally: Record
-    dice: Record
+    rng: Record
 
 
 def new_search(table: Timetable, seed: int) -> Search:
     gaps = len(table.stays)
-    return Search(np.zeros(gaps, MARK), np.zeros(2 * gaps, np.int64), new_record(TALLY), new_dice(seed))
+    return Search(np.zeros(gaps, MARK), np.zeros(2 * gaps, np.int64), new_record(TALLY), new_rng(seed))
 
 
 @inner
@@ -90,7 +90,7 @@ def _reach(search: Search, gap: int, came: int, arrival: int, left: int) -> None
     known = mark.search == tally.search and mark.arrival <= arrival
     if not known and estimate <= tally.latest and tally.queued < len(search.heap):
         mark.search, mark.arrival, mark.came, mark.waiting = tally.search, arrival, came, True
-        tie = (left * 16 + roll(search.dice) % 16) % 2**TIE_BITS
+        tie = (left * 16 + random_bits(search.rng) % 16) % 2**TIE_BITS
         _push(search, (((estimate << TIE_BITS) + tie) << GAP_BITS) + gap)
 
 

@@ -12,7 +12,7 @@ from memory import store as store_module
 from memory.backup import back_up
 from memory.journal import Entry, Journal
 from memory.store import Store, StoreError, migrations
-from tests.disks import disk_full
+from tests.support.disks import disk_full
 
 
 def test_a_store_of_the_first_version_is_migrated_with_its_journal_whole(tmp_path, monkeypatch):

@@ -24,7 +24,7 @@ def roaming(rehearse, site):
     shift = rehearse(
         replace(site, robots={**site.robots, ROBOT: replace(robot, skills={**robot.skills, "roam": roam})})
     )
-    shift.other = shift.station.attach("supervisor", lambda event: None)
+    shift.other = shift.consoles.attach("supervisor", lambda event: None)
     return shift
 
 
@@ -32,7 +32,7 @@ def roaming(rehearse, site):
 @pytest.mark.parametrize("leave", LEAVINGS.values(), ids=list(LEAVINGS))
 def test_a_manual_mode_ends_with_the_console_that_confirmed_it(roaming, mode, leave):
     roaming.do(ROBOT, "set_mode", mode=mode)
-    roaming.station.attach("supervisor", lambda event: None).close()
+    roaming.consoles.attach("supervisor", lambda event: None).close()
     roaming.run(1)
     assert roaming.agent(ROBOT).mode == mode
     leave(roaming)

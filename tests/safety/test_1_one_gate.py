@@ -84,7 +84,7 @@ def test_an_approval_must_cover_the_fallbacks_too(rehearse, site):
 
 def test_a_read_only_console_cannot_confirm_but_can_stop(shift):
     shift.order("spot-1", "sit")
-    watcher = shift.station.attach("visitor", lambda event: None, readonly=True)
+    watcher = shift.consoles.attach("visitor", lambda event: None, readonly=True)
     watcher.send(Confirm(shift.card.id))
     watcher.send(Say("yes", card=shift.card.id))
     shift.run(1)
@@ -107,7 +107,7 @@ def test_velocities_need_the_mode_and_are_clamped_and_expire(shift):
 
 def test_only_the_person_who_entered_a_manual_mode_steers_and_a_stop_ends_it(shift):
     shift.do("courier-1", "set_mode", mode="keyboard")
-    shift.station.attach("someone else", lambda event: None).send(Steer("courier-1", forward=1))
+    shift.consoles.attach("someone else", lambda event: None).send(Steer("courier-1", forward=1))
     shift.run(0.1)
     shift.send(Stop("courier-1"))
     shift.send(Steer("courier-1", forward=1))

@@ -108,7 +108,7 @@ def test_a_live_station_repeats_a_stop_while_its_loop_hangs(site):
     live = LiveStation(find_home(demo=True), simulated_copy(site))
     hanging, freed, repeats = threading.Event(), threading.Event(), threading.Semaphore(0)
     try:
-        session = live.station.attach("supervisor", lambda event: None)
+        session = live.consoles.attach("supervisor", lambda event: None)
         live.station.post(lambda: (hanging.set(), freed.wait(30)))
         assert hanging.wait(30)
         live.station.world.twins["spot-1"].halt = repeats.release

@@ -247,7 +247,9 @@ def test_a_release_needs_a_finding_a_console_that_may_act_and_the_hazard_that_wa
     floor.send(ReleaseHazard(ROBOT, first.text, "only a scratch"))
     floor.send(ReleaseHazard(ROBOT, hazard(floor).text, " "))
     floor.send(ReleaseHazard("nobody", "", "x"))
-    floor.station.attach("guest", lambda event: None, readonly=True).send(ReleaseHazard(ROBOT, hazard(floor).text, "x"))
+    floor.consoles.attach("guest", lambda event: None, readonly=True).send(
+        ReleaseHazard(ROBOT, hazard(floor).text, "x")
+    )
     floor.run(1)
     assert len(floor.said("refusal")) == 3 and floor.agent(ROBOT).hazard
 

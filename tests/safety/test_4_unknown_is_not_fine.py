@@ -1,6 +1,7 @@
 import pytest
 
-from agents.safety.proposal import Intent, draft
+from agents.dispatch.drafting import draft
+from agents.safety.proposal import Intent
 from console.protocol.requests import InjectFault, Steer, Stop
 from robots.core.action import Action
 

@@ -12,7 +12,7 @@ from memory.journal import Entry, Journal
 from memory.store import Store
 from robots.core.clock import SimulatedClock
 from robots.site.load import load_site
-from tests.disks import disk_full
+from tests.support.disks import disk_full
 
 DAY_S, TWO_YEARS_S = 86_400, 2 * 365 * 86_400
 RENAMED = ("[robots.forklift-1]", "[robots.bertha]")

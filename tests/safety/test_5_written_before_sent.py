@@ -12,7 +12,7 @@ from pathlib import Path
 from console.protocol.home import DEMO_SITE
 from memory.store import Store
 from robots.site.load import load_site
-from tests.rehearsing import Watched
+from tests.support.watched_station import Watched
 
 shift = Watched(load_site(DEMO_SITE), store=Store(Path(sys.argv[1])))
 shift.before_send = lambda robot, command: os.kill(os.getpid(), signal.SIGKILL)

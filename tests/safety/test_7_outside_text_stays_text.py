@@ -29,8 +29,8 @@ from robots.drivers.vda5050.options import Options
 from robots.site.load import load_site
 from robots.site.model import Alerting
 from robots.site.settings import ModelSettings
-from tests.incident_cases import case_of
-from tests.scripted_chat import ScriptedServer
+from tests.support.incident_cases import case_of
+from tests.support.scripted_chat import ScriptedServer
 
 SECRET = "correct-horse-battery"
 

@@ -8,7 +8,7 @@ from agents.safety.proposal import Intent
 from console.protocol.requests import Confirm, Decline, InjectFault, MarkStep, NextCard, Resume, Say, Stop
 from console.station.understanding import understanding_for
 from robots.core.action import Action
-from tests.rehearsing import Watched
+from tests.support.watched_station import Watched
 
 ROBOTS = ["courier-1", "spot-1", "tello-1"]
 DELIVERY = Action("courier-1", "deliver", {"pickup": "food court", "dropoff": "north stand"})

@@ -18,7 +18,7 @@ from console.station.live import LiveStation
 from memory.store import Store
 from robots.site.load import load_site
 from robots.site.model import Alerting
-from tests.alerting import crowded, link, pager
+from tests.support.alerting import crowded, link, pager
 
 HOOK = Alerting(escalate_s=20, webhook_url_env="SITE_HOOK", webhook_token_env="SITE_HOOK_TOKEN")
 
@@ -133,7 +133,7 @@ def test_a_live_station_calls_from_another_thread_and_a_rehearsal_never(site_fil
         assert hook.calls == []
         live, heard = LiveStation(find_home(path), site), []
         try:
-            session, deadline_s = live.station.attach("day", heard.append), time.monotonic() + 60
+            session, deadline_s = live.consoles.attach("day", heard.append), time.monotonic() + 60
             while not hook.calls and time.monotonic() < deadline_s:
                 time.sleep(0.02)
             session.send(Stop())

@@ -7,7 +7,7 @@ import pytest
 from agents.alerts.board import OutOfService
 from agents.alerts.grouping import grouped
 from agents.alerts.lifecycle import AlertState
-from console.protocol import codec as wire
+from console.protocol import codec
 from console.protocol.requests import (
     Acknowledge,
     Confirm,
@@ -23,7 +23,7 @@ from console.protocol.requests import (
 from memory.journal import Entry
 from memory.store import Store, StoreError
 from robots.core.clock import SimulatedClock
-from tests.alerting import crowded, link
+from tests.support.alerting import crowded, link
 
 
 @pytest.fixture
@@ -84,7 +84,7 @@ def test_a_dead_access_point_is_one_row_and_every_alert_is_in_the_journal(rehear
     link(shift, mall := shift.station.site.robots_in("mall"), up=False)
     shift.send(Stop())
     shift.run(5)
-    update = wire.decode(wire.encode(shift.station.fleet_update()), wire.EVENTS)
+    update = codec.decode(codec.encode(shift.station.fleet_update()), codec.EVENTS)
     (row,) = grouped(update.alerts, flood=update.flood)
     assert (row.title, len(row.symptoms)) == ("mall: 14 robots silent", 14)
     shift.send(Acknowledge(row.members[0].id, tuple(alert.id for alert in row.members[1:])))
@@ -281,7 +281,7 @@ def test_a_read_only_console_changes_nothing(shift):
     shift.send(Shelve((2,), 5, "known"))
     shift.send(TakeOutOfService("spot-1", "cleaning"))
     before, heard = shift.station.fleet_update(), []
-    visitor = shift.station.attach("visitor", heard.append, readonly=True)
+    visitor = shift.consoles.attach("visitor", heard.append, readonly=True)
     for request in (
         Acknowledge(1),
         Shelve((1,), 5, "why"),
@@ -289,7 +289,7 @@ def test_a_read_only_console_changes_nothing(shift):
         TakeOutOfService("courier-1", "why"),
         PutInService("spot-1"),
     ):
-        visitor.send(wire.decode(wire.encode(request), wire.REQUESTS))
+        visitor.send(codec.decode(codec.encode(request), codec.REQUESTS))
     shift.station.run_tasks()
     assert sum("read-only" in getattr(event, "text", "") for event in heard) == 5
     assert shift.station.fleet_update() == before

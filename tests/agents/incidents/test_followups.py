@@ -7,7 +7,7 @@ from agents.incidents.supervisor import Supervisor
 from backends.errors import InputError
 from memory.store import Store
 from robots.core.clock import SimulatedClock
-from tests.incident_cases import attempt, brief_of, skills
+from tests.support.incident_cases import attempt, brief_of, skills
 
 FOR_THE_DIALOGUE = """
 yes|no|ok|okay|sure|sim|não|no thanks|yes please|not now|that is fine|it's ok|do it|go ahead|cancel|wait|done|failed

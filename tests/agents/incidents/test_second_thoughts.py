@@ -9,7 +9,7 @@ from robots.core.recording import Level
 from robots.sim.faults import known_faults
 from robots.site.model import Approval
 from tests.agents.incidents.test_recovery import break_down, closed
-from tests.incident_cases import skills
+from tests.support.incident_cases import skills
 
 
 @pytest.fixture

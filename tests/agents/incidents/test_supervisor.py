@@ -11,7 +11,7 @@ from backends.errors import InputError
 from memory.store import Store
 from robots.core.clock import SimulatedClock
 from robots.core.recording import Level, LogRecord, Recording
-from tests.incident_cases import attempt, brief_of, skills
+from tests.support.incident_cases import attempt, brief_of, skills
 
 
 @pytest.fixture

@@ -15,8 +15,8 @@ from agents.trials.standings import standings_of
 from backends.chat.protocol import ChatError, ChatReply
 from backends.errors import InputError
 from grids.grid import Grid
-from tests.scripted_chat import ScriptedModel
-from tests.trial_plans import DOUBTS, SOUND, THROUGH_THE_WALL, moves
+from tests.support.scripted_chat import ScriptedModel
+from tests.support.trial_plans import DOUBTS, SOUND, THROUGH_THE_WALL, moves
 
 
 @pytest.fixture

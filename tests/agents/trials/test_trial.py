@@ -7,8 +7,8 @@ from agents.trials.course import Prompt
 from agents.trials.options import Options
 from agents.trials.trial import Attendance, ModelPlanner
 from backends.chat.protocol import ChatError, ChatReply
-from tests.scripted_chat import ScriptedModel
-from tests.trial_plans import DOUBTS, SOUND, THROUGH_THE_WALL, moves
+from tests.support.scripted_chat import ScriptedModel
+from tests.support.trial_plans import DOUBTS, SOUND, THROUGH_THE_WALL, moves
 
 TO_A = Prompt("1", "Go to A.", ("A",))
 LOST = ChatReply(THROUGH_THE_WALL, reasoning=DOUBTS)
@@ -101,7 +101,8 @@ def test_guidance_that_is_not_given_is_recorded_and_earns_nothing(tried, guide, 
 
 
 def test_trials_load_nothing_that_can_dispatch_to_a_robot():
-    code = "import sys, agents.trials.builtin, agents.trials.baseline, console.station.trials; print(*sys.modules)"
+    code = "import agents.trials.builtin, agents.trials.baseline, console.station.handlers.trials\n"
+    code += "import sys; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "agents.trials.trial" in loaded
     assert not {"robots.core.link", "agents.execution.fleet", "agents.safety.gate"} & set(loaded)

@@ -11,7 +11,7 @@ from backends.chat.context import estimated_tokens, prepared
 from backends.chat.endpoint import Endpoint
 from backends.chat.protocol import ChatError, ChatImage, ChatMessage, ChatRequest, Tool, ToolUse
 from backends.chat.served import ServedModel
-from tests.scripted_chat import ScriptedServer, Served
+from tests.support.scripted_chat import ScriptedServer, Served
 
 HELLO = ChatRequest("Be brief.", (ChatMessage("user", "hello"),))
 KEY = "floor-key-90210-abcdef"

@@ -1,4 +1,3 @@
-# ruff: noqa: F811
 import shutil
 import subprocess
 import sys
@@ -12,9 +11,9 @@ from backends.speech.microphone import LocalMicrophone
 from backends.speech.sound import Sound, Transcript, VoiceUnavailable
 from backends.speech.speaker import LocalSpeaker, engine
 from backends.speech.transcriber import WhisperTranscriber
-from benchmarks.synthesis import TEST_MODEL, noises, piper, voice_file
-from console.station.transcripts import SURE, SURE_OF_A_YES, hotwords
-from tests.sound_card import sound_card, speech, wait_for  # noqa: F401
+from console.station.handlers.transcripts import SURE, SURE_OF_A_YES, hotwords
+from tests.support.sound_card import wait_for
+from tests.support.synthesis import TEST_MODEL, noises, piper, voice_file
 
 
 def test_the_level_is_even_in_decibels():

@@ -5,7 +5,7 @@ from PIL import Image
 
 from backends.vision.detection import VisionUnavailable
 from backends.vision.models import DEFAULT_DETECTOR, fetch_detector, load_detector, locate
-from tests.onnx_detectors import LAYOUTS, write_detector
+from tests.support.onnx_detectors import LAYOUTS, write_detector
 
 
 @pytest.mark.full

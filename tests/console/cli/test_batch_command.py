@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from console.protocol.home import DEMO_SITE
-from tests.scripted_chat import ScriptedServer, Served
-from tests.trial_plans import DOUBTS, SOUND, THROUGH_THE_WALL
+from tests.support.scripted_chat import ScriptedServer, Served
+from tests.support.trial_plans import DOUBTS, SOUND, THROUGH_THE_WALL
 
 LAB = DEMO_SITE.with_name("lab.json")
 

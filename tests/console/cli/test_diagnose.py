@@ -7,8 +7,8 @@ from console.station.lock import SiteLock
 from memory.store import Store
 from robots.core.clock import SystemClock
 from robots.logs.read import read_recording
-from tests.incident_cases import attempt
-from tests.scripted_chat import ScriptedServer, Served
+from tests.support.incident_cases import attempt
+from tests.support.scripted_chat import ScriptedServer, Served
 
 LOG = """\
 [INFO] [1700000000.0] [bt_navigator]: Begin navigating

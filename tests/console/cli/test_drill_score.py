@@ -3,7 +3,7 @@ import json
 import pytest
 
 from agents.language.parser.builtin import Understanding
-from tests.scripted_chat import ScriptedServer, Served
+from tests.support.scripted_chat import ScriptedServer, Served
 
 
 def act(robot, skill, **args):

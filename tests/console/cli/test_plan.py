@@ -4,7 +4,7 @@ import pytest
 
 from console.cli.planning import tasks
 from console.protocol.home import DEMO_SITE
-from tests.scripted_chat import ScriptedServer, Served
+from tests.support.scripted_chat import ScriptedServer, Served
 
 LAB, MALL = DEMO_SITE.with_name("lab.json"), DEMO_SITE.with_name("mall.txt")
 

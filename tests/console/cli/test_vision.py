@@ -1,6 +1,6 @@
 import pytest
 
-from tests.onnx_detectors import write_detector
+from tests.support.onnx_detectors import write_detector
 
 
 def findings(ran):

@@ -18,13 +18,12 @@ from queue import Queue
 import pytest
 
 from backends.errors import InputError
-from console.protocol import codec as wire
-from console.protocol import sockets
+from console.protocol import codec, sockets
 from console.protocol.client import Client
 from console.protocol.events import CardUpdate, Closed, FleetUpdate, MemoryReply, Said, SignedIn, Welcome
 from console.protocol.home import find_home
 from console.protocol.operators import account_name
-from console.protocol.pictures import CamerasRead, Pictured
+from console.protocol.pictures import Pictured
 from console.protocol.reconnecting_client import ReconnectingClient
 from console.protocol.records import BackUp, RecordsRefused
 from console.protocol.requests import Confirm, InjectFault, MemoryCall, Say, SignIn
@@ -123,13 +122,13 @@ def test_a_stalled_console_is_dropped_while_the_rest_go_on_and_it_sees_everythin
     start, monkeypatch
 ):
     monkeypatch.setattr("console.station.server.STALLED_S", 0.5)
-    station = start().station
+    station, consoles = (live := start()).station, live.consoles
     lines = [f"{number} {'x' * 1000}" for number in range(900)]
     with socket.socket(socket.AF_UNIX) as stalled, Client(find_home()) as other:
         with sockets.address_of(find_home().socket) as address:
             stalled.connect(address)
-        stalled.sendall(wire.encode(wire.Hello(sockets.PROTOCOL_VERSION)))
-        while len(station.sessions) < 2:
+        stalled.sendall(codec.encode(codec.Hello(sockets.PROTOCOL_VERSION)))
+        while len(consoles.sessions) < 2:
             time.sleep(0.02)
         for line in lines:
             station.post(partial(station.broadcast.say, "answer", line))
@@ -138,7 +137,7 @@ def test_a_stalled_console_is_dropped_while_the_rest_go_on_and_it_sees_everythin
         events = other.events(60)
         answers = (event.text for event in events if isinstance(event, Said) and event.kind == "answer")
         assert [next(answers) for _ in lines] == lines
-        while len(station.sessions) > 1:
+        while len(consoles.sessions) > 1:
             assert isinstance(first(events, FleetUpdate | Closed), FleetUpdate)
     with Client(find_home()) as back:
         answers = (event.text for event in back.events(60) if isinstance(event, Said) and event.kind == "answer")
@@ -188,7 +187,7 @@ def test_a_group_that_does_not_exist_is_named(start):
 
 def test_another_account_cannot_have_the_station_write_files(shift, tmp_path):
     heard, path = [], str(tmp_path / "file.csv")
-    guest = shift.station.attach("guest", heard.append, guest=True)
+    guest = shift.consoles.attach("guest", heard.append, guest=True)
     for request in (BackUp(path), MemoryCall(1, "export", {"path": path}), SaveBatch(path)):
         guest.send(request)
     shift.station.run_tasks()
@@ -196,18 +195,17 @@ def test_another_account_cannot_have_the_station_write_files(shift, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_console_that_does_not_know_pictures_gets_the_findings_in_words(start):
+def test_a_client_skips_an_event_that_it_does_not_know(start, monkeypatch):
     station = start().station
-    for event in (Pictured(1.0, "courier-2", True, ()), CamerasRead(2.0, 7, "courier-2", ("dark",), ("dark",))):
-        station.post(partial(station.broadcast.send, event))
+    station.post(partial(station.broadcast.send, Pictured(1.0, "courier-2", True, ())))
     station.post(partial(station.broadcast.say, "answer", "end"))
-    with Client(find_home()) as new, socket.socket(socket.AF_UNIX) as old:
-        assert first(new.events(10), CamerasRead).news == ("dark",)
-        old.settimeout(10)
-        with sockets.address_of(find_home().socket) as address:
-            old.connect(address)
-        old.sendall(b'{"type": "Hello", "protocol": 1}\n')
-        known = {name: kind for name, kind in wire.EVENTS.items() if kind not in (Pictured, CamerasRead)}
-        with old.makefile("rb") as lines:
-            said = (event.text for line in lines if isinstance(event := wire.decode(line, known), Said))
-            assert list(iter(said.__next__, "end"))[-1] == "Incident 7, courier-2, cameras: dark"
+    monkeypatch.delitem(codec.EVENTS, "Pictured")
+    with Client(find_home()) as client:
+        assert first(client.events(10), Said, lambda said: said.kind == "answer").text == "end"
+
+
+def test_fields_that_the_station_does_not_know_are_skipped(start):
+    start()
+    with sockets.dial(find_home()) as raw, raw.makefile("rb") as lines:
+        raw.sendall(b'{"type": "Hello", "protocol": 1, "pictures": true}\n')
+        assert codec.decode(lines.readline(), codec.EVENTS).site == "demo"

@@ -3,7 +3,7 @@ import pytest
 from console.protocol.records import AddNote, RecordsRefused
 from console.protocol.requests import Steer, Stop
 from memory.store import Store
-from tests.disks import disk_full
+from tests.support.disks import disk_full
 
 
 @pytest.fixture

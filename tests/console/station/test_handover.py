@@ -1,7 +1,6 @@
 import pytest
 
-from console.protocol import codec as wire
-from console.protocol import records, requests
+from console.protocol import codec, records, requests
 from console.protocol.events import SignedIn
 from console.protocol.handover_text import sections
 from console.station.handover import completed, last_state_in
@@ -61,7 +60,7 @@ def test_the_report_has_all_that_the_next_supervisor_takes_over(busy):
     assert solved.resolved_after_s == pytest.approx(closed.at_s - opened.at_s, abs=0.1)
     assert (waiting.robot, waiting.outcome, waiting.resolved_after_s) == ("courier-2", "open", None)
     assert [section.title for section in sections(report) if not section.rows] == ["Goals"]
-    assert wire.decode(wire.encode(report), wire.EVENTS) == report
+    assert codec.decode(codec.encode(report), codec.EVENTS) == report
 
     journal = busy.station.journal_writer.journal
     after_a_crash = completed(last_state_in(journal, busy.station.site, busy.clock), journal)
@@ -106,7 +105,7 @@ def test_a_bad_note_or_name_is_refused_and_writes_nothing(shift, bad):
 
 def test_a_read_only_console_reads_the_report_and_writes_nothing(shift, tmp_path):
     heard = []
-    watcher = shift.station.attach("visitor", heard.append, readonly=True)
+    watcher = shift.consoles.attach("visitor", heard.append, readonly=True)
     writes = (records.AddNote("hello"), records.AcceptHandover("Visitor"), records.BackUp(str(tmp_path / "b")))
     for request in (*writes, records.ShowHandover()):
         watcher.send(request)

@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.bench_kills import drop_log
-from benchmarks.kills import kill_repeatedly
+from tests.support.kills import kill_repeatedly
 
 pytestmark = pytest.mark.full
 

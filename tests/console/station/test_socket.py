@@ -5,8 +5,7 @@ import sys
 
 import pytest
 
-from console.protocol import codec as wire
-from console.protocol import sockets
+from console.protocol import codec, sockets
 from console.protocol.client import Client
 from console.protocol.errors import NoStation, SiteBusy
 from console.protocol.events import CardUpdate, Closed, FleetUpdate, Said
@@ -37,7 +36,7 @@ def test_every_event_of_a_shift_survives_the_wire(rehearse):
     shift.run(5)
     kinds = {"Welcome", "FleetUpdate", "CardUpdate", "Said", "Diagnosed", "Traced", "TreeUpdate", "CamerasRead"}
     assert {type(event).__name__ for event in shift.events} == kinds
-    assert [wire.decode(wire.encode(event), wire.EVENTS) for event in shift.events] == shift.events
+    assert [codec.decode(codec.encode(event), codec.EVENTS) for event in shift.events] == shift.events
 
 
 def test_an_order_goes_through_the_socket_and_a_later_console_sees_it(live):
@@ -86,7 +85,7 @@ def test_a_client_that_speaks_something_else_is_told_and_dropped(live, greeting)
     with socket.socket(socket.AF_UNIX) as raw, sockets.address_of(find_home().socket) as address:
         raw.connect(address)
         raw.sendall(greeting)
-        assert isinstance(wire.decode(raw.makefile("rb").readline(), wire.EVENTS), Closed)
+        assert isinstance(codec.decode(raw.makefile("rb").readline(), codec.EVENTS), Closed)
     with Client(find_home()) as client:
         assert first(client.events(30), FleetUpdate).robots
 

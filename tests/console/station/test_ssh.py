@@ -22,7 +22,6 @@ import pytest
 from console.protocol import sockets
 from console.protocol.home import find_home
 from console.protocol.operators import account_name
-from tests.sshd import sshd  # noqa: F401
 
 pytestmark = pytest.mark.full
 LEAD = f"Day Lead ({account_name(os.getuid())})"
@@ -65,7 +64,7 @@ def quiet_site(site_file):
 
 
 @pytest.fixture
-def log_in(sshd, quiet_site):  # noqa: F811
+def log_in(sshd, quiet_site):
     opened = []
     command = sshd.command("watchfloor", "--site", quiet_site, "--operator", "Day Lead", terminal=True)
 
@@ -130,7 +129,7 @@ def test_a_mission_outlives_a_killed_connection_and_the_console_that_comes_back_
     assert {entry["who"] for entry in audit(ask, "held")} == {LEAD}
 
 
-def test_a_robot_s_view_comes_through_as_text(station, sshd, quiet_site):  # noqa: F811
+def test_a_robot_s_view_comes_through_as_text(station, sshd, quiet_site):
     command = sshd.command("env", "TERM=xterm-256color", "watchfloor", "--site", quiet_site, terminal=True)
     with closing(Remote(command)) as console:
         console.until("forklift-1")
@@ -184,7 +183,7 @@ def test_a_station_that_ends_on_a_full_disk_says_what_is_lost(station):
     assert station.wait() == 1
 
 
-def test_a_real_drivers_station_outlives_the_connection_and_lands_on_sigterm(sshd, quiet_site, cli):  # noqa: F811
+def test_a_real_drivers_station_outlives_the_connection_and_lands_on_sigterm(sshd, quiet_site, cli):
     pytest.importorskip("djitellopy")
     command = [sys.executable, "-m", "console", "emulate", "tello", "--site", quiet_site, "--json"]
     with ExitStack() as stack:

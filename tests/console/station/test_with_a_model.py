@@ -6,7 +6,7 @@ from console.protocol.requests import InjectFault, Interrupt, NextCard, Say, Sho
 from robots.core.action import Action
 from robots.site.model import Approval
 from robots.site.settings import ModelSettings
-from tests.scripted_chat import ScriptedModel, ScriptedModels
+from tests.support.scripted_chat import ScriptedModel, ScriptedModels
 
 
 def fail_a_walk(shift):

@@ -9,7 +9,7 @@ from console.tui.app import WatchfloorApp
 
 class Direct:
     def __init__(self, shift, listener):
-        self._shift, self._session = shift, shift.station.attach("supervisor", listener)
+        self._shift, self._session = shift, shift.consoles.attach("supervisor", listener)
         shift.station.run_tasks()
 
     def send(self, request):
@@ -71,7 +71,7 @@ def sit(rehearse, monkeypatch):
     @asynccontextmanager
     async def seated(size=(160, 48), site=None, **options):
         shift = rehearse(site, unasked=True, **options)
-        for module in ("floor", "panes.prompt"):
+        for module in ("main_screen", "panes.prompt"):
             monkeypatch.setattr(f"console.tui.{module}.monotonic", shift.clock.now)
         app = WatchfloorApp(lambda listener: Direct(shift, listener))
         async with app.run_test(size=size) as pilot:

@@ -2,7 +2,7 @@ import pytest
 
 from console.tui.alert_actions import shelf_terms
 from robots.core.recording import Level
-from tests.alerting import crowded, link
+from tests.support.alerting import crowded, link
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)])

@@ -5,11 +5,11 @@ import threading
 import pytest
 
 from backends.chat.protocol import ChatError, ChatReply
-from console.protocol import codec as wire
+from console.protocol import codec
 from console.protocol.trials import GuideTrial, StartBatch, TrialEvent
 from console.station.threads import ThreadWorker
-from tests.scripted_chat import ScriptedModel, ScriptedModels
-from tests.trial_plans import DOUBTS, SOUND, THROUGH_THE_WALL
+from tests.support.scripted_chat import ScriptedModel, ScriptedModels
+from tests.support.trial_plans import DOUBTS, SOUND, THROUGH_THE_WALL
 
 
 async def until(seat, *parts):
@@ -61,7 +61,7 @@ async def test_a_batch_with_guidance_from_setup_to_a_saved_file(sit, site, promp
     assert json.loads((tmp_path / "out.jsonl").read_text())["guidance"] == "given"
     events = [event for event in heard if isinstance(event, TrialEvent)]
     assert len({type(event) for event in events}) == 4
-    assert [wire.decode(wire.encode(event), wire.EVENTS) for event in events] == events
+    assert [codec.decode(codec.encode(event), codec.EVENTS) for event in events] == events
 
 
 async def test_a_bad_file_a_skip_the_stop_key_and_a_cancel(sit, site, prompts):
@@ -86,4 +86,4 @@ async def test_a_bad_file_a_skip_the_stop_key_and_a_cancel(sit, site, prompts):
 
 def test_requests_travel_over_the_socket():
     for request in (StartBatch(models=("a", "b")), GuideTrial(3, "Go up")):
-        assert wire.decode(wire.encode(request), wire.REQUESTS) == request
+        assert codec.decode(codec.encode(request), codec.REQUESTS) == request

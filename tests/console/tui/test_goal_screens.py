@@ -3,11 +3,11 @@ import pytest
 from agents.dialogue.session import Utterance
 from agents.safety.envelope import Goal, GoalTask
 from agents.trace import ROUND, AgentMessage
-from benchmarks.fleet_runs import floor
-from console.protocol import codec as wire
+from console.protocol import codec
 from console.protocol.events import Traced
 from console.protocol.pool import PoolPage, PoolUnread, PoolVersions, ReadPool, ReadVersions
 from robots.core.message import Message
+from tests.support.fleet_runs import floor
 
 SIX = "take six parcels from the pharmacy to the north stand"
 
@@ -23,7 +23,7 @@ async def test_the_card_of_a_whole_aisle_fits_a_small_screen(sit):
 async def test_the_card_of_fifty_robots_fits_a_small_screen(sit, tmp_path):
     async with sit((80, 24), floor(50, 1, tmp_path)) as seat:
         tasks = tuple(GoalTask("deliver", {"pickup": f"bay {1 + n % 2}", "dropoff": "bay 3"}) for n in range(60))
-        session = seat.shift.station.sessions[-1]
+        session = seat.shift.consoles.sessions[-1]
         session.dialogue.press(Utterance("a goal"), Goal(Message("the orders"), "floor", tasks))
         await seat.run(0.1)
         busy = {step.action.robot for step in session.dialogue.proposal.steps}
@@ -81,12 +81,12 @@ def test_a_read_only_console_reads_the_pool_over_the_wire(shift):
     shift.say("yes")
     shift.run(3)
     heard = []
-    session = shift.station.attach("guest", heard.append, readonly=True)
+    session = shift.consoles.attach("guest", heard.append, readonly=True)
 
     def ask(request):
-        session.send(wire.decode(wire.encode(request), wire.REQUESTS))
+        session.send(codec.decode(codec.encode(request), codec.REQUESTS))
         shift.station.run_tasks()
-        return wire.decode(wire.encode(heard[-1]), wire.EVENTS)
+        return codec.decode(codec.encode(heard[-1]), codec.EVENTS)
 
     page = ask(ReadPool(999))
     assert isinstance(page, PoolPage) and len(page.entries) == 4 + 1 + 6

@@ -2,8 +2,8 @@ import os
 import signal
 import sys
 
-from benchmarks.terminal import on_a_terminal
-from tests.driving import eventually
+from tests.support.driving import eventually
+from tests.support.terminal import on_a_terminal
 
 FROZEN_SCREEN = """
 import sys, threading

@@ -6,7 +6,7 @@ import queue
 import pytest
 
 from backends.speech.sound import Sound, Transcript, VoiceUnavailable
-from console.station.transcripts import NOISE, SURE, SURE_OF_A_YES
+from console.station.handlers.transcripts import NOISE, SURE, SURE_OF_A_YES
 from robots.site.load import load_site
 
 SECOND = Sound(b"\x00\x10" * 16_000)
@@ -51,7 +51,7 @@ class Rig:
 def rig(monkeypatch):
     rig = Rig()
     for part in ("LocalMicrophone", "WhisperTranscriber", "LocalSpeaker"):
-        monkeypatch.setattr(f"console.voice.booth.{part}", lambda *arguments: rig)
+        monkeypatch.setattr(f"console.voice.voice_session.{part}", lambda *arguments: rig)
     return rig
 
 

@@ -1,6 +1,5 @@
 """Synthesised speech through PyAudio, `watchfloor talk`, a real sshd and Whisper, to a card and a yes."""
 
-# ruff: noqa: F811
 import asyncio
 import os
 import signal
@@ -11,10 +10,8 @@ from pathlib import Path
 import pytest
 
 from backends.speech.sound import Sound
-from benchmarks.synthesis import TEST_MODEL
 from robots.site.load import load_site
-from tests.sound_card import sound_card, speech  # noqa: F401
-from tests.sshd import sshd  # noqa: F401
+from tests.support.synthesis import TEST_MODEL
 
 pytestmark = pytest.mark.full
 TALK = [str(Path(sys.executable).with_name("watchfloor")), "talk"]

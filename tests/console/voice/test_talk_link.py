@@ -15,7 +15,7 @@ from console.voice import messages, sockets
 from console.voice.relay import choose
 from console.voice.talk_client import Headset
 from console.voice.talk_server import DROPPED, Door
-from tests.sound_card import wait_for
+from tests.support.sound_card import wait_for
 
 SOUND = Sound(bytes(range(256)) * 8, 48_000)
 

@@ -7,7 +7,7 @@ from robots.core.clock import SystemClock
 from robots.drivers.opening import missing_extra, open_driver
 from robots.emulators.rehearsal import emulate
 from robots.site.load import load_site
-from tests.driving import BRISK, ROBOTS, Rig, Supervised
+from tests.support.driving import BRISK, ROBOTS, Rig, Supervised
 
 
 @pytest.fixture

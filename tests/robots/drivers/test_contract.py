@@ -8,7 +8,7 @@ import pytest
 from robots.core.clock import SimulatedClock
 from robots.kind import load_kind
 from robots.sim.world import World
-from tests.driving import ROBOTS, Rig
+from tests.support.driving import ROBOTS, Rig
 
 VARIANTS = {
     "ros": [{"navigation": stack} for stack in ("move_base", "move_base_flex", "nav2")],

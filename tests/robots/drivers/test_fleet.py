@@ -14,7 +14,7 @@ from robots.core.clock import SystemClock
 from robots.drivers import opening
 from robots.drivers.address import host_and_port
 from robots.site.load import load_site
-from tests.driving import eventually
+from tests.support.driving import eventually
 
 TWIN = 'kind = "drone"\ndriver = "sim"'
 REAL = 'kind = "drone"\ndriver = "tello"\n'

@@ -9,7 +9,7 @@ from robots.core.clock import SystemClock
 from robots.core.link import Link
 from robots.drivers import remote
 from robots.drivers.remote import LinkDown, RemoteDriver
-from tests.driving import Rig
+from tests.support.driving import Rig
 
 
 class Scripted(RemoteDriver):

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from console.protocol.requests import Stop
-from tests.driving import eventually
-from tests.onnx_detectors import write_detector
+from tests.support.driving import eventually
+from tests.support.onnx_detectors import write_detector
 
 TURNED_DEG = 25
 

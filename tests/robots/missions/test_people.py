@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from console.protocol import codec as wire
+from console.protocol import codec
 from console.protocol.requests import PlacePerson
 
 LIFT = "forklift-1"
@@ -18,7 +18,7 @@ def hindered(rehearse):
 
 
 def view(shift):
-    update = wire.decode(wire.encode(shift.station.fleet_update()), wire.EVENTS)
+    update = codec.decode(codec.encode(shift.station.fleet_update()), codec.EVENTS)
     return next(robot for robot in update.robots if robot.id == LIFT)
 
 
@@ -39,7 +39,7 @@ def test_a_twin_slows_waits_and_goes_on_when_the_way_is_free(hindered):
 
 def test_a_long_wait_raises_an_alert_and_a_very_long_one_ends_the_step(hindered):
     hindered.run_until(lambda: False, 75, 0.5)
-    (alert,) = hindered.station.watch.board.listed()
+    (alert,) = hindered.station.health.board.listed()
     assert "over 60 s for a person" in alert.text
     hindered.run_until(lambda: False, 200, 1.0)
     assert hindered.work.progress == "running"

@@ -12,7 +12,7 @@ from memory.cases import Selection
 from memory.store import Store
 from robots.core.action import Action
 from robots.core.clock import SimulatedClock
-from tests.incident_cases import NOW_S, SILENT_CONTROLLER, WordEmbedder, case_of
+from tests.support.incident_cases import NOW_S, SILENT_CONTROLLER, WordEmbedder, case_of
 
 QUERY = Query(SILENT_CONTROLLER, "drive_fault", Tags("demo", "mall", "delivery", "map", "courier-1", ""))
 RELOCALIZE = (Action("courier-1", "relocalize"),)

@@ -9,7 +9,7 @@ from memory.cases import Cases
 from memory.store import Store
 from robots.core.action import Action
 from robots.core.clock import SimulatedClock
-from tests.incident_cases import case_of
+from tests.support.incident_cases import case_of
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ from console.protocol.requests import InjectFault
 from robots.core.recording import Level
 from robots.sim.people import Looks
 from robots.site.load import load_site
-from tests import filming
-from tests.filming import RedIsAPerson, packed, view, write_bag
-from tests.scripted_chat import ScriptedModel, ScriptedModels, ScriptedServer, Served
+from tests.support import filming
+from tests.support.filming import RedIsAPerson, packed, view, write_bag
+from tests.support.scripted_chat import ScriptedModel, ScriptedModels, ScriptedServer, Served
 
 ROBOT = "courier-2"
 
@@ -186,7 +186,7 @@ def test_a_model_that_takes_no_pictures_leaves_the_built_in_reading(rehearse, si
 
 @pytest.mark.full
 def test_the_real_detector_finds_a_photograph_in_a_twin_s_incident(rehearse, site_file, detr, photos):
-    from benchmarks.hall import photographer
+    from tests.support.hall import photographer
 
     shift = rehearse(load_site(site_file(append=f'\n[vision]\ndetector = "{detr}"\n')), unasked=True)
     shift.twin(ROBOT).place(heading_deg=180)

@@ -9,9 +9,9 @@ from PIL import Image
 
 from console.protocol.pictures import CamerasRead
 from console.protocol.requests import OpenRecording
-from tests import filming
-from tests.filming import START_S, RedIsAPerson, logged, packed, raw, taped, view, write_bag, write_video
-from tests.scripted_chat import ScriptedServer, Served
+from tests.support import filming
+from tests.support.filming import START_S, RedIsAPerson, logged, packed, raw, taped, view, write_bag, write_video
+from tests.support.scripted_chat import ScriptedServer, Served
 
 BLOCKED = "controller_server", "RegulatedPurePursuitController detected collision ahead!"
 CROWD = "controller_server", "Path blocked by people, collision ahead"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.scripted_agents import Desk
+from tests.support.scripted_agents import Desk
 
 
 @pytest.fixture

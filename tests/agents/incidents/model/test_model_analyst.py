@@ -6,9 +6,9 @@ from agents.incidents.model.inquiry import MAX_ROUNDS
 from backends.chat.context import estimated_tokens
 from robots.core.recording import Level, Recording, TopicActivity
 from robots.site.settings import ModelSettings
-from tests.incident_cases import brief_of, skills
-from tests.scripted_agents import report, with_lines
-from tests.scripted_chat import ScriptedModel, use, uses
+from tests.support.incident_cases import brief_of, skills
+from tests.support.scripted_agents import report, with_lines
+from tests.support.scripted_chat import ScriptedModel, use, uses
 
 ODD = "zorblat unit 7 went quibbly"
 BEGIN = "Begin navigating"

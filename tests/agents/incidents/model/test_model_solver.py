@@ -4,9 +4,9 @@ import pytest
 
 from robots.core.action import Action
 from robots.core.recording import Level
-from tests.incident_cases import attempt, brief_of, skills
-from tests.scripted_agents import filled, solver_model, stages, with_lines
-from tests.scripted_chat import ScriptedModel
+from tests.support.incident_cases import attempt, brief_of, skills
+from tests.support.scripted_agents import filled, solver_model, stages, with_lines
+from tests.support.scripted_chat import ScriptedModel
 
 
 def test_the_four_stages_are_four_calls_and_each_feeds_the_next(site, dialogue):

@@ -5,8 +5,8 @@ import pytest
 from backends.chat.protocol import ChatError
 from backends.errors import InputError
 from tests.agents.incidents.test_followups import FOR_THE_DIALOGUE
-from tests.incident_cases import brief_of
-from tests.scripted_chat import ScriptedModel, use, uses
+from tests.support.incident_cases import brief_of
+from tests.support.scripted_chat import ScriptedModel, use, uses
 
 OPEN = """did the lidar drop out first?|how many errors were logged?|could the battery be the cause?
 was bt_navigator running before?|is there any evidence of a loose cable?|qual foi o primeiro sintoma?"""

@@ -15,7 +15,7 @@ from memory.preferences import Preference
 from robots.core.action import Action
 from robots.core.recording import Level, Recording
 from robots.skills.check import Checked, check_actions
-from tests.incident_cases import scene_of, skills
+from tests.support.incident_cases import scene_of, skills
 
 PLAYBOOKS = load_playbooks()
 RETRY = "retry_mission"

@@ -4,7 +4,7 @@ import pytest
 
 from console.protocol.requests import Confirm
 from robots.site.load import load_site
-from tests.driving import BRISK, eventually
+from tests.support.driving import BRISK, eventually
 
 
 @pytest.fixture

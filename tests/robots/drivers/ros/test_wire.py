@@ -12,7 +12,7 @@ from robots.core.recording import Level
 from robots.drivers import remote
 from robots.drivers.opening import open_driver
 from robots.site.load import load_site
-from tests.driving import Rig, eventually
+from tests.support.driving import Rig, eventually
 
 both_versions = pytest.mark.parametrize("navigation", ["move_base", "nav2"])
 AHEAD = ((5, 6), (5, 7), (5, 8), (5, 9))

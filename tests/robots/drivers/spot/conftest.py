@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from tests.driving import Rig
+from tests.support.driving import Rig
 
 
 @dataclass

@@ -1,7 +1,7 @@
 import pytest
 
 from console.protocol.requests import ReleaseHazard
-from tests.driving import eventually
+from tests.support.driving import eventually
 
 
 def test_from_a_sentence_to_the_wire_and_back(emulated, supervise):

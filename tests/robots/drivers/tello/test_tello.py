@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from tests.driving import eventually
+from tests.support.driving import eventually
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from tests.driving import eventually
 from tests.robots.drivers.vda5050.wire import START, at_rest, commands, instant_type, north, orders, rewrite, under_way
+from tests.support.driving import eventually
 
 pytestmark = pytest.mark.full
 TO_TRUCK = [*north(4), (6, 16)]

@@ -1,0 +1,30 @@
+"""What the fleet tells the rest of the station as work begins, goes on and ends."""
+
+from typing import Protocol
+
+from agents.execution.work import Work
+from agents.safety.gate import Authorisation
+from robots.core.action import Action
+from robots.core.message import Message
+from robots.skills.skill import Step
+
+
+class FleetObserver(Protocol):
+    """The station is the one observer, and passes each event on to its parts. All calls come on its loop."""
+
+    def work_started(self, work: Work) -> None: ...
+
+    def step_dispatched(self, step: Step, *, in_mission: bool) -> None: ...
+
+    def work_finished(self, work: Work) -> None: ...
+
+    def person_step_done(self, robot: str, skill: str) -> None:
+        """An operator has marked a step for a person as done."""
+
+    def stock_corrected(self, zone: str, stack: str, bales: int) -> None: ...
+
+    def rest_requested(self, action: Action, why: Message, mode: Authorisation) -> None:
+        """Whoever steers a robot has asked it to land or sit, under the yes to its manual mode."""
+
+    def tell(self, kind: str, line: Message, language: str) -> None:
+        """Show a line in every console's conversation."""

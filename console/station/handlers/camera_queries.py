@@ -1,0 +1,149 @@
+"""Answers "what does it see?": the picture as soon as there is one, then what was found in it."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from agents.execution.robot_agent import RobotAgent
+from agents.incidents.cameras.lookout import FRESH_S, Lookout
+from agents.incidents.cameras.sightings import FLAWS, Film, Sightings, described, examine
+from agents.llm.models import Models
+from agents.llm.prompting import clipped
+from agents.worker import Worker
+from backends.chat.protocol import ChatError
+from backends.errors import InputError
+from console.protocol.pictures import LONGEST_SIDE, Pictured, Thumbnail
+from console.station.broadcast import Broadcast
+from robots.core.clock import Clock
+from robots.core.message import Message, msg
+from robots.perception.lens import FROZEN_S, Flaw, flaw_among
+from robots.perception.stills import jpeg_of, shrunk
+from robots.sim.twin import Twin
+from robots.site.model import Site
+
+
+@dataclass
+class CameraQueries:
+    """The looks that are under way. Only the station's loop calls it."""
+
+    site: Site
+    agents: Mapping[str, RobotAgent]
+    twins: Mapping[str, Twin]
+    lookout: Lookout
+    models: Models
+    worker: Worker
+    clock: Clock
+    broadcast: Broadcast
+    _busy: set[str] = field(default_factory=set)
+
+    def look(self, robot: str, question: str, language: str, answered: Callable[[str], None]) -> None:
+        """Every console sees the answer, so one look serves all who ask while it lasts."""
+        if robot not in self._busy:
+            self._busy.add(robot)
+            _Look(self, robot, question, language, answered, partial(self._busy.discard, robot)).begin()
+
+
+@dataclass
+class _Look:
+    queries: CameraQueries
+    robot: str
+    question: str
+    language: str
+    answered: Callable[[str], None]
+    ended: Callable[[], None]
+
+    def begin(self) -> None:
+        queries = self.queries
+        self._since_s = queries.clock.now()
+        if self.robot not in queries.lookout.eyes:
+            self._filmed(Film())
+        elif queries.agents[self.robot].scene().fresh:
+            queries.lookout.film(self.robot, 0.0, self._filmed)
+        else:
+            kept = queries.lookout.kept(self.robot)
+            self._filmed(replace(kept, silent=frozenset(kept.stills)))
+
+    def _filmed(self, film: Film) -> None:
+        newest = replace(film, stills={camera: stills[-1:] for camera, stills in film.stills.items()})
+        self.queries.worker.run(partial(_thumbnails, newest), partial(self._show, newest))
+
+    def _show(self, film: Film, thumbnails: Future[dict[str, str]]) -> None:
+        queries, now_s = self.queries, self.queries.clock.now()
+        agent = queries.agents[self.robot]
+        if not film.stills or thumbnails.exception():
+            self.ended()
+            thumbnails.result()
+            self._answer([self._why_blind()])
+            return
+        shown = (Thumbnail(c, max(0.0, now_s - film.stills[c][-1].at_s), j) for c, j in thumbnails.result().items())
+        queries.broadcast.send(Pictured(now_s, self.robot, agent.robot.simulated, tuple(shown)))
+        job = partial(examine, film, [now_s], agent.robot, agent.eyes.lanes, agent.link.state().height_m)
+        queries.worker.run(job, self._examined)
+
+    def _examined(self, future: Future[Sightings]) -> None:
+        self.ended()
+        queries, sightings = self.queries, future.result()
+        lines = [self._line(seen.camera, described(seen)) for seen in sightings.cameras]
+        if sightings.no_detector:
+            lines.append(msg("People and objects were not looked for. {reason}", reason=sightings.no_detector))
+        self._answer(lines)
+        if sound := {seen.camera for seen in sightings.cameras if not seen.flaw}:
+            queries.lookout.film(self.robot, FROZEN_S, partial(self._watched, sound))
+        if queries.models.for_agent("dialogue"):
+            queries.worker.run(partial(self._ask_model, sightings), self._model_said)
+
+    def _watched(self, cameras: set[str], film: Film) -> None:
+        """That a picture is frozen shows only in those after it."""
+        later = film.since(self._since_s - FRESH_S).stills
+        self.queries.worker.run(lambda: {c: flaw_among(later[c]) for c in sorted(cameras & set(later))}, self._judged)
+
+    def _judged(self, flaws: Future[dict[str, Flaw | None]]) -> None:
+        for camera, flaw in flaws.result().items():
+            if flaw in ("frozen", "unmoved"):
+                self.queries.broadcast.tell("failure", self._line(camera, FLAWS[flaw]), self.language)
+
+    def _ask_model(self, sightings: Sightings) -> list[tuple[str, Message]]:
+        from agents.incidents.model.pictures import description, sendable
+        from agents.incidents.model.talk import Talk
+
+        models = self.queries.models
+        if (model := models.for_agent("dialogue")) is None or not (cameras := sendable(self.queries.site, sightings)):
+            return []
+        talk = Talk(model, models.context_tokens("dialogue"), self.queries.site.knowledge, lambda: False)
+        try:
+            text = description(talk, cameras, self.question, self.language)
+        except (ChatError, InputError) as error:
+            why = clipped(error, 300).rstrip(".")
+            return [("notice", msg("{model} failed: {why}. The built-in reading stands.", model=model.name, why=why))]
+        return [("answer", msg("The model says: {text}", text=text)), ("notice", Message(talk.spent()))]
+
+    def _model_said(self, lines: Future[list[tuple[str, Message]]]) -> None:
+        for kind, line in lines.result():
+            self.queries.broadcast.tell(kind, line, self.language)
+
+    def _why_blind(self) -> Message:
+        twin = self.queries.twins.get(self.robot)
+        if self.robot not in self.queries.lookout.eyes:
+            return msg("{robot} has no camera.", robot=self.robot)
+        if not self.queries.agents[self.robot].scene().fresh:
+            return msg("{robot} is not connected, so no picture can come.", robot=self.robot)
+        if twin and twin.camera.problem:
+            return msg("{reason}", reason=twin.camera.problem)
+        return msg("No picture came from {robot}.", robot=self.robot)
+
+    def _line(self, camera: str, what: Message) -> Message:
+        return msg("{robot}, camera {camera}: {what}.", robot=self.robot, camera=camera, what=what)
+
+    def _answer(self, lines: list[Message]) -> None:
+        catalogue = self.queries.broadcast.catalogue(self.language)
+        self.queries.broadcast.say("answer", text := "\n".join(line.render(catalogue) for line in lines))
+        self.answered(text)
+
+
+def _thumbnails(film: Film) -> dict[str, str]:
+    images = {camera: stills[-1].picture().image for camera, stills in sorted(film.stills.items())}
+    return {camera: b64encode(jpeg_of(shrunk(image, LONGEST_SIDE))).decode() for camera, image in images.items()}
