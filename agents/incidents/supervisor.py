@@ -205,7 +205,7 @@ class Supervisor:
         return self._kept(wish, operator) if wish else None
 
     def memory_call(self, operation: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        """One of the operations that docs/memory.md lists. Raises `InputError`."""
+        """One of the operations that docs/reference/incidents.md lists. Raises `InputError`."""
         if self._archivist is None:
             raise InputError("memory", operation, "memory is off")
         return Operations(self._archivist, self._phrases, self.prefer).call(operation, arguments)

@@ -1,4 +1,4 @@
-"""How much the readers take. docs/recordings.md states the same figures."""
+"""How much the readers take. docs/reference/diagnosis.md states the same figures."""
 
 MAX_TEXT_BYTES = 256 * 2**20
 MAX_LINES = 2_000_000

@@ -84,7 +84,7 @@ def test_a_new_kind_is_understood_checked_and_run(installed, site_file, rehearse
 @pytest.mark.full
 def test_the_example_in_the_manual_installs_and_runs(site_file, tmp_path):
     root, package = Path(__file__).parents[2], tmp_path / "scrubbing"
-    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", (root / "docs" / "plugins.md").read_text(), re.DOTALL))
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", (root / "docs/reference/plugins.md").read_text(), re.DOTALL))
     package.mkdir()
     (package / "scrubbing.py").write_text(blocks["python"])
     (package / "pyproject.toml").write_text(blocks["toml"])
@@ -119,6 +119,6 @@ def test_a_broken_plugin_matters_only_to_a_site_that_uses_it(installed, site_fil
 
 
 def test_the_example_in_the_docs_declares_a_kind():
-    page = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/plugins.md").read_text()
     exec(page.split("```python\n")[1].split("```")[0], example := {})
     assert [skill.name for skill in example["KIND"].skills] == ["stop", "mop", "goto"]

@@ -133,6 +133,6 @@ def test_the_usage_line():
 
 
 def test_the_example_in_the_docs_loads(site_file):
-    page = (Path(__file__).parents[3] / "docs" / "models.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs/reference/models.md").read_text(encoding="utf-8")
     site = load_site(site_file(append="\n" + page.split("```toml")[1].split("```")[0]))
     assert Models(site).names() == ("builtin", "default", "deep")

@@ -80,7 +80,7 @@ def test_a_file_reads_the_same_however_it_was_saved(scene):
 
 
 def test_the_scene_in_the_manual_is_read(scene):
-    manual = (Path(__file__).parents[3] / "docs" / "arms.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs/reference/arms.md").read_text(encoding="utf-8")
     bench = scene(head=manual.split("```toml")[1].split("```")[0])
     assert (list(bench.jobs), len(scattered(bench, 0))) == (["fill the tray"], 3)
 

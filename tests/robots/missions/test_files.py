@@ -8,7 +8,7 @@ from backends.errors import InputError
 from robots.missions.reader import read_mission
 
 DOCK = "steps:\n  - do: dock\n"
-MANUAL = Path(__file__).parents[3] / "docs" / "missions.md"
+MANUAL = Path(__file__).parents[3] / "docs/reference/missions.md"
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def test_the_kind_loads_without_the_library():
 
 
 def test_the_manual_s_example_is_a_site(site_file):
-    example = (Path(__file__).parents[4] / "docs/robots/ros.md").read_text().split("```")[1].removeprefix("toml")
+    example = (Path(__file__).parents[4] / "docs/reference/drivers.md").read_text().split("```toml")[1].split("```")[0]
     site = load_site(site_file(append=example.replace("courier-1", "courier-9").replace("[5, 6]", "[5, 7]")))
     assert {"dock", "move", "relocalize"} <= site.robots["courier-9"].skills.keys()
 
