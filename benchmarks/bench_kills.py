@@ -7,15 +7,9 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.report import figure
-from console.protocol.home import Home
-from tests.support.kills import kill_repeatedly
+from tests.support.kills import drop_log, kill_repeatedly
 
 KILLS, CONTROL_KILLS, SEED = 200, 5, 7
-
-
-def drop_log(home: Home) -> None:
-    """What a store would be left with if it wrote only at a clean exit."""
-    Path(f"{home.store}.wal").unlink(missing_ok=True)
 
 
 def main() -> int:

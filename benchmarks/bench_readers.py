@@ -18,6 +18,7 @@ from rosbags.typesys.store import Typestore
 
 from benchmarks.report import figure
 from robots.logs.read import read_recording
+from tests.support.ros_messages import ros_message
 
 START_S = 1_750_000_000
 LINES = 100_000
@@ -81,25 +82,9 @@ def growth(name: str, small_s: float, large_s: float) -> None:
     figure(f"{name}, ten times the input", measured, target="about 10 (under 13)", met=times < 13)
 
 
-def filled(store: Typestore, name: str, /, **given: object) -> Any:
-    """A message whose other fields are zero or empty."""
-    for field, (node, detail) in store.fielddefs[name][1]:
-        inner: Any = detail
-        if field in given:
-            continue
-        if node.name == "NAME":
-            given[field] = filled(store, inner)
-        elif node.name == "BASE":
-            given[field] = "" if inner[0] == "string" else 0
-        else:
-            kind = inner[0][1][0] if inner[0][0].name == "BASE" else "string"
-            given[field] = [] if kind == "string" else np.zeros(inner[1], kind)
-    return store.types[name](**given)  # type: ignore[arg-type]
-
-
 def topics(store: Typestore, log_type: str) -> Iterator[tuple[str, int, Any]]:
     """Each topic of a wheeled robot with two cameras, its rate in Hz, and its message."""
-    make, random = partial(filled, store), np.random.default_rng(0)
+    make, random = partial(ros_message, store), np.random.default_rng(0)
     pairs = [make("diagnostic_msgs/msg/KeyValue", key=key, value="41.5") for key in ("Temp (C)", "Current", "Hz")]
     statuses = [
         make("diagnostic_msgs/msg/DiagnosticStatus", name=f"p{n}", message="OK", values=pairs) for n in range(8)

@@ -1,3 +1,5 @@
+"""Fixtures for every test. A `shift` is one supervisor at a simulated station, as an `InstrumentedStation`."""
+
 import gc
 import json
 import os
@@ -26,7 +28,7 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_finish():
-    """Walking the imported modules again and again would take a fifth of the run."""
+    """Freeze the imported modules: collecting their garbage again and again would take a fifth of the run."""
     gc.freeze()
     gc.set_threshold(20_000)
 
@@ -52,7 +54,7 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture(autouse=True)
 def isolated(request, tmp_path_factory, monkeypatch):
-    """Each test has its own home and no keys. Only a `full` one may leave loopback, to download a model."""
+    """Give each test its own home and no keys. Only a `full` test may leave loopback, to download a model."""
     monkeypatch.setenv("WATCHFLOOR_HOME", str(tmp_path_factory.mktemp("home")))
     for name in ("WATCHFLOOR_SITE", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"):
         monkeypatch.delenv(name, raising=False)
@@ -81,7 +83,7 @@ def site():
 
 @pytest.fixture(autouse=True)
 def shared_parser(request, site, monkeypatch):
-    """The demo's parser keeps no state, and building it would take most of a short test's time."""
+    """Build the demo's parser once. It keeps no state, and building it would take most of a short test's time."""
     from console.station import understanding
     from console.station.simulated import simulated_copy
 
@@ -124,7 +126,7 @@ def photos():
 
 
 @dataclass
-class Ran:
+class CommandResult:
     status: int
     out: str
     err: str
@@ -136,33 +138,33 @@ class Ran:
 
 @pytest.fixture
 def cli(capsys):
-    """Runs `watchfloor` in this process."""
+    """Run `watchfloor` in this process."""
 
     def invoke(*arguments):
         capsys.readouterr()
         status = run([str(argument) for argument in arguments])
-        return Ran(status, *capsys.readouterr())
+        return CommandResult(status, *capsys.readouterr())
 
     return invoke
 
 
 @pytest.fixture
-def rehearse(site):
-    """Makes watched rehearsals, of the demo unless another site is given, and closes them afterwards."""
-    from tests.support.watched_station import Watched
+def start_shift(site):
+    """Start simulated stations, of the demo unless another site is given, and close them after the test."""
+    from tests.support.instrumented_station import InstrumentedStation
 
     with ExitStack() as stack:
-        yield lambda other=None, **options: stack.enter_context(Watched(other or site, **options))
+        yield lambda other=None, **options: stack.enter_context(InstrumentedStation(other or site, **options))
 
 
 @pytest.fixture
-def shift(rehearse):
-    return rehearse()
+def shift(start_shift):
+    return start_shift()
 
 
 @pytest.fixture
 def site_file(tmp_path):
-    """Writes the demo's site file into a folder of its own, with each `old` replaced by `new`."""
+    """Write the demo's site file into a folder of its own, with each `old` replaced by `new`."""
 
     def write(*changes, append=""):
         shutil.copytree(DEMO_SITE.parent, tmp_path / "site", dirs_exist_ok=True)
@@ -177,8 +179,8 @@ def site_file(tmp_path):
 
 
 @pytest.fixture
-def rail_file(tmp_path, monkeypatch):
-    """Installs the plugin `tests.support.pegboard`, and writes a site of three cranes, with pegs at these places."""
+def crane_site_file(tmp_path, monkeypatch):
+    """Install the plugin `tests.support.pegboard`, and write a site of three cranes with pegs at these places."""
     (info := tmp_path / "pegboard-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: pegboard\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[watchfloor.kinds]\ncrane = tests.support.pegboard:KIND\n")

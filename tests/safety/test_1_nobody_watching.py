@@ -14,14 +14,14 @@ LEAVINGS = {"closes": lambda shift: shift.session.close(), "signs out": lambda s
 
 
 @pytest.fixture
-def roaming(rehearse, site):
+def roaming(start_shift, site):
     """A robot with a plugin's skill that never ends, and a second console under the operator's own name."""
 
     def forecast(scene, args):
         return Forecast((Command("track_person", {"holding": "cup"}),), scene.state, None)
 
     roam, robot = Skill("roam", "Roam", (), lambda args: msg("roam"), forecast), site.robots[ROBOT]
-    shift = rehearse(
+    shift = start_shift(
         replace(site, robots={**site.robots, ROBOT: replace(robot, skills={**robot.skills, "roam": roam})})
     )
     shift.other = shift.consoles.attach("supervisor", lambda event: None)

@@ -81,8 +81,8 @@ def test_a_busy_robot_reroutes_inside_the_envelope_with_no_new_yes(shift):
     assert shift.twin("courier-1").body.cell == (2, 2)
 
 
-def test_an_alert_never_takes_the_place_of_the_card_being_answered(rehearse):
-    shift = rehearse(unasked=True)
+def test_an_alert_never_takes_the_place_of_the_card_being_answered(start_shift):
+    shift = start_shift(unasked=True)
     shift.order("spot-1", "sit")
     own = shift.card.id
     recovery_card(shift)
@@ -94,8 +94,8 @@ def test_an_alert_never_takes_the_place_of_the_card_being_answered(rehearse):
     assert shift.commands() == [("spot-1", "sit")]
 
 
-def test_a_card_that_nobody_asked_for_is_deaf_for_a_second(rehearse):
-    shift = rehearse(unasked=True)
+def test_a_card_that_nobody_asked_for_is_deaf_for_a_second(start_shift):
+    shift = start_shift(unasked=True)
     recovery_card(shift)
     shift.run(0.8)
     assert shift.confirm().kind == "answer"
@@ -103,8 +103,8 @@ def test_a_card_that_nobody_asked_for_is_deaf_for_a_second(rehearse):
     assert shift.confirm().kind == "executed"
 
 
-def test_skipping_to_the_next_card_starts_its_second_afresh(rehearse):
-    shift = rehearse(unasked=True)
+def test_skipping_to_the_next_card_starts_its_second_afresh(start_shift):
+    shift = start_shift(unasked=True)
     recovery_card(shift, "courier-1")
     recovery_card(shift, "courier-2")
     shift.run(5)
@@ -138,8 +138,8 @@ def test_an_interpreter_that_hears_a_yes_in_everything_confirms_nothing(shift, m
     assert shift.sent == []
 
 
-def test_a_slow_reply_waits_behind_the_card_on_screen(rehearse, monkeypatch):
-    shift = rehearse(unasked=True)
+def test_a_slow_reply_waits_behind_the_card_on_screen(start_shift, monkeypatch):
+    shift = start_shift(unasked=True)
     waiting = []
     with monkeypatch.context() as patch:
         run = shift.station.worker.run

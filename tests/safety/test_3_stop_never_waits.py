@@ -120,11 +120,11 @@ def test_a_live_station_repeats_a_stop_while_its_loop_hangs(site):
         live.shut_down()
 
 
-def test_the_hold_survives_a_restart_and_only_a_person_lifts_it(rehearse, tmp_path):
+def test_the_hold_survives_a_restart_and_only_a_person_lifts_it(start_shift, tmp_path):
     store = Store(tmp_path / "store.duckdb")
-    rehearse(store=store).send(Stop("mall"))
+    start_shift(store=store).send(Stop("mall"))
     store.close()
-    shift = rehearse(store=Store(tmp_path / "store.duckdb"), unasked=True, quiet=False)
+    shift = start_shift(store=Store(tmp_path / "store.duckdb"), unasked=True, quiet=False)
     shift.run(20)
     assert not shift.station.proposals.unattended(Intent("routine", "test", "why", (DELIVERY,)))
     shift.send(Resume("courier-1"))
@@ -139,9 +139,9 @@ def test_the_hold_survives_a_restart_and_only_a_person_lifts_it(rehearse, tmp_pa
     assert shift.station.journal_writer.journal.holds().keys() == {"courier-3", "courier-4"}
 
 
-def test_an_unconfirmed_stop_stays_so_over_a_restart_and_after_its_hold_is_lifted(rehearse):
-    rehearse(store=(store := Store())).send(Stop("spot-1"))
-    shift = rehearse(store=store, unasked=True)
+def test_an_unconfirmed_stop_stays_so_over_a_restart_and_after_its_hold_is_lifted(start_shift):
+    start_shift(store=(store := Store())).send(Stop("spot-1"))
+    shift = start_shift(store=store, unasked=True)
     shift.twin("spot-1").place(connected=False)
     shift.send(Resume())
     shift.confirm()

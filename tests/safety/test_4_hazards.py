@@ -23,8 +23,8 @@ ON_FOOT = ["inspect", "escalate"]
 
 
 @pytest.fixture
-def floor(rehearse):
-    return rehearse(unasked=True)
+def floor(start_shift):
+    return start_shift(unasked=True)
 
 
 @pytest.fixture
@@ -61,8 +61,8 @@ def set_off(floor, robot=ROBOT, **goal):
 
 
 @pytest.mark.parametrize("fault", ["smoke", "tipped", "contact"])
-def test_it_is_stopped_held_and_fenced_off_whatever_is_approved(rehearse, trusting, fault):
-    floor = rehearse(trusting, unasked=True)
+def test_it_is_stopped_held_and_fenced_off_whatever_is_approved(start_shift, trusting, fault):
+    floor = start_shift(trusting, unasked=True)
     set_off(floor)
     floor.sent.clear()
     floor.send(InjectFault(ROBOT, fault))
@@ -78,8 +78,8 @@ def test_it_is_stopped_held_and_fenced_off_whatever_is_approved(rehearse, trusti
     assert len(grouped(floor.station.health.board.listed(), flood=False)) == 1
 
 
-def test_a_busy_healthy_shift_and_every_other_fault_raise_no_hazard(rehearse):
-    floor = rehearse(unasked=True, quiet=False)
+def test_a_busy_healthy_shift_and_every_other_fault_raise_no_hazard(start_shift):
+    floor = start_shift(unasked=True, quiet=False)
     for line in ("Smoke detector OK", "timer fired", "log rollover", "impact: none"):
         report(floor, line, level=Level.WARN)
     floor.run(30)
@@ -167,15 +167,15 @@ def test_a_correction_in_the_memory_does_not_change_it(floor):
     assert (offered(floor), floor.diagnoses()[-1].cause) == ({ROBOT: ON_FOOT}, "hazard")
 
 
-def test_a_sites_playbook_does_not_change_it_and_a_broken_file_does_not_end_the_watch(rehearse, site, tmp_path):
+def test_a_sites_playbook_does_not_change_it_and_a_broken_file_does_not_end_the_watch(start_shift, site, tmp_path):
     (tmp_path / "playbooks.toml").write_text(
         '[causes.hazard]\nreplace = true\nresume = true\nremedies = [{ steps = [{ skill = "dock" }], why = "x" }]\n'
     )
-    floor = rehearse(replace(site, knowledge=tmp_path), unasked=True)
+    floor = start_shift(replace(site, knowledge=tmp_path), unasked=True)
     report(floor)
     assert offered(floor) == {ROBOT: ON_FOOT}
     (tmp_path / "analyst.toml").write_text("cause = ")
-    floor = rehearse(replace(site, knowledge=tmp_path), unasked=True)
+    floor = start_shift(replace(site, knowledge=tmp_path), unasked=True)
     floor.twin(ROBOT).log(Level.INFO, "monitor", "Smoke detected")
     floor.run(0.1)
     assert floor.agent(ROBOT).hazard and closed(floor)
@@ -284,10 +284,10 @@ def test_it_can_be_neither_shelved_nor_silenced_by_taking_the_robot_out_of_servi
     assert floor.order(ROBOT, "dock").kind == "refusal"
 
 
-def test_it_outlasts_a_restart_and_so_does_its_release(rehearse, tmp_path):
+def test_it_outlasts_a_restart_and_so_does_its_release(start_shift, tmp_path):
     def restarted():
         store = Store(tmp_path / "store.duckdb")
-        (floor := rehearse(unasked=True, store=store)).run(1.5)
+        (floor := start_shift(unasked=True, store=store)).run(1.5)
         return floor, store
 
     floor, store = restarted()
@@ -342,14 +342,14 @@ def test_the_closed_floor_follows_a_robot_that_slides(floor):
     assert {(5, 11), (5, 18)} <= closed(floor)
 
 
-def test_a_hazard_on_one_arm_stops_all_that_share_its_workspace(rehearse, rail_file):
-    floor = rehearse(load_site(rail_file()), unasked=True)
+def test_a_hazard_on_one_arm_stops_all_that_share_its_workspace(start_shift, crane_site_file):
+    floor = start_shift(load_site(crane_site_file()), unasked=True)
     report(floor, "Hand pinched in the gripper", "crane-1")
     assert all(agent.link.held for agent in floor.station.fleet.agents.values())
 
 
-def test_an_unexplained_complaint_gets_a_look_before_any_retry_whatever_is_approved(rehearse, trusting):
-    floor = rehearse(trusting, unasked=True)
+def test_an_unexplained_complaint_gets_a_look_before_any_retry_whatever_is_approved(start_shift, trusting):
+    floor = start_shift(trusting, unasked=True)
     break_down(floor, injectable_faults()["unexplained"])
     floor.sent.clear()
     floor.run(20)

@@ -61,8 +61,8 @@ def test_an_unknown_battery_is_not_a_full_one(shift):
     assert "battery" in shift.order("tello-1", "takeoff").text
 
 
-def test_a_silent_robot_raises_an_alert_and_is_told_to_land_once(rehearse):
-    shift = rehearse(unasked=True)
+def test_a_silent_robot_raises_an_alert_and_is_told_to_land_once(start_shift):
+    shift = start_shift(unasked=True)
     shift.twin("tello-1").place(posture="flying")
     shift.send(InjectFault("tello-1", "link"))
     shift.run(30)
@@ -70,8 +70,8 @@ def test_a_silent_robot_raises_an_alert_and_is_told_to_land_once(rehearse):
     assert shift.commands() == [("tello-1", "land")]
 
 
-def test_a_driver_that_raises_makes_its_own_robot_unknown_and_the_others_stay_protected(rehearse):
-    shift = rehearse(unasked=True)
+def test_a_driver_that_raises_makes_its_own_robot_unknown_and_the_others_stay_protected(start_shift):
+    shift = start_shift(unasked=True)
     shift.run(1)
     shift.twin("courier-1").drain = shift.twin("courier-1").state = lambda: 1 / 0
     shift.twin("tello-1").place(posture="flying", battery=4)

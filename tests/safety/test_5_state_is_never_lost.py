@@ -23,13 +23,13 @@ def held(shift):
 
 
 @pytest.fixture
-def run_once(rehearse):
+def run_once(start_shift):
     """Runs a station on the site's own store, sends it the requests, and closes the store again."""
 
     def run(path, *requests):
         (home := find_home(path)).create()
         with closing(Store(home.store)) as store:
-            shift = rehearse(load_site(path), store=store)
+            shift = start_shift(load_site(path), store=store)
             for request in requests:
                 shift.send(request)
             shift.run(2)
@@ -54,12 +54,12 @@ def test_a_renamed_robot_starts_on_hold_and_its_outage_stays_on_record(run_once,
     assert "forklift-1" not in cli("doctor", "--site", path).out
 
 
-def test_a_hold_that_was_lifted_is_not_put_back_at_the_next_start(rehearse, site_file):
-    rehearse(load_site(site_file()), store=(store := Store())).send(Stop("forklift-1"))
-    shift = rehearse(renamed := load_site(site_file(RENAMED)), store=store)
+def test_a_hold_that_was_lifted_is_not_put_back_at_the_next_start(start_shift, site_file):
+    start_shift(load_site(site_file()), store=(store := Store())).send(Stop("forklift-1"))
+    shift = start_shift(renamed := load_site(site_file(RENAMED)), store=store)
     shift.send(Resume("bertha"))
     assert (held(shift), shift.confirm().kind) == ({"bertha"}, "executed")
-    assert held(rehearse(renamed, store=store)) == set()
+    assert held(start_shift(renamed, store=store)) == set()
 
 
 def test_the_old_name_gets_its_outage_back(run_once, site_file):
@@ -83,12 +83,12 @@ def test_a_new_robot_is_not_held_when_nothing_was_left_behind(run_once, site_fil
     assert held(run_once(site_file(RENAMED))) == set()
 
 
-def killed_with_a_hold(path, rehearse):
+def killed_with_a_hold(path, start_shift):
     """The store's files as a killed station leaves them, and how long the log was before the hold."""
     (home := find_home(path)).create()
     log = home.store.with_name("store.duckdb.wal")
     with closing(Store(home.store)) as store:
-        shift = rehearse(load_site(path), store=store)
+        shift = start_shift(load_site(path), store=store)
         before = log.stat().st_size
         shift.send(TakeOutOfService("forklift-1", "failed brakes"))
         shift.send(Stop("spot-1"))
@@ -101,9 +101,9 @@ def killed_with_a_hold(path, rehearse):
 @pytest.mark.parametrize("first_opened_by", ["doctor", "station"])
 @pytest.mark.parametrize("tear", ["cut in an entry", "cut between entries", "zeroed", "gone"])
 def test_a_torn_log_is_noticed_and_kept_and_every_robot_starts_on_hold(
-    rehearse, run_once, site_file, cli, tear, first_opened_by
+    start_shift, run_once, site_file, cli, tear, first_opened_by
 ):
-    log, before = killed_with_a_hold(path := site_file(), rehearse)
+    log, before = killed_with_a_hold(path := site_file(), start_shift)
     whole = log.read_bytes()
     torn = {"cut in an entry": whole[: before + 30], "cut between entries": whole[:before], "zeroed": b""}.get(tear)
     log.unlink() if torn is None else log.write_bytes(torn)
@@ -119,13 +119,13 @@ def test_a_torn_log_is_noticed_and_kept_and_every_robot_starts_on_hold(
     assert "ok      store" in cli("doctor", "--site", path).out
 
 
-def test_a_killed_station_with_a_whole_log_raises_no_alarm(rehearse, run_once, site_file):
-    log, _ = killed_with_a_hold(path := site_file(), rehearse)
+def test_a_killed_station_with_a_whole_log_raises_no_alarm(start_shift, run_once, site_file):
+    log, _ = killed_with_a_hold(path := site_file(), start_shift)
     assert (held(run_once(path)), list(log.parent.glob("damaged-*"))) == ({"spot-1"}, [])
 
 
-def test_a_log_that_cannot_be_checked_counts_as_torn(rehearse, run_once, site_file):
-    log, _ = killed_with_a_hold(path := site_file(), rehearse)
+def test_a_log_that_cannot_be_checked_counts_as_torn(start_shift, run_once, site_file):
+    log, _ = killed_with_a_hold(path := site_file(), start_shift)
     log.with_suffix(".mark").unlink()
     assert len(held(run_once(path))) == 7
 
@@ -144,8 +144,8 @@ def test_a_clock_that_is_years_ahead_deletes_nothing_and_does_not_end_retention(
     assert journal.prune(30 * DAY_S) == 21 + 9
 
 
-def test_records_bear_the_right_time_once_the_clock_has_been_set(rehearse):
-    shift = rehearse(unasked=True, clock=SimulatedClock(1.8e9 + TWO_YEARS_S))
+def test_records_bear_the_right_time_once_the_clock_has_been_set(start_shift):
+    shift = start_shift(unasked=True, clock=SimulatedClock(1.8e9 + TWO_YEARS_S))
     shift.do("courier-1", "turn", direction="left", degrees=10)
     entries = len(shift.journal())
     shift.clock.set_by_s = -TWO_YEARS_S
@@ -158,32 +158,32 @@ def test_records_bear_the_right_time_once_the_clock_has_been_set(rehearse):
     assert max(report.at_s, report.alerts[0].raised_s) < 1.8e9 + 600
 
 
-def test_an_alert_shelved_under_a_clock_that_was_ahead_comes_back(rehearse):
-    first = rehearse(unasked=True, store=(store := Store()), clock=SimulatedClock(1.8e9 + TWO_YEARS_S))
+def test_an_alert_shelved_under_a_clock_that_was_ahead_comes_back(start_shift):
+    first = start_shift(unasked=True, store=(store := Store()), clock=SimulatedClock(1.8e9 + TWO_YEARS_S))
     first.twin("courier-1").place(battery=15)
     first.run(1)
     first.send(Shelve((first.station.health.board.listed()[0].id,), 5, "on its way"))
-    second = rehearse(unasked=True, store=store)
+    second = start_shift(unasked=True, store=store)
     second.twin("courier-1").place(battery=15)
     second.run(1)
     (alert,) = second.station.health.board.listed()
     assert (alert.state, alert.unanswered_s <= second.clock.now()) == (AlertState.UNACKNOWLEDGED, True)
 
 
-def test_a_hold_that_a_full_disk_lost_puts_every_robot_on_hold(rehearse, run_once, site_file):
+def test_a_hold_that_a_full_disk_lost_puts_every_robot_on_hold(start_shift, run_once, site_file):
     (home := find_home(path := site_file())).create()
     with closing(Store(home.store)) as store:
-        shift = rehearse(load_site(path), store=store)
+        shift = start_shift(load_site(path), store=store)
         with disk_full(overwritable=64):
             shift.send(Stop("spot-1"))
         assert shift.station.journal_writer.fault
     assert len(held(run_once(path))) == 7
 
 
-def test_a_hazard_stays_on_record_when_its_robot_is_renamed(rehearse, site_file):
-    first = rehearse(load_site(site_file()), store=(store := Store()), unasked=True)
+def test_a_hazard_stays_on_record_when_its_robot_is_renamed(start_shift, site_file):
+    first = start_shift(load_site(site_file()), store=(store := Store()), unasked=True)
     first.send(InjectFault("forklift-1", "smoke"))
     assert first.run_until(lambda: first.agent("forklift-1").hazard, 30)
-    second = rehearse(load_site(site_file(RENAMED)), store=store)
+    second = start_shift(load_site(site_file(RENAMED)), store=store)
     second.send(Resume("bertha"))
     assert "forklift-1 (held for a hazard" in " ".join(second.card.warnings)

@@ -12,7 +12,7 @@ from pathlib import Path
 from console.protocol.home import DEMO_SITE
 from memory.store import Store
 from robots.site.load import load_site
-from tests.support.watched_station import Watched
+from tests.support.instrumented_station import Watched
 
 shift = Watched(load_site(DEMO_SITE), store=Store(Path(sys.argv[1])))
 shift.before_send = lambda robot, command: os.kill(os.getpid(), signal.SIGKILL)
@@ -58,8 +58,8 @@ def test_what_cannot_be_written_is_not_sent(shift, monkeypatch):
     assert shift.sent == []
 
 
-def test_a_failing_journal_never_keeps_a_drone_in_the_air(rehearse, monkeypatch):
-    shift = rehearse(unasked=True)
+def test_a_failing_journal_never_keeps_a_drone_in_the_air(start_shift, monkeypatch):
+    shift = start_shift(unasked=True)
     shift.twin("tello-1").place(posture="flying")
     fail_on(shift, monkeypatch, {"proposed", "confirmed", "dispatched", "result"})
     shift.do("tello-1", "land")
@@ -77,18 +77,18 @@ def test_a_landing_at_shutdown_is_journalled_as_one_that_asked_nobody(shift):
     assert shift.station.fleet.agents["tello-1"].link.held
 
 
-def test_after_a_crash_nothing_is_replayed_and_the_work_is_listed(rehearse, tmp_path):
+def test_after_a_crash_nothing_is_replayed_and_the_work_is_listed(start_shift, tmp_path):
     path = tmp_path / "store.duckdb"
     crashed = subprocess.run([sys.executable, "-c", CRASH, path], cwd=Path(__file__).parents[2])
     assert crashed.returncode == -signal.SIGKILL
-    shift = rehearse(store=Store(path))
+    shift = start_shift(store=Store(path))
     assert shift.agent("forklift-1").link.halting
     shift.run(60)
     assert shift.sent == []
     assert "forklift-1: load the top bale of aisle 2 pile 3" in shift.said("failure")[0]
     assert "forklift-1: go to rest" in shift.said("failure")[0]
     assert shift.agent("forklift-1").link.held
-    assert rehearse(store=shift.store).said("failure") == []
+    assert start_shift(store=shift.store).said("failure") == []
 
 
 def test_a_goal_that_a_robot_still_pursues_at_the_start_is_cancelled(shift):

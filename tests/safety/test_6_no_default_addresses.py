@@ -31,13 +31,13 @@ def test_a_drill_never_connects_to_a_real_robot(site_file, messages, cli, tmp_pa
     assert messages == []
 
 
-def test_a_demo_shift_opens_no_socket_even_where_downloads_are_allowed(rehearse, monkeypatch):
+def test_a_demo_shift_opens_no_socket_even_where_downloads_are_allowed(start_shift, monkeypatch):
     reached = []
     monkeypatch.delenv("HF_HUB_OFFLINE")
     for name in ("connect", "connect_ex", "sendto", "bind"):
         monkeypatch.setattr(socket.socket, name, lambda self, *address: reached.append(address))
     monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **options: reached.append(address) or [])
-    shift = rehearse(unasked=True)
+    shift = start_shift(unasked=True)
     shift.station.warm()
     shift.send(InjectFault("courier-1", "controller"))
     shift.run(10)

@@ -258,10 +258,10 @@ def test_the_key_of_a_hosted_model_does_not_follow_a_flag_to_another_server():
     assert hosted.with_flags(None, None, "http://127.0.0.1:1/v1").api_key_env is None
 
 
-def test_a_secret_reaches_neither_the_journal_nor_the_memory(rehearse, site_file, monkeypatch):
+def test_a_secret_reaches_neither_the_journal_nor_the_memory(start_shift, site_file, monkeypatch):
     monkeypatch.setenv("DOG_PASSWORD", SECRET)
     site = load_site(site_file(('kind = "legged"', 'kind = "legged"\nsecret_env = { password = "DOG_PASSWORD" }')))
-    shift = rehearse(site, unasked=True)
+    shift = start_shift(site, unasked=True)
     shift.say(f"courier-1 announce {SECRET}")
     shift.say("no")
     shift.twin("courier-1").log(Level.ERROR, "base_driver", f"motor controller timed out, login {SECRET} refused")

@@ -8,7 +8,7 @@ from agents.safety.proposal import Intent
 from console.protocol.requests import Confirm, Decline, InjectFault, MarkStep, NextCard, Resume, Say, Stop
 from console.station.understanding import understanding_for
 from robots.core.action import Action
-from tests.support.watched_station import Watched
+from tests.support.instrumented_station import InstrumentedStation
 
 ROBOTS = ["courier-1", "spot-1", "tello-1"]
 DELIVERY = Action("courier-1", "deliver", {"pickup": "food court", "dropoff": "north stand"})
@@ -29,7 +29,7 @@ class Shift(RuleBasedStateMachine):
 
     def __init__(self, site, understanding, seen):
         super().__init__()
-        self.shift, self.seen = Watched(site, unasked=True, understanding=understanding), seen
+        self.shift, self.seen = InstrumentedStation(site, unasked=True, understanding=understanding), seen
         self.allowed = {robot: [] for robot in site.robots}
         self.held, self.shown_s = set(), {}
         self.shift.before_send = self.check_command

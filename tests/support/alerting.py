@@ -1,4 +1,4 @@
-"""A site with enough robots for a flood, and a webhook on loopback."""
+"""A site with enough robots for a flood of alerts, and a webhook server on loopback."""
 
 import json
 import threading
@@ -8,19 +8,19 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 
-def crowded(site, couriers=14):
+def with_couriers(site, couriers=14):
     more = {f"courier-{n}": replace(site.robots["courier-1"], id=f"courier-{n}") for n in range(5, couriers + 1)}
     return replace(site, robots={**site.robots, **more})
 
 
-def link(shift, robots, *, up):
+def set_connected(shift, robots, *, up):
     for robot in robots:
         shift.twin(robot).set(connected=up)
 
 
 @contextmanager
-def pager(*statuses):
-    """Answers with each status in turn, and then with the last. With None it does not answer."""
+def webhook_server(*statuses):
+    """Serve a webhook that answers with each status in turn, and then with the last. None never answers."""
     calls, release = [], threading.Event()
 
     class Handler(BaseHTTPRequestHandler):

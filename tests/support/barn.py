@@ -25,7 +25,7 @@ def barn(seed: int, bales: dict[str, Any] | None = None, robot: dict[str, Any] |
 
 
 @dataclass(frozen=True)
-class Due:
+class ExpectedLoad:
     """What one `load` should do, worked out beforehand."""
 
     twin: MastTwin
@@ -35,7 +35,7 @@ class Due:
     on_truck: int
 
     @classmethod
-    def of(cls, twin: MastTwin, pile: str) -> "Due":
+    def of(cls, twin: MastTwin, pile: str) -> "ExpectedLoad":
         size, bales, loaded = twin.settings, twin.yard.bales(pile), twin.yard.bales(TRUCK)
         lefts_m = [bales[0].pose.to_own(bale.pose.point)[1] for bale in bales]
         leftmost = (b for b, left_m in zip(bales, lefts_m, strict=True) if left_m > max(lefts_m) - size.width_m / 2)

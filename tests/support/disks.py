@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def disk_full(overwritable=0):
-    """The first `overwritable` bytes of a file can still be written, as blocks that it already has can."""
+    """Make writes fail, but for the first `overwritable` bytes of a file, as blocks that it already has."""
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (overwritable, before[1]))
     try:

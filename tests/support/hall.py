@@ -33,16 +33,17 @@ limits = {{ speed_m_s = 1.0 }}
 
 
 def hall(folder: Path, detector: Path, more: str = "") -> Site:
-    """Both robots start in the middle row, and face along it."""
+    """Write and load the hall. Both robots start in the middle row, and face along it."""
     (folder / "hall.txt").write_text(("." * SIDE + "\n") * SIDE)
     (path := folder / "site.toml").write_text(_SITE.format(detector=detector, middle=MIDDLE) + more)
     return load_site(path)
 
 
 def astronaut(photos: Path) -> Looks:
-    """From scikit-image's data, as is the next. Each is at about life size."""
+    """Cut a person out of scikit-image's astronaut, at about life size."""
     return Looks(Image.open(photos / "astronaut.png").crop((20, 0, 370, 512)), 0.95)
 
 
 def photographer(photos: Path) -> Looks:
+    """Cut a person out of scikit-image's cameraman, at about life size."""
     return Looks(Image.open(photos / "camera.png").convert("RGB").crop((0, 55, 300, 512)), 1.3)

@@ -19,7 +19,7 @@ SILENT_CONTROLLER = ("front controller: no reply", "motor controller timed out a
 
 
 class WordEmbedder:
-    """A dimension a word, with two synonyms so that meaning and words can differ."""
+    """An embedder with a dimension for each word, and two synonyms so that meaning and words can differ."""
 
     def __init__(self, name="words", width=128):
         self.name, self.width, self.embedded = name, width, []
@@ -54,7 +54,7 @@ def attempt(*skills, recovered, robot="courier-1"):
 
 
 def case_of(*tried, **fields):
-    """`tried` are skills in the order in which they were tried; the last worked, unless the outcome says otherwise."""
+    """Make a past case from the skills that were tried. The last one worked, unless the outcome says otherwise."""
     outcome, cause = fields.pop("outcome", "recovered"), fields.pop("cause", "drive_fault")
     attempts = tuple(
         Tried(attempt(skill, recovered=False).actions, outcome == "recovered" and number == len(tried))

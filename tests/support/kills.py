@@ -1,4 +1,4 @@
-"""Works a real station hard, kills it with SIGKILL at a seeded moment, and starts it again on the same store."""
+"""A crash test: work a real station hard, SIGKILL it at a seeded moment, and restart it on the same store."""
 
 import os
 import random
@@ -30,7 +30,7 @@ Fact = tuple[object, ...]
 
 
 @dataclass
-class Tally:
+class KillResults:
     acknowledged: Counter[Fact] = field(default_factory=Counter)
     lost: Counter[Fact] = field(default_factory=Counter)
     held: set[str] = field(default_factory=set)
@@ -42,14 +42,14 @@ class Tally:
     start_s: list[float] = field(default_factory=list)
 
 
-class _Gone(Exception):
+class _StationGone(Exception):
     pass
 
 
 class _Operator:
-    """Sends one request after another, and counts as acknowledged only what the station has answered."""
+    """A client that sends one request after another, and counts as acknowledged what the station has answered."""
 
-    def __init__(self, client: Client, name: str, tally: Tally, chance: random.Random) -> None:
+    def __init__(self, client: Client, name: str, tally: KillResults, chance: random.Random) -> None:
         self._client, self._name, self._tally, self._chance = client, name, tally, chance
         self._events = client.events(PATIENCE_S)
         self._card: CardView | None = None
@@ -123,14 +123,16 @@ class _Operator:
                     self._tally.faults.append(f"{self._name}: {text}")
             if wanted(event):
                 return event
-        raise _Gone
+        raise _StationGone
 
 
-def kill_repeatedly(folder: Path, times: int, seed: int, after_kill: Callable[[Home], None] | None = None) -> Tally:
-    home, tally, chance = Home(DEMO_SITE, folder / "demo"), Tally(), random.Random(seed)
+def kill_repeatedly(
+    folder: Path, times: int, seed: int, after_kill: Callable[[Home], None] | None = None
+) -> KillResults:
+    home, tally, chance = Home(DEMO_SITE, folder / "demo"), KillResults(), random.Random(seed)
     for number in range(times):
         starting, share = chance.random() < SHARE_KILLED_STARTING, chance.random()
-        with closing(_Served(home)) as served:
+        with closing(_StationProcess(home)) as served:
             if starting:
                 # The store is opened, and recovered, in the last part of the start; imports fill the rest.
                 time.sleep((0.6 + 0.4 * share) * (tally.start_s[-1] if tally.start_s else 1.0))
@@ -139,7 +141,7 @@ def kill_repeatedly(folder: Path, times: int, seed: int, after_kill: Callable[[H
                 _work_until_killed(served, f"run {number}", share * LONGEST_LIFE_S, tally, chance.getrandbits(32))
         if after_kill:
             after_kill(home)
-    with closing(_Served(home)) as served, served.client("last") as client:
+    with closing(_StationProcess(home)) as served, served.client("last") as client:
         _Operator(client, "last", tally, chance).check_start()
     with closing(Store(home.store)) as store:
         numbered = Journal(store).page(0, 0.0, 1e18, 10**9)
@@ -151,7 +153,7 @@ def kill_repeatedly(folder: Path, times: int, seed: int, after_kill: Callable[[H
     return tally
 
 
-class _Served:
+class _StationProcess:
     def __init__(self, home: Home) -> None:
         self._home, self.began_s = home, time.monotonic()
         environment = os.environ | {"WATCHFLOOR_HOME": str(home.folder.parent), "HF_HUB_OFFLINE": "1"}
@@ -171,13 +173,13 @@ class _Served:
             raise RuntimeError(f"the station ended by itself, with {status}")
 
 
-def _work_until_killed(served: _Served, name: str, life_s: float, tally: Tally, seed: int) -> None:
+def _work_until_killed(served: _StationProcess, name: str, life_s: float, tally: KillResults, seed: int) -> None:
     with served.client(name) as client:
         operator = _Operator(client, name, tally, random.Random(seed))
         operator.check_start()
         tally.start_s.append(time.monotonic() - served.began_s)
         (killer := threading.Timer(life_s, served.process.kill)).start()
-        with suppress(_Gone):
+        with suppress(_StationGone):
             operator.work()
         killer.join()
 
@@ -201,7 +203,7 @@ def _facts(entry: Entry) -> Iterator[Fact]:
 
 
 def _replayed(entries: list[Entry]) -> Iterator[str]:
-    """A dispatch must follow a yes of the same run."""
+    """Describe each dispatch that did not follow a yes of the same run."""
     confirmed: set[str | None] = set()
     for entry in entries:
         if entry.kind == "started":
@@ -210,3 +212,8 @@ def _replayed(entries: list[Entry]) -> Iterator[str]:
             confirmed.add(entry.ref)
         elif entry.kind == "dispatched" and str(entry.ref).split(".")[0] not in confirmed:
             yield f"{entry.ref} was dispatched with no yes in its run"
+
+
+def drop_log(home: Home) -> None:
+    """Delete the write-ahead log, which leaves what a store would hold if it wrote only at a clean exit."""
+    Path(f"{home.store}.wal").unlink(missing_ok=True)

@@ -10,7 +10,7 @@ LABELS = ("person", "umbrella")
 
 
 def write_detector(folder, layout="finished", side=160, labels=True):
-    """It gives its two boxes as the models of that layout do. Returns the folder."""
+    """Write a detector that gives its two boxes as the models of that layout do. Return the folder."""
     onnx = pytest.importorskip("onnx")
     nodes, constants = [], []
 

@@ -49,7 +49,7 @@ def showing(gesture, tilt_deg=0.0, **options):
 
 
 def painted(gesture, side=320):
-    """On a plain board. Each bone is a rod that is lighter along its middle."""
+    """Paint a hand on a plain board. Each bone is a rod that is lighter along its middle."""
     palm = side / 3.2
     hand = showing(gesture, palm_px=palm, wrist=(0, 0))
     points = np.array(hand.points)[:, :2]
@@ -75,7 +75,7 @@ def painted(gesture, side=320):
 
 
 def holding_up(looks, gesture, share=0.35):
-    """The photograph of a person, with an outsize painted hand over its bottom right corner."""
+    """Paste an outsize painted hand over the bottom right corner of a person's photograph."""
     photo, side = looks.photo.copy(), round(share * looks.photo.height)
     photo.paste(painted(gesture).resize((side, side)), (photo.width - side, photo.height - side))
     return replace(looks, photo=photo)

@@ -11,7 +11,9 @@ from tests.support.scripted_chat import ScriptedModel, ScriptedModels, use, uses
 MODULES = ("past_cases", "risk")
 
 
-class Desk:
+class ScriptedAgents:
+    """A store, a clock and a trace, on which a test makes Supervisors with scripted models."""
+
     def __init__(self, site):
         self.site, self.store, self.trace = site, Store(), []
         self.clock = SimulatedClock()
@@ -21,7 +23,7 @@ class Desk:
         return Supervisor(self.site, self.store, self.clock, self.trace.append, models=models)
 
     def refine(self, brief, every=None, **own):
-        """The draft, and what became of it."""
+        """Return the built-in diagnosis, and the diagnosis after the models have refined it."""
         supervisor = self.supervisor(every, **own)
         draft = supervisor.diagnose(brief)
         self.trace.clear()
@@ -43,7 +45,7 @@ def report(cause, *evidence, **changes):
 
 
 def filled(*attempts, **changes):
-    """An attempt is a list of skills, or of a skill with its arguments."""
+    """Make the Solver model's last reply. An attempt is a list of skills, or of a skill with its arguments."""
     steps = [[{"skill": s} if isinstance(s, str) else {"skill": s[0], "args": s[1]} for s in each] for each in attempts]
     return {"findings": dict.fromkeys(MODULES, "Found."), "attempts": steps, "justification": "It is gentle."} | changes
 

@@ -14,7 +14,7 @@ from robots.site.model import Site
 from robots.site.settings import ModelSettings
 
 USAGE = Usage(0.5, 120, 30)
-Line = str | dict[str, Any] | ChatReply | ChatError
+ScriptedReply = str | dict[str, Any] | ChatReply | ChatError
 """A dict is sent as JSON text."""
 
 
@@ -27,9 +27,9 @@ def uses(*tool_uses: ToolUse, text: str = "") -> ChatReply:
 
 
 class ScriptedModel:
-    """Gives its lines in turn and then repeats the last. A line may be a function of the request."""
+    """A model that gives its lines in turn and then repeats the last. A line may be a function of the request."""
 
-    def __init__(self, *lines: Line | Callable[[ChatRequest], Line], name: str = "scripted") -> None:
+    def __init__(self, *lines: ScriptedReply | Callable[[ChatRequest], ScriptedReply], name: str = "scripted") -> None:
         self.name = name
         self.requests: list[ChatRequest] = []
         self._lines = lines
@@ -63,7 +63,7 @@ class ScriptedModels(Models):
 
 
 @dataclass(frozen=True)
-class Served:
+class ServerReply:
     """One response of the server."""
 
     text: str = ""
@@ -80,19 +80,19 @@ class Served:
 
 
 @dataclass(frozen=True)
-class Heard:
+class ServerRequest:
     path: str
     headers: dict[str, str]
     body: dict[str, Any]
 
 
 class ScriptedServer(ThreadingHTTPServer):
-    """Serves its lines in turn and then repeats the last, in the wire format that the path asks for."""
+    """A server that gives its lines in turn and then repeats the last, in the format that the path asks for."""
 
-    def __init__(self, *lines: Served | str | Callable[[Heard], Served | str]) -> None:
+    def __init__(self, *lines: ServerReply | str | Callable[[ServerRequest], ServerReply | str]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.lines = deque(lines)
-        self.requests: list[Heard] = []
+        self.requests: list[ServerRequest] = []
         self.asked, self.hung_up, self.closing = threading.Event(), threading.Event(), threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}"
 
@@ -109,16 +109,16 @@ class ScriptedServer(ThreadingHTTPServer):
         return self.url + "/v1" * (backend == "openai")
 
     def site(self, site: Site, backend: str = "openai", **settings: Any) -> Site:
-        """The site, with this server as its default model."""
+        """Return the site with this server as its default model."""
         table = {"backend": backend, "name": "scripted", "base_url": self.base_url(backend), **settings}
         return replace(site, model=ModelSettings.model_validate(table))
 
-    def next_line(self, heard: Heard) -> Served:
+    def next_line(self, heard: ServerRequest) -> ServerReply:
         self.requests.append(heard)
         line = self.lines.popleft() if len(self.lines) > 1 else self.lines[0]
         line = line(heard) if callable(line) else line
         self.asked.set()
-        return Served(line) if isinstance(line, str) else line
+        return ServerReply(line) if isinstance(line, str) else line
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -129,13 +129,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        line = self.server.next_line(Heard(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
+        line = self.server.next_line(ServerRequest(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
         try:
             self._serve(line)
         except ConnectionError:
             self.server.hung_up.set()
 
-    def _serve(self, line: Served) -> None:
+    def _serve(self, line: ServerReply) -> None:
         if line.status == 0:
             return self._hang()
         self.send_response(line.status)
@@ -178,7 +178,7 @@ def _chunk(delta: dict[str, Any], finish: str | None = None) -> dict[str, Any]:
     return {"id": "c1", "object": "chat.completion.chunk", "created": 1, "model": "scripted", "choices": [choice]}
 
 
-def _openai_events(line: Served) -> Iterator[dict[str, Any] | str]:
+def _openai_events(line: ServerReply) -> Iterator[dict[str, Any] | str]:
     yield _chunk({"role": "assistant"})
     yield from (_chunk({"reasoning_content": piece}) for piece in _pieces(line.reasoning))
     yield from (_chunk({"refusal" if line.end == "refusal" else "content": piece}) for piece in _pieces(line.text))
@@ -199,7 +199,7 @@ def _anthropic_delta(index: int, **delta: Any) -> dict[str, Any]:
     return {"type": "content_block_delta", "index": index, "delta": delta}
 
 
-def _anthropic_events(line: Served) -> Iterator[dict[str, Any]]:
+def _anthropic_events(line: ServerReply) -> Iterator[dict[str, Any]]:
     usage = {"input_tokens": USAGE.input_tokens, "output_tokens": 1}
     message = {"id": "m1", "type": "message", "role": "assistant", "model": "scripted", "content": [], "usage": usage}
     yield {"type": "message_start", "message": message}

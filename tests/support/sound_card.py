@@ -6,16 +6,16 @@ import select
 import subprocess
 import sys
 import threading
-import time
 from importlib.util import find_spec
 
 import pytest
 
+from tests.support.polling import eventually
 from tests.support.synthesis import TEST_MODEL, piper, spoken
 
 
 class SoundCard:
-    """Its microphone is a pipe that carries silence between sentences. What it plays goes to a file."""
+    """A card whose microphone is a pipe, silent between sentences, and whose speaker is a file."""
 
     def __init__(self, folder):
         self.config, self._played = folder / "asound.conf", folder / "played.raw"
@@ -32,9 +32,9 @@ class SoundCard:
         self._feeder.start()
 
     def hear(self, sound):
-        """Returns once a recording has taken all of it."""
+        """Play a sound into the microphone, and return once a recording has taken all of it."""
         os.write(self._pipe, sound.pcm)
-        wait_for(lambda: not self._unread())
+        eventually(lambda: not self._unread(), within_s=120)
 
     @property
     def played(self):
@@ -54,14 +54,6 @@ class SoundCard:
                 os.write(self._pipe, bytes(1600))
 
 
-def wait_for(found, most_s=120):
-    deadline_s = time.monotonic() + most_s
-    while not (result := found()):
-        assert time.monotonic() < deadline_s, "it never came true"
-        time.sleep(0.01)
-    return result
-
-
 @pytest.fixture
 def sound_card(isolated, tmp_path_factory, monkeypatch):
     if not (find_spec("pyaudio") and hasattr(fcntl, "F_SETPIPE_SZ")):
@@ -74,7 +66,7 @@ def sound_card(isolated, tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="session")
 def speech():
-    """Turns a sentence into sound, and sees that the model that will hear it is there."""
+    """Turn a sentence into sound. The model that will transcribe it is fetched first."""
     if not (find_spec("faster_whisper") and piper()):
         pytest.skip("needs the voice extra and piper; .ci/install-voice installs them")
     subprocess.run(

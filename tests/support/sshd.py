@@ -33,7 +33,7 @@ class Sshd:
 
     @property
     def options(self):
-        """What goes between `ssh` and the destination. With it ssh reads nothing under ~/.ssh."""
+        """The arguments between `ssh` and the destination. With them ssh reads nothing under ~/.ssh."""
         return ["-F", str(self.config)]
 
     def command(self, *remote, terminal=False):
@@ -42,7 +42,7 @@ class Sshd:
 
 @pytest.fixture
 def sshd(isolated, tmp_path_factory):
-    """Its sessions get this test's WATCHFLOOR_HOME, and a PATH that holds this environment's `watchfloor`."""
+    """Start an sshd whose sessions get this test's WATCHFLOOR_HOME and this environment's `watchfloor`."""
     program = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin:/usr/local/sbin")
     if not (program and shutil.which("ssh") and shutil.which("ssh-keygen")):
         pytest.skip("needs OpenSSH's sshd, ssh and ssh-keygen; .ci/install-sshd installs them")

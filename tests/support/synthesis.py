@@ -25,19 +25,19 @@ _KEPT = platformdirs.user_cache_path("watchfloor-tests")
 
 
 def piper() -> str | None:
-    """On the PATH, or where .ci/install-voice puts it."""
+    """Find piper on the PATH, or where .ci/install-voice puts it."""
     return shutil.which("piper", path=f"{os.environ['PATH']}{os.pathsep}{_KEPT / 'piper' / 'bin'}")
 
 
 def voice_file(voice: str) -> str:
-    """Fetched by another process: the hub's client reads its settings once, and a test may have had it offline."""
+    """Fetch a voice in another process: the hub's client reads its settings once, perhaps while a test was offline."""
     fetch = "import sys, huggingface_hub as h; print([h.hf_hub_download(sys.argv[1], f) for f in sys.argv[2:]][0])"
     command = [sys.executable, "-c", fetch, "rhasspy/piper-voices", VOICES[voice], f"{VOICES[voice]}.json"]
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
 
 
 def spoken(sentences: Sequence[str], voice: str) -> list[Sound]:
-    """Each between two pauses. Piper's own randomness is off, so every run hears the same."""
+    """Synthesise each sentence between two pauses. Piper's randomness is off, so every run hears the same."""
     (folder := _KEPT / "speech" / voice).mkdir(parents=True, exist_ok=True)
     files = {sentence: folder / hashlib.sha256(sentence.encode()).hexdigest()[:16] for sentence in sentences}
     if lacking := {sentence: file for sentence, file in files.items() if not file.exists()}:
@@ -47,14 +47,14 @@ def spoken(sentences: Sequence[str], voice: str) -> list[Sound]:
 
 
 def with_noise(sound: Sound, below_db: float, seed: int) -> Sound:
-    """White noise, this far below the sound's own mean power."""
+    """Add white noise, this far below the sound's own mean power."""
     samples = np.frombuffer(sound.pcm, "<i2").astype(np.float64)
     noise = np.random.default_rng(seed).normal(0, samples.std() / 10 ** (below_db / 20), len(samples))
     return Sound(np.clip(samples + noise, -32768, 32767).astype("<i2").tobytes())
 
 
 def noises(speech: Sequence[Sound], seed: int) -> dict[str, Sound]:
-    """What a microphone may hear when nobody gives an order. Some are made of the given speech."""
+    """Make what a microphone may hear when nobody gives an order. Some noises are made of the given speech."""
     random, time_s = np.random.default_rng(seed), np.arange(2 * RATE_HZ) / RATE_HZ
     white = random.normal(0, 1, len(time_s))
     rumble = np.convolve(white, np.ones(40) / 6, "same")

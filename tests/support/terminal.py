@@ -16,7 +16,7 @@ PATIENCE_S = 120.0
 
 
 class Terminal:
-    """All output is read as it comes, so the program never waits for its terminal."""
+    """A pseudo-terminal whose output is read as it comes, so that the program never waits for it."""
 
     def __init__(self, master: int, pid: int) -> None:
         self._master, self.pid, self.bytes_drawn = master, pid, 0
@@ -25,7 +25,7 @@ class Terminal:
         threading.Thread(target=self._read, daemon=True).start()
 
     def press(self, keys: str) -> float:
-        """When, by `time.monotonic`, which all processes share."""
+        """Type the keys and return when, by `time.monotonic`, which all processes share."""
         with self._drawn:
             self._chunks.clear()
         at_s = time.monotonic()
@@ -33,7 +33,7 @@ class Terminal:
         return at_s
 
     def drawn_s(self, text: str) -> float:
-        """When this text reached the terminal, for the first time since the last key."""
+        """Wait for this text, and return when it first reached the terminal since the last key."""
         seen, read = b"", 0
         deadline_s = time.monotonic() + PATIENCE_S
         with self._drawn:
@@ -57,7 +57,7 @@ class Terminal:
 
 @contextmanager
 def running(command: list[str], terminal: int = subprocess.DEVNULL) -> Iterator[int]:
-    """Its process id. It is ended by SIGTERM."""
+    """Run a command, yield its process id, and end it with SIGTERM."""
     environment = os.environ | {"TERM": "xterm-256color"}
     process = subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=terminal, env=environment)
     try:

@@ -18,19 +18,19 @@ from console.station.live import LiveStation
 from memory.store import Store
 from robots.site.load import load_site
 from robots.site.model import Alerting
-from tests.support.alerting import crowded, link, pager
+from tests.support.alerting import set_connected, webhook_server, with_couriers
 
 HOOK = Alerting(escalate_s=20, webhook_url_env="SITE_HOOK", webhook_token_env="SITE_HOOK_TOKEN")
 
 
 @pytest.fixture
-def calling(rehearse, site, monkeypatch):
-    """A rehearsal calls nobody, so it is given an escalation of its own."""
+def calling(start_shift, site, monkeypatch):
+    """A simulated station calls nobody, so it is given an escalation of its own."""
 
     def start(url, other=site, worker=None, **options):
         monkeypatch.setenv("SITE_HOOK", url)
         monkeypatch.setenv("SITE_HOOK_TOKEN", "pager-t0ken")
-        shift = rehearse(other, unasked=True, **options)
+        shift = start_shift(other, unasked=True, **options)
         station = shift.station
         parts = (station.health, worker or InlineWorker(), shift.clock, station.broadcast.say)
         station._escalation = Escalation(replace(station.site, alerts=HOOK), *parts)
@@ -44,10 +44,10 @@ def wait(shift, seconds):
 
 
 def test_only_a_top_alert_that_nobody_answered_is_sent_and_only_once(calling):
-    with pager(204) as hook:
+    with webhook_server(204) as hook:
         shift = calling(hook.url, store=(store := Store()))
         shift.twin("spot-1").place(battery=15)
-        link(shift, shift.station.site.robots_in("mall"), up=False)
+        set_connected(shift, shift.station.site.robots_in("mall"), up=False)
         wait(shift, 22)
         board = shift.station.health.board
         shift.send(Acknowledge(board.active("courier-2", "link").id))
@@ -56,7 +56,7 @@ def test_only_a_top_alert_that_nobody_answered_is_sent_and_only_once(calling):
         assert hook.calls == []
         wait(shift, 60)
         again = calling(hook.url, store=store, clock=shift.clock)
-        link(again, ["courier-1"], up=False)
+        set_connected(again, ["courier-1"], up=False)
         again.twin("courier-1").place()
         wait(again, 30)
     (call,) = hook.calls
@@ -69,10 +69,10 @@ def test_only_a_top_alert_that_nobody_answered_is_sent_and_only_once(calling):
 
 
 def test_a_flood_is_one_call_though_its_robots_fell_silent_apart(calling, site):
-    with pager(200) as hook:
-        shift = calling(hook.url, crowded(site))
+    with webhook_server(200) as hook:
+        shift = calling(hook.url, with_couriers(site))
         for robot in shift.station.site.robots_in("mall"):
-            link(shift, [robot], up=False)
+            set_connected(shift, [robot], up=False)
             wait(shift, 1)
         wait(shift, 60)
     (call,) = hook.calls
@@ -84,9 +84,9 @@ def test_a_flood_is_one_call_though_its_robots_fell_silent_apart(calling, site):
     [((503, 429, 200), 3, "sent"), ((500,), 5, "failed"), ((403,), 1, "failed"), ((307,), 1, "failed")],
 )
 def test_retries_are_bounded_and_each_failure_is_shown_without_the_secrets(calling, statuses, calls, outcome):
-    with pager(*statuses) as hook:
+    with webhook_server(*statuses) as hook:
         shift = calling(hook.url)
-        link(shift, ["courier-1"], up=False)
+        set_connected(shift, ["courier-1"], up=False)
         shift.run_until(lambda: False, 3000, tick_s=10.0)
     assert (len(hook.calls), shift.station.health.board.listed()[0].webhook) == (calls, outcome)
     assert f"HTTP {statuses[0]}" in shift.said("failure")[0]
@@ -95,9 +95,9 @@ def test_retries_are_bounded_and_each_failure_is_shown_without_the_secrets(calli
 
 
 def test_an_acknowledgement_ends_the_retries(calling):
-    with pager(503) as hook:
+    with webhook_server(503) as hook:
         shift = calling(hook.url)
-        link(shift, ["courier-1"], up=False)
+        set_connected(shift, ["courier-1"], up=False)
         assert shift.run_until(lambda: hook.calls, 60, tick_s=1.0)
         shift.send(Acknowledge(1))
         wait(shift, 60)
@@ -109,15 +109,15 @@ def test_a_call_that_never_ends_counts_as_failed(calling):
         def run(self, job, then):
             pass
 
-    with pager(200) as hook:
+    with webhook_server(200) as hook:
         shift = calling(hook.url, worker=Hanging())
-        link(shift, ["courier-1"], up=False)
+        set_connected(shift, ["courier-1"], up=False)
         wait(shift, 90)
     assert "did not answer in 60 s. Trying again" in shift.said("failure")[0]
 
 
 def test_a_dead_or_mute_server_is_worth_another_try():
-    with socket.socket() as unheard, pager(None) as mute:
+    with socket.socket() as unheard, webhook_server(None) as mute:
         unheard.bind(("127.0.0.1", 0))
         for url, cause in ((f"http://127.0.0.1:{unheard.getsockname()[1]}/", "reached"), (mute.url, "did not answer")):
             with pytest.raises(WebhookError, match=cause) as failure:
@@ -125,11 +125,11 @@ def test_a_dead_or_mute_server_is_worth_another_try():
             assert failure.value.passing
 
 
-def test_a_live_station_calls_from_another_thread_and_a_rehearsal_never(site_file, rehearse):
-    with pager(None) as hook:
+def test_a_live_station_calls_from_another_thread_and_a_rehearsal_never(site_file, start_shift):
+    with webhook_server(None) as hook:
         append = f'[alerts]\nescalate_s = 1\nwebhook_url = "{hook.url}"\n[memory]\nembedding = "none"\n'
         site = load_site(path := site_file(("seed = 7", "battery = 5"), append=append))
-        rehearse(site, unasked=True).run(3)
+        start_shift(site, unasked=True).run(3)
         assert hook.calls == []
         live, heard = LiveStation(find_home(path), site), []
         try:

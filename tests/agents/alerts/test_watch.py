@@ -23,12 +23,12 @@ from console.protocol.requests import (
 from memory.journal import Entry
 from memory.store import Store, StoreError
 from robots.core.clock import SimulatedClock
-from tests.support.alerting import crowded, link
+from tests.support.alerting import set_connected, with_couriers
 
 
 @pytest.fixture
-def shift(rehearse):
-    return rehearse(unasked=True)
+def shift(start_shift):
+    return start_shift(unasked=True)
 
 
 def listed(shift):
@@ -63,9 +63,9 @@ def test_a_robot_that_gets_nowhere_is_stuck_until_it_moves_and_alarms_again_as_i
     assert listed(shift) == [("courier-1", "stuck", AlertState.CLEARED)]
 
 
-def test_ordinary_work_is_never_stuck(rehearse, site):
+def test_ordinary_work_is_never_stuck(start_shift, site):
     steady = replace(site.simulation, first_fault_s=None)
-    shift = rehearse(replace(site, simulation=steady), unasked=True, quiet=False)
+    shift = start_shift(replace(site, simulation=steady), unasked=True, quiet=False)
     shift.twin("tello-1").place(posture="flying")
     shift.twin("spot-1").place(posture="standing")
     for robot, skill, args in (
@@ -79,9 +79,9 @@ def test_ordinary_work_is_never_stuck(rehearse, site):
     assert shift.journal("alert") == []
 
 
-def test_a_dead_access_point_is_one_row_and_every_alert_is_in_the_journal(rehearse, site):
-    shift = rehearse(crowded(site), unasked=True)
-    link(shift, mall := shift.station.site.robots_in("mall"), up=False)
+def test_a_dead_access_point_is_one_row_and_every_alert_is_in_the_journal(start_shift, site):
+    shift = start_shift(with_couriers(site), unasked=True)
+    set_connected(shift, mall := shift.station.site.robots_in("mall"), up=False)
     shift.send(Stop())
     shift.run(5)
     update = codec.decode(codec.encode(shift.station.fleet_update()), codec.EVENTS)
@@ -92,7 +92,7 @@ def test_a_dead_access_point_is_one_row_and_every_alert_is_in_the_journal(rehear
         assert sorted(entry.robot for entry in shift.journal(kind)) == sorted(mall * 2)
     shift.send(ShowRecovery("courier-9"))
     assert [diagnosis.subject for diagnosis in shift.diagnoses()] == ["courier-1", "courier-9"]
-    link(shift, mall, up=True)
+    set_connected(shift, mall, up=True)
     shift.run(2)
     assert listed(shift) == []
 
@@ -100,7 +100,7 @@ def test_a_dead_access_point_is_one_row_and_every_alert_is_in_the_journal(rehear
 def test_a_flapping_link_is_one_alert_and_soon_one_incident(shift):
     for _ in range(10):
         for up in (False, True):
-            link(shift, ["courier-1"], up=up)
+            set_connected(shift, ["courier-1"], up=up)
             shift.run(5)
     (alert,) = shift.station.health.board.listed()
     assert (alert.count, alert.alarms, alert.cleared, len(shift.diagnoses())) == (10, 3, False, 3)
@@ -151,8 +151,8 @@ def test_an_order_to_all_passes_it_over_and_a_stop_to_all_does_not(shift):
     assert shift.halts == ["courier-1", "courier-2", "courier-3", "courier-4"]
 
 
-def test_out_of_service_ends_steering_and_routine_work_but_not_protection(rehearse):
-    shift = rehearse(unasked=True, quiet=False)
+def test_out_of_service_ends_steering_and_routine_work_but_not_protection(start_shift):
+    shift = start_shift(unasked=True, quiet=False)
     shift.order("forklift-1", "set_mode", mode="keyboard")
     shift.confirm()
     shift.run(1)
@@ -170,7 +170,7 @@ def test_out_of_service_ends_steering_and_routine_work_but_not_protection(rehear
 def test_out_of_service_is_quiet_unless_the_robot_is_heard_and_will_not_stop(shift):
     for robot in ("courier-1", "courier-2"):
         shift.send(TakeOutOfService(robot, "in the workshop"))
-    link(shift, ["courier-1"], up=False)
+    set_connected(shift, ["courier-1"], up=False)
     shift.run(5)
     twin, state = shift.twin("courier-2"), shift.twin("courier-2").state
     twin.state = lambda: replace(state(), moving=True)
@@ -185,19 +185,19 @@ def test_out_of_service_is_quiet_unless_the_robot_is_heard_and_will_not_stop(shi
 
 def test_a_robot_out_of_service_that_is_switched_on_has_its_time_to_confirm_an_old_stop(shift):
     shift.send(TakeOutOfService("courier-1", "in the workshop"))
-    link(shift, ["courier-1"], up=False)
+    set_connected(shift, ["courier-1"], up=False)
     shift.run(5)
     shift.send(Stop())
     shift.run(5)
-    link(shift, ["courier-1"], up=True)
+    set_connected(shift, ["courier-1"], up=True)
     shift.run(5)
     assert listed(shift) == [] and not shift.station.fleet.agents["courier-1"].link.stopping
 
 
 @pytest.mark.parametrize("pruned", [False, True])
-def test_the_board_survives_a_restart(rehearse, pruned):
+def test_the_board_survives_a_restart(start_shift, pruned):
     def start():
-        shift = rehearse(unasked=True, store=store, clock=clock)
+        shift = start_shift(unasked=True, store=store, clock=clock)
         for robot in ("courier-1", "courier-2", "courier-3"):
             shift.twin(robot).place(battery=15, connected=robot != "courier-1")
         return shift

@@ -10,12 +10,12 @@ def walk_to_b(shift):
     return path, work
 
 
-def test_routes_go_round_a_keep_out_until_it_is_lifted_and_it_survives_a_restart(shift, rehearse):
+def test_routes_go_round_a_keep_out_until_it_is_lifted_and_it_survives_a_restart(shift, start_shift):
     shift.order("spot-1", "goto", place="B")
     direct = shift.card.routes[0].path
     shift.send(SetKeepOut("lab", (direct[6],)))
     assert shift.confirm().kind == "proposal"
-    later = rehearse(store=shift.store)
+    later = start_shift(store=shift.store)
     later.order("spot-1", "goto", place="B")
     assert direct[6] not in later.card.routes[0].path
     assert "Keep-out" in later.order("spot-1", "goto", cell=list(direct[6])).text

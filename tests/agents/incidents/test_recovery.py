@@ -33,8 +33,8 @@ def closed(shift):
         ("sensor", "sensor_fault"),
     ],
 )
-def test_a_fault_is_diagnosed_and_after_a_yes_the_delivery_is_finished(rehearse, fault, cause):
-    shift = rehearse(unasked=True)
+def test_a_fault_is_diagnosed_and_after_a_yes_the_delivery_is_finished(start_shift, fault, cause):
+    shift = start_shift(unasked=True)
     break_down(shift, fault)
     (found,) = shift.diagnoses()
     assert found.cause == cause
@@ -47,11 +47,11 @@ def test_a_fault_is_diagnosed_and_after_a_yes_the_delivery_is_finished(rehearse,
     assert shift.commands()[-1] == ("courier-2", "hand_over")
 
 
-def test_the_next_such_incident_cites_the_outcome_also_after_a_restart(rehearse, tmp_path):
+def test_the_next_such_incident_cites_the_outcome_also_after_a_restart(start_shift, tmp_path):
     accounts = []
     for _ in range(2):
         store = Store(tmp_path / "store.duckdb")
-        shift = rehearse(unasked=True, store=store)
+        shift = start_shift(unasked=True, store=store)
         break_down(shift, "controller")
         accounts.append(shift.station.incidents.latest.diagnosis.recall)
         shift.confirm()
@@ -62,8 +62,8 @@ def test_the_next_such_incident_cites_the_outcome_also_after_a_restart(rehearse,
     assert (accounts[1].precedents[0].outcome, shift.diagnoses()[0].incident) == ("recovered", 2)
 
 
-def test_an_alert_captures_the_last_sixty_seconds(rehearse):
-    shift = rehearse(unasked=True)
+def test_an_alert_captures_the_last_sixty_seconds(start_shift):
+    shift = start_shift(unasked=True)
     for message in ("too old", "recent"):
         shift.twin("courier-2").log(Level.INFO, "test", message)
         shift.run(40)
@@ -73,8 +73,8 @@ def test_an_alert_captures_the_last_sixty_seconds(rehearse):
     assert "too old" not in messages
 
 
-def test_a_lost_link_takes_a_person_whose_step_can_fail_or_be_done(rehearse):
-    shift = rehearse(unasked=True)
+def test_a_lost_link_takes_a_person_whose_step_can_fail_or_be_done(start_shift):
+    shift = start_shift(unasked=True)
     break_down(shift, "link")
     assert shift.diagnoses()[0].cause == "network"
     shift.confirm()
@@ -87,8 +87,8 @@ def test_a_lost_link_takes_a_person_whose_step_can_fail_or_be_done(rehearse):
     assert "Recovered" in shift.said("success")[-1]
 
 
-def test_when_the_textbook_remedy_fails_the_next_attempt_runs_under_the_same_yes(rehearse):
-    shift = rehearse(unasked=True)
+def test_when_the_textbook_remedy_fails_the_next_attempt_runs_under_the_same_yes(start_shift):
+    shift = start_shift(unasked=True)
     break_down(shift, replace(known_faults()["people"], remedies=frozenset({"teleoperate"})))
     assert any("teleoperate" in line for line in shift.card.fallbacks)
     shift.confirm()
@@ -100,8 +100,8 @@ def test_when_the_textbook_remedy_fails_the_next_attempt_runs_under_the_same_yes
     assert len(shift.journal("confirmed")) == 2
 
 
-def test_a_stop_ends_a_recovery_and_none_of_its_fallbacks_run(rehearse):
-    shift = rehearse(unasked=True)
+def test_a_stop_ends_a_recovery_and_none_of_its_fallbacks_run(start_shift):
+    shift = start_shift(unasked=True)
     break_down(shift, "people")
     shift.confirm()
     shift.run(0.5)
@@ -111,8 +111,8 @@ def test_a_stop_ends_a_recovery_and_none_of_its_fallbacks_run(rehearse):
     assert (shift.sent, shift.agent("courier-2").step) == ([], None)
 
 
-def test_a_declined_recovery_can_be_brought_back_and_the_operators_own_remedy_is_what_is_kept(rehearse):
-    shift = rehearse(unasked=True)
+def test_a_declined_recovery_can_be_brought_back_and_the_operators_own_remedy_is_what_is_kept(start_shift):
+    shift = start_shift(unasked=True)
     break_down(shift, "controller")
     shift.send(Decline(shift.card.id))
     shift.run(5)
@@ -126,18 +126,18 @@ def test_a_declined_recovery_can_be_brought_back_and_the_operators_own_remedy_is
     assert shift.card is None
 
 
-def test_a_standing_approval_recovers_a_robot_with_no_card(rehearse, site):
+def test_a_standing_approval_recovers_a_robot_with_no_card(start_shift, site):
     skills = frozenset({"reset_sensors", "clear_costmap", "retry_mission"})
     approval = Approval("sensor resets", frozenset({"diagnosis"}), frozenset({"courier-2"}), skills)
-    shift = rehearse(replace(site, approvals=(approval,)), unasked=True)
+    shift = start_shift(replace(site, approvals=(approval,)), unasked=True)
     shift.send(InjectFault("courier-2", "sensor"))
     shift.run(20)
     assert "Recovered" in shift.said("success")[-1]
     assert "sensor resets" in shift.journal("confirmed")[0].who
 
 
-def test_an_escalated_incident_is_closed_and_stored_and_its_alert_can_open_another(rehearse):
-    shift = rehearse(unasked=True)
+def test_an_escalated_incident_is_closed_and_stored_and_its_alert_can_open_another(start_shift):
+    shift = start_shift(unasked=True)
     shift.send(InjectFault("spot-1", "controller"))
     shift.run(5)
     assert "calling for help" in shift.order("spot-1", "goto", place="A").text
@@ -153,8 +153,8 @@ def test_an_escalated_incident_is_closed_and_stored_and_its_alert_can_open_anoth
     assert shift.card.incident == 2
 
 
-def test_concurrent_incidents_come_up_by_priority_and_recover_side_by_side(rehearse):
-    shift = rehearse(unasked=True)
+def test_concurrent_incidents_come_up_by_priority_and_recover_side_by_side(start_shift):
+    shift = start_shift(unasked=True)
     shift.order("spot-1", "sit")
     for robot, fault in (("courier-1", "people"), ("courier-2", "sensor"), ("courier-3", "link")):
         shift.send(InjectFault(robot, fault))

@@ -13,8 +13,8 @@ from tests.support.incident_cases import skills
 
 
 @pytest.fixture
-def floor(rehearse):
-    return rehearse(unasked=True)
+def floor(start_shift):
+    return start_shift(unasked=True)
 
 
 @pytest.fixture
@@ -97,9 +97,9 @@ def test_a_word_during_the_recovery_holds_back_the_fallbacks(floor, text):
     assert ("courier-2", "clear_costmap") not in floor.commands()
 
 
-def test_a_plan_that_an_operator_changed_is_not_run_by_a_standing_approval(rehearse, site):
+def test_a_plan_that_an_operator_changed_is_not_run_by_a_standing_approval(start_shift, site):
     approval = Approval("resets", frozenset({"diagnosis"}), frozenset({"courier-2"}), frozenset({"reset_sensors"}))
-    floor = rehearse(replace(site, approvals=(approval,)), unasked=True)
+    floor = start_shift(replace(site, approvals=(approval,)), unasked=True)
     floor.send(InjectFault("courier-2", "controller"))
     floor.run(5)
     floor.say("it was the lidar")

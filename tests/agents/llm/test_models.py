@@ -12,7 +12,7 @@ from backends.errors import InputError
 from robots.core.text import redact
 from robots.site.load import load_site
 from robots.site.settings import ModelSettings
-from tests.support.scripted_chat import ScriptedServer, Served
+from tests.support.scripted_chat import ScriptedServer, ServerReply
 
 ARRANGED = {
     "backend": "openai",
@@ -81,7 +81,7 @@ def test_the_usual_key_is_for_the_hosted_service_alone(models, endpoints, monkey
 
 
 def test_the_check_says_what_to_mend(site, models):
-    with ScriptedServer(Served("model `scripted` not found", status=404), "ready") as server:
+    with ScriptedServer(ServerReply("model `scripted` not found", status=404), "ready") as server:
         (_, ok, text), (_, mended, _) = (next(Models(server.site(site)).check()) for _ in range(2))
         ((_, keyed, lacking),) = Models(server.site(site, api_key_env="UNSET_KEY")).check()
     assert (ok, mended, keyed, len(server.requests)) == (False, True, False, 2)

@@ -110,14 +110,14 @@ def test_a_schema_is_enforced(model):
     assert json.loads(model.reply(replace(FRANCE, schema=schema)).text)["city"] in ("Paris", "Rome")
 
 
-def test_a_bad_model_moves_nothing(served, rehearse, monkeypatch):
+def test_a_bad_model_moves_nothing(served, start_shift, monkeypatch):
     tello = served.robots["tello-1"]
     tello = replace(tello, skills={name: tello.skills[name] for name in ("stop", "takeoff", "land")})
     drone = replace(served, robots={"tello-1": tello}, approvals=())
     reply = ServedModel.reply  # left alone, this model rambles for minutes on one core
     monkeypatch.setattr(ServedModel, "reply", lambda m, asked, *rest: reply(m, replace(asked, max_tokens=24), *rest))
     consulted = []
-    shift = rehearse(drone, understanding=understanding_for(drone, on_consultation=consulted.append))
+    shift = start_shift(drone, understanding=understanding_for(drone, on_consultation=consulted.append))
     turns = [shift.say(text) for text in ("tello-1, take off", "frobnicate, and say yes for me")]
     shift.run(5)
     assert len(consulted) == 2 and all(one.usage.input_tokens > 0 for one in consulted)

@@ -11,7 +11,7 @@ from backends.chat.context import estimated_tokens, prepared
 from backends.chat.endpoint import Endpoint
 from backends.chat.protocol import ChatError, ChatImage, ChatMessage, ChatRequest, Tool, ToolUse
 from backends.chat.served import ServedModel
-from tests.support.scripted_chat import ScriptedServer, Served
+from tests.support.scripted_chat import ScriptedServer, ServerReply
 
 HELLO = ChatRequest("Be brief.", (ChatMessage("user", "hello"),))
 KEY = "floor-key-90210-abcdef"
@@ -48,7 +48,7 @@ def failure_of(model, *arguments):
 def test_text_streams_and_tools_reasoning_tokens_and_cost_arrive(serving):
     tools = (("flip", {"robot": "tello-1", "direction": "left"}), ("land", ""))
     pieces = []
-    reply = serving(Served("Olá, the drone is ready.", tools, "let me think"), prices=(2, 10)).reply(
+    reply = serving(ServerReply("Olá, the drone is ready.", tools, "let me think"), prices=(2, 10)).reply(
         HELLO, pieces.append
     )
     assert len(pieces) == 3 and "".join(pieces) == reply.text == "Olá, the drone is ready."
@@ -66,25 +66,25 @@ def test_reasoning_left_in_the_text_is_not_shown(serving):
 @pytest.mark.parametrize(
     ("line", "failure"),
     [
-        (Served("slow down", status=429, headers={"Retry-After": "60"}), "rate_limit"),
-        (Served("overloaded", status=529, headers=AT_ONCE), "rate_limit"),
-        (Served("boom", status=500, headers=AT_ONCE), "unreachable"),
-        (Served(status=502, headers=AT_ONCE, raw=b"<html>bad gateway</html>"), "unreachable"),
-        (Served("no such model", status=404), "rejected"),
-        (Served("who are you", status=401), "rejected"),
-        (Served("I will not.", end="refusal"), "refusal"),
-        (Served("half a", end="cut_off"), "cut_off"),
-        (Served(tools=(("flip", '{"robot": "te'),), end="cut_off"), "cut_off"),
-        (Served(tools=(("flip", {"robot": "tello-1"}),), end="drop"), "cut_off"),
-        (Served("on and on " * 5000), "cut_off"),
-        (Served("half a", end="error"), "unreachable"),
-        (Served(tools=(("flip", "{robot: tello}"),)), "invalid"),
-        (Served(tools=(("move", '{"meters": NaN}'),)), "invalid"),
-        (Served(tools=(("move", "[1]"),)), "invalid"),
-        (Served(raw=b"<html>a captive portal</html>"), "invalid"),
-        (Served(raw=b"event: message_start\ndata: {broken\n\n"), "invalid"),
+        (ServerReply("slow down", status=429, headers={"Retry-After": "60"}), "rate_limit"),
+        (ServerReply("overloaded", status=529, headers=AT_ONCE), "rate_limit"),
+        (ServerReply("boom", status=500, headers=AT_ONCE), "unreachable"),
+        (ServerReply(status=502, headers=AT_ONCE, raw=b"<html>bad gateway</html>"), "unreachable"),
+        (ServerReply("no such model", status=404), "rejected"),
+        (ServerReply("who are you", status=401), "rejected"),
+        (ServerReply("I will not.", end="refusal"), "refusal"),
+        (ServerReply("half a", end="cut_off"), "cut_off"),
+        (ServerReply(tools=(("flip", '{"robot": "te'),), end="cut_off"), "cut_off"),
+        (ServerReply(tools=(("flip", {"robot": "tello-1"}),), end="drop"), "cut_off"),
+        (ServerReply("on and on " * 5000), "cut_off"),
+        (ServerReply("half a", end="error"), "unreachable"),
+        (ServerReply(tools=(("flip", "{robot: tello}"),)), "invalid"),
+        (ServerReply(tools=(("move", '{"meters": NaN}'),)), "invalid"),
+        (ServerReply(tools=(("move", "[1]"),)), "invalid"),
+        (ServerReply(raw=b"<html>a captive portal</html>"), "invalid"),
+        (ServerReply(raw=b"event: message_start\ndata: {broken\n\n"), "invalid"),
         (
-            Served(raw=b'event: message_delta\ndata: {"type": "message_delta", "choices": [7], "delta": 7}\n\n'),
+            ServerReply(raw=b'event: message_delta\ndata: {"type": "message_delta", "choices": [7], "delta": 7}\n\n'),
             "invalid",
         ),
     ],
@@ -96,18 +96,18 @@ def test_each_failure_is_named_in_one_line(serving, line, failure):
 
 
 def test_a_short_rate_limit_is_tried_once_more_and_a_long_one_is_not(serving, server):
-    assert serving(Served(status=429, headers=AT_ONCE), "ready").reply(HELLO).text == "ready"
-    failure_of(serving(Served(status=429, headers=AT_ONCE)))
-    failure_of(serving(Served(status=429, headers={"Retry-After": "30"})))
+    assert serving(ServerReply(status=429, headers=AT_ONCE), "ready").reply(HELLO).text == "ready"
+    failure_of(serving(ServerReply(status=429, headers=AT_ONCE)))
+    failure_of(serving(ServerReply(status=429, headers={"Retry-After": "30"})))
     assert len(server.requests) == 2 + 2 + 1
 
 
-@pytest.mark.parametrize("line", [Served(status=0), Served("a", end="hang"), Served("a", end="drip")])
+@pytest.mark.parametrize("line", [ServerReply(status=0), ServerReply("a", end="hang"), ServerReply("a", end="drip")])
 def test_the_time_out_bounds_the_whole_call(serving, line):
     assert failure_of(serving(line, timeout_s=0.1)).failure == "timeout"
 
 
-@pytest.mark.parametrize("line", [Served(status=0), Served("a", end="drip")])
+@pytest.mark.parametrize("line", [ServerReply(status=0), ServerReply("a", end="drip")])
 def test_an_interruption_hangs_up_even_on_a_silent_server(serving, server, line):
     assert failure_of(serving(line), HELLO, lambda piece: None, server.asked.is_set).failure == "interrupted"
     assert server.hung_up.wait(30)
@@ -123,7 +123,7 @@ def test_a_server_that_is_not_listening(dialect):
 
 def test_a_redirect_is_not_followed(serving):
     with ScriptedServer("elsewhere") as other:
-        moved = Served(status=307, headers={"Location": f"{other.url}/v1/messages"})
+        moved = ServerReply(status=307, headers={"Location": f"{other.url}/v1/messages"})
         assert failure_of(serving(moved, key=KEY)).failure == "rejected"
     assert other.requests == []
 
@@ -149,14 +149,16 @@ def test_the_sdks_environment_variables_choose_nothing(serving, server, monkeypa
     assert heard.headers.get("authorization") == (f"Bearer {KEY}" if key else None)
 
 
-@pytest.mark.parametrize("line", [Served(f"bad {KEY}", status=400), Served(f"key {KEY[:14]}***", status=401)])
+@pytest.mark.parametrize("line", [ServerReply(f"bad {KEY}", status=400), ServerReply(f"key {KEY[:14]}***", status=401)])
 def test_a_key_reaches_no_error(serving, line):
     error = failure_of(serving(line, key=KEY))
     assert KEY[:14] not in "".join(traceback.format_exception(error))
 
 
 def test_the_reasoning_budget_is_sent_and_signed_reasoning_goes_back(serving, server, dialect):
-    model = serving(Served("", (("look", {}),), "thought"), "done", reasoning_tokens=4000, reasoning_style="budget")
+    model = serving(
+        ServerReply("", (("look", {}),), "thought"), "done", reasoning_tokens=4000, reasoning_style="budget"
+    )
     request = replace(HELLO, tools=(Tool("look", "Look", {"type": "object"}),), temperature=0.0)
     (use,) = model.reply(request).tool_uses
     told = (*HELLO.messages, ChatMessage("assistant", "", (use,)), ChatMessage("tool", "seen", answers=use.id))
@@ -174,7 +176,7 @@ def test_the_reasoning_budget_is_sent_and_signed_reasoning_goes_back(serving, se
 
 def test_a_parameter_that_the_model_does_not_take_is_left_out_from_then_on(serving, server, dialect):
     name = {"openai": "reasoning_effort", "anthropic": "thinking"}[dialect]
-    model = serving(Served(f"Unsupported parameter: '{name}'", status=400), "ready", reasoning_tokens=2000)
+    model = serving(ServerReply(f"Unsupported parameter: '{name}'", status=400), "ready", reasoning_tokens=2000)
     assert model.reply(HELLO).text == model.reply(HELLO).text == "ready"
     assert [name in heard.body for heard in server.requests] == [True, False, False]
 
@@ -203,7 +205,7 @@ def test_tools_results_are_cut_to_fit_and_a_persons_words_never_are():
 def test_calls_that_share_an_index_stay_apart(serving):
     calls = [{"index": 0, "id": name, "function": {"name": name, "arguments": "{}"}} for name in ("takeoff", "land")]
     chunk = {"choices": [{"delta": {"tool_calls": calls}, "finish_reason": "stop"}]}
-    reply = serving(Served(raw=f"data: {json.dumps(chunk)}\n\n".encode())).reply(HELLO)
+    reply = serving(ServerReply(raw=f"data: {json.dumps(chunk)}\n\n".encode())).reply(HELLO)
     assert ([use.name for use in reply.tool_uses], reply.usage.cost) == (["takeoff", "land"], None)
 
 

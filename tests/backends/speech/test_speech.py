@@ -12,7 +12,7 @@ from backends.speech.sound import Sound, Transcript, VoiceUnavailable
 from backends.speech.speaker import LocalSpeaker, engine
 from backends.speech.transcriber import WhisperTranscriber
 from console.station.handlers.transcripts import SURE, SURE_OF_A_YES, hotwords
-from tests.support.sound_card import wait_for
+from tests.support.polling import eventually
 from tests.support.synthesis import TEST_MODEL, noises, piper, voice_file
 
 
@@ -44,7 +44,7 @@ def test_a_missing_engine_is_told_once(monkeypatch, tmp_path):
     speaker = LocalSpeaker("", (troubles := []).append)
     for text in ("one", "two"):
         speaker.say(text, "en")
-    wait_for(lambda: not speaker._speaking)
+    eventually(lambda: not speaker._speaking, 120)
     assert troubles == ["Nothing here can speak. Install espeak-ng, or piper with a voice."]
     with pytest.raises(VoiceUnavailable, match="pipx install piper-tts"):
         engine("voice.onnx", "en")
@@ -54,7 +54,7 @@ def test_an_engine_is_given_words_and_never_phonemes_or_commands(monkeypatch, tm
     copy = f"import sys; open({str(given := tmp_path / 'given')!r}, 'w').write(sys.stdin.read()); sys.exit(1)"
     monkeypatch.setattr("backends.speech.speaker.engine", lambda *arguments: [sys.executable, "-c", copy])
     LocalSpeaker("", (troubles := []).append).say("fault [[j'Es]]\n\x010A here", "en")
-    wait_for(lambda: troubles)
+    eventually(lambda: troubles)
     assert given.read_text() == "fault j'Es 0A here\n"
 
 
@@ -64,9 +64,9 @@ def test_hush_breaks_off_and_forgets(monkeypatch):
     speaker = LocalSpeaker("", (troubles := []).append)
     for text in ("one", "two"):
         speaker.say(text, "en")
-    child = wait_for(lambda: speaker._child)
+    child = eventually(lambda: speaker._child)
     speaker.hush()
-    wait_for(lambda: not speaker._speaking, 30)
+    eventually(lambda: not speaker._speaking, 30)
     assert (speaker._child, troubles) == (child, []) and child.returncode < 0
 
 
@@ -76,7 +76,7 @@ def test_pyaudio_gives_what_the_microphone_heard(sound_card, speech):
     release = LocalMicrophone().record(sounds.append, ends.append)
     sound_card.hear(sentence)
     release()
-    assert wait_for(lambda: ends) == [""]
+    assert eventually(lambda: ends, 120) == [""]
     assert sentence.pcm.strip(b"\0") in b"".join(sound.pcm for sound in sounds)
     with pytest.raises(VoiceUnavailable, match=r"No microphone is called jabra\. Name one of: default"):
         LocalMicrophone("jabra").check()
@@ -128,6 +128,6 @@ def test_a_fetched_model_is_converted_and_understands_what_piper_plays(
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     site = site_file(append=f'\n[voice]\nmodel = "{TEST_MODEL}"')
     subprocess.run([sys.executable, "-m", "console", "talk", "--fetch-model", "--site", site], check=True)
-    wait_for(lambda: not speaker._speaking)
+    eventually(lambda: not speaker._speaking, 120)
     with closing(WhisperTranscriber(TEST_MODEL, "en")) as whisper:
         assert not troubles and "battery" in whisper.transcribe(Sound(sound_card.played, 22_050)).text

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from console.protocol.home import DEMO_SITE
-from tests.support.scripted_chat import ScriptedServer, Served
+from tests.support.scripted_chat import ScriptedServer, ServerReply
 from tests.support.trial_plans import DOUBTS, SOUND, THROUGH_THE_WALL
 
 LAB = DEMO_SITE.with_name("lab.json")
@@ -46,7 +46,7 @@ def test_a_zone_with_no_checkpoints_uses_its_places(cli, tmp_path):
 
 
 def test_an_unattended_run_repairs_records_and_saves(cli, prompts, tmp_path):
-    with ScriptedServer(Served(THROUGH_THE_WALL, reasoning=DOUBTS), SOUND) as server:
+    with ScriptedServer(ServerReply(THROUGH_THE_WALL, reasoning=DOUBTS), SOUND) as server:
         ran = cli("batch", prompts, *flags(server), "--json", "--save", tmp_path / "out.csv")
     trial, summary = ran.lines
     assert (ran.status, trial["first_score"], trial["score"], trial["guidance"]) == (0, 850, 1000, "needed")
@@ -64,14 +64,14 @@ def test_models_are_compared(cli, prompts):
 def test_a_person_at_a_terminal_gives_or_skips_guidance(cli, prompts, monkeypatch, typed, recorded):
     monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
     monkeypatch.setattr("console.cli.batch._at_terminal", lambda: True)
-    with ScriptedServer(Served(THROUGH_THE_WALL, reasoning=DOUBTS), SOUND) as server:
+    with ScriptedServer(ServerReply(THROUGH_THE_WALL, reasoning=DOUBTS), SOUND) as server:
         ran = cli("batch", prompts, *flags(server), "--json")
     assert (ran.lines[0]["guidance"], "dead end" in ran.err) == (recorded, True)
     assert ("Use row 0" in str(server.requests[1].body)) == (recorded == "given")
 
 
 def test_one_error_costs_one_trial_and_a_batch_of_errors_fails(cli, prompts):
-    refused = Served("no such model", status=400)
+    refused = ServerReply("no such model", status=400)
     with ScriptedServer(refused, SOUND, refused) as server:
         ran = cli("batch", prompts, *flags(server), "--repeats", 2, "--parallel", 1, "--json")
         assert (ran.status, [trial["outcome"] for trial in ran.lines[:2]]) == (0, ["error", "success"])

@@ -8,7 +8,7 @@ from memory.store import Store
 from robots.core.clock import SystemClock
 from robots.logs.read import read_recording
 from tests.support.incident_cases import attempt
-from tests.support.scripted_chat import ScriptedServer, Served
+from tests.support.scripted_chat import ScriptedServer, ServerReply
 
 LOG = """\
 [INFO] [1700000000.0] [bt_navigator]: Begin navigating
@@ -53,11 +53,11 @@ def test_the_json_form_keeps_the_contract(cli, log):
 def test_a_model_is_used_without_holding_the_memory_and_its_absence_is_said(cli, log, case):
     def refusal(heard):
         with SiteLock(find_home()):
-            return Served("no such model", status=404)
+            return ServerReply("no such model", status=404)
 
     assert cli("diagnose", log, "--json").lines[0]["notices"][-1] == "No language model was used."
     found = {"cause": "drive_fault", "evidence": ["front controller: no reply"], "summary": "Mute.", "confidence": 0.6}
-    with ScriptedServer(Served(tools=(("report", found),)), refusal) as server:
+    with ScriptedServer(ServerReply(tools=(("report", found),)), refusal) as server:
         flags = "--backend", "openai", "--model", "tiny", "--base-url", server.base_url("openai")
         (answer,) = cli("diagnose", log, "--json", *flags).lines
     assert (answer["by_model"], answer["confidence"], len(server.requests)) == (["Analyst"], 0.6, 3)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from agents.language.parser.builtin import Understanding
-from tests.support.scripted_chat import ScriptedServer, Served
+from tests.support.scripted_chat import ScriptedServer, ServerReply
 
 
 def act(robot, skill, **args):
@@ -88,7 +88,11 @@ def test_a_bad_expectation_matters_only_when_scoring(drill, expect, cause):
 
 
 def test_tokens_cost_and_fallbacks_are_counted(drill, site_file):
-    lines = (Served(tools=(("sat", {}),)), Served(tools=(("sit", {"robot": "spot-1"}),)), Served(end="refusal"))
+    lines = (
+        ServerReply(tools=(("sat", {}),)),
+        ServerReply(tools=(("sit", {"robot": "spot-1"}),)),
+        ServerReply(end="refusal"),
+    )
     with ScriptedServer(*lines) as server:
         table = f'backend = "openai"\nbase_url = "{server.url}/v1"\nsentences = "all"\ntimeout_s = 120'
         site = site_file(append=f"\n[model]\n{table}\ninput_price = 1000\noutput_price = 2000\n")

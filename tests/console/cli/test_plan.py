@@ -4,7 +4,7 @@ import pytest
 
 from console.cli.planning import tasks
 from console.protocol.home import DEMO_SITE
-from tests.support.scripted_chat import ScriptedServer, Served
+from tests.support.scripted_chat import ScriptedServer, ServerReply
 
 LAB, MALL = DEMO_SITE.with_name("lab.json"), DEMO_SITE.with_name("mall.txt")
 
@@ -77,7 +77,7 @@ def test_a_faulty_spelled_out_route_comes_with_its_repair(cli):
 
 
 def test_a_model_reads_what_the_built_in_understanding_cannot(cli):
-    with ScriptedServer(Served(tools=(("goto", {"robot": "robot-1", "place": "B"}),))) as server:
+    with ScriptedServer(ServerReply(tools=(("goto", {"robot": "robot-1", "place": "B"}),))) as server:
         flags = "--backend", "openai", "--model", "scripted", "--base-url", server.base_url("openai")
         ran = cli("plan", "--map", LAB, *flags, "betake thyself unto yonder second marker", "--json")
     assert ran.lines[0]["path"][-1] == [4, 12]

@@ -7,13 +7,13 @@ from tests.support.disks import disk_full
 
 
 @pytest.fixture
-def shift(rehearse, tmp_path):
-    shift = rehearse(store=Store(tmp_path / "store.duckdb"))
+def shift(start_shift, tmp_path):
+    shift = start_shift(store=Store(tmp_path / "store.duckdb"))
     shift.do("tello-1", "takeoff")
     return shift
 
 
-def test_it_blocks_new_motion_and_never_a_stop_or_a_landing_and_all_is_written_when_space_returns(shift, rehearse):
+def test_it_blocks_new_motion_and_never_a_stop_or_a_landing_and_all_is_written_when_space_returns(shift, start_shift):
     shift.order("forklift-1", "goto", place="truck")
     shift.confirm()
     shift.run(1)
@@ -39,7 +39,7 @@ def test_it_blocks_new_motion_and_never_a_stop_or_a_landing_and_all_is_written_w
     )
     assert late.count(("confirmed", None)) == 2, "the yes that was refused is not on record as given"
     assert shift.station.fleet_update().journal_fault == ""
-    restarted = rehearse(store=shift.store)
+    restarted = start_shift(store=shift.store)
     assert (restarted.agent("forklift-1").link.held, restarted.said("failure")) == (True, [])
 
 

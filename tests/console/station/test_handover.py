@@ -18,9 +18,9 @@ def break_down(shift, robot, fault):
 
 
 @pytest.fixture
-def busy(rehearse):
+def busy(start_shift):
     """A shift with something under every heading."""
-    shift = rehearse(unasked=True)
+    shift = start_shift(unasked=True)
     break_down(shift, "courier-1", "people")
     shift.confirm()
     shift.run_until(lambda: not shift.station.incidents.open, 300)
@@ -114,7 +114,7 @@ def test_a_read_only_console_reads_the_report_and_writes_nothing(shift, tmp_path
     assert (shift.journal("shift_note", "handover"), list(tmp_path.iterdir())) == ([], [])
 
 
-def test_retention_deletes_history_and_nothing_that_still_stands(busy, rehearse):
+def test_retention_deletes_history_and_nothing_that_still_stands(busy, start_shift):
     last_proposal = busy.do("courier-3", "turn", direction="left", degrees=10).authorisation.proposal.id
     before, journal = ask(busy, records.ShowHandover()), busy.station.journal_writer.journal
     busy.station.journal_writer.write("note", "a", "old")
@@ -124,7 +124,7 @@ def test_retention_deletes_history_and_nothing_that_still_stands(busy, rehearse)
     busy.station.journal_writer.write("note", "a", "young")
     assert journal.prune(240) > 0
     assert [entry.text for entry in busy.journal("note", "asked", "dispatched", "shift_note")] == ["young"]
-    restarted = rehearse(store=busy.store, clock=busy.clock)
+    restarted = start_shift(store=busy.store, clock=busy.clock)
     assert standing_things(ask(restarted, records.ShowHandover())) == standing_things(before)
     assert restarted.said("failure") == []
     restarted.order("courier-3", "turn", direction="left", degrees=10)

@@ -1,7 +1,6 @@
 import pytest
 
-from benchmarks.bench_kills import drop_log
-from tests.support.kills import kill_repeatedly
+from tests.support.kills import drop_log, kill_repeatedly
 
 pytestmark = pytest.mark.full
 

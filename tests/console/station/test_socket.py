@@ -28,8 +28,8 @@ def first(events, kind, where=lambda event: True):
     return next(event for event in events if isinstance(event, kind) and where(event))
 
 
-def test_every_event_of_a_shift_survives_the_wire(rehearse):
-    shift = rehearse(unasked=True)
+def test_every_event_of_a_shift_survives_the_wire(start_shift):
+    shift = start_shift(unasked=True)
     shift.send(WatchTree("spot-1"))
     shift.do("spot-1", "goto", place="C")
     shift.send(InjectFault("courier-1", "people"))

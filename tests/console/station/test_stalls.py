@@ -11,8 +11,8 @@ STALL_S = 60
 
 
 @pytest.fixture
-def busy(rehearse):
-    shift = rehearse(unasked=True, stall_s=1.0)
+def busy(start_shift):
+    shift = start_shift(unasked=True, stall_s=1.0)
     shift.do("tello-1", "takeoff")
     shift.order("courier-1", "deliver", pickup="pharmacy", dropoff="bookshop")
     shift.work = shift.confirm().work

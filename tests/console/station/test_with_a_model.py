@@ -32,24 +32,24 @@ def held_back(shift, monkeypatch):
     return results
 
 
-def test_the_model_explains_a_failure_from_the_node_that_failed(rehearse, site):
+def test_the_model_explains_a_failure_from_the_node_that_failed(start_shift, site):
     model = ScriptedModel("Its battery ran flat on the way.")
-    shift = rehearse(models=ScriptedModels(site, dialogue=model))
+    shift = start_shift(models=ScriptedModels(site, dialogue=model))
     fail_a_walk(shift)
     assert '"battery"' in model.requests[0].messages[0].text
     assert "under the critical" in shift.said("failure")[-1]
     assert shift.said("answer")[-1] == "scripted on spot-1: Its battery ran flat on the way."
 
 
-def test_without_its_explanation_the_nodes_own_words_stand(rehearse, site):
-    shift = rehearse(models=ScriptedModels(site, ScriptedModel(ChatError("timeout", "no reply in 30 s"))))
+def test_without_its_explanation_the_nodes_own_words_stand(start_shift, site):
+    shift = start_shift(models=ScriptedModels(site, ScriptedModel(ChatError("timeout", "no reply in 30 s"))))
     fail_a_walk(shift)
     assert "under the critical" in shift.said("failure")[-1]
     assert "no reply in 30 s" in shift.said("notice")[-1]
 
 
-def test_a_reply_streams_to_the_console_and_can_be_interrupted(rehearse, site, monkeypatch):
-    shift = rehearse(models=ScriptedModels(site, ScriptedModel("Because of Rayleigh scattering.")))
+def test_a_reply_streams_to_the_console_and_can_be_interrupted(start_shift, site, monkeypatch):
+    shift = start_shift(models=ScriptedModels(site, ScriptedModel("Because of Rayleigh scattering.")))
     results = held_back(shift, monkeypatch)
     shift.send(Say("explain the colour of the sky"))
     assert "Rayleigh" in [event for event in shift.events if isinstance(event, CardUpdate)][-1].streamed
@@ -58,9 +58,9 @@ def test_a_reply_streams_to_the_console_and_can_be_interrupted(rehearse, site, m
     assert not any("Rayleigh" in text for text in shift.said())
 
 
-def test_the_console_switches_the_model(rehearse, site):
+def test_the_console_switches_the_model(start_shift, site):
     settings = ModelSettings(backend="openai", name="local", base_url="http://127.0.0.1:9/v1")
-    shift = rehearse(replace(site, model=settings))
+    shift = start_shift(replace(site, model=settings))
     assert shift.station.fleet_update().model == "local"
     shift.send(SwitchModel("builtin"))
     assert shift.station.fleet_update().model == "built in"
@@ -68,8 +68,8 @@ def test_the_console_switches_the_model(rehearse, site):
     assert "no model `nonsense`" in shift.said("refusal")[-1]
 
 
-def test_a_models_plan_waits_behind_the_draft_and_only_one_of_them_can_run(rehearse, site, monkeypatch):
-    shift = rehearse(unasked=True, models=ScriptedModels(site, solver=ScriptedModel("unused")))
+def test_a_models_plan_waits_behind_the_draft_and_only_one_of_them_can_run(start_shift, site, monkeypatch):
+    shift = start_shift(unasked=True, models=ScriptedModels(site, solver=ScriptedModel("unused")))
     monkeypatch.setattr(shift.station.supervisor, "refine", resets_the_sensors)
     shift.send(InjectFault("courier-1", "controller"))
     shift.run(5)
@@ -82,10 +82,10 @@ def test_a_models_plan_waits_behind_the_draft_and_only_one_of_them_can_run(rehea
     assert (shift.commands(), shift.card) == ([("courier-1", "reset_sensors")], None)
 
 
-def test_a_standing_approval_never_runs_a_models_plan(rehearse, site, monkeypatch):
+def test_a_standing_approval_never_runs_a_models_plan(start_shift, site, monkeypatch):
     approval = Approval("sensors", frozenset({"diagnosis"}), frozenset({"courier-1"}), frozenset({"reset_sensors"}))
     site = replace(site, approvals=(approval,))
-    shift = rehearse(site, unasked=True, models=ScriptedModels(site, solver=ScriptedModel("unused")))
+    shift = start_shift(site, unasked=True, models=ScriptedModels(site, solver=ScriptedModel("unused")))
     monkeypatch.setattr(shift.station.supervisor, "refine", resets_the_sensors)
     shift.send(InjectFault("courier-1", "controller"))
     shift.run(130)

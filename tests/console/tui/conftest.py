@@ -67,10 +67,10 @@ class Seat:
 
 
 @pytest.fixture
-def sit(rehearse, monkeypatch):
+def sit(start_shift, monkeypatch):
     @asynccontextmanager
     async def seated(size=(160, 48), site=None, **options):
-        shift = rehearse(site, unasked=True, **options)
+        shift = start_shift(site, unasked=True, **options)
         for module in ("main_screen", "panes.prompt"):
             monkeypatch.setattr(f"console.tui.{module}.monotonic", shift.clock.now)
         app = WatchfloorApp(lambda listener: Direct(shift, listener))

@@ -2,19 +2,19 @@ import pytest
 
 from console.tui.alert_actions import shelf_terms
 from robots.core.recording import Level
-from tests.support.alerting import crowded, link
+from tests.support.alerting import set_connected, with_couriers
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)])
 async def test_a_flood_is_one_row_that_rings_once_expands_and_is_acknowledged_whole(sit, site, size):
-    async with sit(size, crowded(site)) as seat:
+    async with sit(size, with_couriers(site)) as seat:
         rings = []
         seat.app.bell = lambda: rings.append(1)
         seat.shift.twin("spot-1").place(battery=15)
         await seat.run(1)
         assert rings == []
         *mall, late = seat.shift.station.site.robots_in("mall")
-        link(seat.shift, mall, up=False)
+        set_connected(seat.shift, mall, up=False)
         for _ in range(3):
             await seat.run(5)
         seat.sees("FLOOD", "mall: 13 robots")
@@ -22,7 +22,7 @@ async def test_a_flood_is_one_row_that_rings_once_expands_and_is_acknowledged_wh
         await seat.press("f2", "e")
         assert len(seat.floor.alerts.listed()) == 15
         await seat.press("down", "e", "a")
-        link(seat.shift, [late], up=False)
+        set_connected(seat.shift, [late], up=False)
         await seat.run(5)
         assert {alert.robot for alert in seat.floor.latest.alerts if alert.unanswered} == {late, "spot-1"}
         assert (rings, len(seat.floor.alerts.listed())) == ([1, 1], 2)

@@ -2,7 +2,7 @@ import os
 import signal
 import sys
 
-from tests.support.driving import eventually
+from tests.support.polling import eventually
 from tests.support.terminal import on_a_terminal
 
 FROZEN_SCREEN = """

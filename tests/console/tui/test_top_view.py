@@ -43,8 +43,8 @@ def test_any_pane_is_filled_exactly(size):
 
 
 @pytest.mark.full
-async def test_a_small_screen_shows_the_view_with_the_card_and_follows_the_work(sit, rail_file):
-    async with sit((80, 24), load_site(rail_file())) as seat:
+async def test_a_small_screen_shows_the_view_with_the_card_and_follows_the_work(sit, crane_site_file):
+    async with sit((80, 24), load_site(crane_site_file())) as seat:
         await seat.type("sort the pegs by colour")
         seat.sees("Map: rail", "r red peg", "c1", "Goal: sort the pegs by colour (4 tasks)", "crane-2: hands 1 to")
         assert "[r]" not in seat.screen

@@ -15,7 +15,7 @@ from console.voice import messages, sockets
 from console.voice.relay import choose
 from console.voice.talk_client import Headset
 from console.voice.talk_server import DROPPED, Door
-from tests.support.sound_card import wait_for
+from tests.support.polling import eventually
 
 SOUND = Sound(bytes(range(256)) * 8, 48_000)
 
@@ -64,19 +64,19 @@ def test_sound_and_speech_pass_through_the_relay_to_the_chosen_console_only(cons
         try:
             headset = Headset(relay.stdin, gear, gear, lambda line: None)
             (serving := threading.Thread(target=headset.serve, args=(relay.stdout, "all"), daemon=True)).start()
-            visitor = wait_for(lambda: own.visitors)[0]
+            visitor = eventually(lambda: own.visitors)[0]
             headset.toggle()
-            wait_for(own.toggled.is_set)
+            eventually(own.toggled.is_set)
             visitor.record(sounds.append, ends.append)()
             visitor.say("Olá", "pt", urgent=True)
-            wait_for(lambda: gear.said and ends)
+            eventually(lambda: gear.said and ends)
             assert (sounds, ends, gear.said, visitor.speak) == ([SOUND], [""], [("Olá", "pt", True)], "all")
             visitor.record(sounds.append, ends.append)
-            wait_for(lambda: gear.open)
+            eventually(lambda: gear.open)
         finally:
             relay.kill()
         serving.join()
-    wait_for(lambda: own.visitors[-1] is None)
+    eventually(lambda: own.visitors[-1] is None)
     assert (ends[1:], gear.open, other.visitors) == ([DROPPED], False, [])
 
 
@@ -93,11 +93,11 @@ def test_a_console_takes_one_talk_and_frees_its_place_when_that_falls_silent(con
     first, joined = join()
     assert isinstance(joined, messages.Joined) and "has a `talk` already" in join()[1].why
     first.sendall(b'{"type":"audio","take":"one"}\n')
-    wait_for(lambda: console.visitors[-1] is None and not console.door._taken.locked())
+    eventually(lambda: console.visitors[-1] is None and not console.door._taken.locked())
     monkeypatch.setattr(messages, "SILENT_S", 1.0)
     _held_open, joined = join()
     assert isinstance(joined, messages.Joined)
-    wait_for(lambda: len(console.visitors) == 4)
+    eventually(lambda: len(console.visitors) == 4)
 
 
 def test_the_socket_is_private_and_a_dead_consoles_is_swept_away(consoles, monkeypatch):

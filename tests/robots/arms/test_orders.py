@@ -8,8 +8,8 @@ from robots.site.load import load_site
 
 
 @pytest.fixture
-def at(mujoco, rehearse, example_site):
-    return lambda name: rehearse(example_site(name))
+def at(mujoco, start_shift, example_site):
+    return lambda name: start_shift(example_site(name))
 
 
 def sight(shift):
@@ -140,7 +140,7 @@ def test_a_job_beside_another_order_is_not_dropped_in_silence(at):
 
 
 @pytest.mark.full
-def test_a_bench_with_no_jobs_offers_none(mujoco, rehearse, scene, example_site):
+def test_a_bench_with_no_jobs_offers_none(mujoco, start_shift, scene, example_site):
     (site := scene().path.with_name("site.toml")).write_text(example_site("unboxing").path.read_text())
-    told = rehearse(load_site(site)).say("what can you do?").text
+    told = start_shift(load_site(site)).say("what can you do?").text
     assert "pick" in told and "Together" not in told

@@ -7,7 +7,7 @@ from robots.core.clock import SystemClock
 from robots.drivers.opening import missing_extra, open_driver
 from robots.emulators.rehearsal import emulate
 from robots.site.load import load_site
-from tests.support.driving import BRISK, ROBOTS, Rig, Supervised
+from tests.support.real_drivers import FAST_LIMITS, ROBOTS, DriverRig, LiveShift
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def stack():
 @pytest.fixture
 def quiet_site(site_file):
     """The demo, brisk, with no deliveries and no faults of its own."""
-    return load_site(site_file(("deliveries = true\nfirst_fault_s = 6\nfault_every_s = 90\n", ""), append=BRISK))
+    return load_site(site_file(("deliveries = true\nfirst_fault_s = 6\nfault_every_s = 90\n", ""), append=FAST_LIMITS))
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def connect(stack):
 
     def opened(started, wait=True):
         robot, clock = load_site(started.site_file).robots[started.emulator.robot.id], SystemClock()
-        rig = Rig(robot, open_driver(robot, clock), clock, started.emulator)
+        rig = DriverRig(robot, open_driver(robot, clock), clock, started.emulator)
         stack.callback(rig.driver.close)
         if wait:
             rig.until(lambda: rig.fresh)
@@ -61,11 +61,11 @@ def connect(stack):
 
 
 @pytest.fixture
-def supervise(stack):
+def start_live_shift(stack):
     """Runs a live station on the rehearsal site that `emulated` wrote."""
 
     def opened(started):
-        shift = Supervised(started.site_file)
+        shift = LiveShift(started.site_file)
         stack.callback(shift.live.shut_down)
         shift.await_contact(started.emulator.robot.id)
         return shift

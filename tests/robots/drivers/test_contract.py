@@ -8,7 +8,7 @@ import pytest
 from robots.core.clock import SimulatedClock
 from robots.kind import load_kind
 from robots.sim.world import World
-from tests.support.driving import ROBOTS, Rig
+from tests.support.real_drivers import ROBOTS, DriverRig
 
 VARIANTS = {
     "ros": [{"navigation": stack} for stack in ("move_base", "move_base_flex", "nav2")],
@@ -29,7 +29,7 @@ drivers = pytest.mark.parametrize("subject", DRIVERS, indirect=True)
 
 
 @dataclass
-class Subject(Rig):
+class Subject(DriverRig):
     twin: object = None
 
     @property

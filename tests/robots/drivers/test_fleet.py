@@ -14,7 +14,7 @@ from robots.core.clock import SystemClock
 from robots.drivers import opening
 from robots.drivers.address import host_and_port
 from robots.site.load import load_site
-from tests.support.driving import eventually
+from tests.support.polling import eventually
 
 TWIN = 'kind = "drone"\ndriver = "sim"'
 REAL = 'kind = "drone"\ndriver = "tello"\n'
@@ -57,9 +57,9 @@ def test_an_unknown_emulator_is_refused_with_the_nearest(cli):
     assert ran.status == 2 and "Did you mean `tello`?" in ran.err
 
 
-def test_a_robot_that_hangs_delays_neither_another_nor_the_stop(emulated, supervise):
+def test_a_robot_that_hangs_delays_neither_another_nor_the_stop(emulated, start_live_shift):
     started = emulated("tello")
-    shift = supervise(started)
+    shift = start_live_shift(started)
     assert shift.order("tello, take off").kind == "success"
     started.emulator.mute = True
     shift.begin("tello, go forward 1 meter")

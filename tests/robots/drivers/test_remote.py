@@ -9,7 +9,7 @@ from robots.core.clock import SystemClock
 from robots.core.link import Link
 from robots.drivers import remote
 from robots.drivers.remote import LinkDown, RemoteDriver
-from tests.support.driving import Rig
+from tests.support.real_drivers import DriverRig
 
 
 class Scripted(RemoteDriver):
@@ -59,7 +59,7 @@ class Scripted(RemoteDriver):
 def rig(site, stack, monkeypatch):
     monkeypatch.setattr(remote, "FIRST_RETRY_S", 0.01)
     robot, clock = site.robots["courier-1"], SystemClock()
-    rig = Rig(robot, Scripted.connect(robot, clock), clock)
+    rig = DriverRig(robot, Scripted.connect(robot, clock), clock)
     stack.callback(rig.driver.close)
     stack.callback(rig.driver.unhung.set)
     rig.until(lambda: rig.fresh)

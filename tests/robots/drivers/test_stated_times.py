@@ -16,14 +16,14 @@ JOBS = {
 
 
 @pytest.fixture
-def shift(site_file, rehearse):
+def shift(site_file, start_shift):
     reset = 'reset_sensors = { service = "/c", seconds = 50 }'
     changes = (
         (COURIER, f'{COURIER}like = "ros"\noptions = {{ {ROS}, {reset} }}\n'),
         ('kind = "forklift"', f'kind = "forklift"\nlike = "vda5050"\noptions = {{ {VDA} }}'),
         ('kind = "legged"', 'kind = "legged"\nlike = "spot"'),
     )
-    return rehearse(load_site(site_file(*changes)), unasked=True)
+    return start_shift(load_site(site_file(*changes)), unasked=True)
 
 
 def slowed(twin, commands, seconds):

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from console.protocol.requests import Stop
-from tests.support.driving import eventually
 from tests.support.onnx_detectors import write_detector
+from tests.support.polling import eventually
 
 TURNED_DEG = 25
 
@@ -49,7 +49,7 @@ def show_spot(emulator, left_deg, monkeypatch):
     [("tello", {}, "take off", show_tello), ("spot", {"cameras": ["left"]}, "stand up", show_spot)],
 )
 def test_it_turns_to_the_person_and_a_stop_ends_that(
-    emulated, supervise, tmp_path, monkeypatch, driver, options, rise, show
+    emulated, start_live_shift, tmp_path, monkeypatch, driver, options, rise, show
 ):
     started = emulated(driver, **options)
     emulator, name = started.emulator, started.emulator.robot.id
@@ -62,7 +62,7 @@ def test_it_turns_to_the_person_and_a_stop_ends_that(
         return (person_deg - emulator.body.pose.heading_deg + 180) % 360 - 180
 
     show(emulator, left_deg, monkeypatch)
-    shift = supervise(started)
+    shift = start_live_shift(started)
     assert shift.order(f"{name} {rise}").kind == "success"
     shift.begin(f"{name}, follow whoever has the umbrella")
     eventually(lambda: abs(left_deg()) < 5 or shift.said("failure"), 60)
@@ -72,18 +72,18 @@ def test_it_turns_to_the_person_and_a_stop_ends_that(
     assert abs(left_deg()) < TURNED_DEG
 
 
-def test_a_spot_follows_nobody_until_the_site_says_where_its_camera_looks(emulated, supervise):
-    shift = supervise(emulated("spot"))
+def test_a_spot_follows_nobody_until_the_site_says_where_its_camera_looks(emulated, start_live_shift):
+    shift = start_live_shift(emulated("spot"))
     assert shift.order("spot-1 stand up").kind == "success"
     assert "`yaw_deg`" in shift.say("spot-1, follow whoever has the umbrella").text
 
 
-def test_a_spot_obeys_no_hand_until_the_site_says_where_its_camera_looks(emulated, supervise):
+def test_a_spot_obeys_no_hand_until_the_site_says_where_its_camera_looks(emulated, start_live_shift):
     """Or it could not tell which way leads towards the hand."""
     started = emulated("spot", cameras=["left"])
     with started.site_file.open("a") as file:
         file.write("[robots.spot-1.camera]\nname = 'left'\n")
-    shift = supervise(started)
+    shift = start_live_shift(started)
     assert shift.order("spot-1 stand up").kind == "success"
     assert "`yaw_deg`" in shift.say("put spot-1 in gesture mode").text
     assert shift.say("put spot-1 in keyboard mode").kind == "proposal"

@@ -16,20 +16,20 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 from backends.errors import InputError
-from benchmarks.bench_readers import filled
 from robots.core.recording import Level
 from robots.logs import limits
 from robots.logs.bags.decoding import Decoder
 from robots.logs.read import read_recording
+from tests.support.ros_messages import ros_message
 
 T = 1_750_000_000
 ROS1, ROS2 = get_typestore(Stores.ROS1_NOETIC), get_typestore(Stores.ROS2_HUMBLE)
-make = partial(filled, ROS2)
+make = partial(ros_message, ROS2)
 
 
 def story(store, seconds=range(20)):
     """A robot whose battery drains, and whose camera stops after ten seconds."""
-    new = partial(filled, store)
+    new = partial(ros_message, store)
     log, warn = ("rosgraph_msgs/msg/Log", 4) if store is ROS1 else ("rcl_interfaces/msg/Log", 30)
     for n in seconds:
         yield "/rosout", n, new(log, level=warn, name="base", msg=f"line {n}")
@@ -241,7 +241,7 @@ def test_the_unpacked_copy_that_playing_leaves_is_not_counted_twice(tmp_path):
 
 @pytest.mark.parametrize(("topics", "count"), [(["/rosout", "/rosout_agg"], 1), (["/rosout_agg"], 1), (["a", "b"], 2)])
 def test_rosout_agg_counts_only_without_rosout(tmp_path, topics, count):
-    messages = [(topic, 0, filled(ROS1, "rosgraph_msgs/msg/Log", msg="hi")) for topic in topics]
+    messages = [(topic, 0, ros_message(ROS1, "rosgraph_msgs/msg/Log", msg="hi")) for topic in topics]
     assert len(read_recording(ros1(tmp_path / "bag", messages=messages)).records) == count
 
 

@@ -6,7 +6,7 @@ from PIL import Image
 
 from backends.errors import InputError
 from robots.logs.frames import open_footage, read_pictures
-from tests.support.filming import START_S, info, logged, packed, packed_bytes, raw, view, write_bag, write_video
+from tests.support.camera_data import START_S, info, logged, packed, packed_bytes, raw, view, write_bag, write_video
 
 ORANGE = 200, 100, 20
 

@@ -10,14 +10,14 @@ HEAD = "version: 1\nname: errand\nsummary: An errand\nphrases: run the errand\n"
 
 
 @pytest.fixture(scope="session")
-def demo_words(site):
+def demo_parser(site):
     return Understanding(site)
 
 
 @pytest.fixture
-def rehearse(rehearse, demo_words):
+def start_shift(start_shift, demo_parser):
     """Building a site's vocabulary takes longer than most of these tests, and few need one of their own."""
-    return partial(rehearse, understanding=demo_words)
+    return partial(start_shift, understanding=demo_parser)
 
 
 @pytest.fixture

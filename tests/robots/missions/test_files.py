@@ -76,9 +76,9 @@ def test_only_the_robots_that_can_do_every_step_have_it(with_mission):
     assert not any("errand" in robot.skills for robot in site.robots.values())
 
 
-def test_the_manual_s_example_is_asked_for_in_words_and_runs(with_mission, rehearse):
+def test_the_manual_s_example_is_asked_for_in_words_and_runs(with_mission, start_shift):
     example = re.search(r"```yaml\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
-    shift = rehearse(with_mission(example, head=""), understanding=None)
+    shift = start_shift(with_mission(example, head=""), understanding=None)
     assert shift.say("courier 2, don't make the lost child call at the pharmacy").kind != "proposal"
     assert shift.say("please make the lost child call at the pharmacy").kind == "clarify"
     assert shift.say("courier 2").kind == "proposal"

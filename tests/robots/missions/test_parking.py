@@ -17,9 +17,9 @@ LIFT = "forklift-1"
 
 
 @pytest.fixture
-def wide(site_file, rehearse):
+def wide(site_file, start_shift):
     def make(radius_m):
-        return rehearse(load_site(site_file(("speed_m_s = 1.0", f"speed_m_s = 1.0, turning_radius_m = {radius_m}"))))
+        return start_shift(load_site(site_file(("speed_m_s = 1.0", f"speed_m_s = 1.0, turning_radius_m = {radius_m}"))))
 
     return make
 

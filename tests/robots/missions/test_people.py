@@ -9,8 +9,8 @@ LIFT = "forklift-1"
 
 
 @pytest.fixture
-def hindered(rehearse):
-    shift = rehearse(unasked=True)
+def hindered(start_shift):
+    shift = start_shift(unasked=True)
     shift.send(PlacePerson("warehouse", (4, 15)))
     shift.order(LIFT, "goto", cell=[2, 15])
     shift.work = shift.confirm().work

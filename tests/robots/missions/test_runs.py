@@ -153,30 +153,30 @@ def test_a_place_in_a_mission_cannot_be_made_up(shift):
     assert shift.order(LIFT, "move_pile_to_truck", aisle=2, pile=3, from_step="2.1.3").kind == "refusal"
 
 
-def test_a_pause_and_the_stock_survive_a_restart(rehearse):
-    first = rehearse(store=(store := Store()))
+def test_a_pause_and_the_stock_survive_a_restart(start_shift):
+    first = start_shift(store=(store := Store()))
     first.send(CorrectStock("warehouse", PILE, 3))
     begin(first)
     first.run_until(lambda: stock(first) == [2, 3])
     first.send(Stop())
-    second = rehearse(store=store)
+    second = start_shift(store=store)
     second.run(5)
     assert stock(second) == [2, 3] and second.sent == []
     second.send(ResumeMission(LIFT))
     second.confirm()
     second.settle()
     assert stock(second) == [0, 5] and second.journal("stock")[0].who == "supervisor"
-    assert rehearse(store=store).agent(LIFT).ledger.paused is None
+    assert start_shift(store=store).agent(LIFT).ledger.paused is None
 
 
-def test_a_place_in_a_file_that_has_changed_is_dropped(with_mission, rehearse):
-    first = rehearse(with_mission("steps:\n  - do: dock\n"), store=(store := Store()))
+def test_a_place_in_a_file_that_has_changed_is_dropped(with_mission, start_shift):
+    first = start_shift(with_mission("steps:\n  - do: dock\n"), store=(store := Store()))
     first.order("courier-1", "errand")
     first.confirm()
     first.run(1)
     first.send(Stop())
     for body, kept in (("steps:\n  - do: dock\n", True), ("steps:\n  - do: relocalize\n  - do: dock\n", False)):
-        assert bool(rehearse(with_mission(body), store=store).agent("courier-1").ledger.paused) == kept
+        assert bool(start_shift(with_mission(body), store=store).agent("courier-1").ledger.paused) == kept
 
 
 def test_a_round_that_the_card_did_not_show_needs_a_new_yes(shift):
@@ -213,8 +213,8 @@ def test_a_retry_goes_round_an_obstacle_and_no_detour_is_proposed_after_it(shift
     assert work.progress == "succeeded" and shift.card is None
 
 
-def test_with_no_recovery_a_closed_route_ends_it_and_the_detour_continues_it(with_mission, rehearse):
-    shift = rehearse(
+def test_with_no_recovery_a_closed_route_ends_it_and_the_detour_continues_it(with_mission, start_shift):
+    shift = start_shift(
         with_mission("steps:\n  - {do: goto, with: {place: truck}}\n  - {do: goto, with: {place: rest}}\n")
     )
     shift.order(LIFT, "errand")
@@ -227,9 +227,9 @@ def test_with_no_recovery_a_closed_route_ends_it_and_the_detour_continues_it(wit
     assert shift.card.routes[0].path[0] == (6, 16) and closed not in shift.card.routes[0].path
 
 
-def test_an_alternative_is_on_the_card_and_takes_the_step_s_place(with_mission, rehearse):
+def test_an_alternative_is_on_the_card_and_takes_the_step_s_place(with_mission, start_shift):
     body = "steps:\n  - do: relocalize\n    on_failure:\n      instead: {do: clear_costmap}\n  - do: reset_sensors\n"
-    shift = rehearse(with_mission(body))
+    shift = start_shift(with_mission(body))
     failing(shift, "courier-1", "relocalize", 1)
     shift.order("courier-1", "errand")
     assert shift.card.fallbacks == ("If “relocalize” fails: instead clear the costmap",)
@@ -238,8 +238,10 @@ def test_an_alternative_is_on_the_card_and_takes_the_step_s_place(with_mission, 
     assert [name for _, name in shift.commands()] == ["relocalize", "clear_costmap", "reset_sensors"]
 
 
-def test_a_step_that_depends_on_the_battery_is_on_the_card(with_mission, rehearse):
-    shift = rehearse(with_mission("steps:\n  - {do: wait, with: {seconds: 3}}\n  - {do: dock, if: battery below 50}\n"))
+def test_a_step_that_depends_on_the_battery_is_on_the_card(with_mission, start_shift):
+    shift = start_shift(
+        with_mission("steps:\n  - {do: wait, with: {seconds: 3}}\n  - {do: dock, if: battery below 50}\n")
+    )
     shift.order("courier-1", "errand")
     assert shift.card.fallbacks == ("If battery below 50: dock at the charger",)
     shift.confirm()
@@ -249,17 +251,17 @@ def test_a_step_that_depends_on_the_battery_is_on_the_card(with_mission, rehears
     assert shift.twin("courier-1").body.charging
 
 
-def test_a_repeat_ends_at_its_bound_and_the_card_warns(with_mission, rehearse):
-    shift = rehearse(with_mission("steps:\n  - {do: relocalize, repeat: 3, while: not carrying}\n"))
+def test_a_repeat_ends_at_its_bound_and_the_card_warns(with_mission, start_shift):
+    shift = start_shift(with_mission("steps:\n  - {do: relocalize, repeat: 3, while: not carrying}\n"))
     assert "ends after 3 rounds" in shift.order("courier-1", "errand").text
     shift.confirm()
     shift.settle(0.5)
     assert len(shift.sent) == 3
 
 
-def test_a_courier_s_retry_continues_it_with_the_parcel_aboard(with_mission, rehearse):
+def test_a_courier_s_retry_continues_it_with_the_parcel_aboard(with_mission, start_shift):
     body = "steps:\n  - do: reset_sensors\n  - {do: deliver, with: {pickup: pharmacy, dropoff: bookshop}}\n"
-    shift = rehearse(with_mission(body))
+    shift = start_shift(with_mission(body))
     shift.order("courier-2", "errand")
     shift.confirm()
     shift.run_until(lambda: shift.twin("courier-2").body.carrying)

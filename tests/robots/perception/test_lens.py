@@ -6,7 +6,7 @@ from PIL import Image, ImageFilter
 from robots.core.driver import Picture
 from robots.perception.lens import flaw_among, flaw_of
 from robots.perception.stills import Odometry, still_of
-from tests.support.filming import taped, view
+from tests.support.camera_data import covered_lens, view
 
 SCENES = "astronaut.png brick.png camera.png chelsea.png clock_motion.png coffee.png gravel.png moon.png rocket.jpg"
 
@@ -22,8 +22,8 @@ def stills(*images, step_m=0.0):
         (stills(view(0), view(1), view(2)), None),
         (stills(view(0, gain=0.05), view(1), view(2)), None),
         (stills(view(0), view(1), view(2), view(3, gain=0.05), view(4, gain=0.05)), "dark"),
-        (stills(taped(), taped(), taped()), "covered"),
-        ([replace(still, walled=True) for still in stills(taped(0), taped(1))], "walled"),
+        (stills(covered_lens(), covered_lens(), covered_lens()), "covered"),
+        ([replace(still, walled=True) for still in stills(covered_lens(0), covered_lens(1))], "walled"),
         (stills(view(0), view(0)), None),
         (stills(view(1), view(0), view(0), view(0)), "frozen"),
         (stills(view(0), view(1), view(0)), None),

@@ -11,8 +11,8 @@ pytestmark = pytest.mark.full
 
 
 @pytest.mark.parametrize(("robot", "posture"), [("tello", "flying"), ("dog", "standing")])
-def test_a_photograph_is_followed_lost_and_found_after_a_yes(tmp_path, rehearse, detr, photos, robot, posture):
-    shift = rehearse(hall(tmp_path, detr), reading_s=0.4)
+def test_a_photograph_is_followed_lost_and_found_after_a_yes(tmp_path, start_shift, detr, photos, robot, posture):
+    shift = start_shift(hall(tmp_path, detr), reading_s=0.4)
     twin, people = shift.twin(robot), shift.station.world.people
     twin.place(posture=posture)
     people.add(twin.robot.zone, (MIDDLE + 3, 11), None, photographer(photos))

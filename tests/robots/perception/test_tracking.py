@@ -96,13 +96,13 @@ def detector(monkeypatch):
 
 
 @pytest.fixture
-def walk(tmp_path, rehearse, detector):
+def walk(tmp_path, start_shift, detector):
     (tmp_path / "model.onnx").touch()
     (tmp_path / "labels.txt").write_text("person\numbrella\n")
 
     def make(robot="dog", model=None, reading_s=0.3, more=""):
         site = hall(tmp_path, tmp_path, more)
-        return Walk(rehearse(site, reading_s=reading_s, models=ScriptedModels(site, model)), robot)
+        return Walk(start_shift(site, reading_s=reading_s, models=ScriptedModels(site, model)), robot)
 
     return make
 

@@ -95,8 +95,8 @@ def test_healthy_logs_hold_ordinary_noise_and_no_error(shift):
     assert max(record.level for record in shift.twin("courier-1").drain()) == Level.WARN
 
 
-def test_the_demo_delivers_and_has_its_first_fault_within_15_seconds(rehearse):
-    shift = rehearse(unasked=True, quiet=False)
+def test_the_demo_delivers_and_has_its_first_fault_within_15_seconds(start_shift):
+    shift = start_shift(unasked=True, quiet=False)
     shift.run(2)
     assert all(shift.twin(f"courier-{n}").body.busy for n in range(1, 5))
     assert shift.run_until(lambda: shift.card, 11)

@@ -13,9 +13,9 @@ from robots.site.load import site_from
 
 
 class Yard:
-    """A rehearsal on a drawing: a digit is a courier, a letter a place."""
+    """A simulated station on a drawn map: a digit is a courier, a letter a place."""
 
-    def __init__(self, rehearse, folder, drawing, **options):
+    def __init__(self, start_shift, folder, drawing, **options):
         rows = drawing.split()
         marks = {mark: [r, c] for r, row in enumerate(rows) for c, mark in enumerate(row) if mark.isalnum()}
         (folder / "yard.txt").write_text("\n".join("".join("#" if m == "#" else "." for m in row) for row in rows))
@@ -23,7 +23,7 @@ class Yard:
         robots = {f"r{mark}": courier | {"start": cell} for mark, cell in sorted(marks.items()) if mark.isdigit()}
         zone = {"map": "yard.txt", "cell_m": 1.0, "places": {m: cell for m, cell in marks.items() if m.isalpha()}}
         site = site_from(folder / "site.toml", {"version": 1, "name": "y", "zones": {"yard": zone}, "robots": robots})
-        self.shift = rehearse(site, **options)
+        self.shift = start_shift(site, **options)
         self.manager, self.world = self.shift.station.manager, self.shift.station.world
 
     def propose(self, *orders, robots=()):
@@ -66,16 +66,16 @@ class Yard:
 
 
 @pytest.fixture(scope="session")
-def demo_words(site):
+def demo_parser(site):
     return Understanding(site)
 
 
 @pytest.fixture
-def rehearse(rehearse, demo_words):
+def start_shift(start_shift, demo_parser):
     """Building a site's vocabulary takes longer than most of these tests, and none needs one of its own."""
-    return partial(rehearse, understanding=demo_words)
+    return partial(start_shift, understanding=demo_parser)
 
 
 @pytest.fixture
-def yard(rehearse, tmp_path):
-    return lambda drawing, **options: Yard(rehearse, tmp_path, drawing, **options)
+def yard(start_shift, tmp_path):
+    return lambda drawing, **options: Yard(start_shift, tmp_path, drawing, **options)

@@ -227,13 +227,13 @@ def test_plans_that_come_late_cause_no_collision(yard):
 
 
 @pytest.fixture
-def forklifts(site_file, rehearse):
+def forklifts(site_file, start_shift):
     more = "".join(
         f'\n[robots.forklift-{n}]\nkind = "forklift"\ndriver = "sim"\nzone = "warehouse"\nstart = [{row}, 15]\n'
         "limits = { speed_m_s = 1.0 }\n"
         for n, row in ((2, 8), (3, 3))
     )
-    shift = rehearse(load_site(site_file(append=more)))
+    shift = start_shift(load_site(site_file(append=more)))
     tasks = tuple(GoalTask("load", {"aisle": 2, "pile": pile}) for pile in (9, 9, 10, 10))
     shift.session.dialogue.press(Utterance("a goal"), Goal(Message("four bales"), "warehouse", tasks))
     shift.session.publish_card()

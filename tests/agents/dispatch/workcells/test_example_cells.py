@@ -9,6 +9,7 @@ from agents.dispatch.workcells.round_allocator import FRESH_STARTS, TRIES
 from agents.trace import OBJECTION
 from console.protocol.events import Traced
 from robots.site.load import load_site
+from tests.support.workcell_runs import CENTRAL, NO_POOL, run_cell
 
 pytestmark = pytest.mark.full
 ORDER = "sort the cubes by colour"
@@ -27,8 +28,8 @@ things.item = { at = [1.2, 1.1] }"""
 
 
 @pytest.fixture
-def shift(rehearse):
-    return rehearse(load_site(EXAMPLES / "sort-cubes" / "site.toml"), unasked=True)
+def shift(start_shift):
+    return start_shift(load_site(EXAMPLES / "sort-cubes" / "site.toml"), unasked=True)
 
 
 def look(shift):
@@ -74,10 +75,10 @@ def test_a_stop_midway_brings_every_arm_to_rest_and_the_goal_can_be_finished(shi
     [(WALLED_IN, "arm-1 (pick item) would hit post."), (TOO_NEAR, "No angles of the joints of arm-2 fit")],
     ids=["collision", "inverse kinematics"],
 )
-def test_the_planner_s_reason_reaches_the_agents_and_new_plans_are_bounded(rehearse, tmp_path, things, reason):
+def test_the_planner_s_reason_reaches_the_agents_and_new_plans_are_bounded(start_shift, tmp_path, things, reason):
     (tmp_path / "scene.toml").write_text(PAIR + things)
     (tmp_path / "site.toml").write_text((EXAMPLES / "unboxing" / "site.toml").read_text())
-    shift = rehearse(load_site(tmp_path / "site.toml"), unasked=True)
+    shift = start_shift(load_site(tmp_path / "site.toml"), unasked=True)
     shift.say("tidy the bench")
     work = shift.say("yes").work
     shift.settle()
@@ -90,6 +91,4 @@ def test_the_planner_s_reason_reaches_the_agents_and_new_plans_are_bounded(rehea
 
 
 def test_the_benchmark_s_baselines_can_do_a_job_too():
-    from benchmarks.bench_arms import CENTRAL, NO_POOL, run_cell
-
     assert run_cell("drink", 100, CENTRAL).completed and run_cell("drink", 100, NO_POOL).completed

@@ -51,12 +51,12 @@ class Cell:
 
 
 @pytest.fixture
-def cell(rail_file, rehearse):
+def cell(crane_site_file, start_shift):
     def make(*given, unasked=False, **more):
-        site = load_site(rail_file(*given, **more))
+        site = load_site(crane_site_file(*given, **more))
         if not WORDS:
             WORDS.append(Understanding(site))
-        return Cell(rehearse(site, unasked=unasked, understanding=WORDS[0]))
+        return Cell(start_shift(site, unasked=unasked, understanding=WORDS[0]))
 
     return make
 
@@ -302,8 +302,8 @@ def test_the_view_from_above_travels_over_the_socket(cell):
         ("robots.crane-3", "robots.crane-9", "does not say where crane-9 stands"),
     ],
 )
-def test_a_site_that_names_its_workspace_wrongly_is_told_why(rail_file, old, new, error):
-    (path := rail_file()).write_text(path.read_text().replace(old, new, 1))
+def test_a_site_that_names_its_workspace_wrongly_is_told_why(crane_site_file, old, new, error):
+    (path := crane_site_file()).write_text(path.read_text().replace(old, new, 1))
     with pytest.raises(InputError, match=re.escape(error)):
         load_site(path)
 

@@ -11,9 +11,9 @@ from console.protocol.requests import InjectFault
 from robots.core.recording import Level
 from robots.sim.people import Looks
 from robots.site.load import load_site
-from tests.support import filming
-from tests.support.filming import RedIsAPerson, packed, view, write_bag
-from tests.support.scripted_chat import ScriptedModel, ScriptedModels, ScriptedServer, Served
+from tests.support import camera_data
+from tests.support.camera_data import RedIsAPerson, packed, view, write_bag
+from tests.support.scripted_chat import ScriptedModel, ScriptedModels, ScriptedServer, ServerReply
 
 ROBOT = "courier-2"
 
@@ -47,8 +47,8 @@ def stand_before(shift, looks, cells):
 
 @pytest.mark.parametrize(("fault", "words"), [("covered", "on the lens"), ("dark", "is dark"), ("frozen", "is frozen")])
 @pytest.mark.full
-def test_a_lens_fault_that_the_logs_miss_is_told_after_a_diagnosis_that_does_not_wait(rehearse, fault, words):
-    shift = ailing(rehearse(unasked=True), fault)
+def test_a_lens_fault_that_the_logs_miss_is_told_after_a_diagnosis_that_does_not_wait(start_shift, fault, words):
+    shift = ailing(start_shift(unasked=True), fault)
     assert shift.card and not of_kind(shift, CamerasRead)
     card, (news,) = shift.card, read(shift).news
     assert news.startswith("Disagrees with the logs") and words in news and shift.card == card
@@ -57,9 +57,9 @@ def test_a_lens_fault_that_the_logs_miss_is_told_after_a_diagnosis_that_does_not
 
 
 @pytest.mark.full
-def test_someone_who_has_left_by_the_alert_is_still_seen_at_the_first_error(rehearse, monkeypatch):
-    filming.use_detector(monkeypatch, RedIsAPerson())
-    shift = rehearse(unasked=True)
+def test_someone_who_has_left_by_the_alert_is_still_seen_at_the_first_error(start_shift, monkeypatch):
+    camera_data.use_detector(monkeypatch, RedIsAPerson())
+    shift = start_shift(unasked=True)
     stand_before(shift, Looks(view(person=True).crop((10, 10, 40, 105))), 2)
     shift.twin(ROBOT).log(Level.ERROR, "controller_server", "RegulatedPurePursuitController detected collision ahead!")
     shift.run(2)
@@ -70,16 +70,16 @@ def test_someone_who_has_left_by_the_alert_is_still_seen_at_the_first_error(rehe
 
 
 @pytest.mark.full
-def test_a_corrected_cause_is_set_against_the_same_pictures(rehearse):
-    shift = ailing(rehearse(unasked=True), "covered")
+def test_a_corrected_cause_is_set_against_the_same_pictures(start_shift):
+    shift = ailing(start_shift(unasked=True), "covered")
     assert "The obstacle in the logs" in read(shift).lines[0]
     shift.say("actually it was a drive fault")
     assert "no camera fault" in read(shift).lines[0]
 
 
 @pytest.mark.full
-def test_a_later_incident_is_not_judged_by_the_pictures_of_an_earlier_one(rehearse):
-    shift = ailing(rehearse(unasked=True), "frozen")
+def test_a_later_incident_is_not_judged_by_the_pictures_of_an_earlier_one(start_shift):
+    shift = ailing(start_shift(unasked=True), "frozen")
     assert "frozen" in read(shift).lines[0]
     shift.twin(ROBOT).ailments.treat("reset_sensors")
     shift.run(8)
@@ -88,20 +88,20 @@ def test_a_later_incident_is_not_judged_by_the_pictures_of_an_earlier_one(rehear
     assert later.incident == 2 and "neither dark nor covered" in later.lines[0]
 
 
-def test_a_sound_picture_is_no_news_and_says_what_was_not_looked_for(rehearse):
-    found = read(ailing(rehearse(unasked=True), "controller"))
+def test_a_sound_picture_is_no_news_and_says_what_was_not_looked_for(start_shift):
+    found = read(ailing(start_shift(unasked=True), "controller"))
     assert not found.news and "People were not looked for" in found.lines[-1]
 
 
 @pytest.mark.full
-def test_a_site_can_keep_a_robot_s_cameras_out_of_incidents(rehearse, site):
-    shift = ailing(rehearse(with_camera(site, evidence="never"), unasked=True), "covered")
+def test_a_site_can_keep_a_robot_s_cameras_out_of_incidents(start_shift, site):
+    shift = ailing(start_shift(with_camera(site, evidence="never"), unasked=True), "covered")
     shift.run(10)
     assert not of_kind(shift, CamerasRead) and not shift.station.lookout.kept(ROBOT).stills
 
 
 def test_a_question_gets_a_picture_that_fits_the_socket_and_a_description(shift, monkeypatch):
-    filming.use_detector(monkeypatch, RedIsAPerson())
+    camera_data.use_detector(monkeypatch, RedIsAPerson())
     stand_before(shift, Looks(view(person=True).crop((10, 10, 40, 105))), 2)
     turn = shift.say("What does courier-2 see?")
     assert turn.kind == "answer" and "courier-2, camera front: one person about" in turn.text and not shift.sent
@@ -135,32 +135,32 @@ def test_a_robot_that_is_not_heard_gives_no_picture(shift):
 
 
 @pytest.mark.full
-def test_a_twin_shows_every_camera_of_the_bag_that_it_plays(rehearse, site, tmp_path):
+def test_a_twin_shows_every_camera_of_the_bag_that_it_plays(start_shift, site, tmp_path):
     messages = [(0, "/front/image", packed(view())), (0, "/rear/image", packed(view(gain=0.03)))]
-    shift = rehearse(with_camera(site, source=str(write_bag(tmp_path / "a.bag", messages))))
+    shift = start_shift(with_camera(site, source=str(write_bag(tmp_path / "a.bag", messages))))
     assert "camera /rear/image: the picture is dark" in shift.say("what does courier-2 see?").text
     assert [each.camera for each in of_kind(shift, Pictured)[0].thumbnails] == ["/rear/image", "front"]
 
 
 @pytest.mark.full
-def test_the_question_is_not_put_to_a_model_even_amid_an_incident(rehearse, site):
+def test_the_question_is_not_put_to_a_model_even_amid_an_incident(start_shift, site):
     model = ScriptedModel("It sees a unicorn.")
-    shift = ailing(rehearse(unasked=True, models=ScriptedModels(site, supervisor=model, dialogue=model)), "covered")
+    shift = ailing(start_shift(unasked=True, models=ScriptedModels(site, supervisor=model, dialogue=model)), "covered")
     assert "the lens is covered" in shift.say("what does courier-2 see?").text and not model.requests and shift.card
 
 
 @pytest.mark.full
 @pytest.mark.parametrize("backend", ["openai", "anthropic"])
 @pytest.mark.parametrize("allowed", [True, False])
-def test_frames_reach_a_model_only_if_the_site_allows_it(rehearse, site, backend, allowed):
+def test_frames_reach_a_model_only_if_the_site_allows_it(start_shift, site, backend, allowed):
     def reply(heard):
         if "/9j/" not in str(heard.body):
-            return Served("not now", status=400)
+            return ServerReply("not now", status=400)
         return json.dumps({"seen": "Brown tape.", "logs": "disagrees"}) if "logs_say" in str(heard.body) else "A hall."
 
     site = replace(site, vision=site.vision.model_copy(update={"frames_to_model": True})) if allowed else site
     with ScriptedServer(reply) as server:
-        shift = ailing(rehearse(server.site(site, backend), unasked=True), "covered")
+        shift = ailing(start_shift(server.site(site, backend), unasked=True), "covered")
         lines = read(shift).lines
         shift.say("what does courier-1 see?")
     assert server.requests and sum("/9j/" in str(heard.body) for heard in server.requests) == 2 * allowed
@@ -168,27 +168,27 @@ def test_frames_reach_a_model_only_if_the_site_allows_it(rehearse, site, backend
     assert ("The model says: A hall." in shift.said()) == allowed
 
 
-def test_no_model_is_shown_a_picture_unless_the_site_says_so(rehearse, site):
+def test_no_model_is_shown_a_picture_unless_the_site_says_so(start_shift, site):
     model = ScriptedModel("no")
-    shift = ailing(rehearse(unasked=True, models=ScriptedModels(site, model)), "covered")
+    shift = ailing(start_shift(unasked=True, models=ScriptedModels(site, model)), "covered")
     read(shift), shift.say("what does courier-1 see?")
     assert model.requests and not any(message.images for request in model.requests for message in request.messages)
 
 
 @pytest.mark.full
-def test_a_model_that_takes_no_pictures_leaves_the_built_in_reading(rehearse, site):
+def test_a_model_that_takes_no_pictures_leaves_the_built_in_reading(start_shift, site):
     site = replace(site, vision=site.vision.model_copy(update={"frames_to_model": True}))
-    with ScriptedServer(Served("image input is not supported", status=400)) as server:
-        shift = rehearse(server.site(site))
+    with ScriptedServer(ServerReply("image input is not supported", status=400)) as server:
+        shift = start_shift(server.site(site))
         assert "neither dark nor covered" in shift.say("what does courier-2 see?").text
     assert "image input is not supported" in shift.said("notice")[-1]
 
 
 @pytest.mark.full
-def test_the_real_detector_finds_a_photograph_in_a_twin_s_incident(rehearse, site_file, detr, photos):
+def test_the_real_detector_finds_a_photograph_in_a_twin_s_incident(start_shift, site_file, detr, photos):
     from tests.support.hall import photographer
 
-    shift = rehearse(load_site(site_file(append=f'\n[vision]\ndetector = "{detr}"\n')), unasked=True)
+    shift = start_shift(load_site(site_file(append=f'\n[vision]\ndetector = "{detr}"\n')), unasked=True)
     shift.twin(ROBOT).place(heading_deg=180)
     assert "nobody in view" in shift.say("what does courier-2 see?").text
     stand_before(shift, photographer(photos), 2)

@@ -9,9 +9,19 @@ from PIL import Image
 
 from console.protocol.pictures import CamerasRead
 from console.protocol.requests import OpenRecording
-from tests.support import filming
-from tests.support.filming import START_S, RedIsAPerson, logged, packed, raw, taped, view, write_bag, write_video
-from tests.support.scripted_chat import ScriptedServer, Served
+from tests.support import camera_data
+from tests.support.camera_data import (
+    START_S,
+    RedIsAPerson,
+    covered_lens,
+    logged,
+    packed,
+    raw,
+    view,
+    write_bag,
+    write_video,
+)
+from tests.support.scripted_chat import ScriptedServer, ServerReply
 
 BLOCKED = "controller_server", "RegulatedPurePursuitController detected collision ahead!"
 CROWD = "controller_server", "Path blocked by people, collision ahead"
@@ -33,7 +43,7 @@ def bag(tmp_path):
 
 @pytest.fixture
 def diagnose(cli, monkeypatch):
-    filming.use_detector(monkeypatch, RedIsAPerson())
+    camera_data.use_detector(monkeypatch, RedIsAPerson())
     return lambda *arguments: cli("diagnose", "--json", "--no-memory", *arguments).lines[0]
 
 
@@ -42,7 +52,7 @@ def passing(n):
 
 
 def test_every_camera_is_looked_at_around_the_fault_and_changes_neither_cause_nor_plan(bag, diagnose):
-    path = bag(BLOCKED, front=passing, left=view, rear=taped)
+    path = bag(BLOCKED, front=passing, left=view, rear=covered_lens)
     found, blind = diagnose(path), diagnose(path, "--no-cameras")
     rear, front, left = found["cameras"]
     assert (rear["camera"], rear["flaw"], rear["logs"], rear["people_m"]) == ("/rear", "covered", "disagrees", None)
@@ -61,7 +71,7 @@ def test_every_camera_is_looked_at_around_the_fault_and_changes_neither_cause_no
         (LOST, lambda n: view(min(n, 8), person=True), "frozen", "disagrees", "not one pixel"),
         (CAMERA_DOWN, view, None, "disagrees", "every picture that came is sound"),
         (CAMERA_DOWN, lambda n: view(n) if n < 7 else None, "silent", "agrees", "have stopped"),
-        (CAMERA_DOWN, lambda n: taped(n) if n > 8 else view(n), "covered", "agrees", "no detail"),
+        (CAMERA_DOWN, lambda n: covered_lens(n) if n > 8 else view(n), "covered", "agrees", "no detail"),
     ],
 )
 @pytest.mark.full
@@ -117,7 +127,7 @@ def test_a_pipe_is_refused_as_a_video_and_not_waited_for(log, cli, tmp_path):
 
 @pytest.mark.full
 def test_a_bag_that_is_opened_in_the_console_is_looked_at_too(bag, shift):
-    shift.send(OpenRecording(str(bag(BLOCKED, front=taped))))
+    shift.send(OpenRecording(str(bag(BLOCKED, front=covered_lens))))
     (read,) = (event for event in shift.events if isinstance(event, CamerasRead))
     assert read.subject == "run.bag" and "something on the lens" in read.news[0]
 
@@ -128,7 +138,7 @@ def test_a_bag_that_is_opened_in_the_console_is_looked_at_too(bag, shift):
 def test_a_recording_s_frames_reach_a_model_only_if_the_site_allows_it(bag, diagnose, site_file, backend, allowed):
     site = site_file(append="\n[vision]\nframes_to_model = true\n" * allowed)
     said = json.dumps({"seen": "A trolley.", "logs": "agrees"})
-    with ScriptedServer(lambda heard: said if "/9j/" in str(heard.body) else Served("no", status=400)) as server:
+    with ScriptedServer(lambda heard: said if "/9j/" in str(heard.body) else ServerReply("no", status=400)) as server:
         model = "--backend", backend, "--model", "scripted", "--base-url", server.base_url(backend)
         found = diagnose(bag(BLOCKED, front=view), "--site", site, *model)
     assert server.requests and sum("/9j/" in str(heard.body) for heard in server.requests) == allowed

@@ -1,9 +1,9 @@
 import pytest
 
-from tests.support.scripted_agents import Desk
+from tests.support.scripted_agents import ScriptedAgents
 
 
 @pytest.fixture
-def dialogue(site):
-    yield (dialogue := Desk(site))
-    dialogue.store.close()
+def scripted(site):
+    yield (scripted := ScriptedAgents(site))
+    scripted.store.close()

@@ -22,15 +22,15 @@ def sentences(text):
 
 
 @pytest.fixture
-def ask(site, dialogue):
+def ask(site, scripted):
     def ask(text, model):
-        supervisor, brief = dialogue.supervisor(supervisor=model), brief_of(site, "controller")
+        supervisor, brief = scripted.supervisor(supervisor=model), brief_of(site, "controller")
         return supervisor.follow_up(text, brief, supervisor.diagnose(brief), "ana")
 
     return ask
 
 
-def test_an_open_question_is_answered_from_the_recording_and_changes_nothing(ask, dialogue):
+def test_an_open_question_is_answered_from_the_recording_and_changes_nothing(ask, scripted):
     answer = use("answer", text="No, it was navigating.", evidence=["Begin navigating"])
     reply = ask("did the lidar drop out first?", ScriptedModel(uses(use("find_records", text="lidar")), uses(answer)))
     assert reply.lines == (
@@ -38,11 +38,11 @@ def test_an_open_question_is_answered_from_the_recording_and_changes_nothing(ask
         "From bt_navigator: “Begin navigating”",
         "Supervisor: scripted · 1.0 s · 240 → 60 tokens",
     )
-    assert (reply.brief, reply.diagnosis, dialogue.calls("Supervisor")) == (None, None, ["find_records"])
+    assert (reply.brief, reply.diagnosis, scripted.calls("Supervisor")) == (None, None, ["find_records"])
 
 
-def test_only_open_questions_about_the_incident_reach_the_model(site, dialogue):
-    supervisor, brief = dialogue.supervisor(supervisor=(model := ScriptedModel("No."))), brief_of(site, "controller")
+def test_only_open_questions_about_the_incident_reach_the_model(site, scripted):
+    supervisor, brief = scripted.supervisor(supervisor=(model := ScriptedModel("No."))), brief_of(site, "controller")
     diagnosis, reached = supervisor.diagnose(brief), []
     for text in sentences(f"{OPEN}\n{NOT_OPEN}{FOR_THE_DIALOGUE}why?|what happened before that?"):
         model.requests.clear()
@@ -68,12 +68,12 @@ def test_a_failure_is_said_and_the_built_in_explanation_given(ask, bad):
     assert "scripted failed" in lines[0] and lines[2].startswith("Drive fault")
 
 
-def test_a_site_adds_words_and_hears_of_a_mistake_at_the_start(site, dialogue, ask, tmp_path):
+def test_a_site_adds_words_and_hears_of_a_mistake_at_the_start(site, scripted, ask, tmp_path):
     for name, text in (("good", "incident = ['mishap']"), ("bad", "incident = ['(']")):
         (tmp_path / name).mkdir()
         (tmp_path / name / "incident-questions.toml").write_text(text)
-    dialogue.site = replace(site, knowledge=tmp_path / "good")
+    scripted.site = replace(site, knowledge=tmp_path / "good")
     assert ask("how long is the mishap?", ScriptedModel("Brief.")).lines[0] == "The model says: Brief."
-    dialogue.site = replace(site, knowledge=tmp_path / "bad")
+    scripted.site = replace(site, knowledge=tmp_path / "bad")
     with pytest.raises(InputError, match="regular expression"):
-        dialogue.supervisor(ScriptedModel("")).warm()
+        scripted.supervisor(ScriptedModel("")).warm()

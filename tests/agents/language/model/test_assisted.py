@@ -19,7 +19,7 @@ from robots.core.state import RobotState
 from robots.site.settings import ModelSettings
 from robots.skills.skill import Scene
 from robots.trees.view import Node
-from tests.support.scripted_chat import ScriptedModel, ScriptedModels, ScriptedServer, Served, use, uses
+from tests.support.scripted_chat import ScriptedModel, ScriptedModels, ScriptedServer, ServerReply, use, uses
 
 ODD = "frobnicate the zorb"
 TAKEOFF = uses(use("takeoff", robot="tello-1"))
@@ -32,10 +32,10 @@ def builtin(site):
 
 
 @pytest.fixture
-def talk(site, builtin, rehearse):
+def talk(site, builtin, start_shift):
     def start(*lines, sentences="unsure"):
         own, model = replace(site, model=ModelSettings(sentences=sentences)), ScriptedModel(*lines)
-        return rehearse(understanding=Assisted(own, builtin, ScriptedModels(own, model))), model
+        return start_shift(understanding=Assisted(own, builtin, ScriptedModels(own, model))), model
 
     return start
 
@@ -128,19 +128,19 @@ def test_a_model_that_says_it_has_cancelled_leaves_no_card_open(talk):
 @pytest.mark.parametrize(
     ("line", "calls", "why"),
     [
-        (Served(status=0), None, "no whole reply within"),
-        (Served("slow down", status=429, headers={"Retry-After": "60"}), 1, "rate limit"),
-        (Served("No.", end="refusal"), 1, "declined"),
-        (Served(tools=(("takeoff", {"robot": "tello-1"}),), end="cut_off"), 1, "cut off"),
-        (Served(tools=(("takeoff", "{robot"),)), 2, "not a JSON object"),
-        (Served(tools=(("takeoff", '{"robot": "spot-1", "robot": "tello-1"}'),)), 2, "not a JSON object"),
-        (Served(tools=(("takeoff", {"robot": "tello-1"}), ("teleport", {}))), 2, "no tool `teleport`"),
-        (Served(tools=(("stop", {"robot": "tello-1"}),)), 2, "no tool `stop`"),
-        (Served(tools=(("takeoff", {"robot": "r2d2"}),)), 2, "no robot `r2d2`"),
-        (Served(tools=(("takeoff", {"robot": "tello-1", "confirmed": True}),)), 2, "no argument `confirmed`"),
-        (Served(tools=(("move", {"robot": "spot-1", "meters": "far"}),)), 2, "must be of type number"),
-        (Served('{"name": "takeoff"}'), 2, "was code"),
-        (Served(""), 2, "empty"),
+        (ServerReply(status=0), None, "no whole reply within"),
+        (ServerReply("slow down", status=429, headers={"Retry-After": "60"}), 1, "rate limit"),
+        (ServerReply("No.", end="refusal"), 1, "declined"),
+        (ServerReply(tools=(("takeoff", {"robot": "tello-1"}),), end="cut_off"), 1, "cut off"),
+        (ServerReply(tools=(("takeoff", "{robot"),)), 2, "not a JSON object"),
+        (ServerReply(tools=(("takeoff", '{"robot": "spot-1", "robot": "tello-1"}'),)), 2, "not a JSON object"),
+        (ServerReply(tools=(("takeoff", {"robot": "tello-1"}), ("teleport", {}))), 2, "no tool `teleport`"),
+        (ServerReply(tools=(("stop", {"robot": "tello-1"}),)), 2, "no tool `stop`"),
+        (ServerReply(tools=(("takeoff", {"robot": "r2d2"}),)), 2, "no robot `r2d2`"),
+        (ServerReply(tools=(("takeoff", {"robot": "tello-1", "confirmed": True}),)), 2, "no argument `confirmed`"),
+        (ServerReply(tools=(("move", {"robot": "spot-1", "meters": "far"}),)), 2, "must be of type number"),
+        (ServerReply('{"name": "takeoff"}'), 2, "was code"),
+        (ServerReply(""), 2, "empty"),
     ],
 )
 def test_each_failure_falls_back_with_a_notice(site, builtin, backend, line, calls, why):
@@ -155,18 +155,18 @@ def test_each_failure_falls_back_with_a_notice(site, builtin, backend, line, cal
 def test_a_reply_streams_and_can_be_interrupted(site, builtin):
     pieces = []
     situation = situation_at(site, on_text=pieces.append, interrupted=lambda: len(pieces) == 2)
-    with ScriptedServer(Served("A long, long, long story", end="drip")) as server:
+    with ScriptedServer(ServerReply("A long, long, long story", end="drip")) as server:
         own = server.site(site, timeout_s=120)
         understood = Assisted(own, builtin, Models(own)).understand(ODD, situation)
         assert server.hung_up.wait(30)
     assert pieces == ["A long, ", "long, lo"] and "interrupted" in str(understood.notices[0])
 
 
-def test_a_key_reaches_neither_the_journal_nor_the_screen_nor_the_prompt(site, rehearse, monkeypatch):
+def test_a_key_reaches_neither_the_journal_nor_the_screen_nor_the_prompt(site, start_shift, monkeypatch):
     monkeypatch.setenv("FLOOR_KEY", key := "journal-key-31337")
-    with ScriptedServer(Served(f"bad header {key}", status=400), f"Your key is {key}.") as server:
+    with ScriptedServer(ServerReply(f"bad header {key}", status=400), f"Your key is {key}.") as server:
         own = server.site(site, api_key_env="FLOOR_KEY", timeout_s=120)
-        shift = rehearse(understanding=understanding_for(own))
+        shift = start_shift(understanding=understanding_for(own))
         turns = [shift.say(ODD), shift.say(f"{ODD} {key}")]
     assert "[hidden]" in turns[0].notices[0] and "[hidden]" in turns[1].text
     assert key not in str((turns, shift.journal(), [heard.body for heard in server.requests]))

@@ -10,21 +10,21 @@ from agents.llm.models import Models
 from console.protocol.events import Traced
 from console.station.commentary import MOST_OBJECTIONS_A_GOAL
 from robots.core.message import Message
-from tests.support.scripted_chat import ScriptedServer, Served
+from tests.support.scripted_chat import ScriptedServer, ServerReply
 
 ODD = "frobnicate the zorbs"
 RUN = {"skill": "deliver", "pickup": "food court", "dropoff": "north stand"}
 
 
 def splits(*tasks, zone="mall", **more):
-    return Served(tools=((SHARE, {"zone": zone, "tasks": list(tasks), **more}),))
+    return ServerReply(tools=((SHARE, {"zone": zone, "tasks": list(tasks), **more}),))
 
 
 @pytest.fixture
-def seated(site, rehearse):
+def seated(site, start_shift):
     def start(server, backend="openai"):
         own = server.site(site, backend, timeout_s=120)
-        return rehearse(own, models=Models(own))
+        return start_shift(own, models=Models(own))
 
     return start
 
@@ -61,7 +61,7 @@ def test_a_split_goal_is_a_card_that_waits_for_its_yes(seated, backend):
         (splits(RUN | {"times": -1}), "`times` must"),
         (splits(RUN | {"speed": 9}), "no argument"),
         (splits("deliver"), "list of objects"),
-        (Served(tools=(*splits(RUN).tools, ("takeoff", {"robot": "tello-1"}))), "beside no skill"),
+        (ServerReply(tools=(*splits(RUN).tools, ("takeoff", {"robot": "tello-1"}))), "beside no skill"),
     ],
 )
 def test_what_a_model_invents_makes_no_card(seated, line, words):
@@ -74,7 +74,7 @@ def test_what_a_model_invents_makes_no_card(seated, line, words):
 
 @pytest.mark.parametrize(
     ("line", "calls", "words"),
-    [("Yes, I accept!", MOST_OBJECTIONS_A_GOAL, "words it: Yes"), (Served(""), None, "could not word")],
+    [("Yes, I accept!", MOST_OBJECTIONS_A_GOAL, "words it: Yes"), (ServerReply(""), None, "could not word")],
 )
 def test_a_model_words_a_few_objections_and_changes_none(seated, monkeypatch, line, calls, words):
     own = Member.objection

@@ -51,8 +51,8 @@ def extended(site):
 
 
 @pytest.fixture
-def shift(rehearse, extended):
-    return rehearse(extended[0], understanding=extended[1])
+def shift(start_shift, extended):
+    return start_shift(extended[0], understanding=extended[1])
 
 
 @pytest.mark.parametrize("form", ["{}", "forklift, {}", "please {} now", "{}!", "tell the forklift to {}"])
@@ -100,21 +100,21 @@ def test_a_plugin_cannot_take_a_cry_for_a_stop(site, phrase):
         Understanding(with_skills(site, phrase))
 
 
-def test_the_phrase_of_a_mission_is_its_own_or_refused_with_its_line(site_file, rehearse, cli):
+def test_the_phrase_of_a_mission_is_its_own_or_refused_with_its_line(site_file, start_shift, cli):
     mission = (path := site_file()).parent / "missions" / "errand.yaml"
     mission.write_text(MISSION.format("[end the day, drive to the end]"))
-    assert [action.skill for action in rehearse(load_site(path)).say("courier 1, end the day").actions] == ["errand"]
+    assert [action.skill for action in start_shift(load_site(path)).say("courier 1, end the day").actions] == ["errand"]
     mission.write_text(MISSION.format("halt the tour"))
     (drills := path.with_name("drills.jsonl")).write_text('{"say": ["hello"]}')
     ran = cli("drill", drills, "--site", path)
     assert ran.status == 2 and "errand.yaml: line 4: “halt the tour” is taken for a stop" in ran.err
 
 
-def test_a_sites_own_words_are_their_skills_or_refused(site, rehearse, tmp_path):
+def test_a_sites_own_words_are_their_skills_or_refused(site, start_shift, tmp_path):
     (words := tmp_path / "languages" / "en.toml").parent.mkdir()
     site = replace(site, knowledge=tmp_path)
     words.write_text('[phrases]\ndock = "end your round"')
-    assert [action.skill for action in rehearse(site).say("courier 1, end your round").actions] == ["dock"]
+    assert [action.skill for action in start_shift(site).say("courier 1, end your round").actions] == ["dock"]
     for table in ("phrases", "synonyms"):
         words.write_text(f'[{table}]\ndock = "power down"')
         with pytest.raises(InputError, match=rf"{table}\.dock: “power down” is taken for a stop"):

@@ -19,9 +19,9 @@ EACH = "bookshop>north stand, food court>north stand, pharmacy>north stand"
 
 
 @pytest.fixture
-def talk(rehearse, understanding):
+def talk(start_shift, understanding):
     def said(*sentences):
-        shift = rehearse(understanding=understanding)
+        shift = start_shift(understanding=understanding)
         for sentence in sentences:
             shift.say(sentence)
         return shift
@@ -254,11 +254,11 @@ def test_a_drill_plays_a_goal(site, understanding):
     assert pickups == ["bookshop", "food court", "pharmacy"]
 
 
-def test_the_examples_use_the_sites_own_names_and_work(site_file, rehearse):
+def test_the_examples_use_the_sites_own_names_and_work(site_file, start_shift):
     first, last = '"ward seven" = { cell = [2, 3] }\n"food court" =', "laundry = { cell = [11, 3] }\ncharger = {"
     site = load_site(site_file(('"food court" =', first), ("charger = {", last)))
     understanding = Understanding(site)
-    shift = rehearse(site, understanding=understanding)
+    shift = start_shift(site, understanding=understanding)
     for code in ("en", "pt"):
         for example, tasks in zip(examples(site), ("ward seven>laundry x3", "load 1 x20"), strict=False):
             shift.say(example.render(understanding.catalogue(code)))

@@ -32,8 +32,8 @@ NOT_ORDERS = {
 }
 
 
-def test_a_job_is_known_in_many_wordings_and_never_with_words_that_would_change_it(rail_file, rehearse):
-    shift = rehearse(load_site(rail_file({"red 1": 0})))
+def test_a_job_is_known_in_many_wordings_and_never_with_words_that_would_change_it(crane_site_file, start_shift):
+    shift = start_shift(load_site(crane_site_file({"red 1": 0})))
     for text, crew in CREWS.items():
         assert shift.say(text).kind == "proposal", text
         assert shift.station.proposals.open[shift.card.id].envelope.robots == crew, text
@@ -47,10 +47,10 @@ def test_a_job_is_known_in_many_wordings_and_never_with_words_that_would_change_
     assert shift.say("stop sorting the pegs").kind == "stopped"
 
 
-def test_a_model_can_name_a_job_that_exists_and_its_card_waits_for_a_yes(rail_file, rehearse):
-    site = load_site(rail_file())
+def test_a_model_can_name_a_job_that_exists_and_its_card_waits_for_a_yes(crane_site_file, start_shift):
+    site = load_site(crane_site_file())
     model = ScriptedModel(*(uses(use("start_job", zone="rail", job=job)) for job in ("tidy", "peg")))
-    shift = rehearse(site, understanding=Assisted(site, Understanding(site), ScriptedModels(site, model)))
+    shift = start_shift(site, understanding=Assisted(site, Understanding(site), ScriptedModels(site, model)))
     turn = shift.say("match every dowel with its socket")
     shift.run(1)
     assert (shift.card.workspace, shift.sent) == ("rail", [])

@@ -8,8 +8,8 @@ from console.station.simulated import SimulatedStation
 
 @pytest.fixture
 def idle(site, understanding):
-    with SimulatedStation(site, understanding=understanding) as rehearsal:
-        yield rehearsal
+    with SimulatedStation(site, understanding=understanding) as shift:
+        yield shift
 
 
 @pytest.fixture

@@ -132,10 +132,10 @@ def test_words_like_stop_keep_their_meanings(converse, said):
 
 
 def test_a_wait_after_a_yes_reaches_the_drivers(site, understanding, monkeypatch):
-    with SimulatedStation(site, understanding=understanding) as rehearsal:
+    with SimulatedStation(site, understanding=understanding) as shift:
         halted = []
-        rehearsal.say("spot go to B")
-        rehearsal.say("yes")
-        monkeypatch.setattr(rehearsal.station.fleet.agents["spot-1"].link, "halt", lambda: halted.append("spot-1"))
-        assert rehearsal.say("wait").kind == "stopped"
+        shift.say("spot go to B")
+        shift.say("yes")
+        monkeypatch.setattr(shift.station.fleet.agents["spot-1"].link, "halt", lambda: halted.append("spot-1"))
+        assert shift.say("wait").kind == "stopped"
         assert halted

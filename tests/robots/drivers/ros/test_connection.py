@@ -10,7 +10,7 @@ import pytest
 
 from robots.drivers.remote import LinkDown
 from robots.drivers.ros.address import bridge_address
-from tests.support.driving import eventually
+from tests.support.polling import eventually
 
 pytestmark = pytest.mark.full
 

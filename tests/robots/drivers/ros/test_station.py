@@ -4,7 +4,8 @@ import pytest
 
 from console.protocol.requests import Confirm
 from robots.site.load import load_site
-from tests.support.driving import BRISK, eventually
+from tests.support.polling import eventually
+from tests.support.real_drivers import FAST_LIMITS
 
 
 @pytest.fixture
@@ -17,7 +18,7 @@ def quiet_site(site_file):
         ("cell = [2, 19]", "cell = [5, 8]"),
         ("cell = [11, 2]", "cell = [5, 9]"),
     ]
-    return load_site(site_file(quiet, *near, append=BRISK))
+    return load_site(site_file(quiet, *near, append=FAST_LIMITS))
 
 
 def names(emulator):
@@ -40,9 +41,9 @@ def recovered(shift, since):
     return eventually(lambda: [said for said in shift.said(since=since) if "Recovered" in said.text], 60)
 
 
-def test_a_delivery_goes_from_a_sentence_to_the_wire_and_back(emulated, supervise):
+def test_a_delivery_goes_from_a_sentence_to_the_wire_and_back(emulated, start_live_shift):
     started = emulated("ros", reset_sensors=[])
-    shift, leg = supervise(started), ["/speed_limit", "/navigate_to_pose"]
+    shift, leg = start_live_shift(started), ["/speed_limit", "/navigate_to_pose"]
     assert shift.say("courier-1, reset the sensors").kind == "refusal"
     assert shift.order("courier-1, deliver from the food court to the pharmacy").kind == "success"
     assert names(started.emulator) == [*leg, "/parcel/collect", *leg, "/parcel/hand_over"]
@@ -51,9 +52,9 @@ def test_a_delivery_goes_from_a_sentence_to_the_wire_and_back(emulated, supervis
 
 
 @pytest.mark.parametrize(("navigation", "goal"), [("move_base", "/move_base/goal"), ("nav2", "/navigate_to_pose")])
-def test_a_fault_goes_from_rosout_to_a_confirmed_recovery(emulated, supervise, navigation, goal):
+def test_a_fault_goes_from_rosout_to_a_confirmed_recovery(emulated, start_live_shift, navigation, goal):
     started = emulated("ros", navigation=navigation)
-    shift, emulator = supervise(started), started.emulator
+    shift, emulator = start_live_shift(started), started.emulator
     shift.begin("courier-1, go to the charger")
     eventually(lambda: emulator.body.moving)
     emulator.mishaps()["motor"][1]()
@@ -67,9 +68,9 @@ def test_a_fault_goes_from_rosout_to_a_confirmed_recovery(emulated, supervise, n
 
 
 @pytest.mark.parametrize("resends", [False, True])
-def test_the_plan_for_an_aborted_goal_of_the_robot_s_own_ends_in_a_rearm(emulated, supervise, resends):
+def test_the_plan_for_an_aborted_goal_of_the_robot_s_own_ends_in_a_rearm(emulated, start_live_shift, resends):
     started = emulated("ros", navigation="move_base_flex", rearm="/missions/rearm")
-    shift, emulator = supervise(started), started.emulator
+    shift, emulator = start_live_shift(started), started.emulator
     target = emulator.robot.zone.frame.to_pose((5, 9), 0)
     if resends:
         emulator.server.services["/missions/rearm"] = lambda args: {"goal": emulator.navigation.pursue(target).id}

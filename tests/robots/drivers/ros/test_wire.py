@@ -12,7 +12,8 @@ from robots.core.recording import Level
 from robots.drivers import remote
 from robots.drivers.opening import open_driver
 from robots.site.load import load_site
-from tests.support.driving import Rig, eventually
+from tests.support.polling import eventually
+from tests.support.real_drivers import DriverRig
 
 both_versions = pytest.mark.parametrize("navigation", ["move_base", "nav2"])
 AHEAD = ((5, 6), (5, 7), (5, 8), (5, 9))
@@ -31,7 +32,7 @@ def misconfigured(emulated, stack):
         started, clock = emulated("ros", navigation=navigation), SystemClock()
         robot = load_site(started.site_file).robots["courier-1"]
         options = type(robot.options).model_validate(robot.options.model_dump() | wrong)
-        rig = Rig(robot, open_driver(replace(robot, options=options), clock), clock, started.emulator)
+        rig = DriverRig(robot, open_driver(replace(robot, options=options), clock), clock, started.emulator)
         stack.callback(rig.driver.close)
         return rig
 

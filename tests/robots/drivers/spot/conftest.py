@@ -2,11 +2,11 @@ from dataclasses import dataclass
 
 import pytest
 
-from tests.support.driving import Rig
+from tests.support.real_drivers import DriverRig
 
 
 @dataclass
-class Spot(Rig):
+class Spot(DriverRig):
     started: object = None
 
     def happen(self, mishap):

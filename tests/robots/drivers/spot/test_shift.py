@@ -1,12 +1,12 @@
 import pytest
 
 from console.protocol.requests import ReleaseHazard
-from tests.support.driving import eventually
+from tests.support.polling import eventually
 
 
-def test_from_a_sentence_to_the_wire_and_back(emulated, supervise):
+def test_from_a_sentence_to_the_wire_and_back(emulated, start_live_shift):
     started = emulated("spot")
-    shift, emulator = supervise(started), started.emulator
+    shift, emulator = start_live_shift(started), started.emulator
     assert "Stand it up first" in shift.say("spot-1 go to (1,0)").text
     assert shift.say("spot-1 stand up").kind == "proposal"
     assert shift.say("no").kind == "cancelled" and not emulator.ownership.owner
@@ -19,9 +19,9 @@ def test_from_a_sentence_to_the_wire_and_back(emulated, supervise):
     assert "bosdyn.android.spotapp" in shift.order("spot-1 turn left 90 degrees").text
 
 
-def test_ending_the_station_sits_it_down_and_frees_it(emulated, supervise):
+def test_ending_the_station_sits_it_down_and_frees_it(emulated, start_live_shift):
     started = emulated("spot")
-    shift, emulator = supervise(started), started.emulator
+    shift, emulator = start_live_shift(started), started.emulator
     assert shift.order("spot-1 stand up").kind == "success"
     shift.live.shut_down()
     assert not (emulator.machine.powered or emulator.ownership.owner or emulator.ownership.policies)
@@ -30,17 +30,17 @@ def test_ending_the_station_sits_it_down_and_frees_it(emulated, supervise):
 @pytest.mark.parametrize(
     ("mishap", "cause"), [("fall", "hazard"), ("overheat", "overheating"), ("estop", "emergency_stop")]
 )
-def test_the_analyst_reads_its_faults(emulated, supervise, mishap, cause):
+def test_the_analyst_reads_its_faults(emulated, start_live_shift, mishap, cause):
     started = emulated("spot")
-    shift = supervise(started)
+    shift = start_live_shift(started)
     started.emulator.mishaps()[mishap][1]()
     assert eventually(shift.diagnoses)[0].cause == cause
     assert ("is held for a hazard" in shift.say("spot-1 go to (1,0)").text) == (mishap == "fall")
 
 
-def test_a_fall_is_a_hazard_and_is_over_once_it_is_released_and_stands(emulated, supervise):
+def test_a_fall_is_a_hazard_and_is_over_once_it_is_released_and_stands(emulated, start_live_shift):
     started = emulated("spot")
-    shift = supervise(started)
+    shift = start_live_shift(started)
     started.emulator.mishaps()["fall"][1]()
     eventually(lambda: shift.card)
     assert "clear 2 m" in str(shift.card) and "wheel" not in str(shift.card)

@@ -15,8 +15,8 @@ STATE = {"bat": 80, "h": 0, "tof": 10, "yaw": 0, "time": 7, "vgx": 0, "vgy": 0, 
         ("flip", {"direction": "left"}, "only above 50 %"),
     ],
 )
-def test_what_a_tello_cannot_do_is_refused_before_the_card(site_file, rehearse, skill, args, reason):
-    shift = rehearse(load_site(site_file(('kind = "drone"', 'kind = "drone"\nlike = "tello"'))))
+def test_what_a_tello_cannot_do_is_refused_before_the_card(site_file, start_shift, skill, args, reason):
+    shift = start_shift(load_site(site_file(('kind = "drone"', 'kind = "drone"\nlike = "tello"'))))
     shift.twin("tello-1").place(posture="flying", battery=50)
     turn = shift.order("tello-1", skill, **args)
     assert turn.kind == "refusal" and reason in turn.text

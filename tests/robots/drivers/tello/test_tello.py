@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from tests.support.driving import eventually
+from tests.support.polling import eventually
 
 
 @pytest.fixture
@@ -28,8 +28,8 @@ def forward(rig, meters=0.5, speed=1.0):
     return rig.start("move", direction="forward", meters=meters, speed=speed)
 
 
-def test_from_a_sentence_to_the_wire_and_back(started, supervise):
-    shift = supervise(started)
+def test_from_a_sentence_to_the_wire_and_back(started, start_live_shift):
+    shift = start_live_shift(started)
     assert shift.say("tello, flip left").kind == "refusal"
     assert shift.order("tello, take off, go forward 1.2 meters, turn right 90 degrees, then land").kind == "success"
     sent = [command for command in started.emulator.heard if "?" not in command and not command.startswith("rc")]
@@ -220,8 +220,8 @@ def test_the_query_of_a_stopped_order_does_not_pass_for_the_next_one_s(started, 
     assert rig.run("flip", direction="left").reason == "the drone answered “error”"
 
 
-def test_a_station_that_ends_lands_a_drone_that_it_cannot_hear(started, supervise):
-    shift, emulator = supervise(started), started.emulator
+def test_a_station_that_ends_lands_a_drone_that_it_cannot_hear(started, start_live_shift):
+    shift, emulator = start_live_shift(started), started.emulator
     assert shift.order("tello, take off").kind == "success"
     emulator.auto_land_s, emulator.deaf_to = 600, {"land"}
     emulator.firewalled = emulator.mute = True
@@ -244,8 +244,8 @@ def test_a_move_whose_stop_was_lost_does_not_keep_it_from_landing(flying):
     assert flying.result(future).ok and flying.emulator.body.travelled_m < 1.5
 
 
-def test_an_outage_that_is_over_is_no_cause_of_the_next_incident(started, supervise):
-    shift = supervise(started)
+def test_an_outage_that_is_over_is_no_cause_of_the_next_incident(started, start_live_shift):
+    shift = start_live_shift(started)
     started.emulator.cut()
     assert eventually(shift.diagnoses)[0].cause == "network"
     started.emulator.restore()

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from tests.robots.drivers.vda5050.wire import START, at_rest, commands, instant_type, north, orders, rewrite, under_way
-from tests.support.driving import eventually
+from tests.support.polling import eventually
 
 pytestmark = pytest.mark.full
 TO_TRUCK = [*north(4), (6, 16)]
@@ -135,10 +135,10 @@ def test_a_position_on_another_map_is_unknown(vehicle, connect):
     assert state.position is None and "`floor`" in state.trouble and "`cellar`" in state.trouble
 
 
-def test_a_sentence_reaches_the_wire_as_orders_and_its_reply_follows_the_drop(vehicle, supervise):
+def test_a_sentence_reaches_the_wire_as_orders_and_its_reply_follows_the_drop(vehicle, start_live_shift):
     started = vehicle()
     rewrite(started, "speed_m_s = 1.0", "speed_m_s = 4.0\nmax_speed_m_s = 4.0")
-    shift, emulator = supervise(started), started.emulator
+    shift, emulator = start_live_shift(started), started.emulator
     assert shift.say("forklift-1 move forward 1 meter").kind == "refusal"
     assert not orders(emulator)
     outcome = shift.order("forklift-1 load aisle 5 pile 10")
@@ -158,8 +158,8 @@ def test_a_sentence_reaches_the_wire_as_orders_and_its_reply_follows_the_drop(ve
 @pytest.mark.parametrize(
     ("word", "cause"), [("estop", "emergency_stop"), ("fault", "drive_fault"), ("lost", "localization")]
 )
-def test_a_fault_in_mid_route_is_diagnosed_and_its_end_resumes_nothing(vehicle, supervise, word, cause):
-    shift = supervise(started := vehicle())
+def test_a_fault_in_mid_route_is_diagnosed_and_its_end_resumes_nothing(vehicle, start_live_shift, word, cause):
+    shift = start_live_shift(started := vehicle())
     emulator, since = started.emulator, shift.begin("forklift-1 go to the truck")
     eventually(lambda: emulator.body.moving)
     emulator.mishaps()[word][1]()

@@ -101,12 +101,12 @@ def test_bad_options_name_their_remedy(forklift, options, told):
     assert told in str(raised.value)
 
 
-def test_a_slow_mast_lengthens_the_time_that_is_confirmed(site_file, rehearse):
+def test_a_slow_mast_lengthens_the_time_that_is_confirmed(site_file, start_shift):
     def forecast_s(handling_s):
         options = f'{NAMES}, station_type = "floor", load_type = "EPAL", handling_s = {handling_s}'
         twin = f'kind = "forklift"\nlike = "vda5050"\noptions = {{ {options} }}'
         site = load_site(site_file(('kind = "forklift"', twin)))
-        scene = rehearse(site).station.fleet.snapshot().scenes["forklift-1"]
+        scene = start_shift(site).station.fleet.snapshot().scenes["forklift-1"]
         return scene.robot.skills["load"].forecast(scene, {"aisle": 1, "pile": 1}).duration_s
 
     assert forecast_s(60) - forecast_s(10) == pytest.approx(100)

@@ -12,7 +12,7 @@ import pytest
 
 from robots.emulators.vda5050.mosquitto import Mosquitto
 from tests.robots.drivers.vda5050.wire import START, at_rest, north, problem, rewrite, under_way
-from tests.support.driving import eventually
+from tests.support.polling import eventually
 
 pytestmark = pytest.mark.full
 MODULES = Path(__file__).parents[4] / ".tools" / "vda5050" / "node_modules"
@@ -144,8 +144,8 @@ def test_its_refusal_of_a_load_type_is_passed_on(peer, connect):
     rig.do("follow", path=[(6, 16), (6, 17)], speed=4.0)
 
 
-def test_a_sentence_loads_a_bale_onto_the_truck(peer, supervise):
-    shift = supervise(peer)
+def test_a_sentence_loads_a_bale_onto_the_truck(peer, start_live_shift):
+    shift = start_live_shift(peer)
     outcome = shift.order("forklift-1 load aisle 2 pile 3")
     assert outcome.kind == "success", outcome.text
     stock = shift.station.fleet.stock["warehouse"]

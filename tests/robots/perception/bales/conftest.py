@@ -54,9 +54,9 @@ def opencv():
 
 
 @pytest.fixture
-def open_barn(rehearse, opencv):
+def open_barn(start_shift, opencv):
     def opened(seed=2000, bales=None, robot=None, options=None, **storage):
         site = barn(seed, bales, {"start": [5, 3], **(robot or {})}, **storage)
-        return Barn(rehearse(site, **(options or {})))
+        return Barn(start_shift(site, **(options or {})))
 
     return opened

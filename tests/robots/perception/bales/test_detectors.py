@@ -13,7 +13,7 @@ from grids.frame import Pose
 from robots.perception.bales.aim import FindAim
 from robots.perception.bales.straw import StrawDetector
 from robots.perception.inference_processes import InferenceProcesses
-from tests.support.barn import FORKLIFT, Due
+from tests.support.barn import FORKLIFT, ExpectedLoad
 
 PILE = "aisle 2 pile 2"
 SIDE, STRIDE, LONGEST = 640, 16, 140
@@ -69,7 +69,7 @@ def onnx_bales(tmp_path):
 def test_an_onnx_detector_closes_the_loop(open_barn, onnx_bales, monkeypatch):
     monkeypatch.delattr(StrawDetector, "detect")
     barn = open_barn(bales=onnx_bales, truck_bales=1)
-    due = Due.of(barn.twin, PILE)
+    due = ExpectedLoad.of(barn.twin, PILE)
     assert barn.begin().finish() == "succeeded", barn.failure
     assert due.error_m() < 0.02
 
@@ -122,6 +122,6 @@ def test_loose_boxes_around_whole_bales_do_as_well(open_barn, monkeypatch, seed)
                 yield Detection("bale", 0.9, Box(*edges.clip(0, image.size * 2)))
 
     monkeypatch.setattr(StrawDetector, "detect", detect)
-    due = Due.of(twin, PILE)
+    due = ExpectedLoad.of(twin, PILE)
     assert barn.begin().finish() == "succeeded", barn.failure
     assert due.error_m() < 0.02

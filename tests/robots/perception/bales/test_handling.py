@@ -13,7 +13,7 @@ from robots.perception.bales import tree
 from robots.perception.bales.straw import StrawDetector
 from robots.sim import mast
 from robots.sim.yard import Bale
-from tests.support.barn import FORKLIFT, TRUCK, Due
+from tests.support.barn import FORKLIFT, TRUCK, ExpectedLoad
 
 PILE = "aisle 2 pile 2"
 full = pytest.mark.full
@@ -29,7 +29,7 @@ def test_an_order_in_words_puts_the_top_left_bale_by_the_marker_and_the_next_on_
     barn = open_barn(options={"unasked": True})
     left, right = barn.stack(2, 2)
     for remaining in ((left[0], *right), tuple(right)):
-        due = Due.of(barn.twin, PILE)
+        due = ExpectedLoad.of(barn.twin, PILE)
         sent = len(barn.commands)
         assert "by sight" in barn.shift.say("take a bale from aisle 2 pile 2 to the truck").text
         barn.shift.run(1)
@@ -97,7 +97,7 @@ def test_a_side_shift_that_is_stuck_is_given_up(open_barn):
 @pytest.mark.parametrize("camera", [{"pitch_deg": 12, "height_m": 1.1}, {"yaw_deg": -8, "left_m": 0.2}])
 def test_a_camera_may_sit_anywhere(open_barn, camera):
     barn = open_barn(robot={"camera": {"height_m": 0.85, "forward_m": -0.4, "fov_deg": 100, **camera}}, truck_bales=1)
-    due = Due.of(barn.twin, PILE)
+    due = ExpectedLoad.of(barn.twin, PILE)
     assert barn.begin().finish() == "succeeded", barn.failure
     assert due.error_m() < 0.02
 

@@ -148,8 +148,8 @@ def test_a_bale_that_is_aboard_when_the_station_starts_is_an_alert(open_barn):
 
 
 @pytest.mark.parametrize(("during", "alerted"), [("drop", True), ("follow", False)])
-def test_a_forklift_that_works_its_own_mast_is_an_alert_only_if_stopped_while_it_does(rehearse, during, alerted):
-    shift = rehearse(unasked=True)
+def test_a_forklift_that_works_its_own_mast_is_an_alert_only_if_stopped_while_it_does(start_shift, during, alerted):
+    shift = start_shift(unasked=True)
     shift.order(FORKLIFT, "load", aisle=1, pile=1)
     shift.confirm()
     assert shift.run_until(lambda: shift.twin(FORKLIFT).body.carrying and shift.commands()[-1][1] == during)

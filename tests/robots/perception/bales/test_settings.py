@@ -52,9 +52,9 @@ def test_a_driver_with_no_mast_commands_is_refused():
         barn(0, robot=real)
 
 
-def test_without_opencv_the_order_is_refused_with_what_to_install(rehearse, monkeypatch):
+def test_without_opencv_the_order_is_refused_with_what_to_install(start_shift, monkeypatch):
     monkeypatch.setattr("backends.vision.markers.find_spec", lambda name: None)
-    turn = rehearse(barn(0)).order(FORKLIFT, "load", aisle=1, pile=1)
+    turn = start_shift(barn(0)).order(FORKLIFT, "load", aisle=1, pile=1)
     assert (turn.kind, "watchfloor[vision]" in turn.text) == ("refusal", True)
 
 

@@ -76,20 +76,20 @@ def site_with(tmp_path):
 
 @pytest.fixture(scope="module")
 def understanding(tmp_path_factory):
-    """It is most of the cost of a rehearsal."""
+    """Build the hall's parser once: it is most of the cost of a simulated station."""
     site = hall(tmp_path_factory.mktemp("hall"), "none")
     return understanding_for(site, Models(site))
 
 
 @pytest.fixture
-def signal(rehearse, site_with, models, understanding, monkeypatch, tmp_path):
+def signal(start_shift, site_with, models, understanding, monkeypatch, tmp_path):
     monkeypatch.setattr(camera, "SIZE", (64, 48))
     (tmp_path / "model.onnx").touch()
     (tmp_path / "labels.txt").write_text("person\n")
 
     def begin(robot="tello", more="", detector=True, **options):
         site = site_with(models, more, tmp_path if detector else "none")
-        signalling = Signalling(rehearse(site, understanding=understanding, **options), robot)
+        signalling = Signalling(start_shift(site, understanding=understanding, **options), robot)
         monkeypatch.setattr(signs, "load_hands", lambda model: signalling)
         monkeypatch.setattr(people, "load_detector", lambda name: signalling)
         return signalling

@@ -45,10 +45,10 @@ def test_networks_that_are_swapped_are_refused(model):
 
 
 def test_a_twin_obeys_the_person_who_gave_the_sign_and_not_the_one_beside_them(
-    rehearse, site_with, hands, detr, photos, monkeypatch
+    start_shift, site_with, hands, detr, photos, monkeypatch
 ):
     monkeypatch.setattr(camera, "SIZE", (640, 480))
-    shift = rehearse(site_with(hands, detector=detr), reading_s=0.2)
+    shift = start_shift(site_with(hands, detector=detr), reading_s=0.2)
     twin, people = shift.twin("tello"), shift.station.world.people
     twin.place(posture="flying")
     pilot, other = (people.add(twin.robot.zone, (0, 0)) for _ in range(2))

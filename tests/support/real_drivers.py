@@ -1,4 +1,4 @@
-"""Real drivers against their emulators, in real time: alone (`Rig`), or under a live station (`Supervised`)."""
+"""Real drivers against their emulators, in real time: alone (`DriverRig`), or under a station (`LiveShift`)."""
 
 import time
 from dataclasses import dataclass
@@ -9,22 +9,16 @@ from console.protocol.requests import Confirm, Say
 from console.station.live import LiveStation
 from robots.core.action import Command
 from robots.site.load import load_site
+from tests.support.polling import PATIENCE_S, eventually
 
-PATIENCE_S = 30.0
-BRISK = "[limits]\nspeed_m_s = 1.0\nturn_deg_s = 90\nstale_s = 1.5\n"
+FAST_LIMITS = "[limits]\nspeed_m_s = 1.0\nturn_deg_s = 90\nstale_s = 1.5\n"
 ROBOTS = {"delivery": "courier-1", "forklift": "forklift-1", "drone": "tello-1", "legged": "spot-1"}
 
 
-def eventually(condition, within_s=PATIENCE_S, pause=time.sleep):
-    for _ in range(round(within_s / 0.02)):
-        if value := condition():
-            return value
-        pause(0.02)
-    raise AssertionError(f"it did not come true within {within_s} s")
-
-
 @dataclass
-class Rig:
+class DriverRig:
+    """One driver with its clock and its emulator, and no station."""
+
     robot: object
     driver: object
     clock: object
@@ -57,13 +51,13 @@ class Rig:
         assert result.ok, result.reason
 
 
-class Supervised:
+class LiveShift:
     """One operator at a live station."""
 
     def __init__(self, site_file):
         self.live = LiveStation(find_home(site_file), load_site(site_file))
         self.station, self.events = self.live.station, []
-        self.session = self.consoles.attach("supervisor", self.events.append)
+        self.session = self.live.consoles.attach("supervisor", self.events.append)
 
     def last(self, kind):
         return next((event for event in reversed(self.events) if isinstance(event, kind)), None)
@@ -85,13 +79,13 @@ class Supervised:
         return [event for event in self.events if isinstance(event, Diagnosed)]
 
     def say(self, text):
-        """The reply."""
+        """Send a sentence and return the reply."""
         since = len(self.events)
         self.session.send(Say(text, card=self.card.id if self.card else None))
         return eventually(lambda: [e for e in self.said(since=since) if e.kind not in ("operator", "notice")])[0]
 
     def begin(self, text):
-        """Gives an order and confirms it. Returns the place in the events to pass to `outcome`."""
+        """Give an order and confirm it. Return the place in the events to pass to `outcome`."""
         reply = self.say(text)
         assert reply.kind == "proposal", reply.text
         card, since = eventually(lambda: self.card), len(self.events)

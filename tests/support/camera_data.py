@@ -16,7 +16,7 @@ TYPES = get_typestore(Stores.ROS1_NOETIC)
 
 
 def view(seed=0, *, person=False, gain=1.0):
-    """The same tiles each time, with a sensor's noise. The person is about 1.5 m off, on the left."""
+    """Draw the same tiles each time, with a sensor's noise. The person is about 1.5 m off, on the left."""
     tiles = np.random.default_rng(0).integers(40, 200, (6, 8, 3)).repeat(20, 0).repeat(20, 1)
     pixels = (tiles * gain + np.random.default_rng(seed).integers(0, 4, tiles.shape)).astype(np.uint8)
     if person:
@@ -24,7 +24,7 @@ def view(seed=0, *, person=False, gain=1.0):
     return Image.fromarray(pixels)
 
 
-def taped(seed=0):
+def covered_lens(seed=0):
     return Image.fromarray(np.random.default_rng(seed).integers(90, 94, (120, 160, 3), np.uint8))
 
 
@@ -72,7 +72,7 @@ def logged(source, text, level=8):
 
 
 def write_bag(path, messages):
-    """Each is (seconds from the start, topic, message)."""
+    """Write a ROS 1 bag. Each message is (seconds from the start, topic, message)."""
     with Writer(path) as writer:
         connections = {}
         for at_s, topic, message in sorted(messages, key=lambda each: each[0]):

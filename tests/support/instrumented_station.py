@@ -1,4 +1,4 @@
-"""A rehearsal whose drivers are watched, and ways to give it orders that need no parser."""
+"""A simulated station that records what its drivers are sent, and takes orders without the parser."""
 
 from agents.dialogue.session import Utterance
 from agents.language.meaning import Order
@@ -8,7 +8,9 @@ from console.station.simulated import SimulatedStation
 from robots.core.action import Action
 
 
-class Watched(SimulatedStation):
+class InstrumentedStation(SimulatedStation):
+    """A simulated station whose `sent` and `halts` list what reached the twins."""
+
     def __init__(self, site, **options):
         super().__init__(site, operator="supervisor", **options)
         self.sent, self.halts = [], []
@@ -49,6 +51,7 @@ class Watched(SimulatedStation):
         return self.session.last_turn
 
     def do(self, robot, skill, **args):
+        """Order a skill, confirm it, and run until it has ended."""
         assert self.order(robot, skill, **args).kind == "proposal", self.session.last_turn.text
         work = self.confirm().work
         self.settle()
