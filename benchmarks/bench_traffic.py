@@ -13,8 +13,8 @@ from pathlib import Path
 from benchmarks.report import figure, samples
 from grids.formats.load import load_map
 from grids.formats.scenario import read_scenario
-from grids.traffic.planner import load_compiled_planner, plan_traffic
-from grids.traffic.trips import NoPlan
+from grids.traffic.oneshot.journeys import NoPlan
+from grids.traffic.oneshot.planner import load_compiled_planner, plan_traffic
 from robots.skills.navigation import deadline
 
 LARGE = "warehouse-20-40-10-2-2"
@@ -66,7 +66,7 @@ def improvement(folder: Path, name: str, robots: int) -> None:
 
 
 def cold_start() -> None:
-    script = "from grids.traffic.planner import load_compiled_planner as load; load()"
+    script = "from grids.traffic.oneshot.planner import load_compiled_planner as load; load()"
     seconds = []
     with tempfile.TemporaryDirectory() as cache:
         for _ in range(2):

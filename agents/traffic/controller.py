@@ -9,7 +9,7 @@ from agents.traffic.routing import Routes, routes
 from agents.worker import Worker
 from grids.grid import Cell, Grid
 from grids.traffic.dependency_graph import passages, ring
-from grids.traffic.trips import Journey
+from grids.traffic.oneshot.journeys import Journey
 
 STANDSTILL_S = 3.0
 """With every robot waiting for this long, the traffic is planned anew."""

@@ -7,7 +7,7 @@ from itertools import count
 from grids.grid import Cell, Grid
 from grids.search.search_grid import direct_path, load_compiled_search
 from grids.traffic.dead_ends import dead_end, outwards
-from grids.traffic.trips import Journey, NoPlan
+from grids.traffic.oneshot.journeys import Journey, NoPlan
 
 QUEUE_FROM_CELLS = 3
 """How far from a destination those wait whose turn has yet to come."""
@@ -24,7 +24,7 @@ class Routes:
 
 
 def load_planners() -> None:
-    from grids.traffic.planner import load_compiled_planner
+    from grids.traffic.oneshot.planner import load_compiled_planner
 
     load_compiled_search()
     load_compiled_planner()
@@ -34,7 +34,7 @@ def routes(
     grid: Grid, trips: Mapping[str, Journey], seed: int, *, one_at_a_time: bool, overdue: Sequence[str] = ()
 ) -> Routes:
     """The `overdue` have their turn first, then the nearest. A robot with no plan stays where it is."""
-    from grids.traffic.planner import plan_traffic
+    from grids.traffic.oneshot.planner import plan_traffic
 
     direct = {robot: direct_path(grid, trip.start, trip.goal) for robot, trip in trips.items() if trip.goal}
     cut_off = frozenset(robot for robot, way in direct.items() if not way)

@@ -8,7 +8,7 @@ from pathlib import Path
 from backends.errors import InputError
 from backends.files import read_text
 from grids.grid import Grid
-from grids.traffic.trips import Journey
+from grids.traffic.oneshot.journeys import Journey
 
 MAX_SCENARIO_BYTES = 16 * 2**20
 NO_GOAL = (-1, -1)

@@ -4,8 +4,8 @@ import pytest
 
 from grids.grid import Grid
 from grids.traffic.dependency_graph import passages, ring
-from grids.traffic.planner import plan_traffic
-from grids.traffic.trips import Journey
+from grids.traffic.oneshot.journeys import Journey
+from grids.traffic.oneshot.planner import plan_traffic
 
 
 @pytest.mark.parametrize("seed", range(20))

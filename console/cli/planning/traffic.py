@@ -12,7 +12,7 @@ import click
 from console.cli.options import print_json, print_text
 from console.cli.planning.maps import MapChoice
 from grids.formats.scenario import read_scenario
-from grids.traffic.trips import NoPlan, TrafficPlan
+from grids.traffic.oneshot.journeys import NoPlan, TrafficPlan
 from robots.skills.navigation import deadline
 
 DEFAULT_S = 10.0
@@ -44,7 +44,7 @@ def plan_scenario(chosen: MapChoice, path: Path, agents: int | None, seconds: fl
 
     loading_s = time.perf_counter()
     with _collector_paused():
-        from grids.traffic.planner import load_compiled_planner, plan_traffic
+        from grids.traffic.oneshot.planner import load_compiled_planner, plan_traffic
 
         load_compiled_planner()
     began_s = time.perf_counter()

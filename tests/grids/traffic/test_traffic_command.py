@@ -4,7 +4,7 @@ from typing import get_args, get_type_hints
 import pytest
 
 from console.cli.planning import traffic
-from grids.traffic.trips import NoPlan
+from grids.traffic.oneshot.journeys import NoPlan
 
 MAP = "type octile\nheight 2\nwidth 5\nmap\n.....\n@@.@@\n"
 PASSING = "version 1\n0\tt.map\t5\t2\t0\t0\t4\t0\t4.0\n0\tt.map\t5\t2\t4\t0\t0\t0\t4.0\n"

@@ -9,9 +9,10 @@ import pytest
 from grids.formats.load import load_map
 from grids.formats.scenario import read_scenario
 from grids.grid import Grid
-from grids.traffic import lacam, planner, roadmap
-from grids.traffic.planner import plan_traffic
-from grids.traffic.trips import Journey, NoPlan, TrafficPlan
+from grids.traffic.oneshot import cell_graph as roadmap
+from grids.traffic.oneshot import lacam, planner
+from grids.traffic.oneshot.journeys import Journey, NoPlan, TrafficPlan
+from grids.traffic.oneshot.planner import plan_traffic
 
 
 def drawn(*rows):

@@ -1,8 +1,8 @@
 import pytest
 
 from grids.grid import Grid
-from grids.traffic.trips import Journey
-from grids.traffic.verify import PlanFault, first_fault
+from grids.traffic.oneshot.journeys import Journey
+from grids.traffic.oneshot.verify import PlanFault, first_fault
 
 GRID = Grid.empty(2, 4).with_obstacles([(1, 3)])
 A, B, C, D = (0, 0), (0, 1), (0, 2), (0, 3)

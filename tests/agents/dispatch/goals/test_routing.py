@@ -4,8 +4,8 @@ from agents.traffic.routing import routes
 from grids.grid import Grid
 from grids.traffic.dead_ends import dead_end
 from grids.traffic.dependency_graph import has_ring
-from grids.traffic.planner import plan_traffic
-from grids.traffic.trips import Journey
+from grids.traffic.oneshot.journeys import Journey
+from grids.traffic.oneshot.planner import plan_traffic
 
 ROWS = [
     ".......######",

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Literal
 
 from grids.grid import Cell, Grid
-from grids.traffic.trips import Journey, Path
+from grids.traffic.oneshot.journeys import Journey, Path
 
 
 @dataclass(frozen=True)

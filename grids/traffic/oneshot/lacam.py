@@ -11,9 +11,9 @@ import numpy as np
 
 from grids.jit import NONE, Array
 from grids.route import OutOfTime
-from grids.traffic.pibt import EXHAUSTED, MOVED, PibtStep, new_step, take_step
-from grids.traffic.roadmap import Roadmap, shortest
-from grids.traffic.trips import NoPlan
+from grids.traffic.oneshot.cell_graph import CellGraph, shortest
+from grids.traffic.oneshot.journeys import NoPlan
+from grids.traffic.oneshot.pibt import EXHAUSTED, MOVED, PibtStep, new_step, take_step
 
 MAX_SEARCH_BYTES = 2**28
 """Past this the search forgets what it has seen and starts again, so only a smaller one ends in a proof."""
@@ -31,7 +31,7 @@ class _Placement:
     attempts: int = 0
 
 
-def first_plan(roads: Roadmap, out_of_time: OutOfTime, seed: int, *, rings: bool = True) -> Array | NoPlan:
+def first_plan(roads: CellGraph, out_of_time: OutOfTime, seed: int, *, rings: bool = True) -> Array | NoPlan:
     """[step, robot]: its cell."""
     step, rng = new_step(roads, seed, rings=rings), Random(seed)
     while True:
@@ -39,7 +39,7 @@ def first_plan(roads: Roadmap, out_of_time: OutOfTime, seed: int, *, rings: bool
             return outcome
 
 
-def _search(roads: Roadmap, step: PibtStep, rng: Random, out_of_time: OutOfTime) -> Array | NoPlan | None:
+def _search(roads: CellGraph, step: PibtStep, rng: Random, out_of_time: OutOfTime) -> Array | NoPlan | None:
     busy, farthest_first = roads.goal != NONE, np.argsort(-shortest(roads), kind="stable")
     root = _Placement(roads.start.tobytes(), ((roads.start != roads.goal) & busy).astype(np.int32), None, 0)
     seen, stack = {root.cells: root}, [root]

@@ -8,7 +8,7 @@ import numpy as np
 from grids.grid import Grid
 from grids.jit import NONE, Array, entry
 from grids.route import OutOfTime
-from grids.traffic.trips import Journey, NoPlan
+from grids.traffic.oneshot.journeys import Journey, NoPlan
 
 MAX_FREE_CELLS = 2**22
 MAX_DISTANCES = 2**29
@@ -17,7 +17,7 @@ UNREACHED = 2**16 - 1
 FARTHEST = UNREACHED - 1
 
 
-class Roadmap(NamedTuple):
+class CellGraph(NamedTuple):
     near: Array
     """[cell, k]: its free neighbours, then the cell itself to make up five."""
     degree: Array
@@ -34,7 +34,7 @@ def free_cells(grid: Grid) -> Array:
     return np.argwhere(np.frombuffer(grid.blocked, np.uint8).reshape(grid.rows, grid.cols) == 0)
 
 
-def survey(grid: Grid, trips: Sequence[Journey], out_of_time: OutOfTime) -> Roadmap | NoPlan:
+def survey(grid: Grid, trips: Sequence[Journey], out_of_time: OutOfTime) -> CellGraph | NoPlan:
     """Every start and goal must be a free cell."""
     if (free := grid.blocked.count(0)) > MAX_FREE_CELLS or len(trips) * free > MAX_DISTANCES:
         return NoPlan("too_large")
@@ -45,7 +45,7 @@ def survey(grid: Grid, trips: Sequence[Journey], out_of_time: OutOfTime) -> Road
         [number[rows + down, cols + right] for down, right in ((-1, 0), (0, 1), (1, 0), (0, -1), (0, 0))], 1
     )
     near = np.take_along_axis(near, np.argsort(near == NONE, axis=1, kind="stable"), axis=1)
-    roads = Roadmap(
+    roads = CellGraph(
         near=np.where(near == NONE, number[rows, cols, None], near),
         degree=(near != NONE).sum(axis=1, dtype=np.int8) - 1,
         start=np.array([number[trip.start] for trip in trips], np.int32),
@@ -55,12 +55,12 @@ def survey(grid: Grid, trips: Sequence[Journey], out_of_time: OutOfTime) -> Road
     return _measure(roads, trips, out_of_time) or roads
 
 
-def shortest(roads: Roadmap) -> Array:
+def shortest(roads: CellGraph) -> Array:
     """[robot]: the steps that it would need if it were alone."""
     return roads.distance[np.arange(len(roads.start)), roads.start].astype(np.int64)
 
 
-def _measure(roads: Roadmap, trips: Sequence[Journey], out_of_time: OutOfTime) -> NoPlan | None:
+def _measure(roads: CellGraph, trips: Sequence[Journey], out_of_time: OutOfTime) -> NoPlan | None:
     queue = np.empty(len(roads.near), np.uint32)
     for robot in np.flatnonzero(roads.goal != NONE).tolist():
         if out_of_time():

@@ -3,8 +3,8 @@
 import numpy as np
 
 from grids.jit import NONE, Array, Record, inner, random_bits, wide
-from grids.traffic.roadmap import Roadmap
-from grids.traffic.timetable import Timetable, gap_at
+from grids.traffic.oneshot.cell_graph import CellGraph
+from grids.traffic.oneshot.timetable import Timetable, gap_at
 
 GROUP_SIZES = (1, 2, 3, 5, 8, 16)
 MAX_GROUP = max(GROUP_SIZES)
@@ -16,7 +16,7 @@ GROUP = np.dtype(
 
 
 @inner
-def gather(roads: Roadmap, table: Timetable, group: Record, rng: Record, late: int, delay: Array) -> None:
+def gather(roads: CellGraph, table: Timetable, group: Record, rng: Record, late: int, delay: Array) -> None:
     """The group comes in the order in which it is to be planned."""
     group.count = 0
     _join(group, late)
@@ -41,7 +41,7 @@ def _join(group: Record, robot: int) -> None:
 
 
 @inner
-def _join_visitors(roads: Roadmap, stays: Array, group: Record, rng: Record, robot: int) -> None:
+def _join_visitors(roads: CellGraph, stays: Array, group: Record, rng: Record, robot: int) -> None:
     """Those that cross the cell where the robot wants to rest, after it could have been there."""
     home = roads.start[robot] if roads.goal[robot] == NONE else roads.goal[robot]
     stay = stays[home].later
@@ -54,7 +54,7 @@ def _join_visitors(roads: Roadmap, stays: Array, group: Record, rng: Record, rob
 
 
 @inner
-def _join_blockers(roads: Roadmap, table: Timetable, group: Record, rng: Record, robot: int, delay: int) -> None:
+def _join_blockers(roads: CellGraph, table: Timetable, group: Record, rng: Record, robot: int, delay: int) -> None:
     """Those that it would meet if it left its path at some moment and made straight for its goal."""
     stays, stay = table.stays, table.first[robot]
     moment = random_bits(rng) % (roads.distance[robot, roads.start[robot]] + delay + 1)
@@ -69,7 +69,7 @@ def _join_blockers(roads: Roadmap, table: Timetable, group: Record, rng: Record,
 
 
 @inner
-def _step_closer(roads: Roadmap, rng: Record, robot: int, cell: int) -> int:
+def _step_closer(roads: CellGraph, rng: Record, robot: int, cell: int) -> int:
     turn = random_bits(rng)
     for k in range(roads.degree[cell]):
         beside: int = roads.near[cell, (turn + k) % roads.degree[cell]]

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from grids.jit import NONE, Array, Record, entry, inner, new_rng, random_bits, wide
-from grids.traffic.corridors import can_back_up, must_pass
-from grids.traffic.roadmap import Roadmap
+from grids.traffic.oneshot.cell_graph import CellGraph
+from grids.traffic.oneshot.corridors import can_back_up, must_pass
 
 MOVED, STUCK, EXHAUSTED = range(3)
 ROBOT = np.dtype(
@@ -36,13 +36,13 @@ class PibtStep(NamedTuple):
     """In robots, each moving into the cell of the next. A ring of two is a swap."""
 
 
-def new_step(roads: Roadmap, seed: int, *, rings: bool) -> PibtStep:
+def new_step(roads: CellGraph, seed: int, *, rings: bool) -> PibtStep:
     robots, cells = np.zeros(len(roads.start), ROBOT), np.full(len(roads.near), NONE, CELL)
     return PibtStep(robots, cells, new_rng(seed), 2 if rings else len(robots))
 
 
 @entry
-def take_step(roads: Roadmap, step: PibtStep, order: Array, attempt: int, shuffle: int) -> int:
+def take_step(roads: CellGraph, step: PibtStep, order: Array, attempt: int, shuffle: int) -> int:
     """From each `here` to a `there`. Attempts 0, 1, 2 and so on yield every possible step before `EXHAUSTED`."""
     for robot in range(len(order)):
         step.cells[step.robots[robot].here].standing, step.robots[robot].there = robot, NONE
@@ -76,7 +76,7 @@ def _claim(step: PibtStep, robot: int, cell: int) -> bool:
 
 
 @inner
-def _dictate(roads: Roadmap, step: PibtStep, order: Array, attempt: int, shuffle: int) -> int:
+def _dictate(roads: CellGraph, step: PibtStep, order: Array, attempt: int, shuffle: int) -> int:
     """Fixes the moves of the first robots: none at attempt 0, then each move of one, each pair of two, and so on.
 
     The attempt is read as a number with one digit a robot, so LaCAM's tree of constraints is never stored.
@@ -93,7 +93,7 @@ def _dictate(roads: Roadmap, step: PibtStep, order: Array, attempt: int, shuffle
 
 
 @inner
-def _push(roads: Roadmap, step: PibtStep, robot: int) -> bool:
+def _push(roads: CellGraph, step: PibtStep, robot: int) -> bool:
     """Finds the robot a cell, and one for each robot that it displaces."""
     step.robots[robot].pusher = NONE
     while robot != NONE:
@@ -126,7 +126,7 @@ def _claim_next(step: PibtStep, robot: int, last: int) -> bool:
 
 
 @inner
-def _rank_choices(roads: Roadmap, step: PibtStep, robot: int) -> None:
+def _rank_choices(roads: CellGraph, step: PibtStep, robot: int) -> None:
     """Nearest to the goal first; of equals its own cell, then one out of the pusher's way, then an empty one."""
     mover = step.robots[robot]
     here, pusher, choices, mover.tried = mover.here, mover.pusher, mover.choices, 0
@@ -143,7 +143,7 @@ def _rank_choices(roads: Roadmap, step: PibtStep, robot: int) -> None:
 
 
 @inner
-def _who_must_pass(roads: Roadmap, step: PibtStep, robot: int) -> int:
+def _who_must_pass(roads: CellGraph, step: PibtStep, robot: int) -> int:
     """The robot ahead, or one beside that would follow this one into a corridor and find it in the way."""
     here, best = step.robots[robot].here, step.robots[robot].choices[0] % RANK
     if best == here:

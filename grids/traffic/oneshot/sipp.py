@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from grids.jit import NONE, Array, Record, inner, new_record, new_rng, random_bits, wide
-from grids.traffic.roadmap import Roadmap
-from grids.traffic.timetable import FOREVER, Timetable, gap_at, take_spare
+from grids.traffic.oneshot.cell_graph import CellGraph
+from grids.traffic.oneshot.timetable import FOREVER, Timetable, gap_at, take_spare
 
 MARK = np.dtype([("search", np.int64), ("arrival", np.int32), ("came", np.int32), ("waiting", np.int64)])
 """What the search of that number knows of a gap: when and from which gap it is reached, and if it is still queued."""
@@ -34,7 +34,7 @@ def new_search(table: Timetable, seed: int) -> Search:
 
 
 @inner
-def find_way(roads: Roadmap, stays: Array, search: Search, robot: int, latest: int) -> int:
+def find_way(roads: CellGraph, stays: Array, search: Search, robot: int, latest: int) -> int:
     """The gap in which the robot can stand for good by that time, or `NONE`. Any cell will do for an idle robot."""
     tally, goal, start = search.tally, wide(roads.goal[robot]), wide(roads.start[robot])
     tally.search, tally.queued = tally.search + 1, 0
@@ -66,7 +66,7 @@ def write_way(table: Timetable, search: Search, robot: int, gap: int) -> int:
 
 
 @inner
-def _expand(roads: Roadmap, stays: Array, search: Search, robot: int, gap: int) -> None:
+def _expand(roads: CellGraph, stays: Array, search: Search, robot: int, gap: int) -> None:
     cell, soonest, incomer = stays[gap].cell, search.marks[gap].arrival + 1, stays[stays[gap].later]
     for k in range(roads.degree[cell]):
         beside = wide(roads.near[cell, k])

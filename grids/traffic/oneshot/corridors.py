@@ -4,14 +4,14 @@ Without it they would push each other to and fro. After an edit here, touch `pib
 """
 
 from grids.jit import NONE, Array, inner
-from grids.traffic.roadmap import Roadmap
+from grids.traffic.oneshot.cell_graph import CellGraph
 
 JUNCTION = -2
 DEAD_END = -3
 
 
 @inner
-def _onward(roads: Roadmap, cells: Array, behind: int, cell: int) -> int:
+def _onward(roads: CellGraph, cells: Array, behind: int, cell: int) -> int:
     """The one way on from the cell, or `JUNCTION`, or `DEAD_END`. A niche with its owner in it is no way."""
     way = DEAD_END
     for k in range(roads.degree[cell]):
@@ -26,7 +26,7 @@ def _onward(roads: Roadmap, cells: Array, behind: int, cell: int) -> int:
 
 
 @inner
-def must_pass(roads: Roadmap, cells: Array, pusher: int, pushed: int, behind: int, ahead: int) -> bool:
+def must_pass(roads: CellGraph, cells: Array, pusher: int, pushed: int, behind: int, ahead: int) -> bool:
     """Whether pushing, from `behind` to `ahead` and onwards, would leave the two in each other's way."""
     while roads.distance[pusher, ahead] < roads.distance[pusher, behind]:
         way = _onward(roads, cells, behind, ahead)
@@ -39,7 +39,7 @@ def must_pass(roads: Roadmap, cells: Array, pusher: int, pushed: int, behind: in
 
 
 @inner
-def can_back_up(roads: Roadmap, cells: Array, cell: int, away_from: int) -> bool:
+def can_back_up(roads: CellGraph, cells: Array, cell: int, away_from: int) -> bool:
     """Whether a junction lies that way."""
     behind, ahead = away_from, cell
     while ahead >= 0 and ahead != away_from:

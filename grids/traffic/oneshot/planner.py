@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from grids.grid import Cell, Grid
 from grids.route import OutOfTime
 from grids.traffic.dependency_graph import has_ring
-from grids.traffic.improve import improve
-from grids.traffic.lacam import first_plan
-from grids.traffic.roadmap import free_cells, shortest, survey
-from grids.traffic.timetable import from_frames, to_paths
-from grids.traffic.trips import Journey, NoPlan, Path, TrafficPlan
-from grids.traffic.verify import first_fault
+from grids.traffic.oneshot.cell_graph import free_cells, shortest, survey
+from grids.traffic.oneshot.improve import improve
+from grids.traffic.oneshot.journeys import Journey, NoPlan, Path, TrafficPlan
+from grids.traffic.oneshot.lacam import first_plan
+from grids.traffic.oneshot.timetable import from_frames, to_paths
+from grids.traffic.oneshot.verify import first_fault
 
 
 def plan_traffic(

@@ -6,10 +6,10 @@ import numpy as np
 
 from grids.jit import NONE, Array, Record, entry, inner, new_record
 from grids.route import OutOfTime
-from grids.traffic.groups import GROUP, GROUP_SIZES, gather
-from grids.traffic.roadmap import Roadmap, shortest
-from grids.traffic.sipp import Search, find_way, new_search, write_way
-from grids.traffic.timetable import Timetable, book, cancel, discard, from_frames, to_paths
+from grids.traffic.oneshot.cell_graph import CellGraph, shortest
+from grids.traffic.oneshot.groups import GROUP, GROUP_SIZES, gather
+from grids.traffic.oneshot.sipp import Search, find_way, new_search, write_way
+from grids.traffic.oneshot.timetable import Timetable, book, cancel, discard, from_frames, to_paths
 
 DISTURBANCE_STEPS = 1000
 """Moving an idle robot at all counts as this much delay, so the others go round it where they can."""
@@ -41,7 +41,7 @@ class _Sizes:
         self._rates[size] = 0.7 * self._rates.get(size, rate) + 0.3 * rate
 
 
-def improve(roads: Roadmap, frames: Array, out_of_time: OutOfTime, seed: int) -> list[list[int]]:
+def improve(roads: CellGraph, frames: Array, out_of_time: OutOfTime, seed: int) -> list[list[int]]:
     """[robot][step]: its cell."""
     table, delay = from_frames(frames, len(roads.near)), _delays(roads, frames)
     search, group = new_search(table, seed), new_record(GROUP)
@@ -54,7 +54,7 @@ def improve(roads: Roadmap, frames: Array, out_of_time: OutOfTime, seed: int) ->
     return to_paths(table)
 
 
-def _delays(roads: Roadmap, frames: Array) -> Array:
+def _delays(roads: CellGraph, frames: Array) -> Array:
     """[robot]: by how many steps it is later than it would be alone."""
     arrival = ((frames != frames[-1]) * np.arange(1, len(frames) + 1, dtype=np.int32)[:, None]).max(axis=0)
     delay: Array = arrival - shortest(roads) + DISTURBANCE_STEPS * ((roads.goal == NONE) & (arrival > 0))
@@ -62,7 +62,7 @@ def _delays(roads: Roadmap, frames: Array) -> Array:
 
 
 @entry
-def rework(roads: Roadmap, table: Timetable, delay: Array, late: Array, search: Search, group: Record) -> int:
+def rework(roads: CellGraph, table: Timetable, delay: Array, late: Array, search: Search, group: Record) -> int:
     """Tries a group around each of the first few late robots, and says how many those were."""
     done = search.tally.expanded = 0
     while done < len(late) and search.tally.expanded < EXPANSIONS_PER_CALL:
@@ -77,7 +77,7 @@ def rework(roads: Roadmap, table: Timetable, delay: Array, late: Array, search: 
 
 
 @inner
-def _draft(roads: Roadmap, table: Timetable, delay: Array, search: Search, group: Record) -> int:
+def _draft(roads: CellGraph, table: Timetable, delay: Array, search: Search, group: Record) -> int:
     """Books a new way for each in turn, as long as they lose no more time than before. Says how many got one."""
     allowance = 0
     for place in range(group.count):
