@@ -1,34 +1,64 @@
-"""Slow work leaves the station's loop through a worker, and its result comes back to the loop."""
+"""Workers run slow jobs off the station's loop, and bring each result back to it."""
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import closing
+from functools import partial
 from typing import Protocol, TypeVar
+
+from backends.process import WorkerProcess
 
 T = TypeVar("T")
 
 
 class Worker(Protocol):
-    def run(self, job: Callable[[], T], then: Callable[[Future[T]], None]) -> None:
-        """`job` runs anywhere and must not touch the station's state; `then` runs on the station's loop."""
+    """Runs jobs that would hold up the station's loop."""
 
-    def apart(self, job: Callable[[], T]) -> T:
-        """From within a job: run work that holds the GIL in another process. `job` must be picklable."""
+    def run(self, job: Callable[[], T], then: Callable[[Future[T]], None]) -> None:
+        """Run `job` off the loop, then call `then` with its outcome on the loop.
+
+        `job` must not touch the station's state.
+        """
+
+    def run_in_process(self, job: Callable[[], T]) -> T:
+        """From within a job, run work that holds the GIL in another process and wait for it. It must be picklable."""
 
 
 class InlineWorker:
-    """For simulated time, in which work takes none."""
+    """The worker for simulated time, which runs each job on the spot."""
 
     def run(self, job: Callable[[], T], then: Callable[[Future[T]], None]) -> None:
-        then(settled(job))
+        then(run_to_future(job))
 
-    def apart(self, job: Callable[[], T]) -> T:
+    def run_in_process(self, job: Callable[[], T]) -> T:
         return job()
 
 
-def settled(job: Callable[[], T]) -> Future[T]:
+def run_to_future(job: Callable[[], T]) -> Future[T]:
+    """Run a job now, and return a finished future that holds its result or its error."""
     future: Future[T] = Future()
     try:
         future.set_result(job())
     except Exception as error:  # noqa: BLE001 - raised again wherever the result is read
         future.set_exception(error)
     return future
+
+
+class ThreadWorker:
+    """The live station's worker.
+
+    Each job gets a thread of its own, so one that hangs blocks neither others nor the exit.
+    """
+
+    def __init__(self, post: Callable[[Callable[[], None]], None]) -> None:
+        self._post = post
+
+    def run(self, job: Callable[[], T], then: Callable[[Future[T]], None]) -> None:
+        threading.Thread(
+            target=lambda: self._post(partial(then, run_to_future(job))), name="worker", daemon=True
+        ).start()
+
+    def run_in_process(self, job: Callable[[], T]) -> T:
+        with closing(WorkerProcess()) as process:
+            return process.call(job)

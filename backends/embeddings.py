@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from backends import hub
+from backends.errors import WatchfloorError
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+from backends.errors import first_line
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 NO_MODEL = "none"
@@ -24,7 +26,7 @@ _loaded: dict[Path, Embedder] = {}
 _loading = threading.Lock()
 
 
-class EmbedderUnavailable(Exception):
+class EmbedderUnavailable(WatchfloorError):
     """Its text is one line: why, and the remedy."""
 
 
@@ -41,7 +43,7 @@ def load_embedder(name: str, *, download: bool = False) -> Embedder:
     """`name` is a hub name, a folder or "none". A model is loaded once a process."""
     if name.lower() == NO_MODEL:
         raise EmbedderUnavailable("The site file turns the embedding model off (`[memory] embedding`).")
-    hub.quieten()
+    hub.silence_libraries()
     if name.lower() in _DEFAULT_NAMES:
         name, folder = DEFAULT_MODEL, _default_folder(download)
     else:
@@ -90,7 +92,3 @@ def _download(repository: str, patterns: Sequence[str]) -> Path:
     except Exception as error:  # noqa: BLE001 - the hub lets its HTTP library's errors through, and changes library
         remedy = "Check the name and the network, or copy the model to a folder and name it in `[memory] embedding`."
         raise EmbedderUnavailable(f"{repository} could not be downloaded ({first_line(error)}). {remedy}") from None
-
-
-def first_line(error: BaseException) -> str:
-    return (str(error).strip().splitlines() or [type(error).__name__])[0][:160].rstrip(".")

@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from backends.embeddings import FETCH, EmbedderUnavailable, first_line
+from backends.embeddings import FETCH, EmbedderUnavailable
+from backends.errors import first_line
+from backends.onnx_session import open_session
 
 MAX_TOKENS = 256
 _MAX_CHARACTERS = 8 * MAX_TOKENS
 _BATCH_TOKENS = 1024
-_FATAL_ONLY = 4
 
 
 def onnx_file(folder: Path) -> Path | None:
@@ -32,21 +33,14 @@ def _mean_pooled(folder: Path) -> bool:
 
 class OnnxEmbedder:
     def __init__(self, name: str, folder: Path, model: Path) -> None:
-        import onnxruntime
         from tokenizers import Tokenizer
 
         self.name = name
-        onnxruntime.disable_telemetry_events()
-        onnxruntime.set_default_logger_severity(_FATAL_ONLY)
-        options = onnxruntime.SessionOptions()
-        # One thread, so that embedding never takes every core from the station's loop.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = _FATAL_ONLY
         try:
             self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
             self._tokenizer.no_padding()
             self._tokenizer.enable_truncation(MAX_TOKENS)
-            self._session = onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+            self._session = open_session(model)
             self._inputs = {entry.name for entry in self._session.get_inputs()}
             self._width = self._pooled([self._tokenizer.encode("ready").ids]).shape[1]
         except Exception as error:  # noqa: BLE001 - both libraries raise bare `Exception`s

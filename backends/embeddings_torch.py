@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from backends.embeddings import FETCH, EmbedderUnavailable, first_line
+from backends.embeddings import FETCH, EmbedderUnavailable
+from backends.errors import first_line
 
 _INSTALL = "Install it with `uv tool install 'watchfloor[sentence-transformers]'`."
 

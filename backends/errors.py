@@ -1,7 +1,18 @@
-"""The error for bad input, which every package raises and the command prints as one line."""
+"""The errors that every package may raise, and that a person is shown as one line."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    pass
 
 
-class InputError(Exception):
+class WatchfloorError(Exception):
+    """A failure that is no bug. Its text is one line for a person, so it is shown with no traceback."""
+
+
+class InputError(WatchfloorError):
     """Bad input: which file, where in it, why, and what to do. Its text is one line."""
 
     def __init__(self, file: object, place: str, cause: str, remedy: str = "") -> None:
@@ -11,3 +22,8 @@ class InputError(Exception):
     def __str__(self) -> str:
         where = ": ".join(part for part in (self.file, self.place) if part)
         return " ".join(f"{where}: {self.cause.rstrip('.')}. {self.remedy}".split())
+
+
+def first_line(error: BaseException) -> str:
+    """Shorten a library's error to a phrase that fits inside one of our messages."""
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:160].rstrip(".")

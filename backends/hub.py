@@ -13,7 +13,7 @@ _QUIET = {
 }
 
 
-def quieten() -> None:
+def silence_libraries() -> None:
     """Before any model library is imported."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     for variable, value in _QUIET.items():

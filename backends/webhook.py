@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from backends.addresses import is_loopback
+from backends.errors import WatchfloorError
 
 TIMEOUT_S = 10.0
 _WORTH_RETRYING = (408, 425, 429)
 
 
-class WebhookError(Exception):
+class WebhookError(WatchfloorError):
     def __init__(self, cause: str, *, passing: bool) -> None:
         super().__init__(cause)
         self.passing = passing

@@ -46,7 +46,7 @@ def entry(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """Compile a function that only compiled code calls. It is cached as part of its caller."""
-    return cast(Function, njit(no_cpython_wrapper=True, **_NO_ALLOCATION)(function))
+    return cast(Function, njit(**_NO_ALLOCATION | {"no_cpython_wrapper": True})(function))
 
 
 def for_arguments(function: Function, *examples: object) -> Function:

@@ -11,7 +11,7 @@ from typing import Any
 
 import duckdb
 
-from backends.errors import InputError
+from backends.errors import InputError, WatchfloorError
 from memory.watermark import Watermark
 
 REOPEN_S, CLOSE_S = 1.0, 3.0
@@ -22,7 +22,7 @@ _RECORD_DAMAGE = (
 _UNTOUCHED = "It was left as it is."
 
 
-class StoreError(Exception):
+class StoreError(WatchfloorError):
     """A statement failed, as when the disk is full."""
 
 

@@ -15,7 +15,7 @@ from agents.incidents.solver.playbooks import Pattern
 from agents.incidents.wording import clipped, spoken
 from backends.errors import InputError
 from robots.core.action import Action
-from robots.core.text import did_you_mean, plain
+from robots.core.text import did_you_mean, plain, without_accents
 from robots.site.table import Table
 from robots.site.tomlfile import read_toml, validated
 
@@ -133,7 +133,7 @@ def sentence(text: str) -> str:
 
 def folded(text: str) -> str:
     """Without accents, and letter for letter as long, so that a match can be cut from the original."""
-    return text if text.isascii() else "".join(unicodedata.normalize("NFD", letter)[0] for letter in text)
+    return text if text.isascii() else "".join(without_accents(letter)[:1] or letter for letter in text)
 
 
 def _as_written(name: str) -> str:

@@ -13,7 +13,7 @@ from agents.trials.options import Options
 from agents.trials.results import Trial
 from agents.trials.trial import Attendance, Planner
 from agents.trials.views import Question
-from agents.worker import settled
+from agents.worker import run_to_future
 from backends.errors import InputError
 
 MAX_TRIALS = 20_000
@@ -83,7 +83,7 @@ class Batch:
                 number, (planner, prompt, repeat) = self._waiting.popleft()
             except IndexError:
                 return
-            self._news.put((number, settled(partial(planner.trial, prompt, repeat, attendance))))
+            self._news.put((number, run_to_future(partial(planner.trial, prompt, repeat, attendance))))
 
     def _ask(self, question: Question) -> str:
         self._askings.append(asking := Asking(question))

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from agents.trials.course import PromptClass
 from backends.errors import InputError
+from robots.core.text import without_accents
 from robots.site.table import Table
 from robots.site.tomlfile import read_toml, validated
 
@@ -85,5 +86,5 @@ def _compiled(patterns: Sequence[str], path: Path, name: str) -> re.Pattern[str]
 
 
 def _folded(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", text.casefold().replace("’", "'"))
-    return " ".join("".join(letter for letter in letters if not unicodedata.combining(letter)).split())
+    letters = unicodedata.normalize("NFKC", text.casefold().replace("’", "'"))
+    return " ".join(without_accents(letters).split())

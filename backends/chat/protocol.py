@@ -5,10 +5,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+from backends.errors import WatchfloorError
+
 Failure = Literal["unreachable", "timeout", "rate_limit", "rejected", "refusal", "cut_off", "invalid", "interrupted"]
 
 
-class ChatError(Exception):
+class ChatError(WatchfloorError):
     """No usable reply. Its text is one line that holds no key."""
 
     def __init__(self, failure: Failure, text: str) -> None:

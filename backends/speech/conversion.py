@@ -11,7 +11,7 @@ from ctranslate2.specs import WhisperSpec
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from backends.embeddings import first_line
+from backends.errors import first_line
 from backends.speech.sound import VoiceUnavailable
 
 _TIMESTAMP_S = 0.02

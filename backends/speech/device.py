@@ -1,45 +1,54 @@
-"""The child process that holds PyAudio: `record [NAME]` or `play FILE`.
+"""Records and plays sound through PyAudio.
 
-Its first line of output is a JSON object with `rate_hz` or `error`. Samples follow, until its input is closed.
+These functions run in a `WorkerProcess`, because ALSA writes to the terminal from C, over the screen.
 """
 
-import json
-import os
-import select
-import sys
 import wave
-from contextlib import suppress
-from typing import Any, BinaryIO
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
 
-from backends.speech.children import own_output
-from backends.speech.sound import INSTALL, RATE_HZ, SAMPLE_BYTES, VoiceUnavailable
+from backends.process import input_closed
+from backends.speech.sound import INSTALL, RATE_HZ, SAMPLE_BYTES, Sound, VoiceUnavailable
 
 CHUNKS_A_SECOND = 20
 
 
-def record(audio: Any, out: BinaryIO, name: str = "") -> None:
-    stream, rate_hz = _open_input(audio, _input_device(audio, name))
-    _report(out, rate_hz=rate_hz)
-    while True:
-        # Asked before the read, so that the chunk in which the key was pressed is still sent.
-        last = _released()
-        out.write(stream.read(rate_hz // CHUNKS_A_SECOND, exception_on_overflow=False))
-        out.flush()
-        if last:
-            return
+def record(name: str = "") -> Iterator[Sound]:
+    """Yield what the named microphone, or else the default one, hears until the process's input is closed."""
+    with _portaudio() as audio:
+        stream, rate_hz = _open_input(audio, _input_device(audio, name))
+        last = False
+        while not last:
+            # Asked before the read, so that the chunk in which the key was pressed is still sent.
+            last = input_closed()
+            yield Sound(stream.read(rate_hz // CHUNKS_A_SECOND, exception_on_overflow=False), rate_hz)
 
 
-def play(audio: Any, out: BinaryIO, path: str) -> None:
-    with wave.open(path) as file:
+def play(path: str) -> None:
+    """Play a WAV file to its end, or until the process's input is closed."""
+    with _portaudio() as audio, wave.open(path) as file:
         rate_hz = file.getframerate()
         try:
             stream = audio.open(rate_hz, file.getnchannels(), audio.get_format_from_width(SAMPLE_BYTES), output=True)
         except OSError:
             raise VoiceUnavailable("There is no loudspeaker. Choose one in the system's sound settings.") from None
-        _report(out, rate_hz=rate_hz)
-        while not _released() and (frames := file.readframes(rate_hz // CHUNKS_A_SECOND)):
+        while not input_closed() and (frames := file.readframes(rate_hz // CHUNKS_A_SECOND)):
             stream.write(frames)
         stream.stop_stream()
+
+
+@contextmanager
+def _portaudio() -> Iterator[Any]:
+    try:
+        import pyaudio
+    except ImportError:
+        raise VoiceUnavailable(f"PyAudio is not installed. {INSTALL}") from None
+    audio = pyaudio.PyAudio()
+    try:
+        yield audio
+    finally:
+        audio.terminate()
 
 
 def _input_device(audio: Any, name: str) -> dict[str, Any]:
@@ -61,32 +70,3 @@ def _open_input(audio: Any, device: dict[str, Any]) -> tuple[Any, int]:
         with suppress(OSError):
             return audio.open(rate_hz, 1, width, input=True, input_device_index=device["index"]), rate_hz
     raise VoiceUnavailable(f"The microphone {device['name']} cannot be opened. Close the program that holds it.")
-
-
-def _released() -> bool:
-    return bool(select.select([sys.stdin], [], [], 0)[0])
-
-
-def _report(out: BinaryIO, **fields: object) -> None:
-    out.write(json.dumps(fields).encode() + b"\n")
-    out.flush()
-
-
-def main(job: str, *arguments: str) -> None:
-    with os.fdopen(own_output(), "wb") as out:
-        try:
-            import pyaudio
-        except ImportError:
-            _report(out, error=f"PyAudio is not installed. {INSTALL}")
-            return
-        audio = pyaudio.PyAudio()
-        try:
-            (record if job == "record" else play)(audio, out, *arguments)
-        except VoiceUnavailable as unavailable:
-            _report(out, error=str(unavailable))
-        finally:
-            audio.terminate()
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -1,15 +1,15 @@
 """A microphone is open only while it records."""
 
-import json
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
-from backends.speech import children
-from backends.speech.sound import SAMPLE_BYTES, Sound, VoiceUnavailable
+from backends.process import WorkerProcess
+from backends.speech import device
+from backends.speech.sound import Sound, VoiceUnavailable
 
 PATIENCE_S = 5.0
-_CHUNKS_A_SECOND = 20
 _FAILED = "The microphone stopped working. Check its cable, and run `watchfloor doctor`."
 
 
@@ -41,31 +41,31 @@ class LocalMicrophone:
     def _record(self, on_sound: Callable[[Sound], None], on_end: Callable[[str], None], over: threading.Event) -> None:
         trouble = _FAILED
         try:
-            child = children.start(children.module("device", "record", self._name))
+            child = WorkerProcess()
         except OSError as error:
             on_end(f"The recorder cannot be started ({error.strerror}). Free some memory, and try again.")
             return
-        ended = threading.Event()
+        sounds, ended = child.stream(partial(device.record, self._name)), threading.Event()
         threading.Thread(target=_release, args=(child, over, ended), name="microphone-end", daemon=True).start()
         try:
-            assert child.stdout
-            header = json.loads(child.stdout.readline() or b"{}")
-            if rate_hz := header.get("rate_hz"):
-                while pcm := child.stdout.read(rate_hz // _CHUNKS_A_SECOND * SAMPLE_BYTES):
-                    on_sound(Sound(pcm, rate_hz))
-            trouble = header.get("error") or ("" if rate_hz and over.is_set() else _FAILED)
+            for sound in sounds:
+                on_sound(sound)
+            trouble = ""
+        except VoiceUnavailable as unavailable:
+            trouble = str(unavailable)
+        except (ChildProcessError, RuntimeError):
+            pass
         finally:
             ended.set()
             over.set()
             on_end(trouble)
 
 
-def _release(child: children.Child, over: threading.Event, ended: threading.Event) -> None:
+def _release(child: WorkerProcess, over: threading.Event, ended: threading.Event) -> None:
     """A device that hangs in a read never sees its input close."""
-    assert child.stdin
     over.wait()
-    child.stdin.close()
+    child.close_input()
     if not ended.wait(PATIENCE_S):
         child.kill()
         ended.wait()
-    children.end(child)
+    child.close()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
-from backends.embeddings import first_line
+from backends.errors import first_line
 from backends.speech.sound import INSTALL, VoiceUnavailable
 
 FETCH = "Run `watchfloor talk --fetch-model` here, between shifts."

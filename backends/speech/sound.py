@@ -4,6 +4,8 @@ import math
 from array import array
 from dataclasses import dataclass
 
+from backends.errors import WatchfloorError
+
 RATE_HZ = 16_000
 SAMPLE_BYTES = 2
 LONGEST_S = 30
@@ -12,7 +14,7 @@ INSTALL = "Reinstall Watchfloor with its `voice` extra."
 _QUIETEST_DB = -60.0
 
 
-class VoiceUnavailable(Exception):
+class VoiceUnavailable(WatchfloorError):
     """Its text is one line: why, and the remedy."""
 
 

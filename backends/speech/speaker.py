@@ -1,6 +1,5 @@
 """Text to speech, by piper or espeak-ng. Both are GPL programs: they are run, never imported."""
 
-import json
 import re
 import shutil
 import subprocess
@@ -8,14 +7,18 @@ import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-from backends.speech import children
+from backends.process import ChildProcess, WorkerProcess
+from backends.speech import device
 from backends.speech.sound import VoiceUnavailable
 
 MOST_WAITING = 3
 PATIENCE_S = 60.0
+_REMEDY = "Check the voice, the language and the sound settings."
 _ESPEAK_VOICES = {"en": "en-us", "pt": "pt-br"}
 
 
@@ -52,7 +55,7 @@ class LocalSpeaker:
         self._piper_voice, self._on_trouble = piper_voice, on_trouble
         self._lock = threading.Lock()
         self._waiting: deque[tuple[str, str]] = deque(maxlen=MOST_WAITING)
-        self._child: children.Child | None = None
+        self._child: ChildProcess | None = None
         self._speaking = self._hushed = False
         self._trouble = ""
 
@@ -94,27 +97,28 @@ class LocalSpeaker:
     def _speak(self, text: str, language: str) -> None:
         command = engine(self._piper_voice, language)
         with tempfile.NamedTemporaryFile(prefix="watchfloor-", suffix=".wav") as file:
-            self._run([*command, file.name], _as_words(text).encode(errors="replace") + b"\n")
-            if error := json.loads(self._run(children.module("device", "play", file.name)) or b"{}").get("error"):
-                raise VoiceUnavailable(error)
+            self._synthesise([*command, file.name], text)
+            if not self._hushed:
+                self._play(file.name)
 
-    def _run(self, command: list[str], text: bytes | None = None) -> bytes:
-        """With no text its input stays open, so that the player can tell when this process has gone."""
-        if self._hushed:
-            return b""
-        child = children.start(command)
-        assert child.stdin and child.stdout
-        try:
-            with self._lock:
-                self._child = child
-                if self._hushed:
-                    return b""
-            if text is not None:
-                child.stdin.write(text)
-                child.stdin.close()
-            if child.wait(PATIENCE_S):
-                failed = Path(command[0]).name if text else "The loudspeaker"
-                raise VoiceUnavailable(f"{failed} failed. Check the voice, the language and the sound settings.")
-            return child.stdout.read()
-        finally:
-            children.end(child)
+    def _synthesise(self, command: list[str], text: str) -> None:
+        with closing(ChildProcess(command)) as child:
+            self._register(child)
+            child.communicate(_as_words(text).encode(errors="replace") + b"\n", PATIENCE_S)
+            if child.returncode:
+                raise VoiceUnavailable(f"{Path(command[0]).name} failed. {_REMEDY}")
+
+    def _play(self, path: str) -> None:
+        with closing(WorkerProcess()) as child:
+            self._register(child)
+            try:
+                child.call(partial(device.play, path), PATIENCE_S)
+            except (ChildProcessError, RuntimeError):
+                raise VoiceUnavailable(f"The loudspeaker failed. {_REMEDY}") from None
+
+    def _register(self, child: ChildProcess) -> None:
+        """Make this the process that `hush` kills, and kill it now if `hush` came first."""
+        with self._lock:
+            self._child = child
+            if self._hushed:
+                child.kill()

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
+from backends.errors import WatchfloorError
+
 if TYPE_CHECKING:
     from PIL.Image import Image
 
@@ -12,7 +14,7 @@ PERSON = "person"
 INSTALL = "Install it with `pip install 'watchfloor[vision]'`."
 
 
-class VisionUnavailable(Exception):
+class VisionUnavailable(WatchfloorError):
     """Its text is one line: why, and the remedy."""
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from backends import hub
-from backends.embeddings import first_line
+from backends.errors import first_line
 from backends.vision.detection import VisionUnavailable
 
 if TYPE_CHECKING:
@@ -54,14 +54,13 @@ def locate_hands(model: HandModel) -> tuple[Path, Path]:
 
 @lru_cache(maxsize=1)
 def load_hands(model: HandModel) -> HandFinder:
-    hub.quieten()
     from backends.vision.hands_onnx import OnnxHands
 
     return OnnxHands(*locate_hands(model))
 
 
 def fetch_hands(model: HandModel) -> None:
-    hub.quieten()
+    hub.silence_libraries()
     for name in dict.fromkeys(name for name in (model.palms, model.landmarks) if not hub.is_path(name)):
         try:
             hub.download(name, (_DEFAULT_FILES.get(name, "*.onnx"),))

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from PIL import Image
 
-from backends.embeddings import first_line
+from backends.errors import first_line
+from backends.onnx_session import open_session
 from backends.vision.detection import VisionUnavailable
 from backends.vision.hands import Hand
 
@@ -53,11 +53,9 @@ class _Square:
 
 class _Network:
     def __init__(self, weights: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level, options.intra_op_num_threads = 4, 1
         self._weights = weights
         try:
-            self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+            self._session = open_session(weights)
             (self._input,) = self._session.get_inputs()
             self._planes, self.side = self._input.shape[1] == 3, int(self._input.shape[2])
             self.shapes = [output.shape for output in self.run(Image.new("RGB", (self.side, self.side)))]

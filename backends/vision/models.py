@@ -9,7 +9,7 @@ from typing import Any
 import jiter
 
 from backends import hub
-from backends.embeddings import first_line
+from backends.errors import first_line
 from backends.vision.detection import Detector, VisionUnavailable
 
 DEFAULT_DETECTOR = "onnx-community/rtdetr_v2_r18vd-ONNX"
@@ -60,7 +60,6 @@ def locate(name: str) -> DetectorFiles:
 
 @lru_cache(maxsize=2)
 def load_detector(name: str) -> Detector:
-    hub.quieten()
     from backends.vision.onnx_detector import OnnxDetector
 
     return OnnxDetector(locate(name))
@@ -68,7 +67,7 @@ def load_detector(name: str) -> Detector:
 
 def fetch_detector(name: str) -> None:
     if name.lower() != NO_DETECTOR and not hub.is_path(name):
-        hub.quieten()
+        hub.silence_libraries()
         try:
             folder = hub.download(name, (*_WEIGHTS, *_BESIDE))
             if not any(folder.rglob("*.onnx")):

@@ -4,15 +4,16 @@ import os
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from PIL import Image
 
-from backends.embeddings import first_line
+from backends.errors import first_line
+from backends.onnx_session import open_session
 from backends.vision.detection import Box, Detection, VisionUnavailable
 from backends.vision.models import DetectorFiles
 from backends.vision.outputs import Found, from_queries, from_rows
 
+MOST_THREADS = 4
 MOST_DETECTIONS = 100
 SAME_OBJECT_OVERLAP = 0.6
 USUAL_SIDE = 640
@@ -24,13 +25,9 @@ _TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 
 class OnnxDetector:
     def __init__(self, files: DetectorFiles) -> None:
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4
-        # One core is left to the station, and idle threads sleep.
-        options.intra_op_num_threads = max(1, min(4, (os.cpu_count() or 2) - 1))
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        all_cores_but_one = max(1, (os.cpu_count() or 2) - 1)
         try:
-            self._session = onnxruntime.InferenceSession(files.weights, options, providers=["CPUExecutionProvider"])
+            self._session = open_session(files.weights, min(MOST_THREADS, all_cores_but_one))
         except Exception as error:  # noqa: BLE001 - onnxruntime's errors share no base class
             raise VisionUnavailable(f"{files.weights} is not a usable ONNX model ({first_line(error)}).") from None
         self._files = files

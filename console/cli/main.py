@@ -10,10 +10,9 @@ from importlib import import_module
 
 import click
 
-from backends.errors import InputError
+from backends.errors import InputError, WatchfloorError
 from console.cli.options import Choices, print_text, site_and_model_options
 from console.cli.signing import operator_option
-from console.protocol.errors import StationError
 
 COMMANDS = (
     "backup",
@@ -60,12 +59,9 @@ def run(arguments: list[str] | None = None) -> int:
     """The exit status: 0 done, 2 bad input, 1 anything else."""
     try:
         return int(watchfloor.main(arguments, "watchfloor", standalone_mode=False) or 0)
-    except InputError as error:
+    except WatchfloorError as error:
         print_text(f"watchfloor: {error}", err=True)
-        return 2
-    except StationError as error:
-        print_text(f"watchfloor: {error}", err=True)
-        return 1
+        return 2 if isinstance(error, InputError) else 1
     except click.ClickException as error:
         print_text(f"watchfloor: {' '.join(error.format_message().split())}", err=True)
         return error.exit_code

@@ -1,7 +1,9 @@
 """Why a site's station cannot be reached or started."""
 
+from backends.errors import WatchfloorError
 
-class StationError(Exception):
+
+class StationError(WatchfloorError):
     """Its text is one line for the user."""
 
 

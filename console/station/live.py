@@ -11,12 +11,12 @@ from logging.handlers import RotatingFileHandler
 from agents.execution.robot_agent import RobotAgent
 from agents.journal_writer import STATION
 from agents.llm.models import Models
+from agents.worker import ThreadWorker
 from console.protocol.home import Home
 from console.station.lock import SiteLock
 from console.station.server import StationServer
 from console.station.session import Consoles
 from console.station.station import Station, StationDependencies
-from console.station.threads import ThreadWorker
 from console.station.understanding import understanding_for
 from memory.store import Store, StoreError
 from robots.core.clock import SystemClock

@@ -18,7 +18,7 @@ def load_everything(worker: Worker, models: Models) -> None:
     global _compiled
     import_module("highspy")
     if not _compiled:
-        worker.apart(load_planners)
+        worker.run_in_process(load_planners)
         _compiled = True
     load_planners()
     _import_the_rest()

@@ -1,6 +1,7 @@
 """Outside text stays text: what is drawn holds no control characters, and what is kept holds no secrets."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import cache
@@ -73,6 +74,7 @@ _CREDENTIALS = (
 """Each pattern follows what all its matches hold in lower case, which is much quicker to look for."""
 _TELLTALE = re.compile("|".join(dict.fromkeys(telltale for telltale, _ in _CREDENTIALS)))
 _SECRET_NAME = rf"(?:\w*_)?(?:{_PASSWORD}|{_KEY})"
+_ACCENTS = re.compile("[\u0300-\u036f]+")
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 HIDDEN = "[hidden]"
 _secrets: set[str] = set()
@@ -129,6 +131,13 @@ def _without_secret(match: re.Match[str]) -> str:
 def plain(text: str) -> str:
     """Text that is safe for a terminal: no escape sequences, control characters or secrets. Lines are kept."""
     return redact(_CONTROL.sub("", _ESCAPE.sub("", text)).replace("\t", " "))
+
+
+def without_accents(text: str) -> str:
+    """Take the accents off the letters of a text, so that “praça” matches “praca”."""
+    return (
+        text if text.isascii() else unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text)))
+    )
 
 
 def csv_cell(text: str) -> str:

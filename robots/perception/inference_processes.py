@@ -1,16 +1,12 @@
 """A live station's lanes. Each is a process of low priority, since loading a model holds the GIL for seconds."""
 
-import os
-import pickle
-import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar, cast
 
+from backends.process import WorkerProcess
 from backends.vision.detection import VisionUnavailable
 from robots.perception.inference_workers import Prepare
 
@@ -52,7 +48,7 @@ class _Lane:
     def __init__(self, name: str) -> None:
         self.jobs: SimpleQueue[tuple[Prepare[Any], Future[Any]] | None] = SimpleQueue()
         self._name = name
-        self._child: subprocess.Popen[bytes] | None = None
+        self._child: WorkerProcess | None = None
         self._closed = False
         threading.Thread(target=self._serve, name=f"{name} lane", daemon=True).start()
 
@@ -72,55 +68,14 @@ class _Lane:
         self._end_child()
 
     def _ask(self, work: Callable[[], Any]) -> Any:
-        question = pickle.dumps(work, pickle.HIGHEST_PROTOCOL)
-        child = self._child = self._child or subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        assert child.stdin is not None
-        assert child.stdout is not None
-        watchdog = threading.Timer(LONGEST_JOB_S, child.kill)
-        watchdog.daemon = True
-        watchdog.start()
         try:
-            child.stdin.write(question)
-            child.stdin.flush()
-            result, error = pickle.load(child.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
+            child = self._child = self._child or WorkerProcess(NICENESS)
+            return child.call(work, LONGEST_JOB_S)
+        except ChildProcessError:
             self._end_child()
             raise VisionUnavailable(f"The process of the {self._name} crashed or hung. Try again.") from None
-        finally:
-            watchdog.cancel()
-        if error:
-            raise error
-        return result
 
     def _end_child(self) -> None:
         child, self._child = self._child, None
         if child:
-            with suppress(OSError), child:
-                child.kill()
-
-
-def _serve_jobs() -> None:
-    """Until the station closes the pipe, as it also does by dying."""
-    os.nice(NICENESS)
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # native libraries print there
-    with suppress(EOFError):
-        while True:
-            work = pickle.load(sys.stdin.buffer)
-            try:
-                answer = pickle.dumps((work(), None))
-            except Exception as error:  # noqa: BLE001 - raised again in the station
-                known = error if isinstance(error, VisionUnavailable) else RuntimeError(repr(error))
-                answer = pickle.dumps((None, known))
-            answers.write(answer)
-            answers.flush()
-
-
-if __name__ == "__main__":
-    _serve_jobs()
+            child.close()

@@ -12,8 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from agents.incidents.analysis import CAUSES, Cause
 from agents.incidents.analyst.learned import WordModel
-from agents.incidents.analyst.phrases import Phrasebook, singular, spellings, unaccented, words
+from agents.incidents.analyst.phrases import Phrasebook, singular, spellings, words
 from backends.errors import InputError
+from robots.core.text import without_accents
 from robots.site.tomlfile import read_toml, validated
 
 DATA = Path(__file__).parent / "data"
@@ -165,7 +166,7 @@ def load_hazard_knowledge(folder: Path | None = None) -> HazardKnowledge:
 
 def without_articles(text: str) -> str:
     """Drop the words that hazard phrases skip, in both languages."""
-    return _ARTICLES.sub(" ", unaccented(text))
+    return _ARTICLES.sub(" ", without_accents(text))
 
 
 def _own_files(folder: Path | None) -> list[Path]:

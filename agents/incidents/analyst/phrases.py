@@ -5,12 +5,13 @@ their like are skipped, and "unable to", "failed to" and "could not" all read as
 """
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, product
 from math import prod
 from typing import Generic, NamedTuple, TypeVar
+
+from robots.core.text import without_accents
 
 T = TypeVar("T")
 Stemmer = Callable[[str], str]
@@ -23,9 +24,6 @@ _PHRASE_WORD = re.compile(r"\.\.\.|#|<[a-z]+>|" + _WORD.pattern)
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _ENDING = re.compile(r"(?<=...)(?:(?<!s)s|ing|ed|ures?|ly)$|(?<=...)(?<=ss)es$")
 _FILLERS = frozenset({"the", "an", "is", "was", "are", "were", "has", "have", "had", "been", "be", "being", "its"})
-_UNACCENTED = {code: unicodedata.normalize("NFD", chr(code))[0] for code in range(0xC0, 0x100)} | dict.fromkeys(
-    range(0x300, 0x370), ""
-)
 _SAME = {
     pair: word
     for word, pairs in {
@@ -52,16 +50,12 @@ def singular(word: str) -> str:
 
 def words(text: str) -> list[str]:
     """`RobotLostError`, `robot_lost_error` and `the robot is lost: error` are the same three words."""
-    return _evened(word.lower() for word in _WORD.findall(unaccented(text))[:MAX_WORDS])
+    return _evened(word.lower() for word in _WORD.findall(without_accents(text))[:MAX_WORDS])
 
 
 def plain_words(text: str) -> Iterator[str]:
     """The words as they stand, for a quick look at a line before it is read."""
-    return map(str.lower, _WORD.findall(unaccented(text)))
-
-
-def unaccented(text: str) -> str:
-    return text if text.isascii() else text.translate(_UNACCENTED)
+    return map(str.lower, _WORD.findall(without_accents(text)))
 
 
 def _evened(said: Iterable[str]) -> list[str]:
@@ -76,7 +70,7 @@ def _evened(said: Iterable[str]) -> list[str]:
 
 def spellings(phrase: str, stem: Stemmer = stem) -> Iterator[list[str]]:
     """Each way to say the phrase, as stems. Raises ValueError for a phrase that cannot be used."""
-    pieces = _CHOICE.split(unaccented(phrase))
+    pieces = _CHOICE.split(without_accents(phrase))
     if any(mark in piece for piece in pieces[::2] for mark in "()|"):
         raise ValueError("a choice is written (a|b), and cannot hold another")
     choices = [piece.split("|") if n % 2 else [piece] for n, piece in enumerate(pieces)]

@@ -68,7 +68,7 @@ class Viewings:
 
     def _of_recording(self, brief: Brief, analysis: Analysis) -> Sightings:
         reel = Reel.of(brief.recording, analysis)
-        return self._viewer.look_at_reel(brief, analysis, reel, self._worker.apart) if reel else Sightings()
+        return self._viewer.look_at_reel(brief, analysis, reel, self._worker.run_in_process) if reel else Sightings()
 
     def _begin(self) -> None:
         while self._waiting and self._under_way < MOST_AT_ONCE:

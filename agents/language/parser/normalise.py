@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from robots.core.text import without_accents
+
 _PIECE = re.compile(
     r"""(?x)
       (?:(?<![^\s(,\[])-)? (?: [0-9]+\.[0-9]+ | (?<![\w.])\.[0-9]+ | [0-9]+ )
@@ -62,4 +64,4 @@ def _read(piece: str, rewrites: Mapping[str, str]) -> Iterator[str]:
 def _folded(word: str) -> str:
     if word.isascii() and word.isalpha():
         return word
-    return "".join(letter for letter in unicodedata.normalize("NFKD", word) if letter.isalpha())
+    return "".join(letter for letter in without_accents(unicodedata.normalize("NFKC", word)) if letter.isalpha())

@@ -43,7 +43,9 @@ class BackgroundRequests:
         def read() -> Recording:
             from robots.logs.read import read_recording
 
-            return self.worker.apart(partial(read_recording, path.absolute(), at=request.at, window_s=request.window_s))
+            return self.worker.run_in_process(
+                partial(read_recording, path.absolute(), at=request.at, window_s=request.window_s)
+            )
 
         self.emit(Said(self.clock.now(), "notice", f"Reading {path.name}…"))
         self._read(read, lambda found: self.incidents.open_recording(found, stand_in(self.site), operator))

@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from backends.vision.detection import PERSON
+from robots.core.text import without_accents
 
 _ARTICLES = {"a", "an", "the", "his", "her", "their", "some", "that", "um", "uma", "o", "os", "as"}
 _ENDS_THE_NAME = {"in", "on", "under", "over", "at", "near", "and", "by", "of", "na", "no", "em", "e"}
@@ -42,8 +42,7 @@ def thing_named(text: str, labels: Iterable[str]) -> Thing:
 
 
 def _words(text: str) -> list[str]:
-    bare = "".join(c for c in unicodedata.normalize("NFD", text.lower()) if not unicodedata.combining(c))
-    return [word.removesuffix("s") for word in re.findall(r"\w+", bare)]
+    return [word.removesuffix("s") for word in re.findall(r"\w+", without_accents(text.lower()))]
 
 
 @cache

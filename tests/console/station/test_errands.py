@@ -2,9 +2,9 @@ from functools import partial
 
 import pytest
 
+from agents.worker import ThreadWorker
 from backends.errors import InputError
 from console.protocol.requests import ScorePlan
-from console.station.threads import ThreadWorker
 from robots.logs.read import read_recording
 
 
@@ -19,7 +19,7 @@ def test_a_plan_file_is_scored_and_its_faults_are_marked(shift, tmp_path):
 
 def test_a_worker_process_gives_back_its_result_or_its_error(tmp_path):
     (log := tmp_path / "run.log").write_text("[ERROR] [1.0] [base]: timed out\n")
-    apart = ThreadWorker(lambda task: None).apart
-    assert apart(partial(read_recording, log)).records[0].message == "timed out"
+    run_in_process = ThreadWorker(lambda task: None).run_in_process
+    assert run_in_process(partial(read_recording, log)).records[0].message == "timed out"
     with pytest.raises(InputError, match=r"missing\.log"):
-        apart(partial(read_recording, tmp_path / "missing.log"))
+        run_in_process(partial(read_recording, tmp_path / "missing.log"))

@@ -4,10 +4,10 @@ import threading
 
 import pytest
 
+from agents.worker import ThreadWorker
 from backends.chat.protocol import ChatError, ChatReply
 from console.protocol import codec
 from console.protocol.trials import GuideTrial, StartBatch, TrialEvent
-from console.station.threads import ThreadWorker
 from tests.support.scripted_chat import ScriptedModel, ScriptedModels
 from tests.support.trial_plans import DOUBTS, SOUND, THROUGH_THE_WALL
 

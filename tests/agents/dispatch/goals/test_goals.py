@@ -8,7 +8,7 @@ from agents.dialogue.session import Utterance
 from agents.safety.envelope import Goal, GoalTask, Teamwork
 from agents.traffic import controller as traffic
 from agents.traffic.routing import Routes
-from agents.worker import settled
+from agents.worker import run_to_future
 from console.protocol.requests import CorrectStock, InjectFault, Stop
 from robots.core.action import Action
 from robots.core.message import Message
@@ -216,7 +216,7 @@ def test_plans_that_come_late_cause_no_collision(yard):
     yard, waiting = yard("1ad.....bc2 #####.##### #####3#####"), []
     yard.begin(*TWO, *TWO)
     traffic = yard.run.crew.traffic
-    traffic._worker = SimpleNamespace(run=lambda job, then: waiting.append((then, settled(job))))
+    traffic._worker = SimpleNamespace(run=lambda job, then: waiting.append((then, run_to_future(job))))
     while yard.manager.runs:
         until_s = yard.shift.clock.now() + 1.5
         yard.until(lambda: yard.shift.clock.now() >= until_s)  # noqa: B023
