@@ -1,12 +1,14 @@
 """Reading a user's text file, and saying what is wrong with one."""
 
-import codecs
+import csv
 from pathlib import Path
 from typing import Any
 
 from backends.errors import InputError
 
 MAX_TEXT_BYTES = 64 * 2**20
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_SNIFFED_CHARACTERS = 1000
 _DUPLICATE = "Detected duplicate key "
 
 
@@ -45,14 +47,21 @@ def repeated_key(file: object, place: str, key: str) -> InputError:
 
 
 def decode(content: bytes) -> str:
-    """UTF-8 or UTF-16, with or without a byte order mark; anything else is taken for Windows-1252."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors="replace")
-    head = content[:200]
-    for encoding, high_bytes in (("utf-16-le", head[1::2]), ("utf-16-be", head[::2])):
-        if high_bytes and len(head) * 0.4 < high_bytes.count(0) == head.count(0):
-            return content.decode(encoding, errors="replace")
+    """Turn a file's bytes into text, from UTF-8, UTF-16 or Windows-1252. Bytes that do not fit become U+FFFD."""
+    import chardet
+
+    found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1, no_match_encoding="utf-8")
+    return content.decode(found["encoding"] or "utf-8", errors="replace")
+
+
+def delimiter_of(row: str, delimiters: str) -> str:
+    """Find what separates the cells of one CSV row. Where several could, the first in `delimiters` wins.
+
+    A row of one cell gives a comma. One row is used, since titles and ragged rows mislead the sniffer.
+    """
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(delimiters)
     try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")
+        return sniffer.sniff(row[:_SNIFFED_CHARACTERS], delimiters).delimiter
+    except csv.Error:
+        return ","

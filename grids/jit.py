@@ -46,7 +46,8 @@ def entry(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """Compile a function that only compiled code calls. It is cached as part of its caller."""
-    return cast(Function, njit(**_NO_ALLOCATION | {"no_cpython_wrapper": True})(function))
+    options: dict[str, Any] = {"no_cpython_wrapper": True, **_NO_ALLOCATION}
+    return cast(Function, njit(**options)(function))
 
 
 def for_arguments(function: Function, *examples: object) -> Function:

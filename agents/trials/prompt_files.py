@@ -4,12 +4,12 @@ import csv
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from agents.trials.course import Course, Prompt
 from backends.errors import InputError
-from backends.files import parse_json, read_text, repeated_key
+from backends.files import delimiter_of, parse_json, read_text, repeated_key
 from robots.core.text import did_you_mean, plain
 
 MAX_FILE_BYTES = 4 * 2**20
@@ -61,7 +61,7 @@ def _entries(path: Path, text: str) -> Iterator[Entry]:
     suffix = path.suffix.lower()
     if suffix in (".jsonl", ".ndjson", ".json") or re.match(r'\s*(\[\s*)?\{\s*"', text):
         return _json_entries(path, text)
-    if suffix in (".csv", ".tsv") or any(len(_header(row)) > 1 for row in _first_rows(text)):
+    if suffix in (".csv", ".tsv") or any(len(_header(row)) > 1 for _, row in _first_rows(text, 1)):
         return _table_entries(path, text)
     return _text_entries(text)
 
@@ -165,24 +165,21 @@ def _open_quote(text: str, line: int, separator: str) -> bool:
 
 
 def _separator(text: str) -> str:
-    """The one that gives the widest header; with no header, the one that most often sets a strict cell apart."""
-
-    def merit(separator: str) -> tuple[int, int, bool]:
-        rows = _split(text, separator, 50)
-        named = max((len(row) for row in rows[: TITLE_ROWS + 1] if _header(row)), default=0)
-        flags = sum(any(map(_is_flag, row[1:])) for row in rows)
-        return named, flags, separator == ","
-
-    return max(SEPARATORS, key=merit)
+    """Take the delimiter of the header, or else that of the first row that has a `strict` cell."""
+    rows = _first_rows(text, 50)
+    headers = (delimiter for delimiter, row in rows[: TITLE_ROWS + 1] if _header(row))
+    flagged = (delimiter for delimiter, row in rows if any(map(_is_flag, row[1:])))
+    return next(chain(headers, flagged), ",")
 
 
-def _first_rows(text: str) -> list[list[str]]:
-    return [row for separator in SEPARATORS for row in _split(text, separator, 1)]
-
-
-def _split(text: str, separator: str, count: int) -> list[list[str]]:
+def _first_rows(text: str, count: int) -> list[tuple[str, list[str]]]:
+    """Split each of the first lines that hold a cell by its own delimiter, and return both."""
     lines = text[: csv.field_size_limit() // 2].split("\n")
-    return list(islice(filter(any, csv.reader(lines, delimiter=separator, skipinitialspace=True)), count))
+    sniffed = ((line, delimiter_of(line, SEPARATORS)) for line in lines if line.strip(f" {SEPARATORS}"))
+    return [
+        (delimiter, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+        for line, delimiter in islice(sniffed, count)
+    ]
 
 
 def _columns(path: Path, line: int, cells: Sequence[str]) -> dict[str, str]:

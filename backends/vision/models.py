@@ -10,6 +10,7 @@ import jiter
 
 from backends import hub
 from backends.errors import first_line
+from backends.files import decode
 from backends.vision.detection import Detector, VisionUnavailable
 
 DEFAULT_DETECTOR = "onnx-community/rtdetr_v2_r18vd-ONNX"
@@ -99,11 +100,11 @@ def _text(path: Path) -> str:
             data = file.read(MAX_SETTINGS_BYTES + 1)
         if len(data) > MAX_SETTINGS_BYTES:
             raise VisionUnavailable(f"{path} is larger than 1 MB, so it is not a detector's settings.")
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return decode(data)
     except FileNotFoundError:
         return ""
-    except (OSError, ValueError) as error:
-        raise VisionUnavailable(f"{path} cannot be read ({first_line(error)}). Save it as UTF-8.") from None
+    except OSError as error:
+        raise VisionUnavailable(f"{path} cannot be read ({error.strerror}). Check its permissions.") from None
 
 
 def _settings(path: Path) -> dict[str, Any]:

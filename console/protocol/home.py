@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from backends.errors import InputError
-from backends.files import read_text
 
 DEMO_SITE = Path(__file__).resolve().parents[1] / "demo" / "site.toml"
 
@@ -93,7 +92,11 @@ def _key_of(site: Path) -> str:
 
 def _default_site() -> str | None:
     pointer = config_folder() / "default-site"
-    return read_text(pointer).strip() if pointer.exists() else None
+    try:
+        # `set_default_site` wrote it, so `watchfloor stop` need not wait for an encoding to be detected.
+        return pointer.read_text("utf-8", errors="replace").strip() if pointer.exists() else None
+    except OSError as error:
+        raise InputError(pointer, "", f"cannot be read ({error.strerror})", "Check its permissions.") from None
 
 
 def _moved_home() -> Path | None:

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from backends.errors import InputError
-from backends.files import read_text
+from backends.files import delimiter_of, read_text
 from grids.grid import Grid
 from grids.traffic.oneshot.journeys import Journey
 
@@ -40,7 +40,8 @@ def _trips(path: Path, text: str, grid: Grid) -> Iterator[Journey]:
 
 
 def _numbers(path: Path, place: str, line: str) -> list[int]:
-    separator = next((mark for mark in "\t;," if line.count(mark) >= 7), None)
+    delimiter = delimiter_of(line, "\t;,")
+    separator = delimiter if line.count(delimiter) >= 7 else None
     fields = [field.strip().strip('"') for field in line.split(separator)]
     if len(fields) < 9:
         raise InputError(path, place, f"it has {len(fields)} of 9 fields", _LAYOUT)

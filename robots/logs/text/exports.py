@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 
+from backends.files import delimiter_of
 from robots.core.recording import Level
 from robots.logs import levels
 from robots.logs.text import stamps
@@ -65,16 +66,16 @@ def _loaded(text: str) -> object:
 
 def _from_table(rows: list[str]) -> list[dict[str, str]]:
     for start, row in enumerate(rows[:5]):
-        for separator in ",;\t":
-            names = [name.strip(' "').lower().removeprefix("field.") for name in row.split(separator)]
-            if {*names} & {*_MESSAGE} and {*names} & {*_LEVEL}:
-                body = (row + "\n" for row in rows[start + 1 :])
-                try:
-                    table = csv.reader(body, delimiter=separator, skipinitialspace=True)
-                    fitted = [_fitted(cells, names, separator) for cells in table if any(cells)]
-                    return [_entry(zip(names, cells, strict=False), " ".join(cells)) for cells in fitted]
-                except csv.Error:
-                    return []
+        separator = delimiter_of(row, "\t;,")
+        names = [name.strip(' "').lower().removeprefix("field.") for name in row.split(separator)]
+        if {*names} & {*_MESSAGE} and {*names} & {*_LEVEL}:
+            body = (row + "\n" for row in rows[start + 1 :])
+            try:
+                table = csv.reader(body, delimiter=separator, skipinitialspace=True)
+                fitted = [_fitted(cells, names, separator) for cells in table if any(cells)]
+                return [_entry(zip(names, cells, strict=False), " ".join(cells)) for cells in fitted]
+            except csv.Error:
+                return []
     return []
 
 

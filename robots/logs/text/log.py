@@ -1,6 +1,5 @@
 """Reads a text log: decode, peel, gather, put in order, choose the stretch."""
 
-import codecs
 import gc
 from datetime import tzinfo
 
@@ -65,7 +64,7 @@ def _read(source: Source, stretch: Stretch, date_order: DateOrder | None) -> Rec
 
 def _text(source: Source) -> str:
     with source.path.open("rb") as file:
-        head = decode(file.read(_HEAD_BYTES)).replace("\0", "")
+        head = _decoded(file.read(_HEAD_BYTES)).replace("\0", "")
         if len(head) - len(head.translate(_UNPRINTED)) > len(head) * 0.02 + 2:
             raise InputError(source.name, "", "is binary data, neither a log nor a bag", _REMEDY)
         if source.path.stat().st_size > limits.MAX_TEXT_BYTES:
@@ -75,12 +74,12 @@ def _text(source: Source) -> str:
     if max(content.count(b"\n"), content.count(b"\r")) > limits.MAX_LINES:
         cause = f"has more than the limit of {limits.MAX_LINES:,} lines"
         raise InputError(source.name, "", cause, "Pipe in the part that matters, as in `tail -n 200000 FILE`.")
-    # Line noise from a serial port or a cut-off last character must not turn a UTF-8 log into Windows-1252.
-    if b"\0" not in content[:200] and not content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = content.decode("utf-8-sig", errors="replace")
-        if "\ufffd" not in text or not text.replace("\ufffd", "").isascii():
-            return text
-    return decode(content)
+    return _decoded(content)
+
+
+def _decoded(content: bytes) -> str:
+    """Decode a log without the runs of zeros that a power cut leaves. Four go at a time, to keep UTF-16 in step."""
+    return decode(content.replace(bytes(4), b""))
 
 
 def _chosen(lines: list[Line], stretch: Stretch, zone: tzinfo | None, notices: list[str]) -> list[Line]:

@@ -111,6 +111,7 @@ def test_prefixes_are_peeled(read, line, level, source, at_s):
         lambda text: text.encode("utf-16-be"),
         lambda text: text.encode("cp1252"),
         lambda text: text.encode() + b"\0" * 5000,
+        lambda text: b"\0" * 1001 + text.encode("cp1252") + b"\0" * 5000,
         lambda text: gzip.compress(text.encode("utf-16")),
         lambda text: bz2.compress(text.encode()),
         lambda text: lzma.compress(text.encode()),
