@@ -16,6 +16,8 @@ from console.cli.main import run
 from console.protocol.home import DEMO_SITE
 from robots.site.load import load_site
 
+pytest_plugins = ("tests.support.sound_card", "tests.support.sshd")
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

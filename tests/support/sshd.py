@@ -1,6 +1,5 @@
 """A real sshd for one test: on a free loopback port, with throwaway keys and a configuration of its own.
 
-from tests.support.sshd import sshd  # noqa: F401
 subprocess.run(sshd.command("watchfloor", "status"))
 """
 
