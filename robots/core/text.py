@@ -29,9 +29,13 @@ _WORD = r"""(?:[^\s"”.,;]|[.,;]{1,9}(?=[^\s"”.,;])|"(?=\w)){1,2000}+"""
 """A password may hold a stop, a comma or a quote, but does not end in one."""
 _CLAUSE = rf"{_WORD}(?:\ (?!(?:and|then|but|so|e|depois|mas)\ ){_WORD}){{0,12}}"
 _NO_PLAIN_WORD = rf"(?=[^\s\d]{{0,40}}\d|\w{{1,40}}[!@\#$%^&*_+]\S)(?=\S{{4}}){_WORD}"
+_LOGIN = r"""\b(?:log(?:ged|ging)?[ -]?[io]n|sign(?:ed|ing)?[ -]?in|authenticate|credentials?|creds
+  | credencia(?:l|is)|log(?:ar|ue|uei)|autenti(?:car|que)|(?:entr(?:ar|e|a|ei)|acess(?:ar|e|o))(?=\ com)
+  | user\ ?/\ ?pass(?:word)?|usu[aá]rio\ ?[/e]\ ?senha)s?\b"""
+_OF_A_LOGIN = r"log(?:ged|ging)?[ -]?[io]n|loga|logu|sign|auth?enti|cred|user|usu[aá]rio|entr\w+\ com|acess"
 _CREDENTIALS = (
     # In an address: the login, also with a token for its name, and the secrets of a query.
-    ("://", r"""://(?P<secret>[^\s/:"\[]{0,200}:(?!\d+/)[^\s"]{1,200}|[^\s/"]{1,400})(?=@[\w\[])"""),
+    ("://", r"""://(?P<secret>[^\s/:"\[]{0,200}:[^\s"]{1,200}|[^\s/"]{1,400})(?=@(?!\dx\.)[\w\[])"""),
     ("@", r"(?<![\w:/.@-])(?!mailto:)[a-z][\w.-]{0,60}:(?P<secret>(?!//)[^\s@]{3,200})(?=@[a-z\d][\w-]*[a-z.])"),
     ("=", r"""[?&](?:key|sig|signature|auth|pass|pw|code)=(?P<secret>[^\s&"]+)"""),
     # As programs write them.
@@ -59,6 +63,18 @@ _CREDENTIALS = (
         rf"""(?<!\S)(?!{_HARMLESS}|(?:what|which|where|this|that|here|qual|essa|esta|isso|aqui|onde)\b)
             (?P<secret>\S{{1,200}})\ (?:is|as|é|como)\ (?:(?:the|my|our|its|your|a|minha|nossa)\ ){{0,2}}
             (?:\w{{1,20}}\ )?{_PASSWORD}\b""",
+    ),
+    # A login that never says "password": a name and its secret as a pair, or a word that is no plain one.
+    (
+        _OF_A_LOGIN,
+        rf"""{_LOGIN}{_WHOSE}(?:\ (?:with|as|using|is|are|com|como|usando|é|são))?:?\ (?!{_HARMLESS})
+            [\w.@-]{{1,60}}(?:\ ?/\ ?|:(?!//))(?P<secret>{_QUOTED}|{_WORD})""",
+    ),
+    (
+        _OF_A_LOGIN,
+        rf"""(?:{_LOGIN}|\buser(?:name)?\b|\busu[aá]rio\b):?(?:\ [\w.@-]{{1,60}},?){{1,6}}?
+            (?:,|\ (?:[/|-]|and|with|using|e|com|pass))\ (?=\S{{6}})(?=\S{{0,40}}(?:[a-z][\d!@\#$%&*]|\d[a-z]))
+            (?!\S{{0,40}}://)(?P<secret>{_WORD})""",
     ),
     # In any other wording: a word of letters and digits soon after it, unless it says whose password it is.
     (
