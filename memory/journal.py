@@ -91,11 +91,11 @@ class Journal:
 
     def this_shift(self, most: int = 50_000) -> list[Entry]:
         """The newest entries since the last handover was accepted, oldest first."""
-        return self._entries("seq > ? ORDER BY seq DESC LIMIT ?", self._handover_seq(0), most)[::-1]
+        return self._entries("seq > ? ORDER BY seq DESC LIMIT ?", self.handover_seq(), most)[::-1]
 
     def of_shifts(self, kind: EntryKind, earlier: int = 0) -> list[Entry]:
         """Those of this shift and of so many before it, oldest first."""
-        return self._entries("kind = ? AND seq > ? ORDER BY seq", kind, self._handover_seq(earlier))
+        return self._entries("kind = ? AND seq > ? ORDER BY seq", kind, self.handover_seq(earlier))
 
     def last(self, kind: EntryKind) -> Entry | None:
         return next(iter(self._entries("kind = ? ORDER BY seq DESC LIMIT 1", kind)), None)
@@ -109,7 +109,7 @@ class Journal:
         """Every entry of the robots' incidents that this shift has seen, also those from before it began."""
         seen = "ref IN (SELECT ref FROM journal WHERE kind = 'incident' AND seq > ?) OR list_contains(?, ref)"
         condition = f"kind = 'incident' AND robot IS NOT NULL AND ({seen}) ORDER BY seq"
-        return self._entries(condition, self._handover_seq(0), [str(number) for number in still_open])
+        return self._entries(condition, self.handover_seq(), [str(number) for number in still_open])
 
     def page(self, after: int, since_s: float, until_s: float, most: int) -> list[tuple[int, Entry]]:
         """The entries that follow number `after`, each with its own."""
@@ -176,13 +176,14 @@ class Journal:
         statement = "SELECT coalesce(max(try_cast(ref AS BIGINT)), 0) FROM journal WHERE kind = ?"
         return int(self._store.rows(statement, [kind])[0][0])
 
+    def handover_seq(self, earlier: int = 0) -> int:
+        """Return the number of the entry that began this shift, or so many shifts before it; 0 for the first shift."""
+        statement = "SELECT seq FROM journal WHERE kind = 'handover' ORDER BY seq DESC LIMIT 1 OFFSET ?"
+        return next((int(seq) for (seq,) in self._store.rows(statement, [earlier])), 0)
+
     def _entries(self, condition: str, *parameters: object) -> list[Entry]:
         rows = self._store.rows(f"SELECT {_COLUMNS} FROM journal j WHERE {condition}", parameters)
         return list(map(_entry, rows))
-
-    def _handover_seq(self, earlier: int) -> int:
-        statement = "SELECT seq FROM journal WHERE kind = 'handover' ORDER BY seq DESC LIMIT 1 OFFSET ?"
-        return next((int(seq) for (seq,) in self._store.rows(statement, [earlier])), 0)
 
 
 def _entry(row: Sequence[Any]) -> Entry:

@@ -88,7 +88,7 @@ def _export(entries: Iterator[dict[str, Any]], path: Path, *, as_json: bool) -> 
 def _entries(ask: RecordsCaller, since: str | None, until: str | None) -> Iterator[dict[str, Any]]:
     request = records.ReadAudit()
     if since and since.lower() == SHIFT:
-        request = replace(request, since_s=ask(records.ShowHandover(), records.Handover).shift_began_s or 0.0)
+        request = replace(request, this_shift=True)
     elif since:
         request = replace(request, since_s=_seconds(since, "--since"))
     if until:

@@ -33,6 +33,8 @@ class ReadAudit:
     after: int = 0
     since_s: float = 0.0
     until_s: float = 1e18
+    this_shift: bool = False
+    """Begin with the last handover, by the journal's order: a clock may have been wrong."""
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,8 @@ class SiteRecords:
                 case records.StrikeOff(name):
                     self._strike_off(name, standing().site)
                     return completed(standing(), self._journal)
-                case records.ReadAudit(after, since_s, until_s):
+                case records.ReadAudit(after, since_s, until_s, this_shift):
+                    after = max(after, self._journal.handover_seq() - 1) if this_shift else after
                     page = self._journal.page(after, since_s, until_s, PAGE_ENTRIES)
                     return records.AuditPage(tuple(_audited(*numbered) for numbered in page))
                 case records.BackUp(path):

@@ -56,6 +56,17 @@ def test_note_report_accept_audit_and_backup(running, cli, tmp_path, monkeypatch
     assert cli("report", "--audit", "-").lines == printed
 
 
+@pytest.mark.parametrize("wrong_by_s", [2 * 365 * 86_400, -2 * 365 * 86_400])
+def test_a_shift_is_cut_by_the_journals_order_whatever_the_clock_said(cli, wrong_by_s):
+    write(
+        Entry(time.time(), "note", "a", "the shift before"),
+        Entry(time.time() + wrong_by_s, "handover", "b", "accepted the shift"),
+        Entry(time.time(), "note", "b", "the clock is right again"),
+    )
+    lines = cli("report", "--audit", "-", "--since", "shift").lines
+    assert [entry["text"] for entry in lines] == ["accepted the shift", "the clock is right again"]
+
+
 def test_the_audit_takes_a_span_of_time(cli):
     write(*(Entry(day * 86_400.0, "note", "a", str(day)) for day in range(1, 5)))
     lines = cli("report", "--audit", "-", "--since", "1970-01-03T00:00Z", "--until", "1970-01-05T00:00Z").lines
