@@ -12,6 +12,7 @@ import click
 
 from console.cli.options import Choices, json_option, print_json, print_text, site_options
 from console.cli.signals import ending_signals
+from console.protocol.home import REHEARSAL_PREFIX
 from robots.core.text import did_you_mean
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def command(choices: Choices, kind: str, robot: str | None, options: tuple[str, 
 
     site = choices.load()
     chosen, driver = _choose(site, kind.strip().lower(), robot)
-    with TemporaryDirectory(prefix="watchfloor-") as folder:
+    with TemporaryDirectory(prefix=REHEARSAL_PREFIX) as folder:
         emulated = emulate(site, chosen, driver, Path(folder), dict(map(_option, options)))
         try:
             with ending_signals() as wait_for_one:

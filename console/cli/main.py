@@ -27,6 +27,7 @@ COMMANDS = (
     "report",
     "score",
     "serve",
+    "state",
     "status",
     "stop",
     "talk",

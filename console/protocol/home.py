@@ -2,12 +2,16 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from backends.errors import InputError
 
 DEMO_SITE = Path(__file__).resolve().parents[1] / "demo" / "site.toml"
+STATE_SUFFIX = ".state"
+REHEARSAL_PREFIX = "watchfloor-rehearsal-"
+"""The name of the temporary folder in which `watchfloor emulate` writes a site file begins with this."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,10 @@ class Home:
     @property
     def is_demo(self) -> bool:
         return self.site == DEMO_SITE
+
+    @property
+    def is_rehearsal(self) -> bool:
+        return self.site.parent.name.startswith(REHEARSAL_PREFIX)
 
     @property
     def site_key(self) -> str:
@@ -31,6 +39,11 @@ class Home:
     @property
     def store(self) -> Path:
         return self.private / "store.duckdb"
+
+    @property
+    def site_record(self) -> Path:
+        """The file that holds the site file's path, which a folder in WATCHFLOOR_HOME does not show."""
+        return self.folder / "site-path"
 
     @property
     def lock(self) -> Path:
@@ -48,6 +61,9 @@ class Home:
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.private.mkdir(mode=0o700, exist_ok=True)
+            with suppress(OSError):  # A full disk must not keep a station from starting.
+                if not self.site_record.exists() or self.site_record.read_bytes() != os.fsencode(self.site):
+                    self.site_record.write_bytes(os.fsencode(self.site))
         except OSError as error:
             remedy = "Use the account that owns this site, or set WATCHFLOOR_HOME to a folder that you can write."
             raise InputError(self.folder, "", f"the site's folder cannot be made ({error.strerror})", remedy) from None
@@ -68,13 +84,20 @@ def locate_home(site: Path | None = None, *, demo: bool = False) -> Home:
     path = Path(named).expanduser().resolve()
     if path.is_dir() or not (path.suffix or path.exists()):
         path /= "site.toml"
-    moved = _moved_home()
     if path == DEMO_SITE:
-        return Home(path, (moved or _user_folder("state")) / "demo")
-    if moved:
-        return Home(path, moved / "sites" / f"{path.stem}-{_key_of(path)[:10]}")
-    # Beside the site file, so that every account that starts this site meets the same lock.
-    return Home(path, path.with_name(f"{path.name}.state"))
+        return Home(path, (_moved_home() or _user_folder("state")) / "demo")
+    # Beside the site file, every account that starts this site meets the same lock, and a rehearsal leaves nothing.
+    beside = Home(path, path.with_name(path.name + STATE_SUFFIX))
+    return beside if beside.is_rehearsal else Home(path, moved_folder_of(path) or beside.folder)
+
+
+def moved_sites_folder() -> Path | None:
+    """Return the folder in WATCHFLOOR_HOME that has each site's state folder, or None if that is not set."""
+    return (moved := _moved_home()) and moved / "sites"
+
+
+def moved_folder_of(site: Path) -> Path | None:
+    return (sites := moved_sites_folder()) and sites / f"{site.stem}-{_key_of(site)[:10]}"
 
 
 def config_folder() -> Path:

@@ -4,22 +4,26 @@ import errno
 import fcntl
 import os
 import socket
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Self
 
 from backends.errors import InputError
 from console.protocol.errors import SiteBusy
 from console.protocol.home import Home
 from console.protocol.sockets import site_address
+from console.station.leftovers import refuse_beside_leftovers
 
 
 class SiteLock:
     """The system frees it when its holder dies, so there is never a stale one.
 
     A lock file guards the store, and the site's address guards the robots from a station with another state folder.
+    While it is held, every file that the process creates is for its owner alone.
     """
 
     def __init__(self, home: Home) -> None:
+        refuse_beside_leftovers(home)
         home.create()
         with ExitStack() as stack:
             try:
@@ -39,6 +43,9 @@ class SiteLock:
                 if error.errno not in (errno.EWOULDBLOCK, errno.EADDRINUSE):
                     raise
                 raise SiteBusy(f"another process holds the site {home.site}") from None
+            # DuckDB makes its log anew after every checkpoint, and only the umask can set that file's mode.
+            stack.callback(os.umask, os.umask(0o077))
+            _make_private(home)
             self._held = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -46,3 +53,10 @@ class SiteLock:
 
     def __exit__(self, *error: object) -> None:
         self._held.close()
+
+
+def _make_private(home: Home) -> None:
+    """Correct the modes of files that an older release made, or that were restored from a backup."""
+    with suppress(OSError):
+        for file in filter(Path.is_file, home.private.rglob("*")):
+            file.chmod(0o600)

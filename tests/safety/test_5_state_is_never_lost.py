@@ -1,13 +1,19 @@
 """Holds, outages and keep-outs outlast an edited site file, a torn log and a wrong clock."""
 
+import shlex
+import shutil
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from agents.alerts.lifecycle import AlertState
-from console.protocol.home import find_home
+from backends.errors import InputError
+from console.protocol.home import REHEARSAL_PREFIX, find_home
 from console.protocol.records import Handover, ShowHandover
 from console.protocol.requests import InjectFault, Resume, SetKeepOut, Shelve, Stop, TakeOutOfService
+from console.station.live import LiveStation
+from console.station.lock import SiteLock
 from memory.journal import Entry, Journal
 from memory.store import Store
 from robots.core.clock import SimulatedClock
@@ -81,6 +87,64 @@ def test_robots_are_held_where_keep_outs_would_have_moved_or_gone(run_once, site
 def test_a_new_robot_is_not_held_when_nothing_was_left_behind(run_once, site_file):
     run_once(site_file(), SetKeepOut("warehouse", ((1, 1),)))
     assert held(run_once(site_file(RENAMED))) == set()
+
+
+@pytest.fixture(params=["beside", "in the home", "in an older home", "in the home, folder renamed", "link left"])
+def renamed_site(request, run_once, site_file, monkeypatch, tmp_path_factory):
+    """A site file that was renamed while a forklift was out of service."""
+    if "home" not in request.param:
+        monkeypatch.delenv("WATCHFLOOR_HOME")
+    run_once(old := site_file(), TakeOutOfService("forklift-1", "failed brakes"))
+    if "older home" in request.param:
+        find_home(old).site_record.unlink()
+    if "folder" in request.param:
+        return old.parent.rename(tmp_path_factory.mktemp("moved") / "a depot") / old.name
+    new = old.rename(old.with_name("depot.toml"))
+    if "link" in request.param:
+        old.symlink_to(new)
+    return new
+
+
+def command_in(refusal):
+    return shlex.split(refusal.split("`")[1])[1:]
+
+
+def test_a_renamed_site_file_is_refused_until_it_adopts_its_state(renamed_site, cli):
+    with pytest.raises(InputError, match="--adopt"):
+        LiveStation(find_home(renamed_site), load_site(renamed_site))
+    doctor = cli("doctor", "--site", renamed_site)
+    assert (doctor.status, "PROBLEM store" in doctor.out, "--adopt" in doctor.out) == (1, True, True)
+    refused = cli("report", "--site", renamed_site)
+    assert (refused.status, refused.err.count("\n")) == (2, 1)
+    assert cli(*command_in(refused.err)).status == 0
+    assert "failed brakes" in cli("report", "--site", renamed_site).out
+    assert cli(*command_in(refused.err)).status == 2
+
+
+def test_old_state_that_is_set_aside_is_kept_and_refuses_nobody(renamed_site, cli):
+    command = [word.replace("--adopt", "--set-aside") for word in command_in(cli("report", "--site", renamed_site).err)]
+    assert Path(cli(*command, "--json").lines[0]["to"], "private", "store.duckdb").exists()
+    report = cli("report", "--site", renamed_site)
+    assert (report.status, "failed brakes" in report.out) == (0, False)
+
+
+def test_state_is_taken_from_no_running_station_and_no_living_site(run_once, site_file, cli):
+    run_once(old := site_file())
+    home, other = find_home(old), shutil.copy(old, old.with_name("other.toml"))
+    assert cli("state", "--site", other, "--adopt", home.folder).status == 2
+    assert cli("report", "--site", other).status == 0
+    with SiteLock(home):
+        new = old.rename(old.with_name("depot.toml"))
+        assert cli("state", "--site", new, "--adopt", home.folder).status == 1
+    assert "records of its own" in cli("state", "--site", other, "--adopt", home.folder).err
+    assert home.store.exists()
+
+
+def test_a_rehearsal_leaves_no_state_that_would_refuse_the_next_site(run_once, site_file, cli, tmp_path_factory):
+    folder = shutil.copytree(site_file().parent, tmp_path_factory.mktemp(REHEARSAL_PREFIX), dirs_exist_ok=True)
+    run_once(folder / site_file().name)
+    shutil.rmtree(folder)
+    assert cli("report", "--site", site_file()).status == 0
 
 
 def killed_with_a_hold(path, start_shift):

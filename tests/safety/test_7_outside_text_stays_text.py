@@ -1,4 +1,5 @@
 import json
+import logging
 import os
 import socket
 import time
@@ -18,6 +19,8 @@ from backends.errors import InputError
 from console.protocol.home import DEMO_SITE, find_home
 from console.protocol.records import AddNote
 from console.protocol.requests import InjectFault, TakeOutOfService
+from console.station.live import LiveStation
+from console.station.simulated import simulated_copy
 from console.tui.lines import safe
 from memory.cases import Cases
 from memory.preferences import Preference, Preferences
@@ -66,6 +69,16 @@ def test_sql_in_a_sentence_is_stored_as_text(shift):
         ("mqtt://user:hunter22@broker", "mqtt://…@broker"),
         ("see https://bob:p@ss/w0rd@host/x", "see https://…@host/x"),
         ("https://ghp_hunter22@host/x", "https://…@host/x"),
+        ("https://bob:123/x@host", "https://…@host"),
+        ("https://bob:123?x#y@10.0.0.7:8443/a", "https://…@10.0.0.7:8443/a"),
+        ("login with admin / S3cretPw9", "login with admin / …"),
+        ("the login for the dock pc is admin/swordfish, ok", "the login for the dock pc is admin/…, ok"),
+        ("sign in as bob:swordfish", "sign in as bob:…"),
+        ("log in to the router as admin with S3cretPw9 now", "log in to the router as admin with … now"),
+        ("username admin, S3cretPw9", "username admin, …"),
+        ("user admin pass S3cretPw9", "user admin pass …"),
+        ("entre com admin / peixe", "entre com admin / …"),
+        ("faça login com admin e S3nha!x", "faça login com admin e …"),
         ("redis://:hunter22@host", "redis://…@host"),
         ("scp to bob:hunter22@host.local", "scp to bob:…@host.local"),
         ("https://host/x?n=1&sig=hunter22&m=2", "https://host/x?n=1&sig=…&m=2"),
@@ -111,6 +124,10 @@ def test_what_looks_like_a_credential_is_hidden(text, shown):
         "password for user1 was refused by spot-1",
         "Password authentication failed",
         "what is the password?",
+        "login failed: timeout",
+        "login to https://host/x failed",
+        "the user stopped courier-1 and courier-2",
+        "I signed in at 14:30 and sent spot-1 to the dock",
         "a senha é inválida",
         "token is expired",
         "the key is in OPENAI_API_KEY",
@@ -125,7 +142,9 @@ def test_what_only_speaks_of_a_credential_is_kept(text):
     assert redact(text) == text
 
 
-@pytest.mark.parametrize("piece", ["password ", "password for a ", "a:b", "://a:", "x is the ", 'token="', "pass1"])
+@pytest.mark.parametrize(
+    "piece", ["password ", "password for a ", "a:b", "://a:", "x is the ", 'token="', "pass1", "login a "]
+)
 def test_hiding_takes_no_long_time_on_a_long_text(piece):
     began_s = time.process_time()
     redact("@ password " + piece * 20_000)
@@ -137,6 +156,8 @@ TYPED = (
     "courier 1 fetch https://bob:s3cret@host/x",
     "my password is s3cret",
     "minha senha é s3cret",
+    "login with admin / s3cret",
+    "go to https://bob:123/s3cret@host",
     "courier 1 announce the wifi password is s3cret",
     "take three parcels from the food court to the north stand, password s3cret",
     "never reset the controllers in the mall, the password is s3cret",
@@ -201,6 +222,26 @@ def test_a_file_of_records_is_its_owners_alone(cli, tmp_path, monkeypatch, comma
         os.umask(usual)
     assert {path.name: path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {command[-1]: 0o600}
     assert find_home().private.stat().st_mode & 0o777 == 0o700
+
+
+def test_the_store_and_the_log_are_their_owners_alone(site):
+    def modes():
+        return {path.name: path.stat().st_mode & 0o777 for path in home.private.iterdir()}
+
+    (home := find_home()).create()
+    usual = os.umask(0)
+    try:
+        home.log.with_suffix(".log.1").write_text("An older release wrote this.")
+        live = LiveStation(home, simulated_copy(site))
+        try:
+            logging.getLogger(__name__).warning("a line for the log")
+            running = modes()
+        finally:
+            live.shut_down()
+    finally:
+        assert os.umask(usual) == 0
+    assert {"store.duckdb", "store.duckdb.wal", "station.log", "station.log.1"} <= running.keys()
+    assert {*running.values(), *modes().values()} == {0o600}
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,8 @@ def check_site(home: Home, site: Site) -> Iterator[Finding]:
                 yield from chain.from_iterable(pool.map(_contact, site.robots.values()))
     except SiteBusy:
         yield from _running_station(home)
+    except InputError as error:
+        yield Finding("store", "problem", str(error))
     for robot in site.robots.values():
         yield from _reach(robot)
     yield from _workspaces(site)
