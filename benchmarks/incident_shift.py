@@ -128,7 +128,7 @@ def _play(rehearsal: SimulatedStation, scenario: Scenario) -> Played:
     _see_through(rehearsal, incident, scenario.robot)
     cured = incident.phase == "closed" and not station.world.twins[scenario.robot].ailments
     took_s = rehearsal.clock.now() - incident.opened_s
-    return Played(scenario, first, proposed, ms, cured, incident.plans, len(incident.attempts), took_s)
+    return Played(scenario, first, proposed, ms, cured, incident.state.plans, len(incident.attempts), took_s)
 
 
 def _see_through(rehearsal: SimulatedStation, incident: Incident, robot: str) -> None:

@@ -7,15 +7,17 @@ from agents.safety.proposal import HAZARD_URGENCY
 
 
 class Cards:
+    """One operator's queue of proposals. One is on the screen, and the most urgent of the others comes next."""
+
     def __init__(self) -> None:
         self.current: Card | None = None
         self.waiting: list[int] = []
         self._urgency: dict[int, int] = {}
 
     def arrive(self, proposal: int, now_s: float, urgency: int = 0) -> None:
-        """One that the person did not ask for, or not just now, never replaces a card that can be answered."""
+        """Queue a proposal that the operator did not just ask for. It never replaces a card that can be answered."""
         if proposal not in self.waiting and not (self.current and self.current.proposal == proposal):
-            if urgency >= HAZARD_URGENCY and (card := self.current) and self._is_still_deaf(card, now_s):
+            if urgency >= HAZARD_URGENCY and (card := self.current) and self._is_replaceable(card, now_s):
                 # The detours round a hazard are drafted a moment before its own plan.
                 self.current, self.waiting = None, [card.proposal, *self.waiting]
             self._urgency[proposal] = urgency
@@ -24,26 +26,28 @@ class Cards:
             self._fill(now_s)
 
     def show(self, proposal: int, now_s: float, *, asked: bool = True) -> None:
-        """In answer to what the person has just done."""
+        """Put a proposal on the screen at once, in answer to what the operator has just done."""
         behind = [self.current.proposal] if self.current else []
         self.waiting = [other for other in behind + self.waiting if other != proposal]
         self.current = Card(proposal, now_s, asked)
 
     def skip(self, now_s: float) -> None:
+        """Move the current card to the back of the queue."""
         if self.current and self.waiting:
             self.waiting.append(self.current.proposal)
             self.current = None
             self._fill(now_s)
 
     def keep(self, still_open: Collection[int], now_s: float) -> None:
+        """Drop every proposal that is no longer open."""
         self.waiting = [proposal for proposal in self.waiting if proposal in still_open]
         self._urgency = {proposal: rank for proposal, rank in self._urgency.items() if proposal in still_open}
         if self.current and self.current.proposal not in still_open:
             self.current = None
         self._fill(now_s)
 
-    def _is_still_deaf(self, card: Card, now_s: float) -> bool:
-        """Whether it is a lesser card that came unasked so lately that no yes can count for it yet."""
+    def _is_replaceable(self, card: Card, now_s: float) -> bool:
+        """Decide whether the card is less urgent than a hazard, and so new that no yes can count for it yet."""
         is_lesser = self._urgency.get(card.proposal, HAZARD_URGENCY) < HAZARD_URGENCY
         return is_lesser and not card.asked and now_s < card.shown_s + UNASKED_DEAF_S
 

@@ -1,4 +1,4 @@
-"""A spelled-out route that was refused: what to mark on the map, and the order that would mend it."""
+"""Offers a repair for a route that the operator spelled out cell by cell, and that was refused."""
 
 from dataclasses import dataclass, replace
 
@@ -11,14 +11,17 @@ from robots.skills.route_faults import FaultyRoute
 
 @dataclass(frozen=True)
 class FaultyOrder:
+    """A refused route, with the cells to mark on the map and the order that would mend it."""
+
     robot: str
     path: tuple[Cell, ...]
     faults: tuple[Cell, ...]
     repair: Order | None
-    """Only offered: a yes after a refusal never runs anything."""
+    """The mended order. It is only offered: a yes after a refusal never runs anything."""
 
 
 def faulty_order(meaning: Meaning, checked: Draft | None) -> FaultyOrder | None:
+    """Return the faults and the repair if the order was refused for its route, else None."""
     if not isinstance(meaning, Order) or not isinstance(checked, Refusal):
         return None
     for index, cause in checked.causes:

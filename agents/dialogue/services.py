@@ -1,4 +1,4 @@
-"""What every desk at a station shares."""
+"""The parts of the station that every operator's dialogue session shares."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from agents.alerts.lifecycle import Alert
 from agents.dispatch.progress import GoalProgress
 from agents.execution.fleet import Fleet
 from agents.execution.work import Work
-from agents.incidents.subjects import FollowUpReader
+from agents.incidents.focus import FollowUpReader
 from agents.journal_writer import JournalWriter
 from agents.language.meaning import Interpreter
 from agents.safety.proposals import Proposals
@@ -20,12 +20,16 @@ from robots.site.model import Site
 
 
 class FollowUpSource(Protocol):
-    def about(self, card_incident: int | None, selected: str | None, turned_s: float, operator: str) -> FollowUpReader:
-        """Picks the incident that this person has in mind; the function that it returns runs off the loop."""
+    """Whatever answers an operator's words about an incident."""
+
+    def follow_up_reader(self, card: int | None, selected: str | None, turned_s: float, who: str) -> FollowUpReader:
+        """Return a function that replies, off the loop, to words about the incident that `who` has in mind."""
 
 
 @dataclass(frozen=True)
 class DialogueServices:
+    """What a dialogue session needs from its station."""
+
     site: Site
     clock: Clock
     fleet: Fleet
@@ -37,14 +41,14 @@ class DialogueServices:
     alerts: Callable[[], tuple[Alert, ...]]
     shift: Callable[[], Sequence[Entry]]
     goals: Callable[[], tuple[GoalProgress, ...]] = tuple
-    """Any thread may call it."""
+    """Returns the progress of the running goals. Any thread may call it."""
 
     def record_stop(self, robots: Collection[str], operator: str) -> None:
         self.fleet.record_stop(robots, operator)
         self.proposals.withdraw_for(robots, "a stop")
 
     def missions_after_stop(self, robots: Collection[str], operator: str, *, cancel: bool) -> list[Message]:
-        """A cancelled mission cannot be brought back, so it must be clear which one is meant."""
+        """Say what became of the stopped robots' missions. A cancel is final, so it must be clear which is meant."""
         titles = {robot: title for robot in robots if (title := self.fleet.agents[robot].ledger.title)}
         if cancel and (len(robots) == 1 or len(titles) == 1):
             self.fleet.cancel_mission(next(iter(titles or robots)), operator)
@@ -55,6 +59,7 @@ class DialogueServices:
         return lines and [*lines, msg("Say “resume the mission” or “cancel the mission”.")]
 
     def mark(self, robot: str | None, selected: str | None, operator: str, *, done: bool) -> Message:
+        """Mark the step that waits for a person as done or failed, and return the reply."""
         waiting = {name: a.doing for name, a in self.fleet.agents.items() if a.doing and a.doing.skill.by_person}
         if robot is None and len(waiting) > 1 and selected not in waiting:
             return msg("Steps wait on {robots}. Name the robot.", robots=list(waiting))

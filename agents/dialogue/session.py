@@ -13,7 +13,7 @@ from agents.dialogue.route_repair import FaultyOrder, faulty_order
 from agents.dialogue.services import DialogueServices
 from agents.dispatch.drafting import draft
 from agents.execution.work import Work
-from agents.incidents.subjects import FollowUpReader, FollowUpReply
+from agents.incidents.focus import FollowUpReader, FollowUpReply
 from agents.language import meaning as meant
 from agents.language.meaning import DialogueContext, Exchange, ParseResult, TurnKind
 from agents.language.parser.memory import Looked, note_of
@@ -45,6 +45,8 @@ _DENIALS = {
 
 @dataclass(frozen=True)
 class Utterance:
+    """What an operator typed, said or pressed, with what was on their screen at the time."""
+
     text: str
     selected: str | None = None
     card: int | None = None
@@ -53,7 +55,7 @@ class Utterance:
     """When they began to type or speak; None for just now."""
     unread: bool = False
     confidence: float | None = None
-    """Of a transcript; None for what was typed or pressed."""
+    """The transcript's confidence; None for what was typed or pressed."""
 
     @property
     def spoken(self) -> bool:
@@ -62,6 +64,8 @@ class Utterance:
 
 @dataclass(frozen=True)
 class Turn:
+    """The station's reply to one utterance."""
+
     kind: TurnKind
     text: str
     actions: tuple[Action, ...] = ()
@@ -84,7 +88,7 @@ class _Reply:
 
 
 class DialogueSession:
-    """Only the station's loop calls it."""
+    """Turns one operator's utterances into replies, proposals and confirmations. Only the station's loop calls it."""
 
     def __init__(self, services: DialogueServices, operator: str, on_turn: Callable[[Turn], None]) -> None:
         self._services, self.operator, self._on_turn = services, operator, on_turn
@@ -106,7 +110,7 @@ class DialogueSession:
 
     @property
     def streamed(self) -> str:
-        """What a model has said so far of the reply that is awaited."""
+        """The text that a model has produced so far for the awaited reply."""
         return "".join(self._streamed) if self.thinking else ""
 
     @property
@@ -122,11 +126,12 @@ class DialogueSession:
                 self.cards.arrive(proposal.id, now_s, proposal.intent.urgency)
 
     def reflex(self, said: Utterance) -> ParseResult | None:
-        """The stop, yes or no that `say` would take it for. It changes nothing."""
-        situation = replace(self._situation(said, self._services.fleet.snapshot()), spoken=said.spoken)
-        return self._services.understanding.reflex(said.text, situation)
+        """Return the stop, yes or no that `say` would take the utterance for, if any. It changes nothing."""
+        context = replace(self._context(said, self._services.fleet.snapshot()), spoken=said.spoken)
+        return self._services.understanding.reflex(said.text, context)
 
     def say(self, said: Utterance) -> None:
+        """Act on a stop, yes or no at once, and queue any other utterance to be understood off the loop."""
         began = time.perf_counter()
         # A stop is looked for in all the words. Nothing after that sees a secret, so no reply can quote a part of one.
         reflex, said = self.reflex(said), replace(said, text=redact(said.text))
@@ -136,16 +141,16 @@ class DialogueSession:
             self._conclude(said, reflex, self._act(said, reflex, None), began)
         elif len(self._backlog) < BACKLOG_TURNS:
             self._backlog.append(said)
-            self._think()
+            self._parse_next()
         else:
             self._on_turn(Turn("answer", self._render([msg("Too many sentences are waiting; that one was dropped.")])))
 
     def press(self, said: Utterance, meaning: meant.Meaning, language: str | None = None) -> None:
-        """A key, a button or a stop that has gone out: the meaning needs no understanding."""
-        understood, began = ParseResult(meaning, language or self.language), time.perf_counter()
-        intent = self._intent(said, understood)
+        """Act on a meaning that needs no parsing: a key, a button or a stop that has gone out."""
+        parsed, began = ParseResult(meaning, language or self.language), time.perf_counter()
+        intent = self._intent(said, parsed)
         drafted = draft(intent, self._services.fleet.snapshot()) if intent else None
-        self._conclude(said, understood, self._act(said, understood, drafted), began)
+        self._conclude(said, parsed, self._act(said, parsed, drafted), began)
 
     def interrupt(self) -> None:
         """Abandon the sentences that have no reply yet."""
@@ -153,38 +158,39 @@ class DialogueSession:
         self._thinking = None
 
     def leave(self) -> None:
+        """End the operator's stay: withdraw their own proposal and end their presence."""
         self.interrupt()
         self._withdraw_own("the console closed")
         self.presence.ended = True
         self.presence = Presence(self._services.clock.now())
 
-    def _think(self) -> None:
+    def _parse_next(self) -> None:
         if self._thinking or not self._backlog:
             return
         self._thinking = said = self._backlog.popleft()
         services, fleet = self._services, self._services.fleet.snapshot()
         card_incident = self.proposal.intent.incident if self.proposal else None
-        aside = services.follow_ups.about(card_incident, said.selected, self._turned_s, self.operator)
+        follow_up = services.follow_ups.follow_up_reader(card_incident, said.selected, self._turned_s, self.operator)
         self._streamed = []
-        situation = replace(
-            self._situation(said, fleet), on_text=self._streamed.append, interrupted=lambda: self._thinking is not said
+        context = replace(
+            self._context(said, fleet), on_text=self._streamed.append, interrupted=lambda: self._thinking is not said
         )
-        job = partial(self._work_out, said, situation, fleet, aside)
-        services.worker.run(job, partial(self._thought, said, services.clock.now(), time.perf_counter()))
+        job = partial(self._parse, said, context, fleet, follow_up)
+        services.worker.run(job, partial(self._parsed, said, services.clock.now(), time.perf_counter()))
 
-    def _work_out(
-        self, said: Utterance, situation: DialogueContext, fleet: Snapshot, aside: FollowUpReader
+    def _parse(
+        self, said: Utterance, context: DialogueContext, fleet: Snapshot, follow_up: FollowUpReader
     ) -> FollowUpReply | tuple[ParseResult, Draft | None]:
-        """Off the loop: reads its arguments, and changes nothing."""
-        if look := self._services.understanding.look(said.text, situation):
+        """Parse the utterance and draft its proposal. It runs off the loop, and changes nothing."""
+        if look := self._services.understanding.look(said.text, context):
             return look, None
-        if answered := aside(said.text, situation.interrupted):
+        if answered := follow_up(said.text, context.interrupted):
             return answered
-        understood = self._services.understanding.understand(said.text, situation)
-        intent = self._intent(said, understood)
-        return understood, draft(intent, fleet) if intent else None
+        parsed = self._services.understanding.understand(said.text, context)
+        intent = self._intent(said, parsed)
+        return parsed, draft(intent, fleet) if intent else None
 
-    def _thought(
+    def _parsed(
         self,
         said: Utterance,
         asked_s: float,
@@ -201,22 +207,22 @@ class DialogueSession:
                 self._on_turn(Turn("answer", text, ms=(time.perf_counter() - began) * 1000))
                 result.apply()
                 return
-            understood, drafted = result
-            if isinstance(understood.meaning, meant.Yes):  # only `reflex` can confirm, and it never asks a model
-                understood = replace(understood, meaning=meant.Unclear(msg("Please answer with a plain yes or no.")))
-            if isinstance(understood.meaning, meant.StopOrder):
-                self._services.fleet.stop(understood.meaning.robots)
+            parsed, drafted = result
+            if isinstance(parsed.meaning, meant.Yes):  # only `reflex` can confirm, and it never asks a model
+                parsed = replace(parsed, meaning=meant.Unclear(msg("Please answer with a plain yes or no.")))
+            if isinstance(parsed.meaning, meant.StopOrder):
+                self._services.fleet.stop(parsed.meaning.robots)
             prompt = self._services.clock.now() - asked_s <= PROMPT_REPLY_S
-            reply = self._act(said, understood, drafted, prompt=prompt)
-            if isinstance(understood.meaning, meant.Mark | meant.KeepOut | meant.Recount):
+            reply = self._act(said, parsed, drafted, prompt=prompt)
+            if isinstance(parsed.meaning, meant.Mark | meant.KeepOut | meant.Recount):
                 reply = replace(reply, lines=[*reply.lines, *self._set_aside()])
-            self._conclude(said, understood, reply, began)
+            self._conclude(said, parsed, reply, began)
         finally:
-            self._think()
+            self._parse_next()
 
-    def _act(self, said: Utterance, understood: ParseResult, drafted: Draft | None, *, prompt: bool = True) -> _Reply:
-        self.language = understood.language
-        match understood.meaning:
+    def _act(self, said: Utterance, parsed: ParseResult, drafted: Draft | None, *, prompt: bool = True) -> _Reply:
+        self.language = parsed.language
+        match parsed.meaning:
             case meant.StopOrder(robots, cancel):
                 return self._stopped(robots, cancel=cancel)
             case meant.Yes(queue):
@@ -291,7 +297,7 @@ class DialogueSession:
         return _Reply("cancelled", [msg("Cancelled. Nothing was sent.")])
 
     def _stopped(self, robots: tuple[str, ...], *, cancel: bool) -> _Reply:
-        """The stop itself has gone out already."""
+        """Record a stop that has gone out already, and word the reply."""
         self.interrupt()
         self._withdraw_own("a stop")
         self._services.record_stop(robots, self.operator)
@@ -301,7 +307,7 @@ class DialogueSession:
         return _Reply("stopped", [line, *missions], tuple(Action(robot, "stop") for robot in robots))
 
     def _set_aside(self) -> list[Message]:
-        """Words that were taken for something else may have been about the card."""
+        """Withdraw the operator's own proposal: words taken for something else may have been about its card."""
         withdrawn = self._withdraw_own("the reply was not a yes")
         self.refresh()
         return [msg("The order that was waiting is withdrawn.")] * withdrawn
@@ -313,9 +319,9 @@ class DialogueSession:
         self._services.proposals.withdraw(own, why)
         return True
 
-    def _intent(self, said: Utterance, understood: ParseResult) -> Intent | None:
-        intent = Intent("prompt", self.operator, said.text, language=understood.language)
-        match understood.meaning:
+    def _intent(self, said: Utterance, parsed: ParseResult) -> Intent | None:
+        intent = Intent("prompt", self.operator, said.text, language=parsed.language)
+        match parsed.meaning:
             case meant.Order() as order:
                 return replace(intent, actions=order.actions, together=order.together, queue=order.queue)
             case Goal() as goal:
@@ -324,7 +330,7 @@ class DialogueSession:
                 return replace(intent, resume=robots)
         return None
 
-    def _situation(self, said: Utterance, fleet: Snapshot) -> DialogueContext:
+    def _context(self, said: Utterance, fleet: Snapshot) -> DialogueContext:
         card = tuple(step.action for step in self.proposal.steps) if self.proposal else None
         selected = said.selected if said.selected in fleet.scenes else None
         services = self._services
@@ -341,17 +347,17 @@ class DialogueSession:
             unfinished_goals=dict(services.fleet.unfinished_goals),
         )
 
-    def _conclude(self, said: Utterance, understood: ParseResult, reply: _Reply, began: float) -> None:
+    def _conclude(self, said: Utterance, parsed: ParseResult, reply: _Reply, began: float) -> None:
         text, ms = self._render(reply.lines), (time.perf_counter() - began) * 1000
         lacking = reply.checked if isinstance(reply.checked, Lacking) else None
-        self.faulty = faulty_order(understood.meaning, reply.checked)
-        self._history.append(Exchange(said.text, understood, reply.kind, lacking, text))
+        self.faulty = faulty_order(parsed.meaning, reply.checked)
+        self._history.append(Exchange(said.text, parsed, reply.kind, lacking, text))
         self._turned_s = self.presence.active_s = self._services.clock.now()
         heard: dict[str, Any] = {"spoken": True, "confidence": said.confidence} if said.spoken else {}
         self._services.journal_writer.write("asked", self.operator, said.text, reply=text, outcome=reply.kind, **heard)
         self.refresh()
-        remind = understood.lost and self._situation(said, self._services.fleet.snapshot()).under_way
-        notices = tuple(self._render([notice]) for notice in (*understood.notices, *[_HOW_TO_STOP] * bool(remind)))
+        remind = parsed.lost and self._context(said, self._services.fleet.snapshot()).under_way
+        notices = tuple(self._render([notice]) for notice in (*parsed.notices, *[_HOW_TO_STOP] * bool(remind)))
         looks = note.robots if isinstance(note := note_of(self._history[-1]), Looked) else ()
         asked = said.text if looks else ""
         self._on_turn(Turn(reply.kind, text, reply.actions, ms, reply.work, notices, self.faulty, looks, asked))

@@ -17,7 +17,7 @@ SKILLS = ("goto", "route")
 
 
 def one_robot_site(path: Path, floor: Map, start: Cell) -> tuple[Site, DialogueContext]:
-    """The site, and its situation: the robot stands ready on `start`, and is selected."""
+    """Return the site and a dialogue context in which its robot stands ready on `start`, and is selected."""
     places = {name: Place(name, cell, checkpoint=True) for name, cell in floor.checkpoints.items()}
     zone = Zone("the map", floor.grid, floor.cell_m or DEFAULT_CELL_M, places, origin=floor.origin)
     kind = load_kind(KIND)

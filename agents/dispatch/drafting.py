@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from agents.dispatch.goals.drafting import share
-from agents.dispatch.workcells.drafting import share_job
+from agents.dispatch.workcells.drafting import share_workcell_tasks
 from agents.safety.envelope import Goal
 from agents.safety.proposal import (
     Draft,
@@ -32,7 +32,7 @@ def draft(intent: Intent, fleet: Snapshot) -> Draft:
 def _draft_goal(intent: Intent, goal: Goal, fleet: Snapshot) -> Draft:
     if goal.zone in fleet.goal_zones:
         return Refusal((goal_under_way(goal.zone),))
-    shared = (share_job if goal.job else share)(goal, fleet.scenes, fleet.workloads)
+    shared = (share_workcell_tasks if goal.job else share)(goal, fleet.scenes, fleet.workloads)
     if isinstance(shared, Message):
         return NothingToDo((shared,))
     if isinstance(shared, Refusal):

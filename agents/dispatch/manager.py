@@ -9,8 +9,7 @@ from agents.dispatch.goals.member import Crew
 from agents.dispatch.goals.run import GoalRun
 from agents.dispatch.message_log import MANAGER, MessageLog
 from agents.dispatch.pool import Pool
-from agents.dispatch.workcells.round_allocator import RoundAllocator
-from agents.dispatch.workcells.run import Convene, WorkcellRun
+from agents.dispatch.workcells.run import WorkcellRun
 from agents.execution.fleet import Fleet
 from agents.execution.work import Work
 from agents.journal_writer import STATION
@@ -43,8 +42,6 @@ class Manager:
         self._fleet, self._proposals, self.pool, self._worker = fleet, proposals, pool, worker
         self._clock, self._trace, self._tell = clock, trace, tell
         self.teamwork = Teamwork()
-        self.convene: Convene = RoundAllocator
-        """How the robots of a workspace decide. It can be replaced, to measure what it is worth."""
         self.runs: list[AnyRun] = []
         self.last: AnyRun | None = None
         self.ended: dict[str, AnyRun] = {}
@@ -80,7 +77,9 @@ class Manager:
             return
         messages = MessageLog(self._trace, self._clock)
         messages.show(
-            "Gate", MANAGER, f"Goal {proposal.id}, {len(envelope.chores)} tasks (authorised by {work.authorisation.by})"
+            "Gate",
+            MANAGER,
+            f"Goal {proposal.id}, {len(envelope.checked_tasks)} tasks (authorised by {work.authorisation.by})",
         )
         self.ended.pop(envelope.zone, None)
         # A second card for the same rest would have its tasks done twice, once this goal is over.
@@ -92,7 +91,7 @@ class Manager:
             self._tell("notice", line, proposal.intent.language)
         tell = partial(self._say, proposal.intent.language, "notice")
         if isinstance(envelope, WorkcellEnvelope):
-            self.runs.append(WorkcellRun(work, self._fleet, self.pool, messages, tell, self.teamwork, self.convene))
+            self.runs.append(WorkcellRun(work, self._fleet, self.pool, messages, tell))
         else:
             self.runs.append(GoalRun(work, self._crew(proposal.id, envelope, messages), self._fleet, self.pool, tell))
 
@@ -115,13 +114,13 @@ class Manager:
             "The goal has ended with {done} of {total} tasks done: {goal}. {reason}", **counts, reason=run.reason
         )
         tell("failure" if run.work.outcome == "failed" else "notice", ended)
-        aftermath = run.aftermath()
-        for line in aftermath.lines:
+        remainder = run.remainder()
+        for line in remainder.lines:
             tell("notice", line)
-        if aftermath.left:
-            self._fleet.unfinished_goals[aftermath.left.zone] = aftermath.left
-        if aftermath.offered:
-            self._propose(aftermath.offered, run, proposal.intent)
+        if remainder.left:
+            self._fleet.unfinished_goals[remainder.left.zone] = remainder.left
+        if remainder.offered:
+            self._propose(remainder.offered, run, proposal.intent)
 
     def _propose(self, rest: Goal, run: AnyRun, first: Intent) -> None:
         """More time, or a robot that was not in the envelope, needs a new yes."""

@@ -56,7 +56,9 @@ class TaskFact:
 
 
 @dataclass(frozen=True)
-class JobTaskFact(TaskFact):
+class WorkcellTaskFact(TaskFact):
+    """A task of a work cell, with the robots and spots that are agreed for it."""
+
     key: str
     way: tuple[str, ...] = ()
     """The robots that are still to have it, in turn."""

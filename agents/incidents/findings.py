@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from memory.preferences import Preference
@@ -45,6 +45,11 @@ class Brief:
     """What they showed, for an operator who asks."""
     inspected: frozenset[int] = frozenset()
     """The kinds of unexplained line after which a person has looked at the robot, in this incident."""
+
+    def with_operator_input(self, other: Brief) -> Brief:
+        """Take over what an operator has named or ruled out in `other`, whose logs and state may be older."""
+        said = ("without", "cause", "remedy", "named_after", "waived")
+        return replace(self, **{name: getattr(other, name) for name in said})
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from agents.incidents.analysis import CAUSES
 from agents.incidents.answers import ANSWERS, Asked, headline
-from agents.incidents.casebook import Casebook
+from agents.incidents.case_index import CaseIndex
 from agents.incidents.findings import Brief, Diagnosis, FollowUp
 from agents.incidents.phrases import Heard, Phrases, Vocabulary, folded
 from agents.incidents.wording import HOW_TO_RELEASE, clipped, listed, remedy_name, sequence, spoken
@@ -29,7 +29,7 @@ class Conversation:
 
     site: Site
     phrases: Phrases
-    casebook: Casebook
+    case_index: CaseIndex
     brief: Brief
     diagnosis: Diagnosis
     operator: str
@@ -61,7 +61,7 @@ class Conversation:
 
     def replanned(self, brief: Brief, *lines: str) -> FollowUp:
         """A robot that has recovered needs no new plan."""
-        if self.casebook.outcome(brief) == "recovered":
+        if self.case_index.outcome(brief) == "recovered":
             return FollowUp(lines)
         diagnosis = self.replan(brief, self.diagnosis)
         new_cause = diagnosis.analysis.cause != self.diagnosis.analysis.cause
@@ -143,7 +143,7 @@ class Conversation:
 
     def _noted(self, **changes: Any) -> str:
         try:
-            case = self.casebook.note(self.brief, self.diagnosis, self.operator, **changes)
+            case = self.case_index.note(self.brief, self.diagnosis, self.operator, **changes)
         except StoreError as error:
             return f"It could not be stored ({error})."
         return f"Stored in case {case}." if case else "Memory is off, so it is not stored."

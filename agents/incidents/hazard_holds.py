@@ -5,11 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import islice, product
 
+from agents.alerts.health_monitor import HealthMonitor
+from agents.alerts.lifecycle import HAZARD
+from agents.alerts.operator_actions import AlertActionRefused, checked_reason
 from agents.execution.fleet import Fleet
 from agents.execution.keep_outs import MOST_CELLS
 from agents.execution.robot_agent import RobotAgent
 from agents.execution.work import Work
 from agents.incidents.analyst.templates import masked
+from agents.incidents.findings import Brief, Diagnosis
 from agents.incidents.wording import HOW_TO_RELEASE, clipped, counted
 from agents.journal_writer import STATION, JournalWriter
 from agents.safety.proposals import Proposals
@@ -60,18 +64,14 @@ class HazardHolds:
     def __init__(
         self,
         fleet: Fleet,
+        health: HealthMonitor,
         proposals: Proposals[Work],
         journal_writer: JournalWriter,
         clock: Clock,
         say: Callable[[str, str], None],
     ) -> None:
-        self._fleet, self._proposals, self._journal_writer, self._clock, self._say = (
-            fleet,
-            proposals,
-            journal_writer,
-            clock,
-            say,
-        )
+        self._fleet, self._health, self._proposals = fleet, health, proposals
+        self._journal_writer, self._clock, self._say = journal_writer, clock, say
         self._hazards: dict[str, _Hazard] = {}
         self._graces: dict[str, _Grace] = {}
         for entry in journal_writer.journal.latest("hazard"):
@@ -101,13 +101,34 @@ class HazardHolds:
         self._write(agent, hazard)
         self._say("failure", f"HAZARD: {robot}, “{text}”. {_what_it_does(agent)} {floor} {HOW_TO_RELEASE}")
 
-    def hold_for_diagnosis(self, robot: str, text: str) -> None:
+    def hold_for_diagnosis(self, robot: str, brief: Brief, diagnosis: Diagnosis) -> None:
         """Hold a robot whose hazard only a diagnosis has found: by a person's word, a past case or a model."""
         if robot not in self._hazards and robot not in self._graces:
-            self.hold(robot, Report(text))
+            analysis, named = diagnosis.analysis, brief.cause or diagnosis.diagnosed
+            self.hold(
+                robot, Report(analysis.summary if named or not analysis.evidence else analysis.evidence[0].message)
+            )
 
-    def release(self, robot: str, finding: str, operator: str) -> bool:
-        """Open its floor and leave it on an ordinary hold. Return whether it still calls for help in the same words."""
+    def release(self, robot: str, shown: str, finding: str, operator: str) -> bool:
+        """Open the robot's floor, clear its hazard alert and leave it on an ordinary hold. Raises `AlertActionRefused`.
+
+        `shown` is the alert's text as the operator saw it. Return whether the robot still reports the hazard.
+        """
+        agent, board = self._fleet.agents.get(robot), self._health.board
+        if agent is None or not agent.hazard or (alert := board.active(robot, HAZARD)) is None:
+            raise AlertActionRefused(f"{robot[:40]} is not held for a hazard.")
+        if not (shown == alert.text and shown.endswith(agent.hazard)):
+            raise AlertActionRefused(f"{robot} has reported another hazard since: “{agent.hazard}”. It stays held.")
+        if agent.coming_to_rest:
+            raise AlertActionRefused(f"{robot} is still coming to rest.")
+        still_reported = self._end_hazard(robot, checked_reason(finding), operator)
+        board.acknowledge([alert.id], operator)
+        board.clear(robot, HAZARD, self._clock.now())
+        self._health.record.write()
+        self._health.forget_logs(robot)
+        return still_reported
+
+    def _end_hazard(self, robot: str, finding: str, operator: str) -> bool:
         agent, hazard = self._fleet.agents[robot], self._hazards.pop(robot)
         report, agent.hazard, zone, keep_outs = agent.hazard, "", agent.robot.zone, self._fleet.keep_outs
         self._stop_unless_landing(agent, hazard)

@@ -14,7 +14,7 @@ from agents.incidents.answers import ANSWERS
 from agents.incidents.archivist.archivist import Archivist
 from agents.incidents.archivist.operations import Operations
 from agents.incidents.archivist.query import Query, Recaller, query_for
-from agents.incidents.casebook import Casebook
+from agents.incidents.case_index import CaseIndex
 from agents.incidents.embedding import SiteEmbedder
 from agents.incidents.findings import (
     ANALYST,
@@ -35,7 +35,6 @@ from agents.incidents.phrases import Phrases, load_phrases
 from agents.incidents.solver.playbooks import Playbooks, load_playbooks
 from agents.incidents.solver.solver import solve
 from agents.incidents.solver.task import Task
-from agents.incidents.standin import stand_in
 from agents.incidents.standing import NOTHING_LIFTED, Wish, WishReader, keep_wish
 from agents.incidents.wording import clipped, counted, listed, quoted, remedy_name, spoken, tally
 from agents.llm.models import Models
@@ -46,8 +45,6 @@ from memory.store import Store, StoreError
 from robots.core.action import Action
 from robots.core.clock import CalendarClock, Clock
 from robots.site.model import Site
-
-__all__ = ["Supervisor", "stand_in"]
 
 NO_MEMORY = "Memory is off, so no past case was consulted."
 TRACE_WIDTH = 38
@@ -73,7 +70,7 @@ class Supervisor:
         self._embedder = SiteEmbedder(site, embedder)
         self._archivist = Archivist(store, self._embedder, CalendarClock(clock)) if store else None
         self._recaller = recaller or self._archivist
-        self._casebook = Casebook(site, self._archivist, CalendarClock(clock))
+        self._case_index = CaseIndex(site, self._archivist, CalendarClock(clock))
         self._loading = threading.Lock()
         self._analyst: tuple[Embedder | None, Analyst] | None = None
         self._playbooks: Playbooks | None = None
@@ -121,14 +118,14 @@ class Supervisor:
         if unfounded := review.unfounded(analysis, brief):
             analysis = replace(analysis, evidence=tuple(item for item in analysis.evidence if item not in unfounded))
             notices = (f"Left out {counted(len(unfounded), 'line')} of evidence that the recording does not hold.",)
-        steadied = self._casebook.steadied(brief, analysis, self._loaded_analyst().analyse)
+        steadied = self._case_index.steadied(brief, analysis, self._loaded_analyst().analyse)
         return review.with_state(steadied, brief), notices
 
     def task_for(self, brief: Brief, analysis: Analysis) -> Task:
         """What the Solver needs: the analysis under any correction, and all that memory holds on it."""
         if brief.cause:
             analysis = review.with_cause(analysis, brief.cause, review.NAMED_CONFIDENCE, "says the operator")
-        query = query_for(self._site, brief, analysis, self._casebook.own_case(brief))
+        query = query_for(self._site, brief, analysis, self._case_index.own_case(brief))
         recall = self._ask_archivist(brief, query, "has this happened before?")
         if (known := recall.correction) and review.may_correct(analysis, brief, known.cause):
             confidence = round(RECALLED_CONFIDENCE * known.similarity, 2)
@@ -151,7 +148,7 @@ class Supervisor:
 
     def second_look(self, brief: Brief, earlier: Diagnosis, attempt: Sequence[Action]) -> str | None:
         """Why the plan's next attempt should not run, going by the brief's fresh recording; None if it should."""
-        known = self._casebook.seen(brief)
+        known = self._case_index.seen(brief)
         now = self.task_for(brief, self.analyse(brief)[0])
         return review.overtaken(replace(now, analysis=earlier.analysis), now, known, attempt)
 
@@ -169,7 +166,7 @@ class Supervisor:
             f"{remedy_name(a.actions) or 'retry'}: {'recovered' if a.recovered else 'failed'}" for a in attempts
         )
         began_s = self.send(brief, SUPERVISOR, ARCHIVIST, f"remember this: {outcome}", evidence=done)
-        case = self._casebook.close(brief, diagnosis, attempts, outcome, operator)
+        case = self._case_index.close(brief, diagnosis, attempts, outcome, operator)
         self.send(brief, ARCHIVIST, SUPERVISOR, f"stored as case {case}", began_s)
         return case
 
@@ -185,7 +182,7 @@ class Supervisor:
         on_tools = partial(self._queried, brief)
         now_s, phrases = self._clock.now(), self._phrases()
         talk = Conversation(
-            self._site, phrases, self._casebook, brief, diagnosis, operator, now_s, self.plan_again, on_tools
+            self._site, phrases, self._case_index, brief, diagnosis, operator, now_s, self.plan_again, on_tools
         )
         wish = self._wish_reader().read(text)
         if wish and wish.lasting:

@@ -16,6 +16,10 @@ def spoken(name: str) -> str:
     return name.replace("_", " ")
 
 
+def cause_name(cause: str) -> str:
+    return "cause unknown" if cause == "unknown" else spoken(cause)
+
+
 def listed(names: Iterable[str], joint: str = " and ") -> str:
     return joint.join(map(spoken, names))
 

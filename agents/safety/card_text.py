@@ -1,8 +1,8 @@
-"""How a proposal reads, on its card and in the journal."""
+"""The text of a proposal, for its card and for the journal."""
 
 from itertools import groupby
 
-from agents.safety import workcell_card as job_card
+from agents.safety import workcell_card as workcell_card
 from agents.safety.envelope import WorkcellEnvelope
 from agents.safety.proposal import Proposal
 from robots.core.message import Catalogue, Message, msg
@@ -21,10 +21,11 @@ def step_line(step: Step) -> Message:
 
 
 def step_lines(proposal: Proposal) -> list[Message]:
+    """Return the lines that say what a yes would start."""
     if not proposal.steps:
         return [msg("Lift the hold on {robots}. Cancelled work is not restarted.", robots=list(proposal.lifts))]
     if isinstance(proposal.envelope, WorkcellEnvelope):
-        return job_card.in_full(proposal.envelope)
+        return workcell_card.in_full(proposal.envelope)
     if proposal.envelope:
         return [_share_line(robot, list(steps)) for robot, steps in groupby(proposal.steps, lambda s: s.action.robot)]
     return [step_line(step) for step in proposal.steps]
@@ -38,7 +39,7 @@ def _share_line(robot: str, steps: list[Step]) -> Message:
 
 
 def fallback_lines(proposal: Proposal) -> list[Message]:
-    """A person's step is only named: its details are told when its turn comes."""
+    """Return what happens if a step fails. A person's step is only named: its details come with its turn."""
     return [line for step in proposal.every_step for line in step.forecast.provisions] + [
         msg("If that fails: {steps}", steps=[Message(s.skill.name) if s.skill.by_person else s.title for s in steps])
         for steps in proposal.attempts[1:]
@@ -46,6 +47,7 @@ def fallback_lines(proposal: Proposal) -> list[Message]:
 
 
 def warnings(proposal: Proposal) -> list[Message]:
+    """Return what the operator should know before a yes: risks, interruptions and lifted holds."""
     lines = [warning for step in proposal.every_step for warning in step.forecast.warnings]
     asks = proposal.intent.source != "protection"
     for item in proposal.interrupts if asks else ():
@@ -59,11 +61,12 @@ def warnings(proposal: Proposal) -> list[Message]:
 
 
 def envelope(proposal: Proposal, scenes: Scenes) -> Message | None:
+    """Summarise what a yes allows: which robots, where and for how long."""
     if not proposal.steps:
         return None
     if bounds := proposal.envelope:
         in_rounds = isinstance(bounds, WorkcellEnvelope)
-        few = len(bounds.robots) <= (job_card.MOST_NAMED if in_rounds else MOST_NAMED)
+        few = len(bounds.robots) <= (workcell_card.MOST_NAMED if in_rounds else MOST_NAMED)
         whom = list(bounds.robots) if few else msg("{count} robots", count=len(bounds.robots))
         where = msg("{robots} in {zones}", robots=whom, zones=bounds.zone)
         times = [msg("about {time}", time=span(bounds.expected_s)), msg("{time} at most", time=span(bounds.most_s))]
@@ -87,6 +90,7 @@ def envelope(proposal: Proposal, scenes: Scenes) -> Message | None:
 
 
 def span(seconds: float) -> str:
+    """Format a duration in seconds or minutes."""
     return f"{max(1.0, seconds):.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
 
 

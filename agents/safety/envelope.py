@@ -1,4 +1,4 @@
-"""A goal is work that names no robot. Its envelope is what a yes to it allows."""
+"""Goals, which are work that names no robot, and the envelopes that say what a yes to one allows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from robots.core.action import Action, Args
 from robots.core.message import Message
 from robots.core.workspace import WorkTask
 
-Way = tuple[str, ...]
+HandoverChain = tuple[str, ...]
 """The robots that have a task in turn. Each hands its item over to the next, and the last one finishes it."""
 
 
@@ -18,7 +18,7 @@ MAKE_WAY = "make_way"
 
 @dataclass(frozen=True)
 class GoalTask:
-    """One skill, for whichever robot has it."""
+    """One task of a goal: a skill with its arguments, for whichever robot has that skill."""
 
     skill: str
     args: Args = field(default_factory=dict)
@@ -31,29 +31,31 @@ class GoalTask:
 
 @dataclass(frozen=True)
 class Goal:
+    """Several tasks in one zone, which are confirmed with one card."""
+
     title: Message
     zone: str
     tasks: tuple[GoalTask, ...]
     robots: tuple[str, ...] = ()
     """Only these may take part; any of the zone's, if empty."""
     job: str = ""
-    """Of the zone's workspace. Its tasks are then whatever the workspace still lacks."""
+    """The name of a job in the zone's work cell. The tasks are then whatever that job still lacks."""
 
 
 @dataclass(frozen=True)
 class GoalRemainder:
-    """Of a goal that has ended early."""
+    """What is left of a goal that has ended early."""
 
     lines: tuple[Message, ...]
     left: Goal | None
-    """For "finish the goal"."""
+    """The goal that "finish the goal" takes up."""
     offered: Goal | None
-    """What comes unasked as a new card."""
+    """The goal that is offered unasked, as a new card."""
 
 
 @dataclass(frozen=True)
 class CheckedTask:
-    """A task that has passed its checks, with what it takes whoever does it."""
+    """A task that has passed its checks, with the stops and the handling time that it needs from any robot."""
 
     task: GoalTask
     title: Message
@@ -63,30 +65,31 @@ class CheckedTask:
 
 @dataclass(frozen=True)
 class Envelope:
-    """Inside it the Manager reroutes and reassigns with no new yes."""
+    """The limits of a confirmed goal. Inside them the Manager reroutes and reassigns with no new yes."""
 
     zone: str
     robots: tuple[str, ...]
-    chores: tuple[CheckedTask, ...]
+    checked_tasks: tuple[CheckedTask, ...]
     assignment: Mapping[str, tuple[int, ...]]
-    """Who is to do which chores, in order, if nothing goes wrong."""
+    """By robot, the numbers of the tasks that it is to do, in order, if nothing goes wrong."""
     expected_s: float
     most_s: float
 
     def covers(self, action: Action) -> bool:
-        tasks = (chore.task for chore in self.chores if chore.task.begun_by in (None, action.robot))
+        """Decide whether the yes to the goal allows this action."""
+        tasks = (checked.task for checked in self.checked_tasks if checked.task.begun_by in (None, action.robot))
         listed = any(task.by(action.robot) == action for task in tasks)
         return action.robot in self.robots and (listed or action.skill == MAKE_WAY)
 
     def holds(self, now: "Envelope") -> bool:
-        """Whether a yes to this is a yes to the same goal, planned again."""
-        same = [chore.task for chore in now.chores] == [chore.task for chore in self.chores]
+        """Decide whether a yes to this envelope is also a yes to `now`, the same goal planned again."""
+        same = [checked.task for checked in now.checked_tasks] == [checked.task for checked in self.checked_tasks]
         return same and now.robots == self.robots and now.expected_s <= self.most_s
 
 
 @dataclass(frozen=True)
 class Teamwork:
-    """What can be switched off, to measure what it is worth."""
+    """The parts of the driving robots' goal runner that a benchmark can switch off."""
 
     pool: bool = True
     messages: bool = True
@@ -95,21 +98,21 @@ class Teamwork:
 
 @dataclass(frozen=True)
 class WorkcellEnvelope(Envelope):
-    """Its moves are not listed: they follow, round by round, from what the job still lacks."""
+    """The envelope of a work cell's goal. It lists no moves: each round's follow from what is still to do."""
 
     job: str
     tasks: tuple[WorkTask, ...]
-    ways: Mapping[str, Way]
-    """By task, if nothing goes wrong. One that no robot can do has none."""
+    chains: Mapping[str, HandoverChain]
+    """The chain of each task, by key, if nothing goes wrong. A task that no robot can do has none."""
 
     @property
     def left_out(self) -> frozenset[str]:
-        """The card said so, and the yes does not cover them."""
-        return frozenset(task.key for task in self.tasks if task.key not in self.ways)
+        """The keys of the tasks that the card left out, and that the yes therefore does not cover."""
+        return frozenset(task.key for task in self.tasks if task.key not in self.chains)
 
     def covers(self, action: Action) -> bool:
         return action.robot in self.robots
 
     def holds(self, now: Envelope) -> bool:
-        same = isinstance(now, WorkcellEnvelope) and (now.job, now.ways.keys()) == (self.job, self.ways.keys())
+        same = isinstance(now, WorkcellEnvelope) and (now.job, now.chains.keys()) == (self.job, self.chains.keys())
         return same and now.robots == self.robots and now.expected_s <= self.most_s

@@ -26,6 +26,8 @@ class Card:
 
 @dataclass(frozen=True)
 class Confirmation:
+    """An operator's yes, with all that the gate needs to judge it."""
+
     proposal: int | None
     """The id that was on the person's screen when they began to answer."""
     operator: str
@@ -42,15 +44,19 @@ class Confirmation:
 
 @dataclass(frozen=True)
 class Authorisation:
+    """The gate's permission to run one proposal."""
+
     proposal: Proposal
     by: str
     by_person: bool = False
     queue: bool = False
     presence: Presence | None = None
-    """Of the person who confirmed. Manual modes and open-ended steps end with it."""
+    """The presence of the operator who confirmed. Manual modes and open-ended steps end with it."""
 
 
 class Denial(Enum):
+    """Why a yes did not count."""
+
     NOTHING_WAITING = auto()
     OTHER_CARD = auto()
     TOO_SOON = auto()
@@ -61,6 +67,8 @@ class Denial(Enum):
 
 
 class Gate:
+    """Holds the open proposals, and authorises one on a yes, a standing approval or a protective need."""
+
     def __init__(self, approvals: Iterable[Approval]) -> None:
         self._approvals = tuple(approvals)
         self.open: dict[int, Proposal] = {}
@@ -72,7 +80,7 @@ class Gate:
         return self.open.pop(proposal, None)
 
     def answerable(self, yes: Confirmation, card: Card | None, now_s: float) -> Proposal | Denial:
-        """The proposal that this yes answers."""
+        """Return the proposal that this yes answers, or why it answers none."""
         if yes.overtaking:
             return Denial.OVERTAKING
         if card is None or card.proposal not in self.open:
@@ -87,7 +95,7 @@ class Gate:
         return Denial.EXPIRED if now_s >= shown.expires_s else shown
 
     def confirm(self, yes: Confirmation, card: Card | None, now_s: float, again: Draft) -> Authorisation | Denial:
-        """`again` is the proposal's intent, checked against the state of this moment."""
+        """Authorise the proposal on the card if it still stands. `again` is its intent, checked at this moment."""
         shown = self.answerable(yes, card, now_s)
         if isinstance(shown, Denial):
             return shown
@@ -97,7 +105,10 @@ class Gate:
         return Authorisation(as_shown(shown, again), yes.operator, True, yes.queue or shown.intent.queue, yes.presence)
 
     def standing(self, proposal: Proposal) -> Authorisation | None:
-        """One approval must cover every step. It neither lifts a hold nor interrupts."""
+        """Authorise a proposal whose every step one standing approval covers.
+
+        It may lift no hold, and interrupt nothing.
+        """
         if proposal.lifts or proposal.interrupts or not proposal.steps:
             return None
         for approval in self._approvals:

@@ -1,11 +1,11 @@
-"""A goal in the few lines that a small screen has for its card. The conversation and the journal have it in full."""
+"""Condenses a goal to the few lines that fit its card. The conversation and the journal have it in full."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from agents.safety import workcell_card as job_card
+from agents.safety import workcell_card as workcell_card
 from agents.safety.card_text import warnings
 from agents.safety.envelope import WorkcellEnvelope
 from agents.safety.proposal import Proposal
@@ -19,9 +19,9 @@ _Path = tuple[str, ...]
 
 
 def share_lines(proposal: Proposal) -> list[Message]:
-    """A line a robot; for a large crew, a line for each kind of task."""
+    """Return a line for each robot or, if there are many robots, for each kind of task."""
     if isinstance(proposal.envelope, WorkcellEnvelope):
-        return job_card.in_brief(proposal.envelope)
+        return workcell_card.in_brief(proposal.envelope)
     shares = {robot: list(steps) for robot, steps in groupby(proposal.steps, lambda step: step.action.robot)}
     if len(shares) <= MOST_ROBOT_LINES:
         return [_share(robot, steps) for robot, steps in shares.items()]
@@ -32,7 +32,7 @@ def share_lines(proposal: Proposal) -> list[Message]:
 
 
 def warning_lines(proposal: Proposal) -> list[Message]:
-    """What is said alike of several robots is said once."""
+    """Return the proposal's warnings, with one line for a warning that several robots share."""
     alike: dict[object, list[Message]] = {}
     for number, line in enumerate(warnings(proposal)):
         alike.setdefault(line.template if "robot" in line.values else number, []).append(line)
@@ -51,7 +51,7 @@ def _share(robot: str, steps: Sequence[Step]) -> Message:
 
 
 def _gathered(titles: Sequence[Message]) -> list[Message]:
-    """Titles that differ in one value become one, by the value that leaves the fewest."""
+    """Merge titles that differ in one value, choosing the value that leaves the fewest titles."""
     paths: list[_Path] = [(), *dict.fromkeys(path for title in titles for path in _paths(title))]
     path, groups = min(((path, _grouped(titles, path)) for path in paths), key=lambda pair: len(pair[1]))
     lines = []
@@ -89,7 +89,7 @@ def _put(message: Message, path: _Path, new: str) -> Message:
 
 
 def _listed(values: Counter[object]) -> str:
-    """Numbers as ranges, and names in a row. Where their shares differ, names say how many."""
+    """List numbers as ranges, and names in a row, with their counts where those differ."""
     numbers = sorted(value for value in values if isinstance(value, int))
     if len(numbers) < len(values):
         even = len(set(values.values())) == 1

@@ -1,4 +1,4 @@
-"""Whether the operator who gave a yes is still at their console."""
+"""Tracks whether the operator who gave a yes is still at their console."""
 
 from dataclasses import dataclass
 

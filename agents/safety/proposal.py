@@ -1,4 +1,4 @@
-"""A proposal: what is wanted, checked against one snapshot of the fleet, with all that a yes would mean."""
+"""Proposals: an intent, checked against one snapshot of the fleet, with all that a yes to it would mean."""
 
 from __future__ import annotations
 
@@ -32,11 +32,11 @@ class Workload:
     why_stopped: Message | None = None
     """Why its last job ended early, if it did."""
     after: RobotState | None = None
-    """As its present work should leave it."""
+    """The state in which the robot's present work should leave it."""
     left_s: float | None = 0.0
-    """The most that this work should still take; None if nobody can say."""
+    """The longest that the present work should still take; None if nobody can say."""
     on_mission: bool = False
-    """That work is a mission from a file."""
+    """The present work is a mission from a file."""
     coming_to_rest: bool = False
     hold_reason: str = ""
 
@@ -48,17 +48,21 @@ SLACK_S = 20.0
 
 @dataclass(frozen=True)
 class Snapshot:
+    """The state and the work of the fleet's robots at one moment."""
+
     scenes: Scenes
     workloads: Mapping[str, Workload]
     permits: Mapping[str, int]
     working_on: Mapping[str, int]
     """The id of the proposal that each busy robot is carrying out."""
     goal_zones: frozenset[str] = frozenset()
-    """Where a goal is under way."""
+    """The zones in which a goal is under way."""
 
 
 @dataclass(frozen=True)
 class Intent:
+    """What someone wants done, and why, before it has been checked."""
+
     source: Source
     who: str
     why: str
@@ -75,11 +79,13 @@ class Intent:
     """Of the cards that wait, the most urgent comes next."""
     language: str = "en"
     goal: Goal | None = None
-    """In place of actions."""
+    """A goal, which takes the place of `actions`."""
 
 
 @dataclass(frozen=True)
 class Interruption:
+    """A robot's present work, which a proposal would cut short."""
+
     robot: str
     proposal: int
     task: Message
@@ -87,21 +93,23 @@ class Interruption:
 
 @dataclass(frozen=True)
 class Proposal:
+    """A checked intent, as an operator sees it on a card."""
+
     intent: Intent
     attempts: tuple[tuple[Step, ...], ...]
     permits: Mapping[str, int]
-    """By robot. A stop after the check voids the proposal."""
+    """Each robot's count of stops at the check. A later stop voids the proposal."""
     lifts: tuple[str, ...]
     """The robots whose hold a person's yes lifts."""
     interrupts: tuple[Interruption, ...]
     rerouting_s: Mapping[str, float]
     """For robots that may be elsewhere by the time a step starts: the extra time that a new route may take."""
     remarks: tuple[Message, ...] = ()
-    """What needs no doing, and which robots are calling for help."""
+    """Notes for the card, such as what needs no doing and which robots are calling for help."""
     id: int = 0
     expires_s: float = 0.0
     envelope: Envelope | None = None
-    """Of a goal. Its steps are then only the first assignment."""
+    """A goal's envelope. The steps are then only the first assignment."""
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -112,14 +120,14 @@ class Proposal:
         return tuple(step for attempt in self.attempts for step in attempt)
 
     def allowance_s(self, step: Step) -> float | None:
-        """The step is halted if it takes longer. A person takes as long as they need."""
+        """Return the time after which the step is halted. A person's step and an open-ended one have none."""
         if step.forecast.duration_s is None or step.skill.by_person:
             return None
         rerouting_s = self.rerouting_s.get(step.action.robot, 0.0) if _planned(step) else 0.0
         return (step.forecast.duration_s + step.forecast.reserve_s + rerouting_s) * SLACK_FACTOR + SLACK_S
 
     def admits(self, shown: Step, now: Step) -> bool:
-        """Whether a step, checked again, still is what was shown."""
+        """Decide whether a step, checked again, still is what was shown."""
         if self.envelope:
             return self.envelope.covers(now.action) and not now.forecast.warnings
         if now.action != shown.action or not _templates(now.forecast.warnings) <= _templates(shown.forecast.warnings):
@@ -136,7 +144,7 @@ class Proposal:
         return allowance_s is None or (now.forecast.duration_s or 0.0) <= allowance_s - SLACK_S
 
     def still_stands(self, now: Proposal) -> bool:
-        """Whether a yes to this proposal is a yes to `now`, the same intent checked again."""
+        """Decide whether a yes to this proposal is a yes to `now`, the same intent checked again."""
         if self.envelope and now.envelope:
             return (now.permits, now.lifts) == (self.permits, self.lifts) and self.envelope.holds(now.envelope)
         interrupted = {(item.robot, item.proposal) for item in self.interrupts}
@@ -150,6 +158,8 @@ class Proposal:
 
 @dataclass(frozen=True)
 class NothingToDo:
+    """The result of checking an intent that is already met."""
+
     reasons: tuple[Message, ...]
 
 
@@ -157,7 +167,7 @@ Draft = Proposal | Refusal | Lacking | NothingToDo
 
 
 def draft_actions(intent: Intent, fleet: Snapshot) -> Draft:
-    """Pure, so that it can run off the station's loop."""
+    """Check an intent's actions against the snapshot. It changes nothing, so it can run off the station's loop."""
     if any(action.skill == "stop" for action in intent.actions):
         return Refusal((msg("A stop is never proposed or queued: say “stop”, and it goes out at once."),))
     checked = check_actions(intent.actions, fleet.scenes)
@@ -194,11 +204,12 @@ def draft_actions(intent: Intent, fleet: Snapshot) -> Draft:
         + hold_reasons(robots, fleet)
         + still_held
         + (_calls_for_help(working, fleet) if intent.source == "prompt" else ())
-        + _among_a_crew(steps, fleet),
+        + _goal_traffic_remarks(steps, fleet),
     )
 
 
 def hold_reasons(robots: Iterable[str], fleet: Snapshot) -> tuple[Message, ...]:
+    """Return a line for each reason for which some of these robots are on hold."""
     by_reason: dict[str, list[str]] = {}
     for robot in robots:
         if reason := fleet.workloads[robot].hold_reason:
@@ -215,7 +226,7 @@ def _zones_of_goals(steps: Iterable[Step], fleet: Snapshot) -> list[Zone]:
     return [zone for zone in zones if zone.name in fleet.goal_zones]
 
 
-def _among_a_crew(steps: Iterable[Step], fleet: Snapshot) -> tuple[Message, ...]:
+def _goal_traffic_remarks(steps: Iterable[Step], fleet: Snapshot) -> tuple[Message, ...]:
     zones = {zone.name for zone in _zones_of_goals(steps, fleet)}
     return tuple(
         msg("A goal is under way in {zone}. Its robots keep off this route, but may stand on it already.", zone=zone)
@@ -224,7 +235,7 @@ def _among_a_crew(steps: Iterable[Step], fleet: Snapshot) -> tuple[Message, ...]
 
 
 def as_shown(shown: Proposal, now: Proposal) -> Proposal:
-    """What runs after a yes: the steps and the envelope that were shown, and only the interruptions that remain."""
+    """Return what runs after a yes: the steps and envelope that were shown, and the interruptions that remain."""
     return replace(shown, interrupts=now.interrupts)
 
 

@@ -20,7 +20,7 @@ W_co = TypeVar("W_co", covariant=True)
 
 
 class Executor(Protocol[W_co]):
-    """The fleet, as far as proposals need it."""
+    """The part of the fleet that proposals need: its state, and a way to start work."""
 
     def snapshot(self, robots: Iterable[str] | None = None) -> Snapshot: ...
 
@@ -30,12 +30,14 @@ class Executor(Protocol[W_co]):
 
 @dataclass(frozen=True)
 class Changed:
-    """The yes did not count, because the same intent now comes to this."""
+    """The result of a yes that did not count, because the same intent now checks out differently."""
 
     now: Draft
 
 
 class Proposals(Generic[W]):
+    """The open proposals of a station, and the only caller of its gate."""
+
     def __init__(
         self,
         site: Site,
@@ -55,11 +57,12 @@ class Proposals(Generic[W]):
         return self._gate.open
 
     def offer(self, proposal: Proposal) -> Proposal:
-        """Open it for a person's answer."""
+        """Give the proposal an id, journal it and open it for an operator's answer."""
         self._gate.offer(proposal := self._registered(proposal))
         return proposal
 
     def confirm(self, yes: Confirmation, card: Card | None) -> W | Denial | Changed | Refusal:
+        """Check the proposal on the card again, and run it if the gate accepts the yes."""
         shown = self._gate.answerable(yes, card, self._clock.now())
         if isinstance(shown, Denial):
             return shown
@@ -73,7 +76,7 @@ class Proposals(Generic[W]):
         return Changed(self.offer(again) if isinstance(again, Proposal) else again)
 
     def unattended(self, intent: Intent) -> W | None:
-        """Run it now if it is protective or a standing approval covers it."""
+        """Run the intent now if it is protective or a standing approval covers it."""
         robots = [*(action.robot for action in chain(intent.actions, *intent.fallbacks)), *intent.resume]
         proposal = self._draft(intent, self._fleet.snapshot(None if intent.goal else robots))
         if not isinstance(proposal, Proposal):
@@ -102,10 +105,12 @@ class Proposals(Generic[W]):
             self._journal_writer.write("withdrawn", STATION, why, ref=proposal)
 
     def withdraw_for(self, robots: Collection[str], why: str) -> None:
+        """Withdraw every open proposal that involves one of these robots."""
         for proposal in [p for p in self.open.values() if any(robot in robots for robot in p.permits)]:
             self.withdraw(proposal.id, why)
 
     def expire(self) -> list[Proposal]:
+        """Withdraw the proposals whose time is up, and return them."""
         expired = [proposal for proposal in self.open.values() if self._clock.now() >= proposal.expires_s]
         for proposal in expired:
             self.withdraw(proposal.id, "it expired")

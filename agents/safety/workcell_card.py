@@ -1,4 +1,4 @@
-"""How the shares of a workspace's job read: in full for the conversation and the journal, and in brief for the card."""
+"""Describes each robot's share of a work cell's goal."""
 
 import re
 from collections import Counter
@@ -16,6 +16,7 @@ MOST_ROBOT_LINES = 6
 
 
 def in_full(envelope: WorkcellEnvelope) -> list[Message]:
+    """List every task and handover of each robot, for the conversation and the journal."""
     lines = []
     for robot, own, passed in _shares(envelope):
         parts = _merged(own)
@@ -27,6 +28,7 @@ def in_full(envelope: WorkcellEnvelope) -> list[Message]:
 
 
 def in_brief(envelope: WorkcellEnvelope) -> list[Message]:
+    """Summarise each robot's tasks and handovers in one line, for the card."""
     lines = []
     for robot, own, passed in _shares(envelope):
         parts = [task.title for task in own] if len(own) <= MOST_TITLES else [msg("{count} tasks", count=len(own))]
@@ -39,15 +41,15 @@ def in_brief(envelope: WorkcellEnvelope) -> list[Message]:
 
 
 def _shares(envelope: WorkcellEnvelope) -> Iterator[tuple[str, list[WorkTask], list[tuple[WorkTask, str]]]]:
-    """Each robot, the tasks that it finishes, and those that it hands on, with their takers."""
-    ways = [(task, envelope.ways[task.key]) for task in envelope.tasks if task.key in envelope.ways]
+    """Yield each robot, the tasks that it finishes, and those that it hands on, with their takers."""
+    chains = [(task, envelope.chains[task.key]) for task in envelope.tasks if task.key in envelope.chains]
     for robot in envelope.robots:
-        passed = [(task, way[way.index(robot) + 1]) for task, way in ways if robot in way[:-1]]
-        yield robot, [task for task, way in ways if way[-1] == robot], passed
+        passed = [(task, chain[chain.index(robot) + 1]) for task, chain in chains if robot in chain[:-1]]
+        yield robot, [task for task, chain in chains if chain[-1] == robot], passed
 
 
 def _merged(tasks: Sequence[WorkTask]) -> list[Message]:
-    """Titles that differ only in their item become one: "put cube 1, 2, 4 on the stack"."""
+    """Merge titles that differ only in their item, as in "put cube 1, 2, 4 on the stack"."""
 
     def titled(task: WorkTask, item: object) -> Message:
         values = task.title.values
@@ -58,7 +60,7 @@ def _merged(tasks: Sequence[WorkTask]) -> list[Message]:
 
 
 def _named(items: Sequence[str | Message]) -> list[str | Message]:
-    """Of numbered items of one sort, only the first keeps its words."""
+    """Shorten a row of numbered items of one sort, so that only the first keeps its words."""
     words = [re.sub(r"(?<= )\d+$", "", item) if isinstance(item, str) else None for item in items]
     return [
         item.removeprefix(own) if isinstance(item, str) and own and own == before and own != item else item
@@ -67,6 +69,6 @@ def _named(items: Sequence[str | Message]) -> list[str | Message]:
 
 
 def _line(robot: str, parts: list[Message]) -> Message:
-    """With semicolons, since a part may hold a list."""
+    """Join a robot's parts with semicolons, since a part may hold a list."""
     named = {f"part{n}": part for n, part in enumerate(parts or [msg("helps, or makes way")])}
     return msg("{robot}: {title}", robot=robot, title=Message("; ".join(f"{{{name}}}" for name in named), named))

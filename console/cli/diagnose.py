@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from agents.incidents.analysis import Evidence
     from agents.incidents.archivist.operations import MemoryCall
     from agents.incidents.archivist.query import Query
-    from agents.incidents.cameras.sightings import Sightings
+    from agents.incidents.cameras.detections import CameraReport
     from agents.incidents.findings import Brief, Diagnosis, Recall
     from robots.logs.text.stamps import DateOrder
     from robots.site.model import Site
@@ -57,11 +57,12 @@ def command(
     as_json: bool,
 ) -> int:
     """Find the cause in logs or bags. Each PATH is one incident; `-` is standard input."""
-    from agents.incidents.cameras.recorded import Reel
-    from agents.incidents.cameras.sightings import Sightings
-    from agents.incidents.cameras.viewer import Viewer
+    from agents.incidents.cameras.analyser import CameraAnalyser
+    from agents.incidents.cameras.detections import CameraReport
+    from agents.incidents.cameras.recorded import RecordedFrames
     from agents.incidents.findings import Brief
-    from agents.incidents.supervisor import Supervisor, stand_in
+    from agents.incidents.placeholder_robot import placeholder_scene
+    from agents.incidents.supervisor import Supervisor
     from agents.llm.models import Models
     from robots.core.clock import SystemClock
     from robots.logs.read import read_recording
@@ -73,12 +74,12 @@ def command(
     if video and (len(paths) > 1 or no_cameras):
         raise click.BadParameter("it goes with one PATH, and not with --no-cameras.", param_hint="--video")
     site = choices.load()
-    scene, status, answered = stand_in(site, robot), 0, 0
+    scene, status, answered = placeholder_scene(site, robot), 0, 0
     with closing(_SiteMemory(choices, site)) as memory:
         recaller, models = None if no_memory else memory, None if choices.backend == "builtin" else Models(site)
         supervisor = Supervisor(site, None, SystemClock(), lambda _: None, recaller=recaller, models=models)
         memory.lingers = not supervisor.uses_model()
-        viewer = Viewer(site, supervisor, models, InlineInference(SystemClock()))
+        viewer = CameraAnalyser(site, supervisor, models, InlineInference(SystemClock()))
         for path in paths:
             memory.make_way(Path(path))
             began_s = time.perf_counter()
@@ -89,8 +90,8 @@ def command(
                 status = 2
                 continue
             diagnosis = supervisor.refine(brief, supervisor.diagnose(brief))
-            sightings = Sightings()
-            if not no_cameras and (reel := Reel.of(brief.recording, diagnosis.analysis, video, video_offset)):
+            sightings = CameraReport()
+            if not no_cameras and (reel := RecordedFrames.of(brief.recording, diagnosis.analysis, video, video_offset)):
                 memory.close()
                 sightings = viewer.look_at_reel(brief, diagnosis.analysis, reel, named=video is not None)
                 sightings = viewer.with_opinion(brief, diagnosis.analysis, sightings)
@@ -174,7 +175,7 @@ def _as_json(path: str, brief: "Brief", diagnosis: "Diagnosis") -> dict[str, Any
     }
 
 
-def _cameras(sightings: "Sightings", diagnosis: "Diagnosis") -> dict[str, Any]:
+def _cameras(sightings: "CameraReport", diagnosis: "Diagnosis") -> dict[str, Any]:
     from agents.incidents.cameras.comparison import caveats, compared
 
     seen = {each.camera: each for each in sightings.cameras}
@@ -193,7 +194,7 @@ def _cameras(sightings: "Sightings", diagnosis: "Diagnosis") -> dict[str, Any]:
     return {"cameras": cameras, "camera_opinion": sightings.opinion or None, "camera_notices": caveats(sightings)}
 
 
-def _camera_lines(sightings: "Sightings", diagnosis: "Diagnosis") -> Iterator[str]:
+def _camera_lines(sightings: "CameraReport", diagnosis: "Diagnosis") -> Iterator[str]:
     from agents.incidents.cameras.comparison import caveats, compared
 
     for note in compared(sightings, diagnosis.analysis):
@@ -214,7 +215,7 @@ def _moment(at_s: float | None) -> str | None:
     return datetime.fromtimestamp(at_s, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def _as_text(path: str, brief: "Brief", diagnosis: "Diagnosis", sightings: "Sightings") -> Iterator[str]:
+def _as_text(path: str, brief: "Brief", diagnosis: "Diagnosis", sightings: "CameraReport") -> Iterator[str]:
     from agents.incidents.answers import headline, plan_lines
     from agents.incidents.wording import counted
 

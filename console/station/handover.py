@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from agents.dispatch.manager import Manager
     from agents.execution.fleet import Fleet
     from agents.execution.robot_agent import RobotAgent
-    from agents.incidents.recovery import Incidents
+    from agents.incidents.manager import IncidentManager
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class LiveState:
 
 
 def live_state_of(
-    site: Site, clock: Clock, fleet: "Fleet", manager: "Manager", board: AlertBoard, incidents: "Incidents"
+    site: Site, clock: Clock, fleet: "Fleet", manager: "Manager", board: AlertBoard, incidents: "IncidentManager"
 ) -> LiveState:
     """On the station's loop."""
     held = [name for name, agent in fleet.agents.items() if agent.link.held]

@@ -49,7 +49,7 @@ class Consoles:
     def __init__(self, station: Station) -> None:
         self._station = station
         self.sessions: list[ConsoleSession] = []
-        parts = (station.fleet.agents, station.world.twins, station.lookout, station.models, station.worker)
+        parts = (station.fleet.agents, station.world.twins, station.frame_buffer, station.models, station.worker)
         self.camera_queries = CameraQueries(station.site, *parts, station.clock, station.broadcast)
 
     def attach(

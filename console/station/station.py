@@ -22,13 +22,13 @@ from agents.execution.carryover import orphans, unanswered_damage
 from agents.execution.fleet import Fleet
 from agents.execution.protection import Protection
 from agents.execution.work import Work
-from agents.incidents.advice import Advice
-from agents.incidents.cameras.lookout import Lookout
-from agents.incidents.cameras.viewer import Viewer
-from agents.incidents.cameras.viewings import Viewings
+from agents.incidents.cameras.analyser import CameraAnalyser
+from agents.incidents.cameras.frame_buffer import FrameBuffer
+from agents.incidents.cameras.scheduler import CameraScheduler
 from agents.incidents.hazard_holds import HazardHolds
 from agents.incidents.hazard_monitor import HazardMonitor
-from agents.incidents.recovery import Incidents
+from agents.incidents.manager import IncidentManager
+from agents.incidents.recovery_proposals import RecoveryProposals
 from agents.incidents.supervisor import Supervisor
 from agents.journal_writer import STATION, JournalWriter
 from agents.language.meaning import Interpreter
@@ -106,14 +106,28 @@ class Station:
         self.alert_actions = AlertActions(self.health, self.fleet, self.proposals, self.clock)
         self._escalation = Escalation(site, self.health, self.worker, self.clock, self.broadcast.say)
         self.supervisor = Supervisor(site, dependencies.store, self.clock, self._trace, models=self.models)
-        shared = (self.fleet, self.proposals, self.journal_writer, self.worker, self.clock)
-        holds = HazardHolds(self.fleet, self.proposals, self.journal_writer, self.clock, self.broadcast.say)
-        advice = Advice(self.supervisor, self.health.board, *shared, self.broadcast, holds)
-        self.incidents = Incidents(advice, self.health, HazardMonitor(site.knowledge, holds, self.worker))
+        self._holds = HazardHolds(
+            self.fleet, self.health, self.proposals, self.journal_writer, self.clock, self.broadcast.say
+        )
+        self._hazard_monitor = HazardMonitor(site.knowledge, self._holds, self.worker)
         eyes = {name: a.eyes for name, a in self.fleet.agents.items() if _has_cameras(a.robot, drivers[name])}
-        self.lookout = Lookout(eyes, self.worker, self.clock)
-        viewer = Viewer(site, self.supervisor, self.models, dependencies.lanes or InlineInference(self.clock))
-        Viewings(advice, self.lookout, viewer, self.broadcast.cameras_read)
+        self.frame_buffer = FrameBuffer(eyes, self.worker, self.clock)
+        analyser = CameraAnalyser(site, self.supervisor, self.models, dependencies.lanes or InlineInference(self.clock))
+        cameras = CameraScheduler(
+            self.frame_buffer, analyser, self.journal_writer, self.worker, self.clock, self.broadcast.cameras_read
+        )
+        self.incidents = IncidentManager(
+            self.supervisor,
+            self.health,
+            self.fleet,
+            RecoveryProposals(self.proposals, self.fleet),
+            self._holds,
+            cameras,
+            self.journal_writer,
+            self.worker,
+            self._loop_clock,
+            self.broadcast,
+        )
         self.services = DialogueServices(
             site,
             self.clock,
@@ -153,13 +167,14 @@ class Station:
     def tick(self) -> None:
         phases: list[Task] = [self.world.advance, self.fleet.repeat_halts, self.fleet.tick, self.manager.tick]
         if self._dependencies.unasked:
-            phases += [self._protection.tick, self._check_health, self._escalation.tick, self.incidents.tick]
+            phases += [self._protection.tick, self._check_health, self._escalation.tick]
+            phases += [self._check_hazards, self._holds.tick, self.incidents.tick]
             phases += [partial(self._routine.tick, self.clock.now())] if self._routine and self.fleet.ready else []
         # Every phase runs even if one before it raises: a fault in one must not switch protection off.
         with self._loop_clock.tick() as stall_s, ExitStack() as stack:
             for agent in self.fleet.agents.values() if stall_s else ():
                 agent.excuse(stall_s)
-            phases += [self._expire_proposals, self.lookout.tick, partial(self._tell_of_delays, stall_s)]
+            phases += [self._expire_proposals, self.frame_buffer.tick, partial(self._tell_of_delays, stall_s)]
             for phase in reversed(phases):
                 stack.callback(phase)
 
@@ -268,9 +283,13 @@ class Station:
         alerts = self.health.tick()
         for robot, records in self.health.arrived.items():
             if any(record.level >= Level.ERROR for record in records):
-                self.lookout.erred(robot)
+                self.frame_buffer.erred(robot)
         for alert in alerts:
             self.incidents.alert_raised(alert)
+
+    def _check_hazards(self) -> None:
+        troubles = {robot: agent.link.state().trouble for robot, agent in self.fleet.agents.items()}
+        self._hazard_monitor.read(self.health.arrived, troubles)
 
     def _tell_of_delays(self, stall_s: float) -> None:
         if self.clock.now() - self._loading_s > SLOW_LOAD_S:

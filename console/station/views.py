@@ -122,7 +122,7 @@ def card_view(proposal: Proposal, scenes: Scenes, catalogue: Catalogue) -> CardV
     steps, warnings, goal = wording.step_lines(proposal), wording.warnings(proposal), ""
     if intent.goal and proposal.envelope:
         steps, warnings = goal_card.share_lines(proposal), goal_card.warning_lines(proposal)
-        count = len(proposal.envelope.chores if intent.goal.job else proposal.steps)
+        count = len(proposal.envelope.checked_tasks if intent.goal.job else proposal.steps)
         goal = msg("Goal: {goal} ({count} tasks)", goal=intent.goal.title, count=count).render(catalogue)
     return CardView(
         goal=goal,

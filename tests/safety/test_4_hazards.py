@@ -15,8 +15,8 @@ from robots.core.recording import Level
 from robots.sim.faults import injectable_faults
 from robots.site.load import load_site
 from robots.site.model import Approval
-from tests.agents.incidents.test_recovery import break_down
-from tests.agents.incidents.test_second_thoughts import held_back, offered
+from tests.agents.incidents.test_manager import break_down
+from tests.agents.incidents.test_replanning import held_back, offered
 
 ROBOT = "courier-2"
 ON_FOOT = ["inspect", "escalate"]

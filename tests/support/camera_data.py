@@ -35,7 +35,7 @@ class RedIsAPerson:
 
 
 def use_detector(monkeypatch, detector):
-    monkeypatch.setattr("agents.incidents.cameras.sightings.locate", lambda name: None)
+    monkeypatch.setattr("agents.incidents.cameras.detections.locate", lambda name: None)
     monkeypatch.setattr("robots.perception.people.load_detector", lambda name: detector)
 
 

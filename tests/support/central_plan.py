@@ -64,16 +64,16 @@ def _rounds(team: Team, survey: BenchSurvey) -> Iterator[list[Claim]]:
     clock, store = SimulatedClock(), Store()
     board = WorkcellBoard(1, "", team.envelope.zone, Pool(PoolTable(store), clock))
     board.update(survey.tasks(team.envelope.job))
-    council = RoundAllocator(replace(team, board=board, messages=MessageLog(lambda message: None, clock)), survey)
-    council.begin()
+    allocator = RoundAllocator(replace(team, board=board, messages=MessageLog(lambda message: None, clock)), survey)
+    allocator.begin()
     for _ in range(MOST_ROUNDS):
-        council.open_round(survey)
-        if not (claims := council.claims()):
+        allocator.open_round(survey)
+        if not (claims := allocator.claims()):
             break
         yield claims
-        council.agreed(claims)
+        allocator.agreed(claims)
         for claim in claims:
-            council.succeeded(claim)
+            allocator.succeeded(claim)
             for robot, move in claim.moves.items():
                 survey = BenchSurvey(_as_meant(survey.sight, robot, move), 0, survey.planner)
         board.update(survey.tasks(team.envelope.job))

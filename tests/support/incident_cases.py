@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 
 from agents.incidents.findings import Attempt, Brief
-from agents.incidents.supervisor import stand_in
+from agents.incidents.placeholder_robot import placeholder_scene
 from memory.cases import Case, Tried, new_id
 from robots.core.action import Action
 from robots.core.recording import Recording
@@ -34,7 +34,7 @@ class WordEmbedder:
 
 
 def scene_of(site, robot="courier-1", **state):
-    scene = stand_in(site, robot)
+    scene = placeholder_scene(site, robot)
     mission = Action(robot, "deliver", {"pickup": "pharmacy", "dropoff": "bookshop"})
     unfinished = mission if "deliver" in scene.robot.skills else None
     return replace(scene, state=scene.changed(**state), unfinished=unfinished)

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from unittest.mock import patch
 
+from agents.dispatch.workcells.round_allocator import RoundAllocator, Team
 from agents.dispatch.workcells.run import WorkcellRun
-from agents.safety.envelope import Teamwork
 from agents.trace import OBJECTION
 from console.protocol.events import Traced
 from console.station.simulated import SimulatedStation
+from robots.core.workspace import Survey
 from robots.site.load import load_site
 from tests.support.central_plan import CentralPlan
 
@@ -27,14 +29,26 @@ class WorkcellOutcome:
     """Each objection, and what was lacking at the end."""
 
 
+class NoPool(RoundAllocator):
+    """The baseline with no pool: nothing is assigned at the start, and no claim sees what earlier rounds agreed."""
+
+    def __init__(self, team: Team, survey: Survey) -> None:
+        super().__init__(team, survey)
+        team.board.pooled = dict  # type: ignore[method-assign]
+
+    def begin(self) -> None:
+        pass
+
+
 def run_cell(name: str, seed: int, deciding: str) -> WorkcellOutcome:
     site = load_site(EXAMPLES / name / "site.toml")
     ((zone, job),) = ((zone.name, zone.layout.jobs[0]) for zone in site.zones.values() if zone.layout)
-    with SimulatedStation(replace(site, simulation=replace(site.simulation, seed=seed))) as shift:
+    allocator = {AGENTS: RoundAllocator, CENTRAL: CentralPlan, NO_POOL: NoPool}[deciding]
+    with (
+        patch("agents.dispatch.workcells.run.RoundAllocator", allocator),
+        SimulatedStation(replace(site, simulation=replace(site.simulation, seed=seed))) as shift,
+    ):
         manager = shift.station.manager
-        if deciding == CENTRAL:
-            manager.convene = CentralPlan
-        manager.teamwork = Teamwork(pool=deciding != NO_POOL)
         card = shift.say(str(job.title))
         began_s = shift.clock.now()
         if shift.say("yes").work is None:

@@ -17,7 +17,7 @@ from robots.core.message import Message, msg
 
 class GoalTasks:
     def __init__(self, crew: Crew, title: str, pool: Pool) -> None:
-        self._crew, self._pool, chores = crew, pool, crew.envelope.chores
+        self._crew, self._pool, chores = crew, pool, crew.envelope.checked_tasks
         self.tasks = [TaskFact(crew.number, n, str(chore.title), "waiting", None) for n, chore in enumerate(chores)]
         self.reasons: dict[int, Message] = {}
         """Why each task last changed hands, or was refused."""
@@ -39,7 +39,7 @@ class GoalTasks:
         return [task.number for task in self.tasks if task.status in statuses]
 
     def set(self, number: int, status: TaskStatus, robot: str | None, reason: Message | str = "") -> None:
-        if status in ("waiting", "dropped") and (begun_by := self._crew.envelope.chores[number].task.begun_by):
+        if status in ("waiting", "dropped") and (begun_by := self._crew.envelope.checked_tasks[number].task.begun_by):
             status, robot = "stranded", begun_by
         self.tasks[number] = replace(self.tasks[number], status=status, robot=robot)
         self._pool.put(self.tasks[number], robot or MANAGER, str(reason))
@@ -84,7 +84,9 @@ class GoalTasks:
             self._unplaced = False
             if crew.teamwork.allocation:
                 outlooks = [self._outlook(member) for member in crew.members.values()]
-                given = assign(outlooks, {n: crew.envelope.chores[n] for n in waiting}, crew.distances, self._barred)
+                given = assign(
+                    outlooks, {n: crew.envelope.checked_tasks[n] for n in waiting}, crew.distances, self._barred
+                )
             else:
                 given, self._dealt = (
                     dealt(list(crew.members), waiting, self._barred, self._dealt),
@@ -119,7 +121,7 @@ class GoalTasks:
     def _why_undone(self, number: int, otherwise: Message) -> Message:
         crew = self._crew
         starts = [lane.cell for lane in crew.traffic.lanes.values()]
-        for stop in crew.envelope.chores[number].stops if starts else ():
+        for stop in crew.envelope.checked_tasks[number].stops if starts else ():
             if all(crew.distances.steps(start, stop) == math.inf for start in starts):
                 return msg("No way to {cell} is open.", cell=stop)
         return self.reasons.get(number, otherwise)
@@ -136,8 +138,8 @@ class GoalTasks:
                 messages.say(member.name, MANAGER, f"I object to task {number + 1}. {objection}", topic=OBJECTION)
                 self._barred.add((member.name, number))
                 self.reasons[number], self._unplaced = objection, True
-                if self._crew.envelope.chores[number].task.begun_by:
-                    self.set(number, "stranded", self._crew.envelope.chores[number].task.begun_by, objection)
+                if self._crew.envelope.checked_tasks[number].task.begun_by:
+                    self.set(number, "stranded", self._crew.envelope.checked_tasks[number].task.begun_by, objection)
             else:
                 member.queue.append(number)
                 taken.append(number)

@@ -91,7 +91,7 @@ class Member:
 
     def check(self, action: Action, scene: Scene) -> Step | Message:
         if self.task is not None:
-            return check_task(self.crew.envelope.chores[self.task].task, scene)
+            return check_task(self.crew.envelope.checked_tasks[self.task].task, scene)
         goto = scene.robot.skills["goto"]
         skill = replace(goto, name=MAKE_WAY, describe=lambda args: msg("make way"), mission=False)
         return Step(action, skill, Forecast((), scene.state, None))
@@ -111,14 +111,16 @@ class Member:
             cell = (workload.after or scene.state).cell or scene.robot.start
             now = Outlook.of(scene.robot, cell, scene.state.battery, workload.left_s or 0.0)
         if self.task is not None:
-            chore = crew.envelope.chores[self.task]
+            chore = crew.envelope.checked_tasks[self.task]
             handling_s = chore.handling_s * max(1, len(self.stops_left)) / max(1, len(chore.stops))
             now = now.by_way_of(self.stops_left, handling_s, crew.distances)
-        return now.after((crew.envelope.chores[n] for n in (self.queue if queue is None else queue)), crew.distances)
+        return now.after(
+            (crew.envelope.checked_tasks[n] for n in (self.queue if queue is None else queue)), crew.distances
+        )
 
     def objection(self, number: int, before: list[int] | deque[int] | None = None) -> Message | None:
         """Why it will not take this task on, after those `before` it or its own."""
-        scene, chores = self.agent.scene(), self.crew.envelope.chores
+        scene, chores = self.agent.scene(), self.crew.envelope.checked_tasks
         task, earlier = chores[number].task, self.queue if before is None else before
         if self.agent.jobs or any(chores[n].task.begun_by for n in earlier):
             scene = unladen(scene)

@@ -83,7 +83,7 @@ class GoalRun:
 
     def progress(self, now_s: float) -> GoalProgress:
         """From any thread, since a stop asks: it reads only copies."""
-        chores, members, lanes = self.envelope.chores, self.crew.members.copy(), self.crew.traffic.lanes.copy()
+        chores, members, lanes = self.envelope.checked_tasks, self.crew.members.copy(), self.crew.traffic.lanes.copy()
         tasks: dict[str, Message | None] = {}
         for name, member in members.items():
             number, aside = member.task, msg("make way") if member.job else None
@@ -108,8 +108,8 @@ class GoalRun:
             named=self._goal.robots,
         )
 
-    def aftermath(self) -> GoalRemainder:
-        ledger, chores, failed = self.ledger, self.envelope.chores, self.work.outcome == "failed"
+    def remainder(self) -> GoalRemainder:
+        ledger, chores, failed = self.ledger, self.envelope.checked_tasks, self.work.outcome == "failed"
         lines = [
             msg(
                 "{robot} may still have the load of: {task}. No other robot was sent for it.",
@@ -135,7 +135,7 @@ class GoalRun:
         for number in ledger.having("stranded"):
             robot = ledger.tasks[number].robot
             if robot and (self._agents[robot].link.state().carrying or number not in ledger.fetched):
-                tasks[robot] = replace(self.envelope.chores[number].task, begun_by=robot)
+                tasks[robot] = replace(self.envelope.checked_tasks[number].task, begun_by=robot)
         return tuple(tasks.values())
 
     def _end_if_over(self, now_s: float) -> None:
@@ -219,7 +219,7 @@ class GoalRun:
             return
         while member.queue and not member.job:
             number = member.queue.popleft()
-            chore = self.crew.envelope.chores[number]
+            chore = self.crew.envelope.checked_tasks[number]
             if refusal := member.objection(number, []) or self._start(member, number):
                 self.crew.messages.acted(well=False)
                 self.ledger.hand_back(member, [number], refusal)
@@ -231,7 +231,7 @@ class GoalRun:
 
     def _start(self, member: Member, number: int | None) -> Message | None:
         """With no task, it makes way."""
-        task = GoalTask(MAKE_WAY) if number is None else self.crew.envelope.chores[number].task
+        task = GoalTask(MAKE_WAY) if number is None else self.crew.envelope.checked_tasks[number].task
         member.task = number
         try:
             step = member.check(task.by(member.name), member.agent.scene())

@@ -45,7 +45,7 @@ def _busiest(asker: Member) -> tuple[Member, float] | None:
     crew, ends = asker.crew, []
     skills = asker.agent.robot.skills
     for other in crew.members.values():
-        if other is asker or not any(crew.envelope.chores[n].task.skill in skills for n in other.queue):
+        if other is asker or not any(crew.envelope.checked_tasks[n].task.skill in skills for n in other.queue):
             continue
         if not crew.teamwork.pool:
             crew.messages.count(news=False)

@@ -1,1 +1,1 @@
-"""Goals for robots that share a workspace, and work in rounds."""
+"""Runs goals in a work cell: robots that share a workspace claim its tasks and move together, round by round."""

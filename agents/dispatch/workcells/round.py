@@ -1,4 +1,4 @@
-"""One planned round, sent through the robots' own agents: each move is checked, journalled and guarded."""
+"""Runs one planned round through the robots' own agents, so that each move is checked, journalled and guarded."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ CALLED_OFF = msg("Another robot did not keep to the round, so its plan no longer
 
 
 def checked(action: Action, scene: Scene) -> Step:
-    """Raises `Unfit`. A move that needs no doing is unfit too, since the others' motions count on it."""
+    """Check one move, or raise `Unfit`. A move that needs no doing is unfit too: the others' motions count on it."""
     if action.skill == MAKE_WAY:
         stays = Forecast((), scene.state, 0.0)
         skill = Skill(
@@ -42,6 +42,7 @@ def checked(action: Action, scene: Scene) -> Step:
 
 
 def refusals(actions: Sequence[Action], agents: Mapping[str, RobotAgent]) -> tuple[Setback, ...]:
+    """Check each action against its robot's present state, and return a setback for each that fails."""
     found = []
     for action in actions:
         try:
@@ -53,7 +54,7 @@ def refusals(actions: Sequence[Action], agents: Mapping[str, RobotAgent]) -> tup
 
 @dataclass(frozen=True)
 class RoundPart:
-    """The `Guide` of one robot's job. It sends that robot's share of the joint plan, in place of the skill's own."""
+    """One robot's `Guide` for a round. It sends that robot's share of the joint plan, not the skill's own commands."""
 
     agent: RobotAgent
     command: Command
@@ -70,8 +71,10 @@ class RoundPart:
 
 
 class Round:
+    """The moves that a work cell's robots make together, by one joint plan."""
+
     def __init__(self, work: Work, claims: Sequence[Claim], plan: RoundPlan, agents: Mapping[str, RobotAgent]) -> None:
-        """Raises `Unfit`, and then no robot has been given anything."""
+        """Give each robot its move. If this raises `Unfit`, no robot has been given anything."""
         self.claims, self._agents = claims, agents
         moves = {robot: move for claim in claims for robot, move in claim.moves.items()}
         self.jobs: dict[str, Job] = {}
@@ -84,11 +87,11 @@ class Round:
 
     @property
     def over(self) -> bool:
-        """It is as soon as one robot falls out of it."""
+        """Whether every robot has finished its move, or one has fallen out of the round."""
         progress = {job.progress for job in self.jobs.values()}
         return "running" not in progress or not progress <= {"running", "succeeded"}
 
     def call_off(self, reason: Message = CALLED_OFF) -> None:
-        """Halts those that still move."""
+        """Cancel the round, and halt the robots that still move."""
         for robot, job in self.jobs.items():
             self._agents[robot].end_job(job, "cancelled", reason)

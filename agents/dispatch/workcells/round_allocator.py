@@ -1,4 +1,4 @@
-"""The talk of a job's robots between rounds: claims, requests for a handover or for help, and objections."""
+"""Allocates a work cell's tasks round by round, and logs the robots' claims, requests and objections."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,9 +7,9 @@ from itertools import pairwise
 
 from agents.dispatch.message_log import MANAGER, MessageLog
 from agents.dispatch.workcells.board import WorkcellBoard
-from agents.dispatch.workcells.claims import Claim, Claiming
-from agents.dispatch.workcells.ways import Ways
-from agents.safety.envelope import Teamwork, WorkcellEnvelope
+from agents.dispatch.workcells.claims import Claim, ClaimResolver
+from agents.dispatch.workcells.handovers import ChainFinder
+from agents.safety.envelope import WorkcellEnvelope
 from agents.trace import OBJECTION
 from robots.core.message import Message
 from robots.core.workspace import Move, Setback, Survey, WorkTask
@@ -26,17 +26,20 @@ _Try = tuple[str, str, str]
 
 @dataclass(frozen=True)
 class Team:
+    """The robots of a work cell's goal, with its envelope, task board and message log."""
+
     envelope: WorkcellEnvelope
-    teamwork: Teamwork
     board: WorkcellBoard
     messages: MessageLog
     robots: dict[str, Robot]
-    """Those that have not dropped out."""
+    """The robots that have not dropped out."""
 
 
 class RoundAllocator:
+    """Chooses the claims of each round, and keeps robots from moves at which they have failed too often."""
+
     def __init__(self, team: Team, survey: Survey) -> None:
-        self.team, self.survey, self.ways = team, survey, Ways(survey, team.robots)
+        self.team, self.survey, self.chains = team, survey, ChainFinder(survey, team.robots)
         self.failures: dict[_Try, list[Message]] = {}
         self._withdrawn: set[tuple[str, str]] = set()
         self._refusals: Counter[str] = Counter()
@@ -44,33 +47,37 @@ class RoundAllocator:
         self._fresh_starts = 0
 
     def begin(self) -> None:
-        """As the card showed it."""
+        """Assign the tasks as the card showed them."""
         team, board = self.team, self.team.board
-        tasks = [task for task in board.open if task.key in team.envelope.ways and team.teamwork.pool]
+        tasks = [task for task in board.open if task.key in team.envelope.chains]
         for task in tasks:
-            way = team.envelope.ways[task.key]
-            board.set(task.key, status="assigned", robot=way[0], way=way)
+            chain = team.envelope.chains[task.key]
+            board.set(task.key, status="assigned", robot=chain[0], way=chain)
         for robot in team.robots:
-            if own := [task for task in tasks if robot in team.envelope.ways[task.key]]:
+            if own := [task for task in tasks if robot in team.envelope.chains[task.key]]:
                 numbers = ", ".join(str(board.facts[task.key].number + 1) for task in own)
                 team.messages.say(MANAGER, robot, f"You have a part in task{'s' * (len(own) > 1)} {numbers}.")
 
     def open_round(self, survey: Survey) -> None:
-        self.survey, self.ways = survey, Ways(survey, self.team.robots, self._barred)
+        """Start a round from a fresh survey, and free the tasks whose chain no longer works."""
+        self.survey, self.chains = survey, ChainFinder(survey, self.team.robots, self._barred)
         self._withdrawn, self._refusals, self._said = set(), Counter(), set()
         board = self.team.board
         for task in board.open:
             fact = board.facts[task.key]
-            if fact.way and fact.status == "running" and fact.way not in self.ways.of(task):
-                board.set(task.key, "its way has changed", status="waiting", robot=task.holder, way=(), spots=())
+            if fact.way and fact.status == "running" and fact.way not in self.chains.of(task):
+                board.set(
+                    task.key, "its handover chain has changed", status="waiting", robot=task.holder, way=(), spots=()
+                )
 
     def claims(self) -> list[Claim]:
+        """Return the claims that are left to plan in this round, and announce the new ones."""
         team = self.team
         resting = {(r, task.key) for r, n in self._refusals.items() if n >= CLAIMS_A_ROUND for task in team.board.open}
         resting |= {(robot, task.key) for task in self._left_out() for robot in team.robots}
-        pooled = team.board.pooled() if team.teamwork.pool else {}
-        claims = Claiming(
-            self.survey, self.ways, team.board.open, pooled, team.robots, self._withdrawn | resting
+        pooled = team.board.pooled()
+        claims = ClaimResolver(
+            self.survey, self.chains, team.board.open, pooled, team.robots, self._withdrawn | resting
         ).claims()
         for claim in claims:
             if (claim.robot, claim.task.key) not in self._said:
@@ -79,7 +86,7 @@ class RoundAllocator:
         return claims
 
     def set_back(self, claims: Sequence[Claim], setbacks: Sequence[Setback]) -> None:
-        """Each call withdraws a claim, and a robot has only so many, so the plans of a round come to an end."""
+        """Withdraw a claim for each setback. A robot has only so many claims, so the planning of a round ends."""
         for setback in setbacks:
             involved = [claim for claim in claims if claim.moves.keys() & setback.robots] or list(claims)
             claim = involved[-1]
@@ -96,15 +103,15 @@ class RoundAllocator:
                 self.failed(claim, robot, setback.reason)
 
     def agreed(self, claims: Sequence[Claim]) -> None:
-        """The round has been planned."""
+        """Mark the tasks of a planned round as running."""
         for claim in claims:
-            self.team.board.set(claim.task.key, status="running", robot=claim.robot, way=claim.way, spots=claim.spots)
+            self.team.board.set(claim.task.key, status="running", robot=claim.robot, way=claim.chain, spots=claim.spots)
 
     def succeeded(self, claim: Claim) -> None:
         team, key = self.team, claim.task.key
         team.messages.acted(well=True)
         if claim.puts_down:
-            rest = claim.way[1:]
+            rest = claim.chain[1:]
             team.board.set(key, "put down", robot=next(iter(rest), None), way=rest, spots=claim.spots[1:])
             # It lies elsewhere now, so whoever could not take it may try again.
             self.failures = {t: why for t, why in self.failures.items() if t[1:] != (key, _TAKE)}
@@ -118,7 +125,7 @@ class RoundAllocator:
         team.messages.say(robot, MANAGER, f"I object to {team.board.name(claim.task)}. {reason}", topic=OBJECTION)
 
     def tries_again(self) -> bool:
-        """After a round in which nobody could do anything: whether another could go better."""
+        """Decide whether another round could go better, after one in which no robot could do anything."""
         if self._withdrawn:
             return True
         if not self.failures or self._fresh_starts == FRESH_STARTS:
@@ -129,9 +136,9 @@ class RoundAllocator:
         return True
 
     def _left_out(self) -> list[WorkTask]:
-        """But one that is in hand, with no way on, may be put aside."""
+        """Return the tasks that the card left out. An item in hand with no chain is not listed: it may be put aside."""
         left_out = self.team.envelope.left_out
-        return [task for task in self.team.board.open if task.key in left_out and self.ways.of(task)]
+        return [task for task in self.team.board.open if task.key in left_out and self.chains.of(task)]
 
     def _barred(self, robot: str, task: WorkTask, move: Move) -> Message | None:
         reasons = self.failures.get(_try(robot, task, move), []) if self.failures else []
@@ -143,11 +150,11 @@ class RoundAllocator:
         if not task.holder:
             instead = f" {fact.way[0]} had it, but I am free." if fact.way and fact.way[0] != claim.robot else ""
             messages.say(claim.robot, MANAGER, f"I claim {name}: {task.title}.{instead}")
-        if claim.puts_down and not claim.way[1:]:
-            messages.say(claim.robot, MANAGER, f"I put {name} aside. {self.ways.why_none(task)}")
-        elif (claim.way, claim.spots) != (fact.way, fact.spots):
-            for (giver, taker), spot in zip(pairwise(claim.way), claim.spots, strict=True):
-                why = self.ways.cannot_finish(giver, task)
+        if claim.puts_down and not claim.chain[1:]:
+            messages.say(claim.robot, MANAGER, f"I put {name} aside. {self.chains.why_none(task)}")
+        elif (claim.chain, claim.spots) != (fact.way, fact.spots):
+            for (giver, taker), spot in zip(pairwise(claim.chain), claim.spots, strict=True):
+                why = self.chains.cannot_finish(giver, task)
                 messages.say(giver, taker, f"Will you take {_item(task)} over at {spot}? {why}")
         if claim.helper and claim.move.helper:
             skill = self.team.robots[claim.helper].skills[claim.move.helper.skill]

@@ -1,4 +1,4 @@
-"""A workspace's job, from its yes to its end: survey, claims, a joint plan, a round, and again."""
+"""Runs a work cell's goal from its yes to its end: survey, claims, a joint plan, a round, and again."""
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
@@ -17,21 +17,22 @@ from agents.execution.fleet import Fleet
 from agents.execution.robot_agent import SETTLE_S, STOPPED
 from agents.execution.work import Progress, Work
 from agents.journal_writer import UNWRITABLE
-from agents.safety.envelope import GoalRemainder, GoalTask, Teamwork, WorkcellEnvelope
+from agents.safety.envelope import GoalRemainder, GoalTask, WorkcellEnvelope
 from robots.core.message import Message, msg
 from robots.core.workspace import RoundPlan, Setback, Survey
 from robots.skills.arguments import Unfit
 
 SLICES_A_TICK = 8
 PATIENCE_ROUNDS = 30
-"""With no task done."""
+"""The goal is given up after this many rounds with no task done."""
 TOUCHED = msg("Robots have touched each other. Look at them before they go on.")
 NO_PLAN = msg("No new plan has helped.")
 LEFT_OUT = msg("The rest was left out on the card.")
-Convene = Callable[[Team, Survey], RoundAllocator]
 
 
 class WorkcellRun:
+    """One confirmed goal of a work cell. The Manager ticks it on the station's loop."""
+
     def __init__(
         self,
         work: Work,
@@ -39,8 +40,6 @@ class WorkcellRun:
         pool: Pool,
         messages: MessageLog,
         tell: Callable[[Message], None],
-        teamwork: Teamwork,
-        convene: Convene = RoundAllocator,
     ) -> None:
         proposal = work.authorisation.proposal
         envelope, goal = proposal.envelope, proposal.intent.goal
@@ -54,10 +53,10 @@ class WorkcellRun:
         survey = self._survey()
         assert survey is not None
         self._contacts = survey.contacts
-        self._council = convene(Team(envelope, teamwork, self.board, messages, self._crew), survey)
-        self._council.begin()
+        self._allocator = RoundAllocator(Team(envelope, self.board, messages, self._crew), survey)
+        self._allocator.begin()
         self.reason: Message | None = None
-        """Why it ended early."""
+        """Why the goal ended early."""
         self.plans = 0
         self._round: Round | None = None
         self._planning: Generator[None] | None = None
@@ -65,7 +64,7 @@ class WorkcellRun:
         self.began_s = self._ready_s = self._agents[envelope.robots[0]].scene().now_s
 
     def tick(self, now_s: float) -> None:
-        left = self._attend()
+        left = self._drop_unfit_robots()
         closed = self._round is not None and (left or self._round.over)
         if self._round and closed:
             self._close_round(self._round, blameless=left)
@@ -94,7 +93,7 @@ class WorkcellRun:
         self.work.outcome = progress
 
     def progress(self, now_s: float) -> GoalProgress:
-        """From any thread."""
+        """Return the goal's progress. Any thread may call it."""
         crew, round_ = self._crew.copy(), self._round
         doing = {robot: job.steps[0].title for robot, job in round_.jobs.items()} if round_ else {}
         return GoalProgress(
@@ -110,12 +109,13 @@ class WorkcellRun:
             named=self._goal.robots,
         )
 
-    def aftermath(self) -> GoalRemainder:
-        left, ways = self.board.open, self._council.ways
+    def remainder(self) -> GoalRemainder:
+        """Describe what is left of a goal that has ended early."""
+        left, chains = self.board.open, self._allocator.chains
         held = [msg("{item} with {robot}", item=t.item or t.title, robot=t.holder) for t in left if t.holder]
         lines = [msg("Still in hand: {items}.", items=sorted(held, key=lambda m: str(m.values["robot"])))] * bool(held)
         if self.work.outcome == "failed" and self.reason != LEFT_OUT:
-            stuck = list(ways.undoable(left).values())[:MOST_LISTED]
+            stuck = list(chains.undoable(left).values())[:MOST_LISTED]
             lines += [msg("Not done: {task}. {reason}", task=task.title, reason=why) for task, why in stuck]
         lines += [msg("Say “finish the goal” to take it up again.")] * bool(left and self.reason == STOPPED)
         rest = replace(self._goal, tasks=tuple(GoalTask(self.envelope.job, {"task": task.key}) for task in left))
@@ -128,8 +128,8 @@ class WorkcellRun:
     def _survey(self) -> Survey | None:
         return newest_survey(agent.link.state() for agent in self._agents.values())
 
-    def _attend(self) -> bool:
-        """Whether a robot has dropped out. It is for good: it does not set off again without a yes."""
+    def _drop_unfit_robots(self) -> bool:
+        """Drop the robots that cannot go on, and return whether there were any. None rejoins without a new yes."""
         before, permits = len(self._crew), self.work.authorisation.proposal.permits
         for name in list(self._crew):
             agent = self._agents[name]
@@ -144,27 +144,27 @@ class WorkcellRun:
         return len(self._crew) < before
 
     def _close_round(self, round_: Round, *, blameless: bool) -> None:
-        """Nobody goes on along a joint plan that one has left."""
+        """Halt the round and record each move's result. No robot goes on along a joint plan that one has left."""
         round_.call_off()
         self._round = None
         for claim in round_.claims:
             jobs = [round_.jobs[robot] for robot in claim.moves]
             if all(job.progress == "succeeded" for job in jobs):
-                self._council.succeeded(claim)
+                self._allocator.succeeded(claim)
             for job in jobs:
                 self.messages.note(f"{job.robot}: {job.steps[0].title}: {job.progress}")
                 if job.progress == "failed" and job.reason and not blameless:
-                    self._council.failed(claim, job.robot, job.reason)
+                    self._allocator.failed(claim, job.robot, job.reason)
         if any(job.reason == UNWRITABLE for job in round_.jobs.values()):
             self.reason = UNWRITABLE
         well = sum(round_.jobs[claim.robot].progress == "succeeded" for claim in round_.claims)
         self.messages.end_round(f"{well} of {len(round_.claims)} moves made")
 
     def _between_rounds(self, survey: Survey, now_s: float, *, anew: bool) -> None:
-        if restless := self._restless():
+        if moving := self._robot_not_at_rest():
             self._planning = None
             if now_s - self._ready_s > SETTLE_S:
-                self.end("failed", msg("{robot} is not known to be at rest.", robot=restless))
+                self.end("failed", msg("{robot} is not known to be at rest.", robot=moving))
             return
         self._ready_s = now_s
         if anew or self._planning is None:
@@ -173,8 +173,11 @@ class WorkcellRun:
         if not all(next(planning, True) is None for _ in range(SLICES_A_TICK)):
             self._planning = None
 
-    def _restless(self) -> str | None:
-        """Any robot of the workspace, in the goal or not. One that is not heard counts as it last was."""
+    def _robot_not_at_rest(self) -> str | None:
+        """Return a robot of the work cell that is not at rest, in the goal or not.
+
+        A silent one counts as it last was.
+        """
         for name, agent in self._agents.items():
             scene = agent.scene()
             if scene.state.busy or scene.state.moving or agent.jobs or (agent.link.halting and scene.fresh):
@@ -182,19 +185,19 @@ class WorkcellRun:
         return None
 
     def _prepare(self, survey: Survey) -> Generator[None]:
-        """Ends with a round under way, with the goal's end, or with a round in which nothing could be planned."""
-        council, job = self._council, self.envelope.job
+        """Plan the next round in slices. It ends with a round under way, the goal ended, or nothing plannable."""
+        allocator, job = self._allocator, self.envelope.job
         self.board.update(survey.tasks(job))
         if not self.board.open:
             unmet = survey.unmet(job)
             return self._give_up(msg("{reasons}", reasons=list(unmet))) if unmet else self.end("succeeded", None)
         self._idle_rounds = 0 if self.board.done > self._most_done else self._idle_rounds + 1
         self._most_done = max(self._most_done, self.board.done)
-        council.open_round(survey)
+        allocator.open_round(survey)
         self._report()
         if self._idle_rounds > PATIENCE_ROUNDS:
             return self._give_up(NO_PLAN)
-        while claims := council.claims():
+        while claims := allocator.claims():
             moves = {robot: move for claim in claims for robot, move in claim.moves.items()}
             outcome: RoundPlan | tuple[Setback, ...] = refusals([m.by(r) for r, m in moves.items()], self._agents)
             if not outcome:
@@ -202,13 +205,15 @@ class WorkcellRun:
                 outcome = yield from survey.plan(moves, frozenset(self._agents.keys() - self._crew.keys()), self.plans)
             if isinstance(outcome, RoundPlan):
                 return self._send(claims, outcome)
-            council.set_back(claims, outcome)
+            allocator.set_back(claims, outcome)
             yield
         if all(task.key in self.envelope.left_out for task in self.board.open):
             self.end("failed", LEFT_OUT)
-        elif not council.tries_again():
-            stopped_short = len(self._crew) < len(self.envelope.robots) and not council.failures
-            self.end("failed", NO_ROBOT) if stopped_short else self._give_up(NO_PLAN if council.failures else NO_ROBOT)
+        elif not allocator.tries_again():
+            stopped_short = len(self._crew) < len(self.envelope.robots) and not allocator.failures
+            self.end("failed", NO_ROBOT) if stopped_short else self._give_up(
+                NO_PLAN if allocator.failures else NO_ROBOT
+            )
 
     def _send(self, claims: Sequence[Claim], plan: RoundPlan) -> None:
         moving = {robot for claim in claims for robot in claim.moves}
@@ -219,11 +224,11 @@ class WorkcellRun:
         except Unfit as unfit:
             self.messages.show(MANAGER, "robots", f"The round is planned anew. {unfit.reasons[0]}")
         else:
-            self._council.agreed(claims)
+            self._allocator.agreed(claims)
 
     def _give_up(self, reason: Message) -> None:
-        """With an alert, on the robot that failed last."""
-        failures = [(robot, why[-1]) for (robot, *_), why in self._council.failures.items() if robot in self._crew]
+        """End the goal as failed, with an alert on the robot that failed last."""
+        failures = [(robot, why[-1]) for (robot, *_), why in self._allocator.failures.items() if robot in self._crew]
         robot, why = failures[-1] if failures and reason == NO_PLAN else (next(iter(self._crew)), "")
         self._agents[robot].jam = f"gave up the goal. {reason} {why}".strip()
         self.end("failed", reason)

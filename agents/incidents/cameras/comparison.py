@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agents.incidents.analysis import Analysis
-from agents.incidents.cameras.sightings import Sighting, Sightings, described
+from agents.incidents.cameras.detections import CameraDetections, CameraReport, described
 from robots.perception.lens import FROZEN_S
 
 Stance = Literal["agrees", "disagrees", "neutral"]
@@ -41,7 +41,7 @@ def key_moments(analysis: Analysis, first_s: float, last_s: float) -> list[float
     return moments_s[:MOST_MOMENTS]
 
 
-def compared(sightings: Sightings, analysis: Analysis) -> tuple[CameraNote, ...]:
+def compared(sightings: CameraReport, analysis: Analysis) -> tuple[CameraNote, ...]:
     """Disagreement first."""
     notes = []
     for seen in sightings.cameras:
@@ -53,16 +53,16 @@ def compared(sightings: Sightings, analysis: Analysis) -> tuple[CameraNote, ...]
     )
 
 
-def caveats(sightings: Sightings) -> tuple[str, ...]:
+def caveats(sightings: CameraReport) -> tuple[str, ...]:
     unsearched = [f"People were not looked for. {sightings.no_detector}"] * bool(sightings.no_detector)
     return *unsearched, *sightings.notices
 
 
-def _is_crowded(seen: Sighting) -> bool:
+def _is_crowded(seen: CameraDetections) -> bool:
     return bool(seen.people) and seen.people[0].range_m <= CLOSE_M
 
 
-def _verdicts(seen: Sighting, sightings: Sightings, analysis: Analysis) -> Iterator[tuple[Stance, str]]:
+def _verdicts(seen: CameraDetections, sightings: CameraReport, analysis: Analysis) -> Iterator[tuple[Stance, str]]:
     """The first one counts."""
     causes = {analysis.cause, *analysis.contributing}
     lines = "\n".join(f"{item.source} {item.message}" for item in analysis.evidence)

@@ -9,7 +9,7 @@ import numpy as np
 
 from agents.incidents.analysis import Analysis
 from agents.incidents.cameras.comparison import key_moments
-from agents.incidents.cameras.sightings import MOST_CAMERAS, Film
+from agents.incidents.cameras.detections import MOST_CAMERAS, FrameSet
 from robots.core.recording import Recording, Series
 from robots.logs.footage import Footage, NoCamera
 from robots.perception.stills import Odometry, still_of
@@ -22,7 +22,7 @@ VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm", ".avi")
 
 
 @dataclass(frozen=True)
-class Reel:
+class RecordedFrames:
     """Where a recording's pictures are, and when to look. It is picklable, for a worker process."""
 
     path: Path
@@ -47,16 +47,16 @@ class Reel:
         began_s = min(stamps_s, default=0.0) if recording.began_s is None else recording.began_s
         return cls(video or path, moments_s, began_s + offset_s if video else None, speed)
 
-    def __call__(self) -> tuple[Film, Sequence[float]]:
+    def __call__(self) -> tuple[FrameSet, Sequence[float]]:
         """And the moments. Raises `InputError`."""
         try:
             return self._filmed()
         except NoCamera:
             if self.start_s is not None:
                 raise
-            return Film(), ()
+            return FrameSet(), ()
 
-    def _filmed(self) -> tuple[Film, Sequence[float]]:
+    def _filmed(self) -> tuple[FrameSet, Sequence[float]]:
         from robots.logs.frames import open_footage
 
         with open_footage(self.path, start_s=self.start_s or 0.0) as footage:
@@ -71,7 +71,7 @@ class Reel:
                     silent.add(camera)
                 elif not found and not footage.notices:
                     notices.append(f"{camera} has no picture within {NEAR_S:g} s of the key moments.")
-            return Film(stills, frozenset(silent), (*notices, *footage.notices)), moments_s
+            return FrameSet(stills, frozenset(silent), (*notices, *footage.notices)), moments_s
 
     def _odometry(self, at_s: float) -> Odometry | None:
         if self.speed is None or not len(self.speed.times_s):

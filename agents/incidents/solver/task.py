@@ -6,7 +6,7 @@ from functools import cached_property
 
 from agents.incidents.analysis import FOR_PEOPLE, Analysis, Cause, Evidence
 from agents.incidents.findings import Brief, Recall, TrackRecord
-from agents.incidents.hindsight import kind_of
+from agents.incidents.reanalysis import kind_of
 from agents.incidents.solver.playbooks import Playbooks
 from agents.incidents.wording import RETRY, is_part_of, quoted, spoken
 from robots.core.action import Action

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from agents.alerts.operator_actions import AlertActionRefused, AlertActions
-from agents.incidents.recovery import Incidents
+from agents.incidents.manager import IncidentManager
 from console.protocol import requests
 
 
@@ -13,7 +13,7 @@ def handle_alert(
     request: requests.AlertRequest,
     who: str,
     alert_actions: AlertActions,
-    incidents: Incidents,
+    incidents: IncidentManager,
     say: Callable[[str, str], None],
     refuse: Callable[[str], None],
 ) -> None:

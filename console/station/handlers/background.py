@@ -9,8 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from agents.incidents.recovery import Incidents
-from agents.incidents.supervisor import Supervisor, stand_in
+from agents.incidents.manager import IncidentManager
+from agents.incidents.placeholder_robot import placeholder_scene
+from agents.incidents.supervisor import Supervisor
 from agents.worker import Worker
 from backends.errors import InputError
 from console.protocol import requests
@@ -33,7 +34,7 @@ class BackgroundRequests:
     site: Site
     clock: Clock
     worker: Worker
-    incidents: Incidents
+    incidents: IncidentManager
     supervisor: Supervisor
     emit: Listener
 
@@ -48,7 +49,7 @@ class BackgroundRequests:
             )
 
         self.emit(Said(self.clock.now(), "notice", f"Reading {path.name}…"))
-        self._read(read, lambda found: self.incidents.open_recording(found, stand_in(self.site), operator))
+        self._read(read, lambda found: self.incidents.open_recording(found, placeholder_scene(self.site), operator))
 
     def score_plan(self, request: requests.ScorePlan, scene: Scene) -> None:
         """From where the robot stands, against its zone's checkpoints."""

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from agents.execution.robot_agent import RobotAgent
-from agents.incidents.cameras.lookout import FRESH_S, Lookout
-from agents.incidents.cameras.sightings import FLAWS, Film, Sightings, described, examine
+from agents.incidents.cameras.detections import FLAWS, CameraReport, FrameSet, described, examine
+from agents.incidents.cameras.frame_buffer import FRESH_S, FrameBuffer
 from agents.llm.models import Models
 from agents.llm.prompting import clipped
 from agents.worker import Worker
@@ -33,7 +33,7 @@ class CameraQueries:
     site: Site
     agents: Mapping[str, RobotAgent]
     twins: Mapping[str, Twin]
-    lookout: Lookout
+    frame_buffer: FrameBuffer
     models: Models
     worker: Worker
     clock: Clock
@@ -59,19 +59,19 @@ class _Look:
     def begin(self) -> None:
         queries = self.queries
         self._since_s = queries.clock.now()
-        if self.robot not in queries.lookout.eyes:
-            self._filmed(Film())
+        if self.robot not in queries.frame_buffer.eyes:
+            self._filmed(FrameSet())
         elif queries.agents[self.robot].scene().fresh:
-            queries.lookout.film(self.robot, 0.0, self._filmed)
+            queries.frame_buffer.film(self.robot, 0.0, self._filmed)
         else:
-            kept = queries.lookout.kept(self.robot)
+            kept = queries.frame_buffer.kept(self.robot)
             self._filmed(replace(kept, silent=frozenset(kept.stills)))
 
-    def _filmed(self, film: Film) -> None:
+    def _filmed(self, film: FrameSet) -> None:
         newest = replace(film, stills={camera: stills[-1:] for camera, stills in film.stills.items()})
         self.queries.worker.run(partial(_thumbnails, newest), partial(self._show, newest))
 
-    def _show(self, film: Film, thumbnails: Future[dict[str, str]]) -> None:
+    def _show(self, film: FrameSet, thumbnails: Future[dict[str, str]]) -> None:
         queries, now_s = self.queries, self.queries.clock.now()
         agent = queries.agents[self.robot]
         if not film.stills or thumbnails.exception():
@@ -84,7 +84,7 @@ class _Look:
         job = partial(examine, film, [now_s], agent.robot, agent.eyes.lanes, agent.link.state().height_m)
         queries.worker.run(job, self._examined)
 
-    def _examined(self, future: Future[Sightings]) -> None:
+    def _examined(self, future: Future[CameraReport]) -> None:
         self.ended()
         queries, sightings = self.queries, future.result()
         lines = [self._line(seen.camera, described(seen)) for seen in sightings.cameras]
@@ -92,11 +92,11 @@ class _Look:
             lines.append(msg("People and objects were not looked for. {reason}", reason=sightings.no_detector))
         self._answer(lines)
         if sound := {seen.camera for seen in sightings.cameras if not seen.flaw}:
-            queries.lookout.film(self.robot, FROZEN_S, partial(self._watched, sound))
+            queries.frame_buffer.film(self.robot, FROZEN_S, partial(self._watched, sound))
         if queries.models.for_agent("dialogue"):
             queries.worker.run(partial(self._ask_model, sightings), self._model_said)
 
-    def _watched(self, cameras: set[str], film: Film) -> None:
+    def _watched(self, cameras: set[str], film: FrameSet) -> None:
         """That a picture is frozen shows only in those after it."""
         later = film.since(self._since_s - FRESH_S).stills
         self.queries.worker.run(lambda: {c: flaw_among(later[c]) for c in sorted(cameras & set(later))}, self._judged)
@@ -106,8 +106,8 @@ class _Look:
             if flaw in ("frozen", "unmoved"):
                 self.queries.broadcast.tell("failure", self._line(camera, FLAWS[flaw]), self.language)
 
-    def _ask_model(self, sightings: Sightings) -> list[tuple[str, Message]]:
-        from agents.incidents.model.pictures import description, sendable
+    def _ask_model(self, sightings: CameraReport) -> list[tuple[str, Message]]:
+        from agents.incidents.cameras.model_opinion import description, sendable
         from agents.incidents.model.talk import Talk
 
         models = self.queries.models
@@ -127,7 +127,7 @@ class _Look:
 
     def _why_blind(self) -> Message:
         twin = self.queries.twins.get(self.robot)
-        if self.robot not in self.queries.lookout.eyes:
+        if self.robot not in self.queries.frame_buffer.eyes:
             return msg("{robot} has no camera.", robot=self.robot)
         if not self.queries.agents[self.robot].scene().fresh:
             return msg("{robot} is not connected, so no picture can come.", robot=self.robot)
@@ -144,6 +144,6 @@ class _Look:
         self.answered(text)
 
 
-def _thumbnails(film: Film) -> dict[str, str]:
+def _thumbnails(film: FrameSet) -> dict[str, str]:
     images = {camera: stills[-1].picture().image for camera, stills in sorted(film.stills.items())}
     return {camera: b64encode(jpeg_of(shrunk(image, LONGEST_SIDE))).decode() for camera, image in images.items()}

@@ -6,7 +6,8 @@ import pytest
 from agents.incidents.analysis import Analysis, Evidence
 from agents.incidents.analyst.analyst import Analyst
 from agents.incidents.findings import Brief
-from agents.incidents.supervisor import Supervisor, stand_in
+from agents.incidents.placeholder_robot import placeholder_scene
+from agents.incidents.supervisor import Supervisor
 from backends.errors import InputError
 from memory.store import Store
 from robots.core.clock import SimulatedClock
@@ -123,9 +124,9 @@ def test_incidents_run_side_by_side(site, supervisor):
 
 def test_a_site_with_no_delivery_robot_still_has_a_stand_in(site):
     lab = replace(site, robots={"spot-1": site.robots["spot-1"]})
-    brief = Brief(brief_of(site, "localization").recording, stand_in(lab))
+    brief = Brief(brief_of(site, "localization").recording, placeholder_scene(lab))
     plan = Supervisor(lab, None, SimulatedClock(), lambda message: None).diagnose(brief).plan
     assert skills(plan)[0] == ["relocalize", "retry_mission"]
-    assert stand_in(lab, "SPOT-1").robot.id == "spot-1"
+    assert placeholder_scene(lab, "SPOT-1").robot.id == "spot-1"
     with pytest.raises(InputError, match="Did you mean `spot-1`"):
-        stand_in(lab, "spot1")
+        placeholder_scene(lab, "spot1")

@@ -1,7 +1,8 @@
 import pytest
 
 from agents.incidents.findings import Brief
-from agents.incidents.supervisor import Supervisor, stand_in
+from agents.incidents.placeholder_robot import placeholder_scene
+from agents.incidents.supervisor import Supervisor
 from console.protocol.home import find_home
 from console.station.lock import SiteLock
 from memory.store import Store
@@ -30,7 +31,7 @@ def case(site, log):
     """The id of a stored case of the same incident."""
     (home := find_home()).create()
     supervisor = Supervisor(site, store := Store(home.store), SystemClock(), lambda message: None)
-    brief = Brief(read_recording(log), stand_in(site, "courier-1"))
+    brief = Brief(read_recording(log), placeholder_scene(site, "courier-1"))
     tried = [attempt("reset_controllers", recovered=True)]
     stored = supervisor.remember(brief, supervisor.diagnose(brief), tried, "recovered", "ana")
     store.close()

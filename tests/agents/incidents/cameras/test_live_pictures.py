@@ -97,7 +97,7 @@ def test_a_sound_picture_is_no_news_and_says_what_was_not_looked_for(start_shift
 def test_a_site_can_keep_a_robot_s_cameras_out_of_incidents(start_shift, site):
     shift = ailing(start_shift(with_camera(site, evidence="never"), unasked=True), "covered")
     shift.run(10)
-    assert not of_kind(shift, CamerasRead) and not shift.station.lookout.kept(ROBOT).stills
+    assert not of_kind(shift, CamerasRead) and not shift.station.frame_buffer.kept(ROBOT).stills
 
 
 def test_a_question_gets_a_picture_that_fits_the_socket_and_a_description(shift, monkeypatch):

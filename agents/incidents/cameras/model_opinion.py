@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from agents.incidents.analysis import Analysis
-from agents.incidents.cameras.sightings import Sighting, Sightings, described
+from agents.incidents.cameras.detections import CameraDetections, CameraReport, described
 from agents.incidents.model.inquiry import shown
 from agents.incidents.model.outputs import TEXT, one_of, parsed, record, words
 from agents.incidents.model.talk import Talk
@@ -25,7 +25,7 @@ class _Opinion:
     logs: _Fit
 
 
-def sendable(site: Site, sightings: Sightings) -> list[Sighting]:
+def sendable(site: Site, sightings: CameraReport) -> list[CameraDetections]:
     """None unless the site allows it. Those with something found come first, since only a few are sent."""
     if not site.vision.frames_to_model:
         return []
@@ -33,7 +33,7 @@ def sendable(site: Site, sightings: Sightings) -> list[Sighting]:
     return sorted(taken, key=lambda seen: not (seen.people or seen.flaw))[:MOST_PICTURES]
 
 
-def opinion(talk: Talk, cameras: Sequence[Sighting], analysis: Analysis) -> str:
+def opinion(talk: Talk, cameras: Sequence[CameraDetections], analysis: Analysis) -> str:
     """Raises `ChatError` and `InputError`."""
 
     def facts(room: int) -> Mapping[str, object]:
@@ -48,17 +48,17 @@ def opinion(talk: Talk, cameras: Sequence[Sighting], analysis: Analysis) -> str:
     return talk.until_usable(_with_stills(request, cameras), lambda _, reply: read(reply.text))
 
 
-def description(talk: Talk, cameras: Sequence[Sighting], question: str, language: str) -> str:
+def description(talk: Talk, cameras: Sequence[CameraDetections], question: str, language: str) -> str:
     """Raises `ChatError` and `InputError`."""
     said = f"Answer in {_LANGUAGES.get(language, language)}. The supervisor asks: {clipped(question, 300)}"
     request = replace(talk.request("view", lambda room: {"pictures": _captions(cameras)}, said=said), max_tokens=300)
     return talk.until_usable(_with_stills(request, cameras), lambda _, reply: words(reply.text, 500))
 
 
-def _captions(cameras: Sequence[Sighting]) -> list[dict[str, str]]:
+def _captions(cameras: Sequence[CameraDetections]) -> list[dict[str, str]]:
     return [{"camera": clipped(seen.camera, 80), "checks_found": clipped(described(seen))} for seen in cameras]
 
 
-def _with_stills(request: ChatRequest, cameras: Sequence[Sighting]) -> ChatRequest:
+def _with_stills(request: ChatRequest, cameras: Sequence[CameraDetections]) -> ChatRequest:
     images = tuple(ChatImage(seen.still.jpeg) for seen in cameras if seen.still)
     return replace(request, messages=(replace(request.messages[0], images=images),))

@@ -9,7 +9,7 @@ from agents.incidents.analysis import Analysis, Cause
 from agents.incidents.archivist.archivist import Archivist
 from agents.incidents.archivist.query import query_for
 from agents.incidents.findings import Attempt, Brief, Diagnosis
-from agents.incidents.hindsight import Looks
+from agents.incidents.reanalysis import AnalysisHistory
 from agents.incidents.wording import clipped, is_part_of, quoted
 from memory.cases import Case, Tried, new_id
 from robots.core.clock import Clock
@@ -27,10 +27,10 @@ class _Page:
     case: str = field(default_factory=new_id)
     outcome: str | None = None
     """None until the case is stored."""
-    looks: Looks | None = None
+    looks: AnalysisHistory | None = None
 
 
-class Casebook:
+class CaseIndex:
     """Any thread may use it."""
 
     def __init__(self, site: Site, archivist: Archivist | None, clock: Clock) -> None:
@@ -52,7 +52,7 @@ class Casebook:
             unseen = analyse(page.looks.unseen(brief.recording))
             page.looks = page.looks.joined(analysis, unseen, halted_again=bool(brief.failed))
         else:
-            page.looks = Looks.first(analysis, brief.recording if brief.live else None)
+            page.looks = AnalysisHistory.first(analysis, brief.recording if brief.live else None)
         return page.looks.analysis
 
     def seen(self, brief: Brief) -> frozenset[Cause]:

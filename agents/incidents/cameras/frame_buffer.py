@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from agents.incidents.cameras.sightings import MOST_CAMERAS, Film
+from agents.incidents.cameras.detections import MOST_CAMERAS, FrameSet
 from agents.worker import Worker
 from robots.core.clock import Clock
 from robots.core.state import nearest_cell
@@ -31,7 +31,7 @@ _Ring = defaultdict[str, deque[Still]]
 class _Wait:
     began_s: float
     span_s: float
-    then: Callable[[Film], None]
+    then: Callable[[FrameSet], None]
 
 
 @dataclass
@@ -43,7 +43,7 @@ class _Subject:
     taking: bool = False
 
 
-class Lookout:
+class FrameBuffer:
     """Only the station's loop calls it. Pictures are asked for and shrunk by the worker."""
 
     def __init__(self, eyes: Mapping[str, CameraFeed], worker: Worker, clock: Clock) -> None:
@@ -68,14 +68,14 @@ class Lookout:
             subject = self._subjects.setdefault(robot, _Subject())
             subject.until_s = max(subject.until_s, now_s + UNEASY_S)
 
-    def film(self, robot: str, span_s: float, then: Callable[[Film], None]) -> None:
+    def film(self, robot: str, span_s: float, then: Callable[[FrameSet], None]) -> None:
         """`then` gets all that is kept, once each camera has new stills that span this long, or has had its time."""
         subject = self._subjects.setdefault(robot, _Subject())
         subject.waits.append(_Wait(self._clock.now(), span_s, then))
         self._take(robot, subject)
 
-    def kept(self, robot: str) -> Film:
-        return Film(self._subjects.get(robot, _Subject()).ring).since(self._clock.now() - KEPT_S)
+    def kept(self, robot: str) -> FrameSet:
+        return FrameSet(self._subjects.get(robot, _Subject()).ring).since(self._clock.now() - KEPT_S)
 
     def tick(self) -> None:
         now_s = self._clock.now()
@@ -115,7 +115,7 @@ class Lookout:
             if wait in subject.waits and (whole or now_s - wait.began_s >= wait.span_s + NO_PICTURE_S):
                 subject.waits.remove(wait)
                 silent = frozenset(camera for camera, times_s in fresh_s.items() if not times_s)
-                wait.then(Film(self.kept(robot).stills, silent))
+                wait.then(FrameSet(self.kept(robot).stills, silent))
 
 
 def _stills(eyes: CameraFeed, known_s: Mapping[str, float]) -> list[Still]:

@@ -11,11 +11,11 @@ from robots.site.model import Limits, Place, Robot, Site, Zone
 from robots.skills.person import PERSON_STEPS
 from robots.skills.skill import Scene
 
-STAND_IN = "the robot"
+PLACEHOLDER_NAME = "the robot"
 _KIND = "delivery"
 
 
-def stand_in(site: Site, robot: str | None = None) -> Scene:
+def placeholder_scene(site: Site, robot: str | None = None) -> Scene:
     """The named robot, or else a delivery robot: connected, charged and at its start."""
     chosen = _named(site, robot) if robot else _delivery_robot(site)
     posture = next(iter(chosen.kind.postures), None)
@@ -32,7 +32,9 @@ def _named(site: Site, name: str) -> Robot:
 
 def _delivery_robot(site: Site) -> Robot:
     if own := next((robot for robot in site.robots.values() if robot.kind.name == _KIND), None):
-        return replace(own, id=STAND_IN, aliases=(), address=None)
+        return replace(own, id=PLACEHOLDER_NAME, aliases=(), address=None)
     kind = load_kind(_KIND)
-    zone = Zone(STAND_IN, Grid.empty(1, 2), 1.0, {"charger": Place("charger", (0, 1))}, charger="charger")
-    return Robot(STAND_IN, kind, zone, {skill.name: skill for skill in (*kind.skills, *PERSON_STEPS)}, Limits(), (0, 0))
+    zone = Zone(PLACEHOLDER_NAME, Grid.empty(1, 2), 1.0, {"charger": Place("charger", (0, 1))}, charger="charger")
+    return Robot(
+        PLACEHOLDER_NAME, kind, zone, {skill.name: skill for skill in (*kind.skills, *PERSON_STEPS)}, Limits(), (0, 0)
+    )

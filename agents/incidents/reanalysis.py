@@ -13,7 +13,7 @@ _NUMBER = re.compile(r"\d+")
 
 
 @dataclass(frozen=True)
-class Looks:
+class AnalysisHistory:
     """What has been seen of one incident."""
 
     analysis: Analysis

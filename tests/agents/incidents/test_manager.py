@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from agents.incidents.lifecycle import OBSERVE_S
 from console.protocol.events import Traced
 from console.protocol.requests import Decline, InjectFault, MarkStep, ShowRecovery, Stop
 from memory.store import Store
@@ -166,3 +167,15 @@ def test_concurrent_incidents_come_up_by_priority_and_recover_side_by_side(start
         shift.run(1.1)
     assert answered == ["spot-1", "courier-3", "courier-2", "courier-1"]
     assert [incident.phase for incident in shift.station.incidents.open.values()] == ["recovering"] * 3
+
+
+def test_a_stall_of_the_station_does_not_count_as_time_in_which_the_robot_stayed_well(start_shift):
+    shift = start_shift(unasked=True, stall_s=1.0)
+    break_down(shift, "sensor")
+    shift.confirm()
+    incident = shift.station.incidents.latest
+    assert shift.run_until(lambda: incident.state.observed_since_s is not None, 60)
+    shift.clock.advance(60)
+    shift.run(OBSERVE_S - 1)
+    assert incident.phase == "recovering"
+    assert shift.run_until(closed(shift), 2)

@@ -7,15 +7,18 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from weakref import WeakKeyDictionary
 
-from agents.incidents.advice import Advice
 from agents.incidents.analysis import Analysis
+from agents.incidents.cameras.analyser import CameraAnalyser
 from agents.incidents.cameras.comparison import CameraNote, caveats, compared, key_moments
-from agents.incidents.cameras.lookout import KEPT_S, Lookout
-from agents.incidents.cameras.recorded import Reel
-from agents.incidents.cameras.sightings import Film, Sightings
-from agents.incidents.cameras.viewer import Viewer
+from agents.incidents.cameras.detections import CameraReport, FrameSet
+from agents.incidents.cameras.frame_buffer import KEPT_S, FrameBuffer
+from agents.incidents.cameras.recorded import RecordedFrames
 from agents.incidents.findings import ANALYST, Brief
 from agents.incidents.incident import Incident
+from agents.incidents.lifecycle import IncidentPhase
+from agents.journal_writer import JournalWriter
+from agents.worker import Worker
+from robots.core.clock import Clock
 from robots.core.recording import Recording
 from robots.perception.lens import FROZEN_S
 
@@ -32,28 +35,35 @@ class _Viewing:
     """The logs that the latest look went with."""
     asked_s: float = 0.0
     busy: bool = False
-    sightings: Sightings = field(default_factory=Sightings)
+    sightings: CameraReport = field(default_factory=CameraReport)
     told: set[object] = field(default_factory=set)
 
 
-class Viewings:
+class CameraScheduler:
     """Only the station's loop calls it."""
 
-    def __init__(self, advice: Advice, lookout: Lookout, viewer: Viewer, tell: Tell) -> None:
-        self._lookout, self._viewer, self._tell = lookout, viewer, tell
-        self._worker, self._clock, self._journal_writer = advice.worker, advice.clock, advice.journal_writer
+    def __init__(
+        self,
+        frame_buffer: FrameBuffer,
+        analyser: CameraAnalyser,
+        journal_writer: JournalWriter,
+        worker: Worker,
+        clock: Clock,
+        tell: Tell,
+    ) -> None:
+        self._frame_buffer, self._analyser, self._tell = frame_buffer, analyser, tell
+        self._worker, self._clock, self._journal_writer = worker, clock, journal_writer
         self._viewings: WeakKeyDictionary[Incident, _Viewing] = WeakKeyDictionary()
         self._waiting: deque[Incident] = deque()
         self._under_way = 0
         self._filmed_s: dict[str, float] = {}
         """By robot, when its last look ended. What was wrong before then may have been put right."""
-        advice.on_diagnosed.append(self._diagnosed)
 
-    def _diagnosed(self, incident: Incident) -> None:
+    def look_at(self, incident: Incident) -> None:
         """Fresh logs get a fresh look. A cause that is only corrected is set against what was seen before."""
         assert incident.diagnosis
         viewing, brief = self._viewings.setdefault(incident, _Viewing()), incident.brief
-        if incident.robot and not self._lookout.may_film(incident.robot):
+        if incident.robot and not self._frame_buffer.may_film(incident.robot):
             return
         if viewing.busy or viewing.recording is brief.recording:
             self._report(incident)
@@ -66,51 +76,53 @@ class Viewings:
             self._waiting.append(incident)
             self._begin()
 
-    def _of_recording(self, brief: Brief, analysis: Analysis) -> Sightings:
-        reel = Reel.of(brief.recording, analysis)
-        return self._viewer.look_at_reel(brief, analysis, reel, self._worker.run_in_process) if reel else Sightings()
+    def _of_recording(self, brief: Brief, analysis: Analysis) -> CameraReport:
+        reel = RecordedFrames.of(brief.recording, analysis)
+        return (
+            self._analyser.look_at_reel(brief, analysis, reel, self._worker.run_in_process) if reel else CameraReport()
+        )
 
     def _begin(self) -> None:
         while self._waiting and self._under_way < MOST_AT_ONCE:
             incident = self._waiting.popleft()
             self._under_way += 1
             if self._clock.now() - self._viewings[incident].asked_s > TOO_LATE_S:
-                self._filmed(incident, Film(notices=("Not looked at: too many incidents came at once.",)))
+                self._filmed(incident, FrameSet(notices=("Not looked at: too many incidents came at once.",)))
             elif incident.brief.scene.fresh:
-                self._lookout.film(incident.subject, FROZEN_S, partial(self._filmed, incident))
+                self._frame_buffer.film(incident.subject, FROZEN_S, partial(self._filmed, incident))
             else:
-                self._filmed(incident, self._lookout.kept(incident.subject))
+                self._filmed(incident, self._frame_buffer.kept(incident.subject))
 
-    def _filmed(self, incident: Incident, film: Film) -> None:
+    def _filmed(self, incident: Incident, film: FrameSet) -> None:
         assert incident.diagnosis
         analysis, asked_s = incident.diagnosis.analysis, self._viewings[incident].asked_s
         first_s = max(asked_s - KEPT_S, self._filmed_s.get(incident.subject, 0.0))
         film, self._filmed_s[incident.subject] = film.since(first_s), self._clock.now()
         if not (film.stills or film.silent or film.notices):
-            film = Film(notices=("Not looked at: no picture came from the robot.",))
+            film = FrameSet(notices=("Not looked at: no picture came from the robot.",))
 
-        def examined(sightings: Future[Sightings]) -> None:
+        def examined(sightings: Future[CameraReport]) -> None:
             self._under_way -= 1
             self._begin()
             self._examined(incident, sightings)
 
         moments_s = [*key_moments(analysis, first_s, asked_s), self._clock.now()]
-        self._worker.run(partial(self._viewer.look, incident.brief, analysis, film, moments_s), examined)
+        self._worker.run(partial(self._analyser.look, incident.brief, analysis, film, moments_s), examined)
 
-    def _examined(self, incident: Incident, future: Future[Sightings]) -> None:
+    def _examined(self, incident: Incident, future: Future[CameraReport]) -> None:
         assert incident.diagnosis
         viewing = self._viewings[incident]
         viewing.busy = False
         viewing.sightings = sightings = future.result()
         self._report(incident)
 
-        def shown(opined: Future[Sightings]) -> None:
+        def shown(opined: Future[CameraReport]) -> None:
             if viewing.sightings is sightings:
                 viewing.sightings = opined.result()
                 self._report(incident)
 
-        if sightings.cameras and incident.phase != "closed":
-            ask = partial(self._viewer.with_opinion, incident.brief, incident.diagnosis.analysis, sightings)
+        if sightings.cameras and incident.phase is not IncidentPhase.CLOSED:
+            ask = partial(self._analyser.with_opinion, incident.brief, incident.diagnosis.analysis, sightings)
             self._worker.run(ask, shown)
 
     def _report(self, incident: Incident) -> None:

@@ -33,7 +33,7 @@ _one_at_a_time = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Film:
+class FrameSet:
     """The stills around some moments."""
 
     stills: Mapping[str, Sequence[Still]] = field(default_factory=dict)
@@ -42,7 +42,7 @@ class Film:
     """The cameras that had stopped by then."""
     notices: tuple[str, ...] = ()
 
-    def since(self, first_s: float) -> "Film":
+    def since(self, first_s: float) -> "FrameSet":
         later = {camera: [still for still in own if still.at_s > first_s] for camera, own in self.stills.items()}
         return replace(self, stills={camera: own for camera, own in later.items() if own})
 
@@ -55,7 +55,7 @@ class Bystander:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class CameraDetections:
     camera: str
     flaw: Flaw | None
     still: Still | None
@@ -69,8 +69,8 @@ class Sighting:
 
 
 @dataclass(frozen=True)
-class Sightings:
-    cameras: tuple[Sighting, ...] = ()
+class CameraReport:
+    cameras: tuple[CameraDetections, ...] = ()
     no_detector: str = ""
     """Why nobody was looked for."""
     notices: tuple[str, ...] = ()
@@ -79,8 +79,8 @@ class Sightings:
 
 
 def examine(
-    film: Film, moments_s: Sequence[float], robot: Robot, lanes: InferenceWorkers, height_m: float = 0.0
-) -> Sightings:
+    film: FrameSet, moments_s: Sequence[float], robot: Robot, lanes: InferenceWorkers, height_m: float = 0.0
+) -> CameraReport:
     """Blocks. The detector reads the stills nearest to the moments, of which the first matters most."""
     cameras, no_detector = [], ""
     names = sorted({*film.stills, *film.silent})
@@ -90,7 +90,7 @@ def examine(
         telling = [still for still in stills if flaw_of(still) == flaw] or stills
         key = list(dict.fromkeys(min(telling, key=lambda s: abs(s.at_s - at_s)) for at_s in moments_s if telling))
         span_s = stills[-1].at_s - stills[0].at_s if stills else 0.0
-        seen = Sighting(camera, flaw, next(iter(key), None), span_s)
+        seen = CameraDetections(camera, flaw, next(iter(key), None), span_s)
         # A frozen picture shows who was there once, and a dark one shows nobody whoever is there.
         readable = [] if flaw or no_detector else key
         try:
@@ -100,10 +100,10 @@ def examine(
             no_detector = str(unavailable)
         cameras.append(seen)
     more = [f"Only the first {MOST_CAMERAS} of {len(names)} cameras were looked at."] * (len(names) > MOST_CAMERAS)
-    return Sightings(tuple(cameras), no_detector, (*film.notices, *more))
+    return CameraReport(tuple(cameras), no_detector, (*film.notices, *more))
 
 
-def described(seen: Sighting) -> Message:
+def described(seen: CameraDetections) -> Message:
     if seen.flaw:
         return FLAWS[seen.flaw]
     if not seen.searched:
@@ -129,7 +129,9 @@ def _people(people: Sequence[Bystander]) -> Iterator[Message]:
         yield msg("on the left of the picture") if bearing_deg > 0 else msg("on the right of the picture")
 
 
-def _searched(seen: Sighting, still: Still, robot: Robot, lanes: InferenceWorkers, height_m: float) -> Sighting:
+def _searched(
+    seen: CameraDetections, still: Still, robot: Robot, lanes: InferenceWorkers, height_m: float
+) -> CameraDetections:
     locate(robot.vision.detector)  # so that no process is started only to find that there is none
     picture, finder = still.picture(), FindPeople(robot.vision.detector, robot.vision.min_score)
     picture = replace(picture, lens=picture.lens or robot.camera.lens(picture.image.size))

@@ -8,7 +8,7 @@ from console.protocol.requests import Decline, InjectFault, MarkStep, MemoryCall
 from robots.core.recording import Level
 from robots.sim.faults import known_faults
 from robots.site.model import Approval
-from tests.agents.incidents.test_recovery import break_down, closed
+from tests.agents.incidents.test_manager import break_down, closed
 from tests.support.incident_cases import skills
 
 

@@ -6,8 +6,8 @@ from functools import partial
 
 from agents.incidents.analysis import Analysis
 from agents.incidents.cameras.comparison import caveats, compared
-from agents.incidents.cameras.recorded import Reel
-from agents.incidents.cameras.sightings import Film, Sightings, described, examine
+from agents.incidents.cameras.detections import CameraReport, FrameSet, described, examine
+from agents.incidents.cameras.recorded import RecordedFrames
 from agents.incidents.findings import ANALYST, SUPERVISOR, Brief
 from agents.incidents.supervisor import Supervisor
 from agents.incidents.wording import counted
@@ -17,12 +17,12 @@ from backends.errors import InputError
 from robots.perception.inference_workers import InferenceWorkers
 from robots.site.model import Site
 
-Apart = Callable[[Reel], tuple[Film, Sequence[float]]]
+Apart = Callable[[RecordedFrames], tuple[FrameSet, Sequence[float]]]
 """Runs the decoding, perhaps in another process."""
 
 
 @dataclass(frozen=True)
-class Viewer:
+class CameraAnalyser:
     """Any thread may use it, and all its work blocks."""
 
     site: Site
@@ -30,9 +30,9 @@ class Viewer:
     models: Models | None
     lanes: InferenceWorkers
 
-    def look(self, brief: Brief, analysis: Analysis, film: Film, moments_s: Sequence[float]) -> Sightings:
+    def look(self, brief: Brief, analysis: Analysis, film: FrameSet, moments_s: Sequence[float]) -> CameraReport:
         if not (film.stills or film.silent):
-            return Sightings(notices=film.notices)
+            return CameraReport(notices=film.notices)
         send, scene = partial(self.supervisor.send, brief), brief.scene
         began_s = send(SUPERVISOR, ANALYST, "what do the cameras show?")
         sightings = examine(film, moments_s, scene.robot, self.lanes, scene.state.height_m)
@@ -46,22 +46,28 @@ class Viewer:
         return sightings
 
     def look_at_reel(
-        self, brief: Brief, analysis: Analysis, reel: Reel, apart: Apart = Reel.__call__, *, named: bool = False
-    ) -> Sightings:
+        self,
+        brief: Brief,
+        analysis: Analysis,
+        reel: RecordedFrames,
+        apart: Apart = RecordedFrames.__call__,
+        *,
+        named: bool = False,
+    ) -> CameraReport:
         """Raises `InputError` only for a video that the person has `named`."""
         try:
             return self.look(brief, analysis, *apart(reel))
         except InputError as error:
             if named:
                 raise
-            return Sightings(notices=(f"The pictures were not looked at. {error}",))
+            return CameraReport(notices=(f"The pictures were not looked at. {error}",))
 
-    def with_opinion(self, brief: Brief, analysis: Analysis, sightings: Sightings) -> Sightings:
+    def with_opinion(self, brief: Brief, analysis: Analysis, sightings: CameraReport) -> CameraReport:
         """As they were, unless the site lets the Analyst's model see pictures."""
         if self.models is None or not sightings.cameras or self.models.for_agent("analyst") is None:
             return sightings
+        from agents.incidents.cameras.model_opinion import opinion, sendable
         from agents.incidents.model.consultation import Consultation
-        from agents.incidents.model.pictures import opinion, sendable
 
         if not (cameras := sendable(self.site, sightings)):
             return sightings
