@@ -19,7 +19,7 @@ from typing import Any
 
 from benchmarks.busy_floor import ROBOTS, write_site
 from benchmarks.report import figure, percentile
-from console.protocol.client import Client
+from console.protocol.client import StationClient
 from console.protocol.errors import NoStation
 from console.protocol.events import CardUpdate, Event, FleetUpdate
 from console.protocol.home import Home, find_home
@@ -82,7 +82,7 @@ def typed_ms(terminal: Terminal, dice: Random) -> list[float]:
     return times_ms
 
 
-def in_time(client: Client) -> Iterator[Event]:
+def in_time(client: StationClient) -> Iterator[Event]:
     deadline_s = time.monotonic() + PATIENCE_S
     for event in client.events(PATIENCE_S):
         if time.monotonic() > deadline_s:
@@ -91,12 +91,12 @@ def in_time(client: Client) -> Iterator[Event]:
     raise TimeoutError("the station did not get there")
 
 
-def attached(home: Home) -> Client:
+def attached(home: Home) -> StationClient:
     for _ in range(int(PATIENCE_S * 5)):
         with suppress(NoStation):
-            return Client(home)
+            return StationClient(home)
         time.sleep(0.2)
-    return Client(home)
+    return StationClient(home)
 
 
 def set_going(home: Home) -> None:

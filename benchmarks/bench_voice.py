@@ -21,8 +21,8 @@ from benchmarks.report import figure, percentile
 from console.protocol.events import Doubted
 from console.protocol.home import DEMO_SITE
 from console.protocol.requests import Say
-from console.station.handlers.transcripts import hotwords
 from console.station.simulated import SimulatedStation
+from console.station.transcripts import hotwords
 from console.station.understanding import understanding_for
 from robots.core.action import Action
 from robots.site.load import load_site

@@ -12,7 +12,7 @@ from console.cli.options import Choices, json_option, print_json, print_text, si
 from console.cli.signing import operator_name, operator_option
 from console.cli.store_access import RecordsCaller, records_access
 from console.protocol import records
-from console.protocol.handover_text import opening, sections
+from console.protocol.handover_text import heading_lines, sections
 
 SHIFT = "shift"
 
@@ -66,7 +66,7 @@ def command(
 
 
 def _print(report: records.Handover) -> None:
-    print_text("\n".join(opening(report)) + "\n")
+    print_text("\n".join(heading_lines(report)) + "\n")
     for section in sections(report):
         print_text(section.heading)
         width = max((len(subject) for subject, _ in section.rows), default=0)

@@ -25,8 +25,8 @@ def command(choices: Choices) -> int:
             wait_for_one()
         finally:
             live.shut_down()
-    if live.unsettled:
-        print_text(f"watchfloor: not seen at rest: {', '.join(live.unsettled)}. Go and look.", err=True)
-    if live.unwritten:
-        print_text(f"watchfloor: {live.unwritten}", err=True)
-    return int(bool(live.unsettled or live.unwritten))
+    if live.not_at_rest:
+        print_text(f"watchfloor: not seen at rest: {', '.join(live.not_at_rest)}. Go and look.", err=True)
+    if live.journal_error:
+        print_text(f"watchfloor: {live.journal_error}", err=True)
+    return int(bool(live.not_at_rest or live.journal_error))

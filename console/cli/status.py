@@ -18,9 +18,9 @@ PATIENCE_S = 10.0
 @site_options
 def command(choices: Choices, as_json: bool) -> None:
     """Show the robots and alerts of the running station."""
-    from console.protocol.client import Client
+    from console.protocol.client import StationClient
 
-    with Client(choices.home(), readonly=True) as client:
+    with StationClient(choices.home(), readonly=True) as client:
         update = next(event for event in client.events(PATIENCE_S) if isinstance(event, FleetUpdate | Closed))
     if isinstance(update, Closed):
         raise NoStation(update.reason)

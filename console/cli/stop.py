@@ -12,7 +12,7 @@ import click
 from console.cli.options import Choices, json_option, print_json, print_text, site_options
 from console.cli.signing import operator_name, operator_option
 from console.protocol.home import locate_home
-from console.protocol.sockets import PROTOCOL_VERSION, dial
+from console.protocol.sockets import PROTOCOL_VERSION, open_socket
 
 PATIENCE_S = 5.0
 
@@ -34,7 +34,7 @@ def command(choices: Choices, target: str | None, as_json: bool) -> int:
     A name that the site does not know stops every robot. The site file is not read, and need not exist.
     """
     hello = {"type": "Hello", "protocol": PROTOCOL_VERSION, "readonly": True, "operator": _name_if_fit()}
-    with dial(locate_home(choices.site, demo=choices.demo)) as connection:
+    with open_socket(locate_home(choices.site, demo=choices.demo)) as connection:
         with suppress(OSError):  # A station that has hung up says why in what it sent.
             connection.sendall(f"{json.dumps(hello)}\n{json.dumps({'type': 'Stop', 'target': target})}\n".encode())
         tally = _await_confirmations(connection)

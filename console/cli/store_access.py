@@ -9,14 +9,14 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from backends.errors import InputError
-from console.protocol.client import Client
+from console.protocol.client import StationClient
 from console.protocol.errors import NoStation, SiteBusy, StationError
 from console.protocol.events import Closed, Event, MemoryReply
 from console.protocol.home import Home
 from console.protocol.operators import account_name, operator_label
 from console.protocol.records import RecordsEvent, RecordsRefused, RecordsRequest
 from console.protocol.requests import MemoryCall
-from console.station.connect import PATIENCE_S, RETRY_S
+from console.station.connect import CONNECT_TIMEOUT_S, RETRY_S
 from console.station.lock import SiteLock
 from robots.core.clock import SystemClock
 
@@ -37,8 +37,8 @@ class RecordsCaller(Protocol):
 def memory_access(home: Home, site: "Site") -> Iterator[MemoryCaller]:
     """Gives `Supervisor.memory_call`, wherever that runs. Paths in its arguments must be absolute."""
     with _reached(home) as way:
-        if isinstance(way, Client):
-            yield partial(_ask, way, way.events(PATIENCE_S), count(1))
+        if isinstance(way, StationClient):
+            yield partial(_ask, way, way.events(CONNECT_TIMEOUT_S), count(1))
         else:
             from agents.incidents.supervisor import Supervisor
 
@@ -48,8 +48,8 @@ def memory_access(home: Home, site: "Site") -> Iterator[MemoryCaller]:
 @contextmanager
 def records_access(home: Home, load: Callable[[], "Site"], name: str = "") -> Iterator[RecordsCaller]:
     with _reached(home, name) as way:
-        if isinstance(way, Client):
-            answer = partial(_ask_records, way, way.events(PATIENCE_S))
+        if isinstance(way, StationClient):
+            answer = partial(_ask_records, way, way.events(CONNECT_TIMEOUT_S))
         else:
             answer = partial(_ask_clerk, way, load(), name)
 
@@ -64,8 +64,8 @@ def records_access(home: Home, load: Callable[[], "Site"], name: str = "") -> It
 
 
 @contextmanager
-def _reached(home: Home, name: str = "") -> Iterator["Client | Store"]:
-    deadline_s = time.monotonic() + PATIENCE_S
+def _reached(home: Home, name: str = "") -> Iterator["StationClient | Store"]:
+    deadline_s = time.monotonic() + CONNECT_TIMEOUT_S
     with ExitStack() as stack:
         while (way := _reach(home, name, stack)) is None:
             if time.monotonic() > deadline_s:
@@ -74,9 +74,9 @@ def _reached(home: Home, name: str = "") -> Iterator["Client | Store"]:
         yield way
 
 
-def _reach(home: Home, name: str, stack: ExitStack) -> "Client | Store | None":
+def _reach(home: Home, name: str, stack: ExitStack) -> "StationClient | Store | None":
     with suppress(NoStation):
-        return stack.enter_context(Client(home, operator=name))
+        return stack.enter_context(StationClient(home, operator=name))
     with suppress(SiteBusy):
         stack.enter_context(SiteLock(home))
         from memory.store import Store
@@ -85,7 +85,7 @@ def _reach(home: Home, name: str, stack: ExitStack) -> "Client | Store | None":
     return None
 
 
-def _ask_records(client: Client, events: Iterator[Event], request: RecordsRequest) -> RecordsEvent:
+def _ask_records(client: StationClient, events: Iterator[Event], request: RecordsRequest) -> RecordsEvent:
     client.send(request)
     answer = next(event for event in events if isinstance(event, RecordsEvent | Closed))
     if isinstance(answer, Closed):
@@ -94,17 +94,17 @@ def _ask_records(client: Client, events: Iterator[Event], request: RecordsReques
 
 
 def _ask_clerk(store: "Store", site: "Site", name: str, request: RecordsRequest) -> RecordsEvent:
-    from console.station.handover import last_state_in
+    from console.station.handover import state_from_journal
     from console.station.records import SiteRecords
     from memory.journal import Journal
 
     clock, account = SystemClock(), account_name(os.getuid())
     site_records = SiteRecords(store, clock, account, operator_label(account, name))
-    return site_records.answer(request, partial(last_state_in, Journal(store), site, clock))
+    return site_records.answer(request, partial(state_from_journal, Journal(store), site, clock))
 
 
 def _ask(
-    client: Client, events: Iterator[Event], numbers: Iterator[int], operation: str, arguments: dict[str, Any]
+    client: StationClient, events: Iterator[Event], numbers: Iterator[int], operation: str, arguments: dict[str, Any]
 ) -> dict[str, Any]:
     client.send(MemoryCall(number := next(numbers), operation, arguments))
     for event in events:

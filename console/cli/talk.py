@@ -75,7 +75,7 @@ def command(
 def _fetch(choices: Choices) -> None:
     from backends.speech.models import fetch_model
     from backends.speech.transcriber import WhisperTranscriber
-    from console.station.handlers.transcripts import voice_view
+    from console.station.transcripts import voice_view
 
     voice = voice_view(choices.load())
     folder = fetch_model(voice.model)

@@ -15,6 +15,8 @@ MAX_REQUEST_BYTES = 32 * 2**20
 
 @dataclass(frozen=True)
 class Hello:
+    """The first line that a client sends."""
+
     protocol: int
     readonly: bool = False
     operator: str = ""
@@ -37,7 +39,7 @@ class UnknownMessage(ValueError):
 
 
 def decode(line: bytes, kinds: dict[str, Any]) -> Any:
-    """Raises `ValueError` for a line that is not one of `kinds`."""
+    """Parse one line. Raise `ValueError` if it is not one of `kinds`."""
     try:
         body = json.loads(line)
         if (name := body.pop("type")) not in kinds:

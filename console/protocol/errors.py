@@ -4,11 +4,11 @@ from backends.errors import WatchfloorError
 
 
 class StationError(WatchfloorError):
-    """Its text is one line for the user."""
+    """A failure to reach or start the station. Its text is one line for the user."""
 
 
 class NoStation(StationError):
-    pass
+    """No station answers for the site."""
 
 
 class NotAdmitted(StationError):

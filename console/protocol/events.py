@@ -1,12 +1,12 @@
 """What the station tells its consoles. Plain values, light to import, that also travel as JSON."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from agents.alerts.board import OutOfService, Shelved
 from agents.alerts.lifecycle import Alert
 from agents.trace import AgentMessage
-from console.protocol.pictures import PictureEvent
 from console.protocol.pool import PoolEvent
 from console.protocol.records import RecordsEvent
 from console.protocol.trials import TrialEvent
@@ -15,9 +15,50 @@ from robots.core.action import Action
 from robots.core.workspace import TopView
 from robots.trees.view import Node
 
+THUMBNAIL_SIDE_PX = 192
+"""The longest side of a picture on the socket. A terminal shows no more."""
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    """One camera's picture, small enough for a terminal."""
+
+    camera: str
+    age_s: float
+    """The picture's age when it was sent."""
+    jpeg: str = field(repr=False)
+    """The picture, in base 64."""
+
+
+@dataclass(frozen=True)
+class Pictured:
+    """The newest picture of each camera of a robot."""
+
+    at_s: float
+    robot: str
+    simulated: bool
+    thumbnails: tuple[Thumbnail, ...]
+
+
+@dataclass(frozen=True)
+class CamerasRead:
+    """What the cameras showed of an incident. It follows the diagnosis, which does not wait for it."""
+
+    at_s: float
+    incident: int
+    subject: str
+    lines: tuple[str, ...]
+    news: tuple[str, ...]
+    """The lines that also go into the conversation."""
+
+
+PictureEvent = Pictured | CamerasRead
+
 
 @dataclass(frozen=True)
 class ZoneView:
+    """A zone's map and named places."""
+
     name: str
     rows: tuple[str, ...]
     """A character a cell: `#` is an obstacle, `.` is free."""
@@ -28,6 +69,8 @@ class ZoneView:
 
 @dataclass(frozen=True)
 class SkillView:
+    """A skill, for the help and the palette."""
+
     name: str
     summary: str
     example: str
@@ -58,11 +101,13 @@ class Doubted:
 
 @dataclass(frozen=True)
 class Welcome:
+    """The first event of a connection: what does not change while the station runs."""
+
     site: str
     operator: str
     readonly: bool
     models: tuple[str, ...]
-    """What the console can switch to."""
+    """The language models that the console can switch to."""
     zones: tuple[ZoneView, ...]
     skills: tuple[SkillView, ...]
     vocabulary: tuple[str, ...]
@@ -75,6 +120,8 @@ class Welcome:
 
 @dataclass(frozen=True)
 class SignedIn:
+    """The answer to a `SignIn`."""
+
     name: str
     operator: str
     """The name with the account, as the journal has it."""
@@ -82,6 +129,8 @@ class SignedIn:
 
 @dataclass(frozen=True)
 class RobotView:
+    """One robot's row of the fleet pane, and its place on the map."""
+
     id: str
     kind: str
     zone: str
@@ -114,6 +163,8 @@ class RobotView:
 
 @dataclass(frozen=True)
 class GoalView:
+    """The progress of a goal that several robots share."""
+
     zone: str
     title: str
     done: int
@@ -125,7 +176,7 @@ class GoalView:
 
 @dataclass(frozen=True)
 class FleetUpdate:
-    """Also the station's heartbeat: it comes at least once a second."""
+    """The state of the robots and alerts. It is also the station's heartbeat, and comes at least once a second."""
 
     at_s: float
     robots: tuple[RobotView, ...]
@@ -140,19 +191,21 @@ class FleetUpdate:
     shelved: tuple[Shelved, ...] = ()
     out_of_service: tuple[OutOfService, ...] = ()
     people: dict[str, tuple[Cell, ...]] = field(default_factory=dict)
-    """Those of the simulator, by zone."""
+    """The simulator's people, by zone."""
     goals: tuple[GoalView, ...] = ()
-    """Those under way."""
+    """The goals that are running."""
     unfinished_goals: tuple[str, ...] = ()
-    """The zones that have one."""
+    """The zones that have an unfinished goal."""
     workspaces: dict[str, TopView] = field(default_factory=dict, kw_only=True)
-    """By zone."""
+    """Each workspace from above, by zone."""
     clock_correction_s: float = field(default=0.0, kw_only=True)
     """What to add to the times in events for the time of day, if the computer's clock has been set since the start."""
 
 
 @dataclass(frozen=True)
 class RouteView:
+    """A route to draw on the map."""
+
     robot: str
     zone: str
     path: tuple[Cell, ...]
@@ -162,6 +215,8 @@ class RouteView:
 
 @dataclass(frozen=True)
 class CardView:
+    """A proposal, worded for the person who must answer it."""
+
     id: int
     title: str
     steps: tuple[str, ...]
@@ -177,13 +232,15 @@ class CardView:
     """The words that asked for it, to amend; empty for a recovery."""
     incident: int | None
     goal: str = ""
-    """Of a goal, whose `steps` are shares that run side by side."""
+    """The title, if the card is a goal's. Its `steps` are then the robots' shares, which run side by side."""
     workspace: str = field(default="", kw_only=True)
     """The zone whose view from above belongs to the card."""
 
 
 @dataclass(frozen=True)
 class CardUpdate:
+    """This console's card, and how many more wait behind it."""
+
     card: CardView | None
     waiting: int
     thinking: bool
@@ -207,6 +264,8 @@ class Said:
 
 @dataclass(frozen=True)
 class Diagnosed:
+    """An incident's diagnosis and recovery plan."""
+
     at_s: float
     incident: int
     subject: str
@@ -226,17 +285,23 @@ class Diagnosed:
 
 @dataclass(frozen=True)
 class Traced:
+    """A message between agents, for the trace pane."""
+
     message: AgentMessage
 
 
 @dataclass(frozen=True)
 class TreeUpdate:
+    """The behaviour tree of the robot that this console watches."""
+
     robot: str
     nodes: tuple[Node, ...]
 
 
 @dataclass(frozen=True)
 class MemoryReply:
+    """The answer to the `MemoryCall` with the same id."""
+
     id: int
     result: dict[str, Any] = field(default_factory=dict)
     error: tuple[str, str, str, str] | None = None
@@ -267,3 +332,7 @@ Event = (
     | PoolEvent
     | PictureEvent
 )
+
+
+EventListener = Callable[[Event], None]
+"""Takes a console's events. It must never block."""

@@ -1,4 +1,4 @@
-"""How a handover report reads, on the screen and from the command."""
+"""The handover report as text, for the screen and for `watchfloor report`."""
 
 import time
 from dataclasses import dataclass
@@ -11,19 +11,22 @@ MOST_ROBOTS_SHOWN = 6
 
 
 @dataclass(frozen=True)
-class Section:
+class HandoverSection:
+    """One titled table of the report."""
+
     title: str
     rows: tuple[tuple[str, str], ...]
-    """What each is about, and what there is to say."""
+    """Each row's subject and text."""
     summary: str = ""
-    pressing: bool = False
+    urgent: bool = False
 
     @property
     def heading(self) -> str:
         return f"{self.title}: {len(self.rows) or 'none'}{self.summary}"
 
 
-def opening(report: Handover) -> list[str]:
+def heading_lines(report: Handover) -> list[str]:
+    """Word the lines above the sections: the site, the time and whose shift it is."""
     day = time.strftime("%a %d %b %Y %H:%M %Z", time.localtime(report.at_s))
     lines = [f"Handover of {report.site}, {day}" + f" ({len(report.simulated)} SIMULATED)" * bool(report.simulated)]
     if report.shift_began_s is not None:
@@ -32,7 +35,9 @@ def opening(report: Handover) -> list[str]:
     return lines + ["NOT LIVE: no station runs. This is how the last one left things."] * (not report.live)
 
 
-def sections(report: Handover) -> list[Section]:
+def sections(report: Handover) -> list[HandoverSection]:
+    """Word the report's sections, in the order in which they are shown."""
+
     def when(at_s: float) -> str:
         return _when(at_s, report)
 
@@ -45,20 +50,22 @@ def sections(report: Handover) -> list[Section]:
         f"; {len(took_s)} resolved, median {_span(median(took_s))}, longest {_span(max(took_s))}" if took_s else ""
     )
     rare = (
-        Section("Lost from the store", tuple(("store", text) for text in report.damage), pressing=True),
-        Section("No longer in the site file", report.orphans, pressing=True),
+        HandoverSection("Lost from the store", tuple(("store", text) for text in report.damage), urgent=True),
+        HandoverSection("No longer in the site file", report.orphans, urgent=True),
     )
     return [
         *(section for section in rare if section.rows),
-        Section("Open alerts", tuple(alerts), pressing=bool(report.alerts)),
-        Section("Shelved alerts", tuple(shelved)),
-        Section("Out of service", tuple(out)),
-        Section("On hold", tuple((robot, "until a new order or “resume”") for robot in report.held)),
-        Section("Zones with keep-outs", tuple((zone, _cells(cells)) for zone, cells in report.keep_outs.items())),
-        Section("Goals", tuple((goal.zone, _goal(goal)) for goal in report.goals)),
-        Section("Missions", tuple((m.robot, f"{m.state}: {m.task}; by {m.by}") for m in report.missions)),
-        Section("Notes", tuple((when(note.at_s), f"{note.by}: {note.text}") for note in report.notes)),
-        Section("Incidents", tuple(incidents), resolved),
+        HandoverSection("Open alerts", tuple(alerts), urgent=bool(report.alerts)),
+        HandoverSection("Shelved alerts", tuple(shelved)),
+        HandoverSection("Out of service", tuple(out)),
+        HandoverSection("On hold", tuple((robot, "until a new order or “resume”") for robot in report.held)),
+        HandoverSection(
+            "Zones with keep-outs", tuple((zone, _cells(cells)) for zone, cells in report.keep_outs.items())
+        ),
+        HandoverSection("Goals", tuple((goal.zone, _goal(goal)) for goal in report.goals)),
+        HandoverSection("Missions", tuple((m.robot, f"{m.state}: {m.task}; by {m.by}") for m in report.missions)),
+        HandoverSection("Notes", tuple((when(note.at_s), f"{note.by}: {note.text}") for note in report.notes)),
+        HandoverSection("Incidents", tuple(incidents), resolved),
     ]
 
 

@@ -16,6 +16,8 @@ REHEARSAL_PREFIX = "watchfloor-rehearsal-"
 
 @dataclass(frozen=True)
 class Home:
+    """The paths of one site: its file, and the folder that holds its state."""
+
     site: Path
     folder: Path
 
@@ -33,7 +35,7 @@ class Home:
 
     @property
     def private(self) -> Path:
-        """For the station's account alone, even when a group may reach the socket."""
+        """The folder for the station's account alone, even when a group may reach the socket."""
         return self.folder / "private"
 
     @property
@@ -70,7 +72,7 @@ class Home:
 
 
 def find_home(site: Path | None = None, *, demo: bool = False) -> Home:
-    """`--site`, else WATCHFLOOR_SITE, else the one that `init` set up, else the demo."""
+    """Find the site: `--site`, else WATCHFLOOR_SITE, else the one that `init` set up, else the demo."""
     home = locate_home(site, demo=demo)
     if not home.site.is_file():
         remedy = "Write one with `watchfloor init`, or use `--demo`."
@@ -79,7 +81,7 @@ def find_home(site: Path | None = None, *, demo: bool = False) -> Home:
 
 
 def locate_home(site: Path | None = None, *, demo: bool = False) -> Home:
-    """Like `find_home`, but the site file need not exist: a station that is running no longer reads it."""
+    """Do as `find_home` does, but let the site file be missing: a running station no longer reads it."""
     named = DEMO_SITE if demo else site or os.environ.get("WATCHFLOOR_SITE") or _default_site() or DEMO_SITE
     path = Path(named).expanduser().resolve()
     if path.is_dir() or not (path.suffix or path.exists()):

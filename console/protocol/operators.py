@@ -15,7 +15,7 @@ def account_name(uid: int) -> str:
 
 
 def checked_name(text: str) -> str:
-    """Raises `ValueError`. A name holds no brackets, so it cannot pass for an account."""
+    """Normalise a person's name, or raise `ValueError`. It holds no brackets, so it cannot pass for an account."""
     name = unicodedata.normalize("NFC", " ".join(text.split()))
     spelled = all(c in _PUNCTUATION or unicodedata.category(c)[0] in "LMN" for c in name)
     if not (spelled and name[:1].isalnum() and len(name) <= MOST_NAME_CHARACTERS):
@@ -26,5 +26,5 @@ def checked_name(text: str) -> str:
 
 
 def operator_label(account: str, name: str) -> str:
-    """How the journal and the screen name a person."""
+    """Name a person as the journal and the screen do."""
     return f"{name} ({account})" if name else account

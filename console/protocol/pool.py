@@ -8,18 +8,24 @@ Section = Literal["robots", "tasks", "environment"]
 
 @dataclass(frozen=True)
 class ReadPool:
+    """Ask for a `PoolPage`."""
+
     goal: int | None = None
     """Whose tasks to list; None for the newest goal's."""
 
 
 @dataclass(frozen=True)
 class ReadVersions:
+    """Ask for the `PoolVersions` of one entry."""
+
     section: Section
     key: str
 
 
 @dataclass(frozen=True)
 class PoolEntry:
+    """One version of an entry."""
+
     section: Section
     key: str
     version: int
@@ -32,6 +38,8 @@ class PoolEntry:
 
 @dataclass(frozen=True)
 class PoolPage:
+    """The newest version of each entry."""
+
     goal: int | None
     goals: tuple[int, ...]
     """Every goal that the pool has kept, oldest first."""
@@ -40,14 +48,18 @@ class PoolPage:
 
 @dataclass(frozen=True)
 class PoolVersions:
+    """The history of one entry."""
+
     section: Section
     key: str
     versions: tuple[PoolEntry, ...]
-    """The newest, oldest first."""
+    """The latest versions, oldest first."""
 
 
 @dataclass(frozen=True)
 class PoolUnread:
+    """Why the pool could not be read."""
+
     cause: str
 
 

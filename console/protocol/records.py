@@ -6,16 +6,20 @@ from typing import Any
 
 @dataclass(frozen=True)
 class ShowHandover:
-    pass
+    """Ask for the `Handover`."""
 
 
 @dataclass(frozen=True)
 class AddNote:
+    """Leave a note for the next shift."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class AcceptHandover:
+    """Take the shift over under a name, which starts a new shift."""
+
     name: str
     seen: str | None = None
     """The `mark` of the report that the person read. If there has been news since, it is not accepted."""
@@ -30,6 +34,8 @@ class StrikeOff:
 
 @dataclass(frozen=True)
 class ReadAudit:
+    """Ask for the `AuditPage` that follows the entry numbered `after`."""
+
     after: int = 0
     since_s: float = 0.0
     until_s: float = 1e18
@@ -39,11 +45,15 @@ class ReadAudit:
 
 @dataclass(frozen=True)
 class BackUp:
+    """Copy the store to a new file."""
+
     path: str
 
 
 @dataclass(frozen=True)
 class OpenAlert:
+    """A row of the report's open alerts."""
+
     robot: str
     priority: str
     text: str
@@ -53,6 +63,8 @@ class OpenAlert:
 
 @dataclass(frozen=True)
 class ShelvedAlert:
+    """A row of the report's shelved alerts."""
+
     robot: str
     text: str
     reason: str
@@ -62,6 +74,8 @@ class ShelvedAlert:
 
 @dataclass(frozen=True)
 class RobotOutOfService:
+    """A row of the report's robots that are out of service."""
+
     robot: str
     reason: str
     by: str
@@ -70,6 +84,8 @@ class RobotOutOfService:
 
 @dataclass(frozen=True)
 class MissionRow:
+    """A row of the report's unfinished work."""
+
     robot: str
     task: str
     state: str
@@ -79,6 +95,8 @@ class MissionRow:
 
 @dataclass(frozen=True)
 class FleetGoal:
+    """A row of the report's goals."""
+
     zone: str
     title: str
     state: str
@@ -89,6 +107,8 @@ class FleetGoal:
 
 @dataclass(frozen=True)
 class Note:
+    """A note for the next shift."""
+
     at_s: float
     by: str
     text: str
@@ -96,6 +116,8 @@ class Note:
 
 @dataclass(frozen=True)
 class ShiftIncident:
+    """A row of the report's incidents."""
+
     number: int
     robot: str
     opened_s: float
@@ -107,6 +129,8 @@ class ShiftIncident:
 
 @dataclass(frozen=True)
 class Handover:
+    """The handover report."""
+
     site: str
     simulated: tuple[str, ...]
     at_s: float
@@ -122,9 +146,10 @@ class Handover:
     supervisor: str = ""
     """Who accepted this shift, if anyone did."""
     notes: tuple[Note, ...] = ()
-    """This shift's, and those that it was handed."""
+    """This shift's notes, and those of the shift before."""
     incidents: tuple[ShiftIncident, ...] = ()
     mark: str = ""
+    """A digest of what the next supervisor must have read; see `AcceptHandover.seen`."""
     goals: tuple[FleetGoal, ...] = ()
     orphans: tuple[tuple[str, str], ...] = ()
     """Robots and zones that have left the site file, each with its safety state."""
@@ -134,6 +159,8 @@ class Handover:
 
 @dataclass(frozen=True)
 class HandoverAccepted:
+    """The answer to an `AcceptHandover`."""
+
     report: Handover
     """The shift that has just ended."""
     name: str
@@ -142,12 +169,16 @@ class HandoverAccepted:
 
 @dataclass(frozen=True)
 class AuditPage:
+    """Some of the journal's entries, in order."""
+
     entries: tuple[dict[str, Any], ...]
     """An empty page is the last."""
 
 
 @dataclass(frozen=True)
 class BackedUp:
+    """The answer to a `BackUp`."""
+
     path: str
     entries: int
     journalled: bool = True
@@ -155,6 +186,8 @@ class BackedUp:
 
 @dataclass(frozen=True)
 class RecordsRefused:
+    """Why a request for the records was not carried out."""
+
     file: str
     cause: str
     remedy: str = ""

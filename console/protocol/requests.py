@@ -10,6 +10,8 @@ from console.protocol.trials import TrialRequest
 
 @dataclass(frozen=True)
 class Say:
+    """A typed or spoken sentence."""
+
     text: str
     selected: str | None = None
     card: int | None = None
@@ -18,25 +20,29 @@ class Say:
     unread: bool = False
     """Part of that card has never been in view."""
     confidence: float | None = None
-    """Of a transcript, from 0 to 1; None for what was typed."""
+    """A transcript's confidence, from 0 to 1; None for what was typed."""
     cut: bool = False
     """The time limit or a fault ended the recording, and not the person."""
 
 
 @dataclass(frozen=True)
 class Confirm:
+    """Say yes to a card. With `queue`, its work waits for what the robot is doing."""
+
     card: int
     queue: bool = False
 
 
 @dataclass(frozen=True)
 class Decline:
+    """Say no to a card."""
+
     card: int
 
 
 @dataclass(frozen=True)
 class NextCard:
-    pass
+    """Put this card behind the others that wait."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,8 @@ class TakeRepair:
 
 @dataclass(frozen=True)
 class SetKeepOut:
+    """Close cells of a zone to robots, or with `lift` open them again."""
+
     zone: str
     cells: tuple[tuple[int, int], ...]
     lift: bool = False
@@ -53,6 +61,8 @@ class SetKeepOut:
 
 @dataclass(frozen=True)
 class SwitchModel:
+    """Use another of the site's language models."""
+
     name: str
 
 
@@ -63,14 +73,18 @@ class Interrupt:
 
 @dataclass(frozen=True)
 class Stop:
+    """Stop robots at once. It needs no yes, and a read-only console may send it."""
+
     target: str | None = None
     """A robot or a zone. With none, or one that is not known, every robot stops."""
     cancel: bool = False
-    """Its mission is given up, and not paused."""
+    """Whether the robot's mission is cancelled, and not paused."""
 
 
 @dataclass(frozen=True)
 class Resume:
+    """Propose to lift the hold of a robot or zone, or with none of every robot."""
+
     robot: str | None = None
 
 
@@ -90,7 +104,7 @@ class CorrectStock:
 
 @dataclass(frozen=True)
 class PlacePerson:
-    """In the simulator. With no cell, the zone's people leave."""
+    """Put a person on the simulator's floor. With no cell, the zone's people leave."""
 
     zone: str
     stands: tuple[int, int] | None = None
@@ -99,19 +113,25 @@ class PlacePerson:
 
 @dataclass(frozen=True)
 class MarkStep:
+    """Report that a step for a person is done, or has failed."""
+
     done: bool
     robot: str | None = None
 
 
 @dataclass(frozen=True)
 class Acknowledge:
+    """Mark an alert as seen."""
+
     alert: int
     others: tuple[int, ...] = ()
-    """The rest of its row, as the person saw it."""
+    """The other alerts of its row, as the person saw it."""
 
 
 @dataclass(frozen=True)
 class Shelve:
+    """Hide alerts for a time."""
+
     alerts: tuple[int, ...]
     minutes: float
     why: str
@@ -119,22 +139,30 @@ class Shelve:
 
 @dataclass(frozen=True)
 class Unshelve:
+    """Bring shelved alerts back."""
+
     alerts: tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class TakeOutOfService:
+    """Keep a robot from all work until it is put back."""
+
     robot: str
     why: str
 
 
 @dataclass(frozen=True)
 class PutInService:
+    """Let a robot that was out of service work again."""
+
     robot: str
 
 
 @dataclass(frozen=True)
 class ReleaseHazard:
+    """Lift a hazard hold, with what the person found at the robot."""
+
     robot: str
     shown: str
     """The alert's text as the person saw it. A hazard that came since is not released."""
@@ -153,12 +181,16 @@ class ShowRecovery:
 
 @dataclass(frozen=True)
 class SignIn:
+    """Give the name that the journal records beside the account."""
+
     name: str
     """Empty to sign out."""
 
 
 @dataclass(frozen=True)
 class Steer:
+    """Send one velocity to a robot in keyboard mode."""
+
     robot: str
     forward: float = 0.0
     left: float = 0.0
@@ -175,17 +207,23 @@ class Present:
 
 @dataclass(frozen=True)
 class WatchTree:
+    """Ask for the `TreeUpdate`s of one robot, or of none."""
+
     robot: str | None
 
 
 @dataclass(frozen=True)
 class InjectFault:
+    """Give a simulated robot one of the faults that `Welcome` lists."""
+
     robot: str
     fault: str
 
 
 @dataclass(frozen=True)
 class OpenRecording:
+    """Diagnose a log or a bag."""
+
     path: str
     at: str | None = None
     window_s: float | None = None
@@ -202,7 +240,7 @@ class ScorePlan:
 
 @dataclass(frozen=True)
 class MemoryCall:
-    """Answered by a `MemoryReply` with the same id."""
+    """Search or change the past cases. The answer is a `MemoryReply` with the same id."""
 
     id: int
     operation: str

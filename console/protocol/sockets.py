@@ -12,29 +12,29 @@ from console.protocol.errors import NoStation, NotAdmitted
 from console.protocol.home import Home
 
 PROTOCOL_VERSION = 1
-SEND_S = 2.0
+SEND_TIMEOUT_S = 2.0
 _MAX_ADDRESS_BYTES = 100
 
 
 def site_address(home: Home) -> str | None:
-    """An address in Linux's abstract namespace that depends on the site file's path alone.
+    """Return an address in Linux's abstract namespace that depends on the site file's path alone.
 
     Only one process can hold it, whatever its account and its WATCHFLOOR_HOME. Each account has a demo of its own.
     """
     return None if home.is_demo or sys.platform != "linux" else f"\0watchfloor-{home.site_key}"
 
 
-def dial(home: Home) -> socket.socket:
-    """Connect to the site's station, also if that keeps its state in another folder. Raises `StationError`."""
+def open_socket(home: Home) -> socket.socket:
+    """Connect to the site's station, also if that keeps its state in another folder, or raise `StationError`."""
     connection = socket.socket(socket.AF_UNIX)
-    limit_sending(connection, SEND_S)
+    limit_sending(connection, SEND_TIMEOUT_S)
     try:
         with address_of(home.socket) as address:
             connection.connect(address)
         return connection
     except PermissionError:
         connection.close()
-        raise NotAdmitted(not_admitted(home)) from None
+        raise NotAdmitted(not_admitted_text(home)) from None
     except OSError:
         pass
     if elsewhere := site_address(home):
@@ -45,14 +45,14 @@ def dial(home: Home) -> socket.socket:
     raise NoStation(f"no station answers for {home.site}")
 
 
-def not_admitted(home: Home) -> str:
+def not_admitted_text(home: Home) -> str:
     remedy = "Use the station's account, or join the group that the site names as `station.group`."
     return f"this account may not open the station of {home.site}. {remedy}"
 
 
 @contextmanager
 def address_of(path: Path) -> Iterator[str]:
-    """A socket's address is limited to about 100 bytes, so a deep folder is reached through its descriptor."""
+    """Yield a socket's address. That is limited to about 100 bytes, so a deep folder is named by its descriptor."""
     if len(os.fsencode(path)) <= _MAX_ADDRESS_BYTES:
         yield str(path)
         return
@@ -64,11 +64,11 @@ def address_of(path: Path) -> Iterator[str]:
 
 
 def limit_sending(connection: socket.socket, seconds: float) -> None:
-    """A send that makes no headway for this long raises `BlockingIOError`. Reading may still wait for ever."""
+    """Make a send that is stuck for this long raise `BlockingIOError`. Reading may still wait for ever."""
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", *divmod(int(seconds * 1e6), 10**6)))
 
 
 def hang_up(connection: socket.socket) -> None:
-    """Also wakes any thread that is blocked on it."""
+    """Shut a connection down, which also wakes any thread that is blocked on it."""
     with suppress(OSError):
         connection.shutdown(socket.SHUT_RDWR)

@@ -8,6 +8,8 @@ from agents.trials.views import Question, Standings
 
 @dataclass(frozen=True)
 class StartBatch:
+    """Run a file of prompts against models."""
+
     file: str | None = None
     """With none, the baseline set."""
     zone: str | None = None
@@ -22,11 +24,13 @@ class StartBatch:
 
 @dataclass(frozen=True)
 class CancelBatch:
-    pass
+    """End the batch that is running."""
 
 
 @dataclass(frozen=True)
 class GuideTrial:
+    """Answer a `GuidanceWanted`."""
+
     question: int
     text: str = ""
     """Empty to skip."""
@@ -34,11 +38,15 @@ class GuideTrial:
 
 @dataclass(frozen=True)
 class SaveBatch:
+    """Write the last batch's trials to a file."""
+
     path: str
 
 
 @dataclass(frozen=True)
 class BatchProgress:
+    """How far the batch is."""
+
     running: bool
     done: int = 0
     total: int = 0
@@ -47,6 +55,8 @@ class BatchProgress:
 
 @dataclass(frozen=True)
 class BatchResults:
+    """The batch's results so far."""
+
     standings: Standings
 
 
@@ -61,6 +71,8 @@ class GuidanceWanted:
 
 @dataclass(frozen=True)
 class BatchNotice:
+    """A line for the batch screen's status."""
+
     text: str
     failed: bool = False
 

@@ -1,1 +1,1 @@
-"""Wires a site together, and serves it to consoles as requests and events."""
+"""The station: it wires a site's agents, memory and drivers together, and serves them to consoles."""

@@ -1,4 +1,4 @@
-"""Tells every console what happens, and keeps enough of it for one that attaches later."""
+"""The events that go to every console, and the words in which work is announced."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
@@ -10,8 +10,7 @@ from agents.execution.work import Work
 from agents.incidents.incident import Incident
 from agents.safety.card_text import step_line
 from agents.trace import AgentMessage
-from console.protocol.events import Diagnosed, Event, Said, Traced
-from console.protocol.pictures import CamerasRead, Pictured, PictureEvent
+from console.protocol.events import CamerasRead, Diagnosed, Event, EventListener, Pictured, PictureEvent, Said, Traced
 from console.station.views import diagnosis_view
 from robots.core.clock import Clock
 from robots.core.message import Catalogue, Message, msg
@@ -19,28 +18,27 @@ from robots.skills.person import WAIT
 from robots.skills.skill import Step
 
 KEPT_EVENTS = 1000
-"""Of each kind, so that a busy trace never pushes the conversation out."""
+"""How many of each kind are kept, so that a busy trace never pushes the conversation out."""
 KEPT_PICTURES = 10
-Listener = Callable[[Event], None]
-"""It must never block."""
 
 
 class Broadcast:
-    """Only the station's loop calls it."""
+    """Sends events to every console, and keeps the latest for one that attaches later. Only the loop calls it."""
 
     def __init__(self, clock: Clock, catalogue: Callable[[str], Catalogue]) -> None:
         self._clock, self.catalogue = clock, catalogue
         self._kept: dict[object, deque[tuple[int, Event]]] = defaultdict(lambda: deque(maxlen=KEPT_EVENTS))
         self._kept[Pictured] = deque(maxlen=KEPT_PICTURES)
         self._numbers = count()
-        self._listeners: list[Listener] = []
+        self._listeners: list[EventListener] = []
 
-    def join(self, listener: Listener) -> None:
+    def subscribe(self, listener: EventListener) -> None:
+        """Replay the kept events to a listener, and then send it every new one."""
         for _, event in merge(*self._kept.values()):
             listener(event)
         self._listeners.append(listener)
 
-    def leave(self, listener: Listener) -> None:
+    def unsubscribe(self, listener: EventListener) -> None:
         self._listeners.remove(listener)
 
     def send(self, event: Said | Diagnosed | Traced | PictureEvent) -> None:
@@ -51,12 +49,15 @@ class Broadcast:
             listener(event)
 
     def say(self, kind: str, text: str) -> None:
+        """Add a line to the conversation."""
         self.send(Said(self._clock.now(), kind, text))
 
     def tell(self, kind: str, line: Message, language: str) -> None:
+        """Translate a message and add it to the conversation."""
         self.say(kind, line.render(self.catalogue(language)))
 
     def trace(self, sender: str, receiver: str, text: str, incident: int | None = None) -> None:
+        """Add a message to the agents' trace."""
         self.send(Traced(AgentMessage(self._clock.now(), sender, receiver, text, incident)))
 
     def diagnosed(self, incident: Incident) -> None:
@@ -67,10 +68,12 @@ class Broadcast:
         self.send(CamerasRead(self._clock.now(), incident.number, incident.subject, incident.cameras, tuple(news)))
 
     def told(self, incident: Incident, text: str, *, good: bool = False) -> None:
+        """Add news of an incident to the conversation and the trace."""
         self.say("success" if good else "notice", f"Incident {incident.number}, {incident.subject}: {text}")
         self.trace("Supervisor", "operator", text, incident.number)
 
-    def started(self, work: Work) -> None:
+    def announce_start(self, work: Work) -> None:
+        """Trace work that has started, and say so if no person confirmed it."""
         intent = work.authorisation.proposal.intent
         if intent.source == "routine":
             return
@@ -82,13 +85,15 @@ class Broadcast:
                 self.tell("notice", line, intent.language)
             elif not work.authorisation.by_person:
                 why = intent.why if intent.source == "protection" else f"covered by the {work.authorisation.by}"
-                self.say("notice", f"{job.robot}: {steps}, unasked: {why}.")
+                self.say("notice", f"{job.robot}: {steps}, started automatically: {why}.")
 
-    def dispatched(self, step: Step) -> None:
+    def announce_step(self, step: Step) -> None:
+        """Ask the operator to do a step that is a person's."""
         if step.skill.by_person and step.skill.name != WAIT:
             self.say("clarify", f"{step_line(step)}. Then type done or failed.")
 
-    def finished(self, work: Work) -> None:
+    def announce_result(self, work: Work) -> None:
+        """Trace how work ended, and say so if the operator would want to know."""
         intent = work.authorisation.proposal.intent
         catalogue = self.catalogue(intent.language)
         for job in work.jobs:

@@ -1,4 +1,4 @@
-"""What the site's language model adds in words, if there is one. None of it decides what a robot may do."""
+"""Explanations from the site's language model, if it has one. None of them decides what a robot may do."""
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
@@ -28,7 +28,7 @@ MAX_CHARS = 240
 
 
 class ModelCommentary:
-    """Only the station's loop calls it."""
+    """Asks the model off the loop, and broadcasts its reply. Only the station's loop calls it."""
 
     def __init__(self, site: Site, models: Models, worker: Worker, clock: Clock, broadcast: Broadcast) -> None:
         self._knowledge, self._models, self._worker = site.knowledge, models, worker

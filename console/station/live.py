@@ -1,4 +1,4 @@
-"""Runs a station in real time: its loop, the repeater of stops, and its socket, each on a thread of its own."""
+"""A station in real time: its loop, its stop repeater and its socket, each on a thread of its own."""
 
 import logging
 import threading
@@ -25,7 +25,7 @@ from robots.perception.inference_processes import InferenceProcesses
 from robots.site.model import Site
 
 TICK_S = 0.1
-MADE_UP_S = 0.3
+MOST_DELAY_MADE_UP_S = 0.3
 STALL_S = 1.0
 PUBLISH_EVERY_TICKS = 2
 CATCH_UP_EVERY_TICKS = 10
@@ -36,14 +36,14 @@ log = logging.getLogger(__name__)
 
 
 class LiveStation:
-    """Raises `SiteBusy` if the site has a station already."""
+    """A station that runs from the moment it is made. Making it raises `SiteBusy` if the site has one already."""
 
     def __init__(self, home: Home, site: Site) -> None:
-        self._woken, self._ending, self._ended = threading.Event(), threading.Event(), threading.Event()
+        self._woken, self._shutdown_asked, self._ended = threading.Event(), threading.Event(), threading.Event()
         self._last_fault = ""
-        self.unsettled = tuple(site.robots)
+        self.not_at_rest = tuple(site.robots)
         """After `shut_down`: the robots that were not seen at rest."""
-        self.unwritten = ""
+        self.journal_error = ""
         """After `shut_down`: a line for the user, if the journal's last entries were lost."""
         with ExitStack() as stack:
             lock = stack.enter_context(SiteLock(home))
@@ -80,29 +80,29 @@ class LiveStation:
         self._thread.start()
 
     def shut_down(self) -> None:
-        """Brings the robots to rest, writes the journal and frees the site. From any thread but the loop."""
-        self._ending.set()
+        """Bring the robots to rest, write the journal and free the site. Call it from any thread but the loop."""
+        self._shutdown_asked.set()
         self._woken.set()
         self._thread.join(WIND_DOWN_S + 5)
 
     def _loop(self) -> None:
         try:
-            self._run_until(self._ending.is_set)
-            self._guarded(self.station.wind_down)
+            self._run_until(self._shutdown_asked.is_set)
+            self._run_guarded(self.station.wind_down)
             deadline_s = time.monotonic() + WIND_DOWN_S
             self._run_until(lambda: self.station.at_rest or time.monotonic() > deadline_s)
-            self._guarded(self._sign_off)
+            self._run_guarded(self._journal_shutdown)
             self._resources.close()
         finally:
             self._ended.set()
 
-    def _sign_off(self) -> None:
+    def _journal_shutdown(self) -> None:
         station = self.station
-        self.unsettled = tuple(name for name, agent in station.fleet.agents.items() if not _at_rest(agent))
+        self.not_at_rest = tuple(name for name, agent in station.fleet.agents.items() if not _at_rest(agent))
         station.cancel_all()
-        text = f"not seen at rest: {', '.join(self.unsettled)}" if self.unsettled else "every robot is at rest"
+        text = f"not seen at rest: {', '.join(self.not_at_rest)}" if self.not_at_rest else "every robot is at rest"
         if not station.journal_writer.write("closed", STATION, f"the station closed; {text}"):
-            self.unwritten = (
+            self.journal_error = (
                 f"the journal's last entries, and any hold among them, are lost ({station.journal_writer.fault})"
             )
 
@@ -112,18 +112,18 @@ class LiveStation:
         while not done():
             self._woken.wait(max(0.0, due_s - time.monotonic()))
             self._woken.clear()
-            self._guarded(self.station.run_tasks)
+            self._run_guarded(self.station.run_tasks)
             if (now_s := time.monotonic()) >= due_s:
                 # A short delay is made up for, at no more than twice the rate.
-                planned_s = max(planned_s + TICK_S, now_s - MADE_UP_S)
+                planned_s = max(planned_s + TICK_S, now_s - MOST_DELAY_MADE_UP_S)
                 due_s, ticks = max(planned_s, now_s + TICK_S / 2), ticks + 1
-                self._guarded(self.station.tick)
+                self._run_guarded(self.station.tick)
                 if ticks % PUBLISH_EVERY_TICKS == 0:
-                    self._guarded(self.consoles.publish)
+                    self._run_guarded(self.consoles.publish)
                 if ticks % CATCH_UP_EVERY_TICKS == 0:
-                    self._guarded(self.station.journal_writer.catch_up)
+                    self._run_guarded(self.station.journal_writer.catch_up)
 
-    def _guarded(self, task: Callable[[], object]) -> None:
+    def _run_guarded(self, task: Callable[[], object]) -> None:
         try:
             task()
         except Exception as error:  # the loop holds the guards of moving robots, so no fault may end it
@@ -139,14 +139,14 @@ class LiveStation:
 
     def _prune(self, days: int) -> None:
         station, journal_writer = self.station, self.station.journal_writer
-        while not self._ending.is_set():
+        while not self._shutdown_asked.is_set():
             try:
                 if count := journal_writer.journal.prune(days * DAY_S):
                     text = f"deleted {count} entries older than {days} days"
-                    station.post(partial(self._guarded, partial(journal_writer.write, "pruned", STATION, text)))
+                    station.post(partial(self._run_guarded, partial(journal_writer.write, "pruned", STATION, text)))
             except StoreError as error:
                 log.warning("old journal entries were not deleted: %s", error)
-            self._ending.wait(PRUNE_EVERY_S)
+            self._shutdown_asked.wait(PRUNE_EVERY_S)
 
 
 def _at_rest(agent: RobotAgent) -> bool:
@@ -155,15 +155,15 @@ def _at_rest(agent: RobotAgent) -> bool:
     return scene.fresh and rested and not (agent.link.halting or scene.state.moving)
 
 
-class _Plain(logging.Formatter):
+class _PlainFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return plain(super().format(record))
 
 
 def _log_to(home: Home) -> Callable[[], None]:
-    """Sends all logging to the site's log file, where it cannot garble the screen. Returns the way to undo that."""
+    """Send all logging to the site's log file, where it cannot garble the screen. Return a function to undo that."""
     handler = RotatingFileHandler(home.log, maxBytes=5 * 2**20, backupCount=2, encoding="utf-8", delay=True)
-    handler.setFormatter(_Plain("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    handler.setFormatter(_PlainFormatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     logging.getLogger().addHandler(handler)
     logging.captureWarnings(True)
 

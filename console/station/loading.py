@@ -1,4 +1,4 @@
-"""Loads all that is slow before the first robot sets off, so that nothing loads or compiles while robots move."""
+"""Slow imports and compilation, done before the first robot sets off so that none happens while robots move."""
 
 from functools import cache
 from importlib import import_module
@@ -13,8 +13,8 @@ _IMPORTED_LATE = ("agents.incidents", "grids", "robots.missions", "robots.sim", 
 _compiled = False
 
 
-def load_everything(worker: Worker, models: Models) -> None:
-    """Call it off the loop. The planners are compiled by another process, and this one only reads the result."""
+def preload(worker: Worker, models: Models) -> None:
+    """Load everything, off the loop. Another process compiles the planners, and this one only reads the result."""
     global _compiled
     import_module("highspy")
     if not _compiled:

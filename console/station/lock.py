@@ -1,4 +1,4 @@
-"""One process at a time holds a site: its store, and with it the right to drive its robots."""
+"""The lock that gives one process a site: its store, and with it the right to drive its robots."""
 
 import errno
 import fcntl
@@ -16,7 +16,7 @@ from console.station.leftovers import refuse_beside_leftovers
 
 
 class SiteLock:
-    """The system frees it when its holder dies, so there is never a stale one.
+    """A lock that the system frees when its holder dies. Taking it raises `SiteBusy` if another process has it.
 
     A lock file guards the store, and the site's address guards the robots from a station with another state folder.
     While it is held, every file that the process creates is for its owner alone.

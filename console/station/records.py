@@ -1,4 +1,4 @@
-"""Answers requests for the site's records, for a station's consoles or for a command that holds the store itself."""
+"""The site's records: handover, notes, audit trail and backup. A station or a command may hold the store."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -10,7 +10,7 @@ from agents.execution.carryover import orphans
 from backends.errors import InputError
 from console.protocol import records
 from console.protocol.operators import checked_name, operator_label
-from console.station.handover import LiveState, completed
+from console.station.handover import HandoverState, build_handover
 from memory.backup import back_up
 from memory.journal import Entry, EntryKind, Journal
 from memory.store import Store, StoreError
@@ -25,26 +25,27 @@ PAGE_ENTRIES = 5000
 
 @dataclass(frozen=True)
 class SiteRecords:
-    """Any thread may use it. It writes straight to the journal: what cannot be written is refused, and never waits."""
+    """Answers one operator's requests, on any thread. A write that fails is refused, and is not tried again."""
 
     store: Store
     clock: Clock
     account: str
     operator: str
 
-    def answer(self, request: records.RecordsRequest, standing: Callable[[], LiveState]) -> records.RecordsEvent:
+    def answer(self, request: records.RecordsRequest, state: Callable[[], HandoverState]) -> records.RecordsEvent:
+        """Answer a request. `state` is called only by those that need the handover."""
         try:
             match request:
                 case records.ShowHandover():
-                    return completed(standing(), self._journal)
+                    return build_handover(state(), self._journal)
                 case records.AddNote(text):
                     self._note(plain(text).strip())
-                    return completed(standing(), self._journal)
+                    return build_handover(state(), self._journal)
                 case records.AcceptHandover(name, seen):
-                    return self._accept(name, seen, completed(standing(), self._journal))
+                    return self._accept(name, seen, build_handover(state(), self._journal))
                 case records.StrikeOff(name):
-                    self._strike_off(name, standing().site)
-                    return completed(standing(), self._journal)
+                    self._strike_off(name, state().site)
+                    return build_handover(state(), self._journal)
                 case records.ReadAudit(after, since_s, until_s, this_shift):
                     after = max(after, self._journal.handover_seq() - 1) if this_shift else after
                     page = self._journal.page(after, since_s, until_s, PAGE_ENTRIES)

@@ -15,7 +15,7 @@ from console.protocol import codec
 from console.protocol.events import Closed, Event
 from console.protocol.home import Home
 from console.protocol.operators import account_name, checked_name
-from console.protocol.sockets import PROTOCOL_VERSION, address_of, hang_up, limit_sending, not_admitted
+from console.protocol.sockets import PROTOCOL_VERSION, address_of, hang_up, limit_sending, not_admitted_text
 from console.station.session import Consoles
 
 BACKLOG_EVENTS = 5000
@@ -26,10 +26,12 @@ log = logging.getLogger(__name__)
 
 
 class StationServer:
-    """It answers nobody until `serve`, so a socket that cannot be made is reported before a robot is touched."""
+    """The socket's server. It answers nobody until `serve`, so its errors come before any robot is touched.
+
+    `site_socket` is bound to the site's abstract address, which has no file permissions, so its peers are checked.
+    """
 
     def __init__(self, home: Home, group: str | None, site_socket: socket.socket | None = None) -> None:
-        """`site_socket` is bound to the site's address, which has no file whose permissions could keep anyone out."""
         self._home, self._group, self._site_socket = home, group, site_socket
         self._path, self._closed = home.socket, threading.Event()
         self._accepting: list[threading.Thread] = []
@@ -77,7 +79,7 @@ class StationServer:
                 threading.Thread(target=self._serve, args=(connection, consoles), name="client", daemon=True).start()
             else:
                 with connection, suppress(OSError):
-                    connection.send(codec.encode(Closed(not_admitted(self._home))), socket.MSG_DONTWAIT)
+                    connection.send(codec.encode(Closed(not_admitted_text(self._home))), socket.MSG_DONTWAIT)
 
     def _serve(self, connection: socket.socket, consoles: Consoles) -> None:
         self._clients.add(connection)
@@ -116,7 +118,7 @@ class StationServer:
 
 
 def _admit(home: Home, group: str | None) -> None:
-    """The group may pass through the site's folder to the socket. The store lies deeper, out of its reach."""
+    """Let the site's group, if it has one, reach the socket. The store lies deeper, out of its reach."""
     for path, alone, shared in ((home.socket, 0o600, 0o660), (home.folder, 0o700, 0o710)):
         if group:
             try:

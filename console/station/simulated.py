@@ -26,10 +26,10 @@ TICK_S = 0.1
 
 
 def simulated_copy(site: Site, *, quiet: bool = True) -> Site:
-    """Every robot becomes a twin with the same skills. A quiet copy has no deliveries and no faults of its own."""
+    """Copy a site with every robot as a twin. A quiet copy has no deliveries and no faults of its own."""
     robots = {name: replace(robot, driver=SIMULATED, address=None) for name, robot in site.robots.items()}
     still = replace(site.simulation, deliveries=False, first_fault_s=None, fault_every_s=None)
-    alerts = Alerting(site.alerts.stuck_s, site.alerts.escalate_s)  # a rehearsal calls nobody
+    alerts = Alerting(site.alerts.stuck_s, site.alerts.escalate_s)  # with no webhook
     return replace(site, robots=robots, alerts=alerts, simulation=still if quiet else site.simulation)
 
 
@@ -73,7 +73,7 @@ class SimulatedStation:
         self.events: list[Event] = []
         self.card: CardView | None = None
         self.consoles = Consoles(self.station)
-        self.session = self.consoles.attach(operator, self._heard)
+        self.session = self.consoles.attach(operator, self._receive)
         self.station.run_tasks()
 
     def __enter__(self) -> Self:
@@ -92,7 +92,7 @@ class SimulatedStation:
         self.station.run_tasks()
 
     def say(self, text: str, selected: str | None = None) -> Turn:
-        """As if typed into the prompt box, with the present card on the screen."""
+        """Send a sentence as if it were typed into the prompt box, with the present card on the screen."""
         self.session.last_turn = None
         self.send(Say(text, selected, self.card.id if self.card else None))
         return self.session.last_turn or Turn("refusal", getattr(self.events[-1], "text", ""))
@@ -101,7 +101,7 @@ class SimulatedStation:
         self.run_until(lambda: False, seconds)
 
     def run_until(self, done: Callable[[], object], most_s: float = 600.0, tick_s: float = TICK_S) -> bool:
-        """Whether it came true in time. Consoles are brought up to date at the end."""
+        """Tick until `done` is true, and return whether it came true in time. Consoles are updated at the end."""
         self.station.run_tasks()
         for _ in range(round(most_s / tick_s)):
             if done():
@@ -124,7 +124,7 @@ class SimulatedStation:
         self.run_until(lambda: False, tick_s, tick_s)
         self.run_until(settled, 4 * 3600, tick_s)
 
-    def _heard(self, event: Event) -> None:
+    def _receive(self, event: Event) -> None:
         self.events.append(event)
         if isinstance(event, CardUpdate):
             self.card = event.card

@@ -1,4 +1,4 @@
-"""A site, wired together. It owns no thread and no real time: something calls `tick`, live or in a drill."""
+"""A site's agents, memory and drivers, wired together. It has no thread: `live` or `simulated` calls `tick`."""
 
 import math
 from collections import deque
@@ -42,7 +42,7 @@ from backends.errors import InputError
 from console.protocol.events import FleetUpdate, Traced
 from console.station.broadcast import Broadcast
 from console.station.commentary import ModelCommentary
-from console.station.loading import load_everything
+from console.station.loading import preload
 from console.station.views import goal_progress, goal_views, robot_view, top_views, unfinished_goals
 from grids.search.search_grid import defer_compiled_search
 from memory.journal import Journal
@@ -67,25 +67,27 @@ STILL_LOADING = "Compiling the route planners, once after an install. Robots set
 
 @dataclass(frozen=True)
 class StationDependencies:
-    """What differs between a live station and a rehearsal."""
+    """What differs between a live station and a simulated one."""
 
     clock: Clock
     store: Store
     models: Models
     understanding: Interpreter
     worker: Callable[[Callable[[Task], None]], Worker]
-    """Given the way to post a task to the station's loop."""
+    """Makes the worker, from the function that posts a task to the station's loop."""
     unasked: bool = True
     """Whether anything happens by itself: deliveries, incidents and protective actions."""
     wake: Task = lambda: None
-    """Told, from any thread, that a task has been posted."""
+    """Called, from any thread, when a task has been posted."""
     lanes: InferenceWorkers | None = None
-    """Where pictures are read. With none, on the spot."""
+    """The workers that run vision models. With none, they run inline."""
     stall_s: float = math.inf
     """Ticks that are further apart than this mean that the station itself has stalled."""
 
 
 class Station:
+    """One site's parts. Only the station's loop may use them, unless a method says otherwise."""
+
     def __init__(self, site: Site, dependencies: StationDependencies) -> None:
         self.site, self.clock, self._dependencies = site, dependencies.clock, dependencies
         self._loop_clock, self.calendar = LoopClock(self.clock, dependencies.stall_s), CalendarClock(self.clock)
@@ -94,14 +96,14 @@ class Station:
         self._tasks: deque[Task] = deque()
         self.worker = dependencies.worker(self.post)
         self.broadcast = Broadcast(self.clock, dependencies.understanding.catalogue)
-        self.store, self.ending = dependencies.store, False
+        self.store, self.shutting_down = dependencies.store, False
         warn, reassure = partial(self.broadcast.say, "failure"), partial(self.broadcast.say, "success")
         self.journal_writer = JournalWriter(Journal(dependencies.store), self.clock, warn, reassure)
         self.world = World(site, self.clock)
-        drivers = self._drivers()
+        drivers = self._open_drivers()
         self.fleet = Fleet(site, drivers, self.journal_writer, self.clock, self._loop_clock, self, dependencies.lanes)
         self.world.stock = {zone: dict(bales) for zone, bales in self.fleet.stock.items()}
-        self.proposals = Proposals(site, self.fleet, draft, self.journal_writer, self.clock, self._declined)
+        self.proposals = Proposals(site, self.fleet, draft, self.journal_writer, self.clock, self._proposal_declined)
         self.health = HealthMonitor(site, self.fleet, self.journal_writer, self._loop_clock)
         self.alert_actions = AlertActions(self.health, self.fleet, self.proposals, self.clock)
         self._escalation = Escalation(site, self.health, self.worker, self.clock, self.broadcast.say)
@@ -147,7 +149,7 @@ class Station:
         )
         self._commentary = ModelCommentary(site, self.models, self.worker, self.clock, self.broadcast)
         self._protection = Protection(self.fleet, self.proposals)
-        self._routine = (
+        self._demo_orders = (
             DemoOrders(self.fleet, self.proposals, site.simulation.seed) if site.simulation.deliveries else None
         )
         for agent in self.fleet.agents.values():
@@ -156,25 +158,28 @@ class Station:
         self._begin_shift()
 
     def post(self, task: Task) -> None:
-        """From any thread: have the loop run this."""
+        """Have the loop run a task. Any thread may call this."""
         self._tasks.append(task)
         self._dependencies.wake()
 
     def run_tasks(self) -> None:
+        """Run the tasks that have been posted."""
         while self._tasks:
             self._tasks.popleft()()
 
     def tick(self) -> None:
+        """Advance every part by one step."""
         phases: list[Task] = [self.world.advance, self.fleet.repeat_halts, self.fleet.tick, self.manager.tick]
         if self._dependencies.unasked:
             phases += [self._protection.tick, self._check_health, self._escalation.tick]
             phases += [self._check_hazards, self._holds.tick, self.incidents.tick]
-            phases += [partial(self._routine.tick, self.clock.now())] if self._routine and self.fleet.ready else []
+            if self._demo_orders and self.fleet.ready:
+                phases.append(partial(self._demo_orders.tick, self.clock.now()))
         # Every phase runs even if one before it raises: a fault in one must not switch protection off.
         with self._loop_clock.tick() as stall_s, ExitStack() as stack:
             for agent in self.fleet.agents.values() if stall_s else ():
                 agent.excuse(stall_s)
-            phases += [self._expire_proposals, self.frame_buffer.tick, partial(self._tell_of_delays, stall_s)]
+            phases += [self._expire_proposals, self.frame_buffer.tick, partial(self._report_delays, stall_s)]
             for phase in reversed(phases):
                 stack.callback(phase)
 
@@ -201,7 +206,7 @@ class Station:
         """Load what is slow, off the loop and before any robot sets off, and say what the station is doing without."""
 
         def load() -> tuple[str, ...]:
-            load_everything(self.worker, self.models)
+            preload(self.worker, self.models)
             return self.supervisor.warm()
 
         def loaded(notices: Future[tuple[str, ...]]) -> None:
@@ -210,7 +215,7 @@ class Station:
                 for notice in notices.result():
                     self.broadcast.say("notice", notice)
             except InputError as error:
-                self.broadcast.say("failure", f"No incident can be diagnosed until this is mended. {error}")
+                self.broadcast.say("failure", f"No incident can be diagnosed until this is fixed. {error}")
 
         if len(self.models.names()) == 1:
             self.broadcast.say("notice", "Working without a language model. Try “what can you do?”, or F1.")
@@ -219,8 +224,8 @@ class Station:
         self.worker.run(load, loaded)
 
     def wind_down(self) -> None:
-        """Bring every robot to rest; keep ticking until `at_rest`."""
-        self._routine, self.ending = None, True
+        """Begin to bring every robot to rest. The caller keeps ticking until `at_rest`."""
+        self._demo_orders, self.shutting_down = None, True
         self.cancel_all()
         # The hold keeps standing approvals from starting anything. It is not journalled, so it ends with this run.
         self.fleet.stop(self.fleet.agents)
@@ -229,7 +234,7 @@ class Station:
 
     @property
     def at_rest(self) -> bool:
-        """As far as is known: a robot that is not heard is not waited for, once its landing has gone out."""
+        """Whether every robot is at rest. A silent robot is not waited for, once its landing has been sent."""
         return not any(
             (agent.jobs or agent.link.halting) if agent.scene().fresh else (agent.jobs and not agent.step)
             for agent in self.fleet.agents.values()
@@ -250,15 +255,15 @@ class Station:
             self._commentary.goal_started()
         self.incidents.work_started(work)
         self.manager.work_started(work)
-        self.broadcast.started(work)
+        self.broadcast.announce_start(work)
 
     def step_dispatched(self, step: Step, *, in_mission: bool) -> None:
         if not in_mission:
             self.incidents.step_dispatched(step)
-        self.broadcast.dispatched(step)
+        self.broadcast.announce_step(step)
 
     def work_finished(self, work: Work) -> None:
-        self.broadcast.finished(work)
+        self.broadcast.announce_result(work)
         if work.authorisation.proposal.intent.source != "routine" and self._commentary.available:
             for job in (job for job in work.jobs if job.progress == "failed"):
                 self._commentary.explain_failure(self.fleet.agents[job.robot], job, self.health.capture(job.robot))
@@ -276,7 +281,7 @@ class Station:
     def tell(self, kind: str, line: Message, language: str) -> None:
         self.broadcast.tell(kind, line, language)
 
-    def _declined(self, proposal: Proposal, operator: str) -> None:
+    def _proposal_declined(self, proposal: Proposal, operator: str) -> None:
         self.incidents.proposal_declined(proposal, operator)
 
     def _check_health(self) -> None:
@@ -291,12 +296,13 @@ class Station:
         troubles = {robot: agent.link.state().trouble for robot, agent in self.fleet.agents.items()}
         self._hazard_monitor.read(self.health.arrived, troubles)
 
-    def _tell_of_delays(self, stall_s: float) -> None:
+    def _report_delays(self, stall_s: float) -> None:
+        """Tell the consoles of a slow start, a stall of the station, or a change to the computer's clock."""
         if self.clock.now() - self._loading_s > SLOW_LOAD_S:
             self._loading_s = math.inf
             self.broadcast.say("notice", STILL_LOADING)
         if stall_s:
-            self._note(f"The station itself stood still for {stall_s:.1f} s. No robot is at fault for that.")
+            self._note(f"The station stalled for {stall_s:.1f} s. No robot is counted as silent for that time.")
         if abs((correction_s := self.clock.correction_s()) - self._correction_s) >= LEAST_CORRECTION_S:
             by_s, self._correction_s = correction_s - self._correction_s, correction_s
             way, span = "forward" if by_s > 0 else "back", timedelta(seconds=round(abs(by_s)))
@@ -316,11 +322,12 @@ class Station:
         if message.topic:
             self.post(partial(self._commentary.reword_objection, message))
 
-    def _drivers(self) -> dict[str, Driver]:
+    def _open_drivers(self) -> dict[str, Driver]:
         real = [robot for robot in self.site.robots.values() if not robot.simulated]
         return {**self.world.twins, **{r.id: open_driver(r, self.clock) for r in real}}
 
     def _begin_shift(self) -> None:
+        """Journal the start, and tell the consoles what the last run left behind."""
         self.journal_writer.write("started", STATION, f"the station of {self.site.name} started")
         if damage := unanswered_damage(self.journal_writer.journal):
             check = "Check for holds, outages and keep-outs from that time before you resume."

@@ -1,4 +1,4 @@
-"""Chooses who understands the operator at a site."""
+"""Builds a site's interpreter of sentences: the built-in parser, helped by the language model if there is one."""
 
 from __future__ import annotations
 
@@ -22,12 +22,12 @@ def understanding_for(
     models: Models | None = None,
     on_consultation: Callable[[Consultation], None] = lambda consultation: None,
 ) -> Interpreter:
-    """Give it the station's `models`, so that it follows the console's switch."""
-    return Assisted(site, Understanding(site, _WhenWanted(site)), models or Models(site), on_consultation)
+    """Build the interpreter. With the station's `models`, it follows a switch of model at the console."""
+    return Assisted(site, Understanding(site, _LazyEmbedder(site)), models or Models(site), on_consultation)
 
 
-class _WhenWanted:
-    """Loads the embedding model at the first word that needs it. With none on disk, nothing is like anything."""
+class _LazyEmbedder:
+    """An embedder that loads its model at the first word that needs it. With no model, every vector is zero."""
 
     def __init__(self, site: Site) -> None:
         self.name, self._embedder = site.memory.embedding, SiteEmbedder(site)

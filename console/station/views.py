@@ -1,8 +1,10 @@
 """The station's state, as the values that consoles are sent."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
+from agents.alerts.board import AlertBoard
 from agents.dispatch.manager import Manager
 from agents.dispatch.progress import GoalProgress
 from agents.dispatch.workcells.drafting import newest_survey
@@ -11,10 +13,13 @@ from agents.execution.robot_agent import RobotAgent
 from agents.incidents.analysis import Evidence
 from agents.incidents.findings import Diagnosis
 from agents.incidents.incident import Incident
+from agents.incidents.manager import IncidentManager
 from agents.safety import card_text as wording
 from agents.safety import goal_card
 from agents.safety.proposal import Proposal
+from console.protocol import records
 from console.protocol.events import CardView, Diagnosed, GoalView, RobotView, RouteView, SkillView, ZoneView
+from console.station.handover import HandoverState, base_report
 from grids.grid import Cell
 from robots.core.action import Action
 from robots.core.clock import Clock
@@ -94,6 +99,7 @@ def _task(agent: RobotAgent, scene: Scene, task: Message | None) -> str:
 
 
 def _state_word(agent: RobotAgent, scene: Scene) -> str:
+    """Choose the one word that matters most about a robot. Capitals mean that it needs the supervisor."""
     state = scene.state
     words = (
         (agent.link.stopping, "STOPPING"),
@@ -144,7 +150,7 @@ def card_view(proposal: Proposal, scenes: Scenes, catalogue: Catalogue) -> CardV
 
 
 def marked_route(robot: Robot, path: Iterable[Cell], faults: Iterable[Cell]) -> RouteView:
-    """What lies off the map is marked on its edge."""
+    """Make the view of a refused route. A cell that lies off the map is drawn on its edge."""
     zone = robot.zone
 
     def on_map(cell: Cell) -> Cell:
@@ -185,7 +191,7 @@ def _title(robot: Robot, action: Action) -> str:
 
 
 def goal_progress(manager: Manager, clock: Clock) -> tuple[GoalProgress, ...]:
-    """Those under way, and the last of each other zone. From any thread, since a stop asks: it reads only copies."""
+    """List the running goals, and the last of each other zone. It reads copies, since a stop calls it off the loop."""
     return tuple(run.progress(clock.now()) for run in (*manager.runs, *manager.ended.copy().values()))
 
 
@@ -195,7 +201,7 @@ def goal_views(manager: Manager, clock: Clock) -> tuple[GoalView, ...]:
 
 
 def unfinished_goals(manager: Manager, fleet: Fleet, clock: Clock) -> dict[str, tuple[Message, int]]:
-    """By zone: the goal, and how many of its tasks "finish the goal" can take up."""
+    """Return each zone's unfinished goal, and how many of its tasks "finish the goal" can take up."""
     left = {zone: (goal.title, len(goal.tasks)) for zone, goal in fleet.unfinished_goals.items()}
     for run in manager.ended.values():
         last = run.progress(clock.now())
@@ -205,9 +211,35 @@ def unfinished_goals(manager: Manager, fleet: Fleet, clock: Clock) -> dict[str, 
 
 
 def top_views(fleet: Fleet) -> dict[str, TopView]:
-    """By zone, as its robots last sent it."""
+    """Return each workspace's view from above, as its robots last sent it."""
     sharing: dict[str, list[RobotState]] = {}
     for agent in fleet.agents.values():
         if agent.robot.zone.layout:
             sharing.setdefault(agent.robot.zone.name, []).append(agent.link.state())
     return {zone: survey.view() for zone, states in sharing.items() if (survey := newest_survey(states))}
+
+
+def handover_state(
+    site: Site, clock: Clock, fleet: Fleet, manager: Manager, board: AlertBoard, incidents: IncidentManager
+) -> HandoverState:
+    """Capture what a running station knows for the handover. Call it on the station's loop."""
+    held = [name for name, agent in fleet.agents.items() if agent.link.held]
+    report = base_report(site, clock, board, held, fleet.keep_outs.cells)
+    missions = tuple(mission for agent in fleet.agents.values() for mission in _handover_missions(agent))
+    report = replace(report, live=True, missions=missions, goals=tuple(_handover_goals(manager, fleet, clock)))
+    return HandoverState(site, report, frozenset(incident.number for incident in incidents.open.values()))
+
+
+def _handover_goals(manager: Manager, fleet: Fleet, clock: Clock) -> Iterator[records.FleetGoal]:
+    for goal in goal_progress(manager, clock):
+        if goal.outcome is None:
+            yield records.FleetGoal(goal.zone, str(goal.title), "running", goal.total - goal.done, tuple(goal.crew))
+    for zone, (title, left) in unfinished_goals(manager, fleet, clock).items():
+        yield records.FleetGoal(zone, str(title), "unfinished", left)
+
+
+def _handover_missions(agent: RobotAgent) -> Iterator[records.MissionRow]:
+    for place, job in enumerate(agent.jobs):
+        waits = place or (job.after and job.after.progress == "running")
+        task = ", then ".join(str(step.title) for step in job.steps)
+        yield records.MissionRow(agent.robot.id, task, "queued" if waits else "running", job.work.authorisation.by)

@@ -7,7 +7,7 @@ from io import BytesIO
 from itertools import zip_longest
 from typing import Literal
 
-from console.protocol.pictures import LONGEST_SIDE, Pictured, Thumbnail
+from console.protocol.events import THUMBNAIL_SIDE_PX, Pictured, Thumbnail
 from console.tui.lines import CAUTION, QUIET, Line, Span
 from robots.core.text import plain
 
@@ -59,7 +59,7 @@ def _drawn(jpeg: str, columns: int, rows: int, palette: Palette) -> Iterator[tup
     from PIL import Image, ImageOps
 
     whole = Image.open(BytesIO(b64decode(jpeg)), formats=["JPEG"])
-    if max(whole.size) > LONGEST_SIDE:
+    if max(whole.size) > THUMBNAIL_SIDE_PX:
         raise ValueError("it is too large")
     scale = min(columns / whole.width, 2 * rows / whole.height)
     width, height = max(1, round(whole.width * scale)), 2 * max(1, round(whole.height * scale / 2))

@@ -15,18 +15,19 @@ from textual.widgets import Static
 from agents.alerts.lifecycle import LINK
 from console.protocol import requests
 from console.protocol.events import (
+    CamerasRead,
     CardUpdate,
     Closed,
     Diagnosed,
     Event,
     FleetUpdate,
+    Pictured,
     Said,
     SignedIn,
     Traced,
     TreeUpdate,
     Welcome,
 )
-from console.protocol.pictures import CamerasRead, Pictured
 from console.protocol.requests import Request
 from console.tui import bars
 from console.tui.layout import CONVERSATION, Layout

@@ -5,11 +5,11 @@ from collections import deque
 from collections.abc import Callable
 
 from console.protocol.errors import StationError
-from console.protocol.events import Closed, Event, FleetUpdate
+from console.protocol.events import Closed, Event, EventListener, FleetUpdate
 from console.protocol.requests import Request
-from console.station.connect import Listener, OwnStation, StationConnection
+from console.station.connect import InProcessStation, StationConnection
 
-Connect = Callable[[Listener], StationConnection]
+Connect = Callable[[EventListener], StationConnection]
 
 
 class StationLine:
@@ -41,7 +41,7 @@ class StationLine:
     @property
     def ends_station(self) -> bool:
         """Whether the station runs in this process."""
-        return isinstance(self._connection, OwnStation)
+        return isinstance(self._connection, InProcessStation)
 
     def take(self) -> list[Event]:
         with self._taking:

@@ -12,9 +12,9 @@ from pathlib import Path
 from console.protocol.home import DEMO_SITE
 from memory.store import Store
 from robots.site.load import load_site
-from tests.support.instrumented_station import Watched
+from tests.support.instrumented_station import InstrumentedStation
 
-shift = Watched(load_site(DEMO_SITE), store=Store(Path(sys.argv[1])))
+shift = InstrumentedStation(load_site(DEMO_SITE), store=Store(Path(sys.argv[1])))
 shift.before_send = lambda robot, command: os.kill(os.getpid(), signal.SIGKILL)
 shift.order("forklift-1", "load", aisle=2, pile=3)
 shift.confirm()

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from console.protocol import requests
-from console.protocol.client import Client
+from console.protocol.client import StationClient
 from console.protocol.errors import NoStation
 from console.protocol.events import CardUpdate, CardView, Closed, Diagnosed, Event, FleetUpdate, Said
 from console.protocol.home import DEMO_SITE, Home
@@ -49,7 +49,7 @@ class _StationGone(Exception):
 class _Operator:
     """A client that sends one request after another, and counts as acknowledged what the station has answered."""
 
-    def __init__(self, client: Client, name: str, tally: KillResults, chance: random.Random) -> None:
+    def __init__(self, client: StationClient, name: str, tally: KillResults, chance: random.Random) -> None:
         self._client, self._name, self._tally, self._chance = client, name, tally, chance
         self._events = client.events(PATIENCE_S)
         self._card: CardView | None = None
@@ -160,10 +160,10 @@ class _StationProcess:
         command = [sys.executable, "-m", "console", "serve", "--demo"]
         self.process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
 
-    def client(self, name: str) -> Client:
+    def client(self, name: str) -> StationClient:
         while self.process.poll() is None and time.monotonic() < self.began_s + PATIENCE_S:
             with suppress(NoStation):
-                return Client(self._home, operator=name)
+                return StationClient(self._home, operator=name)
             time.sleep(0.02)
         raise RuntimeError(f"the station did not start before {name}")
 

@@ -12,7 +12,7 @@ from typing import Literal
 from agents.execution.carryover import orphans, unanswered_damage
 from agents.llm.models import Models
 from backends.errors import InputError
-from console.protocol.client import Client
+from console.protocol.client import StationClient
 from console.protocol.errors import NoStation, SiteBusy
 from console.protocol.events import Closed
 from console.protocol.home import Home
@@ -95,7 +95,7 @@ def _store(home: Home, site: Site) -> Iterator[Finding]:
 
 def _running_station(home: Home) -> Iterator[Finding]:
     try:
-        with Client(home, readonly=True) as client:
+        with StationClient(home, readonly=True) as client:
             client.send(ShowHandover())
             report = next(e for e in client.events(CONTACT_S) if isinstance(e, Handover | RecordsRefused | Closed))
     except NoStation as error:

@@ -8,7 +8,7 @@ from backends.speech.microphone import LocalMicrophone
 from backends.speech.sound import VoiceUnavailable
 from backends.speech.speaker import engine
 from backends.speech.transcriber import WhisperTranscriber
-from console.station.handlers.transcripts import voice_view
+from console.station.transcripts import voice_view
 from console.voice.sockets import ssh_addresses
 from robots.site.model import Site
 

@@ -1,1 +1,1 @@
-"""Carries out a console's requests, a module for each subject."""
+"""The handlers of a console's requests, a module for each subject."""

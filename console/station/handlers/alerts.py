@@ -17,6 +17,7 @@ def handle_alert(
     say: Callable[[str, str], None],
     refuse: Callable[[str], None],
 ) -> None:
+    """Carry out a request. `say` reaches every console, and `refuse` only the one that asked."""
     try:
         match request:
             case requests.Acknowledge(alert, others):

@@ -15,9 +15,8 @@ from agents.incidents.supervisor import Supervisor
 from agents.worker import Worker
 from backends.errors import InputError
 from console.protocol import requests
-from console.protocol.events import MemoryReply, Said
+from console.protocol.events import EventListener, MemoryReply, Said
 from console.station import views
-from console.station.broadcast import Listener
 from grids.scoring import POINTS, WrittenPlan, read_plan, score_plan
 from robots.core.clock import Clock
 from robots.core.recording import Recording
@@ -31,14 +30,17 @@ MOST_VIOLATIONS_TOLD = 8
 
 @dataclass(frozen=True)
 class BackgroundRequests:
+    """Runs one console's slow requests on the worker, and sends it the answers."""
+
     site: Site
     clock: Clock
     worker: Worker
     incidents: IncidentManager
     supervisor: Supervisor
-    emit: Listener
+    emit: EventListener
 
     def open_recording(self, request: requests.OpenRecording, operator: str) -> None:
+        """Read a log or a bag, and open an incident on it."""
         path = Path(request.path)
 
         def read() -> Recording:
@@ -52,7 +54,7 @@ class BackgroundRequests:
         self._read(read, lambda found: self.incidents.open_recording(found, placeholder_scene(self.site), operator))
 
     def score_plan(self, request: requests.ScorePlan, scene: Scene) -> None:
-        """From where the robot stands, against its zone's checkpoints."""
+        """Score a plan file from where the robot stands, against its zone's checkpoints."""
         start = scene.state.cell or scene.robot.start
         checkpoints = [place.cell for place in scene.zone.places.values() if place.checkpoint]
 

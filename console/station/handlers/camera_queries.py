@@ -1,4 +1,4 @@
-"""Answers "what does it see?": the picture as soon as there is one, then what was found in it."""
+"""The question "what does it see?", answered with the picture at once and then with what was found in it."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from agents.llm.prompting import clipped
 from agents.worker import Worker
 from backends.chat.protocol import ChatError
 from backends.errors import InputError
-from console.protocol.pictures import LONGEST_SIDE, Pictured, Thumbnail
+from console.protocol.events import THUMBNAIL_SIDE_PX, Pictured, Thumbnail
 from console.station.broadcast import Broadcast
 from robots.core.clock import Clock
 from robots.core.message import Message, msg
@@ -28,7 +28,7 @@ from robots.site.model import Site
 
 @dataclass
 class CameraQueries:
-    """The looks that are under way. Only the station's loop calls it."""
+    """The camera queries that are under way, one for each robot at most. Only the station's loop calls it."""
 
     site: Site
     agents: Mapping[str, RobotAgent]
@@ -41,14 +41,16 @@ class CameraQueries:
     _busy: set[str] = field(default_factory=set)
 
     def look(self, robot: str, question: str, language: str, answered: Callable[[str], None]) -> None:
-        """Every console sees the answer, so one look serves all who ask while it lasts."""
+        """Start a query, unless one of this robot is under way. Every console sees the answer."""
         if robot not in self._busy:
             self._busy.add(robot)
-            _Look(self, robot, question, language, answered, partial(self._busy.discard, robot)).begin()
+            _CameraQuery(self, robot, question, language, answered, partial(self._busy.discard, robot)).begin()
 
 
 @dataclass
-class _Look:
+class _CameraQuery:
+    """One query. Each step hands its work to the frame buffer or the worker, and names the next step."""
+
     queries: CameraQueries
     robot: str
     question: str
@@ -60,14 +62,14 @@ class _Look:
         queries = self.queries
         self._since_s = queries.clock.now()
         if self.robot not in queries.frame_buffer.eyes:
-            self._filmed(FrameSet())
+            self._frames_arrived(FrameSet())
         elif queries.agents[self.robot].scene().fresh:
-            queries.frame_buffer.film(self.robot, 0.0, self._filmed)
+            queries.frame_buffer.film(self.robot, 0.0, self._frames_arrived)
         else:
             kept = queries.frame_buffer.kept(self.robot)
-            self._filmed(replace(kept, silent=frozenset(kept.stills)))
+            self._frames_arrived(replace(kept, silent=frozenset(kept.stills)))
 
-    def _filmed(self, film: FrameSet) -> None:
+    def _frames_arrived(self, film: FrameSet) -> None:
         newest = replace(film, stills={camera: stills[-1:] for camera, stills in film.stills.items()})
         self.queries.worker.run(partial(_thumbnails, newest), partial(self._show, newest))
 
@@ -77,41 +79,43 @@ class _Look:
         if not film.stills or thumbnails.exception():
             self.ended()
             thumbnails.result()
-            self._answer([self._why_blind()])
+            self._answer([self._why_no_picture()])
             return
         shown = (Thumbnail(c, max(0.0, now_s - film.stills[c][-1].at_s), j) for c, j in thumbnails.result().items())
         queries.broadcast.send(Pictured(now_s, self.robot, agent.robot.simulated, tuple(shown)))
         job = partial(examine, film, [now_s], agent.robot, agent.eyes.lanes, agent.link.state().height_m)
-        queries.worker.run(job, self._examined)
+        queries.worker.run(job, self._report_detections)
 
-    def _examined(self, future: Future[CameraReport]) -> None:
+    def _report_detections(self, future: Future[CameraReport]) -> None:
         self.ended()
-        queries, sightings = self.queries, future.result()
-        lines = [self._line(seen.camera, described(seen)) for seen in sightings.cameras]
-        if sightings.no_detector:
-            lines.append(msg("People and objects were not looked for. {reason}", reason=sightings.no_detector))
+        queries, report = self.queries, future.result()
+        lines = [self._line(seen.camera, described(seen)) for seen in report.cameras]
+        if report.no_detector:
+            lines.append(msg("People and objects were not looked for. {reason}", reason=report.no_detector))
         self._answer(lines)
-        if sound := {seen.camera for seen in sightings.cameras if not seen.flaw}:
-            queries.frame_buffer.film(self.robot, FROZEN_S, partial(self._watched, sound))
+        if sound := {seen.camera for seen in report.cameras if not seen.flaw}:
+            queries.frame_buffer.film(self.robot, FROZEN_S, partial(self._check_frozen, sound))
         if queries.models.for_agent("dialogue"):
-            queries.worker.run(partial(self._ask_model, sightings), self._model_said)
+            queries.worker.run(partial(self._ask_model, report), self._report_model)
 
-    def _watched(self, cameras: set[str], film: FrameSet) -> None:
-        """That a picture is frozen shows only in those after it."""
+    def _check_frozen(self, cameras: set[str], film: FrameSet) -> None:
+        """Check the later frames, which alone can show that a picture is frozen."""
         later = film.since(self._since_s - FRESH_S).stills
-        self.queries.worker.run(lambda: {c: flaw_among(later[c]) for c in sorted(cameras & set(later))}, self._judged)
+        self.queries.worker.run(
+            lambda: {c: flaw_among(later[c]) for c in sorted(cameras & set(later))}, self._report_frozen
+        )
 
-    def _judged(self, flaws: Future[dict[str, Flaw | None]]) -> None:
+    def _report_frozen(self, flaws: Future[dict[str, Flaw | None]]) -> None:
         for camera, flaw in flaws.result().items():
             if flaw in ("frozen", "unmoved"):
                 self.queries.broadcast.tell("failure", self._line(camera, FLAWS[flaw]), self.language)
 
-    def _ask_model(self, sightings: CameraReport) -> list[tuple[str, Message]]:
+    def _ask_model(self, report: CameraReport) -> list[tuple[str, Message]]:
         from agents.incidents.cameras.model_opinion import description, sendable
         from agents.incidents.model.talk import Talk
 
         models = self.queries.models
-        if (model := models.for_agent("dialogue")) is None or not (cameras := sendable(self.queries.site, sightings)):
+        if (model := models.for_agent("dialogue")) is None or not (cameras := sendable(self.queries.site, report)):
             return []
         talk = Talk(model, models.context_tokens("dialogue"), self.queries.site.knowledge, lambda: False)
         try:
@@ -121,11 +125,11 @@ class _Look:
             return [("notice", msg("{model} failed: {why}. The built-in reading stands.", model=model.name, why=why))]
         return [("answer", msg("The model says: {text}", text=text)), ("notice", Message(talk.spent()))]
 
-    def _model_said(self, lines: Future[list[tuple[str, Message]]]) -> None:
+    def _report_model(self, lines: Future[list[tuple[str, Message]]]) -> None:
         for kind, line in lines.result():
             self.queries.broadcast.tell(kind, line, self.language)
 
-    def _why_blind(self) -> Message:
+    def _why_no_picture(self) -> Message:
         twin = self.queries.twins.get(self.robot)
         if self.robot not in self.queries.frame_buffer.eyes:
             return msg("{robot} has no camera.", robot=self.robot)
@@ -146,4 +150,4 @@ class _Look:
 
 def _thumbnails(film: FrameSet) -> dict[str, str]:
     images = {camera: stills[-1].picture().image for camera, stills in sorted(film.stills.items())}
-    return {camera: b64encode(jpeg_of(shrunk(image, LONGEST_SIDE))).decode() for camera, image in images.items()}
+    return {camera: b64encode(jpeg_of(shrunk(image, THUMBNAIL_SIDE_PX))).decode() for camera, image in images.items()}

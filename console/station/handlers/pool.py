@@ -1,4 +1,4 @@
-"""Answers one console's questions about the message pool, off the loop."""
+"""A console's requests to read the message pool."""
 
 import json
 from collections.abc import Callable
@@ -13,8 +13,8 @@ from memory.store import StoreError
 MOST_READING = 4
 
 
-class PoolReading:
-    """Only the station's loop calls it."""
+class PoolRequests:
+    """Reads the pool for one console, on the worker. Only the station's loop calls it."""
 
     def __init__(self, table: PoolTable, worker: Worker, emit: Callable[[PoolEvent], None]) -> None:
         self._table, self._worker, self._emit = table, worker, emit

@@ -12,7 +12,7 @@ from agents.worker import Worker
 from console.protocol import records
 from console.protocol.events import Event
 from console.station.broadcast import Broadcast
-from console.station.handover import LiveState
+from console.station.handover import HandoverState
 from console.station.records import SiteRecords
 from memory.store import Store
 from robots.core.clock import Clock
@@ -35,7 +35,7 @@ class Requester(Protocol):
 
 
 class RecordRequests:
-    """Only the station's loop calls it."""
+    """Queues one console's requests for `SiteRecords`. Only the station's loop calls it."""
 
     def __init__(
         self,
@@ -44,30 +44,32 @@ class RecordRequests:
         calendar: Clock,
         worker: Worker,
         broadcast: Broadcast,
-        live_state: Callable[[], LiveState],
+        handover_state: Callable[[], HandoverState],
     ) -> None:
         self._session, self._store, self._calendar = session, store, calendar
-        self._worker, self._broadcast, self._live_state = worker, broadcast, live_state
+        self._worker, self._broadcast, self._handover_state = worker, broadcast, handover_state
         self._waiting: deque[records.RecordsRequest] = deque()
 
-    def handle(self, request: records.RecordsRequest, *, ending: bool) -> None:
-        if refusal := self._refusal(request) or "It is shutting down." * ending:
+    def handle(self, request: records.RecordsRequest, *, shutting_down: bool) -> None:
+        if refusal := self._refusal(request, shutting_down=shutting_down):
             self._session.emit(records.RecordsRefused("station", refusal, bad_input=False))
             return
         self._waiting.append(request)
         if len(self._waiting) == 1:
             self._begin()
 
-    def _refusal(self, request: records.RecordsRequest) -> str:
+    def _refusal(self, request: records.RecordsRequest, *, shutting_down: bool) -> str | None:
         if self._session.readonly and not isinstance(request, records.ShowHandover | records.ReadAudit):
             return "This console is read-only."
         if self._session.guest and isinstance(request, records.BackUp):
             return GUEST_WRITES
-        return "Too many requests are waiting." * (len(self._waiting) >= MOST_WAITING)
+        if len(self._waiting) >= MOST_WAITING:
+            return "Too many requests are waiting."
+        return "It is shutting down." if shutting_down else None
 
     def _begin(self) -> None:
         site_records = SiteRecords(self._store, self._calendar, self._session.account, self._session.operator)
-        state = self._live_state()
+        state = self._handover_state()
         self._worker.run(partial(site_records.answer, self._waiting[0], lambda: state), self._answered)
 
     def _answered(self, result: Future[records.RecordsEvent]) -> None:

@@ -1,4 +1,4 @@
-"""Runs one console's batches. It is given no fleet and no gate, so nothing from a trial can reach a robot."""
+"""A console's requests to run batches of model trials. They get no fleet and no gate, so none reaches a robot."""
 
 from __future__ import annotations
 
@@ -42,8 +42,8 @@ PROGRESS_STEPS, RESULT_STEPS = 100, 10
 """How often in a batch each is sent."""
 
 
-class Trials:
-    """Only the station's loop calls it."""
+class TrialRequests:
+    """Runs one console's batches, one at a time. Only the station's loop calls it."""
 
     def __init__(
         self,
@@ -56,7 +56,7 @@ class Trials:
         self._site, self._models, self._worker, self._post, self._emit = site, models, worker, post, emit
         self._batch: Batch | None = None
         self._running = self._cancelled = False
-        self._askings: dict[int, Asking] = {}
+        self._questions: dict[int, Asking] = {}
         self._numbers = count(1)
 
     def handle(self, request: TrialRequest) -> None:
@@ -64,7 +64,7 @@ class Trials:
             case CancelBatch():
                 self.cancel()
             case GuideTrial(number, text):
-                if asking := self._askings.pop(number, None):
+                if asking := self._questions.pop(number, None):
                     asking.answer(text[:MAX_GUIDANCE])
                 self._publish_question()
             case _ if self._running:
@@ -72,7 +72,7 @@ class Trials:
             case StartBatch():
                 self._running, self._cancelled = True, False
                 self._emit(BatchProgress(running=True))
-                self._worker.run(partial(self._put_together, request), partial(self._begin, request.attended))
+                self._worker.run(partial(self._build_batch, request), partial(self._begin, request.attended))
             case SaveBatch(path) if self._batch and self._batch.trials:
                 self._worker.run(partial(save_trials, self._batch.trials, Path(path)), partial(self._saved, path))
             case SaveBatch():
@@ -83,7 +83,7 @@ class Trials:
         if self._batch:
             self._batch.cancel()
 
-    def _put_together(self, request: StartBatch) -> Batch:
+    def _build_batch(self, request: StartBatch) -> Batch:
         site = self._site
         if request.map:
             name, floor = Path(request.map).name, load_map(Path(request.map))
@@ -106,10 +106,10 @@ class Trials:
         def ended(followed: Future[None]) -> None:
             self._end(BatchProgress(False, len(batch.trials), batch.total), followed.exception())
 
-        self._worker.run(partial(self._follow, batch, attended), ended)
+        self._worker.run(partial(self._run_batch, batch, attended), ended)
 
-    def _follow(self, batch: Batch, attended: bool) -> None:
-        """Off the loop."""
+    def _run_batch(self, batch: Batch, attended: bool) -> None:
+        """Run the batch off the loop, and post its progress, questions and results to the loop."""
 
         def send_results() -> None:
             self._post(partial(self._emit, BatchResults(standings_of(batch.trials, batch.course, batch.total))))
@@ -127,26 +127,26 @@ class Trials:
         send_results()
 
     def _asked(self, asking: Asking) -> None:
-        self._askings[next(self._numbers)] = asking
+        self._questions[next(self._numbers)] = asking
         self._publish_question()
 
     def _publish_question(self) -> None:
-        number = min(self._askings, default=0)
-        self._emit(GuidanceWanted(number, self._askings[number].question if number else None, len(self._askings)))
+        number = min(self._questions, default=0)
+        self._emit(GuidanceWanted(number, self._questions[number].question if number else None, len(self._questions)))
 
     def _end(self, progress: BatchProgress, error: BaseException | None) -> None:
         self._running = False
-        self._askings.clear()
+        self._questions.clear()
         self._publish_question()
         self._emit(progress)
-        self._report(error)
+        self._report_error(error)
 
     def _saved(self, path: str, saved: Future[None]) -> None:
         if not saved.exception():
             self._emit(BatchNotice(f"Saved {path}"))
-        self._report(saved.exception())
+        self._report_error(saved.exception())
 
-    def _report(self, error: BaseException | None) -> None:
+    def _report_error(self, error: BaseException | None) -> None:
         if error:
             self._emit(BatchNotice(redact(str(error) if isinstance(error, InputError) else repr(error)), failed=True))
             if not isinstance(error, InputError):

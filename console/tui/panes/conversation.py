@@ -4,8 +4,7 @@ from collections import deque
 from dataclasses import replace
 from typing import ClassVar
 
-from console.protocol.events import Diagnosed, Said
-from console.protocol.pictures import CamerasRead, Pictured
+from console.protocol.events import CamerasRead, Diagnosed, Pictured, Said
 from console.tui.diagnosis import brief, headline
 from console.tui.half_blocks import palette_of, picture_lines
 from console.tui.lines import ALARM, CAUTION, GOOD, PROPOSED, QUIET, STRONG, Line, Row, clock_time, laid_out, line

@@ -6,7 +6,7 @@ from textual.binding import Binding, BindingType
 
 from console.protocol import records
 from console.protocol.events import Event
-from console.protocol.handover_text import opening, sections
+from console.protocol.handover_text import heading_lines, sections
 from console.tui.lines import ALARM, CAUTION, GOOD, QUIET, SHOUT, STRONG, Line, Row, line
 from console.tui.main_screen import MainScreen
 from console.tui.screens.question import QuestionScreen
@@ -90,9 +90,9 @@ class HandoverScreen(Sheet):
         lines = [line(f" NOT LIVE. {self._floor.lost} What you see is old. ", SHOUT)] * bool(self._floor.lost)
         lines += [self._remark] if self._remark else []
         if self._report:
-            lines += [*(line(text, QUIET) for text in opening(self._report)), line("")]
+            lines += [*(line(text, QUIET) for text in heading_lines(self._report)), line("")]
             for section in sections(self._report):
-                lines.append(line(section.heading, ALARM if section.pressing else STRONG if section.rows else QUIET))
+                lines.append(line(section.heading, ALARM if section.urgent else STRONG if section.rows else QUIET))
                 width = max((len(subject) for subject, _ in section.rows), default=0)
                 lines += [line(text, lead=f"  {subject:<{width}}  ", lead_style="") for subject, text in section.rows]
         self.page.show([Row(None, (each,)) for each in lines])

@@ -11,7 +11,7 @@ from backends.speech.microphone import LocalMicrophone
 from backends.speech.sound import Sound, Transcript, VoiceUnavailable
 from backends.speech.speaker import LocalSpeaker, engine
 from backends.speech.transcriber import WhisperTranscriber
-from console.station.handlers.transcripts import SURE, SURE_OF_A_YES, hotwords
+from console.station.transcripts import LEAST_FOR_A_YES, LEAST_FOR_AN_ORDER, hotwords
 from tests.support.polling import eventually
 from tests.support.synthesis import TEST_MODEL, noises, piper, voice_file
 
@@ -87,11 +87,11 @@ def test_whisper_hears_speech_at_any_rate_and_no_noise_and_outlives_a_crash(site
     sentence = speech("Send courier one to the pharmacy.")
     with closing(WhisperTranscriber(TEST_MODEL, "en", hotwords(site, "en"))) as whisper:
         heard = whisper.transcribe(sentence)
-        assert "courier 1 to the pharmacy" in heard.text.lower() and heard.confidence > SURE
+        assert "courier 1 to the pharmacy" in heard.text.lower() and heard.confidence > LEAST_FOR_AN_ORDER
         for name, noise in noises([sentence] * 5, 1).items():
             made_up = whisper.transcribe(noise)
             if "backwards" in name or name == "crowd":
-                assert made_up.confidence < SURE_OF_A_YES, (name, made_up)
+                assert made_up.confidence < LEAST_FOR_A_YES, (name, made_up)
             else:
                 assert made_up == Transcript(), name
         whisper._child.kill()

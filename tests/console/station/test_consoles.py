@@ -19,12 +19,10 @@ import pytest
 
 from backends.errors import InputError
 from console.protocol import codec, sockets
-from console.protocol.client import Client
-from console.protocol.events import CardUpdate, Closed, FleetUpdate, MemoryReply, Said, SignedIn, Welcome
+from console.protocol.client import ReconnectingClient, StationClient
+from console.protocol.events import CardUpdate, Closed, FleetUpdate, MemoryReply, Pictured, Said, SignedIn, Welcome
 from console.protocol.home import find_home
 from console.protocol.operators import account_name
-from console.protocol.pictures import Pictured
-from console.protocol.reconnecting_client import ReconnectingClient
 from console.protocol.records import BackUp, RecordsRefused
 from console.protocol.requests import Confirm, InjectFault, MemoryCall, Say, SignIn
 from console.protocol.trials import BatchNotice, SaveBatch
@@ -68,7 +66,7 @@ def journal(live, kind):
 
 def test_two_consoles_that_confirm_one_proposal_together_dispatch_it_once(start):
     live = start()
-    with Client(find_home(), operator="One") as one, Client(find_home(), operator="Two") as two:
+    with StationClient(find_home(), operator="One") as one, StationClient(find_home(), operator="Two") as two:
         streams = [one.events(60), two.events(60)]
         one.send(InjectFault("courier-1", "people"))
         (card,) = {first(events, CardUpdate, lambda update: update.card).card.id for events in streams}
@@ -88,7 +86,7 @@ def test_the_name_is_journalled_beside_the_account_and_a_bad_one_never_blocks_a_
     ran = cli("stop", "lab")
     assert (ran.status, "A name has" in ran.err) == (0, True)
     assert [entry.who for entry in journal(live, "held")] == [f"João d'Ávila ({ACCOUNT})", ACCOUNT]
-    with Client(find_home(), operator="somebody (else)") as client:
+    with StationClient(find_home(), operator="somebody (else)") as client:
         assert "A name has" in next(client.events(60)).reason
 
 
@@ -124,7 +122,7 @@ def test_a_stalled_console_is_dropped_while_the_rest_go_on_and_it_sees_everythin
     monkeypatch.setattr("console.station.server.STALLED_S", 0.5)
     station, consoles = (live := start()).station, live.consoles
     lines = [f"{number} {'x' * 1000}" for number in range(900)]
-    with socket.socket(socket.AF_UNIX) as stalled, Client(find_home()) as other:
+    with socket.socket(socket.AF_UNIX) as stalled, StationClient(find_home()) as other:
         with sockets.address_of(find_home().socket) as address:
             stalled.connect(address)
         stalled.sendall(codec.encode(codec.Hello(sockets.PROTOCOL_VERSION)))
@@ -139,7 +137,7 @@ def test_a_stalled_console_is_dropped_while_the_rest_go_on_and_it_sees_everythin
         assert [next(answers) for _ in lines] == lines
         while len(consoles.sessions) > 1:
             assert isinstance(first(events, FleetUpdate | Closed), FleetUpdate)
-    with Client(find_home()) as back:
+    with StationClient(find_home()) as back:
         answers = (event.text for event in back.events(60) if isinstance(event, Said) and event.kind == "answer")
         assert [next(answers) for _ in lines] == lines
 
@@ -200,12 +198,12 @@ def test_a_client_skips_an_event_that_it_does_not_know(start, monkeypatch):
     station.post(partial(station.broadcast.send, Pictured(1.0, "courier-2", True, ())))
     station.post(partial(station.broadcast.say, "answer", "end"))
     monkeypatch.delitem(codec.EVENTS, "Pictured")
-    with Client(find_home()) as client:
+    with StationClient(find_home()) as client:
         assert first(client.events(10), Said, lambda said: said.kind == "answer").text == "end"
 
 
 def test_fields_that_the_station_does_not_know_are_skipped(start):
     start()
-    with sockets.dial(find_home()) as raw, raw.makefile("rb") as lines:
+    with sockets.open_socket(find_home()) as raw, raw.makefile("rb") as lines:
         raw.sendall(b'{"type": "Hello", "protocol": 1, "pictures": true}\n')
         assert codec.decode(lines.readline(), codec.EVENTS).site == "demo"

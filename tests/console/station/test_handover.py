@@ -3,7 +3,7 @@ import pytest
 from console.protocol import codec, records, requests
 from console.protocol.events import SignedIn
 from console.protocol.handover_text import sections
-from console.station.handover import completed, last_state_in
+from console.station.handover import build_handover, state_from_journal
 
 
 def ask(shift, request):
@@ -63,7 +63,7 @@ def test_the_report_has_all_that_the_next_supervisor_takes_over(busy):
     assert codec.decode(codec.encode(report), codec.EVENTS) == report
 
     journal = busy.station.journal_writer.journal
-    after_a_crash = completed(last_state_in(journal, busy.station.site, busy.clock), journal)
+    after_a_crash = build_handover(state_from_journal(journal, busy.station.site, busy.clock), journal)
     assert (after_a_crash.live, standing_things(after_a_crash)) == (False, standing_things(report))
     assert [mission.state for mission in after_a_crash.missions] == ["interrupted"] * 2
     assert after_a_crash.incidents[1].outcome == "interrupted"

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from console.protocol import codec, sockets
-from console.protocol.client import Client
+from console.protocol.client import StationClient
 from console.protocol.errors import NoStation, SiteBusy
 from console.protocol.events import CardUpdate, Closed, FleetUpdate, Said
 from console.protocol.home import find_home
@@ -40,12 +40,12 @@ def test_every_event_of_a_shift_survives_the_wire(start_shift):
 
 
 def test_an_order_goes_through_the_socket_and_a_later_console_sees_it(live):
-    with Client(find_home()) as client:
+    with StationClient(find_home()) as client:
         events = client.events(30)
         client.send(Say("spot-1, turn left 10 degrees"))
         client.send(Confirm(first(events, CardUpdate, lambda update: update.card).card.id))
         assert "spot-1 has finished" in first(events, Said, lambda said: said.kind == "success").text
-    with Client(find_home()) as later:
+    with StationClient(find_home()) as later:
         assert (
             first(later.events(30), Said, lambda said: said.kind == "operator").text == "spot-1, turn left 10 degrees"
         )
@@ -86,12 +86,12 @@ def test_a_client_that_speaks_something_else_is_told_and_dropped(live, greeting)
         raw.connect(address)
         raw.sendall(greeting)
         assert isinstance(codec.decode(raw.makefile("rb").readline(), codec.EVENTS), Closed)
-    with Client(find_home()) as client:
+    with StationClient(find_home()) as client:
         assert first(client.events(30), FleetUpdate).robots
 
 
 def test_a_console_hears_that_its_station_has_gone(live):
-    with Client(find_home()) as client:
+    with StationClient(find_home()) as client:
         events = client.events(30)
         first(events, FleetUpdate)
         live.shut_down()
@@ -149,4 +149,4 @@ def test_a_site_is_free_again_as_soon_as_its_station_has_ended(site_file):
     for _ in range(2):
         LiveStation(find_home(path), simulated_copy(load_site(path))).shut_down()
     with pytest.raises(NoStation):
-        Client(find_home(path))
+        StationClient(find_home(path))

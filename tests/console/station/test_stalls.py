@@ -24,7 +24,7 @@ def assert_nobody_was_blamed(shift):
     shift.settle()
     assert shift.work.progress == "succeeded"
     assert (shift.journal("alert", "incident"), shift.twin("tello-1").body.posture) == ([], "flying")
-    assert sum("stood still for 60" in line for line in shift.said("notice")) == 1
+    assert sum("stalled for 60" in line for line in shift.said("notice")) == 1
 
 
 def test_a_stall_in_the_middle_of_a_tick(busy):
@@ -61,7 +61,7 @@ def test_a_robot_that_fell_silent_during_a_stall_is_noticed_soon_after(busy):
 
 FIRST_SHIFT = """
 import json, os, sys, time
-from console.protocol.client import Client
+from console.protocol.client import StationClient
 from console.protocol.events import CardUpdate, Said
 from console.protocol.home import find_home
 from console.station.live import LiveStation
@@ -70,7 +70,7 @@ from robots.site.load import load_site
 
 home = find_home(sys.argv[1])
 live = LiveStation(home, load_site(home.site))
-client = Client(home)
+client = StationClient(home)
 events, answered = client.events(100), set()
 
 def carry_out(request, until):

@@ -104,5 +104,5 @@ async def test_a_long_goal_pushes_no_incident_out_of_the_trace(sit):
             broadcast.send(Traced(AgentMessage(0.0, "Manager", "pool", "more", topic=ROUND * (number % 2))))
         await seat.press("f6", "i")
         seat.sees("incident 7", "a drive fault")
-        broadcast.join(heard.append)
+        broadcast.subscribe(heard.append)
         assert any(isinstance(event, Traced) and event.message.incident == 7 for event in heard)

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 from rich.style import Style
 
-from console.protocol.pictures import Pictured, Thumbnail
+from console.protocol.events import Pictured, Thumbnail
 from console.protocol.requests import InjectFault
 from console.tui.half_blocks import picture_lines
 from robots.perception.stills import jpeg_of

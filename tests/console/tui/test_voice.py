@@ -6,12 +6,12 @@ import queue
 import pytest
 
 from backends.speech.sound import Sound, Transcript, VoiceUnavailable
-from console.station.handlers.transcripts import NOISE, SURE, SURE_OF_A_YES
+from console.station.transcripts import LEAST_FOR_A_YES, LEAST_FOR_AN_ORDER, NOISE_BELOW
 from robots.site.load import load_site
 
 SECOND = Sound(b"\x00\x10" * 16_000)
 ORDER = "Send courier 1 to the pharmacy."
-FAIR = (SURE + SURE_OF_A_YES) / 2
+FAIR = (LEAST_FOR_AN_ORDER + LEAST_FOR_A_YES) / 2
 
 
 class Rig:
@@ -94,14 +94,14 @@ async def test_a_spoken_order_is_shown_proposed_and_confirmed(sit, rig, speak):
         seat.sees("Sent to courier-1")
         await speak(seat, "", 0)
         seat.sees("No speech was heard")
-        await speak(seat, "tello", NOISE / 2)
+        await speak(seat, "tello", NOISE_BELOW / 2)
         seat.sees("No clear speech was heard")
         assert seat.floor.prompt.value == ""
 
 
 async def test_doubt_holds_back_an_order_and_a_yes_but_no_stop(sit, speak):
     async with sit() as seat:
-        await speak(seat, ORDER, NOISE)
+        await speak(seat, ORDER, NOISE_BELOW)
         assert (seat.floor.prompt.value, seat.floor.card.card) == (ORDER, None)
         await seat.press("enter")
         await speak(seat, "Yes, go ahead please.", FAIR)
@@ -117,7 +117,7 @@ async def test_doubt_holds_back_an_order_and_a_yes_but_no_stop(sit, speak):
 
 async def test_a_yes_begun_before_the_card_confirms_nothing(sit, rig):
     async with sit() as seat:
-        for confidence in (0.99, NOISE):
+        for confidence in (0.99, NOISE_BELOW):
             await seat.press("f4")
             await seat.type(ORDER)
             await seat.press("f4")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from console.protocol.codec import EVENTS, decode, encode
-from console.protocol.pictures import CamerasRead, Pictured
+from console.protocol.events import CamerasRead, Pictured
 from console.protocol.requests import InjectFault
 from robots.core.recording import Level
 from robots.sim.people import Looks

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from console.protocol.pictures import CamerasRead
+from console.protocol.events import CamerasRead
 from console.protocol.requests import OpenRecording
 from tests.support import camera_data
 from tests.support.camera_data import (

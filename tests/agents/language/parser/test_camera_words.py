@@ -2,7 +2,7 @@ import pytest
 
 from agents.language.meaning import DialogueContext
 from agents.language.parser.builtin import Understanding
-from console.protocol.pictures import Pictured
+from console.protocol.events import Pictured
 
 
 @pytest.fixture(scope="module")

@@ -230,7 +230,7 @@ def test_a_station_that_ends_lands_a_drone_that_it_cannot_hear(started, start_li
     shift.live.shut_down()
     assert [sent for sent in list(emulator.heard) if sent in ("land", "stop")][-1] == "land"
     eventually(lambda: not emulator.flying)
-    assert "tello-1" in shift.live.unsettled
+    assert "tello-1" in shift.live.not_at_rest
 
 
 def test_a_move_whose_stop_was_lost_does_not_keep_it_from_landing(flying):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
 from agents.dialogue.session import DialogueSession, Utterance
-from agents.language import meaning as meant
+from agents.language import meaning
 from backends.speech.models import is_folder
 from console.protocol.events import VoiceView
 from console.protocol.requests import Say
@@ -16,21 +16,22 @@ from robots.site.model import Site
 if TYPE_CHECKING:
     from agents.dialogue.services import DialogueServices
 
-NOISE = 0.35
+NOISE_BELOW = 0.35
 """Below this a transcript is not worth a look."""
-SURE = 0.5
+LEAST_FOR_AN_ORDER = 0.5
 """An order only makes a card, which the person reads before anything moves."""
-SURE_OF_A_YES = 0.65
+LEAST_FOR_A_YES = 0.65
 SHORT_WORDS = 2
-"""A word or two, such as "done", may act with no card, and is what Whisper makes up. It needs the bar of a yes."""
+"""A word or two, such as "done", may act with no card, and Whisper makes them up. They need the bar of a yes."""
 MOST_OF_A_FAMILY = 4
 MOST_HOTWORD_CHARACTERS = 520
 """Whisper takes about 220 tokens of them."""
-_CALLS = {"en": "Halt. No. Cancel. Stop.", "pt": "Pare. Não. Cancelar. Parar."}
-"""They also show Whisper how a single word is written, so that its doubt is of the word and not of the full stop."""
+_STOP_WORDS = {"en": "Halt. No. Cancel. Stop.", "pt": "Pare. Não. Cancelar. Parar."}
+"""These also show Whisper how a single word is written, so that it doubts the word and not the full stop."""
 
 
 def voice_view(site: Site) -> VoiceView:
+    """Settle the defaults and paths of the site's `[voice]` table."""
     voice = site.voice
     language = voice.language or re.split("[-_]", site.language.lower())[0]
     beside = site.path.parent / voice.model
@@ -42,41 +43,42 @@ def voice_view(site: Site) -> VoiceView:
 
 
 def hotwords(site: Site, language: str) -> str:
-    """Never a word of assent: Whisper repeats its hotwords when it hears little."""
+    """List the site's words for Whisper. None means yes, because Whisper repeats its hotwords when it hears little."""
     words = dict.fromkeys(re.sub(r"[-_]+", " ", word) for word in _words(site, english=language == "en"))
     names = f"{', '.join(words)},"[:MOST_HOTWORD_CHARACTERS].rpartition(",")[0]
-    return f"{names}. {_CALLS.get(language, '')}".strip()
+    return f"{names}. {_STOP_WORDS.get(language, '')}".strip()
 
 
-def weigh(
+def rate_transcript(
     say: Say, services: DialogueServices, dialogue: DialogueSession
 ) -> Literal["sure", "fair", "doubtful", "noise"]:
-    """A fair sentence goes on, but can confirm nothing. A stop is sure, however faint."""
+    """Decide how far to trust a sentence. A fair one is handled but confirms nothing. A stop is always sure."""
     if say.confidence is None:
         return "sure"
     reflex = dialogue.reflex(Utterance(say.text, say.selected, confidence=say.confidence))
-    meaning, clear = reflex and reflex.meaning, say.confidence >= SURE_OF_A_YES
-    if isinstance(meaning, meant.StopOrder):
+    meant, clear = reflex and reflex.meaning, say.confidence >= LEAST_FOR_A_YES
+    if isinstance(meant, meaning.StopOrder):
         return "sure"
-    if isinstance(meaning, meant.No) and (dialogue.proposal is None or clear):
+    if isinstance(meant, meaning.No) and (dialogue.proposal is None or clear):
         return "sure"
-    if say.confidence < NOISE:
+    if say.confidence < NOISE_BELOW:
         return "noise"
     # A microphone that was left open hears the room, and a sentence that was cut may lack its "not".
-    if say.cut or isinstance(meaning, meant.No):
+    if say.cut or isinstance(meant, meaning.No):
         return "doubtful"
-    if isinstance(meaning, meant.Yes):
+    if isinstance(meant, meaning.Yes):
         return "sure" if clear and services.site.voice.confirms else "doubtful"
-    return "fair" if clear or (say.confidence >= SURE and len(say.text.split()) > SHORT_WORDS) else "doubtful"
+    clear_enough = say.confidence >= LEAST_FOR_AN_ORDER and len(say.text.split()) > SHORT_WORDS
+    return "fair" if clear or clear_enough else "doubtful"
 
 
 def _path(site: Site, name: str) -> str:
-    """`~` is left for the console, which may run under another account."""
+    """Resolve a path beside the site file. `~` is left for the console, which may run under another account."""
     return name if name.startswith("~") else str(site.path.parent / name)
 
 
 def _words(site: Site, *, english: bool) -> Iterator[str]:
-    """The most useful first, since a large site's are cut."""
+    """Yield the site's words, the most useful first, since a large site's list is cut."""
     yield from site.voice.hotwords
     families: dict[str, list[str]] = {}
     for robot in site.robots:

@@ -7,7 +7,7 @@ from agents.language.meaning import DialogueContext, Yes
 from agents.language.parser.builtin import Understanding
 from backends.errors import InputError
 from console.protocol.requests import Say
-from console.station.handlers.transcripts import MOST_HOTWORD_CHARACTERS, hotwords, voice_view
+from console.station.transcripts import MOST_HOTWORD_CHARACTERS, hotwords, voice_view
 from robots.site.load import load_site
 
 
