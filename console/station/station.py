@@ -99,20 +99,32 @@ class Station:
         self.store, self.shutting_down = dependencies.store, False
         warn, reassure = partial(self.broadcast.say, "failure"), partial(self.broadcast.say, "success")
         self.journal_writer = JournalWriter(Journal(dependencies.store), self.clock, warn, reassure)
+        self._wire_fleet(site, dependencies)
+        self._wire_alerts(site)
+        self._wire_incidents(site, dependencies)
+        self._wire_dialogue(site, dependencies)
+        self._wire_dispatch(site, dependencies)
+        self._begin_shift()
+
+    def _wire_fleet(self, site: Site, dependencies: StationDependencies) -> None:
         self.world = World(site, self.clock)
-        drivers = self._open_drivers()
+        drivers = self._drivers = self._open_drivers()
         self.fleet = Fleet(site, drivers, self.journal_writer, self.clock, self._loop_clock, self, dependencies.lanes)
         self.world.stock = {zone: dict(bales) for zone, bales in self.fleet.stock.items()}
         self.proposals = Proposals(site, self.fleet, draft, self.journal_writer, self.clock, self._proposal_declined)
+
+    def _wire_alerts(self, site: Site) -> None:
         self.health = HealthMonitor(site, self.fleet, self.journal_writer, self._loop_clock)
         self.alert_actions = AlertActions(self.health, self.fleet, self.proposals, self.clock)
         self._escalation = Escalation(site, self.health, self.worker, self.clock, self.broadcast.say)
+
+    def _wire_incidents(self, site: Site, dependencies: StationDependencies) -> None:
         self.supervisor = Supervisor(site, dependencies.store, self.clock, self._trace, models=self.models)
         self._holds = HazardHolds(
             self.fleet, self.health, self.proposals, self.journal_writer, self.clock, self.broadcast.say
         )
         self._hazard_monitor = HazardMonitor(site.knowledge, self._holds, self.worker)
-        eyes = {name: a.eyes for name, a in self.fleet.agents.items() if _has_cameras(a.robot, drivers[name])}
+        eyes = {name: a.eyes for name, a in self.fleet.agents.items() if _has_cameras(a.robot, self._drivers[name])}
         self.frame_buffer = FrameBuffer(eyes, self.worker, self.clock)
         analyser = CameraAnalyser(site, self.supervisor, self.models, dependencies.lanes or InlineInference(self.clock))
         cameras = CameraScheduler(
@@ -130,6 +142,8 @@ class Station:
             self._loop_clock,
             self.broadcast,
         )
+
+    def _wire_dialogue(self, site: Site, dependencies: StationDependencies) -> None:
         self.services = DialogueServices(
             site,
             self.clock,
@@ -143,6 +157,8 @@ class Station:
             shift=self.journal_writer.journal.this_shift,
             goals=lambda: goal_progress(self.manager, self.clock),
         )
+
+    def _wire_dispatch(self, site: Site, dependencies: StationDependencies) -> None:
         pool = Pool(PoolTable(dependencies.store), self.calendar)
         self.manager = Manager(
             self.fleet, self.proposals, pool, self.worker, self.clock, self._trace, self.broadcast.tell
@@ -155,7 +171,6 @@ class Station:
         for agent in self.fleet.agents.values():
             agent.eyes.choose = partial(self._commentary.choose_person, agent.robot.id)
         self._detours = Detours(self.fleet, self.proposals, partial(self.broadcast.say, "notice"))
-        self._begin_shift()
 
     def post(self, task: Task) -> None:
         """Have the loop run a task. Any thread may call this."""
