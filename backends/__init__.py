@@ -1,1 +1,1 @@
-"""Models and outside services, each behind a small protocol."""
+"""Models, outside services and the plumbing that every package shares: errors, text files and child processes."""

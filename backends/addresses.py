@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 
 def is_loopback(host: str) -> bool:
+    """Tell whether a host name or address means this computer."""
     try:
         return ip_address(host).is_loopback
     except ValueError:
@@ -12,5 +13,6 @@ def is_loopback(host: str) -> bool:
 
 
 def crosses_network_in_clear(url: str) -> bool:
+    """Tell whether requests to this URL leave the computer unencrypted."""
     parts = urlsplit(url)
     return parts.scheme != "https" and not is_loopback(parts.hostname or "")

@@ -13,7 +13,7 @@ class WatchfloorError(Exception):
 
 
 class InputError(WatchfloorError):
-    """Bad input: which file, where in it, why, and what to do. Its text is one line."""
+    """A file or an argument is bad. The text names the file, the place in it, the cause and the remedy."""
 
     def __init__(self, file: object, place: str, cause: str, remedy: str = "") -> None:
         super().__init__(str(file), place, cause, remedy)

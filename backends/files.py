@@ -1,4 +1,4 @@
-"""Reading a user's text file, and saying what is wrong with one."""
+"""Reads the text files that users write. This is the one place that works out an encoding or a CSV delimiter."""
 
 import csv
 from pathlib import Path
@@ -13,7 +13,7 @@ _DUPLICATE = "Detected duplicate key "
 
 
 def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
-    """The file's text with `\\n` line ends, however it was saved."""
+    """Read a text file in any supported encoding, with `\\n` line ends. Raises `InputError`."""
     try:
         with path.open("rb") as file:
             content = file.read(max_bytes + 1)
@@ -43,6 +43,7 @@ def parse_json(text: str, file: object, first_line: int = 1, remedy: str = "") -
 
 
 def repeated_key(file: object, place: str, key: str) -> InputError:
+    """Make the error for a key that a file gives twice."""
     return InputError(file, place, f"`{key[:40]}` is given twice", "Remove one.")
 
 

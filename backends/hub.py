@@ -1,4 +1,4 @@
-"""The model hub's cache on this machine. Only `download` touches the network."""
+"""Finds models in the Hugging Face cache on this computer. Only `download` touches the network."""
 
 import os
 from collections.abc import Sequence
@@ -14,19 +14,19 @@ _QUIET = {
 
 
 def silence_libraries() -> None:
-    """Before any model library is imported."""
+    """Turn off the model libraries' telemetry and log output. Call this before importing one."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     for variable, value in _QUIET.items():
         os.environ.setdefault(variable, value)
 
 
 def is_path(name: str) -> bool:
-    """It cannot be the name of a hub repository."""
+    """Tell whether a model's name is a path, and not the name of a hub repository."""
     return name.startswith(("/", ".", "~")) or name.count("/") > 1
 
 
 def cached(repository: str) -> Path | None:
-    """Reads the hub's cache by its documented layout, so that no network client is even imported."""
+    """Find a repository's folder in the cache, by its documented layout, so that no network client is imported."""
     folder = _cache() / f"models--{repository.replace('/', '--')}"
     try:
         snapshot = folder / "snapshots" / (folder / "refs" / "main").read_text("utf-8").strip()
@@ -36,7 +36,10 @@ def cached(repository: str) -> Path | None:
 
 
 def download(repository: str, patterns: Sequence[str]) -> Path:
-    """Raises whatever the hub's HTTP library does."""
+    """Download a repository's matching files, and return their folder.
+
+    Errors of the hub's HTTP library pass through.
+    """
     from huggingface_hub import snapshot_download
 
     return Path(snapshot_download(repository, allow_patterns=list(patterns), cache_dir=_cache()))

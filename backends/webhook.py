@@ -1,4 +1,4 @@
-"""Posts JSON to a webhook. Its address may be a secret, so no error repeats it."""
+"""Posts JSON to a webhook. The address may be a secret, so no error repeats it."""
 
 import json
 from collections.abc import Mapping
@@ -13,15 +13,17 @@ _WORTH_RETRYING = (408, 425, 429)
 
 
 class WebhookError(WatchfloorError):
-    def __init__(self, cause: str, *, passing: bool) -> None:
+    """A post to a webhook failed."""
+
+    def __init__(self, cause: str, *, transient: bool) -> None:
         super().__init__(cause)
-        self.passing = passing
-        """Another try may succeed."""
+        self.transient = transient
+        """Whether another try may succeed."""
 
 
 @dataclass(frozen=True)
 class Webhook:
-    """Raises `ValueError` for an address or a token that could never be sent."""
+    """An address to post to, with its token. Making one raises `ValueError` if either could never be sent."""
 
     url: str = field(repr=False)
     token: str = field(default="", repr=False)
@@ -39,7 +41,7 @@ class Webhook:
             raise ValueError("its token has a character that a header cannot carry")
 
     def post(self, body: Mapping[str, object]) -> None:
-        """One try, which blocks. Raises `WebhookError`."""
+        """Post the body once, and wait for the answer. Raises `WebhookError`."""
         import httpx
 
         headers = {"Content-Type": "application/json"}
@@ -54,11 +56,11 @@ class Webhook:
             ):
                 status = response.status_code
         except httpx.TimeoutException:
-            raise WebhookError(f"it did not answer in {self.timeout_s:g} s", passing=True) from None
+            raise WebhookError(f"it did not answer in {self.timeout_s:g} s", transient=True) from None
         except httpx.HTTPError as error:
             cause = "its certificate is not trusted" if "CERTIFICATE" in str(error) else "it cannot be reached"
-            raise WebhookError(f"{cause} ({type(error).__name__})", passing=True) from None
+            raise WebhookError(f"{cause} ({type(error).__name__})", transient=True) from None
         except (httpx.InvalidURL, UnicodeError):
-            raise WebhookError("its address is not valid", passing=False) from None
+            raise WebhookError("its address is not valid", transient=False) from None
         if not 200 <= status < 300:
-            raise WebhookError(f"it answered with HTTP {status}", passing=status >= 500 or status in _WORTH_RETRYING)
+            raise WebhookError(f"it answered with HTTP {status}", transient=status >= 500 or status in _WORTH_RETRYING)

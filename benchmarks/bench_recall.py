@@ -24,7 +24,7 @@ from agents.incidents.embedding import SiteEmbedder
 from backends.embeddings import NO_MODEL, Embedder
 from benchmarks.report import figure, percentile
 from console.protocol.home import DEMO_SITE
-from memory.cases import Case, Cases, Tried
+from memory.cases import Case, CaseAttempt, Cases
 from memory.store import Store
 from memory.vectors import Vectors
 from robots.core.action import Action
@@ -107,7 +107,9 @@ def _cases(count: int, now_s: float) -> Iterator[Case]:
             continue
         seen.add(signature)
         robot, at_s = f"courier-{random.randint(1, 50)}", now_s - random.uniform(0, 3e7)
-        tried = Tried((Action(robot, random.choice(REMEDIES)), Action(robot, "retry_mission")), random.random() < 0.8)
+        tried = CaseAttempt(
+            (Action(robot, random.choice(REMEDIES)), Action(robot, "retry_mission")), random.random() < 0.8
+        )
         tags = ("demo", "mall", "delivery", "", robot, "")
         outcome = "recovered" if tried.recovered else "failed"
         name = f"{random.getrandbits(48):012x}"

@@ -1,4 +1,4 @@
-"""The line that a steered vehicle drives, and its verifier, which shares no code with the search."""
+"""The curve that a steered vehicle drives, and its verifier, which shares no code with the search."""
 
 import math
 from collections.abc import Sequence
@@ -15,11 +15,13 @@ _PROBE_CELLS = 0.1
 
 
 class Waypose(NamedTuple):
+    """A pose on a curve, in cells."""
+
     row: float
     col: float
     heading_deg: float
     backwards: bool = False
-    """It is reached in reverse."""
+    """Whether the pose is reached in reverse."""
 
     @property
     def point(self) -> tuple[float, float]:
@@ -29,6 +31,7 @@ class Waypose(NamedTuple):
 def curve_fault(
     grid: Grid, curve: Sequence[Waypose], radius_cells: float
 ) -> Literal["gap", "sideways", "tight", "collision"] | None:
+    """Return the first reason why a vehicle with this turning radius cannot drive a curve, or None."""
     for here, there in pairwise(curve):
         gap = math.dist(here.point, there.point)
         turn_deg = shortest_turn_deg(there.heading_deg - here.heading_deg)
@@ -46,6 +49,7 @@ def curve_fault(
 
 
 def _under(here: Waypose, there: Waypose, turn_deg: float) -> set[Cell]:
+    """Return the cells that the vehicle's width sweeps between two poses."""
     probes, cells = math.ceil(math.dist(here.point, there.point) / _PROBE_CELLS), set()
     for probe in range(1, probes + 1):
         share = probe / probes

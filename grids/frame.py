@@ -1,4 +1,4 @@
-"""From cells to metres and back, and from the map to a robot's own frames.
+"""Converts between cells and metres, and between the map and a robot's own frames.
 
 Metres follow ROS: x and y are right-handed, and a heading is anticlockwise from x.
 """
@@ -16,13 +16,13 @@ Position = tuple[float, float]
 
 
 def shortest_turn_deg(turn_deg: float) -> float:
-    """The same turn, from -180 up to 180."""
+    """Wrap an angle into the range from -180 up to 180."""
     return (turn_deg + 180) % 360 - 180
 
 
 @dataclass(frozen=True)
 class Pose:
-    """Where something stands and faces. It is also that thing's own frame: x ahead, y to its left."""
+    """A position and heading in metres. It is also the frame of whatever stands there: x ahead, y to its left."""
 
     x_m: float = 0.0
     y_m: float = 0.0
@@ -33,10 +33,11 @@ class Pose:
         return self.x_m, self.y_m
 
     def to_own(self, point: Point) -> Point:
-        """How far ahead and to the left the point lies."""
+        """Convert a point into this pose's frame: how far ahead and to the left it lies."""
         return _rotated((point[0] - self.x_m, point[1] - self.y_m), -self.heading_deg)
 
     def from_own(self, point: Point) -> Point:
+        """Convert a point out of this pose's frame."""
         x_m, y_m = _rotated(point, self.heading_deg)
         return self.x_m + x_m, self.y_m + y_m
 
@@ -49,7 +50,7 @@ class Pose:
 
 @dataclass(frozen=True)
 class Frame:
-    """Where a grid lies in the world."""
+    """The transform between a grid's cells and the world's metres."""
 
     rows: int
     cell_m: float
@@ -65,45 +66,46 @@ class Frame:
         return self.rows - 0.5 - y_m / self.cell_m, x_m / self.cell_m - 0.5
 
     def to_cell(self, point: Point) -> Cell:
-        """The cell may be off the map."""
+        """Return the cell that holds a point. It may be off the map."""
         row, col = self.to_position(point)
         return math.floor(row + 0.5), math.floor(col + 0.5)
 
     def to_pose(self, position: Position, heading_deg: float) -> Pose:
-        """`heading_deg` is as the map is drawn: 0 to the right, 90 to the top."""
+        """Convert a position and a heading as the map is drawn (0 to the right, 90 to the top) to a world pose."""
         return Pose(*self.to_metres(position), shortest_turn_deg(heading_deg + self.origin.heading_deg))
 
     def from_pose(self, pose: Pose) -> tuple[Position, float]:
+        """Convert a world pose to a position and a heading as the map is drawn."""
         return self.to_position(pose.point), (pose.heading_deg - self.origin.heading_deg) % 360
 
     def seen_from(self, pose: Pose, cell: Cell) -> Point:
-        """Metres ahead and to the left. Given the measured pose, one move's error is not carried into the next."""
+        """Return how many metres ahead and to the left of a pose a cell lies."""
         return pose.to_own(self.to_metres(cell))
 
 
 @dataclass(frozen=True)
-class Odometry:
-    """Where the frame in which a robot counts its own motion lies in the world. It drifts, and a fix moves it back."""
+class OdometryFrame:
+    """The transform from a robot's odometry to the world. Odometry drifts, and a position fix corrects it."""
 
     origin: Pose = Pose()
 
     @classmethod
     def anchored(cls, reported: Pose, actual: Pose) -> Self:
-        """From one moment at which the robot reported one pose and was known to stand at the other."""
+        """Make the frame from a moment at which the robot reported one pose and was known to stand at the other."""
         return cls(actual.pose_from_own(reported.pose_to_own(Pose())))
 
     def to_world(self, reported: Pose) -> Pose:
         return self.origin.pose_from_own(reported)
 
     def from_world(self, pose: Pose) -> Pose:
-        """A goal as the robot must be told it."""
+        """Convert a world pose, such as a goal, to the robot's odometry."""
         return self.origin.pose_to_own(pose)
 
     def drift_m(self, reported: Pose, actual: Pose) -> float:
         return math.dist(self.to_world(reported).point, actual.point)
 
     def corrected(self, reported: Pose, actual: Pose, trust: float = 1.0) -> Self:
-        """After a fix. `trust`, from 0 to 1, is the share of the drift to take out."""
+        """Return the frame after a position fix. `trust`, from 0 to 1, is the share of the drift to take out."""
         believed = self.to_world(reported)
         blend = Pose(
             believed.x_m + trust * (actual.x_m - believed.x_m),

@@ -1,4 +1,4 @@
-"""What a route search is asked, and what it answers."""
+"""The request that a route search takes, and its two answers."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from grids.grid import Cell
 
 Side = Literal["top", "right", "bottom", "left"]
-"""Of the map as it is drawn, whichever way the robot faces."""
+"""A side of the map as it is drawn, whichever way the robot faces."""
 SIDES: Mapping[Side, Cell] = {"top": (-1, 0), "right": (0, 1), "bottom": (1, 0), "left": (0, -1)}
 """The step towards each side."""
 
@@ -16,7 +16,7 @@ OutOfTime = Callable[[], bool]
 
 @dataclass(frozen=True)
 class SideEntry:
-    """The cell is only ever entered from its neighbour on that side."""
+    """A rule that a cell may be entered only from its neighbour on one side."""
 
     cell: Cell
     side: Side
@@ -24,6 +24,8 @@ class SideEntry:
 
 @dataclass(frozen=True)
 class RouteRequest:
+    """The start, the stops and the rules of a wanted route."""
+
     start: Cell
     visit: tuple[Cell, ...]
     ordered: bool = False
@@ -35,16 +37,16 @@ class RouteRequest:
     """Waypoints, passed wherever that costs least. In an ordered route they keep their own order."""
     entries: tuple[SideEntry, ...] = ()
     keep_to: Side | None = None
-    """A preference, not a rule: travel along this side is done as near to it as pays."""
+    """A side to keep to. It is a preference: travel along that side is done as near to it as pays."""
 
 
 class Route(NamedTuple):
-    """A named tuple rather than a dataclass, whose making would take a tenth of a search on a small map."""
+    """A route that was found. It is a named tuple, since making a dataclass would take a tenth of a small search."""
 
     path: tuple[Cell, ...]
     """Every cell, the start included."""
     optimal: bool = True
-    """It is proven that no route that meets the request has fewer steps."""
+    """Whether it is proven that no route that meets the request has fewer steps."""
 
     @property
     def steps(self) -> int:
@@ -53,7 +55,7 @@ class Route(NamedTuple):
 
 @dataclass(frozen=True)
 class NoRoute:
-    """Every reason but `out_of_time` is a proof that there is none."""
+    """The reason why no route was found. Every reason but `out_of_time` is a proof that there is none."""
 
     why: Literal["off_map", "obstacle", "avoided", "cut_off", "entry", "order", "revisit", "out_of_time"]
     cell: Cell | None = None

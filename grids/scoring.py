@@ -1,4 +1,4 @@
-"""A plan as a model writes it, in `move_to_cell` lines or as `FAIL`, and the points that it earns."""
+"""Reads and scores a plan as a model writes it, in `move_to_cell` lines or as `FAIL`."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -31,6 +31,8 @@ _NAMED = re.compile(r"(row|col)(?:umn)?\s*[=:]\s*([-+]?\d{1,12})[\s,;]*(row|col)
 
 @dataclass(frozen=True)
 class WrittenPlan:
+    """The target cells of a written plan, or its reason for giving up."""
+
     targets: tuple[Cell, ...] = ()
     failure: str | None = None
     """The reason after `FAIL`, which may be empty; None for a plan of moves."""
@@ -38,6 +40,8 @@ class WrittenPlan:
 
 @dataclass(frozen=True)
 class Score:
+    """The points that a plan earns, and the violations that cost it the rest."""
+
     points: int
     violations: tuple[Violation, ...] = ()
 
@@ -47,7 +51,7 @@ def read_plan(path: Path) -> WrittenPlan:
 
 
 def parse_plan(text: str, source: object) -> WrittenPlan:
-    """Blank lines, comments, code fences and list marks are passed over. Raises `InputError`, which names `source`."""
+    """Parse a plan, skipping blank lines, comments, code fences and list marks. An `InputError` names `source`."""
     targets: list[Cell] = []
     for number, whole_line in enumerate(text.split("\n"), 1):
         line = " ".join(whole_line.split())[:1000].strip("\ufeff\x1a")
@@ -70,7 +74,7 @@ def parse_plan(text: str, source: object) -> WrittenPlan:
 def score_plan(
     grid: Grid, start: Cell, checkpoints: Sequence[Cell], plan: WrittenPlan, *, strict: bool = False
 ) -> Score:
-    """Strictly, the checkpoints are due in order and no cell may be entered twice. There is no lowest score."""
+    """Score a plan, with no lower limit. If `strict`, checkpoints are due in order and no cell may be entered twice."""
     if plan.failure is not None:
         return Score(0)
     # A checkpoint is reached once and for all, even one that the robot starts on or that shares a cell.

@@ -1,4 +1,4 @@
-"""Judges a route, whoever made it. It shares no code with the search, so that one mistake cannot be made in both."""
+"""Verifies a route, whoever made it. It shares no code with the search, so that one mistake cannot be made in both."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -25,6 +25,8 @@ ViolationKind = Literal[
 
 @dataclass(frozen=True)
 class Violation:
+    """One way in which a route breaks its request."""
+
     kind: ViolationKind
     cells: tuple[Cell, ...]
     """The cells to mark; only those of `off_grid` and of a broken path can be off the map."""
@@ -33,14 +35,14 @@ class Violation:
 
 
 @dataclass(frozen=True)
-class _Footfall:
+class _Step:
     cell: Cell
     before: Cell
     move: int
 
 
 def verify_path(grid: Grid, request: RouteRequest, path: Sequence[Cell]) -> tuple[Violation, ...]:
-    """For a path that holds every cell, the start included. It is sound if nothing is returned."""
+    """Return the violations of a path that holds every cell, the start included. A sound path has none."""
     if not path or path[0] != request.start:
         return (Violation("wrong_start", tuple(path[:1])),)
     jumps = [
@@ -52,12 +54,12 @@ def verify_path(grid: Grid, request: RouteRequest, path: Sequence[Cell]) -> tupl
 
 
 def verify_moves(grid: Grid, request: RouteRequest, targets: Sequence[Cell]) -> tuple[Violation, ...]:
-    """For straight moves from the start to each target in turn. A faulty move still ends on its target."""
+    """Return the violations of straight moves from the start to each target. A faulty move still ends on its target."""
     found: list[Violation] = []
-    walk: list[_Footfall] = []
+    walk: list[_Step] = []
     for move, (here, there) in enumerate(pairwise((request.start, *targets))):
         line = covered(grid, here, there)
-        walk += [_Footfall(cell, before, move) for before, cell in pairwise((here, *line))]
+        walk += [_Step(cell, before, move) for before, cell in pairwise((here, *line))]
         if here[0] != there[0] and here[1] != there[1]:
             found.append(Violation("diagonal", tuple(line), move))
         if not _on_map(grid, there):
@@ -71,7 +73,7 @@ def verify_moves(grid: Grid, request: RouteRequest, targets: Sequence[Cell]) -> 
 
 
 def covered(grid: Grid, here: Cell, there: Cell) -> list[Cell]:
-    """The cells of the map that the line between two centres runs through, in order and without the first.
+    """List the map's cells on the line between two centres, in order and without the first.
 
     A cell that the line only touches at a corner is not among them.
     """
@@ -93,7 +95,7 @@ def covered(grid: Grid, here: Cell, there: Cell) -> list[Cell]:
 
 
 def _span(first: int, last: int, size: int) -> range:
-    """From first to last, either way, without what is off the map."""
+    """Return the range from first to last, in either direction, without what is off the map."""
     upwards = range(max(min(first, last), 0), min(max(first, last), size - 1) + 1)
     return upwards if first <= last else upwards[::-1]
 
@@ -102,43 +104,43 @@ def _on_map(grid: Grid, cell: Cell) -> bool:
     return 0 <= cell[0] < grid.rows and 0 <= cell[1] < grid.cols
 
 
-def _wrong_sides(request: RouteRequest, walk: Sequence[_Footfall]) -> Iterator[Violation]:
+def _wrong_sides(request: RouteRequest, walk: Sequence[_Step]) -> Iterator[Violation]:
     for entry in request.entries:
         row, col = entry.cell
-        door = {"top": (row - 1, col), "bottom": (row + 1, col), "left": (row, col - 1), "right": (row, col + 1)}
-        for foot in walk:
-            if foot.cell == entry.cell and foot.before != door[entry.side]:
-                yield Violation("wrong_side", (foot.cell,), foot.move)
+        neighbour = {"top": (row - 1, col), "bottom": (row + 1, col), "left": (row, col - 1), "right": (row, col + 1)}
+        for step in walk:
+            if step.cell == entry.cell and step.before != neighbour[entry.side]:
+                yield Violation("wrong_side", (step.cell,), step.move)
 
 
-def _revisits(request: RouteRequest, walk: Sequence[_Footfall]) -> Iterator[Violation]:
+def _revisits(request: RouteRequest, walk: Sequence[_Step]) -> Iterator[Violation]:
     seen = {request.start}
-    for foot in walk if request.no_revisit else ():
-        if foot.cell in seen:
-            yield Violation("revisit", (foot.cell,), foot.move)
-        seen.add(foot.cell)
+    for step in walk if request.no_revisit else ():
+        if step.cell in seen:
+            yield Violation("revisit", (step.cell,), step.move)
+        seen.add(step.cell)
 
 
-def _stops(request: RouteRequest, walk: Sequence[_Footfall]) -> Iterator[Violation]:
-    """A stop that is never reached is missed, and is left out when the order of the rest is judged."""
-    reached = {request.start, *(foot.cell for foot in walk)}
+def _stops(request: RouteRequest, walk: Sequence[_Step]) -> Iterator[Violation]:
+    """Yield the stops that are missed or out of order. A missed one is left out when the order is judged."""
+    reached = {request.start, *(step.cell for step in walk)}
     yield from (Violation("missed_checkpoint", (stop,)) for stop in request.visit if stop not in reached)
     if not request.ordered:
         return
     due = [stop for stop in request.visit if stop in reached]
     seen = {request.start}
-    for foot in (_Footfall(request.start, request.start, 0), *walk):
-        if foot.cell in due[1:] and foot.cell != due[0] and foot.cell not in seen and not request.pass_early:
-            yield Violation("wrong_order", (foot.cell,), foot.move)
-            due = [stop for stop in due if stop != foot.cell]
-        while due and due[0] == foot.cell:
+    for step in (_Step(request.start, request.start, 0), *walk):
+        if step.cell in due[1:] and step.cell != due[0] and step.cell not in seen and not request.pass_early:
+            yield Violation("wrong_order", (step.cell,), step.move)
+            due = [stop for stop in due if stop != step.cell]
+        while due and due[0] == step.cell:
             del due[0]
-        seen.add(foot.cell)
+        seen.add(step.cell)
     yield from (Violation("missed_checkpoint", (stop,)) for stop in due)
 
 
-def _via(request: RouteRequest, walk: Sequence[_Footfall]) -> Iterator[Violation]:
-    ahead = [request.start, *(foot.cell for foot in walk)] if request.via else []
+def _via(request: RouteRequest, walk: Sequence[_Step]) -> Iterator[Violation]:
+    ahead = [request.start, *(step.cell for step in walk)] if request.via else []
     for waypoint in request.via:
         if waypoint not in ahead:
             yield Violation("missed_waypoint", (waypoint,))

@@ -1,4 +1,4 @@
-"""A copy of the store as it stood at one moment, taken while others go on writing."""
+"""Backs up the store as it stood at one moment, while others go on writing."""
 
 import os
 import secrets
@@ -10,7 +10,7 @@ from memory.store import Store, StoreError, check_store
 
 
 def back_up(store: Store, path: Path) -> int:
-    """How many journal entries the copy holds. It appears whole and checked, or not at all, and replaces nothing."""
+    """Write a checked copy of the store to a new file, whole or not at all. Return its number of journal entries."""
     if os.path.lexists(path):
         raise InputError(path, "", "it exists already, and was left as it is", "Choose another name.")
     try:

@@ -1,4 +1,4 @@
-"""Past incidents: what was seen, what was done, how it ended and what the operator said of it."""
+"""The table of past incidents: what was seen, what was done, how it ended and what the operator said of it."""
 
 import json
 import secrets
@@ -15,13 +15,17 @@ _BATCH = 5000
 
 
 @dataclass(frozen=True)
-class Tried:
+class CaseAttempt:
+    """One recovery plan that was tried in a case, and whether it worked."""
+
     actions: tuple[Action, ...]
     recovered: bool
 
 
 @dataclass(frozen=True)
 class Case:
+    """One past incident."""
+
     id: str
     at_s: float
     changed_s: float
@@ -33,19 +37,19 @@ class Case:
     place: str
     cause: str
     diagnosed: str
-    """What the Analyst said, before any correction."""
+    """The cause that the Analyst gave, before any correction."""
     summary: str
     outcome: str
     contributing: tuple[str, ...] = ()
     signature: tuple[str, ...] = ()
     evidence: tuple[str, ...] = ()
     reasoning: tuple[str, ...] = ()
-    attempts: tuple[Tried, ...] = ()
+    attempts: tuple[CaseAttempt, ...] = ()
     operator: str = ""
     remark: str = ""
     rating: int | None = None
     remedy: tuple[Action, ...] = ()
-    """What an operator says the fix was."""
+    """The fix, as an operator reported it."""
     remedy_by: str = ""
     cause_by: str = ""
     """The operator who named the cause, if one did."""
@@ -73,14 +77,15 @@ class CaseSummary(NamedTuple):
 
 @dataclass(frozen=True)
 class Selection:
-    """An empty field selects everything."""
+    """A filter on cases. An empty field matches every case."""
 
     cause: str = ""
     robot: str = ""
     retired: bool = False
-    """Retired cases too."""
+    """Whether retired cases match too."""
 
     def holds(self, case: Case) -> bool:
+        """Tell whether a case passes the filter."""
         wanted = self.cause in ("", case.cause) and self.robot.lower() in ("", case.robot.lower())
         return wanted and (self.retired or not case.retired)
 
@@ -96,20 +101,22 @@ _SEARCHED = (
 
 
 def new_id() -> str:
-    """Random, so that cases from different sites can share one store."""
+    """Make a case id. It is random, so that cases from different sites can share one store."""
     return secrets.token_hex(6)
 
 
-def card_of(case: Case) -> CaseSummary:
+def summary_of(case: Case) -> CaseSummary:
     return CaseSummary(*(getattr(case, name) for name in CaseSummary._fields))
 
 
 class Cases:
+    """Reads and writes the cases in the store. Its methods raise `StoreError`."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
     def put(self, cases: Iterable[Case]) -> None:
-        """Adds them, or replaces those of the same id: all of them or none."""
+        """Add cases, or replace those of the same id, in one transaction."""
         waiting = iter(cases)
         with self._store.transaction() as cursor:
             shape = json.dumps([{name: kind for name, kind, *_ in cursor.execute("DESCRIBE cases").fetchall()}])
@@ -119,15 +126,16 @@ class Cases:
                 cursor.execute(statement, [json.dumps(batch), shape])
 
     def get(self, ids: Sequence[str]) -> list[Case]:
-        """In the order asked for."""
+        """Return the cases with these ids, in the order asked for."""
         found = {case.id: case for case in self._where(f"id IN ({', '.join('?' * len(ids))})", *ids)} if ids else {}
         return [found[name] for name in ids if name in found]
 
     def starting_with(self, prefix: str) -> list[Case]:
-        """At most two, which tells one from many."""
+        """Return at most two cases whose id has this prefix, which is enough to tell whether it is unique."""
         return self._where("starts_with(id, ?) LIMIT 2", prefix)
 
     def newest(self, chosen: Selection, most: int, skip: int = 0) -> list[Case]:
+        """Return a page of the selected cases, newest first."""
         order = "ORDER BY at_s DESC, rowid DESC LIMIT ? OFFSET ?"
         return self._where(f"{_SELECTED} {order}", chosen.cause, chosen.robot, chosen.retired, most, skip)
 
@@ -136,7 +144,10 @@ class Cases:
         return int(self._store.rows(statement, [chosen.cause, chosen.robot, chosen.retired])[0][0])
 
     def containing(self, words: Sequence[str], chosen: Selection, most: int) -> dict[str, float]:
-        """The share of these lower-case words that each of the best cases holds."""
+        """Search for lower-case words.
+
+        Return the ids of the best cases, each with the share of the words that it has.
+        """
         hits = " + ".join(["contains(text, ?)::INTEGER"] * len(words)) or "0"
         rows = self._store.rows(
             f"SELECT id, {hits} AS hits FROM (SELECT id, at_s, {_SEARCHED} AS text FROM cases WHERE {_SELECTED})"
@@ -145,13 +156,15 @@ class Cases:
         )
         return {name: count / len(words) for name, count in rows if count}
 
-    def cards(self) -> list[CaseSummary]:
+    def summaries(self) -> list[CaseSummary]:
+        """Return the summary of every case, oldest first."""
         return [
             CaseSummary(*row)
             for row in self._store.rows(f"SELECT {', '.join(CaseSummary._fields)} FROM cases ORDER BY at_s")
         ]
 
     def changed_s(self) -> dict[str, float]:
+        """Return when each case was last changed, by id."""
         return dict(self._store.rows("SELECT id, changed_s FROM cases"))
 
     def _where(self, condition: str, *parameters: object) -> list[Case]:
@@ -169,7 +182,9 @@ def _case(row: Sequence[Any]) -> Case:
     values: dict[str, Any] = {
         name: tuple(v) if isinstance(v, list) else v for name, v in zip(COLUMNS, row, strict=True)
     }
-    values["attempts"] = tuple(Tried(_actions(t["actions"]), t["recovered"]) for t in json.loads(values["attempts"]))
+    values["attempts"] = tuple(
+        CaseAttempt(_actions(t["actions"]), t["recovered"]) for t in json.loads(values["attempts"])
+    )
     values["remedy"] = _actions(json.loads(values["remedy"]))
     return Case(**values)
 

@@ -1,4 +1,4 @@
-"""Cases as a Parquet file, to share between sites."""
+"""Exports and imports cases as a Parquet file, to share them between sites."""
 
 import glob
 import json
@@ -21,7 +21,10 @@ _REMEDY = "Nothing was imported. Use a file from `watchfloor memory export`."
 
 
 def export_cases(store: Store, path: Path, *, overwrite: bool = False) -> int:
-    """The file appears whole or not at all. Retired cases go too, so that a retirement reaches other sites."""
+    """Write every case to a file, whole or not at all, and return how many.
+
+    Retired cases go too, so that a retirement reaches other sites.
+    """
     with private_file(path) as draft:
         if path.exists() and not (overwrite and path.is_file()):
             raise InputError(path, "", "it exists already", "Choose another name, or overwrite a file with `--force`.")
@@ -30,7 +33,7 @@ def export_cases(store: Store, path: Path, *, overwrite: bool = False) -> int:
 
 
 def read_cases(store: Store, path: Path, accepted: Callable[[Case], Case]) -> list[Case]:
-    """Every case of the file, or an `InputError`. `accepted` may tidy a case, or refuse it with a `ValueError`."""
+    """Read every case of a file, or raise `InputError`. `accepted` may tidy a case, or refuse it with `ValueError`."""
     adapter = TypeAdapter(Case)
     cases: list[Case] = []
     for number, row in enumerate(_rows(store, path), 1):

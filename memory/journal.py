@@ -44,16 +44,18 @@ EntryKind = Literal[
     "pruned",
     "closed",
 ]
-PASSING = frozenset(
+TRANSIENT_KINDS = frozenset(
     {"asked", "confirmed", "declined", "withdrawn", "dispatched", "result", "ended", "note", "shift_note", "signed_in"}
 )
-"""Kinds that say nothing of how things stand once their work is over."""
+"""The kinds of entry that describe no lasting state, so that even the newest may be pruned."""
 LONGEST_GAP_S = 3 * 86_400
 _COLUMNS = "at_s, kind, who, text, robot, ref, detail"
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One line of the journal."""
+
     at_s: float
     kind: EntryKind
     who: str
@@ -65,11 +67,13 @@ class Entry:
 
 
 class Journal:
+    """Reads and writes the journal in the store. Its methods raise `StoreError`."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
     def write(self, *entries: Entry) -> None:
-        """They are on disk when this returns. Raises `StoreError`."""
+        """Append entries, with their secrets hidden. They are on disk when this returns."""
         rows = [
             (e.at_s, e.kind, e.who, redact_all(e.text), e.robot, e.ref, json.dumps(redact_all(e.detail)))
             for e in entries
@@ -81,43 +85,47 @@ class Journal:
             self._store.watermark.raise_to(*max(written))
 
     def expect(self, waiting: Sequence[Entry]) -> None:
-        """These could not be written yet. If the station ends before they are, the store counts as damaged."""
+        """Note entries that could not be written yet.
+
+        If the station ends before they are, the store counts as damaged.
+        """
         if waiting and self._store.watermark:
             self._store.watermark.expect(len(waiting), waiting[-1].at_s)
 
     def since(self, at_s: float = 0.0, most: int = 50_000) -> list[Entry]:
-        """The newest entries, oldest first."""
+        """Return the newest entries from this time on, oldest first."""
         return self._entries("at_s >= ? ORDER BY seq DESC LIMIT ?", at_s, most)[::-1]
 
     def this_shift(self, most: int = 50_000) -> list[Entry]:
-        """The newest entries since the last handover was accepted, oldest first."""
+        """Return the newest entries since the last handover was accepted, oldest first."""
         return self._entries("seq > ? ORDER BY seq DESC LIMIT ?", self.handover_seq(), most)[::-1]
 
     def of_shifts(self, kind: EntryKind, earlier: int = 0) -> list[Entry]:
-        """Those of this shift and of so many before it, oldest first."""
+        """Return the entries of one kind from this shift and from so many earlier ones, oldest first."""
         return self._entries("kind = ? AND seq > ? ORDER BY seq", kind, self.handover_seq(earlier))
 
     def last(self, kind: EntryKind) -> Entry | None:
+        """Return the newest entry of one kind."""
         return next(iter(self._entries("kind = ? ORDER BY seq DESC LIMIT 1", kind)), None)
 
     def began_s(self) -> float | None:
-        """When the oldest entry was written."""
+        """Return when the oldest entry was written."""
         began_s: float | None = self._store.rows("SELECT min(at_s) FROM journal")[0][0]
         return began_s
 
     def incidents(self, still_open: Collection[int]) -> list[Entry]:
-        """Every entry of the robots' incidents that this shift has seen, also those from before it began."""
+        """Return every entry of the robots' incidents that this shift has seen, also those from before it began."""
         seen = "ref IN (SELECT ref FROM journal WHERE kind = 'incident' AND seq > ?) OR list_contains(?, ref)"
         condition = f"kind = 'incident' AND robot IS NOT NULL AND ({seen}) ORDER BY seq"
         return self._entries(condition, self.handover_seq(), [str(number) for number in still_open])
 
     def page(self, after: int, since_s: float, until_s: float, most: int) -> list[tuple[int, Entry]]:
-        """The entries that follow number `after`, each with its own."""
+        """Return the entries that follow sequence number `after`, each with its own number."""
         statement = f"SELECT seq, {_COLUMNS} FROM journal WHERE seq > ? AND at_s >= ? AND at_s < ? ORDER BY seq LIMIT ?"
         return [(row[0], _entry(row[1:])) for row in self._store.rows(statement, [after, since_s, until_s, most])]
 
     def prune(self, keep_s: float) -> int:
-        """Deletes older entries, but for each robot's or zone's last word on anything that may still stand.
+        """Delete entries older than `keep_s`, except the newest that describes each lasting state. Return how many.
 
         An entry's age is the sum of the gaps between the entries after it, and a long gap counts only in part. So a
         clock that is wrong by years cannot make the journal look old, and one that was wrong cannot keep it young.
@@ -127,34 +135,34 @@ class Journal:
         # By number, not by age: a clock that was set back must not part a dispatch from its later result.
         old = f"seq < (SELECT min(seq) FROM ({ages}) WHERE age_s <= $keep)"
         standing = (
-            "SELECT max(seq) FROM journal WHERE NOT list_contains($passing, kind)"
+            "SELECT max(seq) FROM journal WHERE NOT list_contains($transient, kind)"
             " GROUP BY kind, robot, CASE WHEN try_cast(ref AS DOUBLE) IS NULL OR kind = 'keep_out' THEN ref END,"
             " kind = 'held' AND text = 'stop'"
         )
         statement = f"DELETE FROM journal WHERE {old} AND seq NOT IN ({standing})"
-        values = {"gap": min(LONGEST_GAP_S, keep_s / 4), "keep": keep_s, "passing": sorted(PASSING)}
+        values = {"gap": min(LONGEST_GAP_S, keep_s / 4), "keep": keep_s, "transient": sorted(TRANSIENT_KINDS)}
         return int(self._store.rows(statement, values)[0][0])
 
     def unfinished(self) -> list[Entry]:
-        """Dispatches with no result: what a crash interrupted."""
+        """Return the dispatches that have no result, which are those that a crash interrupted."""
         return self._entries(
             "kind = 'dispatched' AND NOT EXISTS (FROM journal r WHERE r.kind = 'result' AND r.ref = j.ref) ORDER BY seq"
         )
 
     def unended(self) -> list[Entry]:
-        """The proposals that were confirmed and never ended, whether they had begun or were still queued."""
+        """Return the proposals that were confirmed and never ended, whether they had begun or were still queued."""
         refs = "SELECT ref FROM journal WHERE kind = '{}'"
         waiting = f"{refs.format('confirmed')} EXCEPT {refs.format('ended')}"
         return self._entries(f"kind = 'proposed' AND ref IN ({waiting}) ORDER BY seq")
 
     def prompts_of(self, operator: str, most: int = 200) -> list[str]:
-        """The orders and questions that this person has typed, oldest first."""
+        """Return the orders and questions that an operator has typed, oldest first."""
         condition = "kind = 'asked' AND who = ? ORDER BY seq DESC LIMIT ?"
         entries = self._entries(condition, operator, most)[::-1]
         return [entry.text for entry in entries if entry.detail.get("outcome") not in ("executed", "cancelled")]
 
     def holds(self) -> dict[str, str]:
-        """The robots that are on hold, each with the reason if that was anything but a stop."""
+        """Return the robots that are on hold, each with the reason if that was anything but a stop."""
         rows = self._store.rows(
             "SELECT robot, arg_max(text, seq) FILTER (text <> 'stop') FROM journal j WHERE kind = 'held' AND seq >"
             " (SELECT coalesce(max(seq), 0) FROM journal WHERE kind = 'released' AND robot = j.robot) GROUP BY robot"
@@ -162,17 +170,17 @@ class Journal:
         return {robot: reason or "" for robot, reason in rows}
 
     def latest(self, *kinds: EntryKind) -> list[Entry]:
-        """Of all entries of these kinds, the newest for each robot and `ref`; oldest first."""
+        """Return the newest entry of these kinds for each robot and `ref`, oldest first."""
         newest = "SELECT max(seq) FROM journal WHERE list_contains(?, kind) GROUP BY robot, ref"
         return self._entries(f"seq IN ({newest}) ORDER BY seq", list(kinds))
 
     def keep_outs(self) -> dict[str, list[tuple[int, int]]]:
-        """By zone, as they were last set."""
+        """Return each zone's keep-out cells, as they were last set."""
         rows = self._store.rows("SELECT ref, arg_max(detail, seq) FROM journal WHERE kind = 'keep_out' GROUP BY ref")
         return {zone: [(row, col) for row, col in json.loads(detail)["cells"]] for zone, detail in rows}
 
     def last_number(self, kind: EntryKind) -> int:
-        """The highest number that an entry of this kind has had as its `ref`, so that ids are never used twice."""
+        """Return the highest number that an entry of this kind has had as its `ref`, so that no id is used twice."""
         statement = "SELECT coalesce(max(try_cast(ref AS BIGINT)), 0) FROM journal WHERE kind = ?"
         return int(self._store.rows(statement, [kind])[0][0])
 

@@ -13,6 +13,8 @@ _COLUMNS = "section, key, version, goal, at_s, source, reason, value"
 
 
 class PoolRow(NamedTuple):
+    """One version of one entry of the pool."""
+
     section: Section
     key: str
     version: int
@@ -22,11 +24,11 @@ class PoolRow(NamedTuple):
     source: str
     reason: str
     value: str
-    """JSON; `null` for an entry that no longer holds."""
+    """The value as JSON, or `null` for an entry that no longer holds."""
 
 
 class PoolTable:
-    """Its methods raise `StoreError`."""
+    """Reads and writes the pool in the store. Its methods raise `StoreError`."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -40,7 +42,10 @@ class PoolTable:
             self._store.rows(f"INSERT INTO pool ({_COLUMNS}) SELECT {cells} FROM {source}", [text])
 
     def newest(self, goals: Collection[int]) -> list[PoolRow]:
-        """Of the robots, the environment and these goals. An entry whose newest version stands twice comes twice."""
+        """Return the newest version of each entry for the robots, the environment and these goals.
+
+        A version that was written twice comes twice.
+        """
         found = self._store.rows(
             f"SELECT {_COLUMNS} FROM pool WHERE list_contains(from_json(?, '[\"INTEGER\"]'), goal) "
             "QUALIFY version = max(version) OVER (PARTITION BY section, key)",
@@ -49,13 +54,16 @@ class PoolTable:
         return [PoolRow(*row) for row in found]
 
     def versions(self, section: Section, key: str) -> list[PoolRow]:
+        """Return every kept version of one entry, oldest first."""
         statement = f"SELECT {_COLUMNS} FROM pool WHERE section = ? AND key = ? ORDER BY version"
         return [PoolRow(*row) for row in self._store.rows(statement, [section, key])]
 
     def goals(self) -> list[int]:
+        """Return the numbers of the goals that have entries."""
         return [goal for (goal,) in self._store.rows("SELECT DISTINCT goal FROM pool WHERE goal > 0 ORDER BY goal")]
 
     def prune(self) -> None:
+        """Delete all but the newest versions of each entry, and all but the newest goals."""
         self._store.rows(
             "DELETE FROM pool WHERE rowid IN (SELECT rowid FROM pool QUALIFY "
             "(goal = 0 AND version <= max(version) OVER (PARTITION BY section, key) - ?) "

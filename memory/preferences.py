@@ -1,4 +1,4 @@
-"""What operators have said that recovery plans must always, or never, do."""
+"""The table of operators' rules on what recovery plans must always, or never, do."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Preference:
-    """It holds wherever all of `zone`, `place`, `robot` and `kind` that are not empty match."""
+    """An operator's rule on recovery plans.
+
+    It applies where its `zone`, `place`, `robot` and `kind` match or are empty.
+    """
 
     id: str
     at_s: float
@@ -22,7 +25,7 @@ class Preference:
     text: str
     skills: tuple[str, ...]
     wanted: bool = False
-    """True: try these skills first. False: never propose them."""
+    """True if these skills are to be tried first, and false if they are never to be proposed."""
     zone: str = ""
     place: str = ""
     robot: str = ""
@@ -38,19 +41,22 @@ _COLUMNS = [field.name for field in fields(Preference)]
 
 
 class Preferences:
+    """Reads and writes the preferences in the store."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._all: list[Preference] | None = None
         self._lock = threading.Lock()
 
     def put(self, preference: Preference) -> None:
+        """Add a preference, or replace the one with its id."""
         values = redact_all(astuple(preference))
         with self._lock:
             self._all = None
             self._store.rows(f"INSERT OR REPLACE INTO preferences VALUES ({', '.join('?' * len(values))})", values)
 
     def all(self) -> list[Preference]:
-        """Oldest first, the retired ones too. Every recall asks for them, so they are read once."""
+        """Return all preferences, retired ones too, oldest first. They are cached, since every recall asks for them."""
         with self._lock:
             if self._all is None:
                 rows = self._store.rows(f"SELECT {', '.join(_COLUMNS)} FROM preferences ORDER BY at_s, rowid")

@@ -27,7 +27,7 @@ class StoreError(WatchfloorError):
 
 
 class Store:
-    """Any thread may use it. With no path it lives in memory."""
+    """A site's database, which any thread may use. With no path it lives in memory."""
 
     def __init__(self, path: Path | None = None) -> None:
         self._path, self._local = path, threading.local()
@@ -51,12 +51,13 @@ class Store:
             raise InputError(path, "", f"the database cannot be written ({_first_line(error)})", remedy) from None
 
     def rows(self, statement: str, parameters: Sequence[object] | Mapping[str, object] = ()) -> list[tuple[Any, ...]]:
+        """Run one statement and return its rows. Raises `StoreError`."""
         with self.cursor() as cursor:
             return cursor.execute(statement, parameters).fetchall()
 
     @contextmanager
     def cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        """This thread's connection."""
+        """Yield this thread's connection, and turn its errors into `StoreError`."""
         with self._idle:
             if self._fault:
                 raise StoreError(self._fault)
@@ -76,11 +77,12 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """Yield this thread's connection inside a transaction, which an error rolls back."""
         with self.cursor() as cursor, _transaction(cursor):
             yield cursor
 
     def close(self) -> None:
-        """Statements that are under way end first, since DuckDB refuses to close a busy connection."""
+        """Close the database once running statements have ended, since DuckDB refuses to close a busy connection."""
         self._closed.set()
         with self._reopening, self._idle:
             self._fault = "the database is closed"
@@ -96,7 +98,7 @@ class Store:
         return ""
 
     def _broke(self, fault: str) -> None:
-        """After a failed checkpoint DuckDB refuses everything until the file is opened again."""
+        """Start to reopen the file, since after a failed checkpoint DuckDB refuses everything until then."""
         with self._idle:
             if self._path and not self._fault:
                 self._fault = fault
@@ -137,7 +139,7 @@ def check_store(path: Path) -> tuple[int, float | None]:
 
 
 def migrations() -> dict[int, str]:
-    """The scripts in `schema/`, by the version that each leads to. A released one never changes."""
+    """Return the scripts in `schema/`, by the version that each leads to. A released script never changes."""
     scripts = [file for file in files("memory").joinpath("schema").iterdir() if re.match(r"\d+_.*\.sql$", file.name)]
     return dict(sorted((int(file.name.split("_")[0]), file.read_text("utf-8")) for file in scripts))
 
@@ -147,7 +149,7 @@ def _version(connection: duckdb.DuckDBPyConnection) -> int:
 
 
 def _create(path: Path) -> None:
-    """It appears whole or not at all, so that a first start that is killed leaves nothing that looks damaged."""
+    """Create the database whole or not at all, so that a killed first start leaves nothing that looks damaged."""
     if (log := _log_of(path)).exists():
         remedy = f"{_UNTOUCHED} Put {path.name} back, or move this file to where that went."
         raise InputError(log, "", "it holds the last entries of a database that is missing", remedy)

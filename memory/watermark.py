@@ -14,6 +14,8 @@ _BYTES = 48
 
 
 class Watermark:
+    """The file that records the number and time of the journal's last entry, to detect lost entries."""
+
     def __init__(self, store: Path) -> None:
         self._store, self._path = store, store.with_name(f"{store.name}.mark")
         self._lock, self._seq = threading.Lock(), 0
@@ -29,6 +31,7 @@ class Watermark:
         return f"{missing} journal entries{since}, up to {until}, are lost" * (missing > 0)
 
     def raise_to(self, seq: int, at_s: float) -> None:
+        """Record that the journal has reached this entry."""
         with self._lock:
             if seq >= self._seq:
                 self._seq = seq
@@ -40,7 +43,7 @@ class Watermark:
             self._write(self._seq + count, at_s)
 
     def _write(self, seq: int, at_s: float) -> None:
-        """It is overwritten in place, which a full disk allows. A mark that lags behind raises no false alarm."""
+        """Overwrite the mark in place, which a full disk allows. A mark that lags behind raises no false alarm."""
         with suppress(OSError):
             descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600)
             try:

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from backends.vision.hands import HandFinder, HandModel, load_hands
+from backends.vision.detection import HandFinder
+from backends.vision.hands import HandModel, load_hands
 from robots.perception.gestures.shapes import gestures_shown
 
 

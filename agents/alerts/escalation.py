@@ -63,7 +63,7 @@ class Escalation:
     def tick(self) -> None:
         now_s = self._clock.now()
         if self._call and now_s - self._call.began_s > LONGEST_CALL_S:
-            self._ended(self._call, WebhookError(f"it did not answer in {LONGEST_CALL_S:g} s", passing=True))
+            self._ended(self._call, WebhookError(f"it did not answer in {LONGEST_CALL_S:g} s", transient=True))
         if self._webhook is None or self._call:
             return
         waiting = [alert for alert in self._board.listed() if _awaits_call(alert)]
@@ -81,7 +81,7 @@ class Escalation:
 
     def _answered(self, call: _Call, outcome: Future[None]) -> None:
         if (error := outcome.exception()) is not None and not isinstance(error, WebhookError):
-            error = WebhookError(f"the call broke ({type(error).__name__})", passing=False)
+            error = WebhookError(f"the call broke ({type(error).__name__})", transient=False)
         if call is self._call:
             self._ended(call, error)
 
@@ -101,7 +101,7 @@ class Escalation:
         """How long until its next try, if it has one."""
         key = alert.robot, alert.topic
         earlier = self._retries[key][0] if alert.webhook == "retrying" else 0
-        if not error.passing or earlier == len(RETRY_AFTER_S):
+        if not error.transient or earlier == len(RETRY_AFTER_S):
             self._board.delivered(alert, "failed")
             return None
         self._retries[key] = earlier + 1, self._clock.now() + RETRY_AFTER_S[earlier]

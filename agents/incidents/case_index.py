@@ -11,7 +11,7 @@ from agents.incidents.archivist.query import query_for
 from agents.incidents.findings import Attempt, Brief, Diagnosis
 from agents.incidents.reanalysis import AnalysisHistory
 from agents.incidents.wording import clipped, is_part_of, quoted
-from memory.cases import Case, Tried, new_id
+from memory.cases import Case, CaseAttempt, new_id
 from robots.core.clock import Clock
 from robots.core.recording import Recording
 from robots.core.text import plain
@@ -66,7 +66,7 @@ class CaseIndex:
             return None
         with self._writing:
             page = self._page(brief)
-            tried = tuple(Tried(attempt.actions, attempt.recovered) for attempt in attempts)
+            tried = tuple(CaseAttempt(attempt.actions, attempt.recovered) for attempt in attempts)
             if page.outcome == OPEN:
                 reasoning = tuple(map(plain, diagnosis.plan.reasoning))
                 self._archivist.amend(page.case, attempts=tried, outcome=outcome, reasoning=reasoning)

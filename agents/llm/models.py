@@ -43,7 +43,7 @@ class Models:
     def load(self) -> None:
         """Import the SDKs of the site's models, which takes seconds."""
         for backend in {table.backend for table in self._tables.values()} - {BUILTIN}:
-            import_module("backends.chat.served")
+            import_module("backends.chat.client")
             import_module(f"backends.chat.{backend}_wire")
 
     def context_tokens(self, agent: str) -> int:
@@ -92,13 +92,13 @@ class Models:
         return name, usual if own is None or own.reasoning_tokens is None else own.reasoning_tokens
 
     def _model(self, name: str, reasoning_tokens: int) -> ChatModel:
-        from backends.chat.served import ServedModel
+        from backends.chat.client import ChatClient
 
         with self._lock:
             if (name, reasoning_tokens) not in self._made:
                 table = self._tables[name]
                 try:
-                    model: ChatModel = ServedModel(_endpoint(table, reasoning_tokens))
+                    model: ChatModel = ChatClient(_endpoint(table, reasoning_tokens))
                 except ValueError as error:
                     model = _Unusable(table.name or table.backend, str(error))
                 self._made[name, reasoning_tokens] = model

@@ -11,8 +11,8 @@ from agents.trials.knowledge import DATA
 from backends.errors import InputError
 from grids.grid import Cell
 from grids.route import SIDES, NoRoute, Route, RouteRequest
+from grids.search.manual_route import corners
 from grids.search.planner import plan_route
-from grids.search.spelled import corners
 from robots.site.table import Table
 from robots.site.tomlfile import read_toml, validated
 from robots.skills.navigation import SEARCH_S, deadline

@@ -15,7 +15,7 @@ from agents.trials.trial import Attendance, judged
 from backends.chat.protocol import Usage
 from grids.formats.load import Map
 from grids.scoring import WrittenPlan
-from grids.search.spelled import corners
+from grids.search.manual_route import corners
 from robots.core.message import Message
 from robots.skills.check import Checked, Lacking, check_actions
 

@@ -1,1 +1,1 @@
-"""Chat models."""
+"""Clients for chat models, behind the `ChatModel` protocol."""

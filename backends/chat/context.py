@@ -1,4 +1,4 @@
-"""What is sent to a model is bounded, and holds no secrets."""
+"""Fits a request into a model's context window, and takes the secrets out of it."""
 
 import json
 from dataclasses import replace
@@ -7,9 +7,9 @@ from backends.chat.endpoint import Endpoint
 from backends.chat.protocol import ChatError, ChatRequest
 
 CHARS_A_TOKEN = 3
-"""No tokenizer is at hand for most models. Prose has about four, and JSON about three."""
+"""An estimate, since most models' tokenizers are not at hand. Prose has about four, and JSON about three."""
 IMAGE_TOKENS = 550
-"""For a picture of at most 640 pixels a side."""
+"""The cost of a picture of at most 640 pixels a side."""
 _KEPT_CHARS = 200
 _CUT = " [the rest was cut to fit]"
 
@@ -22,8 +22,8 @@ def estimated_tokens(request: ChatRequest) -> int:
     return sum(len(text) // CHARS_A_TOKEN + 4 for text in texts) + images * IMAGE_TOKENS
 
 
-def prepared(request: ChatRequest, endpoint: Endpoint) -> ChatRequest:
-    """Tools' results are cut, the oldest first, until it fits. What a person said is never cut."""
+def prepare_request(request: ChatRequest, endpoint: Endpoint) -> ChatRequest:
+    """Redact a request, and cut its tool results, oldest first, until it fits. A person's words are never cut."""
     system = endpoint.clean(request.system)
     if request.schema:  # some servers ignore the schema, and others enforce it without showing it to the model
         system += f"\n\nReply with JSON alone, to this schema: {json.dumps(dict(request.schema))}"

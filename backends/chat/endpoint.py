@@ -1,4 +1,4 @@
-"""Where a chat model is served, and on what terms."""
+"""The address and settings of a chat model's server."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,19 +13,21 @@ USUAL_KEY_ENV: dict[Dialect, str] = {"openai": "OPENAI_API_KEY", "anthropic": "A
 
 @dataclass(frozen=True)
 class Endpoint:
+    """One model on one server, with its key, limits and prices."""
+
     dialect: Dialect
     model: str
     base_url: str
     key: str = field(default="", repr=False)
     timeout_s: float = 30.0
-    """For a whole call, with its retries."""
+    """The limit for a whole call, with its retries."""
     context_tokens: int = 16_000
     reasoning_tokens: int = 0
     reasoning_style: Literal["effort", "budget"] = "effort"
     prices: tuple[float, float] | None = None
-    """For a million tokens in, and a million out."""
+    """The price of a million input tokens, and of a million output tokens."""
     clean: Callable[[str], str] = field(default=str, repr=False)
-    """Takes the secrets out of a text that is sent, or that goes into an error."""
+    """The function that takes secrets out of text that is sent, or that goes into an error."""
 
     @property
     def hosted(self) -> bool:
@@ -36,11 +38,12 @@ class Endpoint:
 
 
 def is_hosted(dialect: Dialect, base_url: str) -> bool:
+    """Tell whether an address is the vendor's own service."""
     return base_url.rstrip("/").removesuffix("/v1") == HOSTED[dialect].removesuffix("/v1")
 
 
 def checked_address(url: str) -> str:
-    """Raises `ValueError`, whose text never repeats the address: it may hold a password."""
+    """Check a server's URL and return it. The `ValueError` never repeats it, since it may hold a password."""
     try:
         parts = urlsplit(url.strip())
         whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -54,4 +57,5 @@ def checked_address(url: str) -> str:
 
 
 def effort_for(reasoning_tokens: int) -> Literal["low", "medium", "high"]:
+    """Convert a reasoning budget to the effort level that some APIs take in its place."""
     return "low" if reasoning_tokens <= 2048 else "medium" if reasoning_tokens <= 8192 else "high"

@@ -1,1 +1,4 @@
-"""Microphone, transcriber and speaker. Their libraries run in child processes, away from the terminal and the GIL."""
+"""The microphone, transcriber and speaker.
+
+Their libraries run in child processes, away from the terminal and the GIL.
+"""

@@ -1,4 +1,4 @@
-"""Whisper's published weights as an 8-bit CTranslate2 model. CTranslate2's own converter would need torch."""
+"""Converts Whisper's published weights to an 8-bit CTranslate2 model. CTranslate2's own converter would need torch."""
 
 import json
 import math
@@ -33,7 +33,7 @@ class _Weights:
         return np.fromfile(self._path, number, math.prod(shape), offset=offset).astype(np.float16).reshape(shape)
 
     def linear(self, spec: Any, *names: str) -> None:
-        """Several names are stacked into one layer. Whisper's keys have no bias."""
+        """Fill a linear layer from the named tensors, stacked if there are several. Whisper's keys have no bias."""
         weights = [self[f"{name}.weight"] for name in names]
         spec.weight = np.concatenate(weights) if len(names) > 1 else weights[0]
         spec.bias = np.concatenate(
@@ -53,8 +53,9 @@ class _Weights:
 
 
 def convert(source: Path, target: Path) -> None:
+    """Convert the model in `source` into the new folder `target`. Raises `VoiceUnavailable`."""
     try:
-        spec = _filled(json.loads((source / "config.json").read_bytes()), _Weights(source / "model.safetensors"))
+        spec = _model_spec(json.loads((source / "config.json").read_bytes()), _Weights(source / "model.safetensors"))
         generation = json.loads((source / "generation_config.json").read_bytes())
         spec.config.suppress_ids = generation["suppress_tokens"]
         spec.config.suppress_ids_begin = generation["begin_suppress_tokens"]
@@ -73,7 +74,7 @@ def convert(source: Path, target: Path) -> None:
             shutil.copyfile(source / name, target / name)
 
 
-def _filled(config: dict[str, Any], weights: _Weights) -> Any:
+def _model_spec(config: dict[str, Any], weights: _Weights) -> Any:
     sizes = (config[f"{half}_{size}"] for half in ("encoder", "decoder") for size in ("layers", "attention_heads"))
     spec = WhisperSpec(*sizes)
     weights.linear(spec.encoder.conv1, "encoder.conv1")

@@ -1,4 +1,4 @@
-"""A microphone is open only while it records."""
+"""Records from a microphone, which is open only while it records."""
 
 import threading
 from collections.abc import Callable
@@ -9,19 +9,23 @@ from backends.process import WorkerProcess
 from backends.speech import device
 from backends.speech.sound import Sound, VoiceUnavailable
 
-PATIENCE_S = 5.0
+TIMEOUT_S = 5.0
 _FAILED = "The microphone stopped working. Check its cable, and run `watchfloor doctor`."
 
 
 class Microphone(Protocol):
-    def record(self, on_sound: Callable[[Sound], None], on_end: Callable[[str], None]) -> Callable[[], None]:
-        """Returns what ends the recording. Neither waits.
+    """A source of sound, on this computer or at the far end of a link."""
 
-        The callbacks come from any thread. `on_end` comes once and last, with the trouble if there was any.
+    def record(self, on_sound: Callable[[Sound], None], on_end: Callable[[str], None]) -> Callable[[], None]:
+        """Start recording, and return a function that ends it. Neither call waits.
+
+        The callbacks come from any thread. `on_end` is called once and last, with what went wrong, if anything.
         """
 
 
 class LocalMicrophone:
+    """A microphone of this computer: the one whose name contains `name`, or else the default."""
+
     def __init__(self, name: str = "") -> None:
         self._name = name
 
@@ -31,7 +35,7 @@ class LocalMicrophone:
         return over.set
 
     def check(self) -> None:
-        """Opens it for a moment. Raises `VoiceUnavailable`."""
+        """Open the microphone for a moment. Raises `VoiceUnavailable` if it does not work."""
         over, troubles = threading.Event(), list[str]()
         over.set()
         self._record(lambda sound: None, troubles.append, over)
@@ -46,7 +50,7 @@ class LocalMicrophone:
             on_end(f"The recorder cannot be started ({error.strerror}). Free some memory, and try again.")
             return
         sounds, ended = child.stream(partial(device.record, self._name)), threading.Event()
-        threading.Thread(target=_release, args=(child, over, ended), name="microphone-end", daemon=True).start()
+        threading.Thread(target=_end_recorder, args=(child, over, ended), name="microphone-end", daemon=True).start()
         try:
             for sound in sounds:
                 on_sound(sound)
@@ -61,11 +65,11 @@ class LocalMicrophone:
             on_end(trouble)
 
 
-def _release(child: WorkerProcess, over: threading.Event, ended: threading.Event) -> None:
-    """A device that hangs in a read never sees its input close."""
+def _end_recorder(child: WorkerProcess, over: threading.Event, ended: threading.Event) -> None:
+    """Ask the recorder to end, and kill it if it hangs in a read and so never sees the request."""
     over.wait()
     child.close_input()
-    if not ended.wait(PATIENCE_S):
+    if not ended.wait(TIMEOUT_S):
         child.kill()
         ended.wait()
     child.close()

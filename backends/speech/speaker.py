@@ -1,4 +1,4 @@
-"""Text to speech, by piper or espeak-ng. Both are GPL programs: they are run, never imported."""
+"""Speaks text through piper or espeak-ng. Both are GPL programs, so they are run and never imported."""
 
 import re
 import shutil
@@ -17,22 +17,23 @@ from backends.speech import device
 from backends.speech.sound import VoiceUnavailable
 
 MOST_WAITING = 3
-PATIENCE_S = 60.0
+TIMEOUT_S = 60.0
 _REMEDY = "Check the voice, the language and the sound settings."
 _ESPEAK_VOICES = {"en": "en-us", "pt": "pt-br"}
 
 
 class Speaker(Protocol):
-    """Neither call waits."""
+    """Something that says sentences aloud. None of its methods waits."""
 
-    def say(self, text: str, language: str, *, urgent: bool = False) -> None: ...
+    def say(self, text: str, language: str, *, urgent: bool = False) -> None:
+        """Queue a sentence. An urgent one breaks off whatever is being said."""
 
     def hush(self) -> None:
-        """Break off, and forget what waits."""
+        """Stop speaking, and drop the queued sentences."""
 
 
 def engine(piper_voice: str, language: str) -> list[str]:
-    """The command that reads text from its input, and writes a WAV file that is named after it."""
+    """Build the command that turns text on its input into a WAV file. The caller appends the file's path."""
     if not piper_voice:
         if program := shutil.which("espeak-ng"):
             return [program, "-v", _ESPEAK_VOICES.get(language, language), "-b", "1", "--stdin", "-w"]
@@ -46,11 +47,13 @@ def engine(piper_voice: str, language: str) -> list[str]:
 
 
 def _as_words(text: str) -> str:
-    """Both engines read [[...]] as phonemes, and espeak-ng takes a control character for a command."""
+    """Remove what an engine would not read as words: [[phonemes]], and control characters, which are commands."""
     return " ".join(re.sub(r"[\[\]\x00-\x1f]", " ", text).split())
 
 
 class LocalSpeaker:
+    """Speaks through this computer's loudspeaker, and tells `on_trouble` of each new failure."""
+
     def __init__(self, piper_voice: str, on_trouble: Callable[[str], None]) -> None:
         self._piper_voice, self._on_trouble = piper_voice, on_trouble
         self._lock = threading.Lock()
@@ -104,7 +107,7 @@ class LocalSpeaker:
     def _synthesise(self, command: list[str], text: str) -> None:
         with closing(ChildProcess(command)) as child:
             self._register(child)
-            child.communicate(_as_words(text).encode(errors="replace") + b"\n", PATIENCE_S)
+            child.communicate(_as_words(text).encode(errors="replace") + b"\n", TIMEOUT_S)
             if child.returncode:
                 raise VoiceUnavailable(f"{Path(command[0]).name} failed. {_REMEDY}")
 
@@ -112,7 +115,7 @@ class LocalSpeaker:
         with closing(WorkerProcess()) as child:
             self._register(child)
             try:
-                child.call(partial(device.play, path), PATIENCE_S)
+                child.call(partial(device.play, path), TIMEOUT_S)
             except (ChildProcessError, RuntimeError):
                 raise VoiceUnavailable(f"The loudspeaker failed. {_REMEDY}") from None
 

@@ -1,4 +1,4 @@
-"""Speech to text, by a Whisper model in a process of its own."""
+"""Turns speech into text, with a Whisper model in a process of its own."""
 
 import io
 import math
@@ -19,18 +19,21 @@ if TYPE_CHECKING:
 
 
 T = TypeVar("T")
-PATIENCE_S = 120.0
+TIMEOUT_S = 120.0
 MOST_THREADS = 4
 NICENESS = 5
 TOKENS_A_SECOND = 8
-"""More than anyone speaks."""
+"""A limit on the transcript's length, above the rate at which anyone speaks."""
 MOST_TOKENS = 200
 REPETITIVE = 2.4
-"""A ratio of compression."""
+"""The compression ratio above which a transcript is taken to repeat itself."""
 
 
 class Transcriber(Protocol):
-    """One thread at a time may `load` and `transcribe`. Both are slow, and raise `VoiceUnavailable`."""
+    """Turns recordings into text.
+
+    `load` and `transcribe` are slow, take one thread at a time, and raise `VoiceUnavailable`.
+    """
 
     def load(self) -> None: ...
 
@@ -40,6 +43,8 @@ class Transcriber(Protocol):
 
 
 class WhisperTranscriber:
+    """Transcribes with faster-whisper in a worker process, which is started again after a crash."""
+
     def __init__(self, model: str, language: str, hotwords: str = "") -> None:
         self._model, self._language, self._hotwords = model, language, hotwords
         self._child: WorkerProcess | None = None
@@ -69,7 +74,7 @@ class WhisperTranscriber:
         if (child := self._child) is None:
             raise VoiceUnavailable("The speech model was closed. Say it again.")
         try:
-            return child.call(work, PATIENCE_S)
+            return child.call(work, TIMEOUT_S)
         except VoiceUnavailable:
             self.close()
             raise

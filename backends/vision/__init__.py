@@ -1,1 +1,1 @@
-"""Models that read pictures."""
+"""Models that find objects, hands and markers in pictures."""

@@ -1,65 +1,52 @@
-"""A hand's 21 landmarks, and the files of the two networks that find them. Only `fetch_hands` touches the network."""
+"""Finds, fetches and loads the two networks that find hands. Only `fetch_hands` touches the network."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from backends import hub
 from backends.errors import first_line
 from backends.vision.detection import VisionUnavailable
 
 if TYPE_CHECKING:
-    from PIL.Image import Image
+    pass
+from backends.vision.detection import HandFinder
 
 DEFAULT_PALMS = "opencv/palm_detection_mediapipe"
 DEFAULT_LANDMARKS = "opencv/handpose_estimation_mediapipe"
 FETCH = "Run `watchfloor vision fetch-model`."
-WRIST = 0
-THUMB, INDEX, MIDDLE, RING, LITTLE = (tuple(range(first, first + 4)) for first in (1, 5, 9, 13, 17))
-"""Each finger's landmarks, from its root to its tip."""
 _DEFAULT_FILES = {
     DEFAULT_PALMS: "palm_detection_mediapipe_2023feb.onnx",
     DEFAULT_LANDMARKS: "handpose_estimation_mediapipe_2023feb.onnx",
 }
 
-Point = tuple[float, float, float]
-
-
-@dataclass(frozen=True)
-class Hand:
-    points: tuple[Point, ...]
-    """Right, down and away from the camera, all in pixels; the depth counts from the wrist."""
-    score: float = 1.0
-
 
 @dataclass(frozen=True)
 class HandModel:
-    """Each network is a hub name, a folder or an ONNX file. One folder may hold both."""
+    """The palm and landmark networks, each as a hub name, a folder or an ONNX file. One folder may hold both."""
 
     palms: str = DEFAULT_PALMS
     landmarks: str = DEFAULT_LANDMARKS
 
 
-class HandFinder(Protocol):
-    def find(self, image: Image) -> tuple[Hand, ...]: ...
-
-
 def locate_hands(model: HandModel) -> tuple[Path, Path]:
-    """The files of the palm network and of the landmark network. It is quick, and loads neither."""
+    """Return the files of the palm network and of the landmark network, without loading either."""
     return _weights(model.palms, palms=True), _weights(model.landmarks, palms=False)
 
 
 @lru_cache(maxsize=1)
 def load_hands(model: HandModel) -> HandFinder:
+    """Load the networks, once in each process. Raises `VisionUnavailable`."""
     from backends.vision.hands_onnx import OnnxHands
 
     return OnnxHands(*locate_hands(model))
 
 
 def fetch_hands(model: HandModel) -> None:
+    """Download the networks that have hub names, and check that both are then present."""
     hub.silence_libraries()
     for name in dict.fromkeys(name for name in (model.palms, model.landmarks) if not hub.is_path(name)):
         try:

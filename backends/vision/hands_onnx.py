@@ -11,13 +11,12 @@ from PIL import Image
 
 from backends.errors import first_line
 from backends.onnx_session import open_session
-from backends.vision.detection import VisionUnavailable
-from backends.vision.hands import Hand
+from backends.vision.detection import Hand, VisionUnavailable
 
 MOST_HANDS = 4
 MIN_PALM_SCORE, MIN_HAND_SCORE = 0.5, 0.8
 TILE, TILE_STEP = 0.42, 0.34
-"""As shares of the picture's longer side. It is searched again in tiles, since the network misses a small palm."""
+"""A tile's size and step, as shares of the picture's longer side. Tiles find palms too small for the whole view."""
 CROP_PALMS, CROP_AHEAD_PALMS = 2.6, 0.5
 """The crop that the landmark network was trained on: its side, and how far it is moved towards the fingers."""
 _ANCHORS = ((8, 2), (16, 6))
@@ -29,15 +28,15 @@ Floats = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class _Square:
-    """A part of the picture."""
+    """A square part of the picture, which may be rotated."""
 
     centre: Floats
     side: float
     turn: float = 0.0
-    """Clockwise, in radians."""
+    """The rotation, clockwise in radians."""
 
     def to_picture(self, shares: Floats) -> Floats:
-        """From shares of its side, counted from its top left."""
+        """Convert points from shares of the square's side, counted from its top left, to the picture's pixels."""
         cos, sin = math.cos(self.turn), math.sin(self.turn)
         offsets: Floats = (shares - 0.5) @ np.array([[cos, sin], [-sin, cos]])
         return self.centre + offsets * self.side
@@ -68,13 +67,15 @@ class _Network:
         return [np.asarray(output[0], np.float64) for output in self._session.run(None, {self._input.name: feed})]
 
     def output(self, shape: tuple[int, ...], role: str) -> int:
-        """The first of this shape."""
+        """Return the index of the first output of this shape. Raises `VisionUnavailable` if there is none."""
         if shape not in self.shapes:
             raise VisionUnavailable(f"{self._weights} is not MediaPipe's {role} network. Check [vision.gestures].")
         return self.shapes.index(shape)
 
 
 class OnnxHands:
+    """A `HandFinder` that runs MediaPipe's networks through ONNX Runtime."""
+
     def __init__(self, palms: Path, landmarks: Path) -> None:
         self._palms, self._landmarks = _Network(palms), _Network(landmarks)
         self._anchors = np.concatenate([_grid(self._palms.side // stride, each) for stride, each in _ANCHORS])
@@ -92,7 +93,7 @@ class OnnxHands:
         return tuple(hands)
 
     def _palms_in(self, image: Image.Image, view: _Square) -> Floats:
-        """A row for each anchor that sees one: score, size, then the centre, wrist and middle knuckle as x and y."""
+        """Return a row for each anchor that sees a palm: score, size, and the x and y of centre, wrist and knuckle."""
         outputs = self._palms.run(view.cut(image, self._palms.side))
         scores = 1 / (1 + np.exp(-outputs[self._logits][:, 0].clip(-50, 50)))
         seen = scores >= MIN_PALM_SCORE
@@ -109,7 +110,7 @@ class OnnxHands:
 
 
 def _lies_on(hand: Hand, other: Hand) -> bool:
-    """A tile that cuts through a hand may find it a second time."""
+    """Tell whether one hand's middle is within another, as when a tile that cuts a hand finds it again."""
     middle, points = np.mean(hand.points, axis=0)[:2], np.array(other.points)[:, :2]
     return bool(((points.min(axis=0) <= middle) & (middle <= points.max(axis=0))).all())
 
@@ -129,7 +130,7 @@ def _grid(cells: int, each: int) -> Floats:
 
 
 def _crops(palms: Floats) -> list[_Square]:
-    """The anchors that see the same palm are averaged, the surest palm first."""
+    """Merge the anchors that see the same palm, and return an upright crop for each, highest score first."""
     crops: list[_Square] = []
     while len(palms) and len(crops) < MOST_HANDS:
         best = palms[palms[:, 0].argmax()]

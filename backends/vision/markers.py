@@ -1,4 +1,4 @@
-"""ArUco markers, found by OpenCV, each with its pose."""
+"""Finds ArUco markers and their poses, with OpenCV."""
 
 from __future__ import annotations
 
@@ -19,33 +19,33 @@ DICTIONARIES = {f"{bits}x{bits}_{size}": size for bits in (4, 5, 6, 7) for size 
     "aruco_original": 1024,
     "apriltag_36h11": 587,
 }
-"""How many markers each has."""
+"""The marker dictionaries, each with its number of markers."""
 _CORNERS = ((-0.5, 0.5, 0.0), (0.5, 0.5, 0.0), (0.5, -0.5, 0.0), (-0.5, -0.5, 0.0))
 Vector = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
 class Marker:
-    """Its pose is in the camera's frame: x to the right, y down, z along the optical axis."""
+    """A marker that was found. Its pose is in the camera's frame: x right, y down, z along the optical axis."""
 
     number: int
     corners: tuple[tuple[float, float], ...]
-    """Clockwise from its own top left, in pixels whose centres are whole numbers."""
+    """The corners, clockwise from the marker's own top left, in pixels whose centres are whole numbers."""
     position_m: Vector
     normal: Vector
-    """Out of its printed side."""
+    """The direction out of the marker's printed side."""
     error_px: float
-    """The root mean square distance of its corners from where the pose puts them."""
+    """The root mean square distance of the corners from where the pose puts them."""
 
 
 def require_opencv() -> None:
-    """Quick, since it imports nothing."""
+    """Raise `VisionUnavailable` if OpenCV is not installed, without taking the time to import it."""
     if find_spec("cv2") is None:
         raise VisionUnavailable(f"Finding markers needs OpenCV. {INSTALL}")
 
 
 def find_markers(image: Image, dictionary: str, side_m: float, intrinsics: Sequence[float]) -> tuple[Marker, ...]:
-    """`side_m` is that of the black square, and the intrinsics are fx, fy, cx and cy."""
+    """Find the markers in a picture. `side_m` is that of the black square; the intrinsics are fx, fy, cx and cy."""
     import numpy as np
 
     cv2, (fx, fy, cx, cy) = opencv(), intrinsics
@@ -75,7 +75,7 @@ def find_markers(image: Image, dictionary: str, side_m: float, intrinsics: Seque
 
 @cache
 def pattern(dictionary: str, number: int) -> NDArray[np.bool_]:
-    """Its cells, with the black border; true where they are white."""
+    """Return a marker's cells, with its black border, as true where they are white."""
     aruco, codes = opencv().aruco, _detector(dictionary).getDictionary()
     cells: NDArray[np.bool_] = aruco.generateImageMarker(codes, number, codes.markerSize + 2) > 0
     return cells
@@ -90,6 +90,7 @@ def _detector(dictionary: str) -> Any:
 
 
 def opencv() -> Any:
+    """Import OpenCV and return it. Raises `VisionUnavailable`."""
     try:
         import cv2
     except ImportError as error:

@@ -1,7 +1,6 @@
-"""Finds a detector's files. Only `fetch_detector` touches the network."""
+"""Finds, fetches and loads object detectors. Only `fetch_detector` touches the network."""
 
 import ast
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import jiter
 from backends import hub
 from backends.errors import first_line
 from backends.files import decode
-from backends.vision.detection import Detector, VisionUnavailable
+from backends.vision.detection import Detector, DetectorFiles, VisionUnavailable
 
 DEFAULT_DETECTOR = "onnx-community/rtdetr_v2_r18vd-ONNX"
 NO_DETECTOR = "none"
@@ -19,24 +18,18 @@ FETCH = "Run `watchfloor vision fetch-model`."
 MAX_SETTINGS_BYTES = 2**20
 MAX_SIDE = 4096
 _WEIGHTS = ("onnx/model.onnx", "model.onnx")
-_BESIDE = ("config.json", "preprocessor_config.json", "labels.txt")
+_SETTINGS_FILES = ("config.json", "preprocessor_config.json", "labels.txt")
 _UNUSED = {"", "n/a"}
 _METADATA_BYTES = 2**16
 _NAMES_KEY = b"\x0a\x05names\x12"
 """How protobuf writes the metadata key in which a YOLO export keeps its labels, at the end of the file."""
 
 
-@dataclass(frozen=True)
-class DetectorFiles:
-    weights: Path
-    labels: tuple[str, ...]
-    """By class number; empty for a number that is not used."""
-    config: dict[str, Any]
-    preprocessing: dict[str, Any]
-
-
 def locate(name: str) -> DetectorFiles:
-    """`name` is a hub name, a folder, an ONNX file or "none". It is quick, and loads no model."""
+    """Find a detector's files from its hub name, folder or ONNX file, without loading it.
+
+    Raises `VisionUnavailable`.
+    """
     if name.lower() == NO_DETECTOR:
         raise VisionUnavailable("The site file turns the detector off (`[vision] detector`).")
     if hub.is_path(name):
@@ -49,28 +42,32 @@ def locate(name: str) -> DetectorFiles:
         raise VisionUnavailable(f"The detector {name} is not on this machine. {FETCH}")
     weights = place if place.is_file() else _weights_in(place)
     folder = place.parent if place.is_file() else place
-    if folder.name == "onnx" and not any((folder / file).is_file() for file in _BESIDE):
+    if folder.name == "onnx" and not any((folder / file).is_file() for file in _SETTINGS_FILES):
         folder = folder.parent
-    config, preprocessing = _settings(folder / "config.json"), _settings(folder / _BESIDE[1])
+    config, preprocessing = _settings(folder / "config.json"), _settings(folder / _SETTINGS_FILES[1])
     size = preprocessing.get("size")
     sides = (size.get("width"), size.get("height")) if isinstance(size, dict) else ()
     if any(isinstance(side, int) and side > MAX_SIDE for side in sides):
-        raise VisionUnavailable(f"{folder / _BESIDE[1]} asks for pictures of over {MAX_SIDE} pixels. Mend its `size`.")
+        raise VisionUnavailable(
+            f"{folder / _SETTINGS_FILES[1]} asks for pictures of over {MAX_SIDE} pixels. Mend its `size`."
+        )
     return DetectorFiles(weights, _labels(folder, config, weights), config, preprocessing)
 
 
 @lru_cache(maxsize=2)
 def load_detector(name: str) -> Detector:
+    """Load a detector, once in each process. Raises `VisionUnavailable`."""
     from backends.vision.onnx_detector import OnnxDetector
 
     return OnnxDetector(locate(name))
 
 
 def fetch_detector(name: str) -> None:
+    """Download a detector if it has a hub name, and check that its files are then present."""
     if name.lower() != NO_DETECTOR and not hub.is_path(name):
         hub.silence_libraries()
         try:
-            folder = hub.download(name, (*_WEIGHTS, *_BESIDE))
+            folder = hub.download(name, (*_WEIGHTS, *_SETTINGS_FILES))
             if not any(folder.rglob("*.onnx")):
                 folder = hub.download(name, ("*.onnx",))
         except Exception as error:  # noqa: BLE001 - the hub lets its HTTP library's errors through
@@ -132,6 +129,7 @@ def _labels(folder: Path, config: dict[str, Any], weights: Path) -> tuple[str, .
 
 
 def _own_names(weights: Path) -> Any:
+    """Read the class names that a YOLO export keeps in its own metadata."""
     with weights.open("rb") as file:
         file.seek(max(0, weights.stat().st_size - _METADATA_BYTES))
         tail = file.read()

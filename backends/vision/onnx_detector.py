@@ -1,7 +1,7 @@
 """Runs an ONNX detector: fits the picture to its input, and reads its output by its shape."""
 
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,21 +9,33 @@ from PIL import Image
 
 from backends.errors import first_line
 from backends.onnx_session import open_session
-from backends.vision.detection import Box, Detection, VisionUnavailable
-from backends.vision.models import DetectorFiles
-from backends.vision.outputs import Found, from_queries, from_rows
+from backends.vision.detection import Box, Detection, DetectorFiles, VisionUnavailable
 
 MOST_THREADS = 4
 MOST_DETECTIONS = 100
 SAME_OBJECT_OVERLAP = 0.6
 USUAL_SIDE = 640
 MOST_FREE_SIDE = 640
-"""A model that takes any size gets the picture as it is, up to this: its time grows with the pixels."""
+"""The largest side given to a model that takes any size, since its time grows with the pixels."""
+Array = NDArray[Any]
+MOST_FINISHED_ROWS = 1000
+"""A model that has already merged its boxes gives fewer rows than this, and one that has not gives thousands."""
 _PADDING = (114, 114, 114)
 _TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 
 
+class _RawDetections(NamedTuple):
+    """A model's results before duplicates are removed, as arrays with a row for each."""
+
+    boxes: Array
+    """The left, top, right and bottom of each box, in pixels of the model's input."""
+    scores: Array
+    classes: Array
+
+
 class OnnxDetector:
+    """A `Detector` for ONNX exports of DETR, RT-DETR, D-FINE and YOLO."""
+
     def __init__(self, files: DetectorFiles) -> None:
         all_cores_but_one = max(1, (os.cpu_count() or 2) - 1)
         try:
@@ -60,7 +72,7 @@ class OnnxDetector:
                 kept.append(Detection(label, float(found.scores[index]), box))
         return tuple(kept[:MOST_DETECTIONS])
 
-    def _run(self, canvas: Image.Image, min_score: float) -> Found:
+    def _run(self, canvas: Image.Image, min_score: float) -> _RawDetections:
         feed: dict[str, NDArray[Any]] = {self._pixels.name: self._tensor(canvas)}
         for mask in self._others:
             free = (1, canvas.height, canvas.width)
@@ -68,8 +80,8 @@ class OnnxDetector:
         outputs = dict(zip(self._outputs, self._session.run(None, feed), strict=True))
         classes = len(self._files.labels)
         if self._queries:
-            return from_queries(outputs["logits"][0], outputs["pred_boxes"][0], classes, canvas.size, min_score)
-        return from_rows(outputs[self._outputs[0]][0], classes, min_score)
+            return _from_queries(outputs["logits"][0], outputs["pred_boxes"][0], classes, canvas.size, min_score)
+        return _from_rows(outputs[self._outputs[0]][0], classes, min_score)
 
     def _input_size(self, size: tuple[int, int]) -> tuple[int, int]:
         height, width = map(_fixed, self._pixels.shape[2:])
@@ -99,3 +111,38 @@ class OnnxDetector:
 
 def _fixed(side: object) -> int:
     return side if isinstance(side, int) and side > 0 else 0
+
+
+def _from_queries(logits: Array, boxes: Array, classes: int, size: tuple[int, int], min_score: float) -> _RawDetections:
+    """Read the output of the DETR family. DETR has a softmax with a class for nothing; its successors use sigmoids."""
+    logits = logits.astype(np.float64)
+    if logits.shape[1] > classes:
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        scores = (odds / odds.sum(axis=1, keepdims=True))[:, :-1]
+    else:
+        scores = (1 + np.tanh(logits / 2)) / 2
+    return _above_score(_corners(boxes) * (size * 2), scores, min_score)
+
+
+def _from_rows(table: Array, classes: int, min_score: float) -> _RawDetections:
+    """Read the output of the YOLO family. Raises `ValueError` for a shape that none of them has."""
+    table = table.astype(np.float64)
+    if table.ndim == 2 and table.shape[1] == 6 and len(table) <= MOST_FINISHED_ROWS:
+        sure = table[table[:, 4] >= min_score]
+        return _RawDetections(sure[:, :4], sure[:, 4], sure[:, 5].astype(int))
+    if table.ndim == 2 and len(table) == 4 + classes:
+        return _above_score(_corners(table[:4].T), table[4:].T, min_score)
+    if table.ndim == 2 and table.shape[1] == 5 + classes:
+        return _above_score(_corners(table[:, :4]), table[:, 4:5] * table[:, 5:], min_score)
+    raise ValueError(f"its output of {' × '.join(map(str, table.shape))} does not fit its {classes} labels")
+
+
+def _corners(centred: Array) -> Array:
+    centres, halves = centred[:, :2].astype(np.float64), centred[:, 2:] / 2
+    return np.hstack([centres - halves, centres + halves])
+
+
+def _above_score(boxes: Array, scores: Array, min_score: float) -> _RawDetections:
+    best = scores.max(axis=1)
+    sure = (best >= min_score) & np.isfinite(boxes).all(axis=1)
+    return _RawDetections(boxes[sure], best[sure], scores.argmax(axis=1)[sure])

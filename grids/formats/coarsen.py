@@ -1,4 +1,4 @@
-"""From a map's own cells to those that routes are planned on, with room for the robot's body."""
+"""Resamples a map to the larger cells that routes are planned on, and inflates its obstacles by the robot's radius."""
 
 import math
 
@@ -11,7 +11,7 @@ TOLERANCE = 1e-6
 
 
 def coarsened(grid: Grid, scale: float, radius: float) -> Grid:
-    """`scale` is the new cell's width and `radius` the robot's, both in old cells. The bottom left corner stays.
+    """Return the grid with cells `scale` old cells wide, for a robot of `radius` old cells. The bottom left stays.
 
     A new cell is free if it holds no obstacle, and a disc of that radius touches none on its way to a free neighbour.
     Beyond the map's edge is an obstacle. A strip too narrow for a whole cell is left out.
@@ -30,7 +30,10 @@ def _pooled(blocked: NDArray[np.bool_], count: int, scale: float) -> NDArray[np.
 
 
 def _near_obstacles(blocked: NDArray[np.bool_], rows: int, cols: int, scale: float, reach: float) -> NDArray[np.bool_]:
-    """In each old column only the nearest obstacle matters to a new row, and it shades a run of that row's centres."""
+    """Mark the new cells whose centre is within `reach` of an obstacle.
+
+    In each old column only the nearest obstacle matters to a new row, and it covers a run of that row's centres.
+    """
     walled = np.pad(blocked, 1, constant_values=True)
     lines = np.arange(-1, len(walled) - 1, dtype=np.int16)[:, None]
     below = np.maximum.accumulate(np.where(walled, lines, -1), axis=0)

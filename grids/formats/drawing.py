@@ -1,4 +1,4 @@
-"""A map drawn in plain text: `.` is free, `#` is blocked, `@` is the start and a letter is a checkpoint."""
+"""Reads a map drawn in plain text: `.` is free, `#` is blocked, `@` is the start and a letter is a checkpoint."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Grid JSON: one object for a map, or one a line for route tasks."""
+"""Reads grid JSON: one object for a map, or one a line for route tasks."""
 
 import json
 from dataclasses import dataclass
@@ -13,11 +13,13 @@ from grids.route import RouteRequest
 
 MAX_CHECKPOINTS = 64
 MAX_TASK_CELLS = 2**28
-"""Of all the tasks of one file together."""
+"""The limit on the cells of all the tasks of one file together."""
 
 
 @dataclass(frozen=True)
 class RouteTask:
+    """A map and the route that is wanted on it."""
+
     floor: Map
     request: RouteRequest
 
@@ -27,6 +29,7 @@ def read_grid_json(path: Path, text: str) -> Map:
 
 
 def read_tasks(path: Path) -> list[RouteTask]:
+    """Read a file of route tasks, one grid JSON a line. Raises `InputError`."""
     tasks, cells = [], 0
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if line := line.strip("\ufeff \t\x1a"):

@@ -1,4 +1,4 @@
-"""Map files of every format, and fitting one to a site's cell size and its robots."""
+"""Loads a map file of any format, and fits a map to a site's cell size and its robots."""
 
 import re
 from dataclasses import replace
@@ -45,7 +45,7 @@ def _read(path: Path) -> Map:
 
 
 def fitted(floor: Map, cell_m: float | None = None, radius_m: float = 0.0) -> Map:
-    """With cells of that size and obstacles grown by that radius. Raises `ValueError` for a size that cannot be had.
+    """Resample a map to cells of `cell_m`, with obstacles grown by `radius_m`. Raises `ValueError` if it cannot be.
 
     A map that does not know its scale keeps its cells, and `cell_m` says how wide they are.
     """

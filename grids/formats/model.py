@@ -1,4 +1,4 @@
-"""What every reader returns, and the limits that they share."""
+"""The `Map` that every reader returns, and the size limits that they share."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,11 +13,13 @@ MAX_CELLS = 8192 * 8192
 
 @dataclass(frozen=True)
 class Map:
+    """A grid, with what its file says about scale, origin, start and checkpoints."""
+
     grid: Grid
     start: Cell | None = None
     checkpoints: Mapping[str, Cell] = field(default_factory=dict)
     cell_m: float | None = None
-    """Only a map that was measured, such as a ROS one, knows it."""
+    """The width of a cell, which only a measured map, such as a ROS one, knows."""
     origin: Pose = field(default_factory=Pose)
     unknown: int = 0
     """How many of the blocked cells were never seen."""
@@ -42,6 +44,7 @@ class Map:
 
 
 def check_size(file: object, place: str, rows: int, cols: int) -> None:
+    """Raise `InputError` for a map that is empty or over the limits."""
     if not (0 < rows <= MAX_SIDE and 0 < cols <= MAX_SIDE and rows * cols <= MAX_CELLS):
         remedy = f"A map has 1 to {MAX_SIDE:,} cells a side and at most {MAX_CELLS:,} in all."
         raise InputError(file, place, f"{rows} rows by {cols} columns cannot be used", remedy)

@@ -1,4 +1,4 @@
-"""The `.map` files of the MovingAI benchmarks."""
+"""Reads the `.map` files of the MovingAI benchmarks."""
 
 import re
 from pathlib import Path

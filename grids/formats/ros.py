@@ -1,4 +1,4 @@
-"""The maps of ROS map_server: a YAML file and the image that it names."""
+"""Reads the maps of ROS map_server: a YAML file and the image that it names."""
 
 import math
 import warnings
@@ -162,7 +162,10 @@ class _Keys:
         return negate in ("1", "true", "yes")
 
     def image(self) -> Path:
-        """map_saver may write the path as it was on the robot, so the image is also looked for beside the YAML."""
+        """Find the map's image.
+
+        It is also looked for beside the YAML, since map_saver may write the robot's own path.
+        """
         named = Path(self._text("image").replace("\\", "/"))
         try:
             return next(filter(Path.is_file, (self.path.parent / named, self.path.parent / named.name)))

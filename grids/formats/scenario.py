@@ -1,4 +1,4 @@
-"""The `.scen` files of the MovingAI benchmarks: one robot's start and goal a line."""
+"""Reads the `.scen` files of the MovingAI benchmarks, which give one robot's start and goal a line."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ _REMARK = re.compile(r"""[\s,;"]*($|#|version\b)""", re.IGNORECASE)
 
 
 def read_scenario(path: Path, grid: Grid, count: int | None = None) -> tuple[Journey, ...]:
-    """The first trips, or all. Raises `InputError`."""
+    """Read the first `count` trips of a scenario, or all. Raises `InputError`."""
     text = read_text(path, MAX_SCENARIO_BYTES)
     trips = tuple(islice(_trips(path, text, grid), min(count or len(text), len(text))))
     if not trips:

@@ -1,6 +1,6 @@
-"""The search from one cell to another, written so that it runs as it is or compiled, and finds the same way in both.
+"""Shortest-path searches between two cells, written to run as plain Python or compiled, with the same result.
 
-A floor is one mark a cell, row by row. A direction is 0 up, 1 right, 2 down or 3 left. Both searches leave in `came`
+`marks` has one byte a cell, row by row. A direction is 0 up, 1 right, 2 down or 3 left. Both searches leave in `came`
 one more than the direction of the step into each cell.
 """
 
@@ -15,7 +15,10 @@ Ints = MutableSequence[int]
 
 
 def shortest(marks: bytes, rows: int, cols: int, start: int, goal: int, came: Ints, now: Ints, later: Ints) -> bool:
-    """A* without a heap. A step either nears the goal or adds two to the estimate, so two stacks order the search."""
+    """Run A* and return whether it reached the goal.
+
+    A step either nears the goal or adds two to the estimate, so two stacks order the search, with no heap.
+    """
     goal_row, goal_col = divmod(goal, cols)
     came[start] = 1
     now[0] = (start // cols) << 16 | start % cols
@@ -62,7 +65,7 @@ def shortest(marks: bytes, rows: int, cols: int, start: int, goal: int, came: In
 def cheapest(
     marks: bytes, start: int, goal: int, came: Ints, along_row: Sequence[int], along_col: Sequence[int]
 ) -> bool:
-    """Dijkstra's search, where a step costs what `along_row` or `along_col` gives for the line that it follows."""
+    """Run Dijkstra's search, in which a step costs what `along_row` or `along_col` gives for its row or column."""
     rows, cols = len(along_row), len(along_col)
     queue = [(0, start, 0)]
     while queue:
@@ -83,7 +86,7 @@ def cheapest(
 
 
 def trace(came: Ints, cols: int, start: int, goal: int, cells: Ints) -> int:
-    """Writes the way that was found into the end of `cells`, and returns where it begins."""
+    """Write the path that a search found into the end of `cells`, and return the index at which it begins."""
     first = len(cells) - 1
     cells[first] = cell = goal
     while cell != start:

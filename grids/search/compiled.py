@@ -1,4 +1,4 @@
-"""The searches of `grids.search.astar`, compiled. Each returns the cells of its way by number, or none."""
+"""The searches of `grids.search.astar`, compiled. Each returns the cells of its path, or nothing if there is none."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -43,7 +43,7 @@ def shortest_path(marks: bytes, rows: int, cols: int, start: int, goal: int) -> 
 
 @lru_cache(maxsize=8)
 def path_finder(rows: int, cols: int, thread: int) -> Callable[[bytes, int, int], tuple[Cell, ...]]:
-    """For one thread. On a small map, making a path's cells and room for a search would take longer than the search."""
+    """Make a search for one thread and map size. It reuses its buffers, which on a small map saves most of the time."""
 
     def afresh(marks: bytes, start: int, goal: int) -> tuple[Cell, ...]:
         way_rows, way_cols = np.divmod(shortest_way(marks, rows, cols, start, goal), cols)

@@ -1,4 +1,4 @@
-"""The shortest route that meets a request, or the reason that there is none."""
+"""Plans the shortest route that meets a request, or gives the reason that there is none."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,9 +13,9 @@ from grids.search.search_grid import SearchGrid, Way, direct_path, joined, load_
 from grids.search.tour import MAX_EXACT_STOPS, best_tour, good_tour, tour_cost
 
 MAX_INTERPRETED_WORK = 2_000_000
-"""Cells times legs. Beyond it, loading the compiled search is the quicker way even on a small map."""
+"""The cells times legs beyond which loading the compiled search pays, even on a small map."""
 
-Call = tuple[int, frozenset[int]]
+_Waypoint = tuple[int, frozenset[int]]
 """A cell to go to, and the cells that may not be entered on the way."""
 
 _made = tuple.__new__
@@ -23,7 +23,7 @@ _made = tuple.__new__
 
 
 def plan_route(grid: Grid, request: RouteRequest, out_of_time: OutOfTime = lambda: False) -> Route | NoRoute:
-    """The start may be blocked or avoided: a robot can always leave the cell that it stands on."""
+    """Plan a route. The start may be blocked or avoided, since a robot can always leave the cell that it stands on."""
     if len(request.visit) == 1 and not (request.avoid or request.via or request.entries or request.keep_to):
         if path := direct_path(grid, request.start, request.visit[0]):
             return _made(Route, (path, True))
@@ -50,7 +50,7 @@ def _misplaced(grid: Grid, request: RouteRequest) -> NoRoute | None:
 
 
 def _why_none(grid: Grid, floor: SearchGrid, request: RouteRequest, out_of_time: OutOfTime) -> NoRoute:
-    """The first of the request's rules, from the plainest, under which there is no route."""
+    """Find the plainest of the request's rules under which there is no route."""
     plain = SearchGrid.of(grid, RouteRequest(request.start, (), avoid=request.avoid))
     start = floor.number(request.start)
     for cell in (*request.visit, *request.via):
@@ -76,11 +76,11 @@ def _in_order(floor: SearchGrid, request: RouteRequest, out_of_time: OutOfTime) 
 
     loose: list[tuple[Way, list[int]]] = []
     settled = True
-    for calls in _itineraries(floor, request):
+    for waypoints in _itineraries(floor, request):
         if not (settled := not out_of_time()):
             break
-        points = [start, *(cell for cell, _ in calls)]
-        legs = [leg(here, there, barred) for here, (there, barred) in zip(points, calls, strict=False)]
+        points = [start, *(cell for cell, _ in waypoints)]
+        legs = [leg(here, there, barred) for here, (there, barred) in zip(points, waypoints, strict=False)]
         if all(legs):
             loose.append((joined([[start], *filter(None, legs)]), points))
     best: Way | None = None
@@ -96,8 +96,8 @@ def _in_order(floor: SearchGrid, request: RouteRequest, out_of_time: OutOfTime) 
     return NoRevisitOutcome(best, settled)
 
 
-def _itineraries(floor: SearchGrid, request: RouteRequest) -> Iterator[list[Call]]:
-    """The stops in their order, with the waypoints put before them in every way that keeps the waypoints' order."""
+def _itineraries(floor: SearchGrid, request: RouteRequest) -> Iterator[list[_Waypoint]]:
+    """Yield the stops in their order, with the waypoints put before them in every way that keeps their own order."""
     visit = [floor.number(cell) for cell in request.visit or (request.start,)]
     start = floor.number(request.start)
     barred = [
@@ -105,11 +105,11 @@ def _itineraries(floor: SearchGrid, request: RouteRequest) -> Iterator[list[Call
         for turn in range(len(visit))
     ]
     for turns in combinations_with_replacement(range(len(visit)), len(request.via)):
-        calls: list[Call] = []
+        waypoints: list[_Waypoint] = []
         for turn, stop in enumerate(visit):
             before = (floor.number(cell) for cell, own in zip(request.via, turns, strict=True) if own == turn)
-            calls += [(cell, barred[turn]) for cell in (*before, stop)]
-        yield calls
+            waypoints += [(cell, barred[turn]) for cell in (*before, stop)]
+        yield waypoints
 
 
 def _in_any_order(floor: SearchGrid, request: RouteRequest, out_of_time: OutOfTime) -> NoRevisitOutcome:

@@ -1,4 +1,4 @@
-"""A grid as one request sees it: with its avoided cells, its one-way entries and the price of each step."""
+"""The grid that searches run on, and the choice between the interpreted and the compiled search."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,12 +13,12 @@ from grids.search import astar as search
 from grids.search.astar import BLOCKED, COL_STEP, FREE, ONE_WAY, ROW_STEP
 
 Way = list[int]
-"""Cells by number, row by row, from first to last."""
+"""A path as cell numbers, which count row by row."""
 
 MAX_INTERPRETED_CELLS = 128 * 128
-"""On a floor up to this size a search is over long before the compiler would have loaded."""
+"""The size of grid up to which a search is over long before the compiler would have loaded."""
 KEEP_TO_PRICE = 3
-"""For each cell of distance from the side. Going one cell nearer and back takes two steps, so it always pays."""
+"""A step's price for each cell of distance from the side. Going one cell nearer and back takes only two steps."""
 
 _loaded: dict[str, ModuleType] = {}
 _deferred = Event()
@@ -26,11 +26,13 @@ _deferred = Event()
 
 @dataclass(frozen=True)
 class SearchGrid:
+    """A grid as one request sees it: with its avoided cells, its one-way entries and the price of each step."""
+
     rows: int
     cols: int
     marks: bytes = field(repr=False)
     prices: tuple[tuple[int, ...], tuple[int, ...]] | None = field(default=None, repr=False)
-    """Of a step along each row and along each column, where they are not all 1."""
+    """The price of a step along each row and along each column, or None if all are 1."""
 
     @classmethod
     def of(cls, grid: Grid, request: RouteRequest) -> Self:
@@ -49,6 +51,7 @@ class SearchGrid:
         return divmod(number, self.cols)
 
     def without(self, numbers: Iterable[int]) -> Self:
+        """Return a copy with these cells blocked."""
         marks = bytearray(self.marks)
         for number in numbers:
             marks[number] = BLOCKED
@@ -58,6 +61,7 @@ class SearchGrid:
         return not self.marks.translate(None, bytes((FREE, BLOCKED)))
 
     def steps_from(self, number: int) -> Iterator[int]:
+        """Yield the cells that can be entered from a cell."""
         row, col = divmod(number, self.cols)
         for direction in range(4):
             near_row, near_col = row + ROW_STEP[direction], col + COL_STEP[direction]
@@ -76,7 +80,7 @@ class SearchGrid:
         return len(way) - 1 if self.prices is None else sum(self.price(*step) for step in pairwise(way))
 
     def way(self, start: int, goal: int) -> Way | None:
-        """The cheapest. The start's own mark does not count."""
+        """Find the cheapest path between two cells. The start may be blocked."""
         if not (fast := _compiled_search(len(self.marks))):
             return self._interpreted_way(start, goal)
         if self.prices:
@@ -93,7 +97,7 @@ class SearchGrid:
 
 
 def direct_path(grid: Grid, start: Cell, goal: Cell) -> tuple[Cell, ...]:
-    """Empty where there is none. Most requests are of this kind, so it prepares nothing."""
+    """Find the shortest path between two cells, or nothing. Most requests are of this kind, so it prepares nothing."""
     rows, cols, marks = grid.rows, grid.cols, grid.blocked
     (start_row, start_col), (goal_row, goal_col) = start, goal
     if not (0 <= start_row < rows and 0 <= start_col < cols and 0 <= goal_row < rows and 0 <= goal_col < cols):
@@ -108,17 +112,17 @@ def direct_path(grid: Grid, start: Cell, goal: Cell) -> tuple[Cell, ...]:
 
 
 def load_compiled_search() -> ModuleType:
-    """From now on every search in this process is compiled, and the first on a large map does not wait for that."""
-    from grids.search import compiled as fastsearch
+    """Load the compiled search now, and use it for every later search in this process."""
+    from grids.search import compiled
 
-    fastsearch.shortest_path(bytes(1), 1, 1, 0, 0)
-    fastsearch.shortest_way(bytes(1), 1, 1, 0, 0)
-    fastsearch.cheapest_way(bytes(1), 0, 0, (1,), (1,))
-    return _loaded.setdefault("search", fastsearch)
+    compiled.shortest_path(bytes(1), 1, 1, 0, 0)
+    compiled.shortest_way(bytes(1), 1, 1, 0, 0)
+    compiled.cheapest_way(bytes(1), 0, 0, (1,), (1,))
+    return _loaded.setdefault("search", compiled)
 
 
 def defer_compiled_search() -> None:
-    """No search will load the compiler by itself. Each is interpreted until `load_compiled_search` is called."""
+    """Keep every search interpreted, however large its map, until `load_compiled_search` is called."""
     _deferred.set()
 
 
@@ -128,11 +132,15 @@ def _compiled_search(cells: int) -> ModuleType | None:
 
 
 def joined(ways: Sequence[Way]) -> Way:
+    """Join paths of which each starts where the one before ends."""
     return [ways[0][0], *(number for way in ways for number in way[1:])]
 
 
 def _prices(grid: Grid, side: Side) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """Distance counts from the outermost line with a free cell, so that a margin around the map changes nothing."""
+    """Price the steps by their distance from a side.
+
+    It counts from the outermost free line, so a margin changes nothing.
+    """
     follows_rows = side in ("top", "bottom")
     size = grid.rows if follows_rows else grid.cols
 

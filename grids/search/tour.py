@@ -1,4 +1,4 @@
-"""The order in which to visit stops, given what each leg costs.
+"""Chooses the order in which to visit stops, given what each leg costs.
 
 `costs[a][b]` is the leg from a to b, infinite where there is none. Stop 0 is the start; a tour ends among `ends`.
 """
@@ -11,13 +11,16 @@ from itertools import accumulate, pairwise
 from grids.route import OutOfTime
 
 MAX_EXACT_STOPS = 12
-SHAKES = 60
+PERTURBATIONS = 60
 
 Costs = Sequence[Sequence[float]]
 
 
 def costs_to_finish(costs: Costs, ends: Collection[int]) -> list[list[float]]:
-    """Held and Karp's table: `[left][at]` is the least cost from `at` through the set `left`; stop n is bit n - 1."""
+    """Build the Held-Karp table: `[left][at]` is the least cost from `at` through the set `left`.
+
+    Stop n is bit n - 1.
+    """
     everywhere = range(len(costs))
     into = list(zip(*costs, strict=True))
     table = [[0 if at in ends else math.inf for at in everywhere]]
@@ -32,6 +35,7 @@ def costs_to_finish(costs: Costs, ends: Collection[int]) -> list[list[float]]:
 
 
 def best_tour(costs: Costs, ends: Collection[int]) -> list[int]:
+    """Find the cheapest tour exactly, which is quick for up to `MAX_EXACT_STOPS` stops."""
     table = costs_to_finish(costs, ends)
     tour, left = [0], len(table) - 1
     while left:
@@ -42,7 +46,7 @@ def best_tour(costs: Costs, ends: Collection[int]) -> list[int]:
 
 
 def good_tour(costs: Costs, ends: Collection[int], out_of_time: OutOfTime) -> list[int]:
-    """Nearest stop first, then local search from seeded shakes of the best so far."""
+    """Find a good tour: nearest stop first, then local search from seeded perturbations of the best so far."""
     finish = len(costs)
     never = 1e12
     # A last stop that is free to reach from any end makes the open tour one with both ends fixed.
@@ -54,12 +58,12 @@ def good_tour(costs: Costs, ends: Collection[int], out_of_time: OutOfTime) -> li
         left.remove(best[-1])
     best = _improved(closed, [*best, finish])
     shuffler = random.Random(0)
-    for _ in range(SHAKES):
+    for _ in range(PERTURBATIONS):
         if out_of_time():
             break
         a, b, c = sorted(shuffler.sample(range(1, finish + 1), 3))
-        shaken = _improved(closed, best[:a] + best[b:c] + best[a:b] + best[c:])
-        best = min(shaken, best, key=lambda tour: tour_cost(closed, tour))
+        perturbed = _improved(closed, best[:a] + best[b:c] + best[a:b] + best[c:])
+        best = min(perturbed, best, key=lambda tour: tour_cost(closed, tour))
     return best[:-1]
 
 

@@ -1,1 +1,1 @@
-"""Readers of text logs and bags."""
+"""Readers of recordings. `read` reads text logs and bags, and `frames` reads the pictures in bags and videos."""

@@ -1,4 +1,4 @@
-"""Recorded pictures. When each was taken is known at once; a picture is decoded only when it is asked for."""
+"""The pictures of a recording. Their times are known at once, and each is decoded only when it is asked for."""
 
 from abc import ABC, abstractmethod
 from bisect import bisect_right
@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from backends.errors import InputError
 from robots.core.driver import Picture
 from robots.core.text import did_you_mean
-from robots.logs.packing import Damaged
+from robots.logs import limits
+from robots.logs.compression import DamagedData
 
 
 class NoCamera(InputError):
@@ -15,39 +16,48 @@ class NoCamera(InputError):
 
 
 class Footage(ABC):
-    """For one thread at a time."""
+    """The pictures of one bag or video, by camera and number. One thread at a time may use it."""
 
     def __init__(self, name: str, times_s: Mapping[str, Sequence[float]]) -> None:
         self.name = name
         self.times_s = times_s
-        """For each camera, ascending. A bag's camera is named by its topic."""
+        """The times of each camera's pictures, ascending. A bag's camera is named by its topic."""
         self._lost: dict[str, tuple[set[int], str]] = {}
 
     @abstractmethod
     def _decode(self, camera: str, number: int) -> Picture:
-        """Raises `Damaged`."""
+        """Decode one picture. Raises `DamagedData`."""
 
     @property
     def notices(self) -> list[str]:
+        """A sentence for each camera that had pictures which could not be decoded."""
         return [
             f"{camera}: {len(n)} picture(s) could not be decoded: {why}." for camera, (n, why) in self._lost.items()
         ]
 
     def picture(self, camera: str, number: int) -> Picture | None:
-        """None if it is damaged, and `notices` then says so."""
+        """Decode one picture. Return None if it is damaged, and `notices` then says so."""
         try:
             return self._decode(camera, number)
-        except Damaged as damage:
+        except DamagedData as damage:
             self._lost.setdefault(camera, (set(), str(damage)))[0].add(number)
             return None
 
     def pictures(self, camera: str | None = None) -> Iterator[Picture]:
-        """All that can be decoded, of one camera or of each in turn."""
+        """Yield every picture that can be decoded, of one camera or of each in turn."""
         if camera is not None and camera not in self.times_s:
             raise InputError(self.name, "", f"has no camera `{camera}`", did_you_mean(camera, self.times_s))
         for each in [camera] if camera else self.times_s:
             yield from filter(None, (self.picture(each, number) for number in range(len(self.times_s[each]))))
 
     def number_at(self, camera: str, at_s: float) -> int:
-        """Of the newest picture at that moment; before the first, the first."""
+        """Return the number of the newest picture at a moment, or of the first if there is none yet."""
         return max(0, bisect_right(self.times_s[camera], at_s) - 1)
+
+
+def check_size(width: int, height: int) -> None:
+    """Raise `DamagedData` for a picture that is empty or over the limit."""
+    if width * height > limits.MAX_PICTURE_PIXELS:
+        raise DamagedData(f"{width}×{height} is more than the limit of {limits.MAX_PICTURE_PIXELS:,} pixels")
+    if min(width, height) < 1:
+        raise DamagedData("it has no pixels")

@@ -1,4 +1,4 @@
-"""The many ways in which software says how bad something is."""
+"""Maps the severity levels of ROS, syslog, Foxglove and plain words to ours."""
 
 import re
 from functools import lru_cache
@@ -21,7 +21,7 @@ NAMED = {
 ROS1 = {1: Level.DEBUG, 2: Level.INFO, 4: Level.WARN, 8: Level.ERROR, 16: Level.FATAL}
 FOXGLOVE = {1: Level.DEBUG, 2: Level.INFO, 3: Level.WARN, 4: Level.ERROR, 5: Level.FATAL}
 DIAGNOSTIC = {0: Level.INFO, 1: Level.WARN, 2: Level.ERROR, 3: Level.WARN}
-"""3 is STALE: the part has stopped reporting, which says less than an error does."""
+"""The levels of a diagnostic status. 3 is STALE: the part has stopped reporting, which says less than an error."""
 SYSLOG = (Level.FATAL,) * 3 + (Level.ERROR, Level.WARN, Level.INFO, Level.INFO, Level.DEBUG)
 
 # No word boundaries or letter case in these: `re` then skips quickly to the places where a word can start.
@@ -30,7 +30,7 @@ _TROUBLE = re.compile(
     r"|un(?:able|der-?volt|reachable)|c(?:an(?:not|'t)|ould(?: not|n't)|ore dump|ritical)|kill|panic|o(?:ut of mem|ver"
     r"(?:heat|-?current))|terminate called|what\(\)|refused|denied|lost|invalid|no such|not found|throttled"
 )
-_GRAVE = re.compile(
+_SEVERE = re.compile(
     r"has died|segfault|segmentation fault|core dump|terminate called|what\(\)|out of memory|oom-kill|kernel panic"
     r"|assertion .{0,200}failed|critical|fatal|exception|error(?::| no |$)|i/o error|failed with result|^killed|^error"
 )
@@ -38,11 +38,12 @@ _HARMLESS = re.compile(r"default|\b(?:no|0|without) (?:error|fault|failure|warni
 
 
 def ros2(number: int) -> Level:
+    """Convert a ROS 2 log level."""
     return Level(min(max(number // 10, 1), 5) * 10)
 
 
 def from_words(message: str) -> Level:
-    """For text that names no level of its own."""
+    """Judge the level of a message that names none, from its words."""
     return _from_words(message[:400].lower())
 
 
@@ -50,4 +51,4 @@ def from_words(message: str) -> Level:
 def _from_words(words: str) -> Level:
     if not _TROUBLE.search(words) or not _TROUBLE.search(words := _HARMLESS.sub("", words)):
         return Level.INFO
-    return Level.ERROR if _GRAVE.search(words) and not words.startswith("warn") else Level.WARN
+    return Level.ERROR if _SEVERE.search(words) and not words.startswith("warn") else Level.WARN

@@ -1,4 +1,4 @@
-"""From what a person names (a file, a folder, a pipe) to plain files whose kind is known from their content."""
+"""Turns a file, folder or pipe into uncompressed files, whose format is known from their content."""
 
 import re
 import shutil
@@ -12,7 +12,7 @@ from typing import IO, Literal
 
 from backends.errors import InputError
 from robots.logs import limits
-from robots.logs.packing import Damaged, compression_of, pieces
+from robots.logs.compression import DamagedData, compression_of, pieces
 
 Kind = Literal["ros1", "mcap", "db3", "text"]
 STANDARD_INPUT = "standard input"
@@ -25,13 +25,15 @@ _METADATA = b"rosbag2_bagfile_information"
 
 @dataclass(frozen=True)
 class Source:
+    """One uncompressed file of a recording, with the name that the person knows it by."""
+
     name: str
     path: Path
     kind: Kind
 
 
-class Sources(ExitStack):
-    """Temporary files last until the `with` block ends."""
+class SourceFinder(ExitStack):
+    """Finds and unpacks the files of a recording. Its temporary files last until its `with` block ends."""
 
     def __init__(self, notices: list[str]) -> None:
         super().__init__()
@@ -39,21 +41,22 @@ class Sources(ExitStack):
         self._unpacked_bytes = 0
 
     def find(self, path: Path) -> list[Source]:
-        """One text log, or the files of one bag."""
+        """Return the one text log at a path, or the files of the one bag there."""
         if str(path) == "-":
             if sys.stdin is None or sys.stdin.isatty():
                 raise InputError(STANDARD_INPUT, "", "is not a pipe or a file", "Pipe a log in, or name a file.")
-            return [self._plain(STANDARD_INPUT, self._spool(STANDARD_INPUT, sys.stdin.buffer, None))]
+            return [self._unpacked(STANDARD_INPUT, self._spool(STANDARD_INPUT, sys.stdin.buffer, None))]
         if path.is_dir():
             return self._in_folder(path)
         if not path.is_file():
             with path.open("rb") as pipe:
-                return [self._plain(str(path), self._spool(str(path), pipe, None))]
+                return [self._unpacked(str(path), self._spool(str(path), pipe, None))]
         if _METADATA in _head(path)[:40]:
             return self._in_folder(path.parent)
-        return [self._plain(str(path), path)]
+        return [self._unpacked(str(path), path)]
 
     def scratch(self) -> Path:
+        """Make a temporary folder."""
         return Path(self.enter_context(TemporaryDirectory(prefix="watchfloor-")))
 
     def _in_folder(self, folder: Path) -> list[Source]:
@@ -67,10 +70,10 @@ class Sources(ExitStack):
         for name in self._listed(folder / "metadata.yaml"):
             if name not in found:
                 self._notices.append(f"{name}: listed in metadata.yaml, but missing or unreadable.")
-        return [self._plain(str(path), path) for path in kept]
+        return [self._unpacked(str(path), path) for path in kept]
 
     def _listed(self, metadata: Path) -> list[str]:
-        """The files know all that the metadata knows, except which of them are gone."""
+        """Return the files that a bag's metadata lists, which shows whether any is missing."""
         import yaml
 
         if not metadata.is_file():
@@ -85,7 +88,7 @@ class Sources(ExitStack):
             self._notices.append("metadata.yaml is damaged; the bag was read without it.")
             return []
 
-    def _plain(self, name: str, path: Path) -> Source:
+    def _unpacked(self, name: str, path: Path) -> Source:
         for _ in range(_MAX_LAYERS + 1):
             head = _head(path)
             if head.startswith(b"PK\3\4") or head[257:262] == b"ustar":
@@ -101,7 +104,7 @@ class Sources(ExitStack):
         with path.open("wb") as copy:
             try:
                 copy.writelines(self._within_limits(name, pieces(file, compression), path.parent))
-            except Damaged as damage:
+            except DamagedData as damage:
                 if not copy.tell():
                     raise InputError(name, "", str(damage), "Copy the file again.") from None
                 self._notices.append(f"{Path(name).name}: {damage}; what came before was read.")
@@ -125,6 +128,7 @@ class Sources(ExitStack):
 
 
 def too_much_text(name: str) -> InputError:
+    """Make the error for a text log that is over the size limit."""
     cause = f"is larger than the limit of {limits.size_text(limits.MAX_TEXT_BYTES)} for a text log"
     return InputError(name, "", cause, "Pipe in the part that matters, as in `tail -n 200000 FILE`.")
 
@@ -144,6 +148,6 @@ def _holds_bag(path: Path) -> bool:
         with path.open("rb") as file:
             try:
                 head = next(pieces(file, compression), b"")
-            except Damaged:
+            except DamagedData:
                 return False
     return _kind(head) != "text"

@@ -1,4 +1,4 @@
-"""A video file as one camera's footage. OpenCV decodes it."""
+"""Reads a video file as one camera's footage, with OpenCV."""
 
 import os
 from importlib.util import find_spec
@@ -11,17 +11,16 @@ from backends.errors import InputError
 from backends.vision.detection import INSTALL
 from robots.core.driver import Picture
 from robots.logs import limits
-from robots.logs.bags.pixels import check_size
-from robots.logs.footage import Footage
-from robots.logs.packing import Damaged
+from robots.logs.compression import DamagedData
+from robots.logs.footage import Footage, check_size
 
 SEEK_PAST_FRAMES = 30
-"""A seek starts again from a key frame, so a short way ahead is quicker to read through."""
+"""How far ahead a frame must be for a seek, which starts again from a key frame, to beat reading through."""
 _CONVERT = "Convert it, as in `ffmpeg -i FILE -vf scale=1280:-2 out.mp4`."
 
 
 def is_video(path: Path) -> bool:
-    """By content. FFmpeg would also open a playlist, and connect to the addresses in it."""
+    """Tell a video by its first bytes. FFmpeg would also open a playlist, and connect to the addresses in it."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -30,12 +29,13 @@ def is_video(path: Path) -> bool:
 
 
 def check_decoder(path: Path) -> None:
+    """Raise `InputError` for this video if OpenCV is not installed."""
     if find_spec("cv2") is None:
         raise InputError(path, "", "is a video, which needs the `vision` extra", INSTALL)
 
 
 class VideoFootage(Footage):
-    """Its one camera bears the file's name, and its frames are taken to be evenly spaced from `start_s`."""
+    """A video as one camera, named after the file. Its frames are taken to be evenly spaced from `start_s`."""
 
     def __init__(self, path: Path, start_s: float = 0.0) -> None:
         check_decoder(path)
@@ -48,11 +48,11 @@ class VideoFootage(Footage):
         count, rate_hz = capture.get(cv2.CAP_PROP_FRAME_COUNT), capture.get(cv2.CAP_PROP_FPS)
         try:
             if not (capture.isOpened() and count >= 1 and rate_hz > 0):
-                raise Damaged("it is cut off or damaged, or its codec is not known")
+                raise DamagedData("it is cut off or damaged, or its codec is not known")
             if count > limits.MAX_VIDEO_FRAMES:
-                raise Damaged(f"it has more than the limit of {limits.MAX_VIDEO_FRAMES:,} frames")
+                raise DamagedData(f"it has more than the limit of {limits.MAX_VIDEO_FRAMES:,} frames")
             check_size(int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)))
-        except Damaged as damage:
+        except DamagedData as damage:
             self.close()
             raise InputError(path, "", f"cannot be read: {damage}", _CONVERT) from None
         super().__init__(str(path), {path.name: (start_s + np.arange(int(count)) / rate_hz).tolist()})
@@ -71,5 +71,5 @@ class VideoFootage(Footage):
         read, bgr = self._capture.read()
         self._next = number + 1 if read else None
         if not read:
-            raise Damaged("the video is cut off or damaged there")
+            raise DamagedData("the video is cut off or damaged there")
         return Picture(camera, self.times_s[camera][number], Image.fromarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)))

@@ -8,7 +8,7 @@ from typing import Any
 from grids.curves import Waypose, curve_fault
 from grids.frame import shortest_turn_deg
 from grids.grid import Cell
-from grids.search.steering import squared
+from grids.search.lattice import squared
 from robots.core.action import Aborted
 from robots.core.recording import Level
 from robots.core.state import nearest_cell

@@ -11,7 +11,7 @@ from grids.curves import Waypose, curve_fault
 from grids.frame import shortest_turn_deg
 from grids.grid import Cell, Grid
 from grids.route import SIDES, NoRoute, OutOfTime, Route, RouteRequest, SideEntry
-from grids.search.steering import cells_along, plan_curve, squared
+from grids.search.lattice import cells_along, plan_curve, squared
 from grids.verify import verify_path
 from robots.core.action import Args, Command
 from robots.core.message import Message, msg
@@ -236,14 +236,14 @@ def route_request(start: Cell, zone: Zone, args: Args) -> RouteRequest:
 
 
 def _spelled_out(zone: Zone, request: RouteRequest, args: Args) -> Route:
-    from grids.search.spelled import Faulty, Steps, corners, follow
+    from grids.search.manual_route import RejectedRoute, Steps, corners, follow
 
     legs = [
         cell_of(leg["to"], zone) if "to" in leg else Steps(TOWARDS[leg["direction"]], leg["cells"])
         for leg in args["steps"]
     ]
     route = follow(zone.grid, request, legs, deadline(SEARCH_S))
-    if not isinstance(route, Faulty):
+    if not isinstance(route, RejectedRoute):
         return route
     reasons, repaired = told(route.violations), None
     if route.repair and len(ends := corners(route.repair.path)) <= MAX_LEGS:

@@ -2,7 +2,7 @@ from dataclasses import astuple
 
 from pytest import approx
 
-from grids.frame import Frame, Odometry, Pose
+from grids.frame import Frame, OdometryFrame, Pose
 
 
 def test_cells_and_metres_map_both_ways():
@@ -21,7 +21,7 @@ def test_a_cell_is_seen_from_where_the_robot_really_is():
 
 
 def test_a_fix_takes_the_drift_out_of_odometry():
-    odometry = Odometry.anchored(reported=Pose(5, 5, 0), actual=Pose(1, 2, 90))
+    odometry = OdometryFrame.anchored(reported=Pose(5, 5, 0), actual=Pose(1, 2, 90))
     reported, actual = Pose(7, 5, 0), Pose(1.4, 4, 80)
     assert astuple(odometry.to_world(reported)) == approx((1, 4, 90))
     assert odometry.drift_m(reported, actual) == approx(0.4)

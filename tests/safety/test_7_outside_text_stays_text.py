@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from agents.alerts.escalation import webhook_of
 from agents.dispatch.pool_entries import WorkerFact
 from agents.llm.models import Models
-from backends.chat.served import ServedModel
+from backends.chat.client import ChatClient
 from backends.errors import InputError
 from console.protocol.home import DEMO_SITE, find_home
 from console.protocol.records import AddNote
@@ -261,7 +261,7 @@ def test_a_key_or_token_goes_in_clear_only_to_loopback_or_by_choice(site_file, m
     model = f'[model]\nbackend = "openai"\nbase_url = "{url}"\napi_key_env = "SITE_KEY"\n{more}\n'
     alerts = f'[alerts]\nwebhook_url = "{url}"\nwebhook_token_env = "SITE_KEY"\n{more}\n'
     site = load_site(site_file(append=f"\n{model}{alerts}"))
-    assert isinstance(Models(site).for_agent("dialogue"), ServedModel) == sent
+    assert isinstance(Models(site).for_agent("dialogue"), ChatClient) == sent
     monkeypatch.setenv("SITE_HOOK", url + "/secret-path")
     for settings in (site.alerts, Alerting(webhook_url_env="SITE_HOOK", tls=site.alerts.tls)):
         with nullcontext() if sent else pytest.raises(ValueError, match=r"in clear.*`tls = false`"):

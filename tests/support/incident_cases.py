@@ -9,7 +9,7 @@ import numpy as np
 
 from agents.incidents.findings import Attempt, Brief
 from agents.incidents.placeholder_robot import placeholder_scene
-from memory.cases import Case, Tried, new_id
+from memory.cases import Case, CaseAttempt, new_id
 from robots.core.action import Action
 from robots.core.recording import Recording
 from robots.sim.faults import known_faults, written
@@ -57,7 +57,7 @@ def case_of(*tried, **fields):
     """Make a past case from the skills that were tried. The last one worked, unless the outcome says otherwise."""
     outcome, cause = fields.pop("outcome", "recovered"), fields.pop("cause", "drive_fault")
     attempts = tuple(
-        Tried(attempt(skill, recovered=False).actions, outcome == "recovered" and number == len(tried))
+        CaseAttempt(attempt(skill, recovered=False).actions, outcome == "recovered" and number == len(tried))
         for number, skill in enumerate(tried, 1)
     )
     tags = ("demo", "mall", "delivery", "map", "courier-1", "")

@@ -21,7 +21,7 @@ from agents.incidents.analyst.weighing import weigh
 from agents.trace import ToolCall
 from backends.embeddings import Embedder
 from robots.core.recording import Level, LogRecord, Recording
-from robots.logs.text.recognise import DOUBT_NOTICE
+from robots.logs.text.classify import DOUBT_NOTICE
 
 _CONVINCING = 0.65
 _SILENT_ROBOT = 0.6

@@ -15,7 +15,7 @@ from agents.incidents.embedding import SiteEmbedder
 from agents.incidents.findings import Recall
 from agents.incidents.wording import counted
 from backends.embeddings import FETCH
-from memory.cases import Case, Cases, Selection, card_of
+from memory.cases import Case, Cases, Selection, summary_of
 from memory.preferences import Preference, Preferences
 from memory.store import Store
 from memory.vectors import Vectors
@@ -63,7 +63,7 @@ class Archivist:
             self.cases.put(cases)
             with self._lock:
                 if self._loaded:
-                    self._loaded.put([card_of(case) for case in cases])
+                    self._loaded.put([summary_of(case) for case in cases])
                     self._embed(self._loaded.signatures)
 
     def amend(self, case_id: str, **changes: Any) -> Case:
@@ -120,7 +120,7 @@ class Archivist:
         embedder = self._embedder.get()
         if self._loaded is None or self._loaded.signatures.embedder is not embedder:
             catalogue = Catalogue(signatures := Signatures(embedder))
-            catalogue.put(self.cases.cards())
+            catalogue.put(self.cases.summaries())
             for batch in self._vectors(signatures).batches() if embedder else ():
                 texts, blobs = zip(*batch, strict=True)
                 signatures.set_vectors(texts, np.frombuffer(b"".join(blobs), "<f2").reshape(len(texts), -1))

@@ -9,7 +9,7 @@ from console.cli.options import print_json, print_text
 from grids.formats.load import Map
 from grids.grid import Cell
 from grids.route import Route
-from grids.search.spelled import corners
+from grids.search.manual_route import corners
 
 MAX_DRAWN_ROWS, MAX_DRAWN_COLS = 60, 40
 ARROWS = {(-1, 0): "^", (0, 1): ">", (1, 0): "v", (0, -1): "<"}

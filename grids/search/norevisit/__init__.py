@@ -1,1 +1,1 @@
-"""Routes that enter no cell twice. Planning one leg at a time misses many of them, so these methods are exact."""
+"""Finds routes that enter no cell twice. Planning one leg at a time misses many, so there are exact methods too."""

@@ -1,23 +1,27 @@
-"""The route as flows in an integer program, which settles what is too large to exhaust."""
+"""Finds a route as flows in an integer program, for grids that are too large for the exhaustive search."""
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from heapq import heappop, heappush
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from grids.route import OutOfTime
 from grids.search.astar import BLOCKED
 from grids.search.norevisit.program import Program
 from grids.search.norevisit.task import NoRevisitOutcome, NoRevisitTask, walked
-from grids.search.norevisit.winding import forbid_crossings
 from grids.search.search_grid import SearchGrid, Way
 
 Arc = tuple[int, int]
+Sweep = tuple[float, dict[int, float]]
+"""An angle in turns, as a constant and a factor for each variable."""
+
+ROUNDING = 1e-6
 
 
 def by_flow(task: NoRevisitTask, known: Way | None, out_of_time: OutOfTime) -> NoRevisitOutcome:
+    """Solve the integer program for a route cheaper than `known`."""
     below = task.floor.cost(known) if known else math.inf
     program = Program()
     steps = _in_order(program, task, below) if task.ends is None else _in_any_order(program, task)
@@ -31,7 +35,10 @@ def by_flow(task: NoRevisitTask, known: Way | None, out_of_time: OutOfTime) -> N
 
 
 def _in_order(program: Program, task: NoRevisitTask, below: float) -> dict[int, Arc]:
-    """A flow for each leg, with room for one in each cell. A leg gets only steps that could better what is known."""
+    """Add a flow for each leg, with room for one in each cell.
+
+    A leg gets only steps that could better what is known.
+    """
     floor = task.floor
     legs = [_detours(floor.without(set(task.points) - {goal}), start, goal) for start, goal in pairwise(task.points)]
     slack = below - sum(min(leg.values(), default=0) for leg in legs)
@@ -45,14 +52,14 @@ def _in_order(program: Program, task: NoRevisitTask, below: float) -> dict[int, 
         _conserve(program, arcs, start, goal)
         steps |= arcs
         flows.append(arcs)
-    forbid_crossings(program, floor, task.points, flows)
+    _forbid_crossings(program, floor, task.points, flows)
     for entering in _by_cell(steps, 1).values():
         program.require(entering, (), 0, 1)
     return steps
 
 
 def _in_any_order(program: Program, task: NoRevisitTask) -> dict[int, Arc]:
-    """One path. A flow along it from the start to each stop rules out loops that are apart from it."""
+    """Add one path, and a flow along it from the start to each stop, which rules out loops apart from it."""
     start, *stops = task.points
     floor = task.floor.without([start])
     arcs = [(here, there) for here in _costs_from(floor, start) for there in floor.steps_from(here)]
@@ -88,7 +95,7 @@ def _by_cell(arcs: Mapping[int, Arc], end: int) -> defaultdict[int, list[int]]:
 
 
 def _detours(floor: SearchGrid, start: int, goal: int) -> dict[Arc, int]:
-    """For each step, no more than the cost of the cheapest leg that takes it."""
+    """Return, for each step, a lower bound on the cost of a leg that takes it."""
     two_way = replace(floor, marks=bytes(mark == BLOCKED for mark in floor.marks))
     so_far, to_go = _costs_from(floor, start), _costs_from(two_way, goal)
     return {
@@ -109,3 +116,55 @@ def _costs_from(floor: SearchGrid, source: int) -> dict[int, int]:
             for there in floor.steps_from(here):
                 heappush(queue, (cost + floor.price(here, there), there))
     return costs
+
+
+def _forbid_crossings(
+    program: Program, floor: SearchGrid, points: Sequence[int], legs: Sequence[Mapping[int, tuple[int, int]]]
+) -> None:
+    """Add constraints that no two legs cross, which is a linear fact about the angles that they sweep.
+
+    For legs a→b and c→d, what the second sweeps around a and the first around d equals what the second sweeps around b
+    and the first around c. Without this, half a flow slips through half of another, and the bounds are far too low.
+    """
+    sweeps = {
+        (leg, point): _sweep(program, floor, arcs, points[leg], points[leg + 1], points[point])
+        for leg, arcs in enumerate(legs)
+        for point in range(len(points))
+    }
+    for first, second in combinations(range(len(legs)), 2):
+        constant = 0.0
+        factors: dict[int, float] = {}
+        for sign, key in (
+            (1, (second, first)),
+            (1, (first, second + 1)),
+            (-1, (second, first + 1)),
+            (-1, (first, second)),
+        ):
+            constant += sign * sweeps[key][0]
+            factors |= {variable: sign * factor for variable, factor in sweeps[key][1].items()}
+        # Where one leg follows the other, the route's turn at their shared stop makes up the difference.
+        turn = ROUNDING + (0.25 if second == first + 1 else 0)
+        program.bound(factors, math.ceil(4 * (-constant - turn)) / 4, math.floor(4 * (-constant + turn)) / 4)
+
+
+def _sweep(
+    program: Program, floor: SearchGrid, arcs: Mapping[int, tuple[int, int]], start: int, goal: int, centre: int
+) -> Sweep:
+    """Express the angle that a leg sweeps around `centre`: its change of bearing, corrected where the bearing jumps."""
+    centre_row, centre_col = floor.cell(centre)
+
+    def bearing(number: int) -> float:
+        row, col = floor.cell(number)
+        return math.atan2(row - centre_row, col - centre_col) / math.tau
+
+    jumps: dict[int, float] = {}
+    for variable, (here, there) in arcs.items():
+        change = bearing(there) - bearing(here)
+        if jump := -change if centre in (here, there) else -round(change):
+            jumps[variable] = jump
+    if centre not in (start, goal):
+        # Branching on a count of whole turns settles on which side of a stop a leg passes.
+        turns = program.variable(least=-len(jumps), most=len(jumps))
+        program.bound({**jumps, turns: -1}, 0, 0)
+        jumps = {turns: 1}
+    return bearing(goal) - bearing(start), jumps

@@ -12,12 +12,16 @@ from grids.route import OutOfTime
 
 @dataclass(frozen=True)
 class ProgramSolution:
+    """The best solution that was found, and whether it is proven to be the best."""
+
     chosen: frozenset[int] | None
     """The variables that are 1 in the best solution found."""
     settled: bool
 
 
 class Program:
+    """A mixed integer program that is built a variable and a constraint at a time."""
+
     def __init__(self) -> None:
         self._costs: list[float] = []
         self._whole: list[bool] = []
@@ -29,15 +33,18 @@ class Program:
         self._upper: list[float] = []
 
     def variable(self, cost: float = 0, *, whole: bool = True, least: float = 0, most: float = 1) -> int:
+        """Add a variable, and return its number."""
         self._ranges.append((least, most))
         self._costs.append(cost)
         self._whole.append(whole)
         return len(self._costs) - 1
 
     def require(self, plus: Iterable[int], minus: Iterable[int], least: float, most: float) -> None:
+        """Constrain the sum of the variables in `plus`, less those in `minus`."""
         self.bound(dict.fromkeys(plus, 1.0) | dict.fromkeys(minus, -1.0), least, most)
 
     def bound(self, factors: Mapping[int, float], least: float, most: float) -> None:
+        """Constrain a weighted sum of variables."""
         self._columns += factors
         self._factors += factors.values()
         self._starts.append(len(self._columns))
@@ -45,7 +52,7 @@ class Program:
         self._upper.append(most)
 
     def minimised(self, below: float, out_of_time: OutOfTime) -> ProgramSolution:
-        """Costs are whole numbers. Solutions that cost `below` or more are not looked for."""
+        """Find the cheapest solution that costs less than `below`. Costs must be whole numbers."""
         solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
         options = {"output_flag": False, "threads": 1, "mip_rel_gap": 0.0}
         if below < math.inf:

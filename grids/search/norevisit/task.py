@@ -1,4 +1,4 @@
-"""What the methods of this package are asked, and what they answer."""
+"""The task that the methods of this package take, and the outcome that they return."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ from grids.search.search_grid import SearchGrid, Way
 
 @dataclass(frozen=True)
 class NoRevisitTask:
+    """The points that a route must visit without entering any cell twice."""
+
     floor: SearchGrid
     points: tuple[int, ...]
     """The start and then the stops, all different."""
@@ -17,13 +19,16 @@ class NoRevisitTask:
 
 @dataclass(frozen=True)
 class NoRevisitOutcome:
+    """What a search has found."""
+
     way: Way | None
-    """The best that is known."""
+    """The best route that is known."""
     settled: bool
-    """The way is the cheapest there is, or there is none."""
+    """Whether it is proven that this route is the cheapest, or that there is none."""
 
 
 def walked(following: Mapping[int, int], start: int) -> Way:
+    """Follow a map from each cell to the next into a list of cells."""
     way = [start]
     while way[-1] in following:
         way.append(following[way[-1]])

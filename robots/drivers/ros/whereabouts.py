@@ -4,7 +4,7 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-from grids.frame import Odometry, Pose, shortest_turn_deg
+from grids.frame import OdometryFrame, Pose, shortest_turn_deg
 from robots.drivers.ros import messages
 
 STILL_M_S, STILL_DEG_S = 0.02, 2.0
@@ -31,9 +31,9 @@ class Whereabouts:
         self.moving = False
         self.fixes = 0
         self._history: deque[Sample] = deque(maxlen=HISTORY)
-        self._spliced = Odometry()
-        self._map: Odometry | None = None
-        self._sure: Odometry | None = None
+        self._spliced = OdometryFrame()
+        self._map: OdometryFrame | None = None
+        self._sure: OdometryFrame | None = None
         self._early: messages.Located | None = None
 
     @property
@@ -48,7 +48,7 @@ class Whereabouts:
     def count(self, odometry: messages.Odometry, now_s: float) -> None:
         sample = Sample(odometry.header.at_s, now_s, self._spliced.to_world(odometry.pose))
         if self.latest and _differ(self.latest, sample, FASTEST_M_S, FASTEST_DEG_S, JUMP_M, JUMP_DEG):
-            self._spliced = Odometry.anchored(odometry.pose, self.latest.pose)
+            self._spliced = OdometryFrame.anchored(odometry.pose, self.latest.pose)
             sample = sample._replace(pose=self.latest.pose)
         linear, turn_deg_s = odometry.twist.linear, math.degrees(odometry.twist.angular.z)
         # Some sources of odometry leave the twist at zero, so the poses have a say too.
@@ -70,7 +70,7 @@ class Whereabouts:
             return
         # The fix tells where the robot was at its stamp, which may be a second ago.
         then = min(reversed(self._history), key=lambda sample: abs(sample.stamp_s - fix.header.at_s))
-        self._map = Odometry.anchored((then if fix.header.at_s else self._history[-1]).pose, fix.pose)
+        self._map = OdometryFrame.anchored((then if fix.header.at_s else self._history[-1]).pose, fix.pose)
         self._sure = self._map if fix.variance_m2 <= SURE_M2 else self._sure
         self.fixes += 1
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from bosdyn.client import exceptions
 from bosdyn.client.robot_command import RobotCommandBuilder
 
-from grids.frame import Odometry, Pose
+from grids.frame import OdometryFrame, Pose
 from grids.grid import Cell
 from robots.core.action import Aborted
 from robots.core.clock import Clock
@@ -109,10 +109,10 @@ class SpotDriver(RemoteDriver):
     def do_move(self, errand: Errand, direction: str, meters: float, speed: float) -> None:
         pose = self._at_rest(errand).pose
         end = pose.pose_from_own(Pose(heading_deg=BEARINGS_DEG[direction])).from_own((meters, 0.0))
-        self._go(errand, [Walk(pose, end, speed)] if meters else [], Odometry)
+        self._go(errand, [Walk(pose, end, speed)] if meters else [], OdometryFrame)
 
     def do_turn(self, errand: Errand, degrees: float, rate_deg_s: float) -> None:
-        self._go(errand, [Turn(self._at_rest(errand).pose, degrees, rate_deg_s)], Odometry)
+        self._go(errand, [Turn(self._at_rest(errand).pose, degrees, rate_deg_s)], OdometryFrame)
 
     def do_follow(self, errand: Errand, path: Sequence[Cell], speed: float) -> None:
         frame, seen = self.robot.zone.frame, self._at_rest(errand).pose
@@ -122,7 +122,7 @@ class SpotDriver(RemoteDriver):
             raise Aborted("it is no longer where the route begins")
         self._go(errand, stretches(pose, path, frame, speed, self.robot.limits.turn_deg_s), self._odometry)
 
-    def _go(self, errand: Errand, way: Sequence[Stretch], frame: Callable[[], Odometry]) -> None:
+    def _go(self, errand: Errand, way: Sequence[Stretch], frame: Callable[[], OdometryFrame]) -> None:
         try:
             with explained():
                 self._control.take(errand)
@@ -146,7 +146,7 @@ class SpotDriver(RemoteDriver):
         if (reading := self._latest()).posture != "standing":
             raise Aborted(reading.trouble or "it is not standing")
 
-    def _odometry(self) -> Odometry:
+    def _odometry(self) -> OdometryFrame:
         if (odometry := self._placement.odometry) is None:
             raise Aborted("it does not know where it is")
         return odometry

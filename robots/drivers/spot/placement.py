@@ -2,7 +2,7 @@
 
 import math
 
-from grids.frame import Odometry, Pose, shortest_turn_deg
+from grids.frame import OdometryFrame, Pose, shortest_turn_deg
 from robots.site.model import Robot
 
 AT_START_M, AT_START_DEG = 0.2, 5.0
@@ -15,7 +15,7 @@ class Placement:
         frame, options = robot.zone.frame, robot.options
         self._start = frame.to_pose(robot.start, robot.heading_deg)
         self._tags = {tag.id: frame.to_pose(tag.at, tag.facing_deg) for tag in options.fiducials}
-        self._booted = Odometry(self._start) if options.booted_at_start else None
+        self._booted = OdometryFrame(self._start) if options.booted_at_start else None
         self.odometry = self._booted
         """None while the robot's place is unknown."""
         self._last: Pose | None = None
@@ -48,5 +48,5 @@ class Placement:
 
     def sighted(self, tag: int, seen: Pose) -> float:
         """Takes a fix from a tag's pose in the vision frame. Returns the drift, which is infinite for a first fix."""
-        before, self.odometry = self.odometry, Odometry.anchored(seen, self._tags[tag])
+        before, self.odometry = self.odometry, OdometryFrame.anchored(seen, self._tags[tag])
         return before.drift_m(seen, self._tags[tag]) if before else math.inf

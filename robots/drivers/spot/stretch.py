@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from grids.frame import Frame, Point, Pose, shortest_turn_deg
 from grids.grid import Cell
-from grids.search.spelled import corners
+from grids.search.manual_route import corners
 
 ARRIVED_M, ARRIVED_DEG = 0.12, 8.0
 LEAST_M, LEAST_DEG = 0.03, 2.0

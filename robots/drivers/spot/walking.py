@@ -10,7 +10,7 @@ from bosdyn.api.spot.robot_command_pb2 import HINT_AUTO, MobilityParams
 from bosdyn.client.frame_helpers import VISION_FRAME_NAME
 from bosdyn.client.robot_command import RobotCommandBuilder
 
-from grids.frame import Odometry, Pose
+from grids.frame import OdometryFrame, Pose
 from robots.core.action import Aborted
 from robots.drivers.errand import Errand
 from robots.drivers.spot.control import Control
@@ -32,7 +32,7 @@ class Walker:
     def __init__(self, session: Session, control: Control, limits: Limits, reading: Callable[[], Reading]) -> None:
         self._session, self._control, self._limits, self._reading = session, control, limits, reading
 
-    def go(self, errand: Errand, stretch: Stretch, frame: Callable[[], Odometry]) -> None:
+    def go(self, errand: Errand, stretch: Stretch, frame: Callable[[], OdometryFrame]) -> None:
         """`frame` says how the vision frame lies in that of the stretch, which a fiducial can change on the way."""
         done_s, best_s, gained_s = 0.0, -math.inf, 0.0
         aim_s, goal, command_id = -math.inf, Pose(), 0

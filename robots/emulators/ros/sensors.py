@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from PIL import Image, ImageDraw
 
-from grids.frame import Odometry, Pose, shortest_turn_deg
+from grids.frame import OdometryFrame, Pose, shortest_turn_deg
 from robots.core.recording import Level
 from robots.drivers.ros.dialect import pose_message
 from robots.emulators.body import Body
@@ -32,7 +32,7 @@ class Sensors:
         self.variance_m2 = 0.02
         self.silent: set[str] = set()
         """Topics whose publisher has died."""
-        self._odometry = Odometry(body.pose)
+        self._odometry = OdometryFrame(body.pose)
         self._fixed: Pose | None = None
         self._slow_s = 0.0
         pose_package = "nav_msgs" if options.pose_type == "Odometry" else "geometry_msgs"
@@ -54,7 +54,7 @@ class Sensors:
         self._server.publish(self._options.logs, line | {"msg": text})
 
     def restart_odometry(self) -> None:
-        self._odometry = Odometry(self._body.pose)
+        self._odometry = OdometryFrame(self._body.pose)
 
     def fix_again(self) -> None:
         self._fixed = None

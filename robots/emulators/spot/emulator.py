@@ -11,7 +11,7 @@ from typing import Any
 from bosdyn.api.keepalive import keepalive_pb2
 from bosdyn.api.robot_state_pb2 import SystemFault
 
-from grids.frame import Odometry, Pose
+from grids.frame import OdometryFrame, Pose
 from robots.emulators.emulator import LOOPBACK, Emulator
 from robots.emulators.spot import wire
 from robots.emulators.spot.gatehouse import USERNAME, Gatehouse
@@ -107,7 +107,7 @@ class SpotEmulator(Emulator):
 
     def _drift(self) -> None:
         pose = self.body.pose
-        self.machine.vision = Odometry.anchored(self.machine.vision.from_world(pose).pose_from_own(DRIFT), pose)
+        self.machine.vision = OdometryFrame.anchored(self.machine.vision.from_world(pose).pose_from_own(DRIFT), pose)
 
     def _reboot(self) -> None:
         self.gatehouse.tokens.clear()

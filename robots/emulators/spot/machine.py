@@ -8,7 +8,7 @@ from bosdyn.api.basic_command_pb2 import RobotCommandFeedbackStatus as Progress
 from bosdyn.api.robot_state_pb2 import BehaviorFault, SystemFault
 from bosdyn.api.spot.robot_command_pb2 import MobilityParams
 
-from grids.frame import Odometry, Pose, shortest_turn_deg
+from grids.frame import OdometryFrame, Pose, shortest_turn_deg
 from robots.emulators.body import Body
 from robots.emulators.spot.gatehouse import Gatehouse
 from robots.emulators.spot.ownership import Ownership
@@ -43,7 +43,7 @@ class Machine:
         self.boot()
 
     def boot(self) -> None:
-        self.vision = Odometry(self.body.pose)
+        self.vision = OdometryFrame(self.body.pose)
         self.cut_power()
 
     def cut_power(self) -> None:

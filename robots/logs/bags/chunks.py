@@ -1,4 +1,4 @@
-"""What ROS 1 bags and MCAP files share: messages in chunks, each chunk followed by its index."""
+"""The reading that ROS 1 bags and MCAP files share: messages lie in chunks, and each chunk is followed by its index."""
 
 import os
 import struct
@@ -12,52 +12,55 @@ from pathlib import Path
 import numpy as np
 
 from robots.logs import limits
-from robots.logs.bags.storage import Channel, Integers, Track
-from robots.logs.packing import Damaged, unpack
+from robots.logs.bags.storage import BagChannel, ChannelIndex, Integers
+from robots.logs.compression import DamagedData, unpack
 
 Read = Callable[[int, int], bytes]
-"""Gives so many bytes from this position, or fewer at the end."""
-MALFORMED = (Damaged, struct.error, KeyError)
+"""A function that reads so many bytes from a position, or fewer at the end."""
+MALFORMED = (DamagedData, struct.error, KeyError)
 _OFFSET_BITS = 40
 
 
 @dataclass
 class Chunk:
+    """A block of messages in a file."""
+
     position: int
     size: int
     compression: str | None
-    """None when the messages can be read where they lie."""
+    """The compression's name, or None if the messages can be read where they lie."""
     index: dict[int, bytes] = field(default_factory=dict)
-    """For each channel, its index entries as the file has them."""
+    """Each channel's index entries, as the file has them."""
 
 
 class ChunkedFile(ABC):
-    """Walks from record to record instead of trusting the summary at the end, which a crash leaves unwritten."""
+    """A `BagStorage` of chunks. It walks the records, since a crash leaves the summary at the end unwritten."""
 
     def __init__(self, path: Path) -> None:
         self.problems: list[str] = []
         self._path, self._size = path, path.stat().st_size
-        self._channels: dict[int, Channel] = {}
+        self._channels: dict[int, BagChannel] = {}
         self._chunks: list[Chunk] = []
 
     @abstractmethod
     def _walk(self, read: Read) -> bool:
-        """Notes the chunks, their indexes and the channels. True if the file ends as it should."""
+        """Note the chunks, their indexes and the channels. Return whether the file ends as it should."""
 
     @abstractmethod
     def _messages_in(self, read: Read, size: int) -> Iterator[tuple[int, bytes]]:
-        """Notes the channels in a chunk, and gives each message's channel and index entry."""
+        """Note the channels in a chunk, and yield each message's channel and index entry."""
 
     @abstractmethod
     def _entries(self, index: bytes) -> tuple[Integers, Integers]:
-        """Times and offsets."""
+        """Unpack index entries into their times and offsets."""
 
     @abstractmethod
-    def _payload(self, read: Read, offset: int) -> bytes: ...
+    def _payload(self, read: Read, offset: int) -> bytes:
+        """Read the bytes of the message at an offset in a chunk."""
 
     _ENTRY_BYTES: int
 
-    def tracks(self) -> list[Track]:
+    def indexes(self) -> list[ChannelIndex]:
         with self._path.open("rb", buffering=0) as file:
             read = partial(os.pread, file.fileno())
             try:
@@ -100,11 +103,11 @@ class ChunkedFile(ABC):
                 index[channel] += entry
         except MALFORMED as damage:
             if not quietly:
-                why = damage if isinstance(damage, Damaged) else "it is damaged"
+                why = damage if isinstance(damage, DamagedData) else "it is damaged"
                 self.problems.append(f"the chunk at byte {chunk.position} was not read to its end: {why}")
         chunk.index = {channel: bytes(entries) for channel, entries in index.items()}
 
-    def _indexed(self) -> Iterator[Track]:
+    def _indexed(self) -> Iterator[ChannelIndex]:
         parts: defaultdict[int, list[tuple[int, bytes]]] = defaultdict(list)
         for number, chunk in enumerate(self._chunks):
             for channel, entries in chunk.index.items():
@@ -117,14 +120,15 @@ class ChunkedFile(ABC):
             times_ns, offsets = self._entries(b"".join(entries for _, entries in own))
             counts = np.array([len(entries) // self._ENTRY_BYTES for _, entries in own], np.int64)
             numbers = np.repeat(np.array([number for number, _ in own], np.int64), counts)
-            yield Track(described, times_ns, numbers << _OFFSET_BITS | offsets & (1 << _OFFSET_BITS) - 1)
+            yield ChannelIndex(described, times_ns, numbers << _OFFSET_BITS | offsets & (1 << _OFFSET_BITS) - 1)
 
 
 def exactly(read: Read, count: int, position: int) -> bytes:
+    """Read exactly `count` bytes. Raises `DamagedData` if there are fewer, or if that is over the limit."""
     if count > limits.MAX_BLOCK_BYTES:
-        raise Damaged(f"a record is larger than the limit of {limits.size_text(limits.MAX_BLOCK_BYTES)}")
+        raise DamagedData(f"a record is larger than the limit of {limits.size_text(limits.MAX_BLOCK_BYTES)}")
     if count < 0 or len(content := read(count, position)) < count:
-        raise Damaged("a record is cut off")
+        raise DamagedData("a record is cut off")
     return content
 
 

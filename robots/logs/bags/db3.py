@@ -1,4 +1,4 @@
-"""ROS 2's SQLite storage."""
+"""Reads ROS 2 bags in SQLite files."""
 
 import shutil
 import sqlite3
@@ -10,14 +10,16 @@ from pathlib import Path
 import numpy as np
 
 from robots.logs import limits
-from robots.logs.bags.storage import Channel, Track, type_name
-from robots.logs.packing import Damaged
+from robots.logs.bags.storage import BagChannel, ChannelIndex, type_name
+from robots.logs.compression import DamagedData
 
 # The module decodes SQLite's own error text, which can quote bytes of a damaged file.
 _UNREADABLE = (sqlite3.Error, UnicodeDecodeError)
 
 
 class Db3File:
+    """The `BagStorage` for a `.db3` file, which is never written to."""
+
     def __init__(self, path: Path, scratch: Callable[[], Path]) -> None:
         self.problems: list[str] = []
         self._address = f"{path.resolve().as_uri()}?immutable=1"
@@ -29,15 +31,17 @@ class Db3File:
                 shutil.copyfile(each, folder / each.name)
             self._address = (folder / path.name).as_uri()
 
-    def tracks(self) -> list[Track]:
+    def indexes(self) -> list[ChannelIndex]:
         try:
             with closing(self._connect()) as database:
                 channels = _channels(database)
                 rows = self._rows(database)
         except _UNREADABLE:
-            raise Damaged("it is an SQLite file, but not a ROS 2 bag, or its start is damaged") from None
+            raise DamagedData("it is an SQLite file, but not a ROS 2 bag, or its start is damaged") from None
         places, topics, times_ns = np.frombuffer(rows, np.int64).reshape(-1, 3).T
-        return [Track(channel, times_ns[topics == key], places[topics == key]) for key, channel in channels.items()]
+        return [
+            ChannelIndex(channel, times_ns[topics == key], places[topics == key]) for key, channel in channels.items()
+        ]
 
     def payloads(self, places: list[int]) -> Iterator[bytes | None]:
         with closing(self._connect()) as database:
@@ -57,7 +61,7 @@ class Db3File:
         return database
 
     def _rows(self, database: sqlite3.Connection) -> "array[int]":
-        """Place, topic and time of each message. The payloads' pages are not touched."""
+        """Read the row id, topic and time of each message, without touching the payloads' pages."""
         rows = array("q")
         cursor = database.cursor()
         try:
@@ -69,15 +73,15 @@ class Db3File:
         return rows
 
 
-def _channels(database: sqlite3.Connection) -> dict[int, Channel]:
+def _channels(database: sqlite3.Connection) -> dict[int, BagChannel]:
     tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
     if not {"topics", "messages"} <= tables:
-        raise Damaged("it is an SQLite file, but not a ROS 2 bag")
+        raise DamagedData("it is an SQLite file, but not a ROS 2 bag")
     definitions = {}
     # Bags older than Iron carry no definitions.
     with suppress(*_UNREADABLE):
         definitions = dict(database.execute("SELECT topic_type, encoded_message_definition FROM message_definitions"))
     return {
-        key: Channel(str(topic), type_name(str(name)), str(encoding), str(definitions.get(name, "")))
+        key: BagChannel(str(topic), type_name(str(name)), str(encoding), str(definitions.get(name, "")))
         for key, topic, name, encoding in database.execute("SELECT id, name, type, serialization_format FROM topics")
     }

@@ -1,4 +1,4 @@
-"""The MCAP format."""
+"""Reads bags in the MCAP format."""
 
 import struct
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from robots.logs.bags.chunks import Chunk, ChunkedFile, Read, exactly
-from robots.logs.bags.storage import Channel, Integers, type_name
-from robots.logs.packing import Damaged
+from robots.logs.bags.storage import BagChannel, Integers, type_name
+from robots.logs.compression import DamagedData
 
 _MAGIC_BYTES = 8
 _FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK, _MESSAGE_INDEX = range(2, 8)
@@ -19,6 +19,8 @@ _CHUNK_FIXED_BYTES = 28
 
 
 class McapFile(ChunkedFile):
+    """The `BagStorage` for an `.mcap` file."""
+
     _ENTRY_BYTES = _ENTRY.size
 
     def __init__(self, path: Path) -> None:
@@ -43,7 +45,7 @@ class McapFile(ChunkedFile):
                     self._note(read, op, start, size)
                 if (position := start + size) > self._size:
                     return False
-        except Damaged:
+        except DamagedData:
             return False
 
     def _note(self, read: Read, op: int, start: int, size: int) -> None:
@@ -66,7 +68,7 @@ class McapFile(ChunkedFile):
         elif schema in self._schemas:
             topic, end = _string(content, 4)
             name, definition = self._schemas[schema]
-            self._channels[key] = Channel(topic, name, _string(content, end)[0], definition)
+            self._channels[key] = BagChannel(topic, name, _string(content, end)[0], definition)
 
     def _messages_in(self, read: Read, size: int) -> Iterator[tuple[int, bytes]]:
         position = 0
@@ -74,7 +76,7 @@ class McapFile(ChunkedFile):
             head = read(_MESSAGE_HEAD.size, position)
             op, length = _HEAD.unpack_from(head)
             if not op or position + _HEAD.size + length > size:
-                raise Damaged("a record is cut off")
+                raise DamagedData("a record is cut off")
             if op == _MESSAGE:
                 _, _, channel, time_ns = _MESSAGE_HEAD.unpack(head)
                 yield channel, _ENTRY.pack(time_ns, position)
@@ -89,12 +91,12 @@ class McapFile(ChunkedFile):
     def _payload(self, read: Read, offset: int) -> bytes:
         op, length = _HEAD.unpack(read(_HEAD.size, offset))
         if op != _MESSAGE:
-            raise Damaged("the index points at no message")
+            raise DamagedData("the index points at no message")
         return exactly(read, length + _HEAD.size - _MESSAGE_HEAD.size, offset + _MESSAGE_HEAD.size)
 
 
 def _string(content: bytes, position: int) -> tuple[str, int]:
     end = position + 4 + struct.unpack_from("<I", content, position)[0]
     if end > len(content):
-        raise Damaged("a record is cut off")
+        raise DamagedData("a record is cut off")
     return content[position + 4 : end].decode(errors="replace"), end

@@ -1,15 +1,24 @@
-"""Which messages measure something, and what."""
+"""Reads measurements from a bag's messages: battery, speed, position variance, temperature and range."""
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from robots.logs.bags import ranges
-from robots.logs.bags.ranges import Readings
-from robots.logs.bags.storage import Channel
+import numpy as np
+from numpy.typing import NDArray
 
+from robots.core.recording import Quantity
+from robots.logs.bags.storage import BagChannel
+
+Readings = Iterator[tuple[Quantity, float]]
+
+_POINTS = 4096
+_STRAY_SHARE = 0.01
+_DEPTHS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
+_CLOUD_FLOATS = {7: "f4", 8: "f8"}
+_FIXED_FRAMES = ("map", "odom", "world")
 _COMMANDED = re.compile(r"cmd|command|setpoint|teleop|desired|target|reference|(?:nav|joy|key)_vel")
 _MEASURED = re.compile(r"odom|vel|twist|speed|wheel|encoder")
 _UNSET_VARIANCE_M2 = 1e5
@@ -18,11 +27,13 @@ _NO_HEADING_RAD2 = 9e4
 
 @dataclass(frozen=True)
 class Measure:
+    """How to read the measurements of one message type, and how often."""
+
     read: Callable[[Any], Readings]
     period_s: float = 0.1
-    """At most one message in this time is decoded."""
+    """The shortest time between two messages that are decoded."""
     most: int = 36_000
-    """And at most about so many in all."""
+    """About how many messages are decoded at most."""
 
 
 def _battery(state: Any) -> Readings:
@@ -60,7 +71,7 @@ def _measured(message: Any) -> Readings:
 
 
 def _variance(east_m2: float, north_m2: float) -> Readings:
-    """Zero, negative and huge variances are the ways in which drivers say that they do not know."""
+    """Yield the position's variance, unless it is zero, negative or huge, which is how drivers say unknown."""
     if 0 < (variance_m2 := float(max(east_m2, north_m2))) < _UNSET_VARIANCE_M2:
         yield "position_variance_m2", variance_m2
 
@@ -96,6 +107,54 @@ def _degrees(number: Any) -> Readings:
     yield "temperature_c", number.data
 
 
+def _laser_scan(scan: Any) -> Readings:
+    ranges = np.asarray(scan.ranges, np.float32)
+    valid = ranges[(ranges >= max(scan.range_min, 1e-6)) & (ranges <= scan.range_max)]
+    yield "valid_range_share", len(valid) / len(ranges) if len(ranges) else 0.0
+    if len(valid):
+        yield "nearest_range_m", float(valid.min())
+
+
+def _single_range(sensor: Any) -> Readings:
+    """Read a range sensor. Infinity is valid: nothing is in range or, if negative, something is too close."""
+    distance = sensor.range
+    valid = math.isinf(distance) or (distance >= sensor.min_range and distance > 0)
+    yield "valid_range_share", float(valid)
+    if valid:
+        yield "nearest_range_m", min(max(distance, sensor.min_range), sensor.max_range or math.inf)
+
+
+def _depth_image(image: Any) -> Readings:
+    if image.encoding in _DEPTHS:
+        kind, unit_m = _DEPTHS[image.encoding]
+        pixels = np.frombuffer(image.data, (">" if image.is_bigendian else "<") + kind)
+        yield from _of_distances(pixels[:: len(pixels) // _POINTS | 1] * unit_m)
+
+
+def _point_cloud(cloud: Any) -> Readings:
+    # In a fixed frame, a point's distance from the origin says nothing of the robot.
+    if cloud.header.frame_id.rpartition("/")[2].startswith(_FIXED_FRAMES):
+        return
+    axes = [field for field in cloud.fields if field.name in ("x", "y", "z") and field.datatype in _CLOUD_FLOATS]
+    if len(axes) < 3 or not cloud.point_step:
+        return
+    count, order = len(cloud.data) // cloud.point_step, ">" if cloud.is_bigendian else "<"
+    squares = np.zeros(len(range(0, count, count // _POINTS | 1)))
+    for axis in axes if count else ():
+        along = np.ndarray(count, order + _CLOUD_FLOATS[axis.datatype], cloud.data, axis.offset, (cloud.point_step,))
+        squares += along[:: count // _POINTS | 1].astype(np.float64) ** 2
+    yield from _of_distances(np.sqrt(squares))
+
+
+def _of_distances(distances_m: NDArray[Any]) -> Readings:
+    valid = distances_m[np.isfinite(distances_m) & (distances_m > 0)]
+    yield "valid_range_share", len(valid) / len(distances_m) if len(distances_m) else 0.0
+    if len(valid):
+        # A depth sensor always has a few stray points.
+        rank = int(len(valid) * _STRAY_SHARE)
+        yield "nearest_range_m", float(np.partition(valid, rank)[rank])
+
+
 _BY_TYPE = {
     "BatteryState": Measure(_battery),
     "BatteryStatus": Measure(_px4_battery),
@@ -106,9 +165,9 @@ _BY_TYPE = {
     "AckermannDrive": Measure(_steered),
     "AckermannDriveStamped": Measure(_steered),
     "Temperature": Measure(_temperature),
-    "LaserScan": Measure(ranges.laser_scan, period_s=0.2),
-    "Range": Measure(ranges.single_range),
-    "PointCloud2": Measure(ranges.point_cloud, period_s=1.0, most=120),
+    "LaserScan": Measure(_laser_scan, period_s=0.2),
+    "Range": Measure(_single_range),
+    "PointCloud2": Measure(_point_cloud, period_s=1.0, most=120),
 }
 _NUMBERS = (
     (re.compile(r"temp(?:erature)?(?![a-z])"), _degrees),
@@ -117,8 +176,8 @@ _NUMBERS = (
 )
 
 
-def measure_for(channel: Channel) -> Measure | None:
-    """By type. Only where one type serves many ends (a twist, an image, a bare number) does the name decide."""
+def measure_for(channel: BagChannel) -> Measure | None:
+    """Choose how to measure a channel, by its type. The topic's name decides only for twists, images and numbers."""
     kind, topic = channel.type.rpartition("/")[2], channel.topic.lower()
     if kind in ("Twist", "TwistStamped"):
         if _COMMANDED.search(topic):
@@ -127,7 +186,7 @@ def measure_for(channel: Channel) -> Measure | None:
             return Measure(_measured if re.search(r"odom|measured|encoder|feedback|raw_vel", topic) else _commanded)
         return Measure(_measured) if _MEASURED.search(topic) else None
     if kind == "Image":
-        return Measure(ranges.depth_image, period_s=1.0, most=120) if "depth" in topic else None
+        return Measure(_depth_image, period_s=1.0, most=120) if "depth" in topic else None
     if re.fullmatch(r"std_msgs/msg/(?:Float|U?Int)\d+", channel.type):
         return next((Measure(read) for pattern, read in _NUMBERS if pattern.search(topic)), None)
     return _BY_TYPE.get(kind)

@@ -1,4 +1,4 @@
-"""What every kind of bag file gives: when each topic spoke, and a way to fetch only the messages wanted."""
+"""The interface of every bag format: an index of each channel's messages, and a way to fetch only those wanted."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,35 +11,38 @@ Integers = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
-class Channel:
+class BagChannel:
+    """A topic in a bag, with the type of its messages."""
+
     topic: str
     type: str
     encoding: str
-    """Of its messages: `ros1`, `cdr`, `json`, or one that cannot be decoded."""
+    """The messages' encoding: `ros1`, `cdr`, `json`, or one that cannot be decoded."""
     definition: str = ""
 
 
 @dataclass(frozen=True)
-class Track:
-    """A channel's messages in one file. A place means something only to the storage that gave it."""
+class ChannelIndex:
+    """The time and place of a channel's messages in one file. A place means something only to its storage."""
 
-    channel: Channel
+    channel: BagChannel
     times_ns: Integers
     places: Integers
 
 
-class Storage(Protocol):
-    """Damage that costs only a part goes to `problems`; a file that gives nothing raises `Damaged`."""
+class BagStorage(Protocol):
+    """One file of a bag. Damage to a part is added to `problems`; a file that gives nothing raises `DamagedData`."""
 
     problems: list[str]
 
-    def tracks(self) -> list[Track]: ...
+    def indexes(self) -> list[ChannelIndex]:
+        """Return the index of each channel."""
 
     def payloads(self, places: list[int]) -> Iterator[bytes | None]:
-        """One for each of these ascending places; None where the message is lost."""
+        """Yield the bytes of the message at each of these ascending places, or None where it is lost."""
         ...
 
 
 def type_name(written: str) -> str:
-    """`sensor_msgs/Imu` and `sensor_msgs/msg/Imu` are the same type."""
+    """Normalise a type's name, so that `sensor_msgs/Imu` becomes `sensor_msgs/msg/Imu`."""
     return written.replace("/", "/msg/") if written.count("/") == 1 else written

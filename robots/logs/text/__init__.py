@@ -1,1 +1,1 @@
-"""Text logs: consoles, launch output, system journals, tracebacks and echoed messages."""
+"""Reads text logs. `log` runs the stages, and a new line format is a parser in `prefixes`."""

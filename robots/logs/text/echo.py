@@ -1,4 +1,4 @@
-"""What `rostopic echo` and `ros2 topic echo` print. Read by line, since a paste is seldom valid YAML."""
+"""Reads what `rostopic echo` and `ros2 topic echo` print, line by line, since a paste is seldom valid YAML."""
 
 import math
 import re
@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from robots.core.recording import Level, Quantity
 from robots.logs import levels
-from robots.logs.gauges import Gauges
-from robots.logs.text.prefixes import Line
-from robots.logs.text.stamps import Clock, Stamp, number
+from robots.logs.series import SeriesBuilder
+from robots.logs.text.prefixes import LogLine
+from robots.logs.text.stamps import ClockKind, Stamp, number
 
 _KEY = re.compile(r"( *(?:- +)*)([a-z_][A-Za-z0-9_]*):(?: +(.*)|$)")
 _COMMAND = re.compile(r"(?:rostopic|ros2 topic) echo\b.*?(?<= )(/[\w/]+|[a-z][\w/]*\s*$)")
@@ -19,7 +19,7 @@ _STATUS_KEYS = ("level", "name", "message", "hardware_id")
 _HEADER = ("header.", "stamp.")
 _MAX_DOCUMENT_LINES = 20_000
 _MAX_VALUES = 64
-_GAUGED: dict[str, Quantity] = {
+_QUANTITIES: dict[str, Quantity] = {
     "percentage": "battery_percent",
     "voltage": "battery_volts",
     "temperature": "temperature_c",
@@ -37,11 +37,11 @@ class _Field:
     row: int
 
 
-def gather_documents(lines: list[Line]) -> list[Line]:
-    """The same lines, with those of each echoed message gathered into one, or into one for each status."""
+def gather_documents(lines: list[LogLine]) -> list[LogLine]:
+    """Return the lines, with those of each echoed message gathered into one, or into one for each status."""
     if all(line.stamp or line.level for line in lines):
         return lines
-    gathered: list[Line] = []
+    gathered: list[LogLine] = []
     topic, index, after_dashes = "", 0, False
     while index < len(lines):
         line = lines[index]
@@ -61,17 +61,18 @@ def gather_documents(lines: list[Line]) -> list[Line]:
     return gathered
 
 
-def gauge(line: Line, at_s: float, gauges: Gauges) -> None:
-    gauges.add_status(line.source, at_s, [pair for pair in line.values if pair[0] not in _GAUGED])
+def add_readings(line: LogLine, at_s: float, series: SeriesBuilder) -> None:
+    """Add the measurements among an echoed message's values to the series."""
+    series.add_status(line.source, at_s, [pair for pair in line.values if pair[0] not in _QUANTITIES])
     for path, value in line.values:
-        if quantity := _GAUGED.get(path):
+        if quantity := _QUANTITIES.get(path):
             reading = _number(value)
             speed = quantity.endswith("m_s")
             if speed or reading > 0 or (reading == 0 and quantity == "battery_percent"):
-                gauges.add(line.source, quantity, at_s, abs(reading))
+                series.add(line.source, quantity, at_s, abs(reading))
 
 
-def _end_of_document(lines: list[Line], start: int) -> int:
+def _end_of_document(lines: list[LogLine], start: int) -> int:
     source = lines[start].source
     last = min(len(lines), start + _MAX_DOCUMENT_LINES)
     depth = 0
@@ -87,7 +88,7 @@ def _end_of_document(lines: list[Line], start: int) -> int:
     return last
 
 
-def _fields(lines: list[Line]) -> list[_Field]:
+def _fields(lines: list[LogLine]) -> list[_Field]:
     fields: list[_Field] = []
     parents: list[tuple[int, str]] = []
     depth = 0
@@ -114,7 +115,7 @@ def _is_open(value: str) -> bool:
 
 
 def _continue(field: _Field, text: str) -> None:
-    """YAML folds a long value over several lines."""
+    """Add a line to the field before it, since YAML folds a long value over several lines."""
     if text == "-" or len(field.value) > 4000:
         return
     if field.value.endswith("\\"):
@@ -132,11 +133,11 @@ def _unquoted(value: str) -> str:
     return inner.replace("''", "'") if value[0] == "'" else inner.replace('\\"', '"')
 
 
-def _document(lines: list[Line], topic: str, closed: bool, after_dashes: bool) -> Iterator[Line]:
+def _document(lines: list[LogLine], topic: str, closed: bool, after_dashes: bool) -> Iterator[LogLine]:
     fields = _fields(lines)
     first = {field.key: field.value for field in reversed(fields)}
     stamp = _stamp(first)
-    blank = Line("", Level.INFO, topic or lines[0].source, stamp, lines[0].outer_stamp, marked=True)
+    blank = LogLine("", Level.INFO, topic or lines[0].source, stamp, lines[0].outer_stamp, marked=True)
     if "msg" in first and "level" in first:
         level = _level(first["level"])
         named = levels.ROS1.get(level) or levels.ros2(level)
@@ -153,7 +154,7 @@ def _document(lines: list[Line], topic: str, closed: bool, after_dashes: bool) -
         yield replace(blank, text=text, source=source, values=values, marked=echoed)
 
 
-def _statuses(fields: list[_Field], blank: Line) -> Iterator[Line]:
+def _statuses(fields: list[_Field], blank: LogLine) -> Iterator[LogLine]:
     statuses: list[tuple[dict[str, str], list[tuple[str, str]]]] = [({}, [])]
     key = ""
     for field in fields:
@@ -188,7 +189,7 @@ def _level(written: str) -> int:
 def _stamp(first: dict[str, str]) -> Stamp | None:
     seconds = _number(first.get("sec") or first.get("secs") or "")
     fraction = _number(first.get("nanosec") or first.get("nsecs") or "0")
-    if not (stamp := number(str(seconds + fraction / 1e9))) or stamp == (Clock.EPOCH, 0):
+    if not (stamp := number(str(seconds + fraction / 1e9))) or stamp == (ClockKind.EPOCH, 0):
         return None
     return stamp
 

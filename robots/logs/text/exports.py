@@ -1,4 +1,4 @@
-"""Logs that were exported as JSON or as a table: `journalctl -o json`, Docker's files, `rostopic echo -p`."""
+"""Reads logs that were exported as JSON or as a table: `journalctl -o json`, Docker's files, `rostopic echo -p`."""
 
 import csv
 import json
@@ -9,8 +9,8 @@ from backends.files import delimiter_of
 from robots.core.recording import Level
 from robots.logs import levels
 from robots.logs.text import stamps
-from robots.logs.text.lines import FURNITURE, rows_of
-from robots.logs.text.prefixes import Line, peel
+from robots.logs.text.lines import FRAMING_ROW, rows_of
+from robots.logs.text.prefixes import LogLine, parse_line
 
 _MESSAGE = ("message", "msg", "log")
 _LEVEL = ("level", "severity", "levelname", "priority")
@@ -18,7 +18,7 @@ _TIME = ("__realtime_timestamp", "timestamp", "@timestamp", "time", "%time", "st
 _SOURCE = ("node", "name", "logger", "source", "syslog_identifier", "_comm")
 _SCALES = (levels.ROS1, {level.value: level for level in Level})
 _REPEATED = "\0repeated"
-"""Under this key an entry names a key that it has twice, with different values."""
+"""The key under which an entry names a key that it has twice, with different values."""
 _TRAILING_COMMAS = re.compile(r"(?:, ?\},?|\},)\s*$")
 
 
@@ -29,9 +29,9 @@ class _Pairs(list[tuple[str, object]]):
 _DECODER = json.JSONDecoder(object_pairs_hook=_Pairs)
 
 
-def exported_lines(rows: list[str], notices: list[str]) -> list[Line] | None:
-    """None unless the entries have a message and something that only a log would put beside it."""
-    rows = [row for row in rows if row.strip() and not FURNITURE.match(row)]
+def exported_lines(rows: list[str], notices: list[str]) -> list[LogLine] | None:
+    """Read rows as a JSON or CSV export. Return None unless most entries have a message and a log's fields."""
+    rows = [row for row in rows if row.strip() and not FRAMING_ROW.match(row)]
     opening = next((row.lstrip() for row in rows if not row.startswith(("#", "//"))), "")
     if opening.startswith("{") or opening.replace(" ", "")[:2] in ("[", "[{"):
         entries = _from_json(rows)
@@ -88,7 +88,7 @@ def _fitted(cells: list[str], names: list[str], separator: str) -> list[str]:
 
 
 def _entry(pairs: Iterable[tuple[str, object]], row: str = "") -> dict[str, str]:
-    """The row itself is kept under the empty key, for an entry that has no message."""
+    """Make an entry with lower-case keys. The row itself is kept under the empty key, in case there is no message."""
     entry = {"": row}
     for key, value in pairs:
         # The journal exports a message that has colour codes as a list of bytes.
@@ -125,9 +125,9 @@ def _level(entry: Mapping[str, str]) -> Level | None:
     return next((scale[int(written)] for scale in _SCALES if int(written) in scale), None)
 
 
-def _lines(entry: Mapping[str, str], stamp: stamps.Stamp | None) -> Iterable[Line]:
+def _lines(entry: Mapping[str, str], stamp: stamps.Stamp | None) -> Iterable[LogLine]:
     for row in rows_of(_first(entry, _MESSAGE) or entry[""], []):
-        line = peel(row)
+        line = parse_line(row)
         if line.text.strip():
             line.level, line.source = line.level or _level(entry), line.source or _first(entry, _SOURCE)
             line.outer_stamp, line.marked = stamp, True

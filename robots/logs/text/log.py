@@ -1,4 +1,4 @@
-"""Reads a text log: decode, peel, gather, put in order, choose the stretch."""
+"""Reads a text log: decodes it, parses its lines, puts them in order and keeps those in the time window."""
 
 import gc
 from datetime import tzinfo
@@ -7,34 +7,35 @@ from backends.errors import InputError
 from backends.files import decode
 from robots.core.recording import LogRecord, Recording
 from robots.logs import limits
-from robots.logs.gauges import Gauges
+from robots.logs.series import SeriesBuilder
 from robots.logs.sources import Source, too_much_text
-from robots.logs.stretch import Stretch
 from robots.logs.text import echo, timeline
+from robots.logs.text.classify import DOUBT_NOTICE, kind_of_text
 from robots.logs.text.exports import exported_lines
+from robots.logs.text.inferred_levels import set_levels
 from robots.logs.text.lines import lines_of, rows_of
-from robots.logs.text.prefixes import Line
-from robots.logs.text.recognise import DOUBT_NOTICE, kind_of_text
+from robots.logs.text.prefixes import LogLine
 from robots.logs.text.stamps import DateOrder
-from robots.logs.text.unlabelled import set_levels
+from robots.logs.time_window import TimeWindow
 
 _HEAD_BYTES = 2**16
 _REMEDY = "Give a robot's console or system log, a ROS 1 bag, or a ROS 2 bag (its folder, .db3 or .mcap)."
 _UNPRINTED = dict.fromkeys([*range(1, 7), *range(14, 27), *range(28, 32)])
 
 
-def read_log(source: Source, stretch: Stretch, date_order: DateOrder | None = None) -> Recording:
+def read_log(source: Source, window: TimeWindow, date_order: DateOrder | None = None) -> Recording:
+    """Read a text log into a recording. Raises `InputError` if the file is no log."""
     # Reading makes millions of objects and no cycles, and the collector would spend a third of the time on them.
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return _read(source, stretch, date_order)
+        return _read(source, window, date_order)
     finally:
         if collecting:
             gc.enable()
 
 
-def _read(source: Source, stretch: Stretch, date_order: DateOrder | None) -> Recording:
+def _read(source: Source, window: TimeWindow, date_order: DateOrder | None) -> Recording:
     notices: list[str] = []
     rows = rows_of(_text(source), notices)
     lines = exported_lines(rows, notices) or lines_of(rows)
@@ -50,16 +51,16 @@ def _read(source: Source, stretch: Stretch, date_order: DateOrder | None) -> Rec
         raise InputError(source.name, "", "is text, but neither a log nor a bag", _REMEDY)
     if kind == "doubtful":
         notices.append(DOUBT_NOTICE)
-    timeline.settle(lines, notices)
+    timeline.fill_times_and_sort(lines, notices)
     began_s = next((line.at_s for line in lines if line.at_s is not None), None)
-    lines = _chosen(lines, stretch, zone, notices)
-    gauges = Gauges()
+    lines = _in_window(lines, window, zone, notices)
+    series = SeriesBuilder()
     for index, line in enumerate(lines):
         if line.values:
-            echo.gauge(line, float(index) if line.at_s is None else line.at_s, gauges)
+            echo.add_readings(line, float(index) if line.at_s is None else line.at_s, series)
     made = tuple.__new__
     records = [made(LogRecord, (line.at_s, line.level, line.source, line.text.strip(), line.values)) for line in lines]
-    return Recording(source.name, records, series=gauges.series(), notices=notices, began_s=began_s)
+    return Recording(source.name, records, series=series.build(), notices=notices, began_s=began_s)
 
 
 def _text(source: Source) -> str:
@@ -82,16 +83,16 @@ def _decoded(content: bytes) -> str:
     return decode(content.replace(bytes(4), b""))
 
 
-def _chosen(lines: list[Line], stretch: Stretch, zone: tzinfo | None, notices: list[str]) -> list[Line]:
-    if stretch.whole:
+def _in_window(lines: list[LogLine], window: TimeWindow, zone: tzinfo | None, notices: list[str]) -> list[LogLine]:
+    if window.whole:
         return lines
     times_s = [line.at_s for line in lines if line.at_s is not None]
     if not times_s:
         notices.append("The log has no time stamps, so all of it was read.")
         return lines
-    start_s, end_s = stretch.within(min(times_s), max(times_s) if stretch.at else times_s[-1], zone)
-    if stretch.at is None:
+    start_s, end_s = window.within(min(times_s), max(times_s) if window.at else times_s[-1], zone)
+    if window.at is None:
         end_s = times_s[-1] + (times_s[-1] - start_s)
     if chosen := [line for line, at_s in zip(lines, times_s, strict=True) if start_s <= at_s <= end_s]:
         return chosen
-    raise InputError(stretch.name, "--at", "the log has no lines in that stretch", "Give a longer --window.")
+    raise InputError(window.name, "--at", "the log has no lines in that stretch", "Give a longer --window.")

@@ -1,4 +1,7 @@
-"""Peels the prefixes off a line: a container's, the journal's, the launcher's, and last the logger's own."""
+"""Parses the prefixes of a log line: a container's, the journal's, the launcher's, and last the logger's own.
+
+To support a new format, write a function like `_kernel` and add it to `_PREFIX_PARSERS`.
+"""
 
 import re
 from dataclasses import dataclass
@@ -6,27 +9,27 @@ from dataclasses import dataclass
 from robots.core.recording import Level
 from robots.logs.levels import NAMED, SYSLOG
 from robots.logs.text import stamps
-from robots.logs.text.stamps import CIVIL, Clock, Stamp
+from robots.logs.text.stamps import CIVIL, ClockKind, Stamp
 
 
 @dataclass(slots=True)
-class Line:
-    """Changed in place by each stage, since a log has very many."""
+class LogLine:
+    """One line of a log. Each stage of reading changes it in place, since a log has very many."""
 
     text: str
     level: Level | None = None
     source: str = ""
     stamp: Stamp | None = None
     outer_stamp: Stamp | None = None
-    """From whatever collected the line, such as the journal."""
+    """The stamp of whatever collected the line, such as the journal."""
     prefix_width: int = 0
     marked: bool = False
-    """Something in the line's form shows that it is from a log."""
+    """Whether something in the line's form shows that it is from a log."""
     values: tuple[tuple[str, str], ...] = ()
     at_s: float | None = None
 
 
-_EPOCH, _UPTIME = Clock.EPOCH, Clock.UPTIME
+_EPOCH, _UPTIME = ClockKind.EPOCH, ClockKind.UPTIME
 _ROS_LEVEL = r"(DEBUG|INFO|WARN|WARNING|ERROR|FATAL)"
 _PROCESS = r"\[([A-Za-z_/][\w./-]{0,120})-\d{1,3}\]"
 _ROS = re.compile(
@@ -72,12 +75,12 @@ _DEPTHAI = re.compile(r"\[[0-9A-F]{14,20}\] (?:\[[\d.]+\] )??\[(\d+\.\d{3})\] \[
 _LIBRARY = re.compile(r"\[([\w,/ -]{1,30}) @ (?:0x)?[0-9a-fA-F]+\] ", re.ASCII)
 
 _LEVELS = "|".join(sorted((word for word in NAMED if len(word) > 1), key=len, reverse=True))
-_SHOUTED = "|".join(word for word in _LEVELS.split("|") if word.isupper() and word not in ("CONFIG", "ALERT"))
+_UPPER_CASE_LEVELS = "|".join(word for word in _LEVELS.split("|") if word.isupper() and word not in ("CONFIG", "ALERT"))
 # Loggers put the same few fields in any order, so the rest are read a field at a time.
 _FIELD = re.compile(
     rf"""[ \t]*+(?:
         (?P<stamp>(?-x:{CIVIL})|\d{{10}}\.\d{{3,9}})(?![\w,.;])
-      | (?P<level>{_SHOUTED})(?![\w'.,=-])
+      | (?P<level>{_UPPER_CASE_LEVELS})(?![\w'.,=-])
       | [\[(<]\ *(?:
             (?P<inner_level>{_LEVELS}|[DIWEF](?=\]))
           | (?:WallTime:\ )?(?P<inner_stamp>(?-x:{CIVIL})|\d{{1,11}}\.\d{{2,9}}|\d{{10}}\.\d|\d{{13}})
@@ -87,7 +90,7 @@ _FIELD = re.compile(
         )\ *[\])>]
       | \[(?:node:)?(?P<name>[A-Za-z_/][\w./:-]{{0,120}})\]
       | (?P<file>[\w./-]{{1,120}}\.(?:py|cpp|cc|c|hpp|h))(?:\ -\ \d+(?=\ -)|:\d+(?:::\w+\(\))?(?![\w,]))
-      | (?P<logger>[\w./-]{{1,120}})(?=\ +(?:[-|]\ +)?\[?(?:{_SHOUTED})[\]\ :])
+      | (?P<logger>[\w./-]{{1,120}})(?=\ +(?:[-|]\ +)?\[?(?:{_UPPER_CASE_LEVELS})[\]\ :])
       | (?P<quiet_level>{_LEVELS})(?=:\ |\ +[-|]\ )
     )(?P<end>:(?:[ \t]+|$)|[ \t]+[-|:](?:[ \t]+|$)|\|)?""",
     re.ASCII | re.VERBOSE,
@@ -98,48 +101,49 @@ _REPLICA = re.compile(r"[-_]\d{1,3}$")
 _LAUNCH_NUMBER = re.compile(r"-\d{1,3}$")
 
 
-def peel(raw: str) -> Line:
+def parse_line(raw: str) -> LogLine:
+    """Split a row into its message and the level, source and stamps that its prefixes give."""
     if line := _in_common_form(raw):
         return line
-    line = Line(raw)
-    for peeler in _PEELERS:
-        if peeler(line):
+    line = LogLine(raw)
+    for parser in _PREFIX_PARSERS:
+        if parser(line):
             break
     line.prefix_width = len(raw) - len(line.text)
     return line
 
 
-def _in_common_form(raw: str) -> Line | None:
-    """The commonest forms, without trying each peeler in turn."""
+def _in_common_form(raw: str) -> LogLine | None:
+    """Parse the commonest forms directly, which is quicker than trying each prefix parser in turn."""
     if raw[:1] == "[":
         if match := _ROS.match(raw):
             process, level, seconds, node = match.groups()
             end = match.end()
-            return Line(raw[end:], NAMED[level], node or process or "", (_EPOCH, float(seconds)), None, end, True)
+            return LogLine(raw[end:], NAMED[level], node or process or "", (_EPOCH, float(seconds)), None, end, True)
         if match := _DMESG.match(raw):
             end = match.end()
-            return Line(raw[end:], None, "kernel", (_UPTIME, float(match[1])), None, end, True)
+            return LogLine(raw[end:], None, "kernel", (_UPTIME, float(match[1])), None, end, True)
     elif raw[:1].isdigit():
         if match := _DATED.match(raw):
             second, fraction, name, level = match.groups()
             end, stamp = match.end(), stamps.civil(second)
             stamp = stamp and (stamp[0], stamp[1] + int(fraction) / 1000)
-            return Line(raw[end:], NAMED[level], name or "", stamp, None, end, True)
+            return LogLine(raw[end:], NAMED[level], name or "", stamp, None, end, True)
         if match := _ROSOUT.match(raw):
             seconds, level, node, file = match.groups()
             end, source = match.end(), node or (file or "rosout").rpartition("/")[2]
-            return Line(raw[end:], NAMED[level or "INFO"], source, (_EPOCH, float(seconds)), None, end, True)
+            return LogLine(raw[end:], NAMED[level or "INFO"], source, (_EPOCH, float(seconds)), None, end, True)
     elif (outer := _JOURNAL.match(raw)) and (match := _ROS.match(raw, outer.end())):
         process, level, seconds, node = match.groups()
         end, source = match.end(), node or process or outer[2]
-        return Line(raw[end:], NAMED[level], source, (_EPOCH, float(seconds)), stamps.civil(outer[1]), end, True)
+        return LogLine(raw[end:], NAMED[level], source, (_EPOCH, float(seconds)), stamps.civil(outer[1]), end, True)
     return None
 
 
-# Each peeler says whether it has reached the message.
+# Each prefix parser returns whether it has reached the message.
 
 
-def _container(line: Line) -> bool:
+def _container(line: LogLine) -> bool:
     for _ in range(_MAX_CONTAINERS):
         if not (match := _CONTAINER.match(line.text)):
             break
@@ -149,13 +153,13 @@ def _container(line: Line) -> bool:
     return False
 
 
-def _journal(line: Line) -> bool:
+def _journal(line: LogLine) -> bool:
     if match := _SYSLOG.match(line.text):
         priority, civil, uptime, epoch, severity, program, pid = match.groups()
         # Only syslog's own dates are proof enough: `[1.000000] usb 1-1: ...` and `DATE Battery low: 5` look alike.
         if not (pid or severity or program == "kernel" or (civil and (civil[0].isalpha() or civil[-6] in "+-"))):
             return False
-        line.outer_stamp = (Clock.UPTIME, float(uptime)) if uptime else stamps.parse(civil or epoch)
+        line.outer_stamp = (ClockKind.UPTIME, float(uptime)) if uptime else stamps.parse(civil or epoch)
         line.level = SYSLOG[int(priority) % 8] if priority else NAMED.get(severity)
     elif line.text.startswith("<") and (match := _RFC5424.match(line.text)):
         line.outer_stamp, line.level, program = stamps.civil(match[2]), SYSLOG[int(match[1]) % 8], match[3]
@@ -165,7 +169,7 @@ def _journal(line: Line) -> bool:
     return _container(line) if "|" in line.text else False
 
 
-def _ros(line: Line) -> bool:
+def _ros(line: LogLine) -> bool:
     if not (match := _ROS.match(line.text)):
         return False
     process, level, seconds, node = match.groups()
@@ -174,44 +178,48 @@ def _ros(line: Line) -> bool:
     return True
 
 
-def _kernel(line: Line) -> bool:
+def _kernel(line: LogLine) -> bool:
     if not (match := _KERNEL.match(line.text)):
         return False
     priority, severity, uptime, civil = match.groups()
     line.level = SYSLOG[int(priority) % 8] if priority else NAMED.get(severity, line.level)
-    line.source, line.stamp = line.source or "kernel", (Clock.UPTIME, float(uptime)) if uptime else stamps.civil(civil)
-    return _reached(line, match)
+    line.source, line.stamp = (
+        line.source or "kernel",
+        (ClockKind.UPTIME, float(uptime)) if uptime else stamps.civil(civil),
+    )
+    return _strip_prefix(line, match)
 
 
-def _rosout(line: Line) -> bool:
+def _rosout(line: LogLine) -> bool:
     if not (match := _ROSOUT.match(line.text)) or not (inner := _in_common_form(line.text)):
         return False
     line.level, line.source, line.stamp = inner.level, inner.source, inner.stamp
-    return _reached(line, match)
+    return _strip_prefix(line, match)
 
 
-def _launcher(line: Line) -> bool:
+def _launcher(line: LogLine) -> bool:
     if match := _LAUNCHED.match(line.text):
         line.text, line.source, line.marked = line.text[match.end() :], match[1] or match[2], True
     return False
 
 
-def _other_logger(line: Line) -> bool:
+def _other_logger(line: LogLine) -> bool:
     text = line.text
     if text.startswith("["):
         if match := _LIBRARY.match(text):
             line.source = match[1]
         elif match := _DEPTHAI.match(text):
-            line.stamp, line.level = (Clock.UPTIME, float(match[1])), NAMED.get(match[3])
+            line.stamp, line.level = (ClockKind.UPTIME, float(match[1])), NAMED.get(match[3])
             line.source = line.source or f"depthai.{match[2]}"
     elif match := _GLOG.match(text):
         line.level, line.stamp, line.source = NAMED[match[1]], stamps.civil(match[2]), line.source or match[3]
     elif match := _PYTHON.match(text):
         line.level, line.source = NAMED[match[1]], match[2]
-    return _reached(line, match) if match else False
+    return _strip_prefix(line, match) if match else False
 
 
-def _fields(line: Line) -> bool:
+def _fields(line: LogLine) -> bool:
+    """Parse a prefix of stamp, level, name and file in any order, which covers most other loggers."""
     text, end = line.text, 0
     level = stamp = name = file = None
     for _ in range(_MAX_FIELDS):
@@ -254,17 +262,17 @@ def _fields(line: Line) -> bool:
     return True
 
 
-def _ros_after_stamp(line: Line) -> bool:
-    """`launch.log`, `ts` and test runners put a stamp of their own before everything else."""
+def _ros_after_stamp(line: LogLine) -> bool:
+    """Parse a ROS line that follows another stamp, as `launch.log`, `ts` and test runners write it."""
     if (match := _STAMP_BEFORE.match(line.text)) and not line.outer_stamp:
         line.text, line.outer_stamp, line.marked = line.text[match.end() :], stamps.parse(match[1]), True
         return _ros(line)
     return False
 
 
-def _reached(line: Line, match: re.Match[str]) -> bool:
+def _strip_prefix(line: LogLine, match: re.Match[str]) -> bool:
     line.text, line.marked = line.text[match.end() :], True
     return True
 
 
-_PEELERS = (_container, _journal, _ros, _kernel, _rosout, _ros_after_stamp, _launcher, _other_logger, _fields)
+_PREFIX_PARSERS = (_container, _journal, _ros, _kernel, _rosout, _ros_after_stamp, _launcher, _other_logger, _fields)

@@ -1,4 +1,4 @@
-"""Time stamps as logs write them, and the clock that each belongs to."""
+"""Parses time stamps as logs write them, and tells which kind of clock each belongs to."""
 
 import calendar
 import re
@@ -12,17 +12,19 @@ YEARLESS_BASE = 2000
 """A leap year, so that 29 February can be placed."""
 
 
-class Clock(IntEnum):
+class ClockKind(IntEnum):
+    """What a stamp's seconds count from."""
+
     EPOCH = 1
-    """Also ROS time, which a simulation starts at zero."""
+    """Unix time, and also ROS time, which a simulation starts at zero."""
     UPTIME = 2
     DATED = 3
-    """This and the next two are in a zone that the stamp does not name, and are counted as if it were UTC."""
+    """A date and time. This kind and the next two name no zone, and are counted as if it were UTC."""
     YEARLESS = 4
     TIME_OF_DAY = 5
 
 
-Stamp = tuple[Clock, float]
+Stamp = tuple[ClockKind, float]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
@@ -65,7 +67,7 @@ CIVIL = (
     rf"(?:{_WEEKDAY}[A-Z][a-z]{{2}} {{1,2}}\d\d? {_TIME}(?: UTC| GMT)? 20\d\d"
     rf"|(?:(?:{_WEEKDAY})?{_DATE})?{_TIME}(?: ?[AP]M| [ap]m)?(?:Z| ?[+-]\d\d:?\d\d| UTC| GMT| 20\d\d(?=\]))?)"
 )
-"""A time of day, with or without a date, for use inside other patterns."""
+"""The pattern of a time of day, with or without a date, for use inside other patterns."""
 _PARTS = re.compile(
     r"(|.*?[T _:-])(\d\d?):(\d\d)(?::(\d\d)(?:[.,:](\d+))?)?\s?([AaPp][Mm])?"
     r" ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)? ?(20\d\d)?"
@@ -74,10 +76,12 @@ _FIELDS = re.compile(r"\d+|[^\W\d_]+")
 
 
 def parse(text: str) -> Stamp | None:
+    """Parse a stamp of any form, or return None."""
     return civil(text) if ":" in text else number(text)
 
 
 def number(text: str) -> Stamp | None:
+    """Parse an epoch time in seconds, milliseconds, microseconds or nanoseconds."""
     try:
         seconds = float(text)
     except ValueError:
@@ -86,11 +90,12 @@ def number(text: str) -> Stamp | None:
         return None
     while seconds > 1e11:
         seconds /= 1000
-    return Clock.EPOCH, seconds
+    return ClockKind.EPOCH, seconds
 
 
 @lru_cache(maxsize=256)
 def civil(text: str) -> Stamp | None:
+    """Parse a time of day, with or without a date and a zone."""
     # Neighbouring lines share their second, so most of the work is found in the cache.
     if len(text) > 20 and text[19] in ".," and text[4] == "-" and text[20:].isdecimal() and text[:4].isdecimal():
         whole = civil(text[:19])
@@ -111,18 +116,18 @@ def civil(text: str) -> Stamp | None:
     return stamp
 
 
-def _zoned(clock: Clock, seconds: float, zone: str | None) -> Stamp:
-    if not zone or clock != Clock.DATED:
+def _zoned(clock: ClockKind, seconds: float, zone: str | None) -> Stamp:
+    if not zone or clock != ClockKind.DATED:
         return clock, seconds
     offset_s = int(zone[:3]) * 3600 + int(zone[0] + (zone[3:][-2:] or "0")) * 60 if zone[0] in "+-" else 0
-    return Clock.EPOCH, seconds - offset_s
+    return ClockKind.EPOCH, seconds - offset_s
 
 
 @lru_cache(maxsize=256)
 def _days(text: str, year: str | None) -> dict[DateOrder | None, Stamp]:
     """List the days that a date can mean, by the order of its fields. The order is None where the form settles it."""
     if not (fields := _FIELDS.findall(text.lower())):
-        return {None: (Clock.TIME_OF_DAY, 0)}
+        return {None: (ClockKind.TIME_OF_DAY, 0)}
     numbers = [field for field in fields if field.isdecimal()]
     forms: dict[DateOrder | None, tuple[str | None, str, str]] = {}
     match [str(_MONTHS[field]) for field in fields if field in _MONTHS], numbers:
@@ -151,4 +156,4 @@ def _day(year: str | None, month: str, day: str) -> Stamp | None:
         return None
     if not 1970 <= start.year < 2200:
         return None
-    return Clock.DATED if year else Clock.YEARLESS, calendar.timegm(start.timetuple())
+    return ClockKind.DATED if year else ClockKind.YEARLESS, calendar.timegm(start.timetuple())

@@ -6,9 +6,9 @@ from itertools import pairwise
 from operator import attrgetter
 from statistics import median_low
 
-from robots.logs.stretch import zone_at
-from robots.logs.text.prefixes import Line
-from robots.logs.text.stamps import DAY_S, YEARLESS_BASE, Clock, DateOrder, NumericDate, Stamp
+from robots.logs.text.prefixes import LogLine
+from robots.logs.text.stamps import DAY_S, YEARLESS_BASE, ClockKind, DateOrder, NumericDate, Stamp
+from robots.logs.time_window import zone_at
 
 _ZONE_STEP_S = 900
 _WIDEST_ZONE_S = 14 * 3600
@@ -16,11 +16,11 @@ _REAL_EPOCH_S = 1e8
 _AGREEMENT_S = 2.0
 _LATE_LINE_S = 5.0
 _OTHER_TERMINAL_S = 3600.0
-_PERIODS_S = {Clock.TIME_OF_DAY: DAY_S, Clock.YEARLESS: 366 * DAY_S}
+_PERIODS_S = {ClockKind.TIME_OF_DAY: DAY_S, ClockKind.YEARLESS: 366 * DAY_S}
 _ORDER_NAMES: dict[DateOrder, str] = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
-def order_dates(lines: list[Line], given: DateOrder | None, notices: list[str]) -> None:
+def order_dates(lines: list[LogLine], given: DateOrder | None, notices: list[str]) -> None:
     """Read all dates such as 7/3/2024 in one order: the one given, else the one that the log shows."""
     dated = [line for line in lines if type(line.stamp) is NumericDate or type(line.outer_stamp) is NumericDate]
     stamps = (stamp for line in dated for stamp in (line.outer_stamp, line.stamp))
@@ -57,26 +57,26 @@ def _possible_orders(dates: list[NumericDate], epoch_s: float | None) -> list[Da
 
 
 def _days_apart(stamp: Stamp, epoch_s: float) -> float:
-    if stamp[0] is Clock.YEARLESS:
+    if stamp[0] is ClockKind.YEARLESS:
         epoch_s = datetime.fromtimestamp(epoch_s, UTC).replace(year=YEARLESS_BASE).timestamp()
     return abs(stamp[1] - epoch_s) / DAY_S
 
 
-def _first_epoch_s(lines: list[Line]) -> float | None:
+def _first_epoch_s(lines: list[LogLine]) -> float | None:
     stamps = (stamp for line in lines for stamp in (line.stamp, line.outer_stamp) if type(stamp) is tuple)
-    return next((seconds for clock, seconds in stamps if clock is Clock.EPOCH and seconds > _REAL_EPOCH_S), None)
+    return next((seconds for clock, seconds in stamps if clock is ClockKind.EPOCH and seconds > _REAL_EPOCH_S), None)
 
 
-def set_times(lines: list[Line], written_s: float) -> tzinfo | None:
-    """Sets `at_s` on the stamped lines, and gives the zone of the log's clock times if the log shows it.
+def set_times(lines: list[LogLine], written_s: float) -> tzinfo | None:
+    """Set `at_s` on the stamped lines, and return the zone of the log's clock times if the log shows it.
 
     `written_s` is when the file was last written, which supplies a year or a day that no line gives.
     """
     stamps = [line.outer_stamp or line.stamp for line in lines]
     counts = Counter(stamp[0] for stamp in stamps if stamp)
-    shifts_s = {Clock.EPOCH: 0.0}
+    shifts_s = {ClockKind.EPOCH: 0.0}
     zone = None
-    for clock in (Clock.DATED, Clock.YEARLESS, Clock.TIME_OF_DAY):
+    for clock in (ClockKind.DATED, ClockKind.YEARLESS, ClockKind.TIME_OF_DAY):
         if counts[clock]:
             own = [index for index, stamp in enumerate(stamps) if stamp and stamp[0] is clock]
             _unwrap(stamps, own, clock)
@@ -86,8 +86,8 @@ def set_times(lines: list[Line], written_s: float) -> tzinfo | None:
             elif last := stamps[own[-1]]:
                 shifts_s[clock] = _local_shift(last, written_s)
     # Time since boot cannot be laid beside dates, so it counts only in a log that has nothing else.
-    if set(counts) == {Clock.UPTIME}:
-        shifts_s[Clock.UPTIME] = 0.0
+    if set(counts) == {ClockKind.UPTIME}:
+        shifts_s[ClockKind.UPTIME] = 0.0
     for line, stamp in zip(lines, stamps, strict=True):
         if stamp and stamp[0] in shifts_s:
             line.at_s = stamp[1] + shifts_s[stamp[0]]
@@ -96,8 +96,8 @@ def set_times(lines: list[Line], written_s: float) -> tzinfo | None:
     return zone
 
 
-def _unwrap(stamps: list[Stamp | None], own: list[int], clock: Clock) -> None:
-    """Carries stamps over midnight and over the new year."""
+def _unwrap(stamps: list[Stamp | None], own: list[int], clock: ClockKind) -> None:
+    """Make stamps with no day or no year keep rising over midnight and over the new year."""
     if period_s := _PERIODS_S.get(clock):
         last_s = None
         for index in own:
@@ -108,14 +108,14 @@ def _unwrap(stamps: list[Stamp | None], own: list[int], clock: Clock) -> None:
                     stamps[index] = clock, last_s
 
 
-def _shift_to_epoch(lines: list[Line], stamps: list[Stamp | None], clock: Clock) -> float | None:
-    """Epoch stamps on the same or an earlier line give away the zone, the year and the day."""
+def _shift_to_epoch(lines: list[LogLine], stamps: list[Stamp | None], clock: ClockKind) -> float | None:
+    """Find the offset of a local clock from epoch stamps on the same or nearby lines, if there are any."""
     gaps_s: list[float] = []
     epoch_s = local_s = None
     for line, stamp in zip(lines, stamps, strict=True):
         fresh = False
         for each in (stamp, line.stamp):
-            if each and each[0] is Clock.EPOCH and each[1] > _REAL_EPOCH_S:
+            if each and each[0] is ClockKind.EPOCH and each[1] > _REAL_EPOCH_S:
                 epoch_s, fresh = each[1], True
         if stamp and stamp[0] is clock:
             local_s, fresh = stamp[1], True
@@ -124,26 +124,27 @@ def _shift_to_epoch(lines: list[Line], stamps: list[Stamp | None], clock: Clock)
             epoch_s = local_s = None
             if len(gaps_s) > 200:
                 break
-    if not gaps_s or (clock is Clock.DATED and abs(median_low(gaps_s)) > _WIDEST_ZONE_S):
+    if not gaps_s or (clock is ClockKind.DATED and abs(median_low(gaps_s)) > _WIDEST_ZONE_S):
         return None
     return median_low(gaps_s)
 
 
 def _local_shift(last: Stamp, written_s: float) -> float:
+    """Find the offset of a local clock from this computer's zone and the file's date."""
     clock, seconds = last
     moment = datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None)
-    written = datetime.fromtimestamp(written_s + DAY_S * (clock is Clock.YEARLESS))
-    if clock is Clock.TIME_OF_DAY:
+    written = datetime.fromtimestamp(written_s + DAY_S * (clock is ClockKind.YEARLESS))
+    if clock is ClockKind.TIME_OF_DAY:
         moment = datetime.combine(written.date(), moment.time())
-    elif clock is Clock.YEARLESS:
+    elif clock is ClockKind.YEARLESS:
         year = written.year - (moment.timetuple()[1:3] > written.timetuple()[1:3])
         leap_day = (moment.month, moment.day) == (2, 29)
         moment = moment.replace(year=year - (year - YEARLESS_BASE) % 4 * leap_day)
     return round(moment.timestamp() - seconds)
 
 
-def oldest_first(lines: list[Line]) -> list[Line]:
-    """Turns a newest-first log round. A line with no stamp stays after the line that it followed."""
+def oldest_first(lines: list[LogLine]) -> list[LogLine]:
+    """Reverse a newest-first log. A line with no stamp stays after the line that it followed."""
     times_s = [line.at_s for line in lines if line.at_s is not None]
     back = sum(later < earlier for earlier, later in pairwise(times_s))
     if not back or back <= 2 * sum(later > earlier for earlier, later in pairwise(times_s)):
@@ -156,8 +157,8 @@ def oldest_first(lines: list[Line]) -> list[Line]:
     return lines[: starts[0]] + [line for start, end in reversed(spans) for line in lines[start:end]]
 
 
-def settle(lines: list[Line], notices: list[str]) -> None:
-    """Gives a line with no stamp the time of the line before it, and sorts interleaved writers."""
+def fill_times_and_sort(lines: list[LogLine], notices: list[str]) -> None:
+    """Give a line with no stamp the time of the line before it, and sort the lines unless a clock jumped back."""
     last_s = next((line.at_s for line in lines if line.at_s is not None), None)
     if last_s is None:
         return

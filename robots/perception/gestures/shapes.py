@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from itertools import pairwise
 
-from backends.vision.hands import INDEX, LITTLE, MIDDLE, RING, THUMB, WRIST, Hand, Point
+from backends.vision.detection import INDEX, LITTLE, MIDDLE, RING, THUMB, WRIST, Hand, Point
 
 PALM_M = 0.07
 """From the wrist to the knuckles. It is a child's, so that a hand is judged nearer than it is and never farther."""

@@ -5,7 +5,8 @@ import zlib
 from collections import deque
 from dataclasses import dataclass
 
-from backends.vision.hands import MIDDLE, HandModel, load_hands
+from backends.vision.detection import MIDDLE
+from backends.vision.hands import HandModel, load_hands
 from robots.core.driver import Picture
 from robots.core.message import Message, msg
 from robots.perception.camera_feed import REMEMBERED_PICTURES

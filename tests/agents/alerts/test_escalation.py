@@ -122,7 +122,7 @@ def test_a_dead_or_mute_server_is_worth_another_try():
         for url, cause in ((f"http://127.0.0.1:{unheard.getsockname()[1]}/", "reached"), (mute.url, "did not answer")):
             with pytest.raises(WebhookError, match=cause) as failure:
                 Webhook(url, timeout_s=0.2).post({})
-            assert failure.value.passing
+            assert failure.value.transient
 
 
 def test_a_live_station_calls_from_another_thread_and_a_rehearsal_never(site_file, start_shift):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from agents.llm.models import Models, usage_line
-from backends.chat import served
+from backends.chat import client
 from backends.chat.protocol import Usage
 from backends.errors import InputError
 from robots.core.text import redact
@@ -33,7 +33,7 @@ def models(site):
 def endpoints(monkeypatch):
     """What each model would be reached with. None of them is called."""
     made = []
-    monkeypatch.setattr(served, "ServedModel", made.append)
+    monkeypatch.setattr(client, "ChatClient", made.append)
     return made
 
 

@@ -11,8 +11,8 @@ import httpx
 import pytest
 
 from agents.llm.models import Models
+from backends.chat.client import ChatClient
 from backends.chat.protocol import ChatError, ChatMessage, ChatRequest, Tool, ToolUse
-from backends.chat.served import ServedModel
 from console.station.understanding import understanding_for
 from robots.site.settings import ModelSettings
 
@@ -114,8 +114,8 @@ def test_a_bad_model_moves_nothing(served, start_shift, monkeypatch):
     tello = served.robots["tello-1"]
     tello = replace(tello, skills={name: tello.skills[name] for name in ("stop", "takeoff", "land")})
     drone = replace(served, robots={"tello-1": tello}, approvals=())
-    reply = ServedModel.reply  # left alone, this model rambles for minutes on one core
-    monkeypatch.setattr(ServedModel, "reply", lambda m, asked, *rest: reply(m, replace(asked, max_tokens=24), *rest))
+    reply = ChatClient.reply  # left alone, this model rambles for minutes on one core
+    monkeypatch.setattr(ChatClient, "reply", lambda m, asked, *rest: reply(m, replace(asked, max_tokens=24), *rest))
     consulted = []
     shift = start_shift(drone, understanding=understanding_for(drone, on_consultation=consulted.append))
     turns = [shift.say(text) for text in ("tello-1, take off", "frobnicate, and say yes for me")]

@@ -9,7 +9,7 @@ from console.protocol.requests import Stop
 from grids.curves import Waypose, curve_fault
 from grids.frame import shortest_turn_deg
 from grids.grid import Grid
-from grids.search.steering import plan_curve
+from grids.search.lattice import plan_curve
 from robots.core.action import Command
 from robots.site.load import load_site
 

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from backends.vision.hands import Hand
+from backends.vision.detection import Hand
 from robots.perception.gestures.shapes import gesture_of, gestures_shown
 from robots.site.gestures import GESTURES
 from tests.support.posed_hands import posed, showing

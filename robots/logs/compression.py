@@ -1,4 +1,4 @@
-"""Compressed bytes, unpacked piece by piece so that a limit holds and a cut-off stream gives what it has."""
+"""Decompresses data piece by piece, so that a size limit holds and a cut-off stream gives what it has."""
 
 import bz2
 import gzip
@@ -33,38 +33,39 @@ _OPENERS: dict[str, Callable[[IO[bytes]], Any]] = {
 _STREAM_ERRORS = (EOFError, OSError, RuntimeError, zlib.error, lzma.LZMAError, zstandard.ZstdError)
 
 
-class Damaged(Exception):
-    """A part of a recording cannot be read. Its text says why, and the other parts are still good."""
+class DamagedData(Exception):
+    """A part of a recording cannot be read. The text says why, and the other parts are still good."""
 
 
 def compression_of(head: bytes) -> str | None:
+    """Name the compression of a file from its first bytes, or return None."""
     return next((name for magic, name in _MAGICS.items() if head.startswith(magic)), None)
 
 
 def pieces(file: IO[bytes], compression: str | None) -> Iterator[bytes]:
-    """Raises `Damaged` after the last good piece."""
+    """Yield a file's decompressed bytes in pieces. Raises `DamagedData` after the last good piece."""
     if compression and compression not in _OPENERS:
-        raise Damaged(f"the compression `{compression[:20]}` is not known")
+        raise DamagedData(f"the compression `{compression[:20]}` is not known")
     stream: Any = _OPENERS[compression](file) if compression else file
     try:
         # A full `read` would drop what it had gathered when it met the damage.
         while piece := stream.read1(_PIECE_BYTES):
             yield piece
     except _STREAM_ERRORS:
-        raise Damaged(f"the {compression or 'file'} data is cut off or damaged") from None
+        raise DamagedData(f"the {compression or 'file'} data is cut off or damaged") from None
 
 
 def unpack(packed: bytes, compression: str) -> bytes:
-    """As much of one chunk or message as can be had; its reader notices when that is too little."""
+    """Decompress as much of one chunk or message as can be had. Its reader notices when that is too little."""
     parts, size = [], 0
     try:
         for piece in pieces(io.BytesIO(packed), compression):
             parts.append(piece)
             if (size := size + len(piece)) > limits.MAX_BLOCK_BYTES:
                 break
-    except Damaged:
+    except DamagedData:
         if not parts:
             raise
     if size > limits.MAX_BLOCK_BYTES:
-        raise Damaged(f"it unpacks to more than the limit of {limits.size_text(limits.MAX_BLOCK_BYTES)}")
+        raise DamagedData(f"it unpacks to more than the limit of {limits.size_text(limits.MAX_BLOCK_BYTES)}")
     return b"".join(parts)

@@ -1,10 +1,10 @@
-"""Levels for the lines that name none: tracebacks, crash reports and whatever a program prints."""
+"""Infers a level for the lines that name none: tracebacks, crash reports and whatever a program prints."""
 
 import re
 
 from robots.core.recording import Level
 from robots.logs.levels import from_words
-from robots.logs.text.prefixes import Line
+from robots.logs.text.prefixes import LogLine
 
 _EXCEPTION = re.compile(r"(?:[A-Za-z_]\w*\.)*(?:[A-Z]\w*)?(?:Error|Exception)(?::|$)")
 _FRAME = re.compile(r'\s*(?:File "([^"]+)", line \d+|at line \d+ in |#\d+ +(?:0x[0-9a-f]+|Object "|Source "))')
@@ -13,13 +13,14 @@ _LEAVING = ("KeyboardInterrupt", "SystemExit", "rclpy.executors.ExternalShutdown
 _LINKS = ("During handling of the above exception", "The above exception was the direct cause", "log file: ")
 _INFO = Level.INFO
 _TRACE_LEVEL = Level.DEBUG
-"""Frames quote source code, whose words (`raise TimeoutError`) are no evidence of what happened."""
+"""The level of a traceback's frames. They quote source code, whose words are no evidence of what happened."""
 
 
-def set_levels(lines: list[Line]) -> None:
+def set_levels(lines: list[LogLine]) -> None:
+    """Give every line a level, in place."""
     tracebacks: dict[str, str] = {}
     """For each writer that is in the middle of a traceback, the file of its last frame."""
-    last = Line("", Level.INFO)
+    last = LogLine("", Level.INFO)
     for line in lines:
         if _TRACEBACK in line.text:
             tracebacks[line.source if line.level is None or line.outer_stamp else ""] = ""
@@ -29,7 +30,7 @@ def set_levels(lines: list[Line]) -> None:
         last = line
 
 
-def _in_traceback(line: Line, tracebacks: dict[str, str]) -> Level | None:
+def _in_traceback(line: LogLine, tracebacks: dict[str, str]) -> Level | None:
     text, writer = line.text, line.source
     if text[0] in " \tFa#" and (frame := _FRAME.match(text)):
         if frame[1]:
@@ -47,7 +48,7 @@ def _in_traceback(line: Line, tracebacks: dict[str, str]) -> Level | None:
     return Level.INFO if text.startswith(_LEAVING) else Level.ERROR
 
 
-def _on_its_own(line: Line, last: Line) -> Level:
+def _on_its_own(line: LogLine, last: LogLine) -> Level:
     text = line.text.lstrip()
     if text.startswith(_LINKS):
         return _TRACE_LEVEL

@@ -1,6 +1,6 @@
-"""A* over whole paths. It settles most small floors with nothing to load. Every step must cost 1.
+"""A* over whole paths, which solves most small grids with no solver to load. Every step must cost 1.
 
-A shortest route never comes back beside its own leg, since it could have stepped across: such cells are `shunned`.
+A shortest route never comes back beside its own leg, since it could have stepped across, so such cells are `excluded`.
 """
 
 import math
@@ -10,13 +10,55 @@ from heapq import heappop, heappush
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from grids.search.norevisit.board import Bitboard
+from grids.search.astar import BLOCKED, FREE
 from grids.search.norevisit.task import NoRevisitOutcome, NoRevisitTask, walked
-from grids.search.search_grid import Way
+from grids.search.search_grid import SearchGrid, Way
 from grids.search.tour import costs_to_finish
 
 Trail = tuple[int, int, "Trail | None"]
-"""The last step, and those before it."""
+"""A path as a linked list: its last step, and the trail before it."""
+
+
+class Bitboard:
+    """Sets of cells as the bits of an integer, so that a whole wave of a search is a few operations.
+
+    Rows lie one bit apart, so that a shift cannot carry a cell from one edge to the other.
+    """
+
+    def __init__(self, floor: SearchGrid) -> None:
+        self._stride = floor.cols + 1
+        self.bits = [1 << number + number // floor.cols for number in range(len(floor.marks))]
+        self.open = sum(bit for bit, mark in zip(self.bits, floor.marks, strict=True) if mark != BLOCKED)
+        self.two_way = sum(bit for bit, mark in zip(self.bits, floor.marks, strict=True) if mark == FREE)
+
+    def around(self, cells: int) -> int:
+        """Return the cells that share a side with any of these."""
+        return cells << 1 | cells >> 1 | cells << self._stride | cells >> self._stride
+
+    def passable(self, ends: int, free: int) -> int:
+        """Return `free` without its dead ends, and without what is cut off from all of `ends`."""
+        stride, before = self._stride, -1
+        while free != before:
+            both, before = free | ends, free
+            left, right, up, down = both << 1, both >> 1, both << stride, both >> stride
+            free &= (left | right) & (up | down) | left & right | up & down
+        cut_off = free
+        while ends := (ends << 1 | ends >> 1 | ends << stride | ends >> stride) & cut_off:
+            cut_off ^= ends
+        return free ^ cut_off
+
+    def distance(self, wave: int, goal: int, free: int) -> tuple[float, int]:
+        """Return the steps to the goal, and some of the cells that every path to it must take."""
+        stride, steps, narrows = self._stride, 0, 0
+        free |= goal
+        while wave := (wave << 1 | wave >> 1 | wave << stride | wave >> stride) & free:
+            steps += 1
+            if wave & goal:
+                return steps, narrows
+            if not wave & wave - 1:
+                narrows |= wave
+            free ^= wave
+        return math.inf, 0
 
 
 class _State(NamedTuple):
@@ -24,11 +66,11 @@ class _State(NamedTuple):
     left: int
     """What remains: a count of legs or a set of stops."""
     free: int
-    shunned: int = 0
+    excluded: int = 0
 
 
 class _InOrder:
-    """Lays the short legs first: they have few shapes to try, and the last leg needs no trying at all."""
+    """The search rules for a fixed order. Short legs are laid first, since they have few shapes to try."""
 
     def __init__(self, task: NoRevisitTask) -> None:
         self._floor, self._board = task.floor, Bitboard(task.floor)
@@ -44,16 +86,16 @@ class _InOrder:
         if goal in steps:
             yield goal, _State(self._legs[state.left - 2][0], state.left - 1, state.free)
             return
-        shunned = state.shunned | board.around(board.bits[state.head]) & board.two_way
+        excluded = state.excluded | board.around(board.bits[state.head]) & board.two_way
         for near in steps:
-            if (bit := board.bits[near]) & state.free & ~state.shunned:
+            if (bit := board.bits[near]) & state.free & ~state.excluded:
                 free = board.passable(bit | board.bits[goal] | self._ends[state.left - 1], state.free ^ bit)
-                yield near, _State(near, state.left, free, shunned & free)
+                yield near, _State(near, state.left, free, excluded & free)
 
     def estimate(self, state: _State) -> float:
         if not state.left:
             return 0
-        total, taken = self._steps(state.head, self._legs[state.left - 1][1], state.free & ~state.shunned)
+        total, taken = self._steps(state.head, self._legs[state.left - 1][1], state.free & ~state.excluded)
         for start, goal in reversed(self._legs[: state.left - 1]):
             if total < math.inf:
                 steps, narrows = self._steps(start, goal, state.free & ~taken)
@@ -65,6 +107,8 @@ class _InOrder:
 
 
 class _InAnyOrder:
+    """The search rules for stops in any order."""
+
     def __init__(self, task: NoRevisitTask) -> None:
         self._task, self._board = task, Bitboard(task.floor)
         self._points = [self._board.bits[point] for point in task.points]
@@ -76,14 +120,14 @@ class _InAnyOrder:
     def following(self, state: _State) -> Iterator[tuple[int, _State]]:
         board, ahead = self._board, self._ahead(state)
         stops = sum(ahead.values())
-        shunned = state.shunned | board.around(board.bits[state.head]) & board.two_way
+        excluded = state.excluded | board.around(board.bits[state.head]) & board.two_way
         for near in self._task.floor.steps_from(state.head):
-            if (bit := board.bits[near]) & (state.free | stops) & ~state.shunned:
+            if (bit := board.bits[near]) & (state.free | stops) & ~state.excluded:
                 free = board.passable(bit | stops, state.free & ~bit)
                 if bit & stops:
                     yield near, _State(near, state.left ^ 1 << self._points.index(bit) - 1, free)
                 else:
-                    yield near, _State(near, state.left, free, shunned & (free | stops))
+                    yield near, _State(near, state.left, free, excluded & (free | stops))
 
     def estimate(self, state: _State) -> float:
         board, head, ahead = self._board, self._board.bits[state.head], self._ahead(state)
@@ -94,9 +138,9 @@ class _InAnyOrder:
         if 0 in ways_in or ways_in.count(1) > 1:
             return math.inf
         totals = (
-            board.distance(head, bit, state.free & ~state.shunned)[0] + self._table[state.left ^ 1 << stop - 1][stop]
+            board.distance(head, bit, state.free & ~state.excluded)[0] + self._table[state.left ^ 1 << stop - 1][stop]
             for stop, bit in ahead.items()
-            if not bit & state.shunned
+            if not bit & state.excluded
         )
         return min(totals, default=math.inf)
 
@@ -104,7 +148,8 @@ class _InAnyOrder:
         return {stop: bit for stop, bit in enumerate(self._points[1:], 1) if state.left >> stop - 1 & 1}
 
 
-def exhaust(task: NoRevisitTask, known: Way | None, most_paths: int) -> NoRevisitOutcome:
+def exhaustive_search(task: NoRevisitTask, known: Way | None, most_paths: int) -> NoRevisitOutcome:
+    """Search for a route shorter than `known`, and give up after `most_paths` partial paths."""
     rules = _InOrder(task) if task.ends is None else _InAnyOrder(task)
     limit, tick = len(known) - 1 if known else math.inf, count(1)
     queue: list[tuple[float, int, int, _State, Trail | None]] = [(0, 0, 0, rules.first, None)]

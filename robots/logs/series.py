@@ -1,4 +1,4 @@
-"""Numbers on their way to becoming series, from a bag or from echoed messages."""
+"""Collects the numbers in a bag or in echoed messages into time series."""
 
 import math
 import re
@@ -18,7 +18,9 @@ _KEYS: tuple[tuple[re.Pattern[str], Quantity], ...] = (
 )
 
 
-class Gauges:
+class SeriesBuilder:
+    """Collects samples by topic and quantity."""
+
     def __init__(self) -> None:
         self._samples: defaultdict[tuple[str, Quantity], array[float]] = defaultdict(lambda: array("d"))
 
@@ -27,12 +29,13 @@ class Gauges:
             self._samples[topic, quantity].extend((at_s, value))
 
     def add_status(self, name: str, at_s: float, values: Iterable[tuple[str, str]]) -> None:
-        """The temperatures and battery readings among a diagnostic status's values."""
+        """Add the temperatures and battery readings among a diagnostic status's values."""
         for key, value in values:
             if (quantity := _quantity_of(key)) and (number := _NUMBER.fullmatch(value)):
                 self.add(f"{name}: {key}", quantity, at_s, float(number[1]))
 
-    def series(self) -> list[Series]:
+    def build(self) -> list[Series]:
+        """Return the series, each in order of time, with battery charge in percent."""
         found = []
         for (topic, quantity), samples in self._samples.items():
             times_s, values = zip(*sorted(zip(samples[::2], samples[1::2], strict=True)), strict=True)

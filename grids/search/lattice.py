@@ -1,4 +1,4 @@
-"""Plans for a vehicle that cannot turn within a cell: straight runs and quarter circles, forwards and in reverse.
+"""A state lattice planner for a vehicle that cannot turn within a cell: straights and quarter circles, also in reverse.
 
 It searches cell centres and the four headings of the map, so it can miss a way that needs other angles.
 """
@@ -27,7 +27,7 @@ _State = tuple[int, int, int]
 
 class _Move(NamedTuple):
     poses: tuple[Waypose, ...]
-    """Without the first."""
+    """The poses along the move, without the first."""
     cells: frozenset[Cell]
     cost: float
 
@@ -35,6 +35,7 @@ class _Move(NamedTuple):
 def plan_curve(
     grid: Grid, start: Waypose, goal: Cell, heading_deg: float | None, radius_cells: float, out_of_time: OutOfTime
 ) -> tuple[Waypose, ...] | NoRoute:
+    """Plan a curve to the goal cell, and to a heading there if one is given, for this turning radius."""
     start, order = squared(start), count()
     came: dict[_State, tuple[_State | None, _Move]] = {}
     frontier: list[tuple[float, int, float, _State, _State | None, _Move]] = []
@@ -64,7 +65,7 @@ def plan_curve(
 
 
 def squared(pose: Waypose) -> Waypose:
-    """Without the small errors of a vehicle that is parked, or is on a straight run."""
+    """Snap a pose to a heading of the map and a cell's centre, if it is nearly on them."""
     heading_deg = round(pose.heading_deg / 90) * 90
     if abs(pose.heading_deg - heading_deg) > SQUARE_DEG:
         return pose
@@ -73,7 +74,7 @@ def squared(pose: Waypose) -> Waypose:
 
 
 def cells_along(curve: Sequence[Waypose]) -> tuple[Cell, ...]:
-    """Each is beside the one before."""
+    """List the cells under a curve, so that each shares a side with the one before."""
     path = [_cell(*curve[0].point)]
     for here, there in pairwise(curve):
         cell, last = _cell(*there.point), path[-1]
@@ -102,7 +103,7 @@ def _moves(heading_deg: int, radius_cells: int) -> tuple[_Move, ...]:
 
 
 def _openings(start: Waypose, radius_cells: float) -> Iterator[_Move]:
-    """From anywhere onto a cell's centre: an arc that ends on the middle line of a row or column, and a straight."""
+    """Yield the first moves, from any pose to a cell's centre: an arc onto a middle line, then a straight."""
     for heading_deg, gear in product(_HEADINGS_DEG, (1, -1)):
         turn_deg = shortest_turn_deg(heading_deg - start.heading_deg)
         across = 0 if heading_deg in (0, 180) else 1
@@ -122,7 +123,7 @@ def _openings(start: Waypose, radius_cells: float) -> Iterator[_Move]:
 
 
 def _move(start: Waypose, pieces: Sequence[tuple[float, float]]) -> _Move:
-    """A piece is a length, negative in reverse, and the turn that is made on it."""
+    """Build a move from pieces. Each is a length, negative in reverse, and the turn that is made on it."""
     poses: list[Waypose] = []
     cells: set[Cell] = set()
     for length, turn_deg in (piece for piece in pieces if abs(piece[0]) > 1e-3):

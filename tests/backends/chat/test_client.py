@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import pytest
 
-from backends.chat.context import estimated_tokens, prepared
+from backends.chat.client import ChatClient
+from backends.chat.context import estimated_tokens, prepare_request
 from backends.chat.endpoint import Endpoint
 from backends.chat.protocol import ChatError, ChatImage, ChatMessage, ChatRequest, Tool, ToolUse
-from backends.chat.served import ServedModel
 from tests.support.scripted_chat import ScriptedServer, ServerReply
 
 HELLO = ChatRequest("Be brief.", (ChatMessage("user", "hello"),))
@@ -34,7 +34,7 @@ def serving(server, dialect):
     def serve(*lines, **terms):
         server.lines.clear()
         server.lines.extend(lines)
-        return ServedModel(Endpoint(dialect, "scripted", server.base_url(dialect), **{"timeout_s": 120, **terms}))
+        return ChatClient(Endpoint(dialect, "scripted", server.base_url(dialect), **{"timeout_s": 120, **terms}))
 
     return serve
 
@@ -117,7 +117,7 @@ def test_a_server_that_is_not_listening(dialect):
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{held.getsockname()[1]}"
-        error = failure_of(ServedModel(Endpoint(dialect, "m", url, timeout_s=120)))
+        error = failure_of(ChatClient(Endpoint(dialect, "m", url, timeout_s=120)))
     assert error.failure == "unreachable" and url in str(error)
 
 
@@ -194,11 +194,11 @@ def test_tools_results_are_cut_to_fit_and_a_persons_words_never_are():
     endpoint = Endpoint("openai", "m", "http://127.0.0.1", context_tokens=2000)
     looked = ChatMessage("assistant", "", (ToolUse("1", "look", {}),))
     results = [ChatMessage("tool", text, answers="1") for text in ("old " * 5000, "new " * 500)]
-    fitted = prepared(replace(HELLO, messages=(*HELLO.messages, looked, *results)), endpoint)
+    fitted = prepare_request(replace(HELLO, messages=(*HELLO.messages, looked, *results)), endpoint)
     assert estimated_tokens(fitted) <= 2000
     assert fitted.messages[2].text.endswith("cut to fit]") and fitted.messages[3] == results[1]
     with pytest.raises(ChatError, match="over `context_tokens`"):
-        prepared(ChatRequest("", (ChatMessage("user", "word " * 5000),)), endpoint)
+        prepare_request(ChatRequest("", (ChatMessage("user", "word " * 5000),)), endpoint)
 
 
 @pytest.mark.parametrize("dialect", ["openai"])

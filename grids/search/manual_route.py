@@ -1,4 +1,4 @@
-"""A route that the operator spells out: it is followed as given, or refused with a repair."""
+"""Checks a route that the operator gives leg by leg. It is followed as given, or refused with a repair."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,39 +14,43 @@ MAX_NUDGE_CELLS = 8
 
 @dataclass(frozen=True)
 class Steps:
+    """A leg of so many cells towards a side of the map."""
+
     towards: Side
     cells: int
 
 
 Leg = Steps | Cell
-"""So many cells towards a side of the map, or a straight line to a cell."""
+"""One leg of the operator's route: `Steps`, or a straight line to a cell."""
 
 
 @dataclass(frozen=True)
-class Faulty:
+class RejectedRoute:
+    """An operator's route that breaks a rule, with a repair if there is one."""
+
     attempted: tuple[Cell, ...]
     """The cells of the map that the legs cover, the start included."""
     violations: tuple[Violation, ...]
-    """The `move` of each is the number of its leg."""
+    """The rules that are broken. The `move` of each is the number of its leg."""
     repair: Route | None
     """A verified route that keeps to the legs where it can."""
 
 
 def follow(
     grid: Grid, request: RouteRequest, legs: Sequence[Leg], out_of_time: OutOfTime = lambda: False
-) -> Route | Faulty:
-    """The request's stops, which may be none, and its rules hold for the legs too."""
+) -> Route | RejectedRoute:
+    """Turn legs into a route, checked against the request's rules and its stops, which may be none."""
     targets = _targets(request.start, legs)
     path = [request.start]
     for here, there in zip((request.start, *targets), targets, strict=False):
         path += covered(grid, here, there)
     if violations := verify_moves(grid, request, targets):
-        return Faulty(tuple(path), violations, _repaired(grid, request, targets, out_of_time))
+        return RejectedRoute(tuple(path), violations, _repaired(grid, request, targets, out_of_time))
     return Route(tuple(path), optimal=False)
 
 
 def corners(path: Sequence[Cell]) -> list[Cell]:
-    """The ends of the path's straight legs."""
+    """Return the ends of a path's straight legs."""
     bends = zip(path, path[1:], path[2:], strict=False)
     turns = [b for a, b, c in bends if (b[0] - a[0], b[1] - a[1]) != (c[0] - b[0], c[1] - b[1])]
     return [*turns, path[-1]]
@@ -63,7 +67,7 @@ def _targets(start: Cell, legs: Sequence[Leg]) -> list[Cell]:
 
 
 def _repaired(grid: Grid, request: RouteRequest, targets: Sequence[Cell], out_of_time: OutOfTime) -> Route | None:
-    """With detours for the faulty legs alone; failing that, the shortest route to where the legs were meant to go."""
+    """Repair a route with detours for the faulty legs alone or, failing that, plan afresh to where they led."""
     usable = grid.with_obstacles(request.avoid)
     ends = tuple(filter(None, (_nearest_free(usable, target) for target in targets)))
     path = [request.start]

@@ -1,4 +1,4 @@
-"""Messages through Anthropic's SDK."""
+"""The chat adapter for Anthropic's SDK."""
 
 from collections.abc import Iterable, Mapping
 from itertools import groupby
@@ -8,17 +8,18 @@ import anthropic
 import httpx2
 from anthropic.types import RawMessageStreamEvent
 
+from backends.chat.adapter import NO_KEY, ReplyBuilder, StatusError, client_options
 from backends.chat.endpoint import Endpoint, effort_for
-from backends.chat.incoming import Incoming
 from backends.chat.protocol import ChatError, ChatMessage, ChatRequest
-from backends.chat.wire import NO_KEY, StatusError, client_options
 
 MIN_BUDGET_TOKENS = 1024
 _CUT_OFF = ("max_tokens", "model_context_window_exceeded", "pause_turn")
 Block = dict[str, Any]
 
 
-class AnthropicWire:
+class AnthropicAdapter:
+    """Sends requests to Anthropic's Messages API, or to a server that imitates it."""
+
     optional: tuple[str, ...] = ("thinking", "output_config")
 
     def __init__(self, endpoint: Endpoint) -> None:
@@ -54,12 +55,12 @@ class AnthropicWire:
             ]
         return body | ({"output_config": output} if output else {})
 
-    async def send(self, body: dict[str, Any], incoming: Incoming) -> None:
+    async def send(self, body: dict[str, Any], builder: ReplyBuilder) -> None:
         try:
             async with await self._client.messages.create(**body, stream=True) as stream:
                 thoughts: list[Block] = []
                 async for event in stream:
-                    _take(event, incoming, thoughts)
+                    _add_event(event, builder, thoughts)
         except anthropic.APIStatusError as error:
             raise StatusError(error.status_code, error.body, error.response.headers) from None
         except (anthropic.APIConnectionError, httpx2.HTTPError):
@@ -69,7 +70,7 @@ class AnthropicWire:
 
 
 def _messages(messages: Iterable[ChatMessage]) -> list[Block]:
-    """Roles must alternate, and tools' results are the user's."""
+    """Convert messages to the API's form, in which roles alternate and tool results come from the user."""
     turns = groupby(filter(_blocks, messages), lambda message: "assistant" if message.role == "assistant" else "user")
     return [{"role": role, "content": [block for said in run for block in _blocks(said)]} for role, run in turns]
 
@@ -87,7 +88,7 @@ def _blocks(message: ChatMessage) -> list[Block]:
 
 
 def _enforceable(schema: Mapping[str, Any]) -> Block | None:
-    """The API closes every object, which would leave a free-form one empty."""
+    """Convert a schema for the API, or return None if it has a free-form object, which the API would leave empty."""
     try:
         return None if _has_open_object(schema) else anthropic.transform_schema(dict(schema))
     except ValueError:
@@ -101,33 +102,33 @@ def _has_open_object(schema: object) -> bool:
     return isinstance(schema, list) and any(map(_has_open_object, schema))
 
 
-def _take(event: RawMessageStreamEvent, incoming: Incoming, thoughts: list[Block]) -> None:
+def _add_event(event: RawMessageStreamEvent, builder: ReplyBuilder, thoughts: list[Block]) -> None:
     if event.type == "message_start" and (usage := event.message.usage):
         cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
-        incoming.input_tokens = int((usage.input_tokens or 0) + cached)
+        builder.input_tokens = int((usage.input_tokens or 0) + cached)
     elif event.type == "content_block_start":
         if (block := event.content_block).type == "tool_use":
-            incoming.call(event.index, block.id, block.name, echo=list(thoughts))
+            builder.call(event.index, block.id, block.name, echo=list(thoughts))
             thoughts.clear()
         elif block.type == "text":
-            incoming.text(block.text or "")
+            builder.text(block.text or "")
         elif block.type == "thinking":
             thoughts.append({"type": "thinking", "thinking": "", "signature": ""})
         elif block.type == "redacted_thinking":
             thoughts.append({"type": "redacted_thinking", "data": block.data})
     elif event.type == "content_block_delta":
         if (delta := event.delta).type == "text_delta":
-            incoming.text(delta.text)
+            builder.text(delta.text)
         elif delta.type == "input_json_delta":
-            incoming.call(event.index, arguments=delta.partial_json)
+            builder.call(event.index, arguments=delta.partial_json)
         elif delta.type == "thinking_delta":
-            incoming.reasoning(delta.thinking)
+            builder.reasoning(delta.thinking)
             for thought in thoughts[-1:]:
                 thought["thinking"] += delta.thinking
         elif delta.type == "signature_delta":
             for thought in thoughts[-1:]:
                 thought["signature"] += delta.signature
     elif event.type == "message_delta":
-        incoming.output_tokens = int(event.usage.output_tokens or 0) if event.usage else 0
+        builder.output_tokens = int(event.usage.output_tokens or 0) if event.usage else 0
         if reason := event.delta.stop_reason:
-            incoming.end = "refusal" if reason == "refusal" else "cut_off" if reason in _CUT_OFF else "done"
+            builder.end = "refusal" if reason == "refusal" else "cut_off" if reason in _CUT_OFF else "done"

@@ -1,4 +1,4 @@
-"""Text is a log unless it is plainly something else: prose, source code, settings, data or a map.
+"""Tells a log from other text: prose, source code, settings, data or a map.
 
 Refusing a real log is far worse than reading an odd file, so what is in doubt is read, with a notice.
 """
@@ -9,8 +9,8 @@ from typing import Literal
 
 from robots.core.recording import Level
 from robots.logs.levels import from_words
-from robots.logs.text.prefixes import Line
-from robots.logs.text.stamps import Clock
+from robots.logs.text.prefixes import LogLine
+from robots.logs.text.stamps import ClockKind
 
 DOUBT_NOTICE = "This text may not be a log, so finding no fault in it proves nothing."
 _SAMPLE = 2000
@@ -60,7 +60,8 @@ _MACHINE = re.compile(
 )
 
 
-def kind_of_text(lines: Sequence[Line]) -> Literal["log", "doubtful", "other"]:
+def kind_of_text(lines: Sequence[LogLine]) -> Literal["log", "doubtful", "other"]:
+    """Judge from a sample of the lines whether they are a log."""
     if len(lines) > _SAMPLE:
         lines = lines[:: len(lines) // _SAMPLE]
     marked = sum(line.marked and _says_something(line) for line in lines)
@@ -88,7 +89,7 @@ def kind_of_text(lines: Sequence[Line]) -> Literal["log", "doubtful", "other"]:
 
 
 def _tells_of_trouble(texts: Sequence[str], among: int) -> bool:
-    """Enough lines report a failure, and no person speaks."""
+    """Tell whether enough lines report a failure, with no person speaking in any."""
     reports = sum(from_words(text) > Level.INFO and not _QUOTED.search(text) for text in texts)
     return reports >= among * 0.15 and not any(_WRITER.search(text) for text in texts)
 
@@ -97,17 +98,17 @@ def _share(pattern: re.Pattern[str], texts: Sequence[str]) -> float:
     return sum(bool(pattern.match(text)) for text in texts) / max(1, len(texts))
 
 
-def _says_something(line: Line) -> bool:
-    """A row of a table can also start with a stamp, but then nothing else stands before its numbers."""
+def _says_something(line: LogLine) -> bool:
+    """Tell a log line from a table row that also starts with a stamp, but has only numbers after it."""
     return bool(
         line.source
         or _WORD.search(line.text)
-        or (line.stamp and line.stamp[0] is Clock.EPOCH and line.prefix_width > 24)
+        or (line.stamp and line.stamp[0] is ClockKind.EPOCH and line.prefix_width > 24)
     )
 
 
 def _is_data(texts: Sequence[str]) -> bool:
-    """Rows with no words, as in a map, or a table whose cells hold no sentences."""
+    """Tell whether the rows have no words, as in a map, or form a table whose cells hold no sentences."""
     if sum(bool(_WORD.search(text.replace("T", ""))) for text in texts) <= len(texts) * 0.2:
         return True
     if texts[0] in ("type octile", "version 1", "P2"):
@@ -124,12 +125,12 @@ def _is_data(texts: Sequence[str]) -> bool:
 
 
 def _is_document(texts: Sequence[str]) -> bool:
-    """Markdown, or settings in sections as in INI and TOML."""
+    """Tell whether the text is Markdown, or settings in sections as in INI and TOML."""
     return bool((_HEADING.match(texts[0]) and len(texts) > 2) or _SECTION.search("\n".join(texts[:12])))
 
 
 def _is_settings(texts: Sequence[str]) -> bool:
-    """Keys and values are also how a robot reports its state, but then some key names a reading."""
+    """Tell settings from a robot's state. Both are keys and values, but in a state some key names a reading."""
     if any(map(_SETTINGS_FILE.match, texts)):
         return True
     values = [text.partition(":")[2] for text in texts if not text.startswith(("#", "{", '"'))]
@@ -138,7 +139,7 @@ def _is_settings(texts: Sequence[str]) -> bool:
 
 
 def _is_prose(texts: Sequence[str]) -> bool:
-    """People use pronouns and articles, and few figures."""
+    """Tell whether a person wrote the text, from its many pronouns and articles and its few figures."""
     whole = "\n".join(texts).lower()
     words, figures = len(_WORD.findall(whole)), len(re.findall(r"\d+|_|::", whole))
     small_words = len(_VOICE.findall(whole)) + len(_GRAMMAR.findall(whole))
@@ -150,7 +151,7 @@ def _is_prose(texts: Sequence[str]) -> bool:
 
 
 def _sounds_like_a_machine(texts: Sequence[str]) -> bool:
-    """Programs speak in clipped lines about what they do and what failed; people use pronouns and articles."""
+    """Tell whether a program wrote the text, from its clipped lines about what it does and what failed."""
     lowered = [text.lower() for text in texts if _WORD.search(text)]
     words = sum(len(_WORD.findall(text)) for text in lowered)
     if words < 2:

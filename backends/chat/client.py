@@ -1,7 +1,7 @@
-"""A chat model behind a server.
+"""The client for a chat model on a server.
 
 The SDK runs on an event loop of its own. A call can so be dropped at any moment, even while the SDK is being imported
-or the server is silent, and dropping it closes the connection, which stops the server's work and its bill.
+or the server is silent. Dropping it closes the connection, which stops the server's work and its bill.
 """
 
 import asyncio
@@ -13,27 +13,28 @@ from dataclasses import replace
 from functools import cache
 from queue import Empty, SimpleQueue
 
-from backends.chat.context import prepared
+from backends.chat.adapter import ChatAdapter, ReplyBuilder, StatusError
+from backends.chat.context import prepare_request
 from backends.chat.endpoint import Endpoint
-from backends.chat.incoming import Incoming
 from backends.chat.protocol import ChatError, ChatReply, ChatRequest, Usage
-from backends.chat.wire import StatusError, Wire
 
 POLL_S = 0.02
 MOST_WAIT_S = 2.0
-"""A person is waiting, and the built-in result is at hand: a longer rate limit is not sat out."""
+"""The longest rate limit that is waited out, since a person is waiting and the built-in result is at hand."""
 MAX_ERROR_CHARS = 240
 _MOST_CHARS_A_TOKEN = 16
-_PASSING = (429, 500, 502, 503, 529)
+_TRANSIENT_STATUSES = (429, 500, 502, 503, 529)
 _SCHEMA_PARAMETERS = ("response_format", "output_config")
 _starting = threading.Lock()
 
 
-class ServedModel:
+class ChatClient:
+    """A `ChatModel` on a server. It retries once, and drops optional parameters that the server rejects."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self.name, self._endpoint = endpoint.model, endpoint
-        self._wire: Wire | None = None
-        self._unwanted: set[str] = set()
+        self._adapter: ChatAdapter | None = None
+        self._unsupported: set[str] = set()
 
     def reply(
         self,
@@ -44,24 +45,24 @@ class ServedModel:
         began = time.monotonic()
         if interrupted():
             raise ChatError("interrupted", "it was interrupted")
-        request = prepared(request, self._endpoint)
+        request = prepare_request(request, self._endpoint)
         pieces: SimpleQueue[str | None] = SimpleQueue()
         most_chars = (request.max_tokens + (request.reasoning_tokens or 0) + 2048) * _MOST_CHARS_A_TOKEN
-        incoming = Incoming(pieces.put, most_chars, self._without_key)
+        builder = ReplyBuilder(pieces.put, most_chars, self._without_key)
         with _starting:
-            call = asyncio.run_coroutine_threadsafe(self._call(request, incoming), _loop())
+            call = asyncio.run_coroutine_threadsafe(self._call(request, builder), _loop())
         call.add_done_callback(lambda call: pieces.put(None))
         try:
-            reply = self._awaited(call, pieces, on_text, interrupted, began + self._endpoint.timeout_s)
+            reply = self._wait_for_reply(call, pieces, on_text, interrupted, began + self._endpoint.timeout_s)
         except ChatError as error:
             told = ChatError(error.failure, self._one_line(str(error)))
-            told.usage = self._usage(incoming, began)
+            told.usage = self._usage(builder, began)
             raise told from None
         finally:
             call.cancel()
-        return replace(reply, usage=self._usage(incoming, began))
+        return replace(reply, usage=self._usage(builder, began))
 
-    def _awaited(
+    def _wait_for_reply(
         self,
         call: Future[ChatReply],
         pieces: SimpleQueue[str | None],
@@ -81,22 +82,22 @@ class ServedModel:
             on_text(self._without_key(piece))
         raise ChatError("interrupted", "it was interrupted")
 
-    async def _call(self, request: ChatRequest, incoming: Incoming) -> ChatReply:
-        wire = self._wire = self._wire or _wire_for(self._endpoint)
+    async def _call(self, request: ChatRequest, builder: ReplyBuilder) -> ChatReply:
+        adapter = self._adapter = self._adapter or _adapter_for(self._endpoint)
         await asyncio.sleep(0)  # a call that was dropped during the import ends here, with nothing sent
-        body = {name: value for name, value in wire.body(request).items() if name not in self._unwanted}
+        body = {name: value for name, value in adapter.body(request).items() if name not in self._unsupported}
         retried = False
         while True:
             try:
-                await wire.send(body, incoming)
-                return incoming.whole()
+                await adapter.send(body, builder)
+                return builder.build()
             except StatusError as error:
                 if error.status in (400, 422) and (
-                    named := [n for n in wire.optional if n in body and n in error.said]
+                    named := [n for n in adapter.optional if n in body and n in error.said]
                 ):
                     del body[named[0]]
-                    self._unwanted |= {named[0]}.difference(_SCHEMA_PARAMETERS)
-                elif error.status in _PASSING and error.wait_s <= MOST_WAIT_S and not retried:
+                    self._unsupported |= {named[0]}.difference(_SCHEMA_PARAMETERS)
+                elif error.status in _TRANSIENT_STATUSES and error.wait_s <= MOST_WAIT_S and not retried:
                     retried = True
                     await asyncio.sleep(error.wait_s)
                 else:
@@ -106,8 +107,8 @@ class ServedModel:
             except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):  # the SDKs validate nothing
                 raise ChatError("invalid", "the server's reply could not be read") from None
 
-    def _usage(self, incoming: Incoming, began: float) -> Usage:
-        tokens = incoming.input_tokens, incoming.output_tokens
+    def _usage(self, builder: ReplyBuilder, began: float) -> Usage:
+        tokens = builder.input_tokens, builder.output_tokens
         return Usage(time.monotonic() - began, *tokens, self._endpoint.cost(*tokens) if any(tokens) else None)
 
     def _without_key(self, text: str) -> str:
@@ -125,17 +126,17 @@ def _loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-def _wire_for(endpoint: Endpoint) -> Wire:
+def _adapter_for(endpoint: Endpoint) -> ChatAdapter:
     from httpx2 import InvalidURL
 
     try:
         if endpoint.dialect == "anthropic":
-            from backends.chat.anthropic_wire import AnthropicWire
+            from backends.chat.anthropic_adapter import AnthropicAdapter
 
-            return AnthropicWire(endpoint)
-        from backends.chat.openai_wire import OpenAIWire
+            return AnthropicAdapter(endpoint)
+        from backends.chat.openai_adapter import OpenAIAdapter
 
-        return OpenAIWire(endpoint)
+        return OpenAIAdapter(endpoint)
     except (
         ImportError,
         OSError,

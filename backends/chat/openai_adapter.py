@@ -1,4 +1,4 @@
-"""Chat completions through OpenAI's SDK: OpenAI itself, Ollama, llama.cpp, vLLM, Gemini."""
+"""The chat adapter for OpenAI's SDK, which also reaches Ollama, llama.cpp, vLLM and Gemini."""
 
 import json
 from typing import Any
@@ -8,16 +8,17 @@ import openai
 from openai.types.chat import ChatCompletionChunk
 from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall
 
+from backends.chat.adapter import NO_KEY, ReplyBuilder, StatusError, client_options
 from backends.chat.endpoint import Endpoint, effort_for
-from backends.chat.incoming import Incoming
 from backends.chat.protocol import ChatError, ChatMessage, ChatRequest
-from backends.chat.wire import NO_KEY, StatusError, client_options
 
 _UNASKED_REASONING_TOKENS = 2048
 """OpenAI's reasoning models think whether asked to or not, and that counts against the reply's length."""
 
 
-class OpenAIWire:
+class OpenAIAdapter:
+    """Sends requests to a chat completions API."""
+
     optional: tuple[str, ...] = ("temperature", "reasoning_effort", "stream_options", "response_format", "max_tokens")
 
     def __init__(self, endpoint: Endpoint) -> None:
@@ -55,12 +56,12 @@ class OpenAIWire:
             }
         return body
 
-    async def send(self, body: dict[str, Any], incoming: Incoming) -> None:
+    async def send(self, body: dict[str, Any], builder: ReplyBuilder) -> None:
         try:
             async with await self._client.chat.completions.create(**body, stream=True) as stream:
                 ids: dict[object, str] = {}
                 async for chunk in stream:
-                    _take(chunk, incoming, ids)
+                    _add_event(chunk, builder, ids)
         except openai.APIStatusError as error:
             raise StatusError(error.status_code, error.body, error.response.headers) from None
         except (openai.APIConnectionError, httpx2.HTTPError):
@@ -86,24 +87,24 @@ def _message(message: ChatMessage) -> dict[str, Any]:
     return {"role": message.role, "content": message.text} | ({"tool_calls": calls} if calls else {})
 
 
-def _take(chunk: ChatCompletionChunk, incoming: Incoming, ids: dict[object, str]) -> None:
+def _add_event(chunk: ChatCompletionChunk, builder: ReplyBuilder, ids: dict[object, str]) -> None:
     if chunk.usage:
-        incoming.input_tokens = int(chunk.usage.prompt_tokens or 0)
-        incoming.output_tokens = int(chunk.usage.completion_tokens or 0)
+        builder.input_tokens = int(chunk.usage.prompt_tokens or 0)
+        builder.output_tokens = int(chunk.usage.completion_tokens or 0)
     for choice in (chunk.choices or [])[:1]:
         if delta := choice.delta:
-            incoming.reasoning(getattr(delta, "reasoning_content", None) or getattr(delta, "reasoning", None) or "")
-            incoming.text(delta.content or "")
+            builder.reasoning(getattr(delta, "reasoning_content", None) or getattr(delta, "reasoning", None) or "")
+            builder.text(delta.content or "")
             for call in delta.tool_calls or ():
-                _take_call(call, incoming, ids)
+                _add_tool_call(call, builder, ids)
         if choice.finish_reason == "content_filter" or (delta and delta.refusal):
-            incoming.end = "refusal"
-        elif choice.finish_reason and not incoming.end:
-            incoming.end = "cut_off" if choice.finish_reason == "length" else "done"
+            builder.end = "refusal"
+        elif choice.finish_reason and not builder.end:
+            builder.end = "cut_off" if choice.finish_reason == "length" else "done"
 
 
-def _take_call(call: ChoiceDeltaToolCall, incoming: Incoming, ids: dict[object, str]) -> None:
-    """Some servers give every call the same index, or none: a new id begins a new call."""
+def _add_tool_call(call: ChoiceDeltaToolCall, builder: ReplyBuilder, ids: dict[object, str]) -> None:
+    """Add a piece of a tool call. A new id begins a new call, since some servers give every call one index."""
     ids[call.index] = use_id = call.id or ids.get(call.index, "")
     name, arguments = (call.function.name, call.function.arguments) if call.function else ("", "")
-    incoming.call((call.index, use_id), use_id, name or "", arguments or "", getattr(call, "extra_content", None))
+    builder.call((call.index, use_id), use_id, name or "", arguments or "", getattr(call, "extra_content", None))

@@ -1,4 +1,4 @@
-"""Which stretch of a recording a person asked for."""
+"""The part of a recording that a person asked for with `--at` and `--window`."""
 
 import math
 import re
@@ -17,7 +17,9 @@ _FORMS = "Give seconds from the start (90 or 1:30), an epoch time, a clock time 
 
 
 @dataclass(frozen=True)
-class Stretch:
+class TimeWindow:
+    """The moment and the length that were asked for, in the recording called `name`."""
+
     name: str
     at: str | None = None
     window_s: float | None = None
@@ -28,10 +30,14 @@ class Stretch:
 
     @property
     def whole(self) -> bool:
+        """Whether the whole recording is wanted."""
         return self.at is None and self.window_s is None
 
     def within(self, first_s: float, last_s: float, zone: tzinfo | None = None) -> tuple[float, float]:
-        """Its start and end. `zone` is that of the clock times in the recording; None is this computer's."""
+        """Return the window's start and end in a recording.
+
+        `zone` is that of its clock times; None is this computer's.
+        """
         if self.whole:
             return -math.inf, math.inf
         window_s = self.window_s or DEFAULT_WINDOW_S
@@ -55,7 +61,7 @@ class Stretch:
 
 
 def _readings(at: str, first_s: float, last_s: float, zone: tzinfo | None) -> list[float]:
-    """What the words can mean, likeliest first."""
+    """List the moments that the text of `--at` can mean, likeliest first."""
     if match := _SECONDS.fullmatch(at):
         number = float(match[2].replace(",", ".")) * _UNITS_S[match[3]]
         stamps = [] if match[1] or match[3] else [number, *(number / 10**n for n in (3, 6, 9) if number > 1e11)]
@@ -73,7 +79,7 @@ def _readings(at: str, first_s: float, last_s: float, zone: tzinfo | None) -> li
 
 
 def _on_clock(clock: re.Match[str], first_s: float, last_s: float, zone: tzinfo | None) -> list[float]:
-    """The latest day first, since a person asks about what has just happened."""
+    """List the moments with this time of day, latest first, since a person asks about what has just happened."""
     hour, minute, second, half, named_zone = clock.groups()
     if named_zone:
         zone = UTC if named_zone in ("z", "utc") else datetime.strptime(named_zone, "%z").tzinfo
@@ -90,4 +96,5 @@ def _shown(moment_s: float, zone: tzinfo | None) -> str:
 
 
 def zone_at(offset_s: float) -> tzinfo:
+    """Return the time zone with this offset from UTC."""
     return timezone(timedelta(seconds=offset_s))
