@@ -21,7 +21,7 @@ from pathlib import Path
 
 import tomli_w
 
-from console.protocol.client import Client
+from console.protocol.client import StationClient
 from console.protocol.events import CardUpdate, Diagnosed, FleetUpdate, Said
 from console.protocol.home import find_home
 from console.protocol.requests import Say
@@ -184,7 +184,7 @@ class _AttachedConsole:
     wait = staticmethod(time.sleep)
 
     def __init__(self, home):
-        self._client, self._update, self.events = Client(home), None, []
+        self._client, self._update, self.events = StationClient(home), None, []
         threading.Thread(target=self._listen, daemon=True).start()
         self.wait_for_fleet(lambda robot: robot.fresh and robot.battery is not None)
 
