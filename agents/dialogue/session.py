@@ -16,7 +16,7 @@ from agents.execution.work import Work
 from agents.incidents.focus import FollowUpReader, FollowUpReply
 from agents.language import meaning as meant
 from agents.language.meaning import DialogueContext, Exchange, ParseResult, TurnKind
-from agents.language.parser.memory import Looked, note_of
+from agents.language.parser.dialogue_state import Looked, note_of
 from agents.safety.card_text import proposal_text
 from agents.safety.envelope import Goal
 from agents.safety.gate import Confirmation, Denial

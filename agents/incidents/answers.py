@@ -16,7 +16,7 @@ _LEVELS = {"err": "error", "war": "warn", "avi": "warn"}
 
 
 @dataclass(frozen=True)
-class Asked:
+class IncidentQuestion:
     slots: Mapping[str, str]
     brief: Brief
     diagnosis: Diagnosis
@@ -24,7 +24,7 @@ class Asked:
 
 
 @dataclass(frozen=True)
-class Answer:
+class IncidentAnswer:
     lines: tuple[str, ...]
     tools: tuple[ToolCall, ...] = ()
 
@@ -47,25 +47,25 @@ def plan_lines(attempts: Sequence[Sequence[Action]], scene: Scene) -> Iterator[s
         yield f"{number}. {'If that fails: ' * (number > 1)}{'; '.join(titles)}"
 
 
-def _why(asked: Asked) -> Answer:
+def _why(asked: IncidentQuestion) -> IncidentAnswer:
     analysis, plan = asked.diagnosis.analysis, asked.diagnosis.plan
     grounds = [f"Because of {quoted(item)}" for item in analysis.evidence[:3]]
     follows = [f"A symptom, not the cause: {quoted(item)}" for item in analysis.symptoms[:1]]
-    return Answer((headline(asked.diagnosis), *grounds, *follows, plan.justification, _MORE))
+    return IncidentAnswer((headline(asked.diagnosis), *grounds, *follows, plan.justification, _MORE))
 
 
-def _evidence(asked: Asked) -> Answer:
+def _evidence(asked: IncidentQuestion) -> IncidentAnswer:
     lines = [f"{item.level.name} {quoted(item, 200)}" for item in asked.diagnosis.analysis.evidence]
-    return Answer((*(lines or ["No line of the recording points to a fault."]), *asked.brief.cameras))
+    return IncidentAnswer((*(lines or ["No line of the recording points to a fault."]), *asked.brief.cameras))
 
 
-def _sure(asked: Asked) -> Answer:
+def _sure(asked: IncidentQuestion) -> IncidentAnswer:
     analysis = asked.diagnosis.analysis
     lines = [f"The weightiest line: {quoted(item)}" for item in analysis.evidence[:1]]
-    return Answer((headline(asked.diagnosis), *lines, *(f"To settle it: {hint}" for hint in analysis.look_at)))
+    return IncidentAnswer((headline(asked.diagnosis), *lines, *(f"To settle it: {hint}" for hint in analysis.look_at)))
 
 
-def _around(asked: Asked, before: int, after: int) -> Answer:
+def _around(asked: IncidentQuestion, before: int, after: int) -> IncidentAnswer:
     """Round the earliest line that the diagnosis rests on."""
     evidence = sorted(asked.diagnosis.analysis.evidence, key=lambda item: (item.at_s is None, item.at_s or 0))
     for item in evidence:
@@ -73,36 +73,38 @@ def _around(asked: Asked, before: int, after: int) -> Answer:
             asked.brief.recording, "records_around", {"text": item.message, "before": before, "after": after}
         )
         if len(rows := call.result.splitlines()) > 1:
-            return Answer((f"{'Up to' if before else 'From'} the first sign of it:", *rows), (call,))
+            return IncidentAnswer((f"{'Up to' if before else 'From'} the first sign of it:", *rows), (call,))
         if item.message[:40] in call.result:
-            return Answer((f"The recording {'begins' if before else 'ends'} with {quoted(item)}",), (call,))
+            return IncidentAnswer((f"The recording {'begins' if before else 'ends'} with {quoted(item)}",), (call,))
     return _timeline(asked)
 
 
-def _timeline(asked: Asked) -> Answer:
+def _timeline(asked: IncidentQuestion) -> IncidentAnswer:
     timeline = asked.diagnosis.analysis.timeline
     if not timeline:
         return _queried(asked, "find_records", {})
     start_s = next((item.at_s for item in timeline if item.at_s is not None), 0.0)
     stamps = ["" if item.at_s is None else f"{item.at_s - start_s:+.1f} s " for item in timeline]
-    return Answer(tuple(f"{at}{item.level.name} {quoted(item)}" for at, item in zip(stamps, timeline, strict=True)))
+    return IncidentAnswer(
+        tuple(f"{at}{item.level.name} {quoted(item)}" for at, item in zip(stamps, timeline, strict=True))
+    )
 
 
-def _history(asked: Asked) -> Answer:
+def _history(asked: IncidentQuestion) -> IncidentAnswer:
     recall = asked.diagnosis.recall
     cases = [
         f"{p.case} {p.robot}, {ago(asked.now_s - p.at_s)}: {listed(p.skills, ' + ') or 'nothing done'}, {p.outcome}"
         for p in recall.precedents
     ]
-    return Answer((recall.account, *recall.warnings, *cases))
+    return IncidentAnswer((recall.account, *recall.warnings, *cases))
 
 
-def _plan(asked: Asked) -> Answer:
+def _plan(asked: IncidentQuestion) -> IncidentAnswer:
     plan = asked.diagnosis.plan
-    return Answer((*plan_lines(plan.attempts, asked.brief.scene), plan.justification))
+    return IncidentAnswer((*plan_lines(plan.attempts, asked.brief.scene), plan.justification))
 
 
-def _lines(asked: Asked) -> Answer:
+def _lines(asked: IncidentQuestion) -> IncidentAnswer:
     source = asked.slots.get("source", "")
     whole = source.casefold() in (
         asked.brief.scene.robot.id.casefold(),
@@ -120,20 +122,22 @@ def _lines(asked: Asked) -> Answer:
     if level == "error" and answer.lines[0].startswith("No line"):
         milder = _queried(asked, "find_records", wanted | {"level": "warn"})
         if milder.lines != answer.lines:
-            return Answer(("No errors. The warnings:", *milder.lines), answer.tools + milder.tools)
+            return IncidentAnswer(("No errors. The warnings:", *milder.lines), answer.tools + milder.tools)
     return answer
 
 
-def _queried(asked: Asked, tool: str, arguments: Mapping[str, str]) -> Answer:
+def _queried(asked: IncidentQuestion, tool: str, arguments: Mapping[str, str]) -> IncidentAnswer:
     call = call_tool(asked.brief.recording, tool, arguments)
-    return Answer(tuple(call.result.splitlines()), (call,))
+    return IncidentAnswer(tuple(call.result.splitlines()), (call,))
 
 
-ANSWERS: Mapping[str, Callable[[Asked], Answer]] = {
+ANSWERS: Mapping[str, Callable[[IncidentQuestion], IncidentAnswer]] = {
     "why": _why,
-    "reasoning": lambda asked: Answer(asked.diagnosis.plan.reasoning),
+    "reasoning": lambda asked: IncidentAnswer(asked.diagnosis.plan.reasoning),
     "evidence": _evidence,
-    "cameras": lambda asked: Answer(asked.brief.cameras or ("No picture of this incident has been looked at.",)),
+    "cameras": lambda asked: IncidentAnswer(
+        asked.brief.cameras or ("No picture of this incident has been looked at.",)
+    ),
     "sure": _sure,
     "before": lambda asked: _around(asked, 8, 0),
     "after": lambda asked: _around(asked, 0, 8),

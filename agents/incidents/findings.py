@@ -102,7 +102,7 @@ class Recall:
 
 
 @dataclass(frozen=True)
-class Plan:
+class RecoveryPlan:
     attempts: tuple[tuple[Action, ...], ...]
     """Least intrusive first. An attempt runs only if the robot has not recovered after the one before."""
     reasoning: tuple[str, ...]
@@ -115,7 +115,7 @@ class Plan:
 class Diagnosis:
     analysis: Analysis
     recall: Recall
-    plan: Plan
+    plan: RecoveryPlan
     notices: tuple[str, ...] = ()
     """What was done without, and what could not be read."""
     diagnosed: Cause | None = None

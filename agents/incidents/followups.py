@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from agents.incidents.analysis import CAUSES
-from agents.incidents.answers import ANSWERS, Asked, headline
+from agents.incidents.answers import ANSWERS, IncidentQuestion, headline
 from agents.incidents.case_index import CaseIndex
 from agents.incidents.findings import Brief, Diagnosis, FollowUp
-from agents.incidents.phrases import Heard, Phrases, Vocabulary, folded
+from agents.incidents.phrases import PhraseMatch, Phrases, Vocabulary, folded
 from agents.incidents.wording import HOW_TO_RELEASE, clipped, listed, remedy_name, sequence, spoken
 from agents.trace import ToolCall
 from memory.store import StoreError
@@ -24,7 +24,7 @@ def robots_named(robots: Iterable[Robot], text: str) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Conversation:
+class IncidentConversation:
     """One sentence's view of an incident."""
 
     site: Site
@@ -45,7 +45,7 @@ class Conversation:
         if heard is None or self._is_for_the_dialogue(heard, text):
             return None
         if heard.intent in ANSWERS:
-            answer = ANSWERS[heard.intent](Asked(heard.slots, self.brief, self.diagnosis, self.now_s))
+            answer = ANSWERS[heard.intent](IncidentQuestion(heard.slots, self.brief, self.diagnosis, self.now_s))
             if answer.tools:
                 self.on_tools(answer.tools)
             return FollowUp(answer.lines)
@@ -79,7 +79,7 @@ class Conversation:
         lines = first.lines[:1] + second.lines if second.diagnosis else first.lines + second.lines[:1]
         return FollowUp(lines, second.brief or first.brief, second.diagnosis or first.diagnosis)
 
-    def _is_for_the_dialogue(self, heard: Heard, text: str) -> bool:
+    def _is_for_the_dialogue(self, heard: PhraseMatch, text: str) -> bool:
         """A stop, or a question about another robot."""
         if heard.intent in ("remark", "rating"):
             return False
@@ -92,7 +92,7 @@ class Conversation:
     def names_another_robot(self, text: str) -> bool:
         return any(robot != self.brief.scene.robot.id for robot in robots_named(self.site.robots.values(), text))
 
-    def _without(self, heard: Heard) -> FollowUp | None:
+    def _without(self, heard: PhraseMatch) -> FollowUp | None:
         what = heard.slots.get("what") or heard.slots.get("noun", "")
         skills, rest = (self.phrases.nouns if "noun" in heard.slots else self.phrases.skills).take(what)
         planned = {action.skill for attempt in self.diagnosis.plan.attempts for action in attempt}

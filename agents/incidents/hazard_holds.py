@@ -35,7 +35,7 @@ MOST_CHARACTERS = 120
 
 
 @dataclass(frozen=True)
-class Report:
+class HazardReport:
     text: str
     phrase: str = ""
     """What it was recognised by. Reports with the same phrase tell of the same hazard."""
@@ -81,7 +81,7 @@ class HazardHolds:
                 self._hazards[entry.robot], fleet.agents[entry.robot].hazard = hazard, detail["report"]
                 fleet.stop([entry.robot])
 
-    def hold(self, robot: str, report: Report) -> None:
+    def hold(self, robot: str, report: HazardReport) -> None:
         """Hold the robot for this report, unless it is already held for the like."""
         agent, text = self._fleet.agents[robot], clipped(plain(redact(report.text)), MOST_CHARACTERS)
         keys, earlier = {masked(text), report.phrase} - {""}, self._hazards.get(robot)
@@ -106,7 +106,8 @@ class HazardHolds:
         if robot not in self._hazards and robot not in self._graces:
             analysis, named = diagnosis.analysis, brief.cause or diagnosis.diagnosed
             self.hold(
-                robot, Report(analysis.summary if named or not analysis.evidence else analysis.evidence[0].message)
+                robot,
+                HazardReport(analysis.summary if named or not analysis.evidence else analysis.evidence[0].message),
             )
 
     def release(self, robot: str, shown: str, finding: str, operator: str) -> bool:
@@ -157,7 +158,7 @@ class HazardHolds:
             if not still_reported or self._clock.now() >= grace.until_s:
                 del self._graces[robot]
                 if still_reported:
-                    self.hold(robot, Report(grace.report))
+                    self.hold(robot, HazardReport(grace.report))
 
     def _is_being_righted(self, agent: RobotAgent, text: str) -> bool:
         grace = self._graces.get(agent.robot.id)

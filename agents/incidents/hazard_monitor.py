@@ -8,7 +8,7 @@ from pathlib import Path
 from agents.incidents.analyst.hazards import mentions
 from agents.incidents.analyst.knowledge import HazardKnowledge, load_hazard_knowledge
 from agents.incidents.analyst.templates import fold
-from agents.incidents.hazard_holds import HazardHolds, Report
+from agents.incidents.hazard_holds import HazardHolds, HazardReport
 from agents.worker import Worker
 from backends.errors import InputError
 from robots.core.recording import Level, LogRecord
@@ -39,15 +39,15 @@ class HazardMonitor:
             batch, self._unread, self._reading = self._unread, {}, True
             self._worker.run(partial(self._reports_in, batch), self._reported)
 
-    def _reports_in(self, batch: _Lines) -> list[tuple[str, Report]]:
+    def _reports_in(self, batch: _Lines) -> list[tuple[str, HazardReport]]:
         return [
-            (robot, Report(mention.template.record.message, mention.phrase))
+            (robot, HazardReport(mention.template.record.message, mention.phrase))
             for robot, lines in batch.items()
             for mention in mentions(fold(lines), lines, self._knowledge)
             if mention.is_hazard
         ]
 
-    def _reported(self, reports: Future[list[tuple[str, Report]]]) -> None:
+    def _reported(self, reports: Future[list[tuple[str, HazardReport]]]) -> None:
         self._reading = False
         for robot, report in reports.result():
             self._holds.hold(robot, report)

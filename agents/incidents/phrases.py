@@ -11,34 +11,32 @@ from typing import Generic, Literal, TypeVar
 from pydantic import Field
 
 from agents.incidents.analysis import Cause
-from agents.incidents.solver.playbooks import Pattern
 from agents.incidents.wording import clipped, spoken
+from agents.knowledge import INCIDENT_PHRASES, Regex, load_layers, toml_reader
 from backends.errors import InputError
 from robots.core.action import Action
 from robots.core.text import did_you_mean, plain, without_accents
 from robots.site.table import Table
-from robots.site.tomlfile import read_toml, validated
 
-SITE_FILE = "incident-phrases.toml"
 MAX_CHARACTERS = 1000
 Role = Literal["courtesy", "filler", "faulty", "stop", "standing", "ban", "ban_noun", "wish", "lift"]
 T = TypeVar("T")
 
 
 class _SkillWords(Table):
-    nouns: tuple[Pattern, ...] = ()
-    verbs: tuple[Pattern, ...] = ()
+    nouns: tuple[Regex, ...] = ()
+    verbs: tuple[Regex, ...] = ()
 
 
 class _File(Table):
-    words: dict[Role, tuple[Pattern, ...]] = Field(default_factory=dict)
-    intents: dict[str, tuple[Pattern, ...]] = Field(default_factory=dict)
+    words: dict[Role, tuple[Regex, ...]] = Field(default_factory=dict)
+    intents: dict[str, tuple[Regex, ...]] = Field(default_factory=dict)
     skills: dict[str, _SkillWords] = Field(default_factory=dict)
-    causes: dict[Cause, tuple[Pattern, ...]] = Field(default_factory=dict)
+    causes: dict[Cause, tuple[Regex, ...]] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Heard:
+class PhraseMatch:
     intent: str
     slots: Mapping[str, str]
     """In the operator's own letters."""
@@ -81,13 +79,13 @@ class Phrases:
         causes = [(cause, pattern) for file in files for cause, patterns in file.causes.items() for pattern in patterns]
         self.causes = Vocabulary([*causes, *((cause, _as_written(cause)) for cause, _ in causes if cause != "none")])
 
-    def hear(self, text: str) -> Heard | None:
+    def hear(self, text: str) -> PhraseMatch | None:
         text = sentence(text)
         courtesy = self._courtesy.match(folded(text))
         for bare in dict.fromkeys((text, text[courtesy.end() if courtesy else 0 :])):
             for intent, pattern in self._intents:
                 if hit := pattern.fullmatch(folded(bare)):
-                    return Heard(intent, {k: bare[slice(*hit.span(k))] for k, v in hit.groupdict().items() if v})
+                    return PhraseMatch(intent, {k: bare[slice(*hit.span(k))] for k, v in hit.groupdict().items() if v})
         return None
 
     def take(self, role: Role, text: str) -> tuple[bool, str]:
@@ -115,14 +113,14 @@ class Phrases:
 @cache
 def load_phrases(knowledge: Path | None = None, skills: frozenset[str] = frozenset()) -> Phrases:
     """`skills` are known by their names too. Raises `InputError` for a mistake in the site's file."""
-    own = [knowledge / SITE_FILE] if knowledge and (knowledge / SITE_FILE).exists() else []
-    files = [validated(path, read_toml(path), _File) for path in (Path(__file__).with_name("phrases.toml"), *own)]
+    layers = load_layers([Path(__file__).with_name("phrases.toml")], knowledge, INCIDENT_PHRASES, toml_reader(_File))
+    files, path = [layer.content for layer in layers], layers[-1].path
     for intent in files[-1].intents.keys() - files[0].intents.keys():
-        raise InputError(own[0], f"intents.{intent}", "there is no such intent", did_you_mean(intent, files[0].intents))
+        raise InputError(path, f"intents.{intent}", "there is no such intent", did_you_mean(intent, files[0].intents))
     try:
         return Phrases(files, skills)
     except re.error as error:
-        raise InputError(own[0], "", f"a pattern cannot be part of a longer one ({error})", "Drop its flags.") from None
+        raise InputError(path, "", f"a pattern cannot be part of a longer one ({error})", "Drop its flags.") from None
 
 
 def sentence(text: str) -> str:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import chain
 
 from agents.incidents.analysis import FOR_PEOPLE, Analysis, Cause, Evidence
-from agents.incidents.findings import Brief, Plan
-from agents.incidents.solver.task import Task
+from agents.incidents.findings import Brief, RecoveryPlan
+from agents.incidents.solver.task import SolverTask
 from agents.incidents.wording import listed, remedy_name, spoken
 from robots.core.action import Action
 from robots.core.recording import Level
@@ -95,7 +95,7 @@ def unfounded(analysis: Analysis, brief: Brief) -> tuple[Evidence, ...]:
     return tuple(item for item in waiting if item.message in quoted)
 
 
-def overtaken(earlier: Task, now: Task, known: Collection[Cause], attempt: Sequence[Action]) -> str | None:
+def overtaken(earlier: SolverTask, now: SolverTask, known: Collection[Cause], attempt: Sequence[Action]) -> str | None:
     """Why the next attempt of a confirmed plan no longer fits what the robot logs or the operators want."""
     if news := [cause for cause in now.causes if cause not in (*known, *earlier.causes, "unknown")]:
         return f"There is a new fault: {listed(news)}."
@@ -106,7 +106,7 @@ def overtaken(earlier: Task, now: Task, known: Collection[Cause], attempt: Seque
     return None
 
 
-def reviewed(plan: Plan, task: Task) -> tuple[Plan, tuple[str, ...]]:
+def reviewed(plan: RecoveryPlan, task: SolverTask) -> tuple[RecoveryPlan, tuple[str, ...]]:
     """The plan without the attempts that the robot's state or the operator forbids, and why each went."""
     verdicts = []
     for attempt in plan.attempts:

@@ -27,15 +27,15 @@ from agents.incidents.findings import (
     Diagnosis,
     FollowUp,
     Outcome,
-    Plan,
     Recall,
+    RecoveryPlan,
 )
-from agents.incidents.followups import Conversation
+from agents.incidents.followups import IncidentConversation
 from agents.incidents.phrases import Phrases, load_phrases
+from agents.incidents.preferences import NOTHING_LIFTED, PreferenceReader, PreferenceRequest, save_preference
 from agents.incidents.solver.playbooks import Playbooks, load_playbooks
 from agents.incidents.solver.solver import solve
-from agents.incidents.solver.task import Task
-from agents.incidents.standing import NOTHING_LIFTED, Wish, WishReader, keep_wish
+from agents.incidents.solver.task import SolverTask
 from agents.incidents.wording import clipped, counted, listed, quoted, remedy_name, spoken, tally
 from agents.llm.models import Models
 from agents.trace import AgentMessage, ToolCall, Tracer
@@ -74,7 +74,7 @@ class Supervisor:
         self._loading = threading.Lock()
         self._analyst: tuple[Embedder | None, Analyst] | None = None
         self._playbooks: Playbooks | None = None
-        self._wishes: WishReader | None = None
+        self._wishes: PreferenceReader | None = None
 
     def warm(self) -> tuple[str, ...]:
         """Loads what is slow, and says what it is doing without. Raises `InputError` for a site's bad knowledge."""
@@ -121,7 +121,7 @@ class Supervisor:
         steadied = self._case_index.steadied(brief, analysis, self._loaded_analyst().analyse)
         return review.with_state(steadied, brief), notices
 
-    def task_for(self, brief: Brief, analysis: Analysis) -> Task:
+    def task_for(self, brief: Brief, analysis: Analysis) -> SolverTask:
         """What the Solver needs: the analysis under any correction, and all that memory holds on it."""
         if brief.cause:
             analysis = review.with_cause(analysis, brief.cause, review.NAMED_CONFIDENCE, "says the operator")
@@ -132,7 +132,7 @@ class Supervisor:
             by = f"as {known.operator} said of case {known.case}"
             analysis = review.with_cause(analysis, cast(Cause, known.cause), confidence, by)
         wider = replace(query, any_signature=True, settled=True, contributing=())
-        task = Task(brief, analysis, recall, self._loaded_playbooks())
+        task = SolverTask(brief, analysis, recall, self._loaded_playbooks())
         spent = all(task.has_failed(record.actions) for record in recall.records if record.weight_for)
         if (brief.failed or brief.cause) and spent and analysis.cause not in ("none", "unknown"):
             others = self._ask_archivist(brief, replace(wider, cause=analysis.cause), "what else has worked?")
@@ -181,7 +181,7 @@ class Supervisor:
         """None when the words are not about the incident, as for any order, yes, no or stop. A model may block it."""
         on_tools = partial(self._queried, brief)
         now_s, phrases = self._clock.now(), self._phrases()
-        talk = Conversation(
+        talk = IncidentConversation(
             self._site, phrases, self._case_index, brief, diagnosis, operator, now_s, self.plan_again, on_tools
         )
         wish = self._wish_reader().read(text)
@@ -222,7 +222,7 @@ class Supervisor:
         notices = tuple(notice for notice in earlier.notices if not notice.startswith(redone))
         return replace(self._conclude(brief, analysis, notices), by_model=kept)
 
-    def _open_question(self, text: str, talk: Conversation, interrupted: Callable[[], bool]) -> FollowUp | None:
+    def _open_question(self, text: str, talk: IncidentConversation, interrupted: Callable[[], bool]) -> FollowUp | None:
         if self._models is None or self._models.for_agent("supervisor") is None:
             return None
         from agents.incidents.model.consultation import Consultation
@@ -259,7 +259,7 @@ class Supervisor:
         self.send(brief, ARCHIVIST, SUPERVISOR, text, began_s, (call,), (*cases, *recall.warnings))
         return recall
 
-    def _ask_solver(self, task: Task) -> Plan:
+    def _ask_solver(self, task: SolverTask) -> RecoveryPlan:
         limits = tuple(f"no {spoken(skill)}: {why}" for skill, why in task.barred.items())
         began_s = self.send(task.brief, SUPERVISOR, SOLVER, f"a plan for {task.robot}?", evidence=limits)
         solution = solve(task)
@@ -272,11 +272,11 @@ class Supervisor:
     def _queried(self, brief: Brief, tools: tuple[ToolCall, ...]) -> None:
         self.send(brief, ANALYST, SUPERVISOR, f"follow-up: {spoken(tools[0].name)}", tools=tools)
 
-    def _kept(self, wish: Wish, operator: str) -> str:
+    def _kept(self, wish: PreferenceRequest, operator: str) -> str:
         if self._archivist is None:
             return "Not kept: memory is off."
         try:
-            return keep_wish(wish, self._archivist.preferences, operator, CalendarClock(self._clock).now())
+            return save_preference(wish, self._archivist.preferences, operator, CalendarClock(self._clock).now())
         except StoreError as error:
             return f"Not kept: it could not be stored ({error})."
         finally:
@@ -313,6 +313,6 @@ class Supervisor:
         skills = frozenset(name for robot in self._site.robots.values() for name in robot.skills)
         return load_phrases(self._site.knowledge, skills)
 
-    def _wish_reader(self) -> WishReader:
-        self._wishes = self._wishes or WishReader(self._site, self._phrases())
+    def _wish_reader(self) -> PreferenceReader:
+        self._wishes = self._wishes or PreferenceReader(self._site, self._phrases())
         return self._wishes

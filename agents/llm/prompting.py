@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from agents.knowledge import PROMPT_NOTES, load_layers
 from backends.files import read_text
 from robots.core.text import plain
 
@@ -13,10 +14,14 @@ MAX_SITE_CHARS = 2000
 
 def prompt(name: str, language: str, knowledge: Path | None = None) -> str:
     """The shipped prompt, and after it the site's own `prompts/NAME.md`. Raises `InputError`."""
-    text = read_text(_SHIPPED / f"{name}.md").replace("{language}", _LANGUAGES.get(language, language)).strip()
-    if knowledge and (own := knowledge / "prompts" / f"{name}.md").is_file():
-        text += f"\n\nNotes on this site:\n{read_text(own).strip()[:MAX_SITE_CHARS]}"
-    return text
+    shipped, *own = load_layers([_SHIPPED / f"{name}.md"], knowledge, PROMPT_NOTES.format(name=name), read_text)
+    notes = [f"Notes on this site:\n{layer.content.strip()[:MAX_SITE_CHARS]}" for layer in own]
+    return "\n\n".join([shipped.content.replace("{language}", language_name(language)).strip(), *notes])
+
+
+def language_name(code: str) -> str:
+    """Return a language's name for a prompt."""
+    return _LANGUAGES.get(code, code)
 
 
 def as_data(value: object) -> str:

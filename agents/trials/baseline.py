@@ -6,7 +6,7 @@ from itertools import pairwise
 from string import Template
 from typing import Literal
 
-from agents.trials.course import Course, Prompt, written
+from agents.trials.course import Course, TrialPrompt, written
 from agents.trials.knowledge import DATA
 from backends.errors import InputError
 from grids.grid import Cell
@@ -31,7 +31,7 @@ class _File(Table):
     prompts: tuple[_Entry, ...]
 
 
-def baseline_prompts(course: Course) -> tuple[Prompt, ...]:
+def baseline_prompts(course: Course) -> tuple[TrialPrompt, ...]:
     """Only those that a route can meet, so that a perfect planner scores in full."""
 
     @cache
@@ -46,7 +46,7 @@ def baseline_prompts(course: Course) -> tuple[Prompt, ...]:
         names = _wanted(away)[entry.visit]
         if isinstance(route := route_through(names, entry.strict), Route):
             text = Template(entry.text).substitute(_about_stops(course, names) | _about_route(course, names, route))
-            prompts.append(Prompt(entry.id, text, names, entry.strict))
+            prompts.append(TrialPrompt(entry.id, text, names, entry.strict))
     if not prompts:
         cause = "the baseline set needs a checkpoint that can be reached from the start"
         raise InputError(course.name, "checkpoints", cause, "Add one to the map, or give a file of prompts.")

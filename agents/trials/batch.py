@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from queue import SimpleQueue
 
-from agents.trials.course import Course, Prompt
-from agents.trials.options import Options
+from agents.trials.course import Course, TrialPrompt
+from agents.trials.options import TrialOptions
 from agents.trials.results import Trial
-from agents.trials.trial import Attendance, Planner
-from agents.trials.views import Question
+from agents.trials.trial import TrialControl, TrialPlanner
+from agents.trials.views import GuidanceQuestion
 from agents.worker import run_to_future
 from backends.errors import InputError
 
@@ -20,10 +20,10 @@ MAX_TRIALS = 20_000
 
 
 @dataclass(frozen=True)
-class Asking:
+class GuidanceRequest:
     """A trial waits until this is answered, while the others go on."""
 
-    question: Question
+    question: GuidanceQuestion
     _answers: SimpleQueue[str] = field(default_factory=SimpleQueue)
 
     def answer(self, guidance: str) -> None:
@@ -36,7 +36,7 @@ class Asking:
 
 class Batch:
     def __init__(
-        self, course: Course, planners: Sequence[Planner], prompts: Sequence[Prompt], options: Options
+        self, course: Course, planners: Sequence[TrialPlanner], prompts: Sequence[TrialPrompt], options: TrialOptions
     ) -> None:
         self.course, self.total = course, len(planners) * len(prompts) * options.repeats
         if self.total > MAX_TRIALS:
@@ -46,8 +46,8 @@ class Batch:
         self._waiting = deque(enumerate(turns))
         self._parallel = min(options.parallel, self.total)
         self._done: dict[int, Trial] = {}
-        self._news: SimpleQueue[tuple[int, Future[Trial]] | Asking | None] = SimpleQueue()
-        self._askings: list[Asking] = []
+        self._news: SimpleQueue[tuple[int, Future[Trial]] | GuidanceRequest | None] = SimpleQueue()
+        self._requests: list[GuidanceRequest] = []
         self._cancelled = threading.Event()
 
     @property
@@ -55,14 +55,14 @@ class Batch:
         """Those that have ended, in the order in which they were set."""
         return [trial for _, trial in sorted(self._done.items())]
 
-    def run(self, *, attended: bool = False) -> Iterator[Trial | Asking]:
-        attendance = Attendance(self._ask if attended else None, self._cancelled.is_set)
+    def run(self, *, attended: bool = False) -> Iterator[Trial | GuidanceRequest]:
+        control = TrialControl(self._ask if attended else None, self._cancelled.is_set)
         # No pool: its threads would keep the process alive for as long as a model hangs.
         for _ in range(self._parallel):
-            threading.Thread(target=self._work, args=(attendance,), name="trial", daemon=True).start()
+            threading.Thread(target=self._work, args=(control,), name="trial", daemon=True).start()
         try:
             while len(self._done) < self.total and (news := self._news.get()):
-                if isinstance(news, Asking):
+                if isinstance(news, GuidanceRequest):
                     yield news
                 else:
                     self._done[news[0]] = trial = news[1].result()
@@ -74,18 +74,18 @@ class Batch:
         """From any thread. `run` ends at once, and the trials that are under way are dropped."""
         self._news.put(None)
         self._cancelled.set()
-        for asking in self._askings:
-            asking.answer("")
+        for request in self._requests:
+            request.answer("")
 
-    def _work(self, attendance: Attendance) -> None:
+    def _work(self, control: TrialControl) -> None:
         while not self._cancelled.is_set():
             try:
                 number, (planner, prompt, repeat) = self._waiting.popleft()
             except IndexError:
                 return
-            self._news.put((number, run_to_future(partial(planner.trial, prompt, repeat, attendance))))
+            self._news.put((number, run_to_future(partial(planner.trial, prompt, repeat, control))))
 
-    def _ask(self, question: Question) -> str:
-        self._askings.append(asking := Asking(question))
-        self._news.put(asking)
-        return "" if self._cancelled.is_set() else asking.wait()
+    def _ask(self, question: GuidanceQuestion) -> str:
+        self._requests.append(request := GuidanceRequest(question))
+        self._news.put(request)
+        return "" if self._cancelled.is_set() else request.wait()

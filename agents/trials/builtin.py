@@ -8,10 +8,10 @@ from pathlib import Path
 from agents.dialogue.virtual_site import one_robot_site
 from agents.language.meaning import Answer, Order, Unclear, Unsupported
 from agents.language.parser.builtin import Understanding
-from agents.trials.course import Course, Prompt
-from agents.trials.knowledge import Knowledge
+from agents.trials.course import Course, TrialPrompt
+from agents.trials.knowledge import TrialKnowledge
 from agents.trials.results import BUILTIN, Trial
-from agents.trials.trial import Attendance, judged
+from agents.trials.trial import TrialControl, judged
 from backends.chat.protocol import Usage
 from grids.formats.load import Map
 from grids.scoring import WrittenPlan
@@ -23,7 +23,7 @@ from robots.skills.check import Checked, Lacking, check_actions
 class BuiltinPlanner:
     name = BUILTIN
 
-    def __init__(self, course: Course, knowledge: Knowledge, site_knowledge: Path | None = None) -> None:
+    def __init__(self, course: Course, knowledge: TrialKnowledge, site_knowledge: Path | None = None) -> None:
         self._course, self._knowledge = course, knowledge
         floor = Map(course.grid, course.start, course.checkpoints)
         site, self._situation = one_robot_site(Path(), floor, course.start)
@@ -31,11 +31,11 @@ class BuiltinPlanner:
         # Searches that ran together would share one core, and eat into each other's time limit.
         self._one_at_a_time = threading.Lock()
 
-    def trial(self, prompt: Prompt, repeat: int, attendance: Attendance) -> Trial:
+    def trial(self, prompt: TrialPrompt, repeat: int, control: TrialControl) -> Trial:
         """One attempt: it would answer the same again."""
         with self._one_at_a_time:
             began_s = time.perf_counter()
-            plan = WrittenPlan(failure="cancelled") if attendance.cancelled() else self._plan(prompt.text)
+            plan = WrittenPlan(failure="cancelled") if control.cancelled() else self._plan(prompt.text)
             usage = Usage(time.perf_counter() - began_s)
         lines = [f"move_to_cell row={row} col={col}" for row, col in plan.targets] or [f"FAIL {plan.failure}"]
         attempt = replace(judged(plan, prompt, self._course), reply="\n".join(lines), usage=usage)

@@ -31,7 +31,7 @@ class Course:
 
 
 @dataclass(frozen=True)
-class Prompt:
+class TrialPrompt:
     id: str
     text: str
     checkpoints: tuple[str, ...]

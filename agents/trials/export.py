@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from agents.trials.results import Attempt, Trial
+from agents.trials.results import Trial, TrialAttempt
 from backends.errors import InputError
 from grids.scoring import POINTS
 from memory.private_files import private_file
@@ -64,7 +64,7 @@ def _figures(trial: Trial) -> dict[str, object]:
     }
 
 
-def _attempt_record(attempt: Attempt) -> dict[str, object]:
+def _attempt_record(attempt: TrialAttempt) -> dict[str, object]:
     return {name: redact(value) if isinstance(value, str) else value for name, value in asdict(attempt).items()}
 
 

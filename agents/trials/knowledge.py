@@ -10,14 +10,13 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
+from agents.knowledge import TRIALS, load_layers, toml_reader
 from agents.trials.course import PromptClass
 from backends.errors import InputError
 from robots.core.text import without_accents
 from robots.site.table import Table
-from robots.site.tomlfile import read_toml, validated
 
 DATA = Path(__file__).with_name("data")
-SITE_FILE = "trials.toml"
 DENIAL_WORDS = 3
 """How far before an admission a denial still takes it back."""
 
@@ -31,7 +30,7 @@ class _File(Table):
 
 
 @dataclass(frozen=True)
-class Knowledge:
+class TrialKnowledge:
     sayings: Mapping[Saying, str]
     phrases: Mapping[PhraseList, re.Pattern[str]]
 
@@ -56,19 +55,18 @@ class Knowledge:
         return bool(self.phrases["denials"].search(" ".join(clause.split()[-DENIAL_WORDS:])))
 
 
-def load_knowledge(folder: Path | None = None) -> Knowledge:
+def load_knowledge(folder: Path | None = None) -> TrialKnowledge:
     """Raises `InputError` for a mistake in the site's own file."""
-    own = [folder / SITE_FILE] if folder and (folder / SITE_FILE).exists() else []
-    paths = [DATA / "planner.toml", DATA / "phrases.toml", *own]
-    files = [validated(path, read_toml(path), _File) for path in paths]
+    layers = load_layers([DATA / "planner.toml", DATA / "phrases.toml"], folder, TRIALS, toml_reader(_File))
+    files, path = [layer.content for layer in layers], layers[-1].path
     lists = {name: [p for file in files for p in file.phrases.get(name, ())] for name in get_args(PhraseList)}
     for name, patterns in lists.items():
-        _compiled(patterns, paths[-1], name)
+        _compiled(patterns, path, name)
     parts = {name: f"(?:{'|'.join(lists[name])})" for name in ("count", "direction")}
     filled = {name: [Template(p).safe_substitute(parts) for p in patterns] for name, patterns in lists.items()}
-    return Knowledge(
+    return TrialKnowledge(
         {saying: text for file in files for saying, text in file.say.items()},
-        {name: _compiled(patterns, paths[-1], name) for name, patterns in filled.items()},
+        {name: _compiled(patterns, path, name) for name, patterns in filled.items()},
     )
 
 

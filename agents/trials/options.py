@@ -16,7 +16,7 @@ LIMITS: Mapping[str, tuple[int, int]] = {
 
 
 @dataclass(frozen=True)
-class Options:
+class TrialOptions:
     repairs: int = 2
     repeats: int = 1
     parallel: int = 4

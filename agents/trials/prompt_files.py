@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from agents.trials.course import Course, Prompt
+from agents.trials.course import Course, TrialPrompt
 from backends.errors import InputError
 from backends.files import delimiter_of, parse_json, read_text, repeated_key
 from robots.core.text import did_you_mean, plain
@@ -36,11 +36,11 @@ _FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
 _MOVE = re.compile(r"\s*move_to_cell\b", re.IGNORECASE)
 
 
-def read_prompts(path: Path, course: Course, *, strict: bool = False) -> tuple[Prompt, ...]:
+def read_prompts(path: Path, course: Course, *, strict: bool = False) -> tuple[TrialPrompt, ...]:
     """`strict` is for the prompts that do not say. Raises `InputError`."""
     text = read_text(path, MAX_FILE_BYTES).replace("\ufeff", "").replace("\x1a", "").replace("\xa0", " ")
     text = _FENCE.sub("", text)
-    prompts: list[Prompt] = []
+    prompts: list[TrialPrompt] = []
     for line, fields in _entries(path, text):
         if len(prompts) == MAX_PROMPTS:
             raise InputError(path, f"line {line}", f"a file holds at most {MAX_PROMPTS:,} prompts", "Split it.")
@@ -204,7 +204,7 @@ def _field_of(cell: str) -> str | None:
     return next((field for field, words in _NAMES.items() if word in words.split()), None)
 
 
-def _prompt(fields: Mapping[str, object], number: int, course: Course, strict: bool) -> Prompt:
+def _prompt(fields: Mapping[str, object], number: int, course: Course, strict: bool) -> TrialPrompt:
     text = fields.get("prompt")
     if not isinstance(text, str) or not (text := plain(text).strip()):
         raise _Unusable("it has no prompt", "Give each entry a `prompt`, as text.")
@@ -214,7 +214,7 @@ def _prompt(fields: Mapping[str, object], number: int, course: Course, strict: b
     if said and said not in _TRUTH:
         raise _Unusable(f"`strict` is “{said[:30]}”", "Write true or false.")
     name = "" if fields.get("id") is None else str(fields["id"]).strip()[:40]
-    return Prompt(name or str(number), text, _wanted(fields.get("checkpoints"), course), _TRUTH.get(said, strict))
+    return TrialPrompt(name or str(number), text, _wanted(fields.get("checkpoints"), course), _TRUTH.get(said, strict))
 
 
 def _wanted(given: object, course: Course) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from agents.trials.course import Prompt, PromptClass
+from agents.trials.course import PromptClass, TrialPrompt
 from backends.chat.protocol import Usage
 from grids.grid import Cell
 from grids.verify import Violation
@@ -16,7 +16,7 @@ Guidance = Literal["not needed", "needed", "skipped", "given"]
 
 
 @dataclass(frozen=True)
-class Attempt:
+class TrialAttempt:
     outcome: Outcome
     score: int = 0
     targets: tuple[Cell, ...] = ()
@@ -32,17 +32,17 @@ class Attempt:
 @dataclass(frozen=True)
 class Trial:
     model: str
-    prompt: Prompt
+    prompt: TrialPrompt
     prompt_class: PromptClass
     repeat: int
-    attempts: tuple[Attempt, ...]
+    attempts: tuple[TrialAttempt, ...]
     guidance: Guidance = "not needed"
     guidance_text: str = ""
 
     @property
-    def first(self) -> Attempt:
+    def first(self) -> TrialAttempt:
         return self.attempts[0]
 
     @property
-    def last(self) -> Attempt:
+    def last(self) -> TrialAttempt:
         return self.attempts[-1]

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar, get_args
 
 from agents.trials.course import Course, PromptClass
-from agents.trials.results import BUILTIN, Attempt, Outcome, Trial
-from agents.trials.views import Group, Heat, ModelStandings, Rates, Standings
+from agents.trials.results import BUILTIN, Outcome, Trial, TrialAttempt
+from agents.trials.views import Heat, ModelStandings, Rates, Standings, TrialGroup
 from grids.grid import Cell
 from grids.scoring import POINTS
 from grids.verify import covered
@@ -33,7 +33,7 @@ def standings_of(trials: Sequence[Trial], course: Course, planned: int) -> Stand
     )
 
 
-def _rank(group: Group) -> tuple[float, float]:
+def _rank(group: TrialGroup) -> tuple[float, float]:
     return -group.first.score, -group.final.score
 
 
@@ -62,20 +62,20 @@ def _grouped(trials: Iterable[Trial], key: Callable[[Trial], K]) -> dict[K, list
     return groups
 
 
-def _group(name: str, trials: Sequence[Trial], text: str = "") -> Group:
+def _group(name: str, trials: Sequence[Trial], text: str = "") -> TrialGroup:
     seconds = sum(attempt.usage.seconds for trial in trials for attempt in trial.attempts) / len(trials)
     first, final = _rates([trial.first for trial in trials]), _rates([trial.last for trial in trials])
-    return Group(name, len(trials), first, final, round(seconds, 4), text)
+    return TrialGroup(name, len(trials), first, final, round(seconds, 4), text)
 
 
-def _rates(attempts: Sequence[Attempt]) -> Rates:
+def _rates(attempts: Sequence[TrialAttempt]) -> Rates:
     counts: Counter[str] = Counter(attempt.outcome for attempt in attempts)
     counts.update(kind for attempt in attempts for kind in {violation.kind for violation in attempt.violations})
     shares = {name: round(counts[name] / len(attempts), 5) for name in (*get_args(Outcome), *POINTS)}
     return Rates(round(sum(attempt.score for attempt in attempts) / len(attempts), 1), shares)
 
 
-def _heatmaps(attempts: Sequence[Attempt], course: Course) -> dict[str, Heat]:
+def _heatmaps(attempts: Sequence[TrialAttempt], course: Course) -> dict[str, Heat]:
     """Each attempt counts once in a cell."""
 
     def marked(kind: str) -> list[set[Cell]]:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from agents.trials.course import Course, Prompt, written
-from agents.trials.knowledge import Knowledge
-from agents.trials.options import Options
-from agents.trials.results import Attempt, Guidance, Trial
-from agents.trials.views import Question
+from agents.trials.course import Course, TrialPrompt, written
+from agents.trials.knowledge import TrialKnowledge
+from agents.trials.options import TrialOptions
+from agents.trials.results import Guidance, Trial, TrialAttempt
+from agents.trials.views import GuidanceQuestion
 from backends.chat.protocol import ChatError, ChatMessage, ChatModel, ChatReply, ChatRequest
 from backends.errors import InputError
 from grids.scoring import WrittenPlan, parse_plan, score_plan
@@ -30,17 +30,17 @@ _FAULTS = {
 
 
 @dataclass(frozen=True)
-class Attendance:
-    guide: Callable[[Question], str] | None = None
+class TrialControl:
+    guide: Callable[[GuidanceQuestion], str] | None = None
     """Blocks until the person answers; empty if they skip. None when nobody attends."""
     cancelled: Callable[[], bool] = bool
 
 
-class Planner(Protocol):
+class TrialPlanner(Protocol):
     @property
     def name(self) -> str: ...
 
-    def trial(self, prompt: Prompt, repeat: int, attendance: Attendance) -> Trial:
+    def trial(self, prompt: TrialPrompt, repeat: int, control: TrialControl) -> Trial:
         """Blocks; any thread may call it."""
 
 
@@ -49,27 +49,27 @@ class ModelPlanner:
     name: str
     model: ChatModel
     course: Course
-    knowledge: Knowledge
-    options: Options
+    knowledge: TrialKnowledge
+    options: TrialOptions
 
-    def trial(self, prompt: Prompt, repeat: int, attendance: Attendance) -> Trial:
+    def trial(self, prompt: TrialPrompt, repeat: int, control: TrialControl) -> Trial:
         """Guidance is asked for once at most, and earns an attempt even when the repairs are used up."""
         messages = [ChatMessage("user", self._task(prompt))]
-        attempts: list[Attempt] = []
+        attempts: list[TrialAttempt] = []
         guidance: Guidance = "not needed"
         guidance_text = ""
         while True:
-            attempts.append(attempt := self._attempt(messages, prompt, attendance))
-            if attempt.outcome == "error" or attendance.cancelled():
+            attempts.append(attempt := self._attempt(messages, prompt, control))
+            if attempt.outcome == "error" or control.cancelled():
                 break
             admissions, advice = tuple(phrase for each in attempts for phrase in each.admissions), ""
             faults = faults_of(attempt, self.course)
             if guidance == "not needed" and len(admissions) >= GUIDANCE_AT:
-                question = Question(self.name, prompt.text, admissions, attempt.score, faults)
-                advice = guidance_text = attendance.guide(question).strip() if attendance.guide else ""
-                guidance = "given" if advice else "skipped" if attendance.guide else "needed"
+                question = GuidanceQuestion(self.name, prompt.text, admissions, attempt.score, faults)
+                advice = guidance_text = control.guide(question).strip() if control.guide else ""
+                guidance = "given" if advice else "skipped" if control.guide else "needed"
             repairable = attempt.outcome in ("violations", "unreadable") and len(attempts) <= self.options.repairs
-            if not (advice or repairable) or attendance.cancelled():
+            if not (advice or repairable) or control.cancelled():
                 break
             # Some servers refuse a conversation that holds an empty message.
             messages.append(ChatMessage("assistant", attempt.reply.strip() or "(no answer)"))
@@ -77,7 +77,7 @@ class ModelPlanner:
         prompt_class = self.knowledge.class_of(prompt.text)
         return Trial(self.name, prompt, prompt_class, repeat, tuple(attempts), guidance, guidance_text)
 
-    def _attempt(self, messages: Sequence[ChatMessage], prompt: Prompt, attendance: Attendance) -> Attempt:
+    def _attempt(self, messages: Sequence[ChatMessage], prompt: TrialPrompt, control: TrialControl) -> TrialAttempt:
         request = ChatRequest(
             self.knowledge.say("system"),
             tuple(messages),
@@ -86,18 +86,20 @@ class ModelPlanner:
             reasoning_tokens=self.options.reasoning_tokens,
         )
         try:
-            reply = self.model.reply(request, interrupted=attendance.cancelled)
+            reply = self.model.reply(request, interrupted=control.cancelled)
         except ChatError as error:
-            return Attempt("error", note=str(error))
+            return TrialAttempt("error", note=str(error))
         plan_text, reasoning = _plan_and_reasoning(reply)
         try:
             attempt = judged(parse_plan(plan_text, "The answer"), prompt, self.course)
         except InputError as error:
-            attempt = Attempt("unreadable", note=f"The answer{':' * bool(error.place)} {error.cause}. {error.remedy}")
+            attempt = TrialAttempt(
+                "unreadable", note=f"The answer{':' * bool(error.place)} {error.cause}. {error.remedy}"
+            )
         admissions = self.knowledge.admissions(reasoning)
         return replace(attempt, admissions=admissions, reply=reply.text, reasoning=reply.reasoning, usage=reply.usage)
 
-    def _task(self, prompt: Prompt) -> str:
+    def _task(self, prompt: TrialPrompt) -> str:
         course = self.course
         return self.knowledge.say(
             "task",
@@ -116,15 +118,15 @@ class ModelPlanner:
         return "\n\n".join([*parts, say("again", start=written(self.course.start))])
 
 
-def judged(plan: WrittenPlan, prompt: Prompt, course: Course) -> Attempt:
+def judged(plan: WrittenPlan, prompt: TrialPrompt, course: Course) -> TrialAttempt:
     if plan.failure is not None:
-        return Attempt("refusal", note=plan.failure)
+        return TrialAttempt("refusal", note=plan.failure)
     stops = [course.checkpoints[name] for name in prompt.checkpoints]
     score = score_plan(course.grid, course.start, stops, plan, strict=prompt.strict)
-    return Attempt("violations" if score.violations else "success", score.points, plan.targets, score.violations)
+    return TrialAttempt("violations" if score.violations else "success", score.points, plan.targets, score.violations)
 
 
-def faults_of(attempt: Attempt, course: Course) -> tuple[str, ...]:
+def faults_of(attempt: TrialAttempt, course: Course) -> tuple[str, ...]:
     if attempt.outcome in ("unreadable", "refusal"):
         return (attempt.note if attempt.outcome == "unreadable" else f"It gave up: FAIL {attempt.note}",)
     told = [_fault(violation, attempt, course) for violation in attempt.violations[:MAX_TOLD_FAULTS]]
@@ -132,7 +134,7 @@ def faults_of(attempt: Attempt, course: Course) -> tuple[str, ...]:
     return (*told, f"And {untold} more.") if untold else tuple(told)
 
 
-def _fault(violation: Violation, attempt: Attempt, course: Course) -> str:
+def _fault(violation: Violation, attempt: TrialAttempt, course: Course) -> str:
     cells = " ".join(map(written, violation.cells[:5]))
     if (move := violation.move) is None:
         name = next(name for name, cell in course.checkpoints.items() if cell in violation.cells)

@@ -17,7 +17,7 @@ class Rates:
 
 
 @dataclass(frozen=True)
-class Group:
+class TrialGroup:
     name: str
     trials: int
     first: Rates
@@ -30,9 +30,9 @@ class Group:
 
 @dataclass(frozen=True)
 class ModelStandings:
-    overall: Group
-    by_class: tuple[Group, ...]
-    by_admissions: tuple[Group, ...]
+    overall: TrialGroup
+    by_class: tuple[TrialGroup, ...]
+    by_admissions: tuple[TrialGroup, ...]
     """By the admissions of the first attempt."""
     guidance: dict[str, int]
     heatmaps: dict[str, Heat]
@@ -53,11 +53,11 @@ class Standings:
     notice: str
     models: tuple[ModelStandings, ...]
     """Best first, as are the prompts."""
-    prompts: tuple[Group, ...]
+    prompts: tuple[TrialGroup, ...]
 
 
 @dataclass(frozen=True)
-class Question:
+class GuidanceQuestion:
     """What the supervisor is shown when asked for guidance."""
 
     model: str

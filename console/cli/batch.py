@@ -11,9 +11,9 @@ import click
 
 from agents.trials import tables
 from agents.trials.course import Course
-from agents.trials.options import LIMITS, Options
+from agents.trials.options import LIMITS, TrialOptions
 from agents.trials.standings import standings_of
-from agents.trials.views import Question, Standings
+from agents.trials.views import GuidanceQuestion, Standings
 from console.cli.options import Choices, json_option, print_json, print_text, site_and_model_options
 from console.cli.planning.maps import MapChoice, map_options
 from console.protocol.home import DEMO_SITE
@@ -33,7 +33,7 @@ class _ZoneChoice(MapChoice):
 
 
 def _option(name: str, meaning: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    default = getattr(Options(), name)
+    default = getattr(TrialOptions(), name)
     kind = (click.FloatRange if isinstance(default, float) else click.IntRange)(*LIMITS[name])
     return click.option(f"--{name.replace('_', '-')}", type=kind, default=default, show_default=True, help=meaning)
 
@@ -70,7 +70,8 @@ def command(
 ) -> int:
     """Score models as route planners on FILE's prompts (text, CSV or JSONL), or on the baseline set."""
     from agents.llm.models import Models
-    from agents.trials import export, lineup
+    from agents.trials import batch_setup as lineup
+    from agents.trials import export
 
     for path in save:
         if file and path.resolve() == file.resolve():
@@ -80,7 +81,7 @@ def command(
     course = _course(site, chosen, zone)
     prompts = lineup.prompts_for(course, file, strict=strict)
     models = lineup.choose_models(site, Models(site), compare)
-    batch = lineup.batch_of(site, course, prompts, models, Options(**options))
+    batch = lineup.batch_of(site, course, prompts, models, TrialOptions(**options))
     try:
         _follow(batch, attended=not unattended and _at_terminal(), as_json=as_json)
     except KeyboardInterrupt:
@@ -98,7 +99,7 @@ def command(
 
 
 def _course(site: "Site", chosen: MapChoice, zone: str | None) -> Course:
-    from agents.trials.lineup import zone_map
+    from agents.trials.batch_setup import zone_map
     from robots.site.load import load_site
 
     if chosen.path:
@@ -114,14 +115,14 @@ def _course(site: "Site", chosen: MapChoice, zone: str | None) -> Course:
 
 
 def _follow(batch: "Batch", *, attended: bool, as_json: bool) -> None:
-    from agents.trials.batch import Asking
+    from agents.trials.batch import GuidanceRequest
     from agents.trials.export import trial_record
 
     _show_progress(done := 0, batch.total)
     try:
         for news in batch.run(attended=attended):
             _clear_progress()
-            if isinstance(news, Asking):
+            if isinstance(news, GuidanceRequest):
                 news.answer(_guidance(news.question))
             else:
                 done += 1
@@ -136,7 +137,7 @@ def _at_terminal() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def _guidance(question: Question) -> str:
+def _guidance(question: GuidanceQuestion) -> str:
     print_text(f"\n{question.model} asks for guidance on: {question.prompt[:400]}", err=True)
     print_text(f"It admitted: {'; '.join(question.admissions[:5])}. Its plan scores {question.score}.", err=True)
     for fault in question.faults[:5]:

@@ -93,7 +93,7 @@ def command(
             sightings = CameraReport()
             if not no_cameras and (reel := RecordedFrames.of(brief.recording, diagnosis.analysis, video, video_offset)):
                 memory.close()
-                sightings = viewer.look_at_reel(brief, diagnosis.analysis, reel, named=video is not None)
+                sightings = viewer.look_at_recording(brief, diagnosis.analysis, reel, named=video is not None)
                 sightings = viewer.with_opinion(brief, diagnosis.analysis, sightings)
             ms = round((time.perf_counter() - began_s) * 1000, 1)
             if as_json:

@@ -13,7 +13,7 @@ from backends.errors import InputError
 from console.cli.options import Choices, json_option, print_json, print_text, site_and_model_options
 
 if TYPE_CHECKING:
-    from agents.language.model.assisted import Consultation
+    from agents.language.model.interpreter import SentenceUsage
     from console.cli.drills.player import Drill, Played
     from console.cli.drills.scorecard import ModelUse, Scorecard, Scored, Stage, Tally
     from robots.site.model import Site
@@ -67,7 +67,7 @@ def _each_played(drills: Sequence[Drill], site: Site) -> Iterator[tuple[Drill, P
     from console.cli.drills.scoring import ScoredDrill, marked
     from console.station.understanding import understanding_for
 
-    consultations: list[Consultation] = []
+    consultations: list[SentenceUsage] = []
     understanding = understanding_for(site, on_consultation=consultations.append)
     for drill in drills:
         consultations.clear()

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from agents.trials.options import Options
-from agents.trials.views import Question, Standings
+from agents.trials.options import TrialOptions
+from agents.trials.views import GuidanceQuestion, Standings
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class StartBatch:
     """With none, the site's planner."""
     strict: bool = False
     attended: bool = True
-    options: Options = field(default_factory=Options)
+    options: TrialOptions = field(default_factory=TrialOptions)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class GuidanceWanted:
     """The question that has waited longest; none once all are answered."""
 
     id: int = 0
-    question: Question | None = None
+    question: GuidanceQuestion | None = None
     waiting: int = 0
 
 

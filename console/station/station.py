@@ -303,7 +303,7 @@ class Station:
         alerts = self.health.tick()
         for robot, records in self.health.arrived.items():
             if any(record.level >= Level.ERROR for record in records):
-                self.frame_buffer.erred(robot)
+                self.frame_buffer.error_logged(robot)
         for alert in alerts:
             self.incidents.alert_raised(alert)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from agents.incidents.embedding import SiteEmbedder
 from agents.language.meaning import Interpreter
-from agents.language.model.assisted import Assisted, Consultation
+from agents.language.model.interpreter import ModelInterpreter, SentenceUsage
 from agents.language.parser.builtin import Understanding
 from agents.llm.models import Models
 from robots.site.model import Site
@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 def understanding_for(
     site: Site,
     models: Models | None = None,
-    on_consultation: Callable[[Consultation], None] = lambda consultation: None,
+    on_consultation: Callable[[SentenceUsage], None] = lambda consultation: None,
 ) -> Interpreter:
     """Build the interpreter. With the station's `models`, it follows a switch of model at the console."""
-    return Assisted(site, Understanding(site, _LazyEmbedder(site)), models or Models(site), on_consultation)
+    return ModelInterpreter(site, Understanding(site, _LazyEmbedder(site)), models or Models(site), on_consultation)
 
 
 class _LazyEmbedder:

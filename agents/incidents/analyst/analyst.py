@@ -6,18 +6,17 @@ from pathlib import Path
 
 from agents.incidents.analysis import Analysis, Evidence
 from agents.incidents.analyst.clues import Clue
-from agents.incidents.analyst.course import Course, course_of, in_hindsight, open_trouble
+from agents.incidents.analyst.embedding_match import EmbeddingMatcher
 from agents.incidents.analyst.hazards import Mention, mentions
 from agents.incidents.analyst.knowledge import load_knowledge
 from agents.incidents.analyst.lines import ReadTemplate, clues_in, guesses, read_templates
-from agents.incidents.analyst.report import Inquiry, written
+from agents.incidents.analyst.report import StageResults, write_analysis
+from agents.incidents.analyst.run_history import RunHistory, discount_recovered, history_of, open_trouble
 from agents.incidents.analyst.signals import against_charge, clues_in_signals
-from agents.incidents.analyst.similar import Resemblance
 from agents.incidents.analyst.templates import Template, fold, lines_of, worth_reading
 from agents.incidents.analyst.tools import began_s, bounded, call_tool, template_rows
 from agents.incidents.analyst.unexplained import unexplained
-from agents.incidents.analyst.verdict import UNKNOWN, decide
-from agents.incidents.analyst.weighing import weigh
+from agents.incidents.analyst.verdict import UNKNOWN, decide, weigh
 from agents.trace import ToolCall
 from backends.embeddings import Embedder
 from robots.core.recording import Level, LogRecord, Recording
@@ -36,40 +35,40 @@ class Analyst:
 
     def __init__(self, knowledge: Path | None = None, embedder: Embedder | None = None) -> None:
         self._knowledge = load_knowledge(knowledge)
-        self._resemblance = Resemblance(embedder, self._knowledge.examples) if embedder else None
+        self._resemblance = EmbeddingMatcher(embedder, self._knowledge.examples) if embedder else None
 
     def analyse(self, recording: Recording, alert: str = "") -> Analysis:
         knowledge, lines = self._knowledge, lines_of(recording)
         templates = fold(lines)
         mentioned = mentions(templates, lines, knowledge.hazards)
         read = read_templates(worth_reading(templates), lines, knowledge)
-        course = course_of(read)
+        history = history_of(read)
         found = clues_in(read, lines, knowledge)
-        clues = in_hindsight(found + guesses(read, found, knowledge), course, knowledge)
+        clues = discount_recovered(found + guesses(read, found, knowledge), history, knowledge)
         clues = against_charge(clues, recording) + clues_in_signals(recording, lines, knowledge)
         clues += self._clues_in_alert(alert, len(lines))
         hypotheses = weigh(clues, knowledge)
         puzzles = _not_understood(read, found)
         if self._resemblance and not (hypotheses and hypotheses[0].score >= _CONVINCING):
-            clues += in_hindsight(self._resemblance.clues(puzzles), course, knowledge)
+            clues += discount_recovered(self._resemblance.clues(puzzles), history, knowledge)
             hypotheses = weigh(clues, knowledge)
-        trouble = open_trouble(read, course)
+        trouble = open_trouble(read, history)
         alarming = [mention.template for mention in mentioned if not mention.is_hazard]
-        in_trouble = bool(alert.strip() or trouble) or _keeps_complaining(clues, course) or _ends_in(alarming, course)
+        in_trouble = bool(alert.strip() or trouble) or _keeps_complaining(clues, history) or _ends_in(alarming, history)
         if hazards := _hazard_clues(mentioned) or self._hazard_in_alert(alert, len(lines)):
             # What else the words of such a line suggest is no second fault.
             told = {clue.evidence.message for clue in hazards}
             clues = hazards + [clue for clue in clues if clue.evidence.message not in told]
             hypotheses = weigh(clues, knowledge)
-        verdict = decide(hypotheses, course, knowledge, in_trouble=in_trouble, puzzles=len(puzzles))
+        verdict = decide(hypotheses, history, knowledge, in_trouble=in_trouble, puzzles=len(puzzles))
         if verdict.cause == "none" and DOUBT_NOTICE in recording.notices:
             verdict = UNKNOWN
-        inquiry = Inquiry(read, clues, hypotheses, trouble, _queries(recording, templates))
-        analysis = written(verdict, inquiry, knowledge)
+        results = StageResults(read, clues, hypotheses, trouble, _queries(recording, templates))
+        analysis = write_analysis(verdict, results, knowledge)
         if verdict.cause in ("none", "hazard"):
             return analysis
         onset = next((each.onset.first for each in hypotheses if each.cause == verdict.cause), None)
-        complaints = unexplained(read, alarming, course, lines, onset, knowledge)
+        complaints = unexplained(read, alarming, history, lines, onset, knowledge)
         grave = tuple(each.evidence for each in alarming if each.evidence in complaints)
         return replace(analysis, unexplained=complaints, alarming=grave)
 
@@ -104,15 +103,15 @@ def _hazard_clues(mentioned: Sequence[Mention]) -> list[Clue]:
     ]
 
 
-def _ends_in(alarming: Sequence[Template], course: Course) -> bool:
+def _ends_in(alarming: Sequence[Template], history: RunHistory) -> bool:
     """A warning in alarming words, with no good news after it, is never called healthy."""
-    went_on = max(course.last("success"), course.last_calm)
+    went_on = max(history.last("success"), history.last_calm)
     return any(each.record.level >= Level.WARN and each.places[-1] > went_on for each in alarming)
 
 
-def _keeps_complaining(clues: Sequence[Clue], course: Course) -> bool:
+def _keeps_complaining(clues: Sequence[Clue], history: RunHistory) -> bool:
     """Without an error or a failed goal: a failure that names no cause, or a complaint that repeats to the end."""
-    return not course.ended_well and any(
+    return not history.ended_well and any(
         (clue.cause == "unknown" and clue.weight >= 0.5)
         or (clue.weight >= _COMPLAINT and clue.evidence.count >= _OFTEN)
         for clue in clues

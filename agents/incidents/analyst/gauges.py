@@ -9,8 +9,8 @@ from typing import NamedTuple
 from agents.incidents.analysis import Evidence
 from agents.incidents.analyst.clues import Clue
 from agents.incidents.analyst.knowledge import Gauge, Measure
+from agents.incidents.analyst.line_reader import MAX_LINE_CHARS
 from agents.incidents.analyst.templates import Template
-from agents.incidents.analyst.wording import MAX_LINE_CHARS
 from robots.core.recording import LogRecord
 
 _SAMPLE = 40

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from agents.incidents.analyst.gauges import measure
 from agents.incidents.analyst.knowledge import GRADES, HAZARD_SIGNS, HazardKnowledge, HazardPhrase, without_articles
+from agents.incidents.analyst.line_reader import MAX_LINE_CHARS, gist
 from agents.incidents.analyst.phrases import Hit, plain_words, words
 from agents.incidents.analyst.templates import Template
-from agents.incidents.analyst.wording import MAX_LINE_CHARS, gist
 from robots.core.recording import Level, LogRecord
 
 _MARK = re.compile(r"([;|!?()\[\]{}:=\n]|[.,](?!\d)|\s[-–—]+\s)")

@@ -11,8 +11,9 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field
 
 from agents.incidents.analysis import CAUSES, Cause
-from agents.incidents.analyst.learned import WordModel
-from agents.incidents.analyst.phrases import Phrasebook, singular, spellings, words
+from agents.incidents.analyst.phrases import PhraseTrie, singular, spellings, words
+from agents.incidents.analyst.word_model import WordModel
+from agents.knowledge import SIGNATURES, load_layers
 from backends.errors import InputError
 from robots.core.text import without_accents
 from robots.site.tomlfile import read_toml, validated
@@ -61,7 +62,7 @@ class CauseTable(_Table):
     lines: tuple[str, ...] = ()
 
 
-class Part(_Table):
+class PartTable(_Table):
     cause: Cause
     """`none` for a bystander such as a viewer; `unknown` for a name that only looks like a part's."""
     weight: Weight
@@ -103,7 +104,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 class KnowledgeFile(_Table):
     cause: dict[Cause, CauseTable] = {}
-    part: dict[str, Part] = {}
+    part: dict[str, PartTable] = {}
     gauge: dict[str, Gauge] = {}
     words: dict[Role, tuple[str, ...]] = {}
     hazard_words: dict[HazardRole, tuple[str, ...]] = {}
@@ -129,7 +130,7 @@ class HazardPhrase(NamedTuple):
 class HazardKnowledge:
     """The words for hazards. They load apart from the rest, so that a live station can watch for them at once."""
 
-    phrases: Phrasebook[HazardPhrase]
+    phrases: PhraseTrie[HazardPhrase]
     nouns: Mapping[str, Sequence[str]]
     """From a word to its classes."""
     gauges: Mapping[str, Gauge]
@@ -138,8 +139,8 @@ class HazardKnowledge:
 
 
 @dataclass(frozen=True)
-class Knowledge:
-    phrases: Phrasebook[Meaning]
+class AnalystKnowledge:
+    phrases: PhraseTrie[Meaning]
     gauges: Mapping[str, Gauge]
     titles: Mapping[Cause, str]
     look_at: Mapping[Cause, str]
@@ -154,14 +155,16 @@ class Knowledge:
     hazards: HazardKnowledge
 
 
-def load_knowledge(folder: Path | None = None) -> Knowledge:
-    own = _own_files(folder)
-    return _assembled([*sorted(DATA.glob("*.toml")), *own]) if own else _built_in()
+def load_knowledge(folder: Path | None = None) -> AnalystKnowledge:
+    """Load the shipped signatures with the site's own. Raises `InputError`."""
+    own = _site_files(folder)
+    return _assembled(_shipped_files() | own) if own else _built_in()
 
 
 def load_hazard_knowledge(folder: Path | None = None) -> HazardKnowledge:
-    own = _own_files(folder)
-    return _hazards({path: read_knowledge(path) for path in (HAZARDS, *own)}) if own else _built_in_hazards()
+    """Load only the words for hazards, which is quick. Raises `InputError`."""
+    own = _site_files(folder)
+    return _hazards({HAZARDS: read_knowledge(HAZARDS)} | own) if own else _built_in_hazards()
 
 
 def without_articles(text: str) -> str:
@@ -169,8 +172,12 @@ def without_articles(text: str) -> str:
     return _ARTICLES.sub(" ", without_accents(text))
 
 
-def _own_files(folder: Path | None) -> list[Path]:
-    return sorted(folder.glob("analyst*.toml")) if folder else []
+def _site_files(folder: Path | None) -> dict[Path, KnowledgeFile]:
+    return {layer.path: layer.content for layer in load_layers((), folder, SIGNATURES, read_knowledge)}
+
+
+def _shipped_files() -> dict[Path, KnowledgeFile]:
+    return {path: read_knowledge(path) for path in sorted(DATA.glob("*.toml"))}
 
 
 @cache
@@ -179,8 +186,8 @@ def _built_in_hazards() -> HazardKnowledge:
 
 
 @cache
-def _built_in() -> Knowledge:
-    return _assembled(sorted(DATA.glob("*.toml")))
+def _built_in() -> AnalystKnowledge:
+    return _assembled(_shipped_files())
 
 
 def read_knowledge(path: Path) -> KnowledgeFile:
@@ -190,15 +197,14 @@ def read_knowledge(path: Path) -> KnowledgeFile:
     return file
 
 
-def _assembled(paths: Sequence[Path]) -> Knowledge:
-    files = {path: read_knowledge(path) for path in paths}
-    phrases: Phrasebook[Meaning] = Phrasebook()
+def _assembled(files: Mapping[Path, KnowledgeFile]) -> AnalystKnowledge:
+    phrases: PhraseTrie[Meaning] = PhraseTrie()
     for path, file in files.items():
         for key, phrase, meaning in entries(file):
             with _blamed_on(path, key, phrase):
                 phrases.add(phrase, meaning)
     tables = [pair for file in files.values() for pair in file.cause.items()]
-    return Knowledge(
+    return AnalystKnowledge(
         phrases,
         {name: gauge for file in files.values() for name, gauge in file.gauge.items()},
         {cause: table.title for cause, table in tables if table.title},
@@ -208,7 +214,7 @@ def _assembled(paths: Sequence[Path]) -> Knowledge:
         frozenset(cause for cause, table in tables if table.lasting),
         [(cause, example) for cause, table in tables for example in table.examples],
         WordModel(lesson for file in files.values() for lesson in _lessons(file) if lesson[0] != "hazard"),
-        _built_in_hazards() if all(path.parent == DATA for path in paths) else _hazards(files),
+        _built_in_hazards() if all(path.parent == DATA for path in files) else _hazards(files),
     )
 
 
@@ -221,7 +227,7 @@ def _blamed_on(path: Path, key: str, phrase: str) -> Iterator[None]:
 
 
 def _hazards(files: Mapping[Path, KnowledgeFile]) -> HazardKnowledge:
-    phrases: Phrasebook[HazardPhrase] = Phrasebook(singular)
+    phrases: PhraseTrie[HazardPhrase] = PhraseTrie(singular)
     nouns: dict[str, list[str]] = {}
     signs: list[list[str]] = []
     common = {"#", "...", "cannot", "not", "timeout"}

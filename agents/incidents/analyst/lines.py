@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from agents.incidents.analysis import Cause
 from agents.incidents.analyst.clues import GUESS, Clue
 from agents.incidents.analyst.gauges import measure
-from agents.incidents.analyst.knowledge import Gauge, Knowledge
+from agents.incidents.analyst.knowledge import AnalystKnowledge, Gauge
+from agents.incidents.analyst.line_reader import LineReading, gist, part_in, read_line
 from agents.incidents.analyst.templates import Template
-from agents.incidents.analyst.wording import Reading, gist, part_in, read_line
 from robots.core.recording import Level, LogRecord
 
 _FLAG_SAMPLE = 8
@@ -30,7 +30,7 @@ _AT_INFO = {"port": 0.9, "link": 0.8, "hard": 0.75, "soft": 0.72}
 @dataclass(frozen=True)
 class ReadTemplate:
     template: Template
-    reading: Reading
+    reading: LineReading
 
     @property
     def complains(self) -> bool:
@@ -46,7 +46,7 @@ class ReadTemplate:
 
 
 def read_templates(
-    templates: Sequence[Template], lines: Sequence[LogRecord], knowledge: Knowledge
+    templates: Sequence[Template], lines: Sequence[LogRecord], knowledge: AnalystKnowledge
 ) -> list[ReadTemplate]:
     return [
         _glanced(template, knowledge) if _is_quoted(template, lines) else _read(template, lines, knowledge)
@@ -54,13 +54,13 @@ def read_templates(
     ]
 
 
-def _glanced(template: Template, knowledge: Knowledge) -> ReadTemplate:
+def _glanced(template: Template, knowledge: AnalystKnowledge) -> ReadTemplate:
     """A frame's path tells whose driver was running, though its words are no evidence of what happened."""
     message = template.record.message.lstrip()
     part = (
         part_in(message.partition("-packages/")[2] or message[-80:], knowledge) if message.startswith("File ") else None
     )
-    return ReadTemplate(template, Reading((), frozenset(), frozenset({"noise"}), (), part, "", False))
+    return ReadTemplate(template, LineReading((), frozenset(), frozenset({"noise"}), (), part, "", False))
 
 
 def _is_quoted(template: Template, lines: Sequence[LogRecord]) -> bool:
@@ -71,7 +71,7 @@ def _is_quoted(template: Template, lines: Sequence[LogRecord]) -> bool:
     return message.lstrip().startswith("* /")
 
 
-def _read(template: Template, lines: Sequence[LogRecord], knowledge: Knowledge) -> ReadTemplate:
+def _read(template: Template, lines: Sequence[LogRecord], knowledge: AnalystKnowledge) -> ReadTemplate:
     reading = read_line(template.record, knowledge)
     if reading.has_flag_off or template.record.values:
         # "estop: 0" and "estop: 1" fold into one template.
@@ -81,7 +81,7 @@ def _read(template: Template, lines: Sequence[LogRecord], knowledge: Knowledge) 
     return ReadTemplate(template, reading)
 
 
-def clues_in(read: Sequence[ReadTemplate], lines: Sequence[LogRecord], knowledge: Knowledge) -> list[Clue]:
+def clues_in(read: Sequence[ReadTemplate], lines: Sequence[LogRecord], knowledge: AnalystKnowledge) -> list[Clue]:
     clues: list[Clue] = []
     for n, each in enumerate(read):
         said = [*_by_signature(each), *_by_failing(each, read[max(0, n - _NEIGHBOURS) : n + _NEIGHBOURS])]
@@ -96,7 +96,7 @@ def clues_in(read: Sequence[ReadTemplate], lines: Sequence[LogRecord], knowledge
     return clues
 
 
-def guesses(read: Sequence[ReadTemplate], found: Sequence[Clue], knowledge: Knowledge) -> list[Clue]:
+def guesses(read: Sequence[ReadTemplate], found: Sequence[Clue], knowledge: AnalystKnowledge) -> list[Clue]:
     """What the words of lines that no phrase knows suggest. All the guesses for a cause are one argument."""
     measured = {clue.first for clue in found if clue.reason in knowledge.gauges}
     unknown = [

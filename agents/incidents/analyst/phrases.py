@@ -98,7 +98,7 @@ class _Node(Generic[T]):
         self.next: dict[str, _Node[T]] = {}
 
 
-class Phrasebook(Generic[T]):
+class PhraseTrie(Generic[T]):
     """A trie of stems. Once filled it is only read, so threads may share it."""
 
     def __init__(self, stem: Stemmer = stem) -> None:

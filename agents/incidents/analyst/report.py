@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from agents.incidents.analysis import Analysis, Evidence
 from agents.incidents.analyst.clues import Clue
-from agents.incidents.analyst.knowledge import Knowledge
+from agents.incidents.analyst.knowledge import AnalystKnowledge
 from agents.incidents.analyst.lines import ReadTemplate
 from agents.incidents.analyst.templates import masked, shortened
-from agents.incidents.analyst.verdict import SURE, Verdict
-from agents.incidents.analyst.weighing import Hypothesis
+from agents.incidents.analyst.verdict import SURE, Hypothesis, Verdict
 from agents.trace import ToolCall
 from robots.core.recording import Level
 
@@ -19,7 +18,7 @@ _MILESTONES = frozenset({"success", "failure", "shutdown"})
 
 
 @dataclass(frozen=True)
-class Inquiry:
+class StageResults:
     """All that the stages found."""
 
     read: Sequence[ReadTemplate]
@@ -29,10 +28,10 @@ class Inquiry:
     queries: tuple[ToolCall, ...]
 
 
-def written(verdict: Verdict, inquiry: Inquiry, knowledge: Knowledge) -> Analysis:
-    by_cause = {hypothesis.cause: hypothesis for hypothesis in inquiry.hypotheses}
+def write_analysis(verdict: Verdict, results: StageResults, knowledge: AnalystKnowledge) -> Analysis:
+    by_cause = {hypothesis.cause: hypothesis for hypothesis in results.hypotheses}
     own = by_cause[verdict.cause].clues if verdict.cause in by_cause else ()
-    decisive = _for_cause(own, inquiry.read) or _without_a_cause(verdict, inquiry)
+    decisive = _for_cause(own, results.read) or _without_a_cause(verdict, results)
     besides = [by_cause[cause].clues[0].evidence for cause in verdict.contributing]
     evidence = _distinct([*decisive[: MAX_EVIDENCE - len(besides)], *besides])
     return Analysis(
@@ -41,14 +40,14 @@ def written(verdict: Verdict, inquiry: Inquiry, knowledge: Knowledge) -> Analysi
         _summary(verdict, decisive, knowledge),
         evidence,
         verdict.contributing,
-        symptoms=_symptoms(verdict, inquiry, evidence) if own else (),
-        timeline=_timeline(inquiry, evidence),
+        symptoms=_symptoms(verdict, results, evidence) if own else (),
+        timeline=_timeline(results, evidence),
         signature=_signature(verdict, own, decisive),
-        look_at=_look_at(verdict, inquiry, knowledge),
-        tools=inquiry.queries,
+        look_at=_look_at(verdict, results, knowledge),
+        tools=results.queries,
         alternatives=tuple(
             (each.cause, round(each.score, 2))
-            for each in inquiry.hypotheses
+            for each in results.hypotheses
             if each.cause not in (verdict.cause, *verdict.contributing)
         ),
     )
@@ -77,17 +76,17 @@ def _for_cause(clues: Sequence[Clue], read: Sequence[ReadTemplate]) -> tuple[Evi
     return _distinct([first, *others[:1], *sequel, *others[1:], *(clue.evidence for clue in clues)])
 
 
-def _without_a_cause(verdict: Verdict, inquiry: Inquiry) -> tuple[Evidence, ...]:
+def _without_a_cause(verdict: Verdict, results: StageResults) -> tuple[Evidence, ...]:
     if verdict.cause == "none":
-        return _distinct(each.template.evidence for each in reversed(inquiry.read) if each.reading.roles & _GOOD_NEWS)
-    warnings = [each for each in inquiry.read if each.template.record.level >= Level.WARN]
+        return _distinct(each.template.evidence for each in reversed(results.read) if each.reading.roles & _GOOD_NEWS)
+    warnings = [each for each in results.read if each.template.record.level >= Level.WARN]
     ranked = sorted(
-        [*inquiry.trouble, *warnings], key=lambda each: (each.reading.is_known, -each.template.record.level)
+        [*results.trouble, *warnings], key=lambda each: (each.reading.is_known, -each.template.record.level)
     )
     return _distinct(each.template.evidence for each in ranked)
 
 
-def _summary(verdict: Verdict, evidence: Sequence[Evidence], knowledge: Knowledge) -> str:
+def _summary(verdict: Verdict, evidence: Sequence[Evidence], knowledge: AnalystKnowledge) -> str:
     text = knowledge.titles[verdict.cause]
     if evidence:
         first = evidence[0]
@@ -98,24 +97,24 @@ def _summary(verdict: Verdict, evidence: Sequence[Evidence], knowledge: Knowledg
     return text + "."
 
 
-def _symptoms(verdict: Verdict, inquiry: Inquiry, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
-    followers = [each for each in inquiry.hypotheses if each.follows_from & {verdict.cause, *verdict.contributing}]
+def _symptoms(verdict: Verdict, results: StageResults, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
+    followers = [each for each in results.hypotheses if each.follows_from & {verdict.cause, *verdict.contributing}]
     found = [clue.evidence for each in followers for clue in each.clues]
-    found += [each.template.evidence for each in inquiry.trouble if "failure" in each.reading.roles]
+    found += [each.template.evidence for each in results.trouble if "failure" in each.reading.roles]
     return _distinct(item for item in found if item not in evidence)
 
 
-def _timeline(inquiry: Inquiry, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
+def _timeline(results: StageResults, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
     places = {
         each.template.evidence: each.template.places[0]
-        for each in inquiry.read
+        for each in results.read
         if each.reading.roles & _MILESTONES
         or each.reading.cleared
         or (each.template.record.level >= Level.WARN and "noise" not in each.reading.roles)
     }
-    measured = {clue.first for clue in inquiry.clues if clue.quoted}
+    measured = {clue.first for clue in results.clues if clue.quoted}
     places = {item: place for item, place in places.items() if place not in measured}
-    places |= {clue.evidence: clue.first for clue in inquiry.clues}
+    places |= {clue.evidence: clue.first for clue in results.clues}
     shown = sorted(places, key=lambda item: (item not in evidence, -item.level, -places[item]))[:MAX_TIMELINE]
     return tuple(sorted(shown, key=places.__getitem__))
 
@@ -130,12 +129,12 @@ def _signature(verdict: Verdict, own: Sequence[Clue], decisive: Sequence[Evidenc
     return tuple(dict.fromkeys(masked(item.message) for item in ranked))[:MAX_SIGNATURE]
 
 
-def _look_at(verdict: Verdict, inquiry: Inquiry, knowledge: Knowledge) -> tuple[str, ...]:
+def _look_at(verdict: Verdict, results: StageResults, knowledge: AnalystKnowledge) -> tuple[str, ...]:
     if verdict.cause == "none" or verdict.confidence >= SURE:
         return ()
-    hints = [knowledge.look_at[each.cause] for each in inquiry.hypotheses[:2]]
+    hints = [knowledge.look_at[each.cause] for each in results.hypotheses[:2]]
     if verdict.cause == "unknown":
-        sources = [each.template.record.source for each in inquiry.trouble if not each.reading.is_known]
+        sources = [each.template.record.source for each in results.trouble if not each.reading.is_known]
         hints = [f"the full log of {shortened(source, 60)}" for source in dict.fromkeys(sources) if source][:2] + hints
         hints.append(knowledge.look_at["unknown"])
     return tuple(hints)

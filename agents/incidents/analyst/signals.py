@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from agents.incidents.analysis import Cause, Evidence
 from agents.incidents.analyst.clues import Clue
-from agents.incidents.analyst.knowledge import Knowledge
+from agents.incidents.analyst.knowledge import AnalystKnowledge
 from agents.incidents.analyst.phrases import longest, words
 from robots.core.recording import Level, LogRecord, Recording, Series, TopicActivity
 
@@ -37,7 +37,7 @@ class _Finding(NamedTuple):
     text: str
 
 
-def clues_in_signals(recording: Recording, lines: Sequence[LogRecord], knowledge: Knowledge) -> list[Clue]:
+def clues_in_signals(recording: Recording, lines: Sequence[LogRecord], knowledge: AnalystKnowledge) -> list[Clue]:
     series = [thinned for each in recording.series if (thinned := _thinned(each)).values]
     findings = [finding for each in series for finding in _out_of_range(each)]
     findings += [*_stalls(series), *_silences(recording.activity, knowledge)]
@@ -154,7 +154,7 @@ def _is_hemmed_in(series: Sequence[Series], at_s: float) -> bool:
     return False
 
 
-def _silences(activity: Sequence[TopicActivity], knowledge: Knowledge) -> Iterator[_Finding]:
+def _silences(activity: Sequence[TopicActivity], knowledge: AnalystKnowledge) -> Iterator[_Finding]:
     """A device's topic that stopped, or paused, while others went on."""
     regular = [topic for topic in activity if topic.count >= _REGULAR_COUNT]
     for topic in regular:

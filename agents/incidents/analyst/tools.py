@@ -54,7 +54,7 @@ Q = TypeVar("Q", bound=_Query)
 
 
 @dataclass(frozen=True)
-class Tool(Generic[Q]):
+class RecordingTool(Generic[Q]):
     name: str
     description: str
     query: type[Q]
@@ -170,10 +170,18 @@ def _topic_values(recording: Recording, query: _Values) -> list[str]:
     return rows or _no_topic(query.topic, [series.topic for series in recording.series])
 
 
-_ALL: tuple[Tool[Any], ...] = (
-    Tool("find_records", "Log lines by time, level, source or text, with repeats counted.", _Records, _find_records),
-    Tool("records_around", "The lines before and after the first one that holds some words.", _Around, _records_around),
-    Tool("topic_rate", "How often a topic spoke, when it began and ended, and its longest gap.", _Rate, _topic_rate),
-    Tool("topic_values", "A topic's battery, speed, variance, range or temperature over time.", _Values, _topic_values),
+_ALL: tuple[RecordingTool[Any], ...] = (
+    RecordingTool(
+        "find_records", "Log lines by time, level, source or text, with repeats counted.", _Records, _find_records
+    ),
+    RecordingTool(
+        "records_around", "The lines before and after the first one that holds some words.", _Around, _records_around
+    ),
+    RecordingTool(
+        "topic_rate", "How often a topic spoke, when it began and ended, and its longest gap.", _Rate, _topic_rate
+    ),
+    RecordingTool(
+        "topic_values", "A topic's battery, speed, variance, range or temperature over time.", _Values, _topic_values
+    ),
 )
-TOOLS: Mapping[str, Tool[Any]] = {tool.name: tool for tool in _ALL}
+TOOLS: Mapping[str, RecordingTool[Any]] = {tool.name: tool for tool in _ALL}

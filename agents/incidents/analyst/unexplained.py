@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 
 from agents.incidents.analysis import Evidence
-from agents.incidents.analyst.course import Course
 from agents.incidents.analyst.gauges import measure
-from agents.incidents.analyst.knowledge import Knowledge
+from agents.incidents.analyst.knowledge import AnalystKnowledge
+from agents.incidents.analyst.line_reader import gist, part_in
 from agents.incidents.analyst.lines import ReadTemplate
 from agents.incidents.analyst.phrases import words
+from agents.incidents.analyst.run_history import RunHistory
 from agents.incidents.analyst.templates import Template
-from agents.incidents.analyst.wording import gist, part_in
 from robots.core.recording import Level, LogRecord
 
 JUST_BEFORE_S, JUST_BEFORE_LINES = 30.0, 50
@@ -21,30 +21,30 @@ _WITH_A_REASON = re.compile(r"(?:: | - |, |\bbecause\b|\bdue to\b|\bafter\b)\W*[
 def unexplained(
     read: Sequence[ReadTemplate],
     alarming: Sequence[Template],
-    course: Course,
+    history: RunHistory,
     lines: Sequence[LogRecord],
     onset: int | None,
-    knowledge: Knowledge,
+    knowledge: AnalystKnowledge,
 ) -> tuple[Evidence, ...]:
     """List them, the alarming and the gravest first. `onset` is where the named cause began, if there is one."""
     complaints = [
         each.template for each in read if _is_unexplained(each, knowledge) and not _is_measured(each, lines, knowledge)
     ]
     complaints.sort(key=lambda template: (-template.record.level, -template.places[-1]))
-    halt = _halt(course, onset)
-    went_on = max((p for role in ("success", "ready") for p in course.marks[role] if p < halt), default=-1)
+    halt = _halt(history, onset)
+    went_on = max((p for role in ("success", "ready") for p in history.marks[role] if p < halt), default=-1)
     return tuple(
         dict.fromkeys(
             template.evidence
             for template in (*alarming, *complaints)
             if (last := template.places[-1]) > went_on
-            and not course.is_shutting_down(template.places[0])
+            and not history.is_shutting_down(template.places[0])
             and _is_just_before(last, halt, lines)
         )
     )
 
 
-def _is_unexplained(each: ReadTemplate, knowledge: Knowledge) -> bool:
+def _is_unexplained(each: ReadTemplate, knowledge: AnalystKnowledge) -> bool:
     """A guess explains nothing, and neither does the name of the part that speaks: a battery may report anything."""
     reading, record = each.reading, each.template.record
     if not each.complains or (reading.part and reading.part.cause == "none"):
@@ -61,21 +61,21 @@ def _is_unexplained(each: ReadTemplate, knowledge: Knowledge) -> bool:
     return record.level >= Level.INFO
 
 
-def _says_how_it_fails(record: LogRecord, knowledge: Knowledge) -> bool:
+def _says_how_it_fails(record: LogRecord, knowledge: AnalystKnowledge) -> bool:
     """Whether a part has timed out, fallen silent or the like. The bare word "error" says nothing."""
     line = words(gist(record.message))
     failings = (hit for hit in knowledge.phrases.find(line) if hit.meaning.kind == "hard")
     return any(not line[place].startswith("error") for hit in failings for place in hit.places)
 
 
-def _is_measured(each: ReadTemplate, lines: Sequence[LogRecord], knowledge: Knowledge) -> bool:
+def _is_measured(each: ReadTemplate, lines: Sequence[LogRecord], knowledge: AnalystKnowledge) -> bool:
     return any(measure(name, knowledge.gauges[name], each.template, lines) for name in each.reading.gauges)
 
 
-def _halt(course: Course, onset: int | None) -> int:
-    failure = next((place for place in course.marks["failure"] if place > course.last("success")), None)
+def _halt(history: RunHistory, onset: int | None) -> int:
+    failure = next((place for place in history.marks["failure"] if place > history.last("success")), None)
     known = [place for place in (failure, onset) if place is not None]
-    return min(min(known, default=max(course.last_complaint, 0)), course.last_line)
+    return min(min(known, default=max(history.last_complaint, 0)), history.last_line)
 
 
 def _is_just_before(place: int, halt: int, lines: Sequence[LogRecord]) -> bool:

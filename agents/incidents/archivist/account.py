@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from agents.incidents.archivist.catalogue import MOST, SAME, Match
+from agents.incidents.archivist.catalogue import MOST, SAME, CaseMatch
 from agents.incidents.archivist.query import Query
 from agents.incidents.findings import Correction, Precedent, Recall, TrackRecord
 from agents.incidents.wording import RETRY, ago, clipped, counted, listed, remedy_name, spoken, treatment
@@ -17,7 +17,7 @@ _SHOWN = 5
 _NEXT_COUNTS = 0.6
 """Each further outcome of a remedy counts this much of the one before, so many far cases cannot outvote a near one."""
 
-Found = Sequence[tuple[Case, Match]]
+Found = Sequence[tuple[Case, CaseMatch]]
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,7 @@ def _warnings(found: Found, records: Sequence[TrackRecord]) -> Iterator[str]:
         yield f"The handling of case {poor.id} was rated {poor.rating} of 5."
 
 
-def _precedent(case: Case, match: Match) -> Precedent:
+def _precedent(case: Case, match: CaseMatch) -> Precedent:
     skills = treatment(case.remedy or (case.attempts[-1].actions if case.attempts else ()))
     outcome = "corrected" if case.remedy else case.outcome
     return Precedent(case.id, case.at_s, case.robot, case.cause, skills, outcome, round(match.likeness, 2))

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from agents.incidents.archivist.account import NOTHING_CLOSE, consolidate
-from agents.incidents.archivist.catalogue import Catalogue
-from agents.incidents.archivist.likeness import Signatures
+from agents.incidents.archivist.catalogue import CaseCatalogue
 from agents.incidents.archivist.query import Query, holds
+from agents.incidents.archivist.similarity import Signatures
 from agents.incidents.embedding import SiteEmbedder
 from agents.incidents.findings import Recall
 from agents.incidents.wording import counted
@@ -35,7 +35,7 @@ class Archivist:
         self._embedder, self._clock = embedder, clock
         # Two locks, so that a long import holds up no recall. `_writing` is always taken first.
         self._writing, self._lock = threading.RLock(), threading.RLock()
-        self._loaded: Catalogue | None = None
+        self._loaded: CaseCatalogue | None = None
         self.preferences_version = object()
         """Another object after each change of the standing preferences."""
 
@@ -116,10 +116,10 @@ class Archivist:
     def standing(self) -> list[Preference]:
         return [preference for preference in self.preferences.all() if not preference.retired]
 
-    def _catalogue(self) -> Catalogue:
+    def _catalogue(self) -> CaseCatalogue:
         embedder = self._embedder.get()
         if self._loaded is None or self._loaded.signatures.embedder is not embedder:
-            catalogue = Catalogue(signatures := Signatures(embedder))
+            catalogue = CaseCatalogue(signatures := Signatures(embedder))
             catalogue.put(self.cases.summaries())
             for batch in self._vectors(signatures).batches() if embedder else ():
                 texts, blobs = zip(*batch, strict=True)

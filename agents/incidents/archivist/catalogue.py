@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.incidents.archivist.likeness import Signatures, text_of
 from agents.incidents.archivist.query import Query, Tags
+from agents.incidents.archivist.similarity import Signatures, text_of
 from memory.cases import CaseSummary
 
 CLOSE = 0.5
@@ -33,13 +33,13 @@ _CARD = np.dtype(
 
 
 @dataclass(frozen=True)
-class Match:
+class CaseMatch:
     id: str
     likeness: float
     weight: float
 
 
-class Catalogue:
+class CaseCatalogue:
     """Not thread-safe."""
 
     def __init__(self, signatures: Signatures) -> None:
@@ -59,7 +59,7 @@ class Catalogue:
             self._columns[name] = np.pad(column, (0, len(self._ids) - len(column)))
             self._columns[name][rows] = values[name]
 
-    def closest(self, query: Query, now_s: float) -> list[Match]:
+    def closest(self, query: Query, now_s: float) -> list[CaseMatch]:
         """The weightiest cases that are close, and the weightiest corrected ones, which a crowd must not hide."""
         likeness = self.signatures.likeness(text_of(query.signature))[self._columns["signature"]]
         akin = self._is("cause", query.cause) | self._is("diagnosed", query.cause)
@@ -72,7 +72,7 @@ class Catalogue:
         corrected = np.flatnonzero(self._columns["corrected"][rows])
         best = {*_highest(weights, MOST), *corrected[_highest(weights[corrected], _MOST_CORRECTED)]}
         ranked = sorted(best, key=lambda n: (-weights[n], -n))
-        return [Match(self._ids[rows[n]], float(likeness[rows[n]]), float(weights[n])) for n in ranked]
+        return [CaseMatch(self._ids[rows[n]], float(likeness[rows[n]]), float(weights[n])) for n in ranked]
 
     def by_meaning(self, text: str, least: float, most: int) -> dict[str, float]:
         cosines = self.signatures.meaning(text)[self._columns["signature"]]

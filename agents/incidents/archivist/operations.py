@@ -14,7 +14,7 @@ from agents.incidents.archivist.archivist import Archivist
 from agents.incidents.archivist.query import Query
 from agents.incidents.findings import Recall
 from agents.incidents.phrases import Phrases
-from agents.incidents.standing import described
+from agents.incidents.preferences import described
 from agents.incidents.wording import clipped, listed, treatment
 from backends.errors import InputError
 from memory.cases import Case, Selection

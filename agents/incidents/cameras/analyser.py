@@ -30,47 +30,47 @@ class CameraAnalyser:
     models: Models | None
     lanes: InferenceWorkers
 
-    def look(self, brief: Brief, analysis: Analysis, film: FrameSet, moments_s: Sequence[float]) -> CameraReport:
-        if not (film.stills or film.silent):
-            return CameraReport(notices=film.notices)
+    def look(self, brief: Brief, analysis: Analysis, frames: FrameSet, moments_s: Sequence[float]) -> CameraReport:
+        if not (frames.stills or frames.silent):
+            return CameraReport(notices=frames.notices)
         send, scene = partial(self.supervisor.send, brief), brief.scene
         began_s = send(SUPERVISOR, ANALYST, "what do the cameras show?")
-        sightings = examine(film, moments_s, scene.robot, self.lanes, scene.state.height_m)
+        report = examine(frames, moments_s, scene.robot, self.lanes, scene.state.height_m)
         calls = tuple(
-            ToolCall("look", f"{s.camera}, {counted(len(film.stills.get(s.camera, ())), 'still')}", str(described(s)))
-            for s in sightings.cameras
+            ToolCall("look", f"{s.camera}, {counted(len(frames.stills.get(s.camera, ())), 'still')}", str(described(s)))
+            for s in report.cameras
         )
-        notes = compared(sightings, analysis)
+        notes = compared(report, analysis)
         gist = "cameras disagree with the logs" if notes[0].stance == "disagrees" else notes[0].text
-        send(ANALYST, SUPERVISOR, gist, began_s, calls, (*map(str, notes), *caveats(sightings)))
-        return sightings
+        send(ANALYST, SUPERVISOR, gist, began_s, calls, (*map(str, notes), *caveats(report)))
+        return report
 
-    def look_at_reel(
+    def look_at_recording(
         self,
         brief: Brief,
         analysis: Analysis,
-        reel: RecordedFrames,
+        recorded: RecordedFrames,
         apart: Apart = RecordedFrames.__call__,
         *,
         named: bool = False,
     ) -> CameraReport:
         """Raises `InputError` only for a video that the person has `named`."""
         try:
-            return self.look(brief, analysis, *apart(reel))
+            return self.look(brief, analysis, *apart(recorded))
         except InputError as error:
             if named:
                 raise
             return CameraReport(notices=(f"The pictures were not looked at. {error}",))
 
-    def with_opinion(self, brief: Brief, analysis: Analysis, sightings: CameraReport) -> CameraReport:
+    def with_opinion(self, brief: Brief, analysis: Analysis, report: CameraReport) -> CameraReport:
         """As they were, unless the site lets the Analyst's model see pictures."""
-        if self.models is None or not sightings.cameras or self.models.for_agent("analyst") is None:
-            return sightings
+        if self.models is None or not report.cameras or self.models.for_agent("analyst") is None:
+            return report
         from agents.incidents.cameras.model_opinion import opinion, sendable
         from agents.incidents.model.consultation import Consultation
 
-        if not (cameras := sendable(self.site, sightings)):
-            return sightings
+        if not (cameras := sendable(self.site, report)):
+            return report
         consultation = Consultation(self.site, self.models, partial(self.supervisor.send, brief), lambda: False)
         said = consultation.ask(ANALYST, "what is in the pictures?", lambda t: (opinion(t, cameras, analysis), ()), str)
-        return replace(sightings, opinion=said or "", notices=(*sightings.notices, *consultation.notices))
+        return replace(report, opinion=said or "", notices=(*report.notices, *consultation.notices))

@@ -41,11 +41,11 @@ def key_moments(analysis: Analysis, first_s: float, last_s: float) -> list[float
     return moments_s[:MOST_MOMENTS]
 
 
-def compared(sightings: CameraReport, analysis: Analysis) -> tuple[CameraNote, ...]:
+def compared(report: CameraReport, analysis: Analysis) -> tuple[CameraNote, ...]:
     """Disagreement first."""
     notes = []
-    for seen in sightings.cameras:
-        stance, remark = next(_verdicts(seen, sightings, analysis), ("neutral", ""))
+    for seen in report.cameras:
+        stance, remark = next(_verdicts(seen, report, analysis), ("neutral", ""))
         text, at_s = f"{described(seen)}. {remark}".strip(), seen.still.at_s if seen.still else None
         notes.append(CameraNote(seen.camera, at_s, stance, text, stance != "neutral" or _is_crowded(seen)))
     return tuple(
@@ -53,16 +53,16 @@ def compared(sightings: CameraReport, analysis: Analysis) -> tuple[CameraNote, .
     )
 
 
-def caveats(sightings: CameraReport) -> tuple[str, ...]:
-    unsearched = [f"People were not looked for. {sightings.no_detector}"] * bool(sightings.no_detector)
-    return *unsearched, *sightings.notices
+def caveats(report: CameraReport) -> tuple[str, ...]:
+    unsearched = [f"People were not looked for. {report.no_detector}"] * bool(report.no_detector)
+    return *unsearched, *report.notices
 
 
 def _is_crowded(seen: CameraDetections) -> bool:
     return bool(seen.people) and seen.people[0].range_m <= CLOSE_M
 
 
-def _verdicts(seen: CameraDetections, sightings: CameraReport, analysis: Analysis) -> Iterator[tuple[Stance, str]]:
+def _verdicts(seen: CameraDetections, report: CameraReport, analysis: Analysis) -> Iterator[tuple[Stance, str]]:
     """The first one counts."""
     causes = {analysis.cause, *analysis.contributing}
     lines = "\n".join(f"{item.source} {item.message}" for item in analysis.evidence)
@@ -85,10 +85,10 @@ def _verdicts(seen: CameraDetections, sightings: CameraReport, analysis: Analysi
         if analysis.cause in ("unknown", "unreachable_goal"):
             yield "disagrees", "The logs report nobody in the way."
     # One sound camera says nothing of the others, or of who is behind the robot.
-    if any(other.flaw for other in sightings.cameras) or seen is not sightings.cameras[0]:
+    if any(other.flaw for other in report.cameras) or seen is not report.cameras[0]:
         return
-    if blames_a_camera and all(other.span_s >= FROZEN_S for other in sightings.cameras):
+    if blames_a_camera and all(other.span_s >= FROZEN_S for other in report.cameras):
         yield "disagrees", "The logs blame a camera, but every picture that came is sound."
-    nobody = all(other.searched and not other.people for other in sightings.cameras)
+    nobody = all(other.searched and not other.people for other in report.cameras)
     if nobody and "obstruction" in causes and _PEOPLE.search(lines):
         yield "disagrees", "The logs speak of people, and no camera shows any."

@@ -79,14 +79,14 @@ class CameraReport:
 
 
 def examine(
-    film: FrameSet, moments_s: Sequence[float], robot: Robot, lanes: InferenceWorkers, height_m: float = 0.0
+    frames: FrameSet, moments_s: Sequence[float], robot: Robot, lanes: InferenceWorkers, height_m: float = 0.0
 ) -> CameraReport:
     """Blocks. The detector reads the stills nearest to the moments, of which the first matters most."""
     cameras, no_detector = [], ""
-    names = sorted({*film.stills, *film.silent})
+    names = sorted({*frames.stills, *frames.silent})
     for camera in names[:MOST_CAMERAS]:
-        stills = film.stills.get(camera, ())
-        flaw = "silent" if camera in film.silent else flaw_among(stills)
+        stills = frames.stills.get(camera, ())
+        flaw = "silent" if camera in frames.silent else flaw_among(stills)
         telling = [still for still in stills if flaw_of(still) == flaw] or stills
         key = list(dict.fromkeys(min(telling, key=lambda s: abs(s.at_s - at_s)) for at_s in moments_s if telling))
         span_s = stills[-1].at_s - stills[0].at_s if stills else 0.0
@@ -100,7 +100,7 @@ def examine(
             no_detector = str(unavailable)
         cameras.append(seen)
     more = [f"Only the first {MOST_CAMERAS} of {len(names)} cameras were looked at."] * (len(names) > MOST_CAMERAS)
-    return CameraReport(tuple(cameras), no_detector, (*film.notices, *more))
+    return CameraReport(tuple(cameras), no_detector, (*frames.notices, *more))
 
 
 def described(seen: CameraDetections) -> Message:

@@ -19,9 +19,9 @@ EVERY_S = 1.0
 KEPT_STILLS = 16
 """Of each camera."""
 KEPT_S = 60.0
-UNEASY_S, UNEASY_AGAIN_S = 10.0, 60.0
+AFTER_ERROR_S, BETWEEN_ERRORS_S = 10.0, 60.0
 """After an error in its log a robot is filmed this long, and not again for that long: some log errors all day."""
-MOST_UNEASY = 4
+MOST_AFTER_ERRORS = 4
 FRESH_S = 1.0
 WALL_M = 1.5
 _Ring = defaultdict[str, deque[Still]]
@@ -35,7 +35,7 @@ class _Wait:
 
 
 @dataclass
-class _Subject:
+class _Buffer:
     ring: _Ring = field(default_factory=lambda: defaultdict(lambda: deque(maxlen=KEPT_STILLS)))
     waits: list[_Wait] = field(default_factory=list)
     until_s: float = 0.0
@@ -46,80 +46,78 @@ class _Subject:
 class FrameBuffer:
     """Only the station's loop calls it. Pictures are asked for and shrunk by the worker."""
 
-    def __init__(self, eyes: Mapping[str, CameraFeed], worker: Worker, clock: Clock) -> None:
+    def __init__(self, feeds: Mapping[str, CameraFeed], worker: Worker, clock: Clock) -> None:
         """`eyes` are of the robots that have cameras."""
-        self.eyes, self._worker, self._clock = eyes, worker, clock
-        always = (robot for robot, own in eyes.items() if own.robot.camera.evidence == "always")
-        self._subjects = {robot: _Subject(until_s=float("inf")) for robot in always}
-        self._uneasy_s: dict[str, float] = {}
+        self.feeds, self._worker, self._clock = feeds, worker, clock
+        always = (robot for robot, own in feeds.items() if own.robot.camera.evidence == "always")
+        self._buffers = {robot: _Buffer(until_s=float("inf")) for robot in always}
+        self._error_s: dict[str, float] = {}
 
-    def may_film(self, robot: str) -> bool:
+    def may_capture(self, robot: str) -> bool:
         """Unasked."""
-        return robot in self.eyes and self.eyes[robot].robot.camera.evidence != "never"
+        return robot in self.feeds and self.feeds[robot].robot.camera.evidence != "never"
 
-    def erred(self, robot: str) -> None:
+    def error_logged(self, robot: str) -> None:
         """An error often comes some seconds before the call for help."""
-        if not self.may_film(robot):
+        if not self.may_capture(robot):
             return
         now_s = self._clock.now()
-        recent = sum(now_s - since_s < UNEASY_S for since_s in self._uneasy_s.values())
-        if recent < MOST_UNEASY and now_s - self._uneasy_s.get(robot, -UNEASY_AGAIN_S) >= UNEASY_AGAIN_S:
-            self._uneasy_s[robot] = now_s
-            subject = self._subjects.setdefault(robot, _Subject())
-            subject.until_s = max(subject.until_s, now_s + UNEASY_S)
+        recent = sum(now_s - since_s < AFTER_ERROR_S for since_s in self._error_s.values())
+        if recent < MOST_AFTER_ERRORS and now_s - self._error_s.get(robot, -BETWEEN_ERRORS_S) >= BETWEEN_ERRORS_S:
+            self._error_s[robot] = now_s
+            buffer = self._buffers.setdefault(robot, _Buffer())
+            buffer.until_s = max(buffer.until_s, now_s + AFTER_ERROR_S)
 
-    def film(self, robot: str, span_s: float, then: Callable[[FrameSet], None]) -> None:
+    def capture(self, robot: str, span_s: float, then: Callable[[FrameSet], None]) -> None:
         """`then` gets all that is kept, once each camera has new stills that span this long, or has had its time."""
-        subject = self._subjects.setdefault(robot, _Subject())
-        subject.waits.append(_Wait(self._clock.now(), span_s, then))
-        self._take(robot, subject)
+        buffer = self._buffers.setdefault(robot, _Buffer())
+        buffer.waits.append(_Wait(self._clock.now(), span_s, then))
+        self._take(robot, buffer)
 
     def kept(self, robot: str) -> FrameSet:
-        return FrameSet(self._subjects.get(robot, _Subject()).ring).since(self._clock.now() - KEPT_S)
+        return FrameSet(self._buffers.get(robot, _Buffer()).ring).since(self._clock.now() - KEPT_S)
 
     def tick(self) -> None:
         now_s = self._clock.now()
-        for robot, subject in list(self._subjects.items()):
-            idle_s = now_s - subject.asked_s
-            if not (subject.waits or now_s < subject.until_s):
-                if idle_s > KEPT_S and not subject.taking:
-                    del self._subjects[robot]
-            elif subject.taking:
-                self._answer(robot, subject)
+        for robot, buffer in list(self._buffers.items()):
+            idle_s = now_s - buffer.asked_s
+            if not (buffer.waits or now_s < buffer.until_s):
+                if idle_s > KEPT_S and not buffer.taking:
+                    del self._buffers[robot]
+            elif buffer.taking:
+                self._answer(robot, buffer)
             elif idle_s >= EVERY_S - 1e-5:
-                self._take(robot, subject)
+                self._take(robot, buffer)
 
-    def _take(self, robot: str, subject: _Subject) -> None:
-        if not subject.taking:
-            subject.taking, subject.asked_s = True, self._clock.now()
-            known_s = {camera: stills[-1].at_s for camera, stills in subject.ring.items()}
-            self._worker.run(partial(_stills, self.eyes[robot], known_s), partial(self._taken, robot, subject))
+    def _take(self, robot: str, buffer: _Buffer) -> None:
+        if not buffer.taking:
+            buffer.taking, buffer.asked_s = True, self._clock.now()
+            known_s = {camera: stills[-1].at_s for camera, stills in buffer.ring.items()}
+            self._worker.run(partial(_stills, self.feeds[robot], known_s), partial(self._taken, robot, buffer))
 
-    def _taken(self, robot: str, subject: _Subject, stills: Future[list[Still]]) -> None:
-        subject.taking = False
+    def _taken(self, robot: str, buffer: _Buffer, stills: Future[list[Still]]) -> None:
+        buffer.taking = False
         try:
             for still in stills.result():
-                subject.ring[still.camera].append(still)
+                buffer.ring[still.camera].append(still)
         finally:
-            self._answer(robot, subject)
+            self._answer(robot, buffer)
 
-    def _answer(self, robot: str, subject: _Subject) -> None:
-        own, now_s = self.eyes[robot].robot, self._clock.now()
+    def _answer(self, robot: str, buffer: _Buffer) -> None:
+        own, now_s = self.feeds[robot].robot, self._clock.now()
         named = () if own.simulated else getattr(own.options, "cameras", ())
-        cameras = sorted({*subject.ring, *named})[:MOST_CAMERAS]
-        for wait in list(subject.waits):
-            fresh_s = {
-                c: [s.at_s for s in subject.ring.get(c, ()) if s.at_s >= wait.began_s - FRESH_S] for c in cameras
-            }
+        cameras = sorted({*buffer.ring, *named})[:MOST_CAMERAS]
+        for wait in list(buffer.waits):
+            fresh_s = {c: [s.at_s for s in buffer.ring.get(c, ()) if s.at_s >= wait.began_s - FRESH_S] for c in cameras}
             whole = cameras and all(ts and ts[-1] - ts[0] >= wait.span_s for ts in fresh_s.values())
-            if wait in subject.waits and (whole or now_s - wait.began_s >= wait.span_s + NO_PICTURE_S):
-                subject.waits.remove(wait)
+            if wait in buffer.waits and (whole or now_s - wait.began_s >= wait.span_s + NO_PICTURE_S):
+                buffer.waits.remove(wait)
                 silent = frozenset(camera for camera, times_s in fresh_s.items() if not times_s)
                 wait.then(FrameSet(self.kept(robot).stills, silent))
 
 
-def _stills(eyes: CameraFeed, known_s: Mapping[str, float]) -> list[Still]:
-    robot, state, pictures = eyes.robot, eyes.state(), eyes.pictures()
+def _stills(feed: CameraFeed, known_s: Mapping[str, float]) -> list[Still]:
+    robot, state, pictures = feed.robot, feed.state(), feed.pictures()
     stills = [still_of(pictures[c]) for c in sorted(pictures)[:MOST_CAMERAS] if pictures[c].at_s != known_s.get(c)]
     # A twin that plays a recording moves without its picture.
     if state.position is None or robot.camera.source:

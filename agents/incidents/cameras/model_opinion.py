@@ -6,17 +6,16 @@ from typing import Literal, get_args
 
 from agents.incidents.analysis import Analysis
 from agents.incidents.cameras.detections import CameraDetections, CameraReport, described
-from agents.incidents.model.inquiry import shown
-from agents.incidents.model.outputs import TEXT, one_of, parsed, record, words
-from agents.incidents.model.talk import Talk
-from agents.llm.prompting import clipped
+from agents.incidents.model.consultation import ModelSession
+from agents.incidents.model.tool_loop import shown
+from agents.llm.outputs import TEXT, one_of, parsed, record, words
+from agents.llm.prompting import clipped, language_name
 from backends.chat.protocol import ChatImage, ChatRequest
 from robots.site.model import Site
 
 MOST_PICTURES = 3
 _Fit = Literal["agrees", "disagrees", "unclear"]
 _FITS = {"agrees": "agree with", "disagrees": "disagree with", "unclear": "neither bear out nor contradict"}
-_LANGUAGES = {"en": "English", "pt": "Brazilian Portuguese"}
 
 
 @dataclass(frozen=True)
@@ -25,34 +24,34 @@ class _Opinion:
     logs: _Fit
 
 
-def sendable(site: Site, sightings: CameraReport) -> list[CameraDetections]:
+def sendable(site: Site, report: CameraReport) -> list[CameraDetections]:
     """None unless the site allows it. Those with something found come first, since only a few are sent."""
     if not site.vision.frames_to_model:
         return []
-    taken = [seen for seen in sightings.cameras if seen.still and seen.flaw != "silent"]
+    taken = [seen for seen in report.cameras if seen.still and seen.flaw != "silent"]
     return sorted(taken, key=lambda seen: not (seen.people or seen.flaw))[:MOST_PICTURES]
 
 
-def opinion(talk: Talk, cameras: Sequence[CameraDetections], analysis: Analysis) -> str:
+def opinion(session: ModelSession, cameras: Sequence[CameraDetections], analysis: Analysis) -> str:
     """Raises `ChatError` and `InputError`."""
 
     def facts(room: int) -> Mapping[str, object]:
         return {"pictures": _captions(cameras), "logs_say": analysis.cause, "from": shown(analysis.evidence[:room][:6])}
 
-    request = talk.request("pictures", facts, schema=record(seen=TEXT, logs=one_of(get_args(_Fit))))
+    request = session.request("pictures", facts, schema=record(seen=TEXT, logs=one_of(get_args(_Fit))))
 
     def read(text: str) -> str:
         given = parsed(_Opinion, text)
         return f"The model finds that the pictures {_FITS[given.logs]} the logs. It says: {words(given.seen)}"
 
-    return talk.until_usable(_with_stills(request, cameras), lambda _, reply: read(reply.text))
+    return session.until_usable(_with_stills(request, cameras), lambda _, reply: read(reply.text))
 
 
-def description(talk: Talk, cameras: Sequence[CameraDetections], question: str, language: str) -> str:
+def description(session: ModelSession, cameras: Sequence[CameraDetections], question: str, language: str) -> str:
     """Raises `ChatError` and `InputError`."""
-    said = f"Answer in {_LANGUAGES.get(language, language)}. The supervisor asks: {clipped(question, 300)}"
-    request = replace(talk.request("view", lambda room: {"pictures": _captions(cameras)}, said=said), max_tokens=300)
-    return talk.until_usable(_with_stills(request, cameras), lambda _, reply: words(reply.text, 500))
+    said = f"Answer in {language_name(language)}. The supervisor asks: {clipped(question, 300)}"
+    request = replace(session.request("view", lambda room: {"pictures": _captions(cameras)}, said=said), max_tokens=300)
+    return session.until_usable(_with_stills(request, cameras), lambda _, reply: words(reply.text, 500))
 
 
 def _captions(cameras: Sequence[CameraDetections]) -> list[dict[str, str]]:

@@ -30,12 +30,12 @@ Tell = Callable[[Incident, Sequence[str]], None]
 
 
 @dataclass
-class _Viewing:
+class _CameraCheck:
     recording: Recording | None = None
     """The logs that the latest look went with."""
     asked_s: float = 0.0
     busy: bool = False
-    sightings: CameraReport = field(default_factory=CameraReport)
+    report: CameraReport = field(default_factory=CameraReport)
     told: set[object] = field(default_factory=set)
 
 
@@ -53,22 +53,22 @@ class CameraScheduler:
     ) -> None:
         self._frame_buffer, self._analyser, self._tell = frame_buffer, analyser, tell
         self._worker, self._clock, self._journal_writer = worker, clock, journal_writer
-        self._viewings: WeakKeyDictionary[Incident, _Viewing] = WeakKeyDictionary()
+        self._checks: WeakKeyDictionary[Incident, _CameraCheck] = WeakKeyDictionary()
         self._waiting: deque[Incident] = deque()
         self._under_way = 0
-        self._filmed_s: dict[str, float] = {}
+        self._captured_s: dict[str, float] = {}
         """By robot, when its last look ended. What was wrong before then may have been put right."""
 
     def look_at(self, incident: Incident) -> None:
         """Fresh logs get a fresh look. A cause that is only corrected is set against what was seen before."""
         assert incident.diagnosis
-        viewing, brief = self._viewings.setdefault(incident, _Viewing()), incident.brief
-        if incident.robot and not self._frame_buffer.may_film(incident.robot):
+        check, brief = self._checks.setdefault(incident, _CameraCheck()), incident.brief
+        if incident.robot and not self._frame_buffer.may_capture(incident.robot):
             return
-        if viewing.busy or viewing.recording is brief.recording:
+        if check.busy or check.recording is brief.recording:
             self._report(incident)
             return
-        viewing.recording, viewing.asked_s, viewing.busy = brief.recording, self._clock.now(), True
+        check.recording, check.asked_s, check.busy = brief.recording, self._clock.now(), True
         if incident.robot is None:
             look = partial(self._of_recording, brief, incident.diagnosis.analysis)
             self._worker.run(look, partial(self._examined, incident))
@@ -77,66 +77,68 @@ class CameraScheduler:
             self._begin()
 
     def _of_recording(self, brief: Brief, analysis: Analysis) -> CameraReport:
-        reel = RecordedFrames.of(brief.recording, analysis)
+        recorded = RecordedFrames.of(brief.recording, analysis)
         return (
-            self._analyser.look_at_reel(brief, analysis, reel, self._worker.run_in_process) if reel else CameraReport()
+            self._analyser.look_at_recording(brief, analysis, recorded, self._worker.run_in_process)
+            if recorded
+            else CameraReport()
         )
 
     def _begin(self) -> None:
         while self._waiting and self._under_way < MOST_AT_ONCE:
             incident = self._waiting.popleft()
             self._under_way += 1
-            if self._clock.now() - self._viewings[incident].asked_s > TOO_LATE_S:
-                self._filmed(incident, FrameSet(notices=("Not looked at: too many incidents came at once.",)))
+            if self._clock.now() - self._checks[incident].asked_s > TOO_LATE_S:
+                self._captured(incident, FrameSet(notices=("Not looked at: too many incidents came at once.",)))
             elif incident.brief.scene.fresh:
-                self._frame_buffer.film(incident.subject, FROZEN_S, partial(self._filmed, incident))
+                self._frame_buffer.capture(incident.subject, FROZEN_S, partial(self._captured, incident))
             else:
-                self._filmed(incident, self._frame_buffer.kept(incident.subject))
+                self._captured(incident, self._frame_buffer.kept(incident.subject))
 
-    def _filmed(self, incident: Incident, film: FrameSet) -> None:
+    def _captured(self, incident: Incident, frames: FrameSet) -> None:
         assert incident.diagnosis
-        analysis, asked_s = incident.diagnosis.analysis, self._viewings[incident].asked_s
-        first_s = max(asked_s - KEPT_S, self._filmed_s.get(incident.subject, 0.0))
-        film, self._filmed_s[incident.subject] = film.since(first_s), self._clock.now()
-        if not (film.stills or film.silent or film.notices):
-            film = FrameSet(notices=("Not looked at: no picture came from the robot.",))
+        analysis, asked_s = incident.diagnosis.analysis, self._checks[incident].asked_s
+        first_s = max(asked_s - KEPT_S, self._captured_s.get(incident.subject, 0.0))
+        frames, self._captured_s[incident.subject] = frames.since(first_s), self._clock.now()
+        if not (frames.stills or frames.silent or frames.notices):
+            frames = FrameSet(notices=("Not looked at: no picture came from the robot.",))
 
-        def examined(sightings: Future[CameraReport]) -> None:
+        def examined(report: Future[CameraReport]) -> None:
             self._under_way -= 1
             self._begin()
-            self._examined(incident, sightings)
+            self._examined(incident, report)
 
         moments_s = [*key_moments(analysis, first_s, asked_s), self._clock.now()]
-        self._worker.run(partial(self._analyser.look, incident.brief, analysis, film, moments_s), examined)
+        self._worker.run(partial(self._analyser.look, incident.brief, analysis, frames, moments_s), examined)
 
     def _examined(self, incident: Incident, future: Future[CameraReport]) -> None:
         assert incident.diagnosis
-        viewing = self._viewings[incident]
-        viewing.busy = False
-        viewing.sightings = sightings = future.result()
+        check = self._checks[incident]
+        check.busy = False
+        check.report = report = future.result()
         self._report(incident)
 
         def shown(opined: Future[CameraReport]) -> None:
-            if viewing.sightings is sightings:
-                viewing.sightings = opined.result()
+            if check.report is report:
+                check.report = opined.result()
                 self._report(incident)
 
-        if sightings.cameras and incident.phase is not IncidentPhase.CLOSED:
-            ask = partial(self._analyser.with_opinion, incident.brief, incident.diagnosis.analysis, sightings)
+        if report.cameras and incident.phase is not IncidentPhase.CLOSED:
+            ask = partial(self._analyser.with_opinion, incident.brief, incident.diagnosis.analysis, report)
             self._worker.run(ask, shown)
 
     def _report(self, incident: Incident) -> None:
         assert incident.diagnosis
-        viewing = self._viewings[incident]
-        sightings, notes = viewing.sightings, compared(viewing.sightings, incident.diagnosis.analysis)
-        opinion = [sightings.opinion] * bool(sightings.opinion)
-        lines = (*(_timed(note, incident) for note in notes), *opinion, *caveats(sightings))
+        check = self._checks[incident]
+        report, notes = check.report, compared(check.report, incident.diagnosis.analysis)
+        opinion = [report.opinion] * bool(report.opinion)
+        lines = (*(_timed(note, incident) for note in notes), *opinion, *caveats(report))
         if lines == incident.cameras:
             return
         found: dict[object, str] = {str(note): _timed(note, incident) for note in notes if note.telling}
         found |= {line: line for line in opinion}
-        news = [line for key, line in found.items() if key not in viewing.told]
-        incident.cameras, viewing.told = lines, viewing.told | found.keys()
+        news = [line for key, line in found.items() if key not in check.told]
+        incident.cameras, check.told = lines, check.told | found.keys()
         for line in news:
             self._journal_writer.write("note", ANALYST, f"Incident {incident.number}: {line}", incident.robot)
         self._tell(incident, news)

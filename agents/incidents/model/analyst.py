@@ -10,12 +10,11 @@ from agents.incidents import review
 from agents.incidents.analysis import CAUSES, FOR_PEOPLE, Analysis, Cause
 from agents.incidents.analyst.templates import masked
 from agents.incidents.findings import Brief
-from agents.incidents.model.inquiry import Inquiry, shown
-from agents.incidents.model.outputs import TEXT, many, marked, one_of, parsed, record
-from agents.incidents.model.talk import Talk
+from agents.incidents.model.consultation import ModelSession
+from agents.incidents.model.tool_loop import ToolLoop, shown
 from agents.incidents.solver.playbooks import Playbooks
 from agents.incidents.wording import listed, spoken
-from agents.language.model.replies import Unusable
+from agents.llm.outputs import TEXT, UnusableReply, many, marked, one_of, parsed, record
 from agents.llm.prompting import clipped
 from backends.chat.protocol import Tool
 
@@ -46,10 +45,14 @@ class _Report:
     contributing: tuple[Cause, ...] = ()
 
 
-def analyse(talk: Talk, brief: Brief, draft: Analysis, playbooks: Playbooks) -> tuple[Analysis, tuple[str, ...]]:
+def analyse(
+    session: ModelSession, brief: Brief, draft: Analysis, playbooks: Playbooks
+) -> tuple[Analysis, tuple[str, ...]]:
     """The analysis, and where the model and the rules disagree. Raises `ChatError` and `InputError`."""
-    inquiry = Inquiry(talk, brief, draft)
-    own = inquiry.run("analyst", lambda room: _facts(brief, draft, room), _REPORT, lambda given: _read(inquiry, given))
+    tool_loop = ToolLoop(session, brief, draft)
+    own = tool_loop.run(
+        "analyst", lambda room: _facts(brief, draft, room), _REPORT, lambda given: _read(tool_loop, given)
+    )
     rules = f"{_named(draft.cause)} ({draft.confidence:.0%})"
     if own.cause != draft.cause and (why := _why_it_stands(brief, draft, own, playbooks)):
         return draft, (f"the model reads this as {_named(own.cause)}. The built-in reading, {rules}, stands: {why}.",)
@@ -75,16 +78,16 @@ def _facts(brief: Brief, draft: Analysis, room: int) -> dict[str, object]:
     }
 
 
-def _read(inquiry: Inquiry, given: str | Mapping[str, Any]) -> Analysis:
+def _read(tool_loop: ToolLoop, given: str | Mapping[str, Any]) -> Analysis:
     report = parsed(_Report, given)
-    evidence = inquiry.cited(report.evidence, report.summary)
+    evidence = tool_loop.cited(report.evidence, report.summary)
     others = tuple(cause for cause in dict.fromkeys(report.contributing) if cause not in (report.cause, *_NO_FAULT))
     if len(evidence) < len(others) + (report.cause not in _NO_FAULT):
-        raise Unusable("each cause needs a line of its own in `evidence`")
+        raise UnusableReply("each cause needs a line of its own in `evidence`")
     if others and report.cause == "none":
-        raise Unusable("a robot with no fault has no contributing cause")
+        raise UnusableReply("a robot with no fault has no contributing cause")
     summary = f"{_named(report.cause).capitalize()}. {marked(report.summary, 300)}"
-    return Analysis(report.cause, report.confidence, summary, evidence, others, tools=tuple(inquiry.talk.calls))
+    return Analysis(report.cause, report.confidence, summary, evidence, others, tools=tuple(tool_loop.session.calls))
 
 
 def _why_it_stands(brief: Brief, draft: Analysis, own: Analysis, playbooks: Playbooks) -> str | None:

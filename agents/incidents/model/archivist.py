@@ -4,11 +4,10 @@ import re
 from dataclasses import dataclass, replace
 
 from agents.incidents.findings import Recall
-from agents.incidents.model.outputs import TEXT, many, marked, one_of, parsed, record
-from agents.incidents.model.talk import ROOMS, Talk
-from agents.incidents.solver.task import Task
+from agents.incidents.model.consultation import ROOMS, ModelSession
+from agents.incidents.solver.task import SolverTask
 from agents.incidents.wording import RETRY, ago, remedy_name, spoken, tally
-from agents.language.model.replies import Unusable
+from agents.llm.outputs import TEXT, UnusableReply, many, marked, one_of, parsed, record
 from agents.llm.prompting import as_data, clipped
 from agents.trace import ToolCall
 
@@ -22,16 +21,16 @@ class _Account:
     account: str
 
 
-def consolidate(talk: Talk, task: Task, now_s: float) -> Recall:
+def consolidate(session: ModelSession, task: SolverTask, now_s: float) -> Recall:
     """Raises `ChatError` and `InputError`."""
     schema = record(cases=many(one_of(precedent.case for precedent in task.recall.precedents)), account=TEXT)
-    request = talk.request("archivist", lambda room: _facts(task, now_s, room), schema=schema)
-    told = talk.until_usable(request, lambda _, reply: _checked(parsed(_Account, reply.text), task, now_s))
-    talk.calls.append(ToolCall("consolidate", ", ".join(dict.fromkeys(told.cases)), told.account))
+    request = session.request("archivist", lambda room: _facts(task, now_s, room), schema=schema)
+    told = session.until_usable(request, lambda _, reply: _checked(parsed(_Account, reply.text), task, now_s))
+    session.calls.append(ToolCall("consolidate", ", ".join(dict.fromkeys(told.cases)), told.account))
     return replace(task.recall, account=told.account)
 
 
-def _facts(task: Task, now_s: float, room: int) -> dict[str, object]:
+def _facts(task: SolverTask, now_s: float, room: int) -> dict[str, object]:
     recall = task.recall
     cases = [
         {
@@ -53,20 +52,20 @@ def _facts(task: Task, now_s: float, room: int) -> dict[str, object]:
     }
 
 
-def _checked(told: _Account, task: Task, now_s: float) -> _Account:
+def _checked(told: _Account, task: SolverTask, now_s: float) -> _Account:
     given, account = as_data(_facts(task, now_s, ROOMS[0])), marked(told.account)
     if not told.cases or not set(told.cases) <= {precedent.case for precedent in task.recall.precedents}:
-        raise Unusable("`cases` must name one or more of the recalled cases, and no other")
+        raise UnusableReply("`cases` must name one or more of the recalled cases, and no other")
     tallies = {(n, r.tried) for r in task.recall.records for n in (r.worked, r.tried - r.worked)}
     for said in _TALLY.finditer(account):
         if (int(said[1]), int(said[2])) not in tallies and f"rated {said[0]}" not in given:
-            raise Unusable(f"“{said[0]}” is not on record")
+            raise UnusableReply(f"“{said[0]}” is not on record")
     if invented := sorted(set(_FIGURE.findall(account)) - set(_FIGURE.findall(given))):
-        raise Unusable(f"“{clipped(invented[0], 40)}” is not in the recalled cases")
+        raise UnusableReply(f"“{clipped(invented[0], 40)}” is not in the recalled cases")
     tried = {action.skill for r in task.recall.records for action in r.actions} | {RETRY}
     tried |= {skill for precedent in task.recall.precedents for skill in precedent.skills}
     # A name of one word, such as "move", is also plain English.
     for skill in sorted(spoken(name) for name in task.scene.robot.skills.keys() - tried if "_" in name):
         if skill in spoken(account).casefold():
-            raise Unusable(f"no recalled case tried {skill}")
+            raise UnusableReply(f"no recalled case tried {skill}")
     return replace(told, account=account)

@@ -7,32 +7,29 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from agents.incidents.answers import ANSWERS, Asked, headline
+from agents.incidents.answers import ANSWERS, IncidentQuestion, headline
 from agents.incidents.findings import SUPERVISOR, Brief, Diagnosis, FollowUp
-from agents.incidents.followups import Conversation
-from agents.incidents.model.consultation import Consultation
-from agents.incidents.model.inquiry import Inquiry, shown
-from agents.incidents.model.outputs import TEXT, many, marked, parsed, record
-from agents.incidents.model.talk import Talk
+from agents.incidents.followups import IncidentConversation
+from agents.incidents.model.consultation import Consultation, ModelSession
+from agents.incidents.model.tool_loop import ToolLoop, shown
 from agents.incidents.phrases import Vocabulary, folded, sentence
-from agents.incidents.solver.playbooks import Pattern
 from agents.incidents.wording import quoted, sequence
+from agents.knowledge import INCIDENT_QUESTIONS, Regex, load_layers, toml_reader
+from agents.llm.outputs import TEXT, many, marked, parsed, record
 from agents.llm.prompting import clipped
 from backends.chat.protocol import Tool
 from robots.site.table import Table
-from robots.site.tomlfile import read_toml, validated
 
-SITE_FILE = "incident-questions.toml"
 MAX_CHARACTERS = 300
 _ONE_CLAUSE = re.compile(r"(?:[^,;:?!.\n—]|\.(?=\w))+\?+")
 _ANSWER = Tool("answer", "Give your answer. This ends the inquiry.", record(evidence=many(TEXT), text=TEXT))
 
 
 class _Words(Table):
-    openers: tuple[Pattern, ...] = ()
-    incident: tuple[Pattern, ...] = ()
-    past: tuple[Pattern, ...] = ()
-    elsewhere: tuple[Pattern, ...] = ()
+    openers: tuple[Regex, ...] = ()
+    incident: tuple[Regex, ...] = ()
+    past: tuple[Regex, ...] = ()
+    elsewhere: tuple[Regex, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ class _Answer:
     evidence: tuple[str, ...] = ()
 
 
-def is_open_question(text: str, conversation: Conversation) -> bool:
+def is_open_question(text: str, conversation: IncidentConversation) -> bool:
     """In any doubt it is not, and the dialogue has it. Raises `InputError` for a mistake in the site's file."""
     if len(text) > MAX_CHARACTERS or not _ONE_CLAUSE.fullmatch(text.strip()):
         return False
@@ -58,21 +55,26 @@ def is_open_question(text: str, conversation: Conversation) -> bool:
     )
 
 
-def answered(text: str, conversation: Conversation, consultation: Consultation) -> FollowUp:
+def answered(text: str, conversation: IncidentConversation, consultation: Consultation) -> FollowUp:
     brief, diagnosis = conversation.brief, conversation.diagnosis
     lines = consultation.ask(
-        SUPERVISOR, sentence(text), lambda talk: (_answer(talk, text, brief, diagnosis), ()), lambda lines: lines[0]
+        SUPERVISOR,
+        sentence(text),
+        lambda session: (_answer(session, text, brief, diagnosis), ()),
+        lambda lines: lines[0],
     )
     if lines is None and not consultation.halted:
-        return FollowUp((*consultation.notices, *ANSWERS["why"](Asked({}, brief, diagnosis, conversation.now_s)).lines))
+        return FollowUp(
+            (*consultation.notices, *ANSWERS["why"](IncidentQuestion({}, brief, diagnosis, conversation.now_s)).lines)
+        )
     return FollowUp((*(lines or ()), *consultation.notices))
 
 
 @cache
 def load_words(knowledge: Path | None) -> Mapping[str, Vocabulary[str]]:
     """Raises `InputError`."""
-    own = [knowledge / SITE_FILE] if knowledge and (knowledge / SITE_FILE).exists() else []
-    files = [validated(path, read_toml(path), _Words) for path in (Path(__file__).with_name("questions.toml"), *own)]
+    shipped = [Path(__file__).with_name("questions.toml")]
+    files = [layer.content for layer in load_layers(shipped, knowledge, INCIDENT_QUESTIONS, toml_reader(_Words))]
     return {
         role: Vocabulary((role, pattern) for file in files for pattern in getattr(file, role))
         for role in _Words.model_fields
@@ -86,8 +88,8 @@ def _names_a_source(said: str, brief: Brief) -> bool:
     return bool(tokens & {name.strip("/").casefold() for name in names} - {brief.scene.robot.id.casefold()})
 
 
-def _answer(talk: Talk, text: str, brief: Brief, diagnosis: Diagnosis) -> tuple[str, ...]:
-    inquiry = Inquiry(talk, brief, diagnosis.analysis)
+def _answer(session: ModelSession, text: str, brief: Brief, diagnosis: Diagnosis) -> tuple[str, ...]:
+    tool_loop = ToolLoop(session, brief, diagnosis.analysis)
 
     def facts(room: int) -> dict[str, object]:
         return {
@@ -101,7 +103,7 @@ def _answer(talk: Talk, text: str, brief: Brief, diagnosis: Diagnosis) -> tuple[
 
     def read(given: str | Mapping[str, Any]) -> tuple[str, ...]:
         answer = _Answer(given) if isinstance(given, str) else parsed(_Answer, given)
-        grounds = [f"From {quoted(item)}" for item in inquiry.cited(answer.evidence, answer.text)]
+        grounds = [f"From {quoted(item)}" for item in tool_loop.cited(answer.evidence, answer.text)]
         return marked(answer.text), *grounds[:3]
 
-    return inquiry.run("supervisor", facts, _ANSWER, read, f"The operator asks: {sentence(text)}?")
+    return tool_loop.run("supervisor", facts, _ANSWER, read, f"The operator asks: {sentence(text)}?")

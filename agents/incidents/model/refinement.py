@@ -13,14 +13,14 @@ from agents.incidents.findings import (
     SUPERVISOR,
     Brief,
     Diagnosis,
-    Plan,
     Recall,
+    RecoveryPlan,
 )
 from agents.incidents.model import analyst, archivist, solver
 from agents.incidents.model.consultation import Consultation
 from agents.incidents.solver.playbooks import Playbooks
 from agents.incidents.solver.solver import solve
-from agents.incidents.solver.task import EMERGENCIES, Task
+from agents.incidents.solver.task import EMERGENCIES, SolverTask
 from agents.incidents.wording import remedy_name, spoken
 
 
@@ -29,7 +29,7 @@ class Refinement:
     consultation: Consultation
     brief: Brief
     playbooks: Playbooks
-    task_for: Callable[[Brief, Analysis], Task]
+    task_for: Callable[[Brief, Analysis], SolverTask]
     now_s: float
 
     def of(self, draft: Diagnosis) -> Diagnosis:
@@ -67,23 +67,23 @@ class Refinement:
         analysis = self.consultation.ask(
             ANALYST,
             "what does your model find?",
-            lambda talk: analyst.analyse(talk, self.brief, draft.analysis, self.playbooks),
+            lambda session: analyst.analyse(session, self.brief, draft.analysis, self.playbooks),
             lambda found: f"{'no fault' if found.cause == 'none' else spoken(found.cause)}, {found.confidence:.0%}",
         )
         return None if analysis is draft.analysis else analysis
 
-    def _recall(self, task: Task) -> Recall | None:
+    def _recall(self, task: SolverTask) -> Recall | None:
         if not task.recall.precedents:
             self.consultation.spare(ARCHIVIST, "no past case was recalled")
             return None
         return self.consultation.ask(
             ARCHIVIST,
             "what do these cases teach?",
-            lambda talk: (archivist.consolidate(talk, task, self.now_s), ()),
+            lambda session: (archivist.consolidate(session, task, self.now_s), ()),
             lambda recall: recall.account,
         )
 
-    def _plan(self, task: Task) -> Plan | None:
+    def _plan(self, task: SolverTask) -> RecoveryPlan | None:
         if task.emergency or not task.causes:
             # Even a note for a person could talk them into undoing the stop.
             why = f"no model plans after {EMERGENCIES[task.emergency]}" if task.emergency else "nothing is wrong"
@@ -92,6 +92,6 @@ class Refinement:
         return self.consultation.ask(
             SOLVER,
             f"your model's plan for {task.robot}?",
-            lambda talk: solver.solve(talk, task),
+            lambda session: solver.solve(session, task),
             lambda plan: ", else ".join(map(remedy_name, plan.attempts)),
         )

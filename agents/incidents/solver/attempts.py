@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, takewhile
 
-from agents.incidents.solver.draft import Draft, Option, from_playbooks
-from agents.incidents.solver.task import EMERGENCIES, Task
+from agents.incidents.solver.draft import Option, PlanDraft, from_playbooks
+from agents.incidents.solver.task import EMERGENCIES, SolverTask
 from agents.incidents.wording import RETRY, as_note, counted, listed, quoted, remedy_name, sequence, treatment
 from robots.core.action import Action
 from robots.skills.skill import ON_FOOT
@@ -14,7 +14,7 @@ MOST_REMEDIES = 4
 _MEND_LINK = "restore its link; nothing can be sent to it until then"
 
 
-def risk(task: Task, draft: Draft) -> str:
+def risk(task: SolverTask, draft: PlanDraft) -> str:
     if emergency := task.emergency:
         draft.options = {emergency: _for_hazard(task) if emergency == "hazard" else draft.options[emergency]}
         draft.drop(lambda option: not set(option.skills) <= set(ON_FOOT))
@@ -25,14 +25,14 @@ def risk(task: Task, draft: Draft) -> str:
     return f"By intrusion and chance of success: {'; '.join(orders)}." if orders else "No remedy is left."
 
 
-def _for_hazard(task: Task) -> list[Option]:
+def _for_hazard(task: SolverTask) -> list[Option]:
     """One look, in the playbook's words. Past cases and named fixes have no say, and a site may only reword it."""
     looks = (o for o in from_playbooks(task).options["hazard"] if o.skills == ("inspect",) and len(o.actions) == 1)
     look = next(looks, None) or Option((Action(task.robot, "inspect"),), "only a person can judge a hazard")
     return [] if task.has_failed(look.actions) else [look]
 
 
-def _least_intrusive_first(task: Task, options: Sequence[Option]) -> list[Option]:
+def _least_intrusive_first(task: SolverTask, options: Sequence[Option]) -> list[Option]:
     """Trying remedies in order of cost over chance disturbs least on average."""
     costs = [sum(task.playbooks.use(skill).cost for skill in option.skills) for option in options]
     # A playbook's own order stands until outcomes say otherwise, so a later remedy never counts as cheaper.
@@ -44,7 +44,7 @@ def _least_intrusive_first(task: Task, options: Sequence[Option]) -> list[Option
     return [options[rank[-1]] for rank in sorted(ranks)]
 
 
-def systems(task: Task, draft: Draft) -> str:
+def systems(task: SolverTask, draft: PlanDraft) -> str:
     if not task.scene.fresh:
         draft.drop(lambda option: option.skills == ("wait",))
         return f"{task.robot} is silent, so a person restores its link before anything is sent."
@@ -53,12 +53,12 @@ def systems(task: Task, draft: Draft) -> str:
     return f"The battery is low, so {task.robot} takes up no mission until it is charged."
 
 
-def success_measures(task: Task, draft: Draft) -> str:
+def success_measures(task: SolverTask, draft: PlanDraft) -> str:
     signs = " and ".join(task.playbooks.causes[cause].recovered for cause in draft.options)
     return f"It has recovered when {signs}; no later attempt runs then."
 
 
-def verification(task: Task, draft: Draft) -> str:
+def verification(task: SolverTask, draft: PlanDraft) -> str:
     objections = [(option, task.objection(_prepared(task, option.actions))) for option in draft.every()]
     refused = [f"No {option.name}: {objection}." for option, objection in objections if objection]
     draft.drop(lambda option: any(option is other and objection for other, objection in objections))
@@ -75,7 +75,7 @@ def verification(task: Task, draft: Draft) -> str:
     return " ".join([*refused, f"{counted(len(draft.attempts), 'attempt')} passed the checks."])
 
 
-def explanation(task: Task, draft: Draft) -> str:
+def explanation(task: SolverTask, draft: PlanDraft) -> str:
     firsts = [options[0] for options in draft.options.values() if options]
     if not task.causes:
         draft.justification = "Nothing is wrong, so nothing is proposed."
@@ -93,26 +93,26 @@ def explanation(task: Task, draft: Draft) -> str:
     return (f"{sequence(draft.attempts).capitalize()}." if draft.attempts else draft.justification) + grounds
 
 
-def completed(task: Task, remedy: tuple[Action, ...]) -> tuple[Action, ...]:
+def completed(task: SolverTask, remedy: tuple[Action, ...]) -> tuple[Action, ...]:
     """With what must come before it, and the retry where one may follow."""
     return _resumed(task, _prepared(task, remedy))
 
 
-def low_battery(task: Task) -> bool:
+def low_battery(task: SolverTask) -> bool:
     battery = task.scene.state.battery
     return battery is not None and battery < task.scene.robot.limits.low_battery
 
 
-def depends_on_state(task: Task) -> bool:
+def depends_on_state(task: SolverTask) -> bool:
     return not task.emergency and (not task.scene.fresh or _must_land(task) or low_battery(task))
 
 
-def _must_land(task: Task) -> bool:
+def _must_land(task: SolverTask) -> bool:
     aloft = task.scene.state.posture == "flying"
     return aloft and task.scene.fresh and "land" in task.scene.robot.skills.keys() - task.barred.keys()
 
 
-def _rounds(draft: Draft) -> Iterator[list[Option]]:
+def _rounds(draft: PlanDraft) -> Iterator[list[Option]]:
     """The next remedy for each fault, passing over what an earlier round has done for another."""
     waiting = [list(_shortlist(options)) for options in draft.options.values()]
     while chosen := [options[0] for options in waiting if options]:
@@ -139,7 +139,7 @@ def _joined(options: Sequence[Option]) -> tuple[Action, ...]:
     return tuple(steps)
 
 
-def _prepared(task: Task, actions: tuple[Action, ...]) -> tuple[Action, ...]:
+def _prepared(task: SolverTask, actions: tuple[Action, ...]) -> tuple[Action, ...]:
     if not task.scene.fresh and actions[0].skill not in ON_FOOT:
         actions = Action(task.robot, "inspect", {"note": _MEND_LINK}), *actions
     if task.unexplained and treatment(actions) != ("escalate",):
@@ -149,7 +149,7 @@ def _prepared(task: Task, actions: tuple[Action, ...]) -> tuple[Action, ...]:
     return actions
 
 
-def _with_look(task: Task, actions: tuple[Action, ...]) -> tuple[Action, ...]:
+def _with_look(task: SolverTask, actions: tuple[Action, ...]) -> tuple[Action, ...]:
     """Put a look at what is unexplained first. A landing or a sit never waits for it."""
     skills = task.scene.robot.skills
     to_rest = tuple(takewhile(lambda action: action.skill in skills and skills[action.skill].protective, actions))
@@ -160,7 +160,7 @@ def _with_look(task: Task, actions: tuple[Action, ...]) -> tuple[Action, ...]:
     return *to_rest, Action(task.robot, "inspect", {"note": as_note(notes)}), *others
 
 
-def _resumed(task: Task, attempt: tuple[Action, ...]) -> tuple[Action, ...]:
+def _resumed(task: SolverTask, attempt: tuple[Action, ...]) -> tuple[Action, ...]:
     # A robot that is still busy is about to fail its mission, and a recording does not say whether it had one.
     state = task.scene.state
     unfinished = task.scene.unfinished is not None or state.busy or state.gave_up or not task.brief.live

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from agents.incidents.analysis import Cause
 from agents.incidents.findings import TrackRecord
-from agents.incidents.solver.task import Task
+from agents.incidents.solver.task import SolverTask
 from agents.incidents.wording import remedy_name, treatment
 from robots.core.action import Action
 
@@ -44,7 +44,7 @@ class Option:
 
 
 @dataclass
-class Draft:
+class PlanDraft:
     options: dict[Cause, list[Option]]
     attempts: list[tuple[Action, ...]] = field(default_factory=list)
     ruled_out: list[str] = field(default_factory=list)
@@ -67,11 +67,11 @@ class Draft:
         return known
 
 
-def from_playbooks(task: Task) -> Draft:
-    return Draft({cause: _textbook(task, cause) for cause in task.causes})
+def from_playbooks(task: SolverTask) -> PlanDraft:
+    return PlanDraft({cause: _textbook(task, cause) for cause in task.causes})
 
 
-def _textbook(task: Task, cause: Cause) -> list[Option]:
+def _textbook(task: SolverTask, cause: Cause) -> list[Option]:
     options = []
     for remedy in task.playbooks.causes[cause].remedies:
         actions, fits = task.playbooks.actions(task.robot, remedy), remedy.fits(task.evidence_text)

@@ -9,28 +9,15 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from agents.incidents.analysis import Cause
+from agents.knowledge import PLAYBOOKS, Regex, load_layers, toml_reader
 from robots.core.action import Action
 from robots.site.table import Table
-from robots.site.tomlfile import read_toml, validated
-
-FILE = "playbooks.toml"
-
-
-def _compilable(pattern: str) -> str:
-    try:
-        re.compile(pattern, re.IGNORECASE)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(f"it is not a regular expression ({error})") from None
-    return pattern
 
 
 def _names_a_skill(step: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(step.get("skill"), str):
         raise ValueError('it must name a skill, as in { skill = "relocalize" }')
     return step
-
-
-Pattern = Annotated[str, Field(max_length=1000), AfterValidator(_compilable)]
 
 
 class SkillUse(Table):
@@ -42,8 +29,8 @@ class SkillUse(Table):
 class Remedy(Table):
     steps: tuple[Annotated[dict[str, Any], AfterValidator(_names_a_skill)], ...] = Field(min_length=1, max_length=10)
     why: str
-    when: Pattern = ""
-    unless: Pattern = ""
+    when: Regex = ""
+    unless: Regex = ""
     before_all: bool = False
     """A precaution: no record of success moves another remedy ahead of it."""
 
@@ -87,8 +74,8 @@ class Playbooks:
 
 def load_playbooks(knowledge: Path | None = None) -> Playbooks:
     """Raises `InputError` for a mistake in the site's file."""
-    built_in = _read(Path(__file__).with_name(FILE))
-    own = _read(knowledge / FILE) if knowledge and (knowledge / FILE).exists() else _File()
+    shipped, *site = load_layers([Path(__file__).with_name("playbooks.toml")], knowledge, PLAYBOOKS, toml_reader(_File))
+    built_in, own = shipped.content, site[0].content if site else _File()
     skills = built_in.skills | {
         name: built_in.skills.get(name, use).model_copy(update=use.model_dump(exclude_unset=True))
         for name, use in own.skills.items()
@@ -100,7 +87,3 @@ def load_playbooks(knowledge: Path | None = None) -> Playbooks:
 def _extended(book: Playbook, own: Playbook) -> Playbook:
     remedies = own.remedies + (() if own.replace else book.remedies)
     return book.model_copy(update=own.model_dump(exclude_unset=True) | {"remedies": remedies})
-
-
-def _read(path: Path) -> _File:
-    return validated(path, read_toml(path), _File)

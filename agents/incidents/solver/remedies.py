@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from agents.incidents.analysis import Cause
 from agents.incidents.findings import TrackRecord
-from agents.incidents.solver.draft import Draft, Option
-from agents.incidents.solver.task import Task
+from agents.incidents.solver.draft import Option, PlanDraft
+from agents.incidents.solver.task import SolverTask
 from agents.incidents.wording import as_note, counted, listed, quoted, remedy_name, spoken, sureness, tally, treatment
 from robots.core.action import Action
 
@@ -14,7 +14,7 @@ NEVER_LEARNT = {"stop", "set_mode", "escalate", "takeoff", "stand", "flip", "tra
 """A plan never lifts a robot or changes who steers it, and escalating is always its last resort."""
 
 
-def restating(task: Task, draft: Draft) -> str:
+def restating(task: SolverTask, draft: PlanDraft) -> str:
     if not task.causes:
         return "Nothing in the recording shows a fault."
     if task.analysis.cause == "unknown":
@@ -23,16 +23,16 @@ def restating(task: Task, draft: Draft) -> str:
     return f"{task.robot}: {spoken(task.analysis.cause)}, {sureness(task.analysis.confidence)}{unfinished}."
 
 
-def root_causes(task: Task, draft: Draft) -> str:
+def root_causes(task: SolverTask, draft: PlanDraft) -> str:
     symptoms = task.analysis.symptoms
     return f"No remedy is aimed at {counted(len(symptoms), 'symptom')}, such as {quoted(symptoms[0], 60)}."
 
 
-def decomposition(task: Task, draft: Draft) -> str:
+def decomposition(task: SolverTask, draft: PlanDraft) -> str:
     return f"{listed(task.causes).capitalize()} are separate faults, so an attempt treats each."
 
 
-def relevant_data(task: Task, draft: Draft) -> str:
+def relevant_data(task: SolverTask, draft: PlanDraft) -> str:
     called_for = [
         f"The evidence calls for {remedy_name(task.playbooks.actions(task.robot, remedy))}: {remedy.why}."
         for cause in task.causes
@@ -43,7 +43,7 @@ def relevant_data(task: Task, draft: Draft) -> str:
     return " ".join(called_for + ruled_out) or "Nothing in the evidence calls for a special remedy."
 
 
-def past_cases(task: Task, draft: Draft) -> str:
+def past_cases(task: SolverTask, draft: PlanDraft) -> str:
     found = []
     for cause in task.causes:
         for record in task.records(cause):
@@ -58,7 +58,7 @@ def past_cases(task: Task, draft: Draft) -> str:
     return f"{'; '.join(found).capitalize()}." if found else "No outcome on record bears on this."
 
 
-def reflective(task: Task, draft: Draft) -> str:
+def reflective(task: SolverTask, draft: PlanDraft) -> str:
     lessons = []
     for option in draft.every():
         if option.record and option.record.taught_by:
@@ -75,7 +75,7 @@ def reflective(task: Task, draft: Draft) -> str:
     return " ".join(lessons) or "No earlier mistake changes this plan."
 
 
-def assumptions(task: Task, draft: Draft) -> str:
+def assumptions(task: SolverTask, draft: PlanDraft) -> str:
     assumed = [] if task.brief.live else ["This is a recording, so the robot is taken to be connected and charged."]
     if task.analysis.confidence < SURE or task.analysis.cause == "unknown":
         assumed.append("The cause is not certain, so a person looks before anything is escalated.")
@@ -86,12 +86,12 @@ def assumptions(task: Task, draft: Draft) -> str:
     return " ".join(assumed)
 
 
-def critical(task: Task, draft: Draft) -> str:
+def critical(task: SolverTask, draft: PlanDraft) -> str:
     spent = draft.drop(lambda option: option.wanted < 3 and task.has_failed(option.actions))
     return f"Already tried in this incident, and left out: {_names(spent)}." if spent else "No remedy here has failed."
 
 
-def creative(task: Task, draft: Draft) -> str:
+def creative(task: SolverTask, draft: PlanDraft) -> str:
     skills = task.scene.robot.skills
     harmless = [name for name, use in task.playbooks.skills.items() if use.harmless and name in skills]
     untried = [
@@ -102,7 +102,7 @@ def creative(task: Task, draft: Draft) -> str:
     return f"Harmless and not yet tried: {_names(guesses)}." if guesses else "Nothing harmless is left to try."
 
 
-def people_affected(task: Task, draft: Draft) -> str:
+def people_affected(task: SolverTask, draft: PlanDraft) -> str:
     for option in draft.every() if "wait" in task.barred else ():
         option.actions = tuple(action for action in option.actions if action.skill in option.skills)
     dropped = draft.drop(lambda option: any(action.skill in task.barred for action in option.actions))
@@ -117,13 +117,13 @@ def people_affected(task: Task, draft: Draft) -> str:
     return " ".join(dict.fromkeys(said)) or "No preference touches these remedies."
 
 
-def feasibility(task: Task, draft: Draft) -> str:
+def feasibility(task: SolverTask, draft: PlanDraft) -> str:
     skills = task.scene.robot.skills
     beyond = draft.drop(lambda option: any(action.skill not in skills for action in option.actions))
     return f"{task.robot} cannot do: {_names(beyond)}." if beyond else f"{task.robot} has every skill that is needed."
 
 
-def _for_this_robot(task: Task, cause: Cause, record: TrackRecord) -> tuple[Action, ...]:
+def _for_this_robot(task: SolverTask, cause: Cause, record: TrackRecord) -> tuple[Action, ...]:
     """The remembered steps, without those that were for the incident's other faults or for that day's errand."""
     others = _textbook_skills(task, set(task.causes) - {cause}) - _textbook_skills(task, [cause])
     skills = task.scene.robot.skills
@@ -132,11 +132,11 @@ def _for_this_robot(task: Task, cause: Cause, record: TrackRecord) -> tuple[Acti
     return _readdressed(task, kept)
 
 
-def _textbook_skills(task: Task, causes: Iterable[Cause]) -> set[str]:
+def _textbook_skills(task: SolverTask, causes: Iterable[Cause]) -> set[str]:
     return {step["skill"] for cause in causes for r in task.playbooks.causes[cause].remedies for step in r.steps}
 
 
-def _readdressed(task: Task, actions: Iterable[Action]) -> tuple[Action, ...]:
+def _readdressed(task: SolverTask, actions: Iterable[Action]) -> tuple[Action, ...]:
     return tuple(task.playbooks.action(task.robot, action.skill, action.args) for action in actions)
 
 

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from agents.incidents.findings import Plan
+from agents.incidents.findings import RecoveryPlan
 from agents.incidents.solver import attempts, remedies
-from agents.incidents.solver.draft import Draft, from_playbooks
-from agents.incidents.solver.task import Task
+from agents.incidents.solver.draft import PlanDraft, from_playbooks
+from agents.incidents.solver.task import SolverTask
 from agents.incidents.wording import listed, spoken
 from agents.trace import ToolCall
 
 
 @dataclass(frozen=True)
-class Module:
+class ReasoningModule:
     name: str
     title: str
     guidance: str
@@ -23,41 +23,41 @@ class Module:
 
 
 @dataclass(frozen=True)
-class Question:
+class ModuleQuestion:
     """A module, put to one incident."""
 
-    module: Module
+    module: ReasoningModule
     text: str
 
 
 @dataclass(frozen=True)
 class Solution:
-    plan: Plan
+    plan: RecoveryPlan
     checks: tuple[ToolCall, ...]
     """Each question with what its check found."""
 
 
 @dataclass(frozen=True)
 class _Check:
-    run: Callable[[Task, Draft], str]
-    needed: Callable[[Task], object] = lambda task: True
+    run: Callable[[SolverTask, PlanDraft], str]
+    needed: Callable[[SolverTask], object] = lambda task: True
     even_if_healthy: bool = False
 
 
-def _has_conditions(task: Task) -> bool:
+def _has_conditions(task: SolverTask) -> bool:
     return any(r.when or r.unless for cause in task.causes for r in task.playbooks.causes[cause].remedies)
 
 
-def _has_lessons(task: Task) -> bool:
+def _has_lessons(task: SolverTask) -> bool:
     records = [record for cause in task.causes for record in task.records(cause)]
     return bool(task.brief.remedy) or any(record.taught_by or record.weight_against for record in records)
 
 
-def _is_unsure(task: Task) -> bool:
+def _is_unsure(task: SolverTask) -> bool:
     return not task.brief.live or task.analysis.confidence < remedies.SURE or task.analysis.cause == "unknown"
 
 
-def _may_improvise(task: Task) -> bool:
+def _may_improvise(task: SolverTask) -> bool:
     books = [task.playbooks.causes[cause] for cause in task.causes]
     wary = task.emergency or task.precautions
     return bool(task.brief.failed) and not wary and all(book.improvise for book in books)
@@ -84,48 +84,48 @@ _CHECKS: Mapping[str, _Check] = {
 
 
 @cache
-def modules() -> Mapping[str, Module]:
+def modules() -> Mapping[str, ReasoningModule]:
     tables = tomllib.loads(files("agents.incidents.solver").joinpath("modules.toml").read_text("utf-8"))
-    return {name: Module(name, **table) for name, table in tables.items()}
+    return {name: ReasoningModule(name, **table) for name, table in tables.items()}
 
 
-def select(task: Task) -> tuple[Module, ...]:
+def select(task: SolverTask) -> tuple[ReasoningModule, ...]:
     def chosen(check: _Check) -> bool:
         return bool(check.needed(task)) if task.causes else check.even_if_healthy
 
     return tuple(modules()[name] for name, check in _CHECKS.items() if chosen(check))
 
 
-def adapt(chosen: Sequence[Module], task: Task) -> tuple[Question, ...]:
+def adapt(chosen: Sequence[ReasoningModule], task: SolverTask) -> tuple[ModuleQuestion, ...]:
     facts = {
         "robot": task.robot,
         "kind": task.scene.robot.kind.nouns[0],
         "cause": spoken(task.analysis.cause) if task.analysis.cause not in ("none", "unknown") else "trouble",
         "others": listed(task.causes[1:]),
     }
-    return tuple(Question(module, module.question.format(**facts)) for module in chosen)
+    return tuple(ModuleQuestion(module, module.question.format(**facts)) for module in chosen)
 
 
-def structure(questions: Sequence[Question]) -> tuple[Question, ...]:
+def structure(questions: Sequence[ModuleQuestion]) -> tuple[ModuleQuestion, ...]:
     """Understand, gather, narrow, order, verify, explain: each answer is there before a later one needs it."""
     order = list(modules())
     return tuple(sorted(questions, key=lambda question: order.index(question.module.name)))
 
 
-def fill(outline: Sequence[Question], task: Task, draft: Draft | None = None) -> Solution:
+def fill(outline: Sequence[ModuleQuestion], task: SolverTask, draft: PlanDraft | None = None) -> Solution:
     """One pass, in which each module's check works on the draft and says what it found."""
     draft = draft or from_playbooks(task)
     found = [(question, _CHECKS[question.module.name].run(task, draft)) for question in outline]
     reasoning = tuple(f"{question.module.title}: {finding}" for question, finding in found)
-    plan = Plan(tuple(draft.attempts), reasoning, draft.justification, tuple(q.module.name for q in outline))
+    plan = RecoveryPlan(tuple(draft.attempts), reasoning, draft.justification, tuple(q.module.name for q in outline))
     return Solution(plan, tuple(ToolCall(question.module.name, question.text, finding) for question, finding in found))
 
 
-def solve(task: Task) -> Solution:
+def solve(task: SolverTask) -> Solution:
     return fill(structure(adapt(select(task), task)), task)
 
 
-def worked_draft(task: Task) -> Draft:
+def worked_draft(task: SolverTask) -> PlanDraft:
     """The remedies as the checks leave them, by which a model's plan is bounded."""
     fill(structure(adapt(select(task), task)), task, draft := from_playbooks(task))
     return draft

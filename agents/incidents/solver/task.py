@@ -17,7 +17,7 @@ EMERGENCIES: dict[Cause, str] = {"hazard": "a hazard", "emergency_stop": "an eme
 
 
 @dataclass(frozen=True)
-class Task:
+class SolverTask:
     brief: Brief
     analysis: Analysis
     recall: Recall
@@ -50,7 +50,7 @@ class Task:
         waiting = (item for item in self.analysis.unexplained if kind_of(item) not in self.brief.inspected)
         return tuple(waiting) if self.causes and not self.emergency else ()
 
-    def after(self, attempt: Sequence[Action]) -> "Task":
+    def after(self, attempt: Sequence[Action]) -> "SolverTask":
         """The task for the attempts that follow this one. Whether its look was really done is checked in their turn."""
         if not self.unexplained or all(action.skill != "inspect" for action in attempt):
             return self

@@ -4,16 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from agents.language.meaning import Answer, Order, Unclear, Unsupported
-from agents.language.model.splitting import SHARE, START, goal_of, job_of
+from agents.language.model.goal_tools import SHARE, START, goal_of, job_of
 from agents.language.model.tools import ASK, OWN_TOOLS, REFUSE, TIMING, offered, tool_name
+from agents.llm.outputs import UnusableReply, model_says
 from agents.llm.prompting import clipped
 from agents.safety.envelope import Goal
 from backends.chat.protocol import ChatReply, ToolUse
 from robots.core.action import Action
-from robots.core.message import Message, msg
 from robots.site.model import Site
 
-MAX_ANSWER_CHARS = 1200
 MAX_ARGUMENT_CHARS = 8000
 _TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
@@ -23,15 +22,10 @@ _TYPES: dict[str, tuple[type, ...]] = {
     "array": (list,),
     "object": (dict,),
 }
-_CALLS_AS_TEXT = ("{", "[{", "```", "<tool", "<function", "<|", "[TOOL")
 Said = Order | Goal | Answer | Unclear | Unsupported
 
 
-class Unusable(Exception):
-    """Its text tells the model what to mend, and the operator what went wrong."""
-
-
-class Replies:
+class ReplyReader:
     """A value out of range, or a skill that this robot lacks, is let through: the check refuses it with the reason,
     whereas a model that is asked to mend it would choose another.
     """
@@ -44,56 +38,47 @@ class Replies:
         own = {use.name: use for use in reply.tool_uses if any(use.name == tool.name for tool in OWN_TOOLS)}
         actions = tuple(self._action(use) for use in reply.tool_uses if use.name not in (*own, SHARE, START))
         if REFUSE.name in own:
-            return Unsupported((as_the_models(own[REFUSE.name].arguments.get("reason")),))
+            return Unsupported((model_says(own[REFUSE.name].arguments.get("reason")),))
         if ASK.name in own:
-            return Unclear(as_the_models(own[ASK.name].arguments.get("question")))
+            return Unclear(model_says(own[ASK.name].arguments.get("question")))
         if goals := [use for use in reply.tool_uses if use.name in (SHARE, START)]:
             if actions or goals[1:]:
-                raise Unusable(f"`{goals[0].name}` is called once, and beside no skill")
+                raise UnusableReply(f"`{goals[0].name}` is called once, and beside no skill")
             try:
                 call = goals[0].arguments
                 return job_of(call, self._site) if goals[0].name == START else goal_of(call, self._site, _given)
             except ValueError as error:
-                raise Unusable(str(error)) from None
+                raise UnusableReply(str(error)) from None
         if not actions:
-            return Answer((as_the_models(reply.text),))
+            return Answer((model_says(reply.text),))
         timing = _given(own[TIMING.name].arguments, TIMING.schema["properties"]) if TIMING.name in own else {}
         return Order(actions, **timing)
 
     def _action(self, use: ToolUse) -> Action:
         if use.name not in self._skills:
-            raise Unusable(f"there is no tool `{clipped(use.name, 40)}`")
+            raise UnusableReply(f"there is no tool `{clipped(use.name, 40)}`")
         skill, owner = self._skills[use.name]
         args = dict(use.arguments)
         name = args.pop("robot", None)
         if not isinstance(name, str):
-            raise Unusable(f"`{use.name}` names no robot")
+            raise UnusableReply(f"`{use.name}` names no robot")
         if len(named := [name] if name in self._site.robots else self._site.robots_named(name.strip())) != 1:
-            raise Unusable(f"there is no robot `{clipped(name, 40)}`")
+            raise UnusableReply(f"there is no robot `{clipped(name, 40)}`")
         robot = self._site.robots[named[0]]
         schema = robot.skills[skill.name].schema(robot) if skill.name in robot.skills else skill.schema(owner)
         return Action(robot.id, skill.name, _given(args, schema["properties"]))
-
-
-def as_the_models(text: object) -> Message:
-    """One marked line, so that it cannot pass for the console's own words or for a card."""
-    if not isinstance(text, str) or not (line := clipped(text, MAX_ANSWER_CHARS)):
-        raise Unusable("the reply was empty")
-    if line.startswith(_CALLS_AS_TEXT) or "<tool_call>" in line:
-        raise Unusable("the reply was code, and neither a tool call nor plain words")
-    return msg("The model says: {text}", text=line)
 
 
 def _given(args: Mapping[str, Any], declared: Mapping[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in args.items() if value not in (None, "", [])}
     for name, value in given.items():
         if name not in declared:
-            raise Unusable(f"there is no argument `{clipped(name, 40)}`")
+            raise UnusableReply(f"there is no argument `{clipped(name, 40)}`")
         kind = declared[name].get("type")
         if isinstance(kind, str) and type(value) not in _TYPES.get(kind, (type(value),)):
-            raise Unusable(f"`{name}` must be of type {kind}")
+            raise UnusableReply(f"`{name}` must be of type {kind}")
         if not _is_modest(value) or len(str(value)) > MAX_ARGUMENT_CHARS:
-            raise Unusable(f"`{name}` has a value that no order has")
+            raise UnusableReply(f"`{name}` has a value that no order has")
     return given
 
 

@@ -5,21 +5,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from agents.language.meaning import Answer, DialogueContext, ParseResult
-from agents.language.model.splitting import goal_tool, job_tool
+from agents.language.model.goal_tools import goal_tool, job_tool
 from agents.language.model.state import by_relevance, records, state
 from agents.language.model.tools import OWN_TOOLS, skill_tools
 from agents.llm.prompting import as_data, clipped, prompt
+from agents.llm.repair import REPAIR_TOKENS
 from backends.chat.context import estimated_tokens
 from backends.chat.protocol import ChatMessage, ChatRequest
 from robots.site.model import Robot, Site
 
 ROOMS = (32, 16, 8, 4, 2, 1)
 """How many robots, places and journal lines to show, in the order that they are tried."""
-REPAIR_TOKENS = 400
 
 
 @dataclass(frozen=True)
-class Requests:
+class RequestBuilder:
     site: Site
     text: str
     situation: DialogueContext

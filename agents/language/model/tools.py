@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from agents.language.model.splitting import SHARE, START
+from agents.language.model.goal_tools import SHARE, START
+from agents.llm.outputs import Schema
 from backends.chat.protocol import Tool
 from robots.site.model import Robot
 from robots.skills.skill import Skill
 
 MAX_OPTIONS = 24
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
-Schema = Mapping[str, Any]
 
 
 def _tool(name: str, description: str, properties: Schema, required: Iterable[str] = ()) -> Tool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agents.language.meaning import DialogueContext
-from agents.language.parser.memory import spoken_of
+from agents.language.parser.dialogue_state import spoken_of
 from agents.language.parser.tokens import Token, any_has, of_kind
 from agents.safety.proposal import Workload
 from robots.core.action import Action

@@ -7,11 +7,11 @@ from itertools import pairwise
 from agents.language.meaning import DialogueContext, Meaning, Order, Unclear
 from agents.language.parser.addressees import fittest
 from agents.language.parser.clauses import Clause
+from agents.language.parser.dialogue_state import NOBODY, PendingOrder
 from agents.language.parser.filling import Filling, fill
 from agents.language.parser.freetext import free_text
-from agents.language.parser.memory import NOBODY, Pending
 from agents.language.parser.orders import unknown_robot, which_robot
-from agents.language.parser.reading import Reader, leftovers
+from agents.language.parser.reading import ClauseReader, leftovers
 from agents.language.parser.route_phrases import ORDERED
 from agents.language.parser.routes import RouteTalk, fill_route
 from agents.language.parser.tokens import Role, Token, any_has, as_written, at, of_kind, skipping
@@ -23,7 +23,9 @@ from robots.skills.skill import Skill
 _OPENING = ("no", "yes", "filler", "correction", "comma", "period", "but", "wait")
 
 
-def amended(pending: Pending, clauses: Sequence[Clause], reader: Reader, situation: DialogueContext) -> Meaning | None:
+def amended(
+    pending: PendingOrder, clauses: Sequence[Clause], reader: ClauseReader, situation: DialogueContext
+) -> Meaning | None:
     """None if the words are no follow-up: each of them has to find its place in the pending order."""
     heard = [c for c in clauses if c.mood != "negated" and (c.mood != "statement" or _restates(c) or pending.lacking)]
     while pending.open and len(heard) > 1 and _only_comments(heard[0]) and any(c.values for c in heard[1:]):
@@ -77,12 +79,12 @@ def amended(pending: Pending, clauses: Sequence[Clause], reader: Reader, situati
     return Order(tuple(actions), together=len(robots) > 1)
 
 
-def _stays_the_same(tokens: Sequence[Token], index: int, reader: Reader) -> bool:
+def _stays_the_same(tokens: Sequence[Token], index: int, reader: ClauseReader) -> bool:
     """The "pile" of "aisle 5, same pile"."""
     return at(tokens, index - 1).has("same") and bool(tokens[index].senses & reader.book.lexicon.labels)
 
 
-def _numbers_a_robot(token: Token, tokens: Sequence[Token], robots: Sequence[str], reader: Reader) -> bool:
+def _numbers_a_robot(token: Token, tokens: Sequence[Token], robots: Sequence[str], reader: ClauseReader) -> bool:
     """ "Number 2", and the "second" of "the second one, courier 2"."""
     if token.kind not in ("number", "ordinal") or token.has("filler"):
         return False
@@ -121,7 +123,7 @@ def _heard(clause: Clause) -> list[Token]:
     return [replace(token, role="from") if token.kind == "place" and token.role == "at" else token for token in kept]
 
 
-def dictated(pending: Pending, tokens: Sequence[Token], reader: Reader) -> Order | None:
+def dictated(pending: PendingOrder, tokens: Sequence[Token], reader: ClauseReader) -> Order | None:
     """The answer to a question for free text is that text."""
     if not pending.lacking or of_kind(tokens, "robot", "text") or any_has(tokens[:1], "wh", "no", "cancel"):
         return None
@@ -139,7 +141,7 @@ def dictated(pending: Pending, tokens: Sequence[Token], reader: Reader) -> Order
     return Order((*pending.actions[:index], filled, *pending.actions[index + 1 :]))
 
 
-def _whole_name(token: Token, reader: Reader) -> Token:
+def _whole_name(token: Token, reader: ClauseReader) -> Token:
     """In a follow-up, "the south one" is enough."""
     if not token.plain and token.kind != "stranger":
         return token
@@ -148,7 +150,9 @@ def _whole_name(token: Token, reader: Reader) -> Token:
     return replace(token, kind="place", value=places.pop(), tags=frozenset()) if len(places) == 1 else token
 
 
-def _robots(tokens: Sequence[Token], pending: Pending, reader: Reader, situation: DialogueContext) -> list[str]:
+def _robots(
+    tokens: Sequence[Token], pending: PendingOrder, reader: ClauseReader, situation: DialogueContext
+) -> list[str]:
     named = [token for token in of_kind(tokens, "robot") if not token.has("robot")]
     if exact := [token.value[0] for token in named if len(token.value) == 1]:
         return list(dict.fromkeys(exact))
@@ -177,7 +181,7 @@ def _robots(tokens: Sequence[Token], pending: Pending, reader: Reader, situation
 
 
 def _changed(
-    action: Action, tokens: Sequence[Token], pending: Pending, reader: Reader, *, adds: bool, sequenced: bool
+    action: Action, tokens: Sequence[Token], pending: PendingOrder, reader: ClauseReader, *, adds: bool, sequenced: bool
 ) -> Action | None:
     robot = reader.site.robots.get(action.robot)
     skill = (robot.skills.get(action.skill) if robot else None) or reader.book.skills.get(action.skill)
@@ -205,7 +209,7 @@ def _arguments(
     action: Action,
     tokens: Sequence[Token],
     wanted: str | None,
-    reader: Reader,
+    reader: ClauseReader,
     *,
     adds: bool,
     sequenced: bool,
@@ -241,7 +245,7 @@ def _arguments(
 
 
 def _roles(
-    skill: Skill, action: Action, wanted: str | None, tokens: Sequence[Token], reader: Reader
+    skill: Skill, action: Action, wanted: str | None, tokens: Sequence[Token], reader: ClauseReader
 ) -> dict[str, Role] | None:
     """The roles that the skill's phrases give. A place with none is the one that was asked for, or that was wrong."""
     patterns = [pattern for pattern in reader.book.patterns if pattern.skill.name == skill.name]

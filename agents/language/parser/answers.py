@@ -22,7 +22,7 @@ Lines = Iterator[Message]
 
 
 @dataclass(frozen=True)
-class Inquiry:
+class StateQuestion:
     site: Site
     situation: DialogueContext
     robots: tuple[str, ...]
@@ -80,12 +80,12 @@ def _line(scene: Scene, *facts: Message) -> Message:
     return msg("{robot}: {facts}.", robot=scene.robot.id, facts=[*[msg("not connected")] * (not scene.fresh), *facts])
 
 
-def battery(inquiry: Inquiry) -> Lines:
+def battery(inquiry: StateQuestion) -> Lines:
     for scene in sorted(inquiry.scenes, key=lambda scene: scene.state.battery or 0):
         yield _line(scene, _charge(scene))
 
 
-def low_battery(inquiry: Inquiry) -> Lines:
+def low_battery(inquiry: StateQuestion) -> Lines:
     low = [s for s in inquiry.scenes if s.state.battery is None or s.state.battery < s.robot.limits.low_battery]
     if not low and len(inquiry.scenes) > 1:
         yield msg("No battery is low. The lowest:")
@@ -93,7 +93,7 @@ def low_battery(inquiry: Inquiry) -> Lines:
         yield _line(scene, _charge(scene))
 
 
-def position(inquiry: Inquiry) -> Lines:
+def position(inquiry: StateQuestion) -> Lines:
     for scene in inquiry.scenes:
         yield _line(scene, _whereabouts(scene), *_height(scene))
 
@@ -102,7 +102,7 @@ def _height(scene: Scene) -> list[Message]:
     return [msg("{height:.1f} m up", height=scene.state.height_m)] * bool(scene.state.height_m)
 
 
-def status(inquiry: Inquiry) -> Lines:
+def status(inquiry: StateQuestion) -> Lines:
     for scene in inquiry.scenes:
         state, workload = scene.state, inquiry.workload(scene)
         facts = [Message(state.posture)] if state.posture else []
@@ -114,7 +114,7 @@ def status(inquiry: Inquiry) -> Lines:
         yield _line(scene, *facts, *[msg("{count} queued", count=workload.queued)] * bool(workload.queued))
 
 
-def link(inquiry: Inquiry) -> Lines:
+def link(inquiry: StateQuestion) -> Lines:
     silent = [scene for scene in inquiry.scenes if not scene.fresh]
     for scene in silent:
         yield msg("{robot} is not connected, so its state is unknown. Check its link.", robot=scene.robot.id)
@@ -123,7 +123,7 @@ def link(inquiry: Inquiry) -> Lines:
         yield msg("A status shows as unknown when a robot is disconnected, or has been silent for too long.")
 
 
-def free(inquiry: Inquiry) -> Lines:
+def free(inquiry: StateQuestion) -> Lines:
     idle = [
         s.robot.id
         for s in inquiry.scenes
@@ -135,7 +135,7 @@ def free(inquiry: Inquiry) -> Lines:
             yield _line(scene, _work(scene, inquiry.workload(scene)))
 
 
-def skills(inquiry: Inquiry) -> Lines:
+def skills(inquiry: StateQuestion) -> Lines:
     alike: dict[tuple[str, ...], list[str]] = {}
     for scene in inquiry.scenes:
         names = tuple(skill.name.replace("_", " ") for skill in scene.robot.skills.values() if not skill.by_person)
@@ -162,7 +162,7 @@ def _rows(names: Sequence[str]) -> list[list[str]]:
     return rows
 
 
-def places(inquiry: Inquiry) -> Lines:
+def places(inquiry: StateQuestion) -> Lines:
     asked = {token.value for token in of_kind(inquiry.tokens, "place")}
     for zone in inquiry.site.zones.values() if asked else inquiry.zones:
         named = [
@@ -176,7 +176,7 @@ def places(inquiry: Inquiry) -> Lines:
             yield msg("It has {aisles} aisles of {piles} piles.", aisles=zone.storage.aisles, piles=zone.storage.piles)
 
 
-def stock(inquiry: Inquiry) -> Lines:
+def stock(inquiry: StateQuestion) -> Lines:
     numbers = {token.label: token.value for token in of_kind(inquiry.tokens, "index")}
     scenes = {scene.zone.name: scene for scene in inquiry.situation.scenes.values()}.values()
     for scene, storage in [(scene, scene.zone.storage) for scene in scenes if scene.zone.storage]:
@@ -200,7 +200,7 @@ def stock(inquiry: Inquiry) -> Lines:
             )
 
 
-def why_stopped(inquiry: Inquiry) -> Lines:
+def why_stopped(inquiry: StateQuestion) -> Lines:
     told = False
     for scene in inquiry.scenes:
         workload = inquiry.workload(scene)
@@ -218,7 +218,7 @@ def why_stopped(inquiry: Inquiry) -> Lines:
         yield from status(inquiry) if len(inquiry.robots) == 1 else ()
 
 
-def shift(inquiry: Inquiry) -> Lines:
+def shift(inquiry: StateQuestion) -> Lines:
     everyone = len(inquiry.robots) == len(inquiry.site.robots)
     entries = [entry for entry in inquiry.situation.shift() if everyone or entry.robot in inquiry.robots]
     counts = Counter(entry.kind for entry in entries)
@@ -253,7 +253,7 @@ def feasibility(actions: Sequence[Action], situation: DialogueContext) -> Lines:
             )
 
 
-TOPICS: dict[str, Callable[[Inquiry], Lines]] = {
+TOPICS: dict[str, Callable[[StateQuestion], Lines]] = {
     "link": link,
     "why_stopped": why_stopped,
     "low": low_battery,

@@ -6,8 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from agents.language.meaning import DialogueContext, Meaning, No, ParseResult, StopOrder, Unclear, Unsupported, Yes
-from agents.language.parser import memory
-from agents.language.parser.assent import changes_a_choice, is_no, is_yes, says_yes
+from agents.language.parser import dialogue_state
 from agents.language.parser.camera_words import CameraWords
 from agents.language.parser.clauses import Clause, split
 from agents.language.parser.declared_phrases import refuse_if_a_stop
@@ -16,19 +15,20 @@ from agents.language.parser.goal_jobs import with_jobs
 from agents.language.parser.goals import crew_to_stop, examples, with_goals
 from agents.language.parser.language import ENGLISH, load_languages
 from agents.language.parser.lexicon import SLOT, Lexicon, skills_of
-from agents.language.parser.likeness import Likeness
 from agents.language.parser.misheard_stops import misheard_stop
 from agents.language.parser.mission_phrases import with_missions
 from agents.language.parser.mission_words import cancelling, is_about_a_mission
 from agents.language.parser.mode_words import leaving_a_mode
 from agents.language.parser.normalise import spelled
-from agents.language.parser.outcry import cried_at
 from agents.language.parser.phrasebook import Phrasebook
-from agents.language.parser.reading import Reader
+from agents.language.parser.reading import ClauseReader
 from agents.language.parser.route_phrases import tag_with_routes
 from agents.language.parser.stops import calls_back, stopped, stopped_in_doubt
 from agents.language.parser.tokens import Token, any_has
 from agents.language.parser.turns import meaning_of, repeats_the_card
+from agents.language.parser.urgent_stops import urgently_stopped
+from agents.language.parser.verb_similarity import VerbSimilarity
+from agents.language.parser.yes_no import changes_a_choice, is_no, is_yes, says_yes
 from robots.core.message import Catalogue, msg
 from robots.site.model import Site
 
@@ -63,7 +63,7 @@ class Understanding:
             for code, language in self._languages.items()
         }
         self._cameras = {code: CameraWords(site, book.lexicon) for code, book in self._books.items()}
-        self._likeness = Likeness(embedder, english) if embedder else None
+        self._likeness = VerbSimilarity(embedder, english) if embedder else None
         for book in self._books.values():
             for skill, phrase in book.declared:
                 refuse_if_a_stop(site, book.lexicon, skill, phrase, self._is_a_stop)
@@ -75,7 +75,7 @@ class Understanding:
     def look(self, text: str, situation: DialogueContext) -> ParseResult | None:
         usual = self._usual_language(situation)
         for code in sorted(self._books, key=lambda code: code != usual):
-            if meaning := self._cameras[code].read(Reader(self._site, self._books[code], text), situation):
+            if meaning := self._cameras[code].read(ClauseReader(self._site, self._books[code], text), situation):
                 return ParseResult(meaning, code)
         return None
 
@@ -118,7 +118,7 @@ class Understanding:
         return replace(understood, language=sentence.language)
 
     def _meaning(self, text: str, language: str, situation: DialogueContext) -> ParseResult:
-        reader = Reader(self._site, self._books[language], text)
+        reader = ClauseReader(self._site, self._books[language], text)
         return with_missions(reader, situation, partial(with_goals, reader, situation, partial(meaning_of, reader)))
 
     def _reflex(self, sentences: Sequence[_Sentence], text: str, situation: DialogueContext) -> ParseResult | None:
@@ -138,9 +138,9 @@ class Understanding:
             if robots := crew_to_stop(text[:MAX_CHARACTERS], lexicon, situation, stopping=bool(robots)) or robots:
                 return ParseResult(StopOrder(robots), sentence.language)
         for sentence in sentences if _nothing_is_open(situation) else ():
-            if calls_back(sentence.clauses, sentence.tokens, just_sent=memory.just_sent(situation)):
+            if calls_back(sentence.clauses, sentence.tokens, just_sent=dialogue_state.just_sent(situation)):
                 return ParseResult(StopOrder(tuple(self._site.robots)), sentence.language)
-        cried = cried_at(text, sentences[0].tokens, situation, self._site)
+        cried = urgently_stopped(text, sentences[0].tokens, situation, self._site)
         for sentence in sentences if len(text) <= MAX_CHARACTERS else ():
             if not sentence.too_long and (reply := self._reply(sentence, text, situation)):
                 declines_nothing = isinstance(reply, No) and _nothing_is_open(situation)
@@ -163,9 +163,13 @@ class Understanding:
             return Yes(queue=any_has(sentence.tokens, "queue"))
         if is_no(sentence.clauses):
             # "Wait!" just after a yes is too late to decline, and is meant for the robot that has set off.
-            late = not situation.card and memory.just_sent(situation) and any_has(sentence.tokens, "wait", "cancel")
+            late = (
+                not situation.card
+                and dialogue_state.just_sent(situation)
+                and any_has(sentence.tokens, "wait", "cancel")
+            )
             return StopOrder(tuple(self._site.robots)) if late else No()
-        reader = Reader(self._site, self._books[sentence.language], text)
+        reader = ClauseReader(self._site, self._books[sentence.language], text)
         if (
             situation.card
             and not situation.goal

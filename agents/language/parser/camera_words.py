@@ -3,12 +3,12 @@
 import re
 
 from agents.language.meaning import Answer, DialogueContext, Meaning, Unclear
+from agents.language.parser.dialogue_state import Looked, last_note, spoken_of
 from agents.language.parser.language import entries
 from agents.language.parser.lexicon import SLOT, Lexicon, skills_of
-from agents.language.parser.memory import Looked, last_note, spoken_of
 from agents.language.parser.normalise import POSSESSIVE, normalise
 from agents.language.parser.orders import unknown_robot
-from agents.language.parser.reading import Reader
+from agents.language.parser.reading import ClauseReader
 from agents.language.parser.tagging import tag
 from agents.language.parser.tokens import Token, as_written, of_kind
 from robots.core.message import msg
@@ -56,7 +56,7 @@ class CameraWords:
         self._orders = [words for words in phrases if any(self._known.get((word,)) == "C" for word in words)]
         """Such as a mission "take a picture", which stays an order."""
 
-    def read(self, reader: Reader, situation: DialogueContext) -> Meaning | None:
+    def read(self, reader: ClauseReader, situation: DialogueContext) -> Meaning | None:
         text, earlier = reader.text, last_note(situation)
         said = set(self._lexicon.key(text[:MOST_CHARACTERS]))
         follows = isinstance(earlier, Looked) and not situation.card

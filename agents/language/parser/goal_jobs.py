@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 
 from agents.dispatch.workcells.drafting import newest_survey
 from agents.language.meaning import Answer, DialogueContext, Meaning, No, Order, ParseResult, Unclear, Unsupported
+from agents.language.parser.dialogue_state import Asked
 from agents.language.parser.goal_words import spell
 from agents.language.parser.goals import crew_named, progress_lines
-from agents.language.parser.job_phrases import Match, asks_who, best_match
-from agents.language.parser.memory import Asked
+from agents.language.parser.job_phrases import JobPhraseMatch, asks_who, best_match
 from agents.language.parser.phrasebook import Phrasebook
-from agents.language.parser.reading import Reader
+from agents.language.parser.reading import ClauseReader
 from agents.language.parser.route_words import Spelling
 from agents.language.parser.tagging import tag
-from agents.language.parser.thing_questions import names_a_sort, whereabouts
+from agents.language.parser.thing_questions import locate_things, names_a_sort
 from agents.language.parser.tokens import of_kind
 from agents.safety.envelope import Goal
 from robots.core.message import Message, msg
@@ -30,7 +30,7 @@ class _Reading:
     zone: str
     job: WorkJob
     language: str
-    match: Match
+    match: JobPhraseMatch
 
 
 def with_jobs(
@@ -51,7 +51,7 @@ def with_jobs(
     if not readings:
         return _about_things(site, books, text, situation, otherwise())
     best = min(readings, key=lambda reading: reading.match.doubt)
-    match, reader = best.match, Reader(site, books[best.language], text)
+    match, reader = best.match, ClauseReader(site, books[best.language], text)
     said = spell(text, reader.book.lexicon)
     asks = ("?" in said.letters and not match.polite) or ("H" in said.letters and not match.orders)
     if match.strange or [len(token.value) for token in of_kind(said.tokens, "robot")] == [1]:
@@ -79,7 +79,7 @@ def _beside_another(reading: _Reading, text: str, book: Phrasebook) -> bool:
     return bool(reading.match.strange) and any(part and part.orders and not part.strange for part in parts)
 
 
-def _ordered(jobs: Mapping[str, WorkJob], said: Spelling, reader: Reader, situation: DialogueContext) -> Meaning:
+def _ordered(jobs: Mapping[str, WorkJob], said: Spelling, reader: ClauseReader, situation: DialogueContext) -> Meaning:
     """`jobs` are by zone."""
     site, crew = reader.site, crew_named(said, reader)
     if not isinstance(crew, tuple):
@@ -116,7 +116,7 @@ def _about_things(
         return other
     for zone in site.zones.values():
         if zone.layout and (survey := _survey(zone.name, situation)):
-            if lines := whereabouts(text, view := survey.view()):
+            if lines := locate_things(text, view := survey.view()):
                 return ParseResult(Answer(_some(lines, MOST_THINGS)), other.language)
             if unsure and names_a_sort(text, view):
                 answers = (_how_it_stands(zone.name, job, situation) for job in zone.layout.jobs)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from agents.language.parser.goal_wishes import Bales, Deliveries, Leg, Side
+from agents.language.parser.partial_goals import Bales, Deliveries, DeliveryLeg, Side
 from agents.language.parser.route_words import Spelling
 from agents.language.parser.tokens import Token
 
@@ -22,7 +22,7 @@ class _Mention:
     count: int | None
 
 
-def legs_of(said: Spelling, side: str | None = None) -> tuple[Leg, ...] | None:
+def legs_of(said: Spelling, side: str | None = None) -> tuple[DeliveryLeg, ...] | None:
     """`side` is where a place belongs that has no "from" or "to". None if one is left without."""
     runs: list[list[_Mention]] = [[]]
     for mention in _mentions(said.tokens, side):
@@ -37,7 +37,7 @@ def legs_of(said: Spelling, side: str | None = None) -> tuple[Leg, ...] | None:
     return tuple(replace(leg, total=leg.total or 1) if legs[1:] and _is_plain(leg) else leg for leg in legs)
 
 
-def _is_plain(leg: Leg) -> bool:
+def _is_plain(leg: DeliveryLeg) -> bool:
     return len(leg.sources) == len(leg.targets) == 1
 
 
@@ -63,7 +63,7 @@ def _mentions(tokens: Sequence[Token], side: str | None) -> list[_Mention]:
     return mentions + [_Mention(None, None, count)] * (count is not None)
 
 
-def _leg(run: Sequence[_Mention], *, each: bool) -> Leg:
+def _leg(run: Sequence[_Mention], *, each: bool) -> DeliveryLeg:
     """One number counts them all. Of several, each counts the place after it."""
     counts = [mention.count for mention in run if mention.count is not None]
     sides = {side: [m for m in run if m.place and m.side == side] for side in _OTHER_SIDE}
@@ -76,7 +76,7 @@ def _leg(run: Sequence[_Mention], *, each: bool) -> Leg:
         own = [None if not side[1:] else counts[0] if shared else None if for_all else m.count for m in side]
         return tuple(zip((mention.place or "" for mention in side), own, strict=True))
 
-    return Leg(total, listed(sides[SOURCES]), listed(sides[TARGETS]))
+    return DeliveryLeg(total, listed(sides[SOURCES]), listed(sides[TARGETS]))
 
 
 def amended_deliveries(wish: Deliveries, said: Spelling, *, answering: bool) -> Deliveries | None:
@@ -101,24 +101,24 @@ def amended_deliveries(wish: Deliveries, said: Spelling, *, answering: bool) -> 
     return replace(wish, legs=(new,)) if new else None
 
 
-def _longer(leg: Leg) -> str:
+def _longer(leg: DeliveryLeg) -> str:
     return SOURCES if len(leg.sources) >= len(leg.targets) else TARGETS
 
 
-def _side_like(leg: Leg, places: Sequence[str]) -> str | None:
+def _side_like(leg: DeliveryLeg, places: Sequence[str]) -> str | None:
     """ "The south gate" takes the place of "the north gate"."""
     words = {word for place in places for word in place.split()}
     sides = [side for side in _OTHER_SIDE if any(words & set(place.split()) for place, _ in getattr(leg, side))]
     return sides[0] if len(sides) == 1 else None
 
 
-def _with(leg: Leg, side: str, places: Side, total: int | None) -> Leg:
+def _with(leg: DeliveryLeg, side: str, places: Side, total: int | None) -> DeliveryLeg:
     if len(places) == 1:
         total, places = total or places[0][1], ((places[0][0], None),)
-    return Leg(total, places, leg.targets) if side == SOURCES else Leg(total, leg.sources, places)
+    return DeliveryLeg(total, places, leg.targets) if side == SOURCES else DeliveryLeg(total, leg.sources, places)
 
 
-def _merged(leg: Leg, new: Leg, *, adds: bool, each: bool) -> Leg | None:
+def _merged(leg: DeliveryLeg, new: DeliveryLeg, *, adds: bool, each: bool) -> DeliveryLeg | None:
     if not (new.sources or new.targets):
         side = _longer(leg)
         if each and getattr(leg, side)[1:]:
@@ -130,7 +130,7 @@ def _merged(leg: Leg, new: Leg, *, adds: bool, each: bool) -> Leg | None:
         return None if new.sources and new.targets else _with(leg, side, old + more, None)
     counted = any(count is not None for _, count in (*new.sources, *new.targets))
     total = new.total if new.total is not None or counted else leg.total
-    merged = Leg(total, new.sources or leg.sources, new.targets or leg.targets)
+    merged = DeliveryLeg(total, new.sources or leg.sources, new.targets or leg.targets)
     was = sum(count or 1 for _, count in getattr(leg, _longer(leg)))
     return replace(merged, total=was) if total is None and _is_plain(merged) and was > 1 else merged
 
@@ -139,7 +139,7 @@ def _counted(side: Side, total: int | None) -> Side:
     return ((side[0][0], total),) if len(side) == 1 else side
 
 
-def _swapped(leg: Leg, letters: str, places: Sequence[str]) -> Leg | None:
+def _swapped(leg: DeliveryLeg, letters: str, places: Sequence[str]) -> DeliveryLeg | None:
     """ "B instead of A", "B, not A", "not A, B" and "without A"."""
     shape = re.sub("[!&ft@]", "", letters).replace("T", "P")
     if shape not in ("PiP", "PnP", "nPP", "iPP", "mP", "nP"):

@@ -7,11 +7,11 @@ from dataclasses import replace
 from agents.dispatch.progress import GoalProgress
 from agents.language.meaning import Answer, DialogueContext, Exchange, No, Order, ParseResult, Unclear, Unsupported
 from agents.language.parser.goal_phrases import amended_bales, amended_deliveries, bales_of, legs_of
-from agents.language.parser.goal_wishes import Bales, Deliveries, Wish, settle, zones_with
 from agents.language.parser.goal_words import spell
 from agents.language.parser.lexicon import Lexicon
 from agents.language.parser.orders import unknown_robot
-from agents.language.parser.reading import Reader
+from agents.language.parser.partial_goals import Bales, Deliveries, Wish, settle, zones_with
+from agents.language.parser.reading import ClauseReader
 from agents.language.parser.route_words import OTHER, Spelling
 from agents.language.parser.tokens import Token, as_written, of_kind
 from agents.safety.card_text import span
@@ -31,7 +31,7 @@ _AN_ORDER_OF_ITS_OWN = msg(
 
 
 def with_goals(
-    reader: Reader, situation: DialogueContext, otherwise: Callable[[DialogueContext], ParseResult]
+    reader: ClauseReader, situation: DialogueContext, otherwise: Callable[[DialogueContext], ParseResult]
 ) -> ParseResult:
     """`otherwise` reads every sentence that is not about a goal."""
     said = spell(reader.text, reader.book.lexicon)
@@ -144,7 +144,7 @@ def progress_lines(goal: GoalProgress) -> Iterator[Message]:
         yield msg("Out of the goal: {robots}.", robots=list(goal.out))
 
 
-def _ordered(said: Spelling, reader: Reader, situation: DialogueContext) -> ParseResult | None:
+def _ordered(said: Spelling, reader: ClauseReader, situation: DialogueContext) -> ParseResult | None:
     crews, zones = list(_CREW.finditer(said.letters)), {token.value for token in of_kind(said.tokens, "zone")}
     if len(crews) > 1 or len(zones) > 1 or any(type(n.value) is not int for n in of_kind(said.tokens, "number")):
         return None
@@ -174,7 +174,7 @@ def _ordered(said: Spelling, reader: Reader, situation: DialogueContext) -> Pars
     return ParseResult(settle(wish, reader.site, situation), note=wish)
 
 
-def crew_named(said: Spelling, reader: Reader) -> tuple[str, ...] | Unclear | Unsupported:
+def crew_named(said: Spelling, reader: ClauseReader) -> tuple[str, ...] | Unclear | Unsupported:
     """Empty for any robot."""
     crew: tuple[str, ...] = ()
     for match in _CREW.finditer(said.letters):
@@ -248,7 +248,7 @@ def _crew(before: tuple[str, ...], named: Token, how: str, site: Site) -> tuple[
     return tuple(named.value)
 
 
-def _strange_words(said: Spelling, reader: Reader) -> ParseResult | None:
+def _strange_words(said: Spelling, reader: ClauseReader) -> ParseResult | None:
     """Read as one robot's order, such a sentence would lose its count."""
     one = any(token.value == 1 for token in of_kind(said.tokens[:3], "number"))
     if one or not _PLAINLY_A_GOAL.fullmatch(said.letters):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agents.language.parser.clauses import Clause
-from agents.language.parser.reading import Reader, Reading
+from agents.language.parser.reading import ClauseReader, ClauseReading
 from agents.language.parser.tokens import Token, any_has, of_kind
 
 _LONGEST_RUN = 8
@@ -13,13 +13,13 @@ _LONGEST_RUN = 8
 @dataclass(frozen=True)
 class Group:
     clauses: tuple[Clause, ...]
-    reading: Reading
+    reading: ClauseReading
     named: tuple[Token, ...]
     """The robots that it names, or that the step before it did."""
 
 
 def grouped(
-    clauses: Sequence[Clause], mentioned: Sequence[Token], likely: Sequence[str], reader: Reader
+    clauses: Sequence[Clause], mentioned: Sequence[Token], likely: Sequence[str], reader: ClauseReader
 ) -> list[Group]:
     """`mentioned` are the tokens of the statements around the order, and `likely` the robots meant if none is named."""
     best: list[tuple[float, list[Group]]] = [(0.0, [])]
@@ -77,7 +77,7 @@ def _group(
     clauses: Sequence[Clause],
     mentioned: Sequence[Token],
     likely: Sequence[str],
-    reader: Reader,
+    reader: ClauseReader,
 ) -> Group:
     named = _subjects(run, previous, clauses, mentioned)
     robots = [robot for token in named for robot in token.value] or likely
@@ -112,7 +112,7 @@ def _lent(tokens: Sequence[Token], previous: Group | None) -> list[list[Token]]:
     return [[*previous.reading.matched, *indexes, *options]]
 
 
-def _with_mentions(reading: Reading, usable: Sequence[Token]) -> Reading:
+def _with_mentions(reading: ClauseReading, usable: Sequence[Token]) -> ClauseReading:
     """Of several places that were only mentioned, none is picked at a guess."""
     given = [str(value) for value in reading.args.values()]
     spare = [token for token in of_kind(usable, "place") if token.value not in given]

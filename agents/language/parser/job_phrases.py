@@ -32,7 +32,7 @@ _Slot = frozenset[str]
 
 
 @dataclass(frozen=True)
-class Match:
+class JobPhraseMatch:
     matched: int
     strange: tuple[Word, ...]
     """Words that would change the job, if they meant anything."""
@@ -46,7 +46,7 @@ class Match:
         return len(self.strange), not self.orders, -self.matched
 
 
-def best_match(job: WorkJob, text: str, lexicon: Lexicon, language: str) -> Match | None:
+def best_match(job: WorkJob, text: str, lexicon: Lexicon, language: str) -> JobPhraseMatch | None:
     words = [word for word in normalise(text, lexicon.language.rewrites) if word.text.isalnum()]
     phrases = [list(_slots(phrase, lexicon)) for phrase in job.phrases.get(language, ())]
     own = frozenset().union(*(slot for phrase in phrases for slot, _ in phrase))
@@ -60,7 +60,9 @@ def asks_who(text: str, lexicon: Lexicon) -> bool:
     return _holds(lexicon.key(text), _entries(lexicon, lexicon.language.goals, ("who",)))
 
 
-def _match(required: Sequence[_Slot], own: _Slot, words: Sequence[Word], text: str, lexicon: Lexicon) -> Match | None:
+def _match(
+    required: Sequence[_Slot], own: _Slot, words: Sequence[Word], text: str, lexicon: Lexicon
+) -> JobPhraseMatch | None:
     places: list[int] = []
     for slot in required:
         if not (found := [n for n, word in enumerate(words) if n not in places and _is(word.text, slot, lexicon)]):
@@ -79,7 +81,7 @@ def _match(required: Sequence[_Slot], own: _Slot, words: Sequence[Word], text: s
     else:
         orders = tells and _holds(before, _entries(lexicon, goals, ("wanted",)))
     polite = _holds(before, _entries(lexicon, lexicon.language.grammar, ("please", "wish")))
-    return Match(len(places), strange, orders, polite)
+    return JobPhraseMatch(len(places), strange, orders, polite)
 
 
 def _slots(phrase: str, lexicon: Lexicon) -> Iterator[tuple[_Slot, bool]]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import product
 
 from agents.language.meaning import DialogueContext, KeepOut, Meaning, ParseResult, Unclear, Unsupported
-from agents.language.parser import memory
-from agents.language.parser.reading import Reader
+from agents.language.parser import dialogue_state
+from agents.language.parser.reading import ClauseReader
 from agents.language.parser.route_words import Spelling
 from agents.language.parser.tokens import of_kind
 from robots.core.message import msg
@@ -35,9 +35,9 @@ class Unplaced:
     lift: bool
 
 
-def read_keep_out(reader: Reader, situation: DialogueContext) -> ParseResult | None:
+def read_keep_out(reader: ClauseReader, situation: DialogueContext) -> ParseResult | None:
     """None for any other sentence, such as one that tells a robot what to avoid on its way."""
-    spelling, note = reader.book.route_words.spell(reader.text), memory.last_note(situation)
+    spelling, note = reader.book.route_words.spell(reader.text), dialogue_state.last_note(situation)
     letters, zones = spelling.letters, {token.value for token in of_kind(spelling.tokens, "zone")}
     if isinstance(note, Unplaced) and re.fullmatch("[,!@fA]*Z[.,]*", letters):
         return ParseResult(_placed(note, reader.site.zones[zones.pop()]))
@@ -66,7 +66,7 @@ def _is_about_keep_outs(spelling: Spelling, rest: str, situation: DialogueContex
     has_cells = rest != spelling.letters
     if re.search("[Ym].*[OQ]", rest) or (has_cells and re.search("[OQXU]", rest) and "W" not in rest):
         return bool(_AROUND.fullmatch(rest)) or bool(re.match("[YmXU]", rest))
-    pending = memory.pending(situation)
+    pending = dialogue_state.pending(situation)
     amends = pending and pending.open and not re.search(r"[Z*]", rest)
     return has_cells and "W" in rest and not amends and bool(_AROUND.fullmatch(rest))
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from agents.knowledge import LANGUAGES, load_layers
 from backends.errors import InputError
 from robots.core.text import did_you_mean
 from robots.site.tomlfile import read_toml, validated
@@ -70,8 +71,8 @@ def placeholders(template: str) -> set[tuple[str, str | None]]:
 def load_languages(knowledge: Path | None) -> dict[str, Language]:
     """The languages that ship, extended and joined by those in the site's `knowledge/languages` folder."""
     languages = dict(_shipped())
-    for path in sorted((knowledge / "languages").glob("*.toml")) if knowledge else ():
-        own, code = _read(path), path.stem.lower()
+    for layer in load_layers((), knowledge, LANGUAGES, _read):
+        path, own, code = layer.path, layer.content, layer.path.stem.lower()
         _check(path, own, languages[ENGLISH].grammar)
         _refuse_stops(path, own, _extended(languages.get(code, Language()), own))
         languages[code] = _extended(languages.get(code, Language()), own)

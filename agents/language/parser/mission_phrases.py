@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from agents.language.meaning import DialogueContext, Order, ParseResult, Unclear
 from agents.language.parser.addressees import choose
+from agents.language.parser.dialogue_state import NOBODY, Unassigned
 from agents.language.parser.language import entries
 from agents.language.parser.lexicon import SLOT
-from agents.language.parser.memory import NOBODY, Unassigned
 from agents.language.parser.normalise import Word, normalise
 from agents.language.parser.orders import which_robot
-from agents.language.parser.reading import Reader
+from agents.language.parser.reading import ClauseReader
 from agents.language.parser.tagging import tag
 from agents.language.parser.tokens import Token, of_kind
 from robots.core.action import Action, Args
@@ -20,7 +20,9 @@ from robots.skills.arguments import Argument, Index, MapCell, PlaceName
 _KINDS = {PlaceName: "place", MapCell: "cell", Index: "index"}
 
 
-def with_missions(reader: Reader, situation: DialogueContext, otherwise: Callable[[], ParseResult]) -> ParseResult:
+def with_missions(
+    reader: ClauseReader, situation: DialogueContext, otherwise: Callable[[], ParseResult]
+) -> ParseResult:
     """`otherwise` reads every other sentence. One that holds a phrase among other words must not lose its mission."""
     lexicon, amid = reader.book.lexicon, None
     words = normalise(reader.text, lexicon.language.rewrites) if reader.site.missions else []

@@ -6,12 +6,12 @@ from itertools import groupby
 
 from agents.language.meaning import DialogueContext, Meaning, Order, ParseResult, Unclear, Unsupported
 from agents.language.parser.addressees import choose
-from agents.language.parser.chatter import blocks, is_object, only_tells
 from agents.language.parser.clauses import Clause
+from agents.language.parser.dialogue_state import NOBODY, Unassigned, Undecided, spoken_of
 from agents.language.parser.grouping import Group, grouped
-from agents.language.parser.memory import NOBODY, Unassigned, Undecided, spoken_of
-from agents.language.parser.reading import Reader, Reading
-from agents.language.parser.steps import in_sequence
+from agents.language.parser.ignorable_words import blocks, is_object, only_tells
+from agents.language.parser.reading import ClauseReader, ClauseReading
+from agents.language.parser.step_order import in_sequence
 from agents.language.parser.tokens import Token, any_has, as_written, at, of_kind, skipping
 from robots.core.action import Action
 from robots.core.message import Message, msg
@@ -23,7 +23,7 @@ _HARMLESS_CONDITION = (
 )
 
 
-def read_order(clauses: Sequence[Clause], reader: Reader, situation: DialogueContext) -> ParseResult:
+def read_order(clauses: Sequence[Clause], reader: ClauseReader, situation: DialogueContext) -> ParseResult:
     """Where the whole is in doubt, it is read once more without the clauses that only tell of something."""
     understood = _read(clauses, reader, situation)
     remarks = [clause for index, clause in enumerate(clauses) if only_tells(clauses, index)]
@@ -39,7 +39,7 @@ def read_order(clauses: Sequence[Clause], reader: Reader, situation: DialogueCon
     return replace(again, sure=False, notices=(notice, *again.notices))
 
 
-def _read(clauses: Sequence[Clause], reader: Reader, situation: DialogueContext) -> ParseResult:
+def _read(clauses: Sequence[Clause], reader: ClauseReader, situation: DialogueContext) -> ParseResult:
     orders = [clause for clause in clauses if _is_step(clause, clauses)]
     told = [c for c in clauses if c.mood in ("statement", "question") and c not in orders]
     mentioned = [t for c in told for t in c.tokens if t.kind == "robot" or not c.has("not", "blocked")]
@@ -116,7 +116,7 @@ def _doubt(
     groups: Sequence[Group],
     clauses: Sequence[Clause],
     orders: Sequence[Clause],
-    reader: Reader,
+    reader: ClauseReader,
     situation: DialogueContext,
 ) -> Meaning | None:
     """Why this cannot go to the check as it stands."""
@@ -143,7 +143,7 @@ def _doubt(
     return None
 
 
-def _accounts_for(reading: Reading, cell: Token) -> bool:
+def _accounts_for(reading: ClauseReading, cell: Token) -> bool:
     """A cell that was told of is where the order leads, or one that it keeps clear of."""
     avoided = any(token.value == cell.value and token.role == "avoid" for token in reading.tokens)
     return avoided or list(cell.value) in reading.args.values()
@@ -173,7 +173,7 @@ def _waits_for_another(clause: Clause) -> bool:
     return clause.linked("when") or subject.has("we", "someone", "person") or verb.has("inflected", "copula")
 
 
-def _doubt_about(group: Group, reader: Reader, situation: DialogueContext) -> Meaning | None:
+def _doubt_about(group: Group, reader: ClauseReader, situation: DialogueContext) -> Meaning | None:
     reading = group.reading
     robots = [robot for token in group.named for robot in token.value] or list(filter(None, [situation.selected]))
     odd = (*reading.unexplained, *reading.strays)
@@ -207,7 +207,7 @@ def _doubt_about(group: Group, reader: Reader, situation: DialogueContext) -> Me
     return None
 
 
-def _is_beyond(reading: Reading, robots: Sequence[str], reader: Reader) -> bool:
+def _is_beyond(reading: ClauseReading, robots: Sequence[str], reader: ClauseReader) -> bool:
     """The robot lacks the skill, so the check refuses whatever the rest may mean."""
     clear = any(not token.has("filler") for token in reading.matched) and not any_has(reading.unexplained, "deed")
     return clear and not any(
@@ -215,20 +215,20 @@ def _is_beyond(reading: Reading, robots: Sequence[str], reader: Reader) -> bool:
     )
 
 
-def _lacks_option(reading: Reading, robots: Sequence[str], reader: Reader) -> bool:
+def _lacks_option(reading: ClauseReading, robots: Sequence[str], reader: ClauseReader) -> bool:
     """As sure to be refused: "up", for a robot that walks."""
     skill = reading.skill and reader.site.robots[robots[0]].skills.get(reading.skill.name)
     choices = [argument for argument in skill.arguments if isinstance(argument, Choice)] if skill else []
     return any(choice.name in reading.args and reading.args[choice.name] not in choice.options for choice in choices)
 
 
-def _needs_another_robot(reading: Reading, robots: Sequence[str], reader: Reader) -> bool:
+def _needs_another_robot(reading: ClauseReading, robots: Sequence[str], reader: ClauseReader) -> bool:
     """ "Fly" can stand for "go", but only for a robot that can take off."""
     needed = {sense for t in reading.tokens if t.has("literal") for sense in t.senses if sense in reader.book.skills}
     return not any(needed <= reader.site.robots[robot].skills.keys() for robot in robots)
 
 
-def _unexplained(tokens: Sequence[Token], reader: Reader) -> Unclear:
+def _unexplained(tokens: Sequence[Token], reader: ClauseReader) -> Unclear:
     words = [as_written([token], reader.text) for token in tokens]
     return Unclear(msg("I cannot tell what “{words}” means in this order. Please say it another way.", words=words))
 
@@ -237,12 +237,12 @@ def _lost() -> Unclear:
     return Unclear(msg("I did not understand that. Ask “what can you do?” for the orders that I know."))
 
 
-def unknown_robot(name: str, reader: Reader) -> Unsupported:
+def unknown_robot(name: str, reader: ClauseReader) -> Unsupported:
     known = list(reader.site.robots)[:20]
     return Unsupported((msg("There is no robot “{name}”.", name=name), msg("The robots are: {robots}.", robots=known)))
 
 
-def unsupported(tokens: Sequence[Token], robots: Sequence[str], reader: Reader) -> Unsupported:
+def unsupported(tokens: Sequence[Token], robots: Sequence[str], reader: ClauseReader) -> Unsupported:
     start = next((i for i, token in enumerate(tokens) if token.plain or token.has("deed") or token.is_verb), 0)
     words = as_written(tokens[start:], reader.text)
     if len(robots) != 1:
@@ -251,7 +251,9 @@ def unsupported(tokens: Sequence[Token], robots: Sequence[str], reader: Reader) 
     return Unsupported((msg("{robot} has no skill “{skill}”. It has: {own}.", robot=robots[0], skill=words, own=own),))
 
 
-def _assigned(groups: Sequence[Group], leave: Sequence[Token], reader: Reader, situation: DialogueContext) -> Meaning:
+def _assigned(
+    groups: Sequence[Group], leave: Sequence[Token], reader: ClauseReader, situation: DialogueContext
+) -> Meaning:
     """`leave` are words, anywhere in the sentence, that leave the choice of robot open."""
     actions: list[Action] = []
     candidates: tuple[str, ...] = ()

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agents.language.meaning import Answer, DialogueContext, Order, ParseResult, Unclear
-from agents.language.parser.answers import TOPICS, Inquiry, feasibility
+from agents.language.parser.answers import TOPICS, StateQuestion, feasibility
 from agents.language.parser.clauses import Clause
+from agents.language.parser.dialogue_state import Asked, Unassigned, last_note, spoken_of
 from agents.language.parser.grouping import grouped
-from agents.language.parser.memory import Asked, Unassigned, last_note, spoken_of
 from agents.language.parser.orders import read_order, unknown_robot
-from agents.language.parser.reading import Reader
+from agents.language.parser.reading import ClauseReader
 from agents.language.parser.tokens import Token, any_has, as_written, of_kind
 from robots.core.action import Action
 from robots.core.message import Message, msg
@@ -43,7 +43,7 @@ def topics_of(tokens: Sequence[Token]) -> list[str]:
 
 
 def answered(
-    tokens: Sequence[Token], clauses: Sequence[Clause], reader: Reader, situation: DialogueContext
+    tokens: Sequence[Token], clauses: Sequence[Clause], reader: ClauseReader, situation: DialogueContext
 ) -> ParseResult:
     for token in of_kind(tokens, "robot"):
         if not token.value:
@@ -76,7 +76,7 @@ def answered(
         return small_talk(tokens) or ParseResult(
             Answer((msg("I cannot answer that. I know the robots' state, their skills and this shift."),)), sure=False
         )
-    inquiry = Inquiry(reader.site, situation, robots, tokens)
+    inquiry = StateQuestion(reader.site, situation, robots, tokens)
     lines = tuple(line for topic in topics or ["status"] for line in TOPICS[topic](inquiry))
     narrowed = tuple(robot for robot in robots if any(robot == line.values.get("robot") for line in lines)) or robots
     foreign = any(token.plain and not token.has("state", "reassure", "blocked") for token in tokens)
@@ -117,7 +117,7 @@ def _asked_of(tokens: Sequence[Token], site: Site, situation: DialogueContext) -
     )
 
 
-def _whether(clauses: Sequence[Clause], reader: Reader, situation: DialogueContext) -> Answer | None:
+def _whether(clauses: Sequence[Clause], reader: ClauseReader, situation: DialogueContext) -> Answer | None:
     """Whether a robot could do something now: the question is read as the order, and checked."""
     steps = [
         replace(c, mood="order", link=c.link - {"if"}, tokens=tuple(map(_quieted, c.tokens)))

@@ -31,7 +31,7 @@ IGNORED = (
 
 
 @dataclass(frozen=True)
-class Reading:
+class ClauseReading:
     tokens: tuple[Token, ...]
     skill: Skill | None
     args: Args
@@ -48,12 +48,12 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Reader:
+class ClauseReader:
     site: Site
     book: Phrasebook
     text: str
 
-    def read(self, clauses: Sequence[Clause], robots: Sequence[str], lent: Sequence[Token] = ()) -> Reading:
+    def read(self, clauses: Sequence[Clause], robots: Sequence[str], lent: Sequence[Token] = ()) -> ClauseReading:
         """`robots` are those that may be meant. `lent` tokens, from other clauses, may be used and need not be."""
         own = tuple(self._at_home(token, robots) for token in _placed(clauses))
         tokens = (*own, *(token.tagged("lent") for token in lent))
@@ -63,7 +63,7 @@ class Reader:
         readings = sorted(filter(None, found), key=lambda reading: reading.cost)
         if not readings:
             left, strays = leftovers(own, set())
-            return Reading(own, None, {}, 2 * UNEXPLAINED + UNEXPLAINED * len(left), (), left, strays)
+            return ClauseReading(own, None, {}, 2 * UNEXPLAINED + UNEXPLAINED * len(left), (), left, strays)
         best = readings[0]
         level = (
             r.skill
@@ -85,7 +85,7 @@ class Reader:
 
     def _by(
         self, pattern: Pattern, tokens: Sequence[Token], clauses: Sequence[Clause], robots: Sequence[str]
-    ) -> Reading | None:
+    ) -> ClauseReading | None:
         able = [robot for robot in robots if pattern.skill.name in self.site.robots[robot].skills]
         skill = self.site.robots[able[0]].skills[pattern.skill.name] if able else pattern.skill
         filling = Filling(tokens, self.text)
@@ -119,7 +119,9 @@ class Reader:
         cost += 0.8 * (not pattern.words and skill.name in self.book.goods and _lists_stops(tokens, sequenced))
         cost += (0.3 if pattern.words else 1.6) * _one_stop(skill, filling.args)
         cost += 0.5 * (("whole", "") in self.book.vocabulary[skill.name] and _asks_for_one(tokens))
-        return Reading(tuple(tokens), pattern.skill, filling.args, cost, matched, left, strays, not missing, times)
+        return ClauseReading(
+            tuple(tokens), pattern.skill, filling.args, cost, matched, left, strays, not missing, times
+        )
 
     def take_related(self, filling: Filling, skill: Skill) -> None:
         """Words from the skill's other phrases are at home in this one."""

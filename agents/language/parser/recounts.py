@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from agents.language.meaning import DialogueContext, Meaning, Recount, Unclear
 from agents.language.parser.mission_words import word_classes
-from agents.language.parser.reading import Reader
+from agents.language.parser.reading import ClauseReader
 from agents.language.parser.tokens import Token, of_kind
 from robots.core.message import msg
 from robots.site.model import pile_name
 
 
-def read_recount(tokens: Sequence[Token], reader: Reader, situation: DialogueContext) -> Meaning | None:
+def read_recount(tokens: Sequence[Token], reader: ClauseReader, situation: DialogueContext) -> Meaning | None:
     """ "Aisle 2 pile 3 has four bales", "the truck is empty", "set the stock of the truck to 0"."""
     names = of_kind(tokens, "index", "place", "zone", "number")
     if not of_kind(names, "index", "place"):

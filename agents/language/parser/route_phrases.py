@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from agents.language.meaning import DialogueContext
-from agents.language.parser.memory import pending, spoken_of
+from agents.language.parser.dialogue_state import pending, spoken_of
 from agents.language.parser.phrasebook import Phrasebook
 from agents.language.parser.route_words import Spelling
 from agents.language.parser.tagging import tag

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from agents.language.parser import spelling
 from agents.language.parser.lexicon import Key, Lexicon
+from agents.language.parser.mistyped_stops import with_stops
 from agents.language.parser.names import bind_names
 from agents.language.parser.normalise import POSSESSIVE, Word, is_numeral, normalise
 from agents.language.parser.quantities import read_numbers, read_quantities
-from agents.language.parser.slips import with_stops
 from agents.language.parser.tokens import Token, at, skipping
 
 _LONGEST_NUMERAL = 12

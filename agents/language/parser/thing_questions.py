@@ -7,7 +7,7 @@ from robots.core.message import Message, msg
 from robots.core.workspace import Thing, TopView
 
 
-def whereabouts(text: str, view: TopView) -> tuple[Message, ...]:
+def locate_things(text: str, view: TopView) -> tuple[Message, ...]:
     """Of each thing that the text names in full, or else of each of a sort that it names, those in hand first."""
     named = [t for t in view.things if any(_holds(text, re.escape(name)) for name in _names(t))]
     sorts = [t for t in view.things if any(_holds(text, _or_plural(sort)) for sort in (t.sort, *t.aliases))]

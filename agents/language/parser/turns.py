@@ -15,32 +15,32 @@ from agents.language.meaning import (
     Unclear,
     Unsupported,
 )
-from agents.language.parser import memory
+from agents.language.parser import dialogue_state
 from agents.language.parser.amending import amended, corrects, dictated
-from agents.language.parser.assent import declines
 from agents.language.parser.clauses import Clause, matters, split
+from agents.language.parser.dialogue_state import Asked, PendingOrder, Undecided
 from agents.language.parser.freetext import with_free_text
 from agents.language.parser.keep_outs import read_keep_out
-from agents.language.parser.memory import Asked, Pending, Undecided
 from agents.language.parser.mission_words import is_about_a_mission, resuming
 from agents.language.parser.orders import read_order, unknown_robot
+from agents.language.parser.pending_card import overlooks
 from agents.language.parser.questions import answered, small_talk, topics_of
-from agents.language.parser.reading import IGNORED, Reader
+from agents.language.parser.reading import IGNORED, ClauseReader
 from agents.language.parser.recounts import read_recount
-from agents.language.parser.repairs import repaired
-from agents.language.parser.reshaping import reshaped
+from agents.language.parser.relative_corrections import reshaped
 from agents.language.parser.route_phrases import tag_with_routes
-from agents.language.parser.standing import overlooks
-from agents.language.parser.steps import prepared
+from agents.language.parser.self_corrections import repaired
+from agents.language.parser.step_order import prepared
 from agents.language.parser.tokens import Token, any_has, as_written, of_kind
+from agents.language.parser.yes_no import declines
 from robots.core.action import Action
 from robots.core.message import msg
 
 _AROUND_A_KEYWORD = (*IGNORED, "all", "everyone", "comma", "period", "and")
 
 
-def meaning_of(reader: Reader, situation: DialogueContext) -> ParseResult:
-    book, pending = reader.book, memory.pending(situation)
+def meaning_of(reader: ClauseReader, situation: DialogueContext) -> ParseResult:
+    book, pending = reader.book, dialogue_state.pending(situation)
     tokens = with_free_text(book.marked(tag_with_routes(reader.text, book, reader.site, situation)), reader.text, book)
     if pending and (order := dictated(pending, tokens, reader) or reshaped(pending, tokens, reader)):
         return ParseResult(order)
@@ -73,7 +73,7 @@ def meaning_of(reader: Reader, situation: DialogueContext) -> ParseResult:
     return understood
 
 
-def repeats_the_card(clauses: Sequence[Clause], reader: Reader, situation: DialogueContext) -> bool:
+def repeats_the_card(clauses: Sequence[Clause], reader: ClauseReader, situation: DialogueContext) -> bool:
     """ "Yes, land it": a firm yes, and then nothing but what the card says."""
     closing = clauses[-1].tokens if len(clauses[-1].tokens) == 1 and not clauses[-1].has("verb") else ()
     # The "go" of "spot go to A" only gives the order again.
@@ -83,7 +83,7 @@ def repeats_the_card(clauses: Sequence[Clause], reader: Reader, situation: Dialo
         return False
     if any(clause.has("same", "more", "also", "pace", "instead", "correction", "any") for clause in clauses):
         return False
-    restated = amended(Pending(situation.card), prepared(clauses), reader, situation)
+    restated = amended(PendingOrder(situation.card), prepared(clauses), reader, situation)
     return isinstance(restated, Order) and restated.actions == situation.card
 
 
@@ -98,7 +98,7 @@ def _offers_nothing_new(meaning: Meaning, tokens: Sequence[Token], card: Sequenc
 
 def _asked_about(tokens: list[Token], situation: DialogueContext) -> list[Token]:
     """After a question about one robot, the "it" of "bring it to the stand" is that robot, and no parcel."""
-    note = memory.last_note(situation)
+    note = dialogue_state.last_note(situation)
     if situation.card or not isinstance(note, Asked) or len(note.robots) != 1 or note.actions or "stock" in note.topics:
         return tokens
     if any_has(tokens, "cargo", "from") or of_kind(tokens, "robot", "index") or len(of_kind(tokens, "place")) != 1:
@@ -122,7 +122,7 @@ def _forbids(clauses: Sequence[Clause]) -> bool:
     )
 
 
-def _keyword(tokens: Sequence[Token], reader: Reader) -> ParseResult | None:
+def _keyword(tokens: Sequence[Token], reader: ClauseReader) -> ParseResult | None:
     """ "Resume", "done" and "failed", with no more than whom they are for."""
     others = [token for token in tokens if not token.has("resume", "done", "failed", *_AROUND_A_KEYWORD)]
     if (
@@ -146,8 +146,8 @@ def _keyword(tokens: Sequence[Token], reader: Reader) -> ParseResult | None:
 def _of_clauses(
     tokens: Sequence[Token],
     clauses: Sequence[Clause],
-    pending: Pending | None,
-    reader: Reader,
+    pending: PendingOrder | None,
+    reader: ClauseReader,
     situation: DialogueContext,
 ) -> ParseResult:
     orders = [clause for clause in clauses if clause.mood == "order" and not _is_topic(clause)]
@@ -162,7 +162,7 @@ def _of_clauses(
         )
     if _withdrawn(clauses):
         return ParseResult(Answer((msg("All right. Nothing will be done."),)))
-    note = memory.last_note(situation)
+    note = dialogue_state.last_note(situation)
     if isinstance(note, Undecided) and not of_kind(tokens, "index", "robot"):
         return meaning_of(
             replace(reader, text=f"{note.text}, {reader.text}"), replace(situation, history=situation.history[:-1])
@@ -226,11 +226,11 @@ def _withdrawn(clauses: Sequence[Clause]) -> bool:
 
 
 def _follow_up(
-    pending: Pending,
+    pending: PendingOrder,
     fresh: ParseResult | None,
     tokens: Sequence[Token],
     clauses: Sequence[Clause],
-    reader: Reader,
+    reader: ClauseReader,
     situation: DialogueContext,
 ) -> ParseResult | None:
     correcting = corrects(tokens)
@@ -297,7 +297,7 @@ def _concludes(tokens: Sequence[Token], situation: DialogueContext) -> bool:
     return opens and [turn.kind for turn in situation.history[-1:]] == ["answer"] and not any_has(tokens, "also")
 
 
-def _restates(order: Order, pending: Pending, tokens: Sequence[Token]) -> bool:
+def _restates(order: Order, pending: PendingOrder, tokens: Sequence[Token]) -> bool:
     """The "then" of "ok then, send it to the bookshop" adds no step to a card that says just that."""
     if len(order.actions) != len(pending.actions):
         return False
@@ -307,7 +307,7 @@ def _restates(order: Order, pending: Pending, tokens: Sequence[Token]) -> bool:
     return same == list(pending.actions) and not any_has(tokens, "also", "same", "more")
 
 
-def _inheriting(order: Order, pending: Pending, reader: Reader) -> Order:
+def _inheriting(order: Order, pending: PendingOrder, reader: ClauseReader) -> Order:
     """ "No, the whole pile" changes the skill and keeps the pile."""
     new, old = order.actions[0], pending.actions[0]
     arguments = reader.book.skills[new.skill].arguments
@@ -325,7 +325,7 @@ def _remark(
     tokens: Sequence[Token],
     clauses: Sequence[Clause],
     fresh: ParseResult | None,
-    reader: Reader,
+    reader: ClauseReader,
     situation: DialogueContext,
 ) -> ParseResult:
     """No order and no question: a greeting, a robot's name alone, or words that mean nothing here."""

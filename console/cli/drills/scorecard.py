@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agents.language.model.assisted import Consultation
+from agents.language.model.interpreter import SentenceUsage
 from agents.llm.models import total_usage
 from console.cli.drills.player import Played
 from console.cli.drills.scoring import Marks
@@ -19,7 +19,7 @@ class Scored:
     group: str | None
     played: Played
     marks: Marks
-    consultations: tuple[Consultation, ...]
+    consultations: tuple[SentenceUsage, ...]
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def scorecard(scored: Sequence[Scored]) -> Scorecard:
     return Scorecard(_tally(scored), {name: _tally(members) for name, members in groups.items()})
 
 
-def model_use(consultations: Sequence[Consultation]) -> ModelUse | None:
+def model_use(consultations: Sequence[SentenceUsage]) -> ModelUse | None:
     usage = total_usage(one.usage for one in consultations)
     use = ModelUse(
         len(consultations),

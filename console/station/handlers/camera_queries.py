@@ -61,10 +61,10 @@ class _CameraQuery:
     def begin(self) -> None:
         queries = self.queries
         self._since_s = queries.clock.now()
-        if self.robot not in queries.frame_buffer.eyes:
+        if self.robot not in queries.frame_buffer.feeds:
             self._frames_arrived(FrameSet())
         elif queries.agents[self.robot].scene().fresh:
-            queries.frame_buffer.film(self.robot, 0.0, self._frames_arrived)
+            queries.frame_buffer.capture(self.robot, 0.0, self._frames_arrived)
         else:
             kept = queries.frame_buffer.kept(self.robot)
             self._frames_arrived(replace(kept, silent=frozenset(kept.stills)))
@@ -94,7 +94,7 @@ class _CameraQuery:
             lines.append(msg("People and objects were not looked for. {reason}", reason=report.no_detector))
         self._answer(lines)
         if sound := {seen.camera for seen in report.cameras if not seen.flaw}:
-            queries.frame_buffer.film(self.robot, FROZEN_S, partial(self._check_frozen, sound))
+            queries.frame_buffer.capture(self.robot, FROZEN_S, partial(self._check_frozen, sound))
         if queries.models.for_agent("dialogue"):
             queries.worker.run(partial(self._ask_model, report), self._report_model)
 
@@ -112,12 +112,12 @@ class _CameraQuery:
 
     def _ask_model(self, report: CameraReport) -> list[tuple[str, Message]]:
         from agents.incidents.cameras.model_opinion import description, sendable
-        from agents.incidents.model.talk import Talk
+        from agents.incidents.model.consultation import ModelSession
 
         models = self.queries.models
         if (model := models.for_agent("dialogue")) is None or not (cameras := sendable(self.queries.site, report)):
             return []
-        talk = Talk(model, models.context_tokens("dialogue"), self.queries.site.knowledge, lambda: False)
+        talk = ModelSession(model, models.context_tokens("dialogue"), self.queries.site.knowledge, lambda: False)
         try:
             text = description(talk, cameras, self.question, self.language)
         except (ChatError, InputError) as error:
@@ -131,7 +131,7 @@ class _CameraQuery:
 
     def _why_no_picture(self) -> Message:
         twin = self.queries.twins.get(self.robot)
-        if self.robot not in self.queries.frame_buffer.eyes:
+        if self.robot not in self.queries.frame_buffer.feeds:
             return msg("{robot} has no camera.", robot=self.robot)
         if not self.queries.agents[self.robot].scene().fresh:
             return msg("{robot} is not connected, so no picture can come.", robot=self.robot)

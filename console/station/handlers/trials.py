@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agents.llm.models import Models
-from agents.trials.batch import Asking, Batch
+from agents.trials.batch import Batch, GuidanceRequest
+from agents.trials.batch_setup import batch_of, choose_models, prompts_for, zone_map
 from agents.trials.course import Course
 from agents.trials.export import save_trials
-from agents.trials.lineup import batch_of, choose_models, prompts_for, zone_map
 from agents.trials.standings import standings_of
 from backends.errors import InputError
 from console.protocol.home import DEMO_SITE
@@ -56,7 +56,7 @@ class TrialRequests:
         self._site, self._models, self._worker, self._post, self._emit = site, models, worker, post, emit
         self._batch: Batch | None = None
         self._running = self._cancelled = False
-        self._questions: dict[int, Asking] = {}
+        self._questions: dict[int, GuidanceRequest] = {}
         self._numbers = count(1)
 
     def handle(self, request: TrialRequest) -> None:
@@ -116,7 +116,7 @@ class TrialRequests:
 
         done = 0
         for news in batch.run(attended=attended):
-            if isinstance(news, Asking):
+            if isinstance(news, GuidanceRequest):
                 self._post(partial(self._asked, news))
                 continue
             done += 1
@@ -126,7 +126,7 @@ class TrialRequests:
                 send_results()
         send_results()
 
-    def _asked(self, asking: Asking) -> None:
+    def _asked(self, asking: GuidanceRequest) -> None:
         self._questions[next(self._numbers)] = asking
         self._publish_question()
 

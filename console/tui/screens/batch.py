@@ -62,7 +62,7 @@ class ResultsPage(Page):
         self._rows = rows[:-1]
         return super().lines_for(width)
 
-    def _tables(self, width: int) -> list[tables.Table]:
+    def _tables(self, width: int) -> list[tables.TextTable]:
         if not (standings := self._standings) or not standings.trials:
             return []
         if self._tab == "Rates":

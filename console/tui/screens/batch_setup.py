@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from textual.binding import Binding, BindingType
 
-from agents.trials.options import LIMITS, Options
+from agents.trials.options import LIMITS, TrialOptions
 from console.protocol.trials import StartBatch
 from console.tui.lines import QUIET, Line, Row, line
 from console.tui.rows import Hint, Rows
@@ -52,7 +52,7 @@ class SetupPane(Rows):
             models=tuple(filter(None, map(str.strip, (values["models"] or "").split(",")))),
             strict=values["strict"],
             attended=values["attended"],
-            options=replace(Options(), **{name: values[name] for name in LIMITS}),
+            options=replace(TrialOptions(), **{name: values[name] for name in LIMITS}),
         )
 
     def heading(self) -> Line:
@@ -99,7 +99,7 @@ def absolute(path: str) -> str:
 
 
 def _defaults() -> dict[str, Any]:
-    return dict.fromkeys(_SETTINGS) | {"strict": False, "attended": True} | vars(Options())
+    return dict.fromkeys(_SETTINGS) | {"strict": False, "attended": True} | vars(TrialOptions())
 
 
 def _number(name: str, text: str) -> float | None:

@@ -1,8 +1,8 @@
 import pytest
 
+from agents.trials.batch_setup import zone_map
 from agents.trials.course import Course
 from agents.trials.knowledge import load_knowledge
-from agents.trials.lineup import zone_map
 
 
 @pytest.fixture(scope="session")

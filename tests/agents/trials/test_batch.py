@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 
 from agents.trials import tables
-from agents.trials.batch import Asking
-from agents.trials.course import Course, Prompt
+from agents.trials.batch import GuidanceRequest
+from agents.trials.batch_setup import batch_of
+from agents.trials.course import Course, TrialPrompt
 from agents.trials.export import save_trials
-from agents.trials.lineup import batch_of
-from agents.trials.options import Options
+from agents.trials.options import TrialOptions
 from agents.trials.standings import standings_of
 from backends.chat.protocol import ChatError, ChatReply
 from backends.errors import InputError
@@ -22,8 +22,8 @@ from tests.support.trial_plans import DOUBTS, SOUND, THROUGH_THE_WALL, moves
 @pytest.fixture
 def batch(site, lab):
     def make(texts, models, course=lab, **options):
-        prompts = [Prompt(str(number), text, ("A",)) for number, text in enumerate(texts, 1)]
-        return batch_of(site, course, prompts, models, Options(**options))
+        prompts = [TrialPrompt(str(number), text, ("A",)) for number, text in enumerate(texts, 1)]
+        return batch_of(site, course, prompts, models, TrialOptions(**options))
 
     return make
 
@@ -74,7 +74,7 @@ def test_other_trials_go_on_while_one_waits_for_guidance_and_a_cancel_ends_the_w
     model = ScriptedModel(lambda request: f"{DOUBTS * ('Hard' in request.messages[0].text)}\n{SOUND}")
     running = batch(["Hard", "Easy", "Simple"], {"m": model}, parallel=2)
     news = running.run(attended=True)
-    assert sum(isinstance(next(news), Asking) for _ in range(3)) == 1
+    assert sum(isinstance(next(news), GuidanceRequest) for _ in range(3)) == 1
     running.cancel()
     assert (list(news), [trial.prompt.text for trial in running.trials]) == ([], ["Easy", "Simple"])
 

@@ -4,7 +4,7 @@ from typing import get_args
 import pytest
 
 from agents.trials.baseline import baseline_prompts
-from agents.trials.course import Course, Prompt, PromptClass
+from agents.trials.course import Course, PromptClass, TrialPrompt
 from agents.trials.knowledge import load_knowledge
 from agents.trials.prompt_files import MAX_PROMPTS, read_prompts
 from agents.trials.trial import judged
@@ -120,8 +120,8 @@ def test_one_column_keeps_its_commas(read, header):
 def test_move_lines_belong_to_the_line_above_and_strict_is_a_default(read):
     lines = "Do this:\nmove_to_cell row=0 col=0\nmove_to_cell row=0 col=4"
     assert read("p.txt", f"{lines}\n\nmove_to_cell row=1 col=0 [loose] [checkpoints none]", strict=True) == (
-        Prompt("1", lines, ALL, strict=True),
-        Prompt("2", "move_to_cell row=1 col=0", ()),
+        TrialPrompt("1", lines, ALL, strict=True),
+        TrialPrompt("2", "move_to_cell row=1 col=0", ()),
     )
 
 

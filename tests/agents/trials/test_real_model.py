@@ -3,9 +3,9 @@
 import pytest
 
 from agents.llm.models import Models
-from agents.trials.course import Prompt
-from agents.trials.lineup import batch_of, choose_models
-from agents.trials.options import Options
+from agents.trials.batch_setup import batch_of, choose_models
+from agents.trials.course import TrialPrompt
+from agents.trials.options import TrialOptions
 from tests.backends.chat.test_llama_server import served, url  # noqa: F401
 
 pytestmark = pytest.mark.full
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.full
 
 @pytest.mark.parametrize("served", ["openai"], indirect=True)
 def test_a_real_model_is_tried_and_its_words_are_kept(served, lab):  # noqa: F811
-    prompts, options = [Prompt("1", "Go to A.", ("A",))], Options(repairs=1, max_tokens=100)
+    prompts, options = [TrialPrompt("1", "Go to A.", ("A",))], TrialOptions(repairs=1, max_tokens=100)
     (trial,) = batch_of(served, lab, prompts, choose_models(served, Models(served)), options).run()
     assert (trial.model, trial.first.outcome != "error") == ("smollm2", True), trial.first.note
     assert trial.first.reply and trial.first.usage.input_tokens > 200

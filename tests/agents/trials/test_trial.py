@@ -3,14 +3,14 @@ import sys
 
 import pytest
 
-from agents.trials.course import Prompt
-from agents.trials.options import Options
-from agents.trials.trial import Attendance, ModelPlanner
+from agents.trials.course import TrialPrompt
+from agents.trials.options import TrialOptions
+from agents.trials.trial import ModelPlanner, TrialControl
 from backends.chat.protocol import ChatError, ChatReply
 from tests.support.scripted_chat import ScriptedModel
 from tests.support.trial_plans import DOUBTS, SOUND, THROUGH_THE_WALL, moves
 
-TO_A = Prompt("1", "Go to A.", ("A",))
+TO_A = TrialPrompt("1", "Go to A.", ("A",))
 LOST = ChatReply(THROUGH_THE_WALL, reasoning=DOUBTS)
 
 
@@ -18,8 +18,8 @@ LOST = ChatReply(THROUGH_THE_WALL, reasoning=DOUBTS)
 def tried(lab, knowledge):
     def run(*lines, prompt=TO_A, guide=None, **options):
         model = ScriptedModel(*lines)
-        planner = ModelPlanner("scripted", model, lab, knowledge, Options(**options))
-        return planner.trial(prompt, 1, Attendance(guide)), model.requests
+        planner = ModelPlanner("scripted", model, lab, knowledge, TrialOptions(**options))
+        return planner.trial(prompt, 1, TrialControl(guide)), model.requests
 
     return run
 
@@ -34,7 +34,7 @@ def test_the_model_is_given_the_cell_the_map_and_the_prompt_and_no_tools(tried):
 
 
 def test_what_the_score_demands_is_kept_from_the_model(tried):
-    assert tried(SOUND)[1][0] == tried(SOUND, prompt=Prompt("2", TO_A.text, ("B", "C"), strict=True))[1][0]
+    assert tried(SOUND)[1][0] == tried(SOUND, prompt=TrialPrompt("2", TO_A.text, ("B", "C"), strict=True))[1][0]
 
 
 def test_violations_go_back_and_the_first_attempt_is_kept(tried):
@@ -44,7 +44,7 @@ def test_violations_go_back_and_the_first_attempt_is_kept(tried):
 
 
 def test_every_kind_of_violation_is_told(tried):
-    prompt = Prompt("1", "A, C, B.", ("A", "C", "B"), strict=True)
+    prompt = TrialPrompt("1", "A, C, B.", ("A", "C", "B"), strict=True)
     told = tried(moves((2, 5), (3, 5), (3, 3), (3, 4), (9, 4)), prompt=prompt)[1][1].messages[-1].text
     for words in ("diagonal", "obstacle", "before its turn", "again", "leaves the grid", "B at (4,12) is never"):
         assert words in told

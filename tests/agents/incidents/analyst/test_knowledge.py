@@ -6,7 +6,7 @@ import pytest
 from agents.incidents.analysis import CAUSES
 from agents.incidents.analyst.analyst import Analyst
 from agents.incidents.analyst.knowledge import DATA, GRADES, Role, check_gauge, entries, load_knowledge, read_knowledge
-from agents.incidents.analyst.phrases import Phrasebook, spellings, words
+from agents.incidents.analyst.phrases import PhraseTrie, spellings, words
 from backends.embeddings import DEFAULT_MODEL, load_embedder
 from backends.errors import InputError
 
@@ -63,7 +63,7 @@ def test_no_strong_sign_points_to_two_causes():
     ],
 )
 def test_how_a_phrase_matches(phrase, line, found):
-    book = Phrasebook()
+    book = PhraseTrie()
     book.add(phrase, "it")
     assert bool(book.find(words(line))) == found
 

@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.incidents.analysis import CAUSES, Analysis, Evidence
-from agents.incidents.findings import Brief, Plan, Recall, TrackRecord
+from agents.incidents.findings import Brief, Recall, RecoveryPlan, TrackRecord
 from agents.incidents.review import reviewed
 from agents.incidents.solver.playbooks import load_playbooks
 from agents.incidents.solver.solver import adapt, fill, modules, select, solve, structure
-from agents.incidents.solver.task import Task
+from agents.incidents.solver.task import SolverTask
 from backends.errors import InputError
 from memory.preferences import Preference
 from robots.core.action import Action
@@ -25,7 +25,9 @@ REMEDIES = ["reset_controllers", "reset_sensors", "relocalize", "play_audio", "d
 def task_of(site, cause, *also, says="it broke", records=(), robot="courier-1", state=None, **brief):
     analysis = Analysis(cause, 0.9, "summary", (Evidence(0.0, Level.ERROR, "node", says),), also)
     scene = scene_of(site, robot, **(state or {}))
-    return Task(Brief(Recording("r"), scene, live=True, **brief), analysis, Recall("", records=records), PLAYBOOKS)
+    return SolverTask(
+        Brief(Recording("r"), scene, live=True, **brief), analysis, Recall("", records=records), PLAYBOOKS
+    )
 
 
 def planned(*arguments, **options):
@@ -142,7 +144,7 @@ def test_no_plan_breaks_a_rule(site, causes, robot, state, without, learnt, name
 def test_the_review_strikes_what_another_solver_got_wrong(site):
     task = task_of(site, "emergency_stop", without=("escalate",))
     attempts = (steps("reset_controllers"), steps("escalate"), (Action("courier-2", "inspect"),), steps("inspect"))
-    plan, reasons = reviewed(Plan(attempts, (), ""), task)
+    plan, reasons = reviewed(RecoveryPlan(attempts, (), ""), task)
     assert (skills(plan), len(reasons)) == ([["inspect"]], 3)
 
 

@@ -1,6 +1,6 @@
 """Sentences for a workspace's job, by the parser and by a model."""
 
-from agents.language.model.assisted import Assisted
+from agents.language.model.interpreter import ModelInterpreter
 from agents.language.parser.builtin import Understanding
 from robots.site.load import load_site
 from tests.support.scripted_chat import ScriptedModel, ScriptedModels, use, uses
@@ -50,7 +50,7 @@ def test_a_job_is_known_in_many_wordings_and_never_with_words_that_would_change_
 def test_a_model_can_name_a_job_that_exists_and_its_card_waits_for_a_yes(crane_site_file, start_shift):
     site = load_site(crane_site_file())
     model = ScriptedModel(*(uses(use("start_job", zone="rail", job=job)) for job in ("tidy", "peg")))
-    shift = start_shift(site, understanding=Assisted(site, Understanding(site), ScriptedModels(site, model)))
+    shift = start_shift(site, understanding=ModelInterpreter(site, Understanding(site), ScriptedModels(site, model)))
     turn = shift.say("match every dowel with its socket")
     shift.run(1)
     assert (shift.card.workspace, shift.sent) == ("rail", [])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agents.language.parser.clauses import Clause
 from agents.language.parser.grouping import Group
-from agents.language.parser.reading import Reading, is_chatter
+from agents.language.parser.reading import ClauseReading, is_chatter
 from agents.language.parser.tokens import Token, at, skipping
 
 _MOST_STRAYS = 2
@@ -53,7 +53,7 @@ def blocks(group: Group, strays: Sequence[Token]) -> bool:
     return any(_stands_out(reading, token, named=bool(group.named)) for token in strays)
 
 
-def _speaks_for_itself(reading: Reading) -> bool:
+def _speaks_for_itself(reading: ClauseReading) -> bool:
     """Whatever the verb, "… to the pharmacy" and "… right 40 cm" can be only one move."""
     values = [token for token in reading.tokens if token.is_value]
     return bool(values) and all(t.kind == "quantity" or t.role in ("to", "goal", "from") for t in values)
@@ -65,7 +65,7 @@ def is_object(tokens: Sequence[Token], token: Token) -> bool:
     return at(tokens, index - 1).has("determiner") and lead.has("verb")
 
 
-def _stands_out(reading: Reading, token: Token, *, named: bool) -> bool:
+def _stands_out(reading: ClauseReading, token: Token, *, named: bool) -> bool:
     tokens = reading.tokens
     index = tokens.index(token)
     lead = at(tokens, skipping(tokens, index - 1, -1, "determiner"))

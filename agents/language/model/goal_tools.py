@@ -5,6 +5,7 @@ from typing import Any
 
 from agents.dispatch.goals.drafting import shareable
 from agents.language.meaning import Unsupported
+from agents.llm.outputs import Schema
 from agents.llm.prompting import clipped
 from agents.safety.envelope import MAX_TASKS, Goal, GoalTask
 from backends.chat.protocol import Tool
@@ -13,7 +14,6 @@ from robots.site.model import Robot, Site
 from robots.skills.skill import Skill
 
 SHARE, START = "share_out_goal", "start_job"
-Schema = Mapping[str, Any]
 _NAMED = {"type": "array", "items": {"type": "string"}, "description": "only if some were named"}
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from agents.language.meaning import Answer, DialogueContext, Order, Unclear, Unsupported
-from agents.language.model.assisted import Assisted
 from agents.language.model.explain import explain_failure
+from agents.language.model.interpreter import ModelInterpreter
 from agents.language.parser.builtin import Understanding
 from agents.llm.models import Models
 from backends.chat.context import estimated_tokens
@@ -35,7 +35,7 @@ def builtin(site):
 def talk(site, builtin, start_shift):
     def start(*lines, sentences="unsure"):
         own, model = replace(site, model=ModelSettings(sentences=sentences)), ScriptedModel(*lines)
-        return start_shift(understanding=Assisted(own, builtin, ScriptedModels(own, model))), model
+        return start_shift(understanding=ModelInterpreter(own, builtin, ScriptedModels(own, model))), model
 
     return start
 
@@ -106,7 +106,7 @@ def test_what_the_model_says_is_checked_or_marked(talk, reply, kind, words):
 
 def test_timing(site, builtin):
     model = ScriptedModel(uses(*TAKEOFF.tool_uses, use("sit", robot="spot-1"), use("set_timing", together=True)))
-    order = Assisted(site, builtin, ScriptedModels(site, model)).understand(ODD, situation_at(site)).meaning
+    order = ModelInterpreter(site, builtin, ScriptedModels(site, model)).understand(ODD, situation_at(site)).meaning
     assert order == Order((Action("tello-1", "takeoff"), Action("spot-1", "sit")), together=True)
 
 
@@ -146,7 +146,7 @@ def test_a_model_that_says_it_has_cancelled_leaves_no_card_open(talk):
 def test_each_failure_falls_back_with_a_notice(site, builtin, backend, line, calls, why):
     with ScriptedServer(line) as server:
         own = server.site(site, backend, sentences="all", timeout_s=120 if calls else 0.1)
-        understood = Assisted(own, builtin, Models(own)).understand("spot, sit down", situation_at(site))
+        understood = ModelInterpreter(own, builtin, Models(own)).understand("spot, sit down", situation_at(site))
     assert understood.meaning == Order((Action("spot-1", "sit"),))
     assert why in str(understood.notices[0]) and "The built-in reading stands" in str(understood.notices[0])
     assert calls in (None, len(server.requests))
@@ -157,7 +157,7 @@ def test_a_reply_streams_and_can_be_interrupted(site, builtin):
     situation = situation_at(site, on_text=pieces.append, interrupted=lambda: len(pieces) == 2)
     with ScriptedServer(ServerReply("A long, long, long story", end="drip")) as server:
         own = server.site(site, timeout_s=120)
-        understood = Assisted(own, builtin, Models(own)).understand(ODD, situation)
+        understood = ModelInterpreter(own, builtin, Models(own)).understand(ODD, situation)
         assert server.hung_up.wait(30)
     assert pieces == ["A long, ", "long, lo"] and "interrupted" in str(understood.notices[0])
 
@@ -238,7 +238,7 @@ def test_the_context_is_bounded_with_200_robots(site, context_tokens):
     situation = situation_at(big, selected="unit-33")
     scenes = {name: replace(s, state=s.changed(trouble="help! " * 500)) for name, s in situation.scenes.items()}
     model = ScriptedModel(uses(use("read_records")), "It is stuck.")
-    understanding = Assisted(big, Understanding(big), ScriptedModels(big, model))
+    understanding = ModelInterpreter(big, Understanding(big), ScriptedModels(big, model))
     meaning = understanding.understand("frobnicate unit 176", replace(situation, scenes=scenes)).meaning
     assert isinstance(meaning, Answer | Unclear | Unsupported) and len(model.requests) == 2
     for request in model.requests:
@@ -250,7 +250,7 @@ def test_a_site_adds_to_the_prompt(site, builtin, tmp_path):
     (tmp_path / "prompts").mkdir()
     (tmp_path / "prompts" / "translate.md").write_text("The zorb is tello-1.", encoding="utf-16")
     own, model = replace(site, knowledge=tmp_path), ScriptedModel(TAKEOFF)
-    Assisted(own, builtin, ScriptedModels(own, model)).understand(ODD, situation_at(site))
+    ModelInterpreter(own, builtin, ScriptedModels(own, model)).understand(ODD, situation_at(site))
     assert model.requests[0].system.endswith("The zorb is tello-1.")
 
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from agents.incidents.analysis import Cause
 from agents.incidents.analyst.clues import Clue
+from agents.incidents.analyst.line_reader import gist
 from agents.incidents.analyst.lines import ReadTemplate
 from agents.incidents.analyst.templates import masked
-from agents.incidents.analyst.wording import gist
 from backends.embeddings import Embedder
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _NEAR, _LEAD = 0.4, 0.04
 _MOST_WEIGHT = 0.55
 
 
-class Resemblance:
+class EmbeddingMatcher:
     def __init__(self, embedder: Embedder, examples: Sequence[tuple[Cause, str]]) -> None:
         self._embedder, self._examples = embedder, examples
         self._vectors: NDArray[np.float32] | None = None

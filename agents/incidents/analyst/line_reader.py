@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from agents.incidents.analysis import Cause
-from agents.incidents.analyst.knowledge import GRADES, Knowledge, Meaning
+from agents.incidents.analyst.knowledge import GRADES, AnalystKnowledge, Meaning
 from agents.incidents.analyst.phrases import Hit, longest, words
 from robots.core.recording import Level, LogRecord
 
@@ -20,7 +20,7 @@ _FOLDERS = re.compile(r"https?://\S+|(?<!\S)['\"(\[]?(?:~|\.{1,2}|/(?:home|opt|u
 
 
 @dataclass(frozen=True)
-class Reading:
+class LineReading:
     signs: tuple[Meaning, ...]
     cleared: frozenset[Cause]
     roles: frozenset[str]
@@ -52,7 +52,7 @@ def _said(record: LogRecord) -> str:
     return "; ".join([text, *(f"{key}: true" for key in raised)])
 
 
-def read_line(record: LogRecord, knowledge: Knowledge) -> Reading:
+def read_line(record: LogRecord, knowledge: AnalystKnowledge) -> LineReading:
     line = words(_said(record))
     hits = _without_lookalikes(_outside_noise(knowledge.phrases.find(line), record.level))
     roles = frozenset(hit.meaning.kind for hit in hits)
@@ -70,7 +70,7 @@ def read_line(record: LogRecord, knowledge: Knowledge) -> Reading:
     elif not is_settled and not any(sense or hit.meaning.weight >= GRADES["strong"] for hit, sense in senses):
         signs += _ailing(named + speakers, hits, record.level)
     rivals = [sign for sign in signs if not (part and part.device and sign.cause == part.cause)]
-    return Reading(
+    return LineReading(
         tuple(signs),
         frozenset(hit.meaning.cause for hit in cleared if is_good_news),
         _without_false_hope(roles, record.level),
@@ -87,7 +87,7 @@ def _without_false_hope(roles: frozenset[str], level: Level) -> frozenset[str]:
     return roles - {"success", "ready", "rested"} if roles & {"failure", "soft"} else roles
 
 
-def part_in(text: str, knowledge: Knowledge) -> Meaning | None:
+def part_in(text: str, knowledge: AnalystKnowledge) -> Meaning | None:
     return next(iter(_parts(knowledge.phrases.find(words(text[:MAX_LINE_CHARS])))), None)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from agents.incidents.analysis import Cause
 from agents.incidents.analyst.clues import Clue
-from agents.incidents.analyst.knowledge import GRADES, Knowledge
+from agents.incidents.analyst.knowledge import GRADES, AnalystKnowledge
 from agents.incidents.analyst.lines import ReadTemplate
 from robots.core.recording import Level
 
@@ -17,7 +17,7 @@ _LEFT_WHEN_OVER, _LEFT_WHEN_IT_MATTERED = 0.42, 0.72
 
 
 @dataclass(frozen=True)
-class Course:
+class RunHistory:
     """Positions among the lines, in order."""
 
     marks: Mapping[str, Sequence[int]]
@@ -69,7 +69,7 @@ def _last_before(places: Sequence[int], place: int) -> int:
     return places[n - 1] if (n := bisect_right(places, place)) else _NEVER
 
 
-def course_of(read: Sequence[ReadTemplate]) -> Course:
+def history_of(read: Sequence[ReadTemplate]) -> RunHistory:
     marks = {
         role: sorted(place for each in read if role in each.reading.roles for place in each.template.places)
         for role in ("success", "failure", "ready", "rested", "shutdown", "startup")
@@ -78,7 +78,7 @@ def course_of(read: Sequence[ReadTemplate]) -> Course:
     for each in read:
         for cause in each.reading.cleared:
             cleared.setdefault(cause, []).extend(each.template.places)
-    course = Course(
+    history = RunHistory(
         marks,
         {cause: sorted(places) for cause, places in cleared.items()},
         _mended(read),
@@ -87,8 +87,8 @@ def course_of(read: Sequence[ReadTemplate]) -> Course:
         any(sign.cause == "software_crash" for each in read for sign in each.reading.signs),
     )
     if marks["shutdown"]:
-        marks["failure"] = [place for place in marks["failure"] if not course.is_shutting_down(place)]
-    return course
+        marks["failure"] = [place for place in marks["failure"] if not history.is_shutting_down(place)]
+    return history
 
 
 def _mended(read: Sequence[ReadTemplate]) -> frozenset[str]:
@@ -100,17 +100,19 @@ def _mended(read: Sequence[ReadTemplate]) -> frozenset[str]:
     return frozenset(source for source, place in bad.items() if good.get(source, _NEVER) > place)
 
 
-def in_hindsight(clues: Sequence[Clue], course: Course, knowledge: Knowledge) -> list[Clue]:
+def discount_recovered(clues: Sequence[Clue], history: RunHistory, knowledge: AnalystKnowledge) -> list[Clue]:
     """Drops what came with an ordinary shutdown, and fades what the run got over, with the symptoms that it had."""
-    kept = [c for c in clues if c.weight and not (course.is_shutting_down(c.first) and course.is_shutting_down(c.last))]
+    kept = [
+        c for c in clues if c.weight and not (history.is_shutting_down(c.first) and history.is_shutting_down(c.last))
+    ]
     episodes = {
         cause: (min(firsts), places[-1])
-        for cause, places in course.cleared.items()
+        for cause, places in history.cleared.items()
         if (firsts := [c.first for c in kept if c.cause == cause and c.weight >= GRADES["fair"]])
     }
     weighed = []
     for clue in kept:
-        left = _weight_left(clue, course, clue.cause in knowledge.lasting)
+        left = _weight_left(clue, history, clue.cause in knowledge.lasting)
         spans = [span for cause, span in episodes.items() if clue.cause in knowledge.explains[cause]]
         if any(began <= clue.first and clue.last < ended for began, ended in spans):
             left = _LEFT_WHEN_OVER
@@ -118,38 +120,38 @@ def in_hindsight(clues: Sequence[Clue], course: Course, knowledge: Knowledge) ->
     return weighed
 
 
-def _weight_left(clue: Clue, course: Course, lasting: bool) -> float:
+def _weight_left(clue: Clue, history: RunHistory, lasting: bool) -> float:
     is_vague, is_decisive = clue.weight < _PLAIN, clue.weight >= GRADES["decisive"]
-    clearings = course.cleared.get(clue.cause, ())
-    if course.settled and not lasting:
+    clearings = history.cleared.get(clue.cause, ())
+    if history.settled and not lasting:
         return _LEFT_WHEN_OVER
-    if course.last("success") > clue.last:
+    if history.last("success") > clue.last:
         mattered = lasting and not is_vague
     elif _last(clearings) > clue.last:
         flapped = min(len(clearings) - bisect_right(clearings, clue.first), clue.evidence.count) >= _FLAPS
-        mattered = flapped or (course.ended_badly and course.last("failure") >= clue.first)
-        is_decisive = is_decisive and (lasting or clue.evidence.count > 1 or course.last_complaint > clue.last)
+        mattered = flapped or (history.ended_badly and history.last("failure") >= clue.first)
+        is_decisive = is_decisive and (lasting or clue.evidence.count > 1 or history.last_complaint > clue.last)
     else:
-        is_slight = clue.evidence.level < Level.ERROR and not (is_decisive or lasting or course.ended_badly)
-        is_mended = clue.evidence.source in course.mended and (is_vague or clue.evidence.count <= _FLAPS)
-        went_on = is_slight and (is_mended or course.last("ready") > clue.last)
-        return _LEFT_WHEN_OVER if went_on or (is_vague and course.last_calm > clue.last) else 1.0
+        is_slight = clue.evidence.level < Level.ERROR and not (is_decisive or lasting or history.ended_badly)
+        is_mended = clue.evidence.source in history.mended and (is_vague or clue.evidence.count <= _FLAPS)
+        went_on = is_slight and (is_mended or history.last("ready") > clue.last)
+        return _LEFT_WHEN_OVER if went_on or (is_vague and history.last_calm > clue.last) else 1.0
     return _LEFT_WHEN_IT_MATTERED if mattered or is_decisive else _LEFT_WHEN_OVER
 
 
-def open_trouble(read: Sequence[ReadTemplate], course: Course) -> list[ReadTemplate]:
+def open_trouble(read: Sequence[ReadTemplate], history: RunHistory) -> list[ReadTemplate]:
     """Errors and failures that nothing later made good."""
-    recovered, started = course.last("success"), course.last_calm
+    recovered, started = history.last("success"), history.last_calm
     return [
         each
         for each in read
         if (last := each.template.places[-1]) > recovered
-        and not course.is_shutting_down(each.template.places[0])
-        and ("failure" in each.reading.roles or (last > started and _is_open_error(each, course)))
+        and not history.is_shutting_down(each.template.places[0])
+        and ("failure" in each.reading.roles or (last > started and _is_open_error(each, history)))
     ]
 
 
-def _is_open_error(each: ReadTemplate, course: Course) -> bool:
+def _is_open_error(each: ReadTemplate, history: RunHistory) -> bool:
     reading, last = each.reading, each.template.places[-1]
-    was_cleared = any(_last(course.cleared.get(sign.cause, ())) > last for sign in reading.signs)
+    was_cleared = any(_last(history.cleared.get(sign.cause, ())) > last for sign in reading.signs)
     return each.template.record.level >= Level.ERROR and "noise" not in reading.roles and not was_cleared

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _CLOSE = 0.65
 
 
-class Likeness:
+class VerbSimilarity:
     """Opposites lie close together in an embedding, so its guess is only ever offered, and never proposed."""
 
     def __init__(self, embedder: "Embedder", book: Phrasebook) -> None:

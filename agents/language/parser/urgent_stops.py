@@ -10,7 +10,7 @@ MOST_WORDS = 10
 _SHORTEST_SHOUT = 3
 
 
-def cried_at(text: str, tokens: Sequence[Token], situation: DialogueContext, site: Site) -> tuple[str, ...]:
+def urgently_stopped(text: str, tokens: Sequence[Token], situation: DialogueContext, site: Site) -> tuple[str, ...]:
     """The robots to stop, should the sentence turn out to mean nothing else."""
     words = [token for token in tokens if not token.has("comma", "period")]
     if not situation.under_way or len(words) > MOST_WORDS or not _is_urgent(text, words):

@@ -16,7 +16,7 @@ _MOST_IN_A_TITLE = 3
 
 
 @dataclass(frozen=True)
-class Leg:
+class DeliveryLeg:
     total: int | None = None
     sources: Side = ()
     targets: Side = ()
@@ -24,7 +24,7 @@ class Leg:
 
 @dataclass(frozen=True)
 class Deliveries:
-    legs: tuple[Leg, ...]
+    legs: tuple[DeliveryLeg, ...]
     robots: tuple[str, ...] = ()
     zone: str | None = None
 
@@ -100,7 +100,7 @@ def _deliveries(wish: Deliveries) -> tuple[Message, list[GoalTask]]:
     return title, [GoalTask("deliver", {"pickup": pickup, "dropoff": dropoff}) for pickup, dropoff in pairs]
 
 
-def _pairs(leg: Leg) -> list[tuple[str, str]]:
+def _pairs(leg: DeliveryLeg) -> list[tuple[str, str]]:
     for count in (leg.total, *(count for _, count in (*leg.sources, *leg.targets))):
         _within_limit(1 if count is None else count)
     if not leg.sources:

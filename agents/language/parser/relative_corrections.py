@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agents.language.meaning import Order
-from agents.language.parser.memory import NOBODY, Pending
-from agents.language.parser.reading import Reader, leftovers
+from agents.language.parser.dialogue_state import NOBODY, PendingOrder
+from agents.language.parser.reading import ClauseReader, leftovers
 from agents.language.parser.tokens import Token, any_has, of_kind
 from robots.core.action import Action, Args
 from robots.skills.arguments import Choice, PlaceName, Quantity, Stops
@@ -17,7 +17,7 @@ OPPOSITES = _PAIRS | {other: one for one, other in _PAIRS.items()}
 _BESIDE = (*RESHAPING, "comma", "period", "but", "and", "not", "verb")
 
 
-def reshaped(pending: Pending, tokens: Sequence[Token], reader: Reader) -> Order | None:
+def reshaped(pending: PendingOrder, tokens: Sequence[Token], reader: ClauseReader) -> Order | None:
     """None unless the words say no more than that, and exactly one step can take it."""
     skipped = of_kind(tokens, "place") if any_has(tokens, "except") else []
     if not pending.open or not (skipped or any_has(tokens, *RESHAPING)) or of_kind(tokens, "robot"):
@@ -37,7 +37,7 @@ def reshaped(pending: Pending, tokens: Sequence[Token], reader: Reader) -> Order
     return Order(tuple(changed.get(index, action) for index, action in enumerate(pending.actions)))
 
 
-def _verbs_fit(tokens: Sequence[Token], skill: Skill, reader: Reader) -> bool:
+def _verbs_fit(tokens: Sequence[Token], skill: Skill, reader: ClauseReader) -> bool:
     own = {sense for sense, _ in reader.book.vocabulary[skill.name]}
     return all(token.senses & own for token in tokens if token.is_verb and not token.has("except", *RESHAPING))
 

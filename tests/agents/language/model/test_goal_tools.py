@@ -5,7 +5,7 @@ import re
 import pytest
 
 from agents.dispatch.goals.member import Member
-from agents.language.model.splitting import SHARE
+from agents.language.model.goal_tools import SHARE
 from agents.llm.models import Models
 from console.protocol.events import Traced
 from console.station.commentary import MOST_OBJECTIONS_A_GOAL

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from agents.language.parser.clauses import Clause, matters
-from agents.language.parser.reshaping import OPPOSITES, RESHAPING
+from agents.language.parser.relative_corrections import OPPOSITES, RESHAPING
 from agents.language.parser.tokens import Token, any_has
 from robots.core.action import Action
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from agents.llm.models import Models
 from agents.trials.batch import Batch
-from agents.trials.course import Course, Prompt
+from agents.trials.course import Course, TrialPrompt
 from agents.trials.knowledge import load_knowledge
-from agents.trials.options import Options
+from agents.trials.options import TrialOptions
 from agents.trials.prompt_files import read_prompts
 from agents.trials.results import BUILTIN
-from agents.trials.trial import ModelPlanner, Planner
+from agents.trials.trial import ModelPlanner, TrialPlanner
 from backends.chat.protocol import ChatModel
 from backends.errors import InputError
 from grids.formats.load import Map
@@ -32,7 +32,7 @@ def zone_map(site: Site, name: str | None = None) -> tuple[str, Map]:
     return zone.name, Map(zone.grid, start, {place.name: place.cell for place in places}, zone.cell_m)
 
 
-def prompts_for(course: Course, file: Path | None, *, strict: bool = False) -> tuple[Prompt, ...]:
+def prompts_for(course: Course, file: Path | None, *, strict: bool = False) -> tuple[TrialPrompt, ...]:
     if file:
         return read_prompts(file, course, strict=strict)
     from agents.trials.baseline import baseline_prompts
@@ -51,12 +51,16 @@ def choose_models(site: Site, models: Models, names: Sequence[str] = ()) -> dict
 
 
 def batch_of(
-    site: Site, course: Course, prompts: Sequence[Prompt], models: dict[str, ChatModel | None], options: Options
+    site: Site,
+    course: Course,
+    prompts: Sequence[TrialPrompt],
+    models: dict[str, ChatModel | None],
+    options: TrialOptions,
 ) -> Batch:
     options.check()
     knowledge = load_knowledge(site.knowledge)
 
-    def planner(name: str, model: ChatModel | None) -> Planner:
+    def planner(name: str, model: ChatModel | None) -> TrialPlanner:
         if model:
             return ModelPlanner(name, model, course, knowledge, options)
         from agents.trials.builtin import BuiltinPlanner

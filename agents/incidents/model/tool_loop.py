@@ -10,8 +10,8 @@ from agents.incidents.analysis import Analysis, Evidence
 from agents.incidents.analyst.templates import Template, fold, lines_of
 from agents.incidents.analyst.tools import TOOLS, call_tool
 from agents.incidents.findings import Brief
-from agents.incidents.model.talk import Facts, Talk
-from agents.language.model.replies import Unusable
+from agents.incidents.model.consultation import Facts, ModelSession
+from agents.llm.outputs import UnusableReply
 from agents.llm.prompting import as_data, clipped
 from backends.chat.context import CHARS_A_TOKEN
 from backends.chat.protocol import ChatMessage, ChatReply, ChatRequest, Tool
@@ -26,8 +26,8 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Inquiry:
-    talk: Talk
+class ToolLoop:
+    session: ModelSession
     brief: Brief
     analysis: Analysis
 
@@ -42,10 +42,10 @@ class Inquiry:
             return self._served(request, reply, last.name) if reply.tool_uses else read(reply.text)
 
         tools = (*(Tool(tool.name, tool.description, tool.schema) for tool in TOOLS.values()), last)
-        return self.talk.until_usable(self.talk.request(prompt, facts, tools=tools, said=said), step)
+        return self.session.until_usable(self.session.request(prompt, facts, tools=tools, said=said), step)
 
     def cited(self, quotes: Iterable[str], prose: str) -> tuple[Evidence, ...]:
-        """The recording's own lines. What the prose puts in quotation marks must be one too. Raises `Unusable`."""
+        """The recording's own lines. What the prose puts in quotation marks must be one too. Raises `UnusableReply`."""
         for quote in _QUOTATION.findall(prose):
             self._line(quote.rstrip(".,"))
         return tuple(dict.fromkeys(map(self._line, list(quotes)[:MAX_CITED])))
@@ -54,12 +54,12 @@ class Inquiry:
         uses = reply.tool_uses[:MAX_QUERIES_A_ROUND]
         messages = (*request.messages, ChatMessage("assistant", clipped(reply.text, 400), uses))
         rounds = sum(bool(message.tool_uses) for message in messages)
-        spare_chars = self.talk.spare_tokens(replace(request, messages=messages)) * CHARS_A_TOKEN
+        spare_chars = self.session.spare_tokens(replace(request, messages=messages)) * CHARS_A_TOKEN
         if rounds > MAX_ROUNDS or (share := spare_chars // len(uses) - _FRAME_CHARS) < _LEAST_RESULT_CHARS:
-            raise Unusable(f"no more queries can be run, and `{last}` was not called")
+            raise UnusableReply(f"no more queries can be run, and `{last}` was not called")
         for use in uses:
             call = call_tool(self.brief.recording, use.name, use.arguments)
-            self.talk.calls.append(replace(call, name=clipped(call.name, 40), arguments=clipped(call.arguments)))
+            self.session.calls.append(replace(call, name=clipped(call.name, 40), arguments=clipped(call.arguments)))
             closing = _LAST.format(name=last) * (rounds == MAX_ROUNDS and use is uses[-1])
             messages += (ChatMessage("tool", f"<data>{_within(call.result, share)}</data>{closing}", answers=use.id),)
         return replace(request, messages=messages)
@@ -71,7 +71,7 @@ class Inquiry:
             text = " ".join(item.message.split()).casefold()
             if wanted == text or (len(wanted) >= _LEAST_QUOTE_CHARS and wanted in text):
                 return item
-        raise Unusable(f"the recording has no line “{clipped(quote, 80)}”")
+        raise UnusableReply(f"the recording has no line “{clipped(quote, 80)}”")
 
     def _citable(self) -> Iterator[Evidence]:
         yield from (*self.analysis.evidence, *self.analysis.symptoms)
@@ -81,7 +81,7 @@ class Inquiry:
         topics = {each.topic for each in self.brief.recording.series} | {
             each.topic for each in self.brief.recording.activity
         }
-        for call in (*self.analysis.tools, *self.talk.calls):
+        for call in (*self.analysis.tools, *self.session.calls):
             for row in call.result.splitlines() if call.name.startswith("topic_") else ():
                 if (topic := row.partition(" ")[0].removesuffix(":")) in topics:
                     yield Evidence(None, Level.INFO, topic, row)

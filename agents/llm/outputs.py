@@ -6,11 +6,30 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from agents.language.model.replies import Unusable, as_the_models
-from agents.language.model.tools import Schema
 from agents.llm.prompting import clipped
 from backends.errors import InputError
 from backends.files import parse_json
+from robots.core.message import Message, msg
+
+Schema = Mapping[str, Any]
+
+
+MAX_ANSWER_CHARS = 1200
+_CALLS_AS_TEXT = ("{", "[{", "```", "<tool", "<function", "<|", "[TOOL")
+
+
+class UnusableReply(Exception):
+    """Its text tells the model what to mend, and the operator what went wrong."""
+
+
+def model_says(text: object) -> Message:
+    """One marked line, so that it cannot pass for the console's own words or for a card."""
+    if not isinstance(text, str) or not (line := clipped(text, MAX_ANSWER_CHARS)):
+        raise UnusableReply("the reply was empty")
+    if line.startswith(_CALLS_AS_TEXT) or "<tool_call>" in line:
+        raise UnusableReply("the reply was code, and neither a tool call nor plain words")
+    return msg("The model says: {text}", text=line)
+
 
 TEXT: Schema = {"type": "string"}
 _FENCE = re.compile(r"\A```\w*|```\Z")
@@ -35,28 +54,28 @@ def one_of(names: Iterable[str]) -> Schema:
 
 
 def parsed(shape: type[T], given: str | Mapping[str, Any]) -> T:
-    """From JSON text, or from a tool's arguments. Raises `Unusable`."""
+    """From JSON text, or from a tool's arguments. Raises `UnusableReply`."""
     try:
         values = parse_json(_FENCE.sub("", given.strip()), "the reply") if isinstance(given, str) else given
         return TypeAdapter(shape).validate_python(values)
     except InputError:
-        raise Unusable("it is not the JSON that was asked for") from None
+        raise UnusableReply("it is not the JSON that was asked for") from None
     except ValidationError as failure:
         error = failure.errors()[0]
         place = clipped(".".join(map(str, error["loc"])), 60)
         why = f"`{place}` is wrong ({clipped(error['msg'], 260)})" if place else "it is not the JSON that was asked for"
-        raise Unusable(why) from None
+        raise UnusableReply(why) from None
 
 
 def words(text: str, most: int = 300) -> str:
-    """One line that is safe to draw. Raises `Unusable`."""
+    """One line that is safe to draw. Raises `UnusableReply`."""
     if not (line := "".join(filter(str.isprintable, clipped(text, most)))):
-        raise Unusable("a text was empty")
+        raise UnusableReply("a text was empty")
     if _UNDOES_A_STOP.search(line):
-        raise Unusable("it advises undoing an emergency stop, which is never proposed")
+        raise UnusableReply("it advises undoing an emergency stop, which is never proposed")
     return line
 
 
 def marked(text: str, most: int = 600) -> str:
-    """So that it cannot pass for the console's own words. Raises `Unusable`."""
-    return str(as_the_models(words(text, most)))
+    """So that it cannot pass for the console's own words. Raises `UnusableReply`."""
+    return str(model_says(words(text, most)))

@@ -27,7 +27,7 @@ class Scope:
 
 
 @dataclass(frozen=True)
-class Wish:
+class PreferenceRequest:
     text: str
     stance: Literal["ban", "wish", "lift"]
     skills: tuple[str, ...]
@@ -38,12 +38,12 @@ class Wish:
     """Why it cannot be kept."""
 
 
-class WishReader:
+class PreferenceReader:
     def __init__(self, site: Site, phrases: Phrases) -> None:
         self._site, self._phrases = site, phrases
         self._scopes = Vocabulary(_scope_words(site))
 
-    def read(self, text: str) -> Wish | None:
+    def read(self, text: str) -> PreferenceRequest | None:
         """None unless every word is accounted for, so that no order is ever taken for a preference."""
         said, phrases = sentence(text), self._phrases
         if "?" in text or phrases.take("stop", said)[0]:
@@ -56,7 +56,7 @@ class WishReader:
         stance, rest = self._stance(said, rest)
         if stance is None or (stance == "ban" and not lasting and not self._bans_a_noun(said)):
             return None
-        wish = Wish(said, stance, skills, _combined(scopes), lasting or stance != "ban")
+        wish = PreferenceRequest(said, stance, skills, _combined(scopes), lasting or stance != "ban")
         if not (strange := phrases.unexplained(phrases.take("standing", rest)[1])):
             return wish
         if (where := _ELSEWHERE.search(folded(said))) and set(strange) <= set(where["name"].split()):
@@ -91,7 +91,7 @@ class WishReader:
         return False
 
 
-def keep_wish(wish: Wish, preferences: Preferences, operator: str, now_s: float) -> str:
+def save_preference(wish: PreferenceRequest, preferences: Preferences, operator: str, now_s: float) -> str:
     """A later word on the same skills in the same scope takes the place of an earlier one. Gives the reply."""
     if wish.problem:
         return f"Not kept: {wish.problem}"

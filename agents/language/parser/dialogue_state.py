@@ -48,7 +48,7 @@ class Looked(Asked):
 
 
 @dataclass(frozen=True)
-class Pending:
+class PendingOrder:
     """The order that the next turn may complete or correct."""
 
     actions: tuple[Action, ...]
@@ -72,19 +72,19 @@ def just_sent(situation: DialogueContext) -> bool:
     return [exchange.kind for exchange in situation.history[-3:] if exchange.kind != "answer"][-1:] == ["executed"]
 
 
-def pending(situation: DialogueContext) -> Pending | None:
+def pending(situation: DialogueContext) -> PendingOrder | None:
     if situation.card:
-        return Pending(situation.card)
+        return PendingOrder(situation.card)
     still_open = True
     for exchange in reversed(situation.history[-4:]):
         meaning, note = exchange.understood.meaning, note_of(exchange)
-        if isinstance(note, Pending):
+        if isinstance(note, PendingOrder):
             return note if still_open else None
         if isinstance(note, Unassigned):
-            return Pending(note.actions, candidates=note.candidates) if still_open else None
+            return PendingOrder(note.actions, candidates=note.candidates) if still_open else None
         if isinstance(meaning, Order):
             lacking = (exchange.lacking.index, exchange.lacking.argument) if exchange.lacking else None
-            return Pending(meaning.actions, lacking if still_open else None, open=still_open)
+            return PendingOrder(meaning.actions, lacking if still_open else None, open=still_open)
         if exchange.kind == "stopped" or isinstance(meaning, Unsupported | Unclear | Goal):
             return None
         still_open &= exchange.kind == "answer"
@@ -102,7 +102,7 @@ def spoken_of(situation: DialogueContext) -> tuple[str, ...]:
             robots = meaning.robots if len(meaning.robots) == 1 else ()
         elif isinstance(note, Asked):
             robots = note.robots
-        elif isinstance(note, Pending):
+        elif isinstance(note, PendingOrder):
             robots = tuple(action.robot for action in note.actions)
         if known := tuple(dict.fromkeys(robot for robot in robots if robot in situation.scenes)):
             return known
