@@ -7,15 +7,18 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 
 from robots.core.action import Aborted, Command, Result
+from robots.drivers.running_time import has_just_stalled, running_s
 
 POLL_S = 0.02
+LINK_LOST = "the link was lost"
+LOST_IN_A_STALL = "the link closed while the station itself stood still"
 
 
 class Errand:
     """Its waits raise `Aborted` once it is cancelled or the robot falls silent, so a `do_` method just unwinds."""
 
-    def __init__(self, command: Command, linked: Callable[[], bool]) -> None:
-        self.command, self._linked = command, linked
+    def __init__(self, command: Command, linked: Callable[[], bool], fresh: Callable[[], bool]) -> None:
+        self.command, self._linked, self._fresh = command, linked, fresh
         self.future: Future[Result] = Future()
         self.given_s = time.monotonic()
         self._cancelled = threading.Event()
@@ -36,6 +39,8 @@ class Errand:
         self.finish(Result(False, self._why))
 
     def finish(self, result: Result) -> None:
+        if result.reason == LINK_LOST and has_just_stalled():
+            result = Result(False, LOST_IN_A_STALL)
         with suppress(InvalidStateError):
             self.future.set_result(result)
 
@@ -44,18 +49,25 @@ class Errand:
         if self.cancelled:
             raise Aborted(self._why)
         if not self._linked():
-            raise Aborted("the link was lost")
+            raise Aborted(LINK_LOST)
+
+    def await_fresh_state(self) -> None:
+        """After the station has stalled, the robot is heard again before anything is judged or sent."""
+        self.check()
+        while not self._fresh():
+            self._cancelled.wait(POLL_S)
+            self.check()
 
     def wait(self, seconds: float) -> None:
         self.comes_true(lambda: False, seconds)
 
     def comes_true(self, condition: Callable[[], object], within_s: float) -> bool:
-        deadline_s = time.monotonic() + within_s
+        deadline_s = running_s() + within_s
         while True:
-            self.check()
+            self.await_fresh_state()
             if condition():
                 return True
-            if (left_s := deadline_s - time.monotonic()) <= 0:
+            if (left_s := deadline_s - running_s()) <= 0:
                 return False
             self._cancelled.wait(min(POLL_S, left_s))
 

@@ -19,7 +19,8 @@ from robots.core.driver import Picture
 from robots.core.recording import Level, LogRecord
 from robots.core.state import RobotState
 from robots.core.text import plain
-from robots.drivers.errand import Errand
+from robots.drivers.errand import LINK_LOST, Errand
+from robots.drivers.running_time import running_s
 from robots.site.model import Robot
 
 FIRST_RETRY_S, LAST_RETRY_S = 0.25, 10.0
@@ -73,7 +74,7 @@ class RemoteDriver(ABC):
         self._next: Errand | None = None
         self._running: Errand | None = None
         self._stops_asked = self._stops_tried = self._stops_sent = 0
-        self._stopped_s = -math.inf
+        self._stopped_s = self._heard_s = -math.inf
         self._ending = self._left_to_rest = False
         self._threads: list[threading.Thread] = []
 
@@ -109,10 +110,11 @@ class RemoteDriver(ABC):
         return self._pictures
 
     def start(self, command: Command) -> Future[Result]:
-        errand = Errand(command, lambda: self.linked or command.name in self.BLIND)
+        blind = command.name in self.BLIND
+        errand = Errand(command, lambda: blind or self.linked, lambda: blind or self.fresh)
         if not hasattr(self, f"do_{command.name}"):
             errand.finish(Result(False, "the robot lacks that command"))
-        elif self._ending or not (self.linked or command.name in self.BLIND):
+        elif self._ending or not (blind or self.linked):
             errand.finish(Result(False, "the robot did not answer"))
         else:
             with self._changed:
@@ -145,6 +147,12 @@ class RemoteDriver(ABC):
 
     @property
     def linked(self) -> bool:
+        """The robot has not fallen silent. Time in which this process did not run is not its silence."""
+        return self._state.connected and running_s() - self._heard_s <= self.robot.limits.stale_s
+
+    @property
+    def fresh(self) -> bool:
+        """Its state is young enough to act on."""
         return self._state.is_fresh(self.clock.now(), self.robot.limits.stale_s)
 
     @property
@@ -168,12 +176,13 @@ class RemoteDriver(ABC):
             back = not self.linked
             if self._state.link_problem:  # or the outage would count as a cause of the next minute's incidents
                 self.log(Level.INFO, "link", "Connection restored")
+            self._heard_s = running_s()
             self._state = replace(self._state, at_s=self.clock.now(), connected=True, link_problem="", **state)
             # A command that spent the whole silence inside one call has not noticed it, and must not go on.
             if back and not self._coming_to_rest:
                 if doubtful or self._running or self._next or self._stops_sent != self._stops_asked:
                     self._owe_stop()
-                self._cancel("the link was lost")
+                self._cancel(LINK_LOST)
 
     def lose(self, problem: str) -> None:
         """The robot is not heard. The text is for the operator."""
@@ -272,7 +281,7 @@ class RemoteDriver(ABC):
         return None
 
     def _carry_out(self, errand: Errand) -> None:
-        errand.check()
+        errand.await_fresh_state()
         if self._stops_sent != self._stops_asked and errand.command.name not in self.BLIND:
             raise Aborted("an earlier stop has yet to reach it")
         getattr(self, f"do_{errand.command.name}")(errand, **errand.command.args)

@@ -1,7 +1,6 @@
 """One robot's rosbridge, as three connections: one for topics, one for calls and goals, and one for the stop."""
 
 import re
-import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
@@ -11,6 +10,7 @@ from robots.drivers.ros.address import bridge_address
 from robots.drivers.ros.connection import Connection, Line, new_id
 from robots.drivers.ros.dialect import DIALECTS, POSE_WITH_COVARIANCE, TWISTS, Json, twist_message
 from robots.drivers.ros.options import RosOptions
+from robots.drivers.running_time import running_s
 
 ANSWER_S = 4.0
 SETTLE_S = 0.5
@@ -41,7 +41,7 @@ class Bridge:
     def settled(self, connection: Connection) -> bool:
         """The bridge has one publisher a topic for all its clients, so the oldest connection counts."""
         lasting = [each.first_heard_s for each in (connection, self._topics) if each and not each.problem]
-        return time.monotonic() - min(lasting, default=time.monotonic()) >= SETTLE_S
+        return running_s() - min(lasting, default=running_s()) >= SETTLE_S
 
     def open(self, on_message: Callable[[str, object], None]) -> None:
         connection = Connection(self._address, self.options.ca_file, on_message)
@@ -52,7 +52,7 @@ class Bridge:
         except LinkDown:
             connection.close()
             raise
-        connection.opened_s = connection.heard_s = time.monotonic()
+        connection.opened_s = connection.heard_s = running_s()
         self._topics = connection
 
     def close(self) -> None:

@@ -7,7 +7,6 @@ import socket
 import ssl
 import struct
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
@@ -22,6 +21,7 @@ from backends.addresses import is_loopback
 from robots.drivers.remote import LinkDown
 from robots.drivers.ros.address import BridgeAddress
 from robots.drivers.ros.dialect import Json
+from robots.drivers.running_time import running_s
 
 OPEN_S = 3.0
 CLOSE_S = 0.2
@@ -64,7 +64,7 @@ class Connection:
         except (OSError, ValueError, WebSocketException) as error:
             cause = getattr(error, "strerror", None) or ("no answer" if isinstance(error, TimeoutError) else error)
             raise LinkDown(f"no rosbridge at {address.url} ({cause}); check that rosbridge_websocket runs") from None
-        self.opened_s = self.heard_s = time.monotonic()
+        self.opened_s = self.heard_s = running_s()
         self.first_heard_s = math.inf
         """By then the bridge had dealt with the advertisements, which go first."""
         threading.Thread(target=self._read, name="rosbridge", daemon=True).start()
@@ -92,7 +92,7 @@ class Connection:
     def _read(self) -> None:
         try:
             while True:
-                text, self.heard_s = self._socket.recv(), time.monotonic()
+                text, self.heard_s = self._socket.recv(), running_s()
                 self.first_heard_s = min(self.first_heard_s, self.heard_s)
                 self._route(text)
         except ConnectionClosed as closed:

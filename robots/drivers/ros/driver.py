@@ -19,6 +19,7 @@ from robots.drivers.ros.health import Health
 from robots.drivers.ros.options import SPEED, TEXT, Call, RosOptions
 from robots.drivers.ros.senses import Senses
 from robots.drivers.ros.steering import Steering
+from robots.drivers.running_time import running_s
 from robots.site.model import Robot
 
 TEND_S = 0.05
@@ -57,7 +58,7 @@ class RosDriver(RemoteDriver):
 
     def stop_robot(self) -> None:
         """Until the goal has ended, since its controller overrides a zero velocity, and then once more."""
-        deadline_s = time.monotonic() + INSIST_S
+        deadline_s = running_s() + INSIST_S
         while True:
             idle = not self._goals.busy
             # Velocities travel here, so only here is a zero sure to come after the last of them.
@@ -68,7 +69,7 @@ class RosDriver(RemoteDriver):
             self._send_stop(connection)
             if last:
                 break
-            if time.monotonic() > deadline_s:
+            if running_s() > deadline_s:
                 self._goals.abandon()
                 break
             time.sleep(INSIST_EVERY_S)
@@ -103,7 +104,7 @@ class RosDriver(RemoteDriver):
                 )
             else:
                 self._following(errand).stay()
-            self._health.forget_vanished(time.monotonic())
+            self._health.forget_vanished(running_s())
         finally:
             self._senses.tell()
 
@@ -148,12 +149,12 @@ class RosDriver(RemoteDriver):
 
     def _tend_link(self) -> None:
         topics, silent_s = self._bridge.topics, max(SILENT_S, self.robot.limits.stale_s)
-        latest, now_s = self._senses.whereabouts.latest, time.monotonic()
+        odometry_s, now_s = self._senses.odometry_heard_s, running_s()
         no_odometry = f"nothing usable comes on {self._options.odometry}; check `odometry`, and that its base runs"
         if now_s - topics.heard_s > silent_s:
-            raise LinkDown("it has fallen silent" if latest else no_odometry)
+            raise LinkDown("it has fallen silent" if odometry_s else no_odometry)
         # While only the odometry is missing the connection is kept, for the log that says why.
-        if topics.heard_s - (latest.heard_s if latest else topics.opened_s) > silent_s:
+        if topics.heard_s - (odometry_s or topics.opened_s) > silent_s:
             self.amend(link_problem=no_odometry)
         self._bridge.stops.keep_open()
 
@@ -169,9 +170,9 @@ class RosDriver(RemoteDriver):
             else:
                 bridge.publish(connection, call.name, call.args)
         answers.append(bridge.receipt(connection))
-        deadline_s = time.monotonic() + ANSWER_S
+        deadline_s = running_s() + ANSWER_S
         while wait(answers, TEND_S).not_done:
-            if connection.problem or time.monotonic() > deadline_s:
+            if connection.problem or running_s() > deadline_s:
                 raise LinkDown("the stop was not acknowledged")
 
     def _handle(self, errand: Errand, calls: Sequence[Call], carrying: int) -> None:

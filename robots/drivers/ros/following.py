@@ -1,7 +1,6 @@
 """A verified route, as one goal for each straight leg. The robot's own planner drives a leg, and is watched."""
 
 import math
-import time
 from collections.abc import Sequence
 
 from grids.frame import Pose
@@ -13,6 +12,7 @@ from robots.drivers.ros.health import Health
 from robots.drivers.ros.legs import Leg, cells_outside, legs
 from robots.drivers.ros.steering import Progress
 from robots.drivers.ros.whereabouts import Whereabouts
+from robots.drivers.running_time import running_s
 from robots.site.model import Zone
 from robots.skills.navigation import heading_between
 
@@ -61,13 +61,13 @@ class Following:
         self._health.arrived()
 
     def _watch(self, goal: Goal, target: Pose, leg: Leg) -> Ending:
-        bridge, sent_s, accepted = self._bridge, time.monotonic(), False
+        bridge, sent_s, accepted = self._bridge, running_s(), False
         progress = Progress(PROGRESS_M, bridge.options.patience_s)
         while not self._errand.comes_true(goal.ending.done, POLL_S):
             accepted = accepted or self._goals.pursued or self._where.moving
             if goal.connection.problem:
                 raise Aborted("the link was lost")
-            if not accepted and time.monotonic() - sent_s > ACCEPT_S:
+            if not accepted and running_s() - sent_s > ACCEPT_S:
                 why = bridge.complaint(f"{goal.action}/goal") or "; check `action`, and that its navigation runs"
                 raise Aborted(f"nothing on {goal.action} took up the goal{why}")
             if self._strays(leg):

@@ -1,6 +1,5 @@
 """The navigation action: our own goal, and what the robot says of everyone's."""
 
-import time
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from robots.drivers.ros.connection import Connection, new_id
 from robots.drivers.ros.dialect import Json, pose_message
 from robots.drivers.ros.health import Health
 from robots.drivers.ros.messages import GoalResult, GoalStatuses, Outcome
+from robots.drivers.running_time import running_s
 
 HEARTBEAT_S = 5.0
 """ROS 1 repeats the statuses five times a second; without them the navigation is dead, and pursues nothing."""
@@ -54,7 +54,7 @@ class Goals:
     @property
     def pursued(self) -> bool:
         """The robot says that it has a goal, whoever gave it."""
-        return bool(self._open) and (self._dialect.version == 2 or time.monotonic() - self._heard_s < HEARTBEAT_S)
+        return bool(self._open) and (self._dialect.version == 2 or running_s() - self._heard_s < HEARTBEAT_S)
 
     @property
     def busy(self) -> bool:
@@ -111,7 +111,7 @@ class Goals:
 
     def on_statuses(self, statuses: GoalStatuses) -> None:
         dialect, before, goals = self._dialect, self._statuses, statuses.status_list
-        self._statuses, self._heard_s = {goal.id: goal.status for goal in goals}, time.monotonic()
+        self._statuses, self._heard_s = {goal.id: goal.status for goal in goals}, running_s()
         self._open = {goal.id: goal.status for goal in goals if goal.status in dialect.pursued | dialect.cancelling}
         # The first list tells of goals that ended before we came, and Nav2 aborts a goal that a newer one replaces.
         if before is None or self.busy:

@@ -17,6 +17,7 @@ from robots.drivers.ros.bridge import Bridge
 from robots.drivers.ros.goals import Goals
 from robots.drivers.ros.health import Health
 from robots.drivers.ros.whereabouts import Whereabouts
+from robots.drivers.running_time import running_s
 from robots.logs import levels
 
 ODOMETRY_MS, POSE_MS, BATTERY_MS = 50, 100, 500
@@ -40,6 +41,8 @@ class Senses:
     def __init__(self, driver: RemoteDriver, bridge: Bridge, goals: Goals, health: Health) -> None:
         self._driver, self._bridge, self._goals, self._health = driver, bridge, goals, health
         self.whereabouts = Whereabouts()
+        self.odometry_heard_s: float | None = None
+        """In running time, on this connection."""
         self._battery = Battery()
         self._grumbled_s: dict[str, float] = {}
         self._telling = threading.Lock()
@@ -66,7 +69,7 @@ class Senses:
 
     def subscribe(self) -> None:
         # The robot may have been restarted, or carried elsewhere, since the last connection.
-        self.whereabouts = Whereabouts()
+        self.whereabouts, self.odometry_heard_s = Whereabouts(), None
         for topic in self._topics:
             if topic.name:
                 self._bridge.subscribe(topic.name, topic.message_type, topic.every_ms)
@@ -85,14 +88,14 @@ class Senses:
     def tell(self) -> None:
         """Brings up to date what does not depend on odometry."""
         with self._telling:
-            battery, health = self._battery.percent(time.monotonic()), self._health
+            battery, health = self._battery.percent(running_s()), self._health
             self._driver.amend(
                 busy=self._goals.busy, trouble=health.trouble, gave_up=health.has_given_up, battery=battery
             )
 
     def grumble(self, topic: str, message: str) -> None:
-        if time.monotonic() - self._grumbled_s.get(topic, -math.inf) >= GRUMBLE_S:
-            self._grumbled_s[topic] = time.monotonic()
+        if running_s() - self._grumbled_s.get(topic, -math.inf) >= GRUMBLE_S:
+            self._grumbled_s[topic] = running_s()
             self._driver.log(Level.WARN, topic, message)
 
     def _on_log(self, line: messages.Log) -> None:
@@ -106,11 +109,11 @@ class Senses:
 
     def _on_diagnostics(self, diagnostics: messages.Diagnostics) -> None:
         for status in diagnostics.status:
-            self._health.diagnose(status, time.monotonic())
+            self._health.diagnose(status, running_s())
 
     def _on_battery(self, battery: messages.Battery) -> None:
         self._driver.amend(charging=battery.power_supply_status in (CHARGING, FULL))
-        self._battery.read(battery.percentage, time.monotonic())
+        self._battery.read(battery.percentage, running_s())
 
     def _on_pose(self, fix: messages.Located) -> None:
         options, frame = self._bridge.options, fix.header.frame_id[:100]
@@ -122,7 +125,7 @@ class Senses:
         self.whereabouts.fix(fix)
 
     def _on_odometry(self, odometry: messages.Odometry) -> None:
-        where = self.whereabouts
+        where, self.odometry_heard_s = self.whereabouts, running_s()
         where.count(odometry, time.monotonic())
         assert where.latest is not None
         self._health.travel(where.latest.pose.point, has_goal=self._goals.busy)

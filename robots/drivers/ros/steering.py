@@ -10,6 +10,7 @@ from robots.drivers.errand import Errand
 from robots.drivers.remote import Velocity
 from robots.drivers.ros.bridge import Bridge
 from robots.drivers.ros.whereabouts import Sample, Whereabouts
+from robots.drivers.running_time import running_s
 
 EVERY_S = 0.05
 BLIND_S = 0.5
@@ -26,12 +27,12 @@ class Progress:
 
     def __init__(self, step: float, patience_s: float) -> None:
         self._step, self._patience_s = step, patience_s
-        self._least, self._since_s = math.inf, time.monotonic()
+        self._least, self._since_s = math.inf, running_s()
 
     def stalled(self, left: float) -> bool:
         if left <= self._least - self._step:
-            self._least, self._since_s = left, time.monotonic()
-        return time.monotonic() - self._since_s > self._patience_s
+            self._least, self._since_s = left, running_s()
+        return running_s() - self._since_s > self._patience_s
 
 
 class Steering:

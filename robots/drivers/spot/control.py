@@ -16,6 +16,7 @@ from robots.core.action import Aborted
 from robots.core.recording import Level
 from robots.drivers.errand import Errand
 from robots.drivers.remote import LinkDown
+from robots.drivers.running_time import running_s
 from robots.drivers.spot.options import SpotOptions
 from robots.drivers.spot.refusals import words
 from robots.drivers.spot.session import CALL_S, CLIENT, Session
@@ -129,8 +130,8 @@ class Control:
                 response = client.power_command(request, self._next_lease(errand), timeout=CALL_S)
         except power.KeepaliveMotorsOffError:
             raise Aborted(self._overdue_policies()) from None
-        status, deadline_s = response.status, time.monotonic() + POWER_ON_S
-        while status == power_pb2.STATUS_IN_PROGRESS and time.monotonic() < deadline_s:
+        status, deadline_s = response.status, running_s() + POWER_ON_S
+        while status == power_pb2.STATUS_IN_PROGRESS and running_s() < deadline_s:
             errand.wait(0.1)
             status = client.power_command_feedback(response.power_command_id, timeout=CALL_S)
         if status != power_pb2.STATUS_SUCCESS:

@@ -18,6 +18,7 @@ from robots.core.recording import Level, LogRecord
 from robots.drivers.conditions import Chronicle
 from robots.drivers.errand import Errand
 from robots.drivers.remote import LinkDown, RemoteDriver, Velocity
+from robots.drivers.running_time import running_s
 from robots.drivers.spot import sight
 from robots.drivers.spot.control import Control
 from robots.drivers.spot.placement import Placement
@@ -157,7 +158,7 @@ class SpotDriver(RemoteDriver):
         return self._reading
 
     def _listen(self, done: Callable[[], bool]) -> None:
-        heard_s, problem = time.monotonic(), ""
+        heard_s, problem = running_s(), ""
         while not done():
             try:
                 response = self._session.clients.state.get_robot_state(timeout=STATE_S, disable_value_handler=True)
@@ -167,15 +168,15 @@ class SpotDriver(RemoteDriver):
             except exceptions.Error as error:
                 reading, problem = None, words(error)
             if reading:
-                heard_s = time.monotonic()
+                heard_s = running_s()
                 self._tell(reading)
-            elif time.monotonic() - heard_s > SILENT_S:
+            elif running_s() - heard_s > SILENT_S:
                 raise LinkDown(problem)
             time.sleep(STATE_EVERY_S)
 
     def _tell(self, reading: Reading) -> None:
         self._session.set_clock(reading.robot_s)
-        self._chronicle.tell(reading.conditions, time.monotonic())
+        self._chronicle.tell(reading.conditions, running_s())
         summary = f"Robot is {reading.posture}, motor power {'on' if reading.powered else 'off'}"
         if reading.posture and summary != self._summary:
             self._summary = summary
@@ -248,7 +249,7 @@ class SpotDriver(RemoteDriver):
         """Until the motors are off the lease is kept, and with it the policy that finishes the job if this fails."""
         if self._control.held and self._latest().powered:
             self._control.send(RobotCommandBuilder.safe_power_off_command(), None)
-            deadline_s = time.monotonic() + POWER_OFF_S
-            self._listen(lambda: not self._latest().powered or time.monotonic() > deadline_s)
+            deadline_s = running_s() + POWER_OFF_S
+            self._listen(lambda: not self._latest().powered or running_s() > deadline_s)
         if self._control.held and not self._latest().powered:
             self._control.release()

@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from bosdyn.api import geometry_pb2
 from bosdyn.api.basic_command_pb2 import RobotCommandFeedbackStatus
 from bosdyn.api.spot.robot_command_pb2 import HINT_AUTO, MobilityParams
+from bosdyn.client.exceptions import TimedOutError
 from bosdyn.client.frame_helpers import VISION_FRAME_NAME
 from bosdyn.client.robot_command import RobotCommandBuilder
 
 from grids.frame import OdometryFrame, Pose
 from robots.core.action import Aborted
 from robots.drivers.errand import Errand
+from robots.drivers.running_time import has_just_stalled, running_s
 from robots.drivers.spot.control import Control
 from robots.drivers.spot.reading import Reading
 from robots.drivers.spot.session import CALL_S, Session
@@ -34,7 +37,7 @@ class Walker:
 
     def go(self, errand: Errand, stretch: Stretch, frame: Callable[[], OdometryFrame]) -> None:
         """`frame` says how the vision frame lies in that of the stretch, which a fiducial can change on the way."""
-        done_s, best_s, gained_s = 0.0, -math.inf, 0.0
+        done_s, best_s, gained_s, gained_running_s = 0.0, -math.inf, 0.0, 0.0
         aim_s, goal, command_id = -math.inf, Pose(), 0
         while True:
             self._check_fit()
@@ -43,7 +46,7 @@ class Walker:
             if stretch.astray(pose):
                 raise Aborted("it was leaving its route, perhaps to go round an obstacle")
             if (done_s := stretch.done_s(pose, done_s)) > best_s + PROGRESS_S:
-                best_s, gained_s = done_s, reading.robot_s
+                best_s, gained_s, gained_running_s = done_s, reading.robot_s, running_s()
             nearing = aim_s < stretch.duration_s and aim_s - done_s < stretch.ahead_s / 2
             if nearing or math.dist(odometry.from_world(stretch.at(aim_s)).point, goal.point) > SHIFTED_M:
                 aim_s = min(stretch.duration_s, done_s + stretch.ahead_s)
@@ -60,7 +63,7 @@ class Walker:
             if settled and aim_s == stretch.duration_s and stretch.arrived(pose):
                 self._control.goal_until_s = 0.0
                 return
-            if not 0 <= reading.robot_s - gained_s <= STUCK_S:
+            if not 0 <= min(reading.robot_s - gained_s, running_s() - gained_running_s) <= STUCK_S:
                 raise Aborted(BLOCKED if blocked else "it failed to make progress")
             errand.wait(POLL_S)
 
@@ -70,7 +73,13 @@ class Walker:
             raise Aborted(reading.trouble or "it is no longer standing")
 
     def _feedback(self, errand: Errand, command_id: int) -> Any:
-        response = self._session.clients.command.robot_command_feedback(command_id, timeout=CALL_S)
+        ask = partial(self._session.clients.command.robot_command_feedback, command_id, timeout=CALL_S)
+        try:
+            response = ask()
+        except TimedOutError:
+            if not has_just_stalled():
+                raise
+            response = ask()
         mobility = response.feedback.synchronized_feedback.mobility_command_feedback
         if mobility.status == RobotCommandFeedbackStatus.STATUS_COMMAND_TIMED_OUT:
             raise Aborted("it did not get there in time")

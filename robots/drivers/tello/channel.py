@@ -14,6 +14,7 @@ import djitellopy.tello as library
 from robots.core.action import Aborted
 from robots.drivers.errand import Errand
 from robots.drivers.remote import LinkDown
+from robots.drivers.running_time import running_s
 from robots.drivers.tello.ports import Address
 
 FENCE_S = 3.0
@@ -91,12 +92,12 @@ class Channel:
     def _fence(self, errand: Errand) -> int:
         """Replies come in order, so once this query has its own, none that was due before is still on its way."""
         for _ in range(FENCE_TRIES):
-            errand.comes_true(lambda: self._echoes or time.monotonic() > self._battery_due_s, LATEST_REPLY_S)
+            errand.comes_true(lambda: self._echoes or running_s() > self._battery_due_s, LATEST_REPLY_S)
             with self._lock:
                 errand.check()
                 self._replies.clear()
                 told, query = self._told, f"fence{next(self._fences)}?" if self._echoes else "battery?"
-                self._battery_due_s = time.monotonic() + LATEST_REPLY_S
+                self._battery_due_s = running_s() + LATEST_REPLY_S
                 self._send(query)
             is_answer = str.isdigit if query == "battery?" else f"unknown command: {query}".__eq__
             if errand.comes_true(partial(self._first, is_answer), FENCE_S) and told == self._told:

@@ -13,6 +13,7 @@ from robots.core.recording import Level
 from robots.drivers.address import host_and_port
 from robots.drivers.errand import Errand
 from robots.drivers.remote import LAST_RETRY_S, LinkDown, RemoteDriver, Velocity
+from robots.drivers.running_time import running_s
 from robots.drivers.tello import CONTROL_PORT, FASTEST_CM_S, SHORTEST_CM, SLOWEST_CM_S, TelloOptions
 from robots.drivers.tello.channel import HOVER, Channel, outlets
 from robots.drivers.tello.ports import listening, route_to
@@ -111,7 +112,7 @@ class TelloDriver(RemoteDriver):
         self._order(errand, f"flip {direction[0]}", SPARE_S)
 
     def _is_down(self) -> bool:
-        return self.linked and self.reported.posture == "landed" and not self._lifting()
+        return self.fresh and self.reported.posture == "landed" and not self._lifting()
 
     def _lifting(self) -> bool:
         return self._channel is not None and time.monotonic() < self._channel.lifting_until_s
@@ -145,8 +146,8 @@ class TelloDriver(RemoteDriver):
         """`command` moves nothing, and must be said again to a drone that has been switched off and on."""
         self._sdk, channel.answered = None, False
         channel.tell("command")
-        deadline_s = time.monotonic() + within_s
-        while time.monotonic() < deadline_s and not self.closing.wait(0.02):
+        deadline_s = running_s() + within_s
+        while running_s() < deadline_s and not self.closing.wait(0.02):
             if self.linked and channel.answered:
                 channel.tell_if(self._idle, "fence0?")
                 return True
@@ -179,7 +180,7 @@ class TelloDriver(RemoteDriver):
 
     def _read_state(self, data: bytes) -> None:
         fields = Tello.parse_state(data.decode("ascii", "replace"))
-        if (state := self._telemetry.read(fields, self.clock.now())) is None:
+        if (state := self._telemetry.read(fields, running_s())) is None:
             return
         if state["trouble"] and not self.reported.trouble:
             self.log(Level.ERROR, "tello", f"High temperature: {fields['temph']} C, overheating")

@@ -2,7 +2,6 @@
 
 import math
 import threading
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -15,6 +14,7 @@ from robots.core.recording import Level
 from robots.drivers.conditions import Chronicle, Condition, trouble
 from robots.drivers.errand import POLL_S, Errand
 from robots.drivers.remote import MAX_TEXT, LinkDown, RemoteDriver
+from robots.drivers.running_time import running_s
 from robots.drivers.vda5050.brake import Brake, is_parked
 from robots.drivers.vda5050.broker import MAX_BYTES, Broker, Delivery
 from robots.drivers.vda5050.contact import Contact
@@ -52,11 +52,11 @@ class VdaDriver(RemoteDriver):
         try:
             broker.open()
             self._broker = broker
-            contact = Contact(self._options, self.robot.limits.stale_s, time.monotonic())
+            contact = Contact(self._options, self.robot.limits.stale_s, running_s())
             while not self.closing.is_set():
                 self._listen(broker, contact)
-            deadline_s = time.monotonic() + LINGER_S
-            while self._brake.unfinished and self.linked and time.monotonic() < deadline_s:
+            deadline_s = running_s() + LINGER_S
+            while self._brake.unfinished and self.linked and running_s() < deadline_s:
                 self._listen(broker, contact)
         finally:
             self._broker = None
@@ -64,7 +64,7 @@ class VdaDriver(RemoteDriver):
 
     def stop_robot(self) -> None:
         with self._lock:
-            self._brake.apply(time.monotonic(), fresh=self.linked)
+            self._brake.apply(running_s(), fresh=self.fresh)
 
     def do_follow(
         self,
@@ -125,7 +125,7 @@ class VdaDriver(RemoteDriver):
         with self._lock:
             asked = self._outbox.ask()
         errand.until(lambda: self._outbox.answered >= asked, ACCEPT_S, "the robot did not answer")
-        deadline_s = time.monotonic() + self._options.stall_s
+        deadline_s = running_s() + self._options.stall_s
         while True:
             with self._lock:
                 errand.check()
@@ -140,8 +140,8 @@ class VdaDriver(RemoteDriver):
                 pose = state.pose_on(self._options.map_id)
                 if pose and not (state.paused or state.moving or has_order(state) or self._brake.applying):
                     return pose
-                self._brake.lift(time.monotonic())
-            if time.monotonic() > deadline_s:
+                self._brake.lift(running_s())
+            if running_s() > deadline_s:
                 raise Aborted("it has not ended its last order")
             errand.wait(POLL_S)
 
@@ -160,7 +160,7 @@ class VdaDriver(RemoteDriver):
     def _advance(self, errand: Errand, order: Order) -> bool:
         with self._lock:
             errand.check()
-            state, now_s = self._vehicle, time.monotonic()
+            state, now_s = self._vehicle, running_s()
             assert state is not None
             if self._brake.applying:
                 raise Aborted("it was stopped")
@@ -186,21 +186,21 @@ class VdaDriver(RemoteDriver):
                 self._hear(delivery, contact)
             except Unreadable as why:
                 contact.unreadable = str(why) if delivery.topic == "state" else contact.unreadable
-                if time.monotonic() - self._complained_s > COMPLAIN_EVERY_S:
-                    self._complained_s = time.monotonic()
+                if running_s() - self._complained_s > COMPLAIN_EVERY_S:
+                    self._complained_s = running_s()
                     self.log(Level.WARN, "link", f"Ignored a message on `{delivery.topic}`: {why}")
         with self._lock:
-            now_s = time.monotonic()
+            now_s = running_s()
             if not contact.proven:
                 self.lose(contact.problem(now_s))
-            if self.linked:
+            if self.fresh:
                 self._brake.tend(now_s)
             if contact.should_ask(now_s, working=self.state().busy or self._brake.applying):
                 self._outbox.ask()
                 contact.asked(now_s)
 
     def _hear(self, delivery: Delivery, contact: Contact) -> None:
-        payload, now_s = delivery.payload, time.monotonic()
+        payload, now_s = delivery.payload, running_s()
         if payload is None:
             raise Unreadable(f"it is larger than the limit of {MAX_BYTES // 2**20} MiB")
         if delivery.topic == "connection":
