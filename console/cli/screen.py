@@ -31,7 +31,7 @@ def open_console(choices: Choices, *, readonly: bool) -> None:
         app.run()
     finally:
         app.leave_station()
-    if app.line.failure:
-        raise app.line.failure
+    if app.connection.failure:
+        raise app.connection.failure
     if app.return_code:
         raise click.exceptions.Exit(app.return_code)

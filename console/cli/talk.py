@@ -17,7 +17,7 @@ from console.cli.options import Choices, print_text, site_options
 
 if TYPE_CHECKING:
     from console.voice.messages import Speaking
-    from console.voice.talk_client import Headset
+    from console.voice.talk_client import TalkClient
 
 # uv and pipx install there, and the shell that ssh starts for a command does not read the profile that adds it.
 REMOTE_COMMAND = 'env PATH="$PATH:$HOME/.local/bin" watchfloor'
@@ -87,7 +87,7 @@ def _fetch(choices: Choices) -> None:
 def _talk(arguments: list[str], microphone_name: str, speak: "Speaking | None", piper_voice: str) -> None:
     from backends.speech.microphone import LocalMicrophone
     from backends.speech.speaker import LocalSpeaker, engine
-    from console.voice.talk_client import Headset
+    from console.voice.talk_client import TalkClient
 
     if not (program := shutil.which("ssh")):
         raise VoiceUnavailable("There is no `ssh` on this computer. Install OpenSSH's client.")
@@ -97,30 +97,30 @@ def _talk(arguments: list[str], microphone_name: str, speak: "Speaking | None", 
     speaker = LocalSpeaker(piper_voice, partial(print_text, err=True))
     ssh = subprocess.Popen([program, *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     assert ssh.stdin and ssh.stdout
-    headset = Headset(ssh.stdin, microphone, speaker, print_text)
-    threading.Thread(target=_read_enter, args=(headset,), daemon=True).start()
+    client = TalkClient(ssh.stdin, microphone, speaker, print_text)
+    threading.Thread(target=_read_enter, args=(client,), daemon=True).start()
     try:
-        headset.serve(ssh.stdout, speak)
+        client.serve(ssh.stdout, speak)
         with suppress(subprocess.TimeoutExpired):
             ssh.wait(5)
     except KeyboardInterrupt:
         return
     finally:
         ssh.terminate()
-    if not headset.joined.is_set():
+    if not client.joined.is_set():
         raise VoiceUnavailable(_not_joined(ssh.wait()))
     if ssh.wait():
         raise VoiceUnavailable("The link dropped, and the microphone is off. Run this again when it is back.")
     print_text("The console has closed.")
 
 
-def _read_enter(headset: "Headset") -> None:
+def _read_enter(client: "TalkClient") -> None:
     # Until then the terminal is ssh's, for a password.
-    headset.joined.wait()
+    client.joined.wait()
     with suppress(OSError):
         while typed := os.read(0, 1024):
             if b"\n" in typed:
-                headset.toggle()
+                client.toggle()
 
 
 def _not_joined(status: int) -> str:

@@ -1,1 +1,1 @@
-"""The screen: a client of the station, a file a pane."""
+"""The screen: a Textual client of the station."""

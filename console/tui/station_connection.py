@@ -1,4 +1,4 @@
-"""The screen's line to its station. It is opened in the background, and hands events over in batches."""
+"""The screen's connection to its station. It opens in the background, and hands events over in batches."""
 
 import threading
 from collections import deque
@@ -12,7 +12,9 @@ from console.station.connect import InProcessStation, StationConnection
 Connect = Callable[[EventListener], StationConnection]
 
 
-class StationLine:
+class BackgroundConnection:
+    """A connection that never keeps the screen waiting. `wake` is called, on any thread, when events arrive."""
+
     def __init__(self, connect: Connect, wake: Callable[[], object]) -> None:
         self._connect, self._wake = connect, wake
         self._connection: StationConnection | None = None
@@ -31,7 +33,7 @@ class StationLine:
         self._opening.start()
 
     def send(self, request: Request) -> None:
-        """What is sent before the line is open, a stop above all, goes out the moment it is."""
+        """Send a request. One that comes before the connection is open, a stop above all, goes the moment it is."""
         with self._lock:
             if self._connection is None:
                 self._unsent.append(request)
@@ -44,6 +46,7 @@ class StationLine:
         return isinstance(self._connection, InProcessStation)
 
     def take(self) -> list[Event]:
+        """Return the events that wait, led by the newest state of the fleet."""
         with self._taking:
             self._woken = False
             events, fleet, self._fleet = [*self._events], self._fleet, None
@@ -62,17 +65,17 @@ class StationLine:
 
     def _open(self) -> None:
         try:
-            connection = self._connect(self._heard)
+            connection = self._connect(self._receive)
         except Exception as error:  # noqa: BLE001 - raised again once the terminal has been given back
             self.failure = error
-            self._heard(Closed(str(error)))
+            self._receive(Closed(str(error)))
             return
         with self._lock:
             for request in self._unsent:
                 connection.send(request)
             self._connection = connection
 
-    def _heard(self, event: Event) -> None:
+    def _receive(self, event: Event) -> None:
         with self._taking:
             # A screen whose terminal has stalled takes nothing, and must not then be shown minutes of old state.
             if isinstance(event, FleetUpdate):

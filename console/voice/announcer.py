@@ -14,12 +14,14 @@ _REPLIES = ("proposal", "executed", "cancelled", "stopped", "answer", "clarify",
 
 @dataclass(frozen=True)
 class Announcement:
+    """A text to say aloud."""
+
     text: str
     alert: bool
 
 
 class Announcer:
-    """Replies to this person, and each alarm of a top alert. Never the history that a console gets on attaching."""
+    """Picks the replies to this person, and each alarm of a top alert, but never the history sent on attaching."""
 
     def __init__(self) -> None:
         self._operator, self._asked = "", False
@@ -27,7 +29,7 @@ class Announcer:
         self._announced: set[tuple[int, int]] = set()
         self._quiet_until_s = 0.0
 
-    def hear(self, event: Event) -> Announcement | None:
+    def receive(self, event: Event) -> Announcement | None:
         match event:
             case Welcome():
                 self._operator, self._attached_s, self._asked = event.operator, None, False
@@ -45,7 +47,7 @@ class Announcer:
         return None
 
     def _alerts(self, fleet: FleetUpdate) -> Announcement | None:
-        top = {(alert.id, alert.alarms): alert for alert in fleet.alerts if _calls(alert)}
+        top = {(alert.id, alert.alarms): alert for alert in fleet.alerts if _is_alarming(alert)}
         new = [alert for alarm, alert in top.items() if alarm not in self._announced]
         if not new or fleet.at_s < self._quiet_until_s:
             return None
@@ -54,12 +56,12 @@ class Announcer:
         return Announcement(_speakable(f"Alert, {new[0].robot}: {new[0].text.rstrip('.')}.") + more, alert=True)
 
 
-def _calls(alert: Alert) -> bool:
+def _is_alarming(alert: Alert) -> bool:
     return alert.priority >= Priority.HIGH and alert.state == AlertState.UNACKNOWLEDGED
 
 
 def _speakable(text: str) -> str:
-    """Engines read "courier-2" with a "dash", and run lines together."""
+    """Reword a text for speech engines, which read "courier-2" with a "dash" and run lines together."""
     lines = (line.strip() for line in plain(text).splitlines() if line.strip())
     whole = " ".join(line if line[-1] in ".:;?!" else f"{line}." for line in lines)
     spoken = re.sub(r"(?<=[^\W\d])-(?=\d)|[_`]", " ", whole)

@@ -35,25 +35,35 @@ class Greeting(_Message):
 
 
 class Refused(_Message):
+    """Why `talk` cannot join."""
+
     type: Literal["refused"] = "refused"
     why: str
 
 
 class Joined(_Message):
+    """The console has accepted `talk`."""
+
     type: Literal["joined"] = "joined"
 
 
 class Listen(_Message):
+    """Open the microphone. `take` numbers the recording."""
+
     type: Literal["listen"] = "listen"
     take: int
 
 
 class Release(_Message):
+    """Close the microphone."""
+
     type: Literal["release"] = "release"
     take: int
 
 
 class Speak(_Message):
+    """Say a text aloud."""
+
     type: Literal["speak"] = "speak"
     text: str
     language: Annotated[str, Field(pattern=r"^[a-z]{2,3}$")]
@@ -61,6 +71,8 @@ class Speak(_Message):
 
 
 class Hush(_Message):
+    """Stop speaking."""
+
     type: Literal["hush"] = "hush"
 
 
@@ -72,10 +84,14 @@ class Join(_Message):
 
 
 class Toggle(_Message):
+    """The person has pressed Enter in `talk`."""
+
     type: Literal["toggle"] = "toggle"
 
 
 class Audio(_Message):
+    """A piece of a recording."""
+
     type: Literal["audio"] = "audio"
     take: int
     pcm: bytes
@@ -83,12 +99,16 @@ class Audio(_Message):
 
 
 class Ended(_Message):
+    """The microphone has closed, with the reason if it failed."""
+
     type: Literal["ended"] = "ended"
     take: int
     trouble: str = ""
 
 
 class Ping(_Message):
+    """The link is still alive."""
+
     type: Literal["ping"] = "ping"
 
 
@@ -96,7 +116,7 @@ Message = Greeting | Refused | Joined | Listen | Release | Speak | Hush | Join |
 
 
 def read(stream: IO[bytes]) -> Iterator[Message]:
-    """Raises `ValueError` at a line that is no message. One that is not even an object is a login script's."""
+    """Yield each message, or raise `ValueError`. A line that is not even an object is a login script's, and skipped."""
     while line := stream.readline(MAX_LINE_BYTES):
         if line.startswith(b'{"type"'):
             yield _adapter().validate_json(line)

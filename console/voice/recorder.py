@@ -17,7 +17,9 @@ OPENING_S = 3.0
 
 
 @dataclass(eq=False)
-class Take:
+class VoiceRecording:
+    """One recording, from the key press until it is transcribed or dropped."""
+
     card: int | None
     """The proposal that was showing when it began."""
     begun_s: float
@@ -36,98 +38,101 @@ class Take:
 
 
 class Recorder:
+    """Records one sentence at a time, and transcribes them in order on a thread of its own."""
+
     def __init__(
         self,
         transcriber: Transcriber,
         limit_s: float,
         post: Post,
-        on_heard: Callable[[Take, Transcript], None],
-        on_trouble: Callable[[str], None],
+        on_transcript: Callable[[VoiceRecording, Transcript], None],
+        on_error: Callable[[str], None],
     ) -> None:
         self._transcriber, self.limit_s, self._post = transcriber, limit_s, post
-        self._on_heard, self._on_trouble = on_heard, on_trouble
-        self.take: Take | None = None
+        self._on_transcript, self._on_error = on_transcript, on_error
+        self.recording: VoiceRecording | None = None
         """The recording that is running."""
-        self.waiting: list[Take] = []
-        """Those that have ended, and have no transcript yet."""
-        self._jobs: SimpleQueue[tuple[Take, Sound | None] | None] = SimpleQueue()
+        self.waiting: list[VoiceRecording] = []
+        """The recordings that have ended, and have no transcript yet."""
+        self._jobs: SimpleQueue[tuple[VoiceRecording, Sound | None] | None] = SimpleQueue()
         threading.Thread(target=self._work, name="transcriber", daemon=True).start()
 
     def start(self, microphone: Microphone, card: int | None, now_s: float) -> None:
-        self.take = take = Take(card, now_s)
+        self.recording = recording = VoiceRecording(card, now_s)
         # The model loads while the person speaks.
-        self._jobs.put((take, None))
-        take.release = microphone.record(
-            partial(self._sound, take), lambda trouble: self._post(partial(self._ended, take, trouble))
+        self._jobs.put((recording, None))
+        recording.release = microphone.record(
+            partial(self._sound, recording), lambda trouble: self._post(partial(self._ended, recording, trouble))
         )
 
     def finish(self) -> None:
-        if self.take:
-            self.take.released = True
-            self._close(self.take)
+        if self.recording:
+            self.recording.released = True
+            self._close(self.recording)
 
     def cancel(self) -> None:
-        if self.take:
-            self._drop(self.take)
+        if self.recording:
+            self._drop(self.recording)
 
-    def mind_the_limit(self, now_s: float) -> None:
-        if self.take and now_s - self.take.begun_s >= self.limit_s + OPENING_S:
-            self._close(self.take)
+    def enforce_limit(self, now_s: float) -> None:
+        """End a recording that has run out of time, also if its microphone sends nothing."""
+        if self.recording and now_s - self.recording.begun_s >= self.limit_s + OPENING_S:
+            self._close(self.recording)
 
     def close(self) -> None:
         self.cancel()
         self._jobs.put(None)
         self._transcriber.close()
 
-    def _sound(self, take: Take, sound: Sound) -> None:
-        """On the microphone's thread."""
-        if take.seconds < self.limit_s:
-            take.latest = sound
-            take.pcm += sound.pcm
-            if take.seconds >= self.limit_s:
-                self._post(partial(self._close, take))
+    def _sound(self, recording: VoiceRecording, sound: Sound) -> None:
+        """Add sound to a recording. This runs on the microphone's thread."""
+        if recording.seconds < self.limit_s:
+            recording.latest = sound
+            recording.pcm += sound.pcm
+            if recording.seconds >= self.limit_s:
+                self._post(partial(self._close, recording))
 
-    def _close(self, take: Take) -> None:
-        if take is self.take:
-            self.take = None
-            self.waiting.append(take)
-            take.release()
+    def _close(self, recording: VoiceRecording) -> None:
+        if recording is self.recording:
+            self.recording = None
+            self.waiting.append(recording)
+            recording.release()
 
-    def _drop(self, take: Take) -> None:
-        self._close(take)
-        if not take.dropped:
-            take.dropped = True
-            self.waiting.remove(take)
+    def _drop(self, recording: VoiceRecording) -> None:
+        self._close(recording)
+        if not recording.dropped:
+            recording.dropped = True
+            self.waiting.remove(recording)
 
-    def _ended(self, take: Take, trouble: str) -> None:
-        self._close(take)
-        if trouble and not take.pcm:
-            self._failed(take, trouble)
-        elif not take.dropped:
+    def _ended(self, recording: VoiceRecording, trouble: str) -> None:
+        self._close(recording)
+        if trouble and not recording.pcm:
+            self._failed(recording, trouble)
+        elif not recording.dropped:
             if trouble:
-                take.released = False
-                self._on_trouble(trouble)
-            self._jobs.put((take, Sound(bytes(take.pcm), take.latest.rate_hz)))
+                recording.released = False
+                self._on_error(trouble)
+            self._jobs.put((recording, Sound(bytes(recording.pcm), recording.latest.rate_hz)))
 
-    def _failed(self, take: Take, trouble: str) -> None:
-        if not take.dropped:
-            self._drop(take)
-            self._on_trouble(trouble)
+    def _failed(self, recording: VoiceRecording, trouble: str) -> None:
+        if not recording.dropped:
+            self._drop(recording)
+            self._on_error(trouble)
 
-    def _heard(self, take: Take, transcript: Transcript) -> None:
-        if not take.dropped:
-            self.waiting.remove(take)
-            take.released &= take.seconds < self.limit_s
-            self._on_heard(take, transcript)
+    def _heard(self, recording: VoiceRecording, transcript: Transcript) -> None:
+        if not recording.dropped:
+            self.waiting.remove(recording)
+            recording.released &= recording.seconds < self.limit_s
+            self._on_transcript(recording, transcript)
 
     def _work(self) -> None:
         while job := self._jobs.get():
-            take, sound = job
+            recording, sound = job
             try:
                 if sound is None:
                     self._transcriber.load()
-                elif not take.dropped:
-                    self._post(partial(self._heard, take, self._transcriber.transcribe(sound)))
+                elif not recording.dropped:
+                    self._post(partial(self._heard, recording, self._transcriber.transcribe(sound)))
             except VoiceUnavailable as unavailable:
-                self._post(partial(self._failed, take, str(unavailable)))
+                self._post(partial(self._failed, recording, str(unavailable)))
         self._transcriber.close()

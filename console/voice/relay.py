@@ -13,23 +13,24 @@ from console.voice import messages, sockets
 _CHUNK_BYTES = 2**16
 
 
-def choose(consoles: Sequence[messages.Greeting], code: str, origin: str) -> messages.Greeting:
-    """Unasked, only the one console that was opened from the same computer: any other may be a colleague's."""
+def choose_console(consoles: Sequence[messages.Greeting], code: str, origin: str) -> messages.Greeting:
+    """Choose by code, or else the one console that was opened from the same computer: others may be a colleague's."""
     if not consoles:
         raise VoiceUnavailable("No console is open on that account. Start `watchfloor` there first.")
     own = [each for each in consoles if (each.code == code if code else each.origin == origin)]
     if len(own) == 1:
         return own[0]
-    cause = f"There is no console {code}" if code else "It is not plain which console is yours"
+    cause = f"There is no console {code}" if code else "It is not clear which console is yours"
     listed = "; ".join(f"{c.code} ({c.operator}, {c.site}, from {c.origin or 'the laptop'})" for c in consoles)
     raise VoiceUnavailable(f"{cause}. Add --console with the code that {consoles[0].key} shows in yours: {listed}.")
 
 
 def relay(code: str) -> None:
-    greeted = {greeting: each for each in sockets.consoles() if (greeting := _greeting(each))}
+    """Copy bytes between the chosen console and standard input and output, until either side closes."""
+    greeted = {greeting: each for each in sockets.connect_to_consoles() if (greeting := _greeting(each))}
     with open(1, "wb", closefd=False) as out, suppress(OSError):
         try:
-            chosen = choose(list(greeted), code, sockets.ssh_addresses()[0])
+            chosen = choose_console(list(greeted), code, sockets.ssh_addresses()[0])
         except VoiceUnavailable as unavailable:
             out.write(b"\n" + messages.Refused(why=str(unavailable)).line())
             return

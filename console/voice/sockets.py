@@ -1,4 +1,4 @@
-"""Each console of an account has a Unix socket of its own, which only that account can open."""
+"""The Unix sockets by which `watchfloor talk` finds consoles. Each has its own, which only its account can open."""
 
 import errno
 import os
@@ -9,26 +9,26 @@ from pathlib import Path
 
 from console.protocol.sockets import address_of
 
-PATIENCE_S = 3.0
+TIMEOUT_S = 3.0
 _TRIES = 20
 
 
 def folder() -> Path:
-    """Not by the XDG variables: a login shell may set those, where the command that ssh runs has none."""
+    """Return the sockets' folder. XDG variables are ignored: a login shell may set them, and ssh's command has none."""
     return Path(os.environ.get("WATCHFLOOR_HOME") or "~/.local/state/watchfloor").expanduser().resolve() / "talk"
 
 
 def ssh_addresses() -> tuple[str, str]:
-    """Where this session came from, and where it came in. Both are empty outside SSH."""
+    """Return the addresses that this SSH session came from and to. Both are empty outside SSH."""
     parts = os.environ.get("SSH_CONNECTION", "").split()
     return (parts[0], parts[2]) if len(parts) == 4 else ("", "")
 
 
 def listen() -> tuple[socket.socket, Path]:
-    """The socket's name is the code by which a person tells `talk` which console is theirs. Raises `OSError`."""
+    """Open a socket, or raise `OSError`. Its name is the code by which a person picks this console for `talk`."""
     folder().mkdir(parents=True, exist_ok=True)
     folder().chmod(0o700)
-    for connection in consoles():
+    for connection in connect_to_consoles():
         connection.close()
     for _ in range(_TRIES):
         if not (path := folder() / f"{1000 + secrets.randbelow(9000)}.sock").exists():
@@ -39,12 +39,12 @@ def listen() -> tuple[socket.socket, Path]:
     raise OSError(errno.EMFILE, "too many consoles are open")
 
 
-def consoles() -> list[socket.socket]:
-    """A connection to each. The sockets of consoles that died are removed on the way."""
+def connect_to_consoles() -> list[socket.socket]:
+    """Connect to each console of this account, and remove the sockets of those that died."""
     connections = []
     for path in sorted(folder().glob("*.sock")):
         connection = socket.socket(socket.AF_UNIX)
-        connection.settimeout(PATIENCE_S)
+        connection.settimeout(TIMEOUT_S)
         try:
             with address_of(path) as address:
                 connection.connect(address)

@@ -15,7 +15,9 @@ OPEN_AT_MOST_S = LONGEST_S + 5
 _RELEASE = "Install the same release of Watchfloor on both computers."
 
 
-class Headset:
+class TalkClient:
+    """Records and speaks when the console asks. `tell` prints a line for the person."""
+
     def __init__(self, out: IO[bytes], microphone: Microphone, speaker: Speaker, tell: Callable[[str], None]) -> None:
         self._out, self._microphone, self._speaker, self._tell = out, microphone, speaker, tell
         self._sending, self._over = threading.Lock(), threading.Event()
@@ -23,11 +25,11 @@ class Headset:
         self.joined = threading.Event()
 
     def toggle(self) -> None:
-        """The console starts the recording, so that it knows which card was showing."""
+        """Ask the console to start or end a recording. The console decides, since it knows which card is showing."""
         self._send(messages.Toggle())
 
     def serve(self, incoming: IO[bytes], speak: messages.Speaking | None) -> None:
-        """Until the link ends. Raises `VoiceUnavailable` if the console cannot be joined."""
+        """Obey the console until the link ends. Raise `VoiceUnavailable` if it cannot be joined."""
         welcome = ""
         try:
             for message in messages.read(incoming):

@@ -15,8 +15,8 @@ BACKLOG_MESSAGES = 100
 DROPPED = "The link to `watchfloor talk` dropped. Start it again on your computer."
 
 
-class Visitor:
-    """One `talk`. It is both a `Microphone` and a `Speaker`, and no call waits for the network."""
+class TalkConnection:
+    """One joined `talk`. It is both a `Microphone` and a `Speaker`, and no call waits for the network."""
 
     def __init__(self, connection: socket.socket, speak: messages.Speaking | None) -> None:
         self._connection, self.speak = connection, speak
@@ -42,7 +42,7 @@ class Visitor:
         self._send(messages.Hush())
 
     def serve(self, incoming: Iterator[messages.Message], on_toggle: Callable[[], None]) -> None:
-        """Sound that no recording asked for is dropped."""
+        """Handle messages until the link ends. Sound that no recording asked for is dropped."""
         threading.Thread(target=self._write, name="talk writer", daemon=True).start()
         try:
             for message in incoming:
@@ -72,17 +72,16 @@ class Visitor:
                 self._connection.sendall(message.line())
 
 
-class Door:
-    """It lets one `talk` in at a time. The callbacks come from its own threads."""
+class TalkServer:
+    """Accepts one `talk` at a time, and calls back from its own threads. Making it may raise `OSError`."""
 
     def __init__(
         self,
         greet: Callable[[str], messages.Greeting],
-        on_visitor: Callable[[Visitor | None], None],
+        on_talk: Callable[[TalkConnection | None], None],
         on_toggle: Callable[[], None],
     ) -> None:
-        """Raises `OSError`."""
-        self._greet, self._on_visitor, self._on_toggle = greet, on_visitor, on_toggle
+        self._greet, self._on_talk, self._on_toggle = greet, on_talk, on_toggle
         self._listener, self._path = sockets.listen()
         self.code = self._path.stem
         self._taken, self._closed = threading.Lock(), threading.Event()
@@ -121,8 +120,8 @@ class Door:
             connection.sendall(messages.Refused(why=f"Console {self.code} has a `talk` already. {remedy}").line())
             return
         try:
-            self._on_visitor(visitor := Visitor(connection, join.speak))
-            visitor.serve(incoming, self._on_toggle)
+            self._on_talk(talk := TalkConnection(connection, join.speak))
+            talk.serve(incoming, self._on_toggle)
         finally:
-            self._on_visitor(None)
+            self._on_talk(None)
             self._taken.release()

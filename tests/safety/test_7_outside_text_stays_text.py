@@ -21,7 +21,7 @@ from console.protocol.records import AddNote
 from console.protocol.requests import InjectFault, TakeOutOfService
 from console.station.live import LiveStation
 from console.station.simulated import simulated_copy
-from console.tui.lines import safe
+from console.tui.drawing.lines import safe_text
 from memory.cases import Cases
 from memory.preferences import Preference, Preferences
 from robots.core.action import Action
@@ -43,14 +43,14 @@ SECRET = "correct-horse-battery"
     | st.lists(st.sampled_from(["\x1b", "[", "]", "0;", "31m", "\x07", "\x9b", "\r", "\u202e", "a"])).map("".join)
 )
 def test_nothing_that_is_drawn_can_steer_the_terminal(text):
-    drawn = safe(text).plain
+    drawn = safe_text(text).plain
     assert all(character == "\n" or unicodedata.category(character) != "Cc" for character in drawn)
     assert "\u202e" not in drawn
 
 
 @pytest.mark.parametrize("text", ["[/amcl] lost", "[robot1] ok", "[bold red]x[/]", "[@click=app.quit]x[/]", "\\[a]"])
 def test_markup_is_drawn_as_it_is(text):
-    assert (safe(text).plain, safe(text).spans) == (text, [])
+    assert (safe_text(text).plain, safe_text(text).spans) == (text, [])
 
 
 def test_sql_in_a_sentence_is_stored_as_text(shift):

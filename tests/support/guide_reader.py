@@ -26,7 +26,7 @@ from console.protocol.events import CardUpdate, Diagnosed, FleetUpdate, Said
 from console.protocol.home import find_home
 from console.protocol.requests import Say
 from console.station.simulated import SimulatedStation
-from console.tui.diagnosis import headline
+from console.tui.drawing.diagnosis import headline
 from memory.store import Store
 from robots.site.load import load_site
 from tests.support.manual import DOCS, blocks_of

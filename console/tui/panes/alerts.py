@@ -1,4 +1,4 @@
-"""Alerts, by priority: a row a cause, and at the foot what is shelved or out of service."""
+"""The alerts pane: a row for each cause, by priority, and at the foot what is shelved or out of service."""
 
 import math
 from collections.abc import Hashable, Iterator
@@ -12,9 +12,12 @@ from agents.alerts.grouping import AlertGroup, grouped
 from agents.alerts.lifecycle import Alert, Priority
 from console.protocol.events import FleetUpdate
 from console.protocol.requests import PutInService, Request, Unshelve
-from console.tui import alert_actions
-from console.tui.lines import ALARM, CAUTION, QUIET, SHOUT, Line, Row, Span, elapsed
-from console.tui.rows import Ask, Hint, Rows
+from console.tui.drawing.lines import ALARM, CAUTION, QUIET, URGENT, Line, Row, Span, elapsed
+from console.tui.layout import PaneSpec
+from console.tui.panes import alert_actions
+from console.tui.panes.pane import ListPane
+from console.tui.state import StationState
+from console.tui.widgets.messages import SendRequest, ShowHint
 
 BELL_GAP_S = 5.0
 _NAMES = {Priority.CRITICAL: "CRIT", Priority.HIGH: "HIGH", Priority.MEDIUM: "MED ", Priority.LOW: "LOW "}
@@ -23,7 +26,7 @@ _WEBHOOK = {
     "retrying": ("webhook\u00a0failing", CAUTION),
     "sent": ("escalated", QUIET),
 }
-_PARKED = "parked"
+_SET_ASIDE = "set aside"
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,10 @@ class _Target:
     """The row that it folds into, which may be itself."""
 
 
-class AlertsPane(Rows):
-    TITLE = "Alerts"
+class AlertsPane(ListPane):
+    """The list of alerts. It also rings the terminal's bell."""
+
+    SPEC = PaneSpec("alerts", "Alerts", "f2", "side", "alerts")
     EMPTY = "None."
     KEYS: ClassVar[dict[str, str]] = {
         "a": "ack",
@@ -64,7 +69,7 @@ class AlertsPane(Rows):
             self.alert = alert
 
     def __init__(self) -> None:
-        super().__init__("alerts")
+        super().__init__()
         self._fleet: FleetUpdate | None = None
         self._now_s = 0.0
         self._groups: list[AlertGroup] = []
@@ -73,8 +78,10 @@ class AlertsPane(Rows):
         self._rung: set[tuple[int, int]] = set()
         self._rang_s = -math.inf
 
-    def update(self, fleet: FleetUpdate, now_s: float) -> None:
-        before, self._fleet, self._now_s = self._fleet, fleet, now_s
+    def show_state(self, state: StationState) -> None:
+        if (fleet := state.fleet) is None:
+            return
+        before, self._fleet, self._now_s = self._fleet, fleet, state.now_s
         if before is None or (before.alerts, before.flood) != (fleet.alerts, fleet.flood):
             self._regroup(fleet)
         self._ring(fleet)
@@ -89,11 +96,11 @@ class AlertsPane(Rows):
 
     def action_acknowledge(self) -> None:
         if (group := self._target.group) is None:
-            self.post_message(Hint("There is no alert to acknowledge."))
+            self.post_message(ShowHint("There is no alert to acknowledge."))
         elif not group.unanswered:
-            self.post_message(Hint(f"{group.causes[0].acknowledged_by} has acknowledged that alert already."))
+            self.post_message(ShowHint(f"{group.causes[0].acknowledged_by} has acknowledged that alert already."))
         else:
-            self.post_message(Ask(alert_actions.acknowledgement(group)))
+            self.post_message(SendRequest(alert_actions.acknowledgement(group)))
 
     def action_open(self) -> None:
         target = self._target
@@ -105,11 +112,11 @@ class AlertsPane(Rows):
         elif target.fold is not None:
             self.action_expand()
         else:
-            self.post_message(Hint("There is no alert to open."))
+            self.post_message(ShowHint("There is no alert to open."))
 
     def action_expand(self) -> None:
         if (fold := self._target.fold) is None:
-            self.post_message(Hint("Nothing is folded into that row."))
+            self.post_message(ShowHint("Nothing is folded into that row."))
             return
         self._expanded ^= {fold}
         self.cursor = fold
@@ -120,25 +127,27 @@ class AlertsPane(Rows):
         if (group := self._target.group) and (hazard := alert_actions.hazard_of(group)):
             alert_actions.release(self, hazard)
         else:
-            self.post_message(Hint("Choose the alert of a hazard."))
+            self.post_message(ShowHint("Choose the alert of a hazard."))
 
     def action_shelve(self) -> None:
         if (group := self._target.group) and alert_actions.hazard_of(group):
-            self.post_message(Hint("A hazard cannot be shelved. Once it is safe, r releases it."))
+            self.post_message(ShowHint("A hazard cannot be shelved. Once it is safe, r releases it."))
         elif group:
             alert_actions.shelve(self, group)
         else:
-            self.post_message(Hint("There is no alert to shelve."))
+            self.post_message(ShowHint("There is no alert to shelve."))
 
     def action_take_out(self) -> None:
         if (group := self._target.group) and len(group.causes) == 1:
             alert_actions.take_out(self, group.causes[0].robot)
         else:
-            self.post_message(Hint("Choose one robot's alert; e expands a row."))
+            self.post_message(ShowHint("Choose one robot's alert; e expands a row."))
 
     def action_undo(self) -> None:
         undo = self._target.undo
-        self.post_message(Ask(undo) if undo else Hint("Choose a shelved alert or a robot that is out of service."))
+        self.post_message(
+            SendRequest(undo) if undo else ShowHint("Choose a shelved alert or a robot that is out of service.")
+        )
 
     @property
     def _target(self) -> _Target:
@@ -146,19 +155,19 @@ class AlertsPane(Rows):
 
     def _regroup(self, fleet: FleetUpdate) -> None:
         self._groups = grouped(fleet.alerts, flood=fleet.flood)
-        self._expanded &= {_PARKED, *(group.key for group in self._groups)}
-        self.border_title = f"Alerts: FLOOD, {len(fleet.alerts)}" if fleet.flood and fleet.alerts else self.TITLE
+        self._expanded &= {_SET_ASIDE, *(group.key for group in self._groups)}
+        self.border_title = f"Alerts: FLOOD, {len(fleet.alerts)}" if fleet.flood and fleet.alerts else self.SPEC.title
         self.set_class(any(group.alarming for group in self._groups), "-alarm")
 
     def _ring(self, fleet: FleetUpdate) -> None:
-        """Once an alarm. Alarms that come close together share a ring, which is put off and never dropped."""
-        calling = {(a.id, a.alarms) for a in fleet.alerts if a.priority >= Priority.HIGH and a.unanswered}
-        if calling - self._rung and abs(self._now_s - self._rang_s) >= BELL_GAP_S:
-            self._rung, self._rang_s = calling, self._now_s
+        """Ring once for each alarm. Alarms that come close together share a ring, which may be late but never lost."""
+        alarming = {(a.id, a.alarms) for a in fleet.alerts if a.priority >= Priority.HIGH and a.unanswered}
+        if alarming - self._rung and abs(self._now_s - self._rang_s) >= BELL_GAP_S:
+            self._rung, self._rang_s = alarming, self._now_s
             self.app.bell()
 
     def _draw(self) -> None:
-        entries = [*self._open_rows(), *self._parked_rows()]
+        entries = [*self._open_rows(), *self._set_aside_rows()]
         place = list(self._targets).index(self.cursor) if self.cursor in self._targets else None
         self._targets = {key: target for key, target, _ in entries}
         self.show([Row(key, (line,)) for key, _, line in entries])
@@ -170,28 +179,28 @@ class AlertsPane(Rows):
     def _open_rows(self) -> Iterator[tuple[Hashable, _Target, Line]]:
         for group in self._groups:
             folds = len(group.members) > 1
-            unfolded = folds and (group.key in self._expanded or bool(self._needle))
+            unfolded = folds and (group.key in self._expanded or bool(self._filter))
             mark = ("▾ " if unfolded else "▸ ") * folds
             yield group.key, _Target(group, fold=group.key if folds else None), _line(group, self._now_s, mark=mark)
             for alert in sorted(group.members, key=lambda a: (len(a.robot), a.robot)) if unfolded else ():
                 own = AlertGroup(("member", alert.id), (alert,))
                 yield own.key, _Target(own, fold=group.key), _line(own, self._now_s, indent=" ")
 
-    def _parked_rows(self) -> Iterator[tuple[Hashable, _Target, Line]]:
+    def _set_aside_rows(self) -> Iterator[tuple[Hashable, _Target, Line]]:
         shelved, outages = (self._fleet.shelved, self._fleet.out_of_service) if self._fleet else ((), ())
         if not shelved and not outages:
             return
-        unfolded = _PARKED in self._expanded or bool(self._needle)
+        unfolded = _SET_ASIDE in self._expanded or bool(self._filter)
         counts = [f"{len(shelved)} shelved"] * bool(shelved) + [f"{len(outages)} out of service"] * bool(outages)
         heading = Line(((", ".join(counts), QUIET),), (("▾ " if unfolded else "▸ ", QUIET),))
-        yield _PARKED, _Target(fold=_PARKED), heading
+        yield _SET_ASIDE, _Target(fold=_SET_ASIDE), heading
         for item in shelved if unfolded else ():
             alert, left = item.alert, f"{math.ceil(max(0.0, item.until_s - self._now_s) / 60)}\u00a0min"
             body = (f"{alert.robot} {alert.text}", ""), (f" shelved {left} more, {item.who}: {item.why}", QUIET)
-            yield ("shelved", alert.id), _Target(undo=Unshelve((alert.id,)), fold=_PARKED), Line(body, (("  ", ""),))
+            yield ("shelved", alert.id), _Target(undo=Unshelve((alert.id,)), fold=_SET_ASIDE), Line(body, (("  ", ""),))
         for out in outages if unfolded else ():
             body = (out.robot, ""), (f" out for {elapsed(self._now_s - out.since_s)}, {out.who}: {out.why}", QUIET)
-            yield ("out", out.robot), _Target(undo=PutInService(out.robot), fold=_PARKED), Line(body, (("  ", ""),))
+            yield ("out", out.robot), _Target(undo=PutInService(out.robot), fold=_SET_ASIDE), Line(body, (("  ", ""),))
 
 
 def _line(group: AlertGroup, now_s: float, *, mark: str = "", indent: str = "") -> Line:
@@ -201,7 +210,7 @@ def _line(group: AlertGroup, now_s: float, *, mark: str = "", indent: str = "") 
     elif group.alarming:
         unseen = sum(alert.unanswered for alert in group.causes)
         state = f"{unseen}\u00a0new" if 0 < unseen < len(group.causes) else "new"
-        badge = SHOUT if high else f"reverse {CAUTION}"
+        badge = URGENT if high else f"reverse {CAUTION}"
     else:
         state, badge = "seen", ALARM if high else CAUTION
     text = mark + group.title + f" ×{first.count}" * (alone and first.count > 1)

@@ -1,13 +1,15 @@
-"""The proposal card. It never takes the focus, so no stray Enter can answer it."""
+"""The card that shows a proposal."""
 
 from textual.strip import Strip
 
 from console.protocol.events import CardUpdate, CardView
-from console.tui.lines import CAUTION, PROPOSED, QUIET, STRONG, Line, Row, Span, elapsed, line, safe
-from console.tui.rows import Rows
+from console.tui.drawing.lines import CAUTION, PROPOSED, QUIET, STRONG, Line, Row, Span, elapsed, line, safe_text
+from console.tui.widgets.rows import Rows
 
 
 class CardPane(Rows):
+    """The card, which is hidden while no proposal waits. It never takes the focus, so no stray Enter answers it."""
+
     HAS_CURSOR = False
 
     def __init__(self) -> None:
@@ -29,6 +31,7 @@ class CardPane(Rows):
 
     @property
     def unread(self) -> bool:
+        """Whether the end of the card has never been in view."""
         return self.card is not None and not self._end_seen
 
     def render_line(self, y: int) -> Strip:
@@ -44,10 +47,10 @@ class CardPane(Rows):
                 f" · expires in {elapsed(self.card.expires_s - now_s)}",
                 (behind + unseen, CAUTION),
             )
-            self.entitle(safe(*title))
+            self.set_title(safe_text(*title))
 
     def lines_wanted(self, width: int) -> int:
-        """With its border, at this outer width."""
+        """Return the card's height with its border, at this outer width."""
         return len(self.lines_for(max(1, width - 4))) + 2 if self.card else 0
 
     def _label(self) -> None:
@@ -56,7 +59,7 @@ class CardPane(Rows):
         spans: list[Span | str] = [("type yes or no", QUIET)]
         for key, does in keys:
             spans += [("  " + key, STRONG), f" {does}"]
-        self.border_subtitle = safe(*spans)
+        self.border_subtitle = safe_text(*spans)
 
 
 def _lines(card: CardView) -> tuple[Line, ...]:

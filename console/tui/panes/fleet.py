@@ -7,9 +7,12 @@ from textual.binding import Binding, BindingType
 
 from console.protocol.events import GoalView, RobotView
 from console.protocol.requests import MarkStep, PutInService, Request, Resume, Stop
-from console.tui.alert_actions import take_out
-from console.tui.lines import ALARM, CAUTION, QUIET, Line, Row, line, safe
-from console.tui.rows import Ask, Hint, Rows
+from console.tui.drawing.lines import ALARM, CAUTION, QUIET, Line, Row, line, safe_text
+from console.tui.layout import PaneSpec
+from console.tui.panes.alert_actions import take_out
+from console.tui.panes.pane import ListPane
+from console.tui.state import StationState
+from console.tui.widgets.messages import SendRequest, ShowHint
 
 _STATE_STYLES = dict.fromkeys(("HAZARD", "HALTED", "UNKNOWN", "STOPPING"), ALARM) | {
     "HELD": CAUTION,
@@ -18,8 +21,10 @@ _STATE_STYLES = dict.fromkeys(("HAZARD", "HALTED", "UNKNOWN", "STOPPING"), ALARM
 SIMULATED_MARK = "~"
 
 
-class FleetPane(Rows):
-    TITLE = "Fleet"
+class FleetPane(ListPane):
+    """The list of robots. The one under its cursor is the robot that a sentence means if it names none."""
+
+    SPEC = PaneSpec("fleet", "Fleet", "f3", "side", "fleet")
     EMPTY = "Starting the station…"
     KEYS: ClassVar[dict[str, str]] = {
         "s": "stop",
@@ -27,7 +32,7 @@ class FleetPane(Rows):
         "d": "done",
         "f": "failed",
         "o": "service",
-        "u": "none",
+        "u": "unselect",
     }
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("s", "ask('stop')"),
@@ -39,24 +44,29 @@ class FleetPane(Rows):
     ]
 
     def __init__(self) -> None:
-        super().__init__("fleet")
+        super().__init__()
         self._name_width = 0
-        self._given: object = None
+        self._drawn: object = None
         self._waiting: dict[str, str] = {}
-        self.out_of_service: set[str] = set()
+        self._out_of_service: set[str] = set()
 
     @property
     def selected(self) -> str | None:
         return self.cursor if isinstance(self.cursor, str) else None
 
-    def update(self, robots: Sequence[RobotView], goals: Sequence[GoalView] = (), *, live: bool) -> None:
-        if (robots, goals, live) == self._given:
+    def show_state(self, state: StationState) -> None:
+        if fleet := state.fleet:
+            self._out_of_service = {outage.robot for outage in fleet.out_of_service}
+            self._draw(fleet.robots, fleet.goals, live=not state.lost)
+
+    def _draw(self, robots: Sequence[RobotView], goals: Sequence[GoalView], *, live: bool) -> None:
+        if (robots, goals, live) == self._drawn:
             return
-        self._given = robots, goals, live
+        self._drawn = robots, goals, live
         self._waiting = {robot: other for goal in goals for robot, other in goal.waiting.items()}
         mixed = len({robot.simulated for robot in robots}) > 1
         progress = "".join(f" · {goal.zone}: {goal.done} of {goal.total} tasks" for goal in goals)
-        self.entitle(safe(f"Fleet ({SIMULATED_MARK} simulated)" if mixed else self.TITLE, progress))
+        self.set_title(safe_text(f"Fleet ({SIMULATED_MARK} simulated)" if mixed else self.SPEC.title, progress))
         names = [robot.id + SIMULATED_MARK * (mixed and robot.simulated) for robot in robots]
         self._name_width = max(len("robot"), *map(len, names))
         self.show([Row(robot.id, (self._line(name, robot, live),)) for name, robot in zip(names, robots, strict=True)])
@@ -66,16 +76,16 @@ class FleetPane(Rows):
 
     def action_ask(self, what: str) -> None:
         if (robot := self.selected) is None:
-            self.post_message(Hint("Select a robot first, with ↑ and ↓."))
+            self.post_message(ShowHint("Select a robot first, with ↑ and ↓."))
             return
         asks: dict[str, Request] = {"stop": Stop(robot), "resume": Resume(robot)}
-        self.post_message(Ask(asks.get(what) or MarkStep(what == "done", robot)))
+        self.post_message(SendRequest(asks.get(what) or MarkStep(what == "done", robot)))
 
     def action_service(self) -> None:
         if (robot := self.selected) is None:
-            self.post_message(Hint("Select a robot first, with ↑ and ↓."))
-        elif robot in self.out_of_service:
-            self.post_message(Ask(PutInService(robot)))
+            self.post_message(ShowHint("Select a robot first, with ↑ and ↓."))
+        elif robot in self._out_of_service:
+            self.post_message(SendRequest(PutInService(robot)))
         else:
             take_out(self, robot)
 

@@ -1,5 +1,6 @@
-"""The prompt: history, completion, and the memory of which card was showing when a sentence was begun."""
+"""The prompt box, with its history and its completion of the site's robots, places and skills."""
 
+import re
 from collections.abc import Callable, Sequence
 from time import monotonic
 from typing import ClassVar
@@ -12,11 +13,25 @@ from textual.reactive import Reactive
 from textual.suggester import Suggester
 from textual.widgets import Input
 
-from console.tui.completion import completions
+from console.protocol.events import Event, Welcome
 from robots.core.text import redact
 
 MAX_CHARACTERS = 2000
 TYPING_S = 0.5
+LONGEST_PHRASE_WORDS = 4
+
+
+def completions(text: str, vocabulary: Sequence[str]) -> list[str]:
+    """Complete a sentence. Those that continue the most of what was typed come first, and then the shortest."""
+    if not text or text[-1] in " ,":
+        return []
+    starts = [match.start() for match in re.finditer(r"[^\s,]+", text)][-LONGEST_PHRASE_WORDS:]
+    found: dict[str, None] = {}
+    for start in starts:
+        stem = text[start:].casefold()
+        fitting = [words for words in vocabulary if words.casefold().startswith(stem) and len(words) > len(stem)]
+        found |= dict.fromkeys(text + words[len(stem) :] for words in sorted(fitting, key=lambda w: (len(w), w)))
+    return list(found)
 
 
 class _Completer(Suggester):
@@ -28,7 +43,9 @@ class _Completer(Suggester):
         return next(iter(completions(value, self.vocabulary)), None) if len(value.rpartition(" ")[2]) > 1 else None
 
 
-class Prompt(Input):
+class PromptBox(Input):
+    """The box for sentences. It remembers which card was showing when each was begun: a yes answers only that one."""
+
     KEYS: ClassVar[dict[str, str]] = {"↑↓": "history", "Tab": "complete", "PgUp PgDn": "scroll", "Esc": "clear"}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "recall(-1)"),
@@ -42,7 +59,7 @@ class Prompt(Input):
     virtual_size = Reactive(Size(0, 0), layout=False)
     """Its place does not depend on its text, and Textual would lay the whole screen out again for each key."""
 
-    class Spoken(Message):
+    class Entered(Message):
         def __init__(self, text: str, card: int | None, begun_ago_s: float) -> None:
             super().__init__()
             self.text, self.card, self.begun_ago_s = text, card, begun_ago_s
@@ -60,6 +77,7 @@ class Prompt(Input):
         self._card_showing = card_showing
         self._begun: tuple[int | None, float] | None = None
         self._history: list[str] = []
+        self._welcomed = False
         self._recalled, self._draft = 0, ""
         self._choices: list[str] = []
         self._typed_s = -TYPING_S
@@ -68,19 +86,23 @@ class Prompt(Input):
     def typing(self) -> bool:
         return monotonic() - self._typed_s < TYPING_S
 
-    def learn(self, vocabulary: Sequence[str], history: Sequence[str]) -> None:
-        self._completer.vocabulary = vocabulary
-        self._history[:0] = history
+    def receive(self, batch: Sequence[Event]) -> None:
+        for event in batch:
+            if isinstance(event, Welcome):
+                self._completer.vocabulary = event.vocabulary
+                self._history[:0] = () if self._welcomed else event.earlier_prompts
+                self._welcomed = True
 
     def put(self, text: str) -> None:
         self.value, self.cursor_position = text, len(text)
 
     def offer(self, transcript: str, card: int | None) -> None:
-        """It follows what was typed, and answers only the card that was showing when it was begun."""
+        """Add a doubtful transcript to what was typed. It answers only the card that showed when it was begun."""
         self._begun = self._begun or (card, monotonic())
         self.put(f"{self.value} {transcript}".strip())
 
     def remember(self, text: str) -> None:
+        """Add a sentence to the history."""
         if (text := redact(text)) and self._history[-1:] != [text]:
             self._history.append(text)
 
@@ -89,7 +111,7 @@ class Prompt(Input):
         self._typed_s = monotonic() if value else -TYPING_S
 
     async def on_key(self, event: events.Key) -> None:
-        """Textual runs a binding later than the characters behind it, so a burst of "stop⏎stop⏎" would be one word."""
+        """Run the box's own bindings at once. Textual runs them late, so a burst of "stop⏎stop⏎" would be one word."""
         bound = None if event.is_printable else self.screen.active_bindings.get(event.key)
         own = bound.binding.action if bound and bound.node is self else None
         if action := "screen.help" if event.character == "?" and not self.value else own:
@@ -105,7 +127,7 @@ class Prompt(Input):
             self.remember(text)
         self._recalled = 0
         if text:
-            self.post_message(self.Spoken(text, card, monotonic() - begun_s))
+            self.post_message(self.Entered(text, card, monotonic() - begun_s))
 
     def action_recall(self, by: int) -> None:
         self._draft = self._draft if self._recalled else self.value
@@ -113,7 +135,7 @@ class Prompt(Input):
         self.put(self._history[self._recalled] if self._recalled else self._draft)
 
     def action_complete(self) -> None:
-        """Again, it gives the next choice. With nothing typed it moves to the next pane."""
+        """Complete the sentence, or give the next choice. With nothing typed, move to the next pane."""
         if not self.value:
             self.screen.focus_next()
         elif self.value in self._choices and len(self._choices) > 1:

@@ -1,6 +1,7 @@
 """The agents' trace: each message between them, with its tool calls and evidence."""
 
 from collections import defaultdict, deque
+from collections.abc import Sequence
 from functools import lru_cache
 from heapq import merge
 from itertools import count
@@ -9,15 +10,20 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from agents.trace import ROUND, AgentMessage
-from console.tui.lines import QUIET, STRONG, Line, Row, clock_time, line
-from console.tui.rows import Hint, Rows
+from console.protocol.events import Event, Traced, Welcome
+from console.tui.drawing.lines import QUIET, STRONG, Line, Row, clock_time, line
+from console.tui.layout import PaneSpec
+from console.tui.panes.pane import ListPane
+from console.tui.widgets.messages import ShowHint
 
 KEPT_MESSAGES = 500
-"""Of each strand."""
+"""How many of each strand are kept."""
 
 
-class TracePane(Rows):
-    TITLE = "Agents"
+class TracePane(ListPane):
+    """The list of the agents' messages, which can be narrowed to one incident."""
+
+    SPEC = PaneSpec("trace", "Agents", "f6", "detail", "agents' trace")
     EMPTY = "The agents' messages appear here."
     FOLLOWS = True
     KEYS: ClassVar[dict[str, str]] = {"⏎": "expand", "i": "by incident", "r": "rounds", "/": "filter"}
@@ -28,30 +34,32 @@ class TracePane(Rows):
     ]
 
     def __init__(self) -> None:
-        super().__init__("trace")
+        super().__init__()
         self._strands: dict[str, deque[tuple[int, AgentMessage]]] = defaultdict(lambda: deque(maxlen=KEPT_MESSAGES))
         self._rounds = False
         self._numbers = count()
         self._expanded: set[object] = set()
         self._incident: int | None = None
 
-    def add(self, message: AgentMessage) -> None:
-        """It is drawn at the next `redraw`."""
-        self._strands[message.strand].append((next(self._numbers), message))
+    def receive(self, events: Sequence[Event]) -> None:
+        for event in events:
+            if isinstance(event, Welcome):  # The station sends all that it has kept, also to a console that comes back.
+                self._strands.clear()
+            elif isinstance(event, Traced):
+                self._strands[event.message.strand].append((next(self._numbers), event.message))
+        if any(isinstance(event, Traced) for event in events):
+            self._draw()
 
-    def clear(self) -> None:
-        self._strands.clear()
-
-    def redraw(self) -> None:
+    def _draw(self) -> None:
         shown = merge(*(kept for strand, kept in self._strands.items() if self._rounds or strand != ROUND))
         wanted = [pair for pair in shown if self._incident in (None, pair[1].incident)]
         rounds = ": with rounds" if self._rounds else ": rounds hidden (r)" * bool(self._strands.get(ROUND))
-        self.border_title = self.TITLE + (rounds if self._incident is None else f": incident {self._incident}")
+        self.border_title = self.SPEC.title + (rounds if self._incident is None else f": incident {self._incident}")
         self.show([Row(key, _lines(message, expanded=key in self._expanded)) for key, message in wanted])
 
     def show_incident(self, incident: int | None) -> None:
         self._incident = incident
-        self.redraw()
+        self._draw()
 
     def action_rounds(self) -> None:
         self._rounds = not self._rounds
@@ -61,14 +69,14 @@ class TracePane(Rows):
         if self.cursor is None:
             self.action_step(0)
         self._expanded ^= {self.cursor}
-        self.redraw()
+        self._draw()
         self.move_cursor(self.cursor)
 
     def action_next_incident(self) -> None:
-        """The newest incident, then each older one, then everything again."""
+        """Show the newest incident, then each older one, then everything again."""
         incidents = {m.incident for kept in self._strands.values() for _, m in kept if m.incident is not None}
         if not incidents:
-            self.post_message(Hint("There has been no incident yet."))
+            self.post_message(ShowHint("There has been no incident yet."))
         self.show_incident(max((n for n in incidents if self._incident is None or n < self._incident), default=None))
 
 

@@ -1,8 +1,11 @@
 """A robot's behaviour tree, with each node's status."""
 
-from console.protocol.events import TreeUpdate
-from console.tui.lines import ALARM, GOOD, PROPOSED, QUIET, Line, Row, safe
-from console.tui.rows import Rows
+from collections.abc import Sequence
+
+from console.protocol.events import Event, TreeUpdate
+from console.tui.drawing.lines import ALARM, GOOD, PROPOSED, QUIET, Line, Row, safe_text
+from console.tui.layout import PaneSpec
+from console.tui.panes.pane import ListPane
 
 _STATUSES = {
     "running": ("▶ running", PROPOSED),
@@ -12,17 +15,24 @@ _STATUSES = {
 }
 
 
-class TreePane(Rows):
-    TITLE = "Tree"
+class TreePane(ListPane):
+    """The tree of the watched robot. It scrolls to the node that is running."""
+
+    SPEC = PaneSpec("tree", "Tree", "f7", "detail", "behaviour tree", tall=True)
     EMPTY = "No work yet. This shows the robot selected in the fleet, or else the one last dealt with."
     HAS_CURSOR = False
 
     def __init__(self) -> None:
-        super().__init__("tree")
+        super().__init__()
         self._running_nodes: list[tuple[int, str]] = []
 
-    def update(self, tree: TreeUpdate) -> None:
-        self.border_title = safe(f"{self.TITLE}: {tree.robot}")
+    def receive(self, events: Sequence[Event]) -> None:
+        for event in events:
+            if isinstance(event, TreeUpdate):
+                self._draw(event)
+
+    def _draw(self, tree: TreeUpdate) -> None:
+        self.border_title = safe_text(f"{self.SPEC.title}: {tree.robot}")
         rows = []
         for number, node in enumerate(tree.nodes):
             below = next((other.depth for other in tree.nodes[number + 1 :] if other.depth <= node.depth), 0)

@@ -7,41 +7,43 @@ from textual.binding import Binding, BindingType
 from console.protocol import records
 from console.protocol.events import Event
 from console.protocol.handover_text import heading_lines, sections
-from console.tui.lines import ALARM, CAUTION, GOOD, QUIET, SHOUT, STRONG, Line, Row, line
-from console.tui.main_screen import MainScreen
-from console.tui.screens.question import QuestionScreen
-from console.tui.screens.sheet import Page, Sheet
+from console.tui.drawing.lines import ALARM, CAUTION, GOOD, QUIET, STRONG, URGENT, Line, Row, line
+from console.tui.screens.page import Page, PageScreen
+from console.tui.state import StationState
+from console.tui.widgets.messages import SendRequest, ShowHint
+from console.tui.widgets.text_input import QuestionScreen
 
 REFRESH_S = 2.0
 
 
 class HandoverPage(Page):
+    """The report's text."""
+
     TITLE = "Handover"
     EMPTY = "Asking the station…"
     KEYS: ClassVar[dict[str, str]] = {"n": "add a note", "a": "accept the shift", **Page.KEYS}
 
 
-class HandoverScreen(Sheet):
+class HandoverScreen(PageScreen):
+    """The report, which is asked for again every few seconds while it is open."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("n", "note"), Binding("a", "accept")]
 
-    def __init__(self, floor: MainScreen) -> None:
+    def __init__(self, state: StationState) -> None:
         super().__init__(HandoverPage("page"))
-        self._floor = floor
+        self._state = state
         self._report: records.Handover | None = None
-        self._remark: Line | None = None
+        self._notice: Line | None = None
 
     def on_mount(self) -> None:
-        self._floor.listeners.append(self._heard)
+        self._state.events.subscribe(self, self._receive)
         self._refresh_report()
         self.set_interval(REFRESH_S, self._refresh_report)
-
-    def on_unmount(self) -> None:
-        self._floor.listeners.remove(self._heard)
 
     def action_note(self) -> None:
         def add(text: str | None) -> None:
             if text:
-                self._floor.ask(records.AddNote(text))
+                self.post_message(SendRequest(records.AddNote(text)))
 
         if self._may_write():
             self.app.push_screen(QuestionScreen("A note for the next shift"), add)
@@ -51,44 +53,44 @@ class HandoverScreen(Sheet):
 
         def accept(name: str | None) -> None:
             if name:
-                self._floor.ask(records.AcceptHandover(name, seen))
+                self.post_message(SendRequest(records.AcceptHandover(name, seen)))
 
         if self._may_write():
             self.app.push_screen(QuestionScreen("Your name: you take over the shift as it stands here"), accept)
 
     def _may_write(self) -> bool:
-        self._remark, welcome = None, self._floor.welcome
+        self._notice, welcome = None, self._state.welcome
         why = (
             "No station answers."
-            if self._floor.lost or not welcome
+            if self._state.lost or not welcome
             else "This console is read-only." * welcome.readonly
         )
         if why:
-            self._floor.hint(why)
+            self.post_message(ShowHint(why))
         return not why
 
     def _refresh_report(self) -> None:
-        if not self._floor.lost:
-            self._floor.ask(records.ShowHandover())
+        if not self._state.lost:
+            self.post_message(SendRequest(records.ShowHandover()))
         self._draw()
 
-    def _heard(self, event: Event) -> None:
+    def _receive(self, event: Event) -> None:
         match event:
             case records.Handover():
                 self._report = event
                 self._draw()
             case records.HandoverAccepted(by=by):
-                self._remark = line(f"Accepted by {by}. A new shift begins.", GOOD)
+                self._notice = line(f"Accepted by {by}. A new shift begins.", GOOD)
                 self.page.scroll_home(animate=False)
                 self._refresh_report()
             case records.RecordsRefused(_, cause, remedy):
-                self._remark = line(f"{cause[:1].upper()}{cause[1:].rstrip('.')}. {remedy}", CAUTION)
+                self._notice = line(f"{cause[:1].upper()}{cause[1:].rstrip('.')}. {remedy}", CAUTION)
                 self.page.scroll_home(animate=False)
                 self._draw()
 
     def _draw(self) -> None:
-        lines = [line(f" NOT LIVE. {self._floor.lost} What you see is old. ", SHOUT)] * bool(self._floor.lost)
-        lines += [self._remark] if self._remark else []
+        lines = [line(self._state.lost_banner, URGENT)] * bool(self._state.lost)
+        lines += [self._notice] if self._notice else []
         if self._report:
             lines += [*(line(text, QUIET) for text in heading_lines(self._report)), line("")]
             for section in sections(self._report):

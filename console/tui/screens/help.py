@@ -1,25 +1,23 @@
 """Help: the keys, from the panes that own them, and the skills, from their declarations."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
 from console.protocol.events import Welcome
-from console.tui.lines import QUIET, STRONG, Line, line
-from console.tui.panes.alerts import AlertsPane
-from console.tui.panes.fleet import FleetPane
+from console.tui.drawing.lines import QUIET, STRONG, Line, line
 from console.tui.panes.map import MapPane
-from console.tui.panes.prompt import Prompt
-from console.tui.panes.trace import TracePane
-from console.tui.rows import key_hints
-from console.tui.screens.sheet import Page, Sheet
+from console.tui.panes.pane import Pane
+from console.tui.panes.prompt import PromptBox
+from console.tui.screens.page import Page, PageScreen
+from console.tui.widgets.rows import key_hints
 
 _ANYWHERE = {
     "Ctrl+X, F12": "stop every robot. This is a software stop, not an emergency stop",
     "Ctrl+P": "every command: stop one robot or zone, inject a fault, open a recording",
-    "F2 F3 F5 F6": "alerts, fleet, map, agents. Tab goes round them; Esc goes back to the prompt",
-    "F7 F8 F9": "behaviour tree, incident details, zoom the pane",
+    "Tab, Esc": "go to the next pane; go back to the prompt",
+    "F8, F9": "show the incident in full; zoom the pane",
     "F4": "talk: start or end a recording; Esc drops it. The status line shows the key if the site moved it",
     "/": "filter a list",
     "Ctrl+Q": "quit",
@@ -33,20 +31,14 @@ _CARD = {
     "done, failed": "report on a step that is for you",
     "resume": "lift the hold that a stop leaves",
 }
-_PANES = {
-    "Prompt": Prompt.KEYS,
-    "Fleet": {"↑↓": "select the robot that “it” means", **FleetPane.KEYS},
-    "Alerts": AlertsPane.KEYS,
-    "Map": MapPane.KEYS,
-    "Steering": MapPane.STEERING_KEYS,
-    "Agents": TracePane.KEYS,
-}
 
 
-class HelpScreen(Sheet):
+class HelpScreen(PageScreen):
+    """The page of keys and of things to say."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("f1,question_mark", "dismiss")]
 
-    def __init__(self, welcome: Welcome | None) -> None:
+    def __init__(self, welcome: Welcome | None, panes: Sequence[type[Pane]]) -> None:
         super().__init__(Page("page"))
         self.page.border_title = "Help"
         skills = [line("What to say", STRONG)]
@@ -57,8 +49,18 @@ class HelpScreen(Sheet):
         if welcome and welcome.goal_examples:
             skills += [line(""), line("Goals: name no robot, and the fleet shares the work out", STRONG)]
             skills += [line(example, lead="  ") for example in welcome.goal_examples]
-        panes = {pane: key_hints(keys) for pane, keys in _PANES.items()}
-        self.page.write([_keys("Anywhere", _ANYWHERE), _keys("A proposal", _CARD), _keys("Panes", panes), skills])
+        keys = {"Anywhere": _ANYWHERE, "A proposal": _CARD, "Panes": _pane_keys(panes)}
+        self.page.write([*(_keys(title, table) for title, table in keys.items()), skills])
+
+
+def _pane_keys(panes: Sequence[type[Pane]]) -> dict[str, str]:
+    keys = {"Prompt": key_hints(PromptBox.KEYS)}
+    for pane in sorted(panes, key=lambda pane: pane.SPEC.key):
+        keys[f"{pane.SPEC.key.title()} {pane.SPEC.title}"] = key_hints(pane.KEYS) or pane.SPEC.description
+    return keys | {
+        "Steering": key_hints(MapPane.STEERING_KEYS),
+        "Selecting": "↑↓ in the fleet choose the robot that “it” means",
+    }
 
 
 def _keys(title: str, keys: Mapping[str, str]) -> list[Line]:

@@ -6,15 +6,19 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from console.protocol.events import Diagnosed
-from console.tui.diagnosis import whole
-from console.tui.screens.sheet import Page, Sheet
+from console.tui.drawing.diagnosis import full_sections
+from console.tui.screens.page import Page, PageScreen
 
 
 class IncidentPage(Page):
+    """One incident's text."""
+
     KEYS: ClassVar[dict[str, str]] = {"[ ]": "older, newer", **Page.KEYS}
 
 
-class IncidentScreen(Sheet):
+class IncidentScreen(PageScreen):
+    """The kept incidents, one at a time. It opens at `number`, or else at the newest."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("f8", "dismiss"),
         Binding("left_square_bracket", "turn(-1)"),
@@ -33,4 +37,4 @@ class IncidentScreen(Sheet):
         self._index = max(0, min(len(self._incidents) - 1, self._index + by))
         found = self._incidents[self._index]
         self.page.border_title = f"Incident {found.incident}"
-        self.page.write(whole(found, self._cameras.get(found.incident, ())))
+        self.page.write(full_sections(found, self._cameras.get(found.incident, ())))

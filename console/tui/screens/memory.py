@@ -10,16 +10,17 @@ from textual.binding import Binding, BindingType
 
 from console.protocol.events import Event, MemoryReply
 from console.protocol.requests import MemoryCall
-from console.tui.lines import CAUTION, GOOD, QUIET, STRONG, Line, Row, line, safe
-from console.tui.main_screen import MainScreen
-from console.tui.screens.question import QuestionScreen
-from console.tui.screens.sheet import Page, Sheet
+from console.tui.drawing.lines import CAUTION, GOOD, QUIET, STRONG, Line, Row, line, safe_text
+from console.tui.screens.page import Page, PageScreen
+from console.tui.state import StationState
+from console.tui.widgets.messages import SendRequest, ShowHint
+from console.tui.widgets.text_input import QuestionScreen
 
 Json = dict[str, Any]
 MOST_CASES = 200
 _QUESTIONS = {
-    "cause": ("What was it really?", "sensor fault"),
-    "remedy": ("What really mended it?", "relocalize"),
+    "cause": ("What was the real cause?", "sensor fault"),
+    "remedy": ("What really fixed it?", "relocalize"),
     "remark": ("A note for whoever meets it next", ""),
     "rating": ("How well was it handled, from 1 to 5?", "4"),
 }
@@ -27,6 +28,8 @@ _CALLS = count(1)
 
 
 class MemoryPage(Page):
+    """The list of preferences and cases."""
+
     HAS_CURSOR = True
     EMPTY = "Nothing here. A case is stored when an incident ends."
     KEYS: ClassVar[dict[str, str]] = {
@@ -37,7 +40,9 @@ class MemoryPage(Page):
     }
 
 
-class MemoryScreen(Sheet):
+class MemoryScreen(PageScreen):
+    """The memory's browser. It reads and changes the cases by `MemoryCall`."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("s", "search"),
         Binding("enter", "expand"),
@@ -48,21 +53,18 @@ class MemoryScreen(Sheet):
         Binding("x", "retire"),
     ]
 
-    def __init__(self, floor: MainScreen) -> None:
+    def __init__(self, state: StationState) -> None:
         super().__init__(MemoryPage("page"))
-        self._floor = floor
+        self._state = state
         self._awaited: dict[int, Callable[[Json], None]] = {}
         self._cases: list[Json] = []
         self._preferences: list[Json] = []
         self._expanded: set[object] = set()
-        self._words = self._remark = ""
+        self._words = self._notice = ""
 
     def on_mount(self) -> None:
-        self._floor.listeners.append(self._heard)
+        self._state.events.subscribe(self, self._receive)
         self._load()
-
-    def on_unmount(self) -> None:
-        self._floor.listeners.remove(self._heard)
 
     def action_search(self) -> None:
         def search(words: str | None) -> None:
@@ -84,14 +86,14 @@ class MemoryScreen(Sheet):
         if case := next((case["id"] for case in self._cases if case["id"] == self.page.cursor), None):
             self.app.push_screen(QuestionScreen(*_QUESTIONS[what]), partial(correct, case))
         else:
-            self._floor.hint("Select a case first, with ↑ and ↓.")
+            self.post_message(ShowHint("Select a case first, with ↑ and ↓."))
 
     def action_retire(self) -> None:
-        """On a retired case, it restores."""
+        """Retire the case or preference under the cursor, or restore a retired case."""
         if kept := next((kept for kept in self._cases + self._preferences if kept["id"] == self.page.cursor), None):
             self._call("retire", lambda _: self._load(), id=kept["id"], restore=bool(kept.get("retired")))
         else:
-            self._floor.hint("Select a case or a preference first, with ↑ and ↓.")
+            self.post_message(ShowHint("Select a case or a preference first, with ↑ and ↓."))
 
     def _load(self) -> None:
         self._call("preferences", self._take)
@@ -100,13 +102,13 @@ class MemoryScreen(Sheet):
 
     def _call(self, operation: str, then: Callable[[Json], None], **arguments: object) -> None:
         self._awaited[number := next(_CALLS)] = then
-        self._remark = ""
-        self._floor.ask(MemoryCall(number, operation, arguments))
+        self._notice = ""
+        self.post_message(SendRequest(MemoryCall(number, operation, arguments)))
 
-    def _heard(self, event: Event) -> None:
+    def _receive(self, event: Event) -> None:
         if isinstance(event, MemoryReply) and (then := self._awaited.pop(event.id, None)):
             if event.error:
-                self._remark = f"{event.error[2]}. {event.error[3]}"
+                self._notice = f"{event.error[2]}. {event.error[3]}"
                 self._draw()
             else:
                 then(event.result)
@@ -114,12 +116,12 @@ class MemoryScreen(Sheet):
     def _take(self, result: Json) -> None:
         self._cases = result.get("cases", self._cases)
         self._preferences = result.get("preferences", self._preferences)
-        self._remark = " ".join(result.get("notices", ())) or self._remark
+        self._notice = " ".join(result.get("notices", ())) or self._notice
         self._draw()
 
     def _draw(self) -> None:
-        self.page.border_title = safe("Memory", f": “{self._words}”" * bool(self._words))
-        rows = [Row(None, (line(self._remark, CAUTION),))] if self._remark else []
+        self.page.border_title = safe_text("Memory", f": “{self._words}”" * bool(self._words))
+        rows = [Row(None, (line(self._notice, CAUTION),))] if self._notice else []
         rows += [Row(rule["id"], (line(rule["meaning"], lead="preference  "),)) for rule in self._preferences]
         rows += [Row(case["id"], _case(case, expanded=case["id"] in self._expanded)) for case in self._cases]
         self.page.show(rows)

@@ -8,12 +8,13 @@ from textual.binding import Binding, BindingType
 
 from console.protocol.events import Event
 from console.protocol.pool import PoolEntry, PoolPage, PoolUnread, PoolVersions, ReadPool, ReadVersions, Section
-from console.tui.lines import CAUTION, QUIET, SHOUT, STRONG, Line, Row, clock_time, line, safe
-from console.tui.main_screen import MainScreen
-from console.tui.screens.sheet import Page, Sheet
+from console.tui.drawing.lines import CAUTION, QUIET, STRONG, URGENT, Line, Row, clock_time, line, safe_text
+from console.tui.screens.page import Page, PageScreen
+from console.tui.state import StationState
+from console.tui.widgets.messages import SendRequest, ShowHint
 
 REFRESH_S = 1.0
-_GIST = {
+_SUMMARY = {
     "status": "{}",
     "robot": "{}",
     "cell": "at ({0[0]},{0[1]})",
@@ -25,14 +26,18 @@ _GIST = {
 }
 
 
-class PoolSheet(Page):
+class PoolList(Page):
+    """The list of the pool's entries."""
+
     HAS_CURSOR = True
     TITLE = "Message pool"
     EMPTY = "Asking the station…"
     KEYS: ClassVar[dict[str, str]] = {"⏎": "versions", "s": "section", "[ ]": "goal", "/": "filter", "Esc": "back"}
 
 
-class PoolScreen(Sheet):
+class PoolScreen(PageScreen):
+    """The pool's browser, which reads it again every second."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,space", "versions"),
         Binding("s", "next_section"),
@@ -40,9 +45,9 @@ class PoolScreen(Sheet):
         Binding("right_square_bracket", "goal(1)"),
     ]
 
-    def __init__(self, floor: MainScreen) -> None:
-        super().__init__(PoolSheet("page"))
-        self._floor = floor
+    def __init__(self, state: StationState) -> None:
+        super().__init__(PoolList("page"))
+        self._state = state
         self._shown: PoolPage | None = None
         self._goal: int | None = None
         self._section: Section | None = None
@@ -50,21 +55,18 @@ class PoolScreen(Sheet):
         self._fault = ""
 
     def on_mount(self) -> None:
-        self._floor.listeners.append(self._heard)
+        self._state.events.subscribe(self, self._receive)
         self._read()
         self.set_interval(REFRESH_S, self._read)
-
-    def on_unmount(self) -> None:
-        self._floor.listeners.remove(self._heard)
 
     def action_versions(self) -> None:
         entries = self._shown.entries if self._shown else ()
         if not (entry := next((entry for entry in entries if _key(entry) == self.page.cursor), None)):
-            self._floor.hint("Select an entry first, with ↑ and ↓.")
+            self.post_message(ShowHint("Select an entry first, with ↑ and ↓."))
         elif self._versions.pop(_key(entry), None):
             self._draw()
         else:
-            self._floor.ask(ReadVersions(entry.section, entry.key))
+            self.post_message(SendRequest(ReadVersions(entry.section, entry.key)))
 
     def action_next_section(self) -> None:
         ring = (None, *get_args(Section), None)
@@ -74,17 +76,17 @@ class PoolScreen(Sheet):
     def action_goal(self, by: int) -> None:
         goals, goal = (self._shown.goals, self._shown.goal) if self._shown else ((), None)
         if goal is None or not 0 <= (place := goals.index(goal) + by) < len(goals):
-            self._floor.hint(f"The pool has no {'earlier' if by < 0 else 'later'} goal.")
+            self.post_message(ShowHint(f"The pool has no {'earlier' if by < 0 else 'later'} goal."))
             return
         self._goal = None if place == len(goals) - 1 else goals[place]
         self._read()
 
     def _read(self) -> None:
-        if not self._floor.lost:
-            self._floor.ask(ReadPool(self._goal))
+        if not self._state.lost:
+            self.post_message(SendRequest(ReadPool(self._goal)))
         self._draw()
 
-    def _heard(self, event: Event) -> None:
+    def _receive(self, event: Event) -> None:
         match event:
             case PoolPage():
                 self._shown, self._fault = event, ""
@@ -99,13 +101,13 @@ class PoolScreen(Sheet):
             self.page.move_cursor(self.page.cursor)
 
     def _draw(self) -> None:
-        lost, shown = self._floor.lost, self._shown
-        notices = [line(f" NOT LIVE. {lost} What you see is old. ", SHOUT)] * bool(lost)
+        lost, shown = self._state.lost, self._shown
+        notices = [line(self._state.lost_banner, URGENT)] * bool(lost)
         notices += [line(f"The pool cannot be read. {self._fault}", CAUTION)] * bool(self._fault)
         self.page.show([*(Row(None, (each,)) for each in notices), *(self._rows(shown) if shown else ())])
         if shown and shown.goal:
             place = f": goal {shown.goal} ({shown.goals.index(shown.goal) + 1} of {len(shown.goals)})"
-            self.page.border_title = safe(self.page.TITLE, place)
+            self.page.border_title = safe_text(self.page.TITLE, place)
         if self.page.cursor is None and shown and shown.entries:
             self.page.action_step(0)
 
@@ -117,7 +119,7 @@ class PoolScreen(Sheet):
             for entry in entries:
                 versions = self._versions.get(_key(entry), ())
                 lead = f"{'▾' if versions else ' '} {entry.key:<{width}}  "
-                head = line(_gist(entry), "" if entry.value else QUIET, lead, "", wrap=False)
+                head = line(_summary(entry), "" if entry.value else QUIET, lead, "", wrap=False)
                 yield Row(_key(entry), (head, *(_details(entry, versions) if versions else ())))
 
 
@@ -129,21 +131,24 @@ def _in_order(entry: PoolEntry) -> tuple[bool, str]:
     return entry.value is None, re.sub(r"\d+", lambda number: number[0].zfill(9), entry.key)
 
 
-def _gist(entry: PoolEntry) -> str:
+def _summary(entry: PoolEntry) -> str:
     if entry.value is None:
         return "no longer holds"
     own = {"robots": ("robot",), "environment": ("cell",)}.get(entry.section, ())
-    fields = ((name, entry.value.get(name)) for name in _GIST if name not in own)
-    return ", ".join(_GIST[name].format(value) for name, value in fields if value is not None) or "a keep-out"
+    fields = ((name, entry.value.get(name)) for name in _SUMMARY if name not in own)
+    return ", ".join(_SUMMARY[name].format(value) for name, value in fields if value is not None) or "a keep-out"
 
 
 def _details(entry: PoolEntry, versions: tuple[PoolEntry, ...]) -> Iterator[Line]:
-    """The versions are those of the moment at which the entry was opened, so that they can be read."""
+    """Word an entry's fields and versions. The versions stay as they were when it was opened, to be readable."""
     fields = (f"{name} {_plain(value)}" for name, value in (entry.value or {}).items() if value is not None)
     if entry.value:
         yield line(" · ".join(fields), QUIET, "    ")
     for version in reversed(versions):
-        body = ((_gist(version), ""), (f"  by {version.source}" + f": {version.reason}" * bool(version.reason), QUIET))
+        body = (
+            (_summary(version), ""),
+            (f"  by {version.source}" + f": {version.reason}" * bool(version.reason), QUIET),
+        )
         yield Line(body, ((f"    v{version.version:<3} {clock_time(version.at_s)} ", QUIET),))
 
 

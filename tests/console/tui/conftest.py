@@ -7,7 +7,7 @@ import pytest
 from console.tui.app import WatchfloorApp
 
 
-class Direct:
+class DirectConnection:
     def __init__(self, shift, listener):
         self._shift, self._session = shift, shift.consoles.attach("supervisor", listener)
         shift.station.run_tasks()
@@ -20,11 +20,12 @@ class Direct:
         self._session.close()
 
 
-class Seat:
+class ConsoleDriver:
     """What a supervisor can do at the console, and see on it."""
 
     def __init__(self, shift, pilot):
-        self.shift, self.pilot, self.app, self.floor = shift, pilot, pilot.app, pilot.app.floor
+        self.shift, self.pilot, self.app = shift, pilot, pilot.app
+        self.main, self.state = pilot.app.main, pilot.app.state
 
     async def press(self, *keys):
         await self.pilot.press(*keys)
@@ -67,18 +68,18 @@ class Seat:
 
 
 @pytest.fixture
-def sit(start_shift, monkeypatch):
+def open_console(start_shift, monkeypatch):
     @asynccontextmanager
-    async def seated(size=(160, 48), site=None, **options):
+    async def opened(size=(160, 48), site=None, **options):
         shift = start_shift(site, unasked=True, **options)
-        for module in ("main_screen", "panes.prompt"):
+        for module in ("main_screen", "state", "panes.map", "panes.prompt"):
             monkeypatch.setattr(f"console.tui.{module}.monotonic", shift.clock.now)
-        app = WatchfloorApp(lambda listener: Direct(shift, listener))
+        app = WatchfloorApp(lambda listener: DirectConnection(shift, listener))
         async with app.run_test(size=size) as pilot:
-            while app.floor.latest is None or app.line._connection is None:
+            while app.state.fleet is None or app.connection._connection is None:
                 await pilot.pause(0.01)
-            seat = Seat(shift, pilot)
-            await seat.settle()
-            yield seat
+            console = ConsoleDriver(shift, pilot)
+            await console.settle()
+            yield console
 
-    return seated
+    return opened

@@ -13,7 +13,7 @@ def fleet(at_s, *alerts):
 
 def said_aloud(*events):
     announcer = Announcer()
-    heard = map(announcer.hear, (Welcome("demo", "own", False, (), (), (), (), {}), fleet(100), *events))
+    heard = map(announcer.receive, (Welcome("demo", "own", False, (), (), (), (), {}), fleet(100), *events))
     return [announcement.text for announcement in heard if announcement]
 
 

@@ -1,0 +1,1 @@
+"""The widgets and messages that panes and screens are made of."""

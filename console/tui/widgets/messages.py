@@ -1,0 +1,21 @@
+"""The messages that any pane or screen may post. They bubble up to the application."""
+
+from textual.message import Message
+
+from console.protocol.requests import Request
+
+
+class SendRequest(Message):
+    """A request on its way to the station."""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__()
+        self.request = request
+
+
+class ShowHint(Message):
+    """A few words for the status line, such as why a key did nothing."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.text = text

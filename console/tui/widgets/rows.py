@@ -1,0 +1,171 @@
+"""The list that most panes and pages are made of."""
+
+from collections.abc import Hashable, Sequence
+from typing import ClassVar
+
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from console.tui.drawing.lines import CAUTION, QUIET, Line, Row, layout_line, line, safe_text
+
+
+class Rows(ScrollView, can_focus=True):
+    """A list that draws only its visible lines, and has a cursor and a `/` filter."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,k", "step(-1)", show=False),
+        Binding("down,j", "step(1)", show=False),
+        Binding("slash", "filter", show=False),
+    ]
+    TITLE: ClassVar[str] = ""
+    KEYS: ClassVar[dict[str, str]] = {}
+    """The pane's own keys, for its border and for the help."""
+    EMPTY: ClassVar[str] = ""
+    HAS_CURSOR: ClassVar[bool] = True
+    FOLLOWS: ClassVar[bool] = False
+    """Whether it keeps to its newest row, unless the reader has scrolled away."""
+
+    class CursorMoved(Message):
+        """The cursor is on another row, or on none."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(id=name)
+        self.cursor: Hashable | None = None
+        self._rows: Sequence[Row] = ()
+        self._strips: list[tuple[Hashable | None, Strip]] = []
+        self._filter, self._filtering = "", False
+        self._at_end = True
+        self._title: Text | None = None
+        self.border_title = self.TITLE
+
+    def set_title(self, title: Text) -> None:
+        """Set the border's title if it has changed. Setting `border_title` would repaint the whole pane."""
+        if title != self._title:
+            self._title, self._border_title = title, Content.from_rich_text(title).split()[0]
+            self.refresh(Region(0, 0, self.outer_size.width, 1).translate(-self.content_offset))
+
+    def show(self, rows: Sequence[Row]) -> None:
+        if rows != self._rows:
+            self._rows = rows
+            self._lay_out()
+
+    def heading(self) -> Line | None:
+        return None
+
+    def listed(self) -> list[Row]:
+        """Return the rows that pass the filter."""
+        return [row for row in self._rows if row.mentions(self._filter.casefold())] if self._filter else [*self._rows]
+
+    def lines_for(self, width: int) -> list[tuple[Hashable | None, Strip]]:
+        """Lay the listed rows out for a width, as strips that each carry their row's key."""
+        heading, rows = self.heading(), self.listed()
+        lines = [(None, heading)] if heading and rows else []
+        lines += [(row.key, each) for row in rows for each in row.lines]  # type: ignore[misc]
+        lines = lines or [(None, line("Nothing matches." if self._filter else self.EMPTY, QUIET))]
+        return [(key, strip) for key, each in lines for strip in layout_line(each, width)]
+
+    def render_line(self, y: int) -> Strip:
+        index = y + self.scroll_offset.y
+        if index >= len(self._strips):
+            return Strip.blank(self.size.width, self.rich_style)
+        key, strip = self._strips[index]
+        heads_its_row = key is not None and (not index or self._strips[index - 1][0] != key)
+        if heads_its_row and key == self.cursor and (self.has_focus or not self.FOLLOWS):
+            strip = strip.apply_style(Style(reverse=self.has_focus, underline=not self.has_focus))
+        return strip.apply_style(self.rich_style)
+
+    def move_cursor(self, key: Hashable | None) -> None:
+        self.cursor = key
+        if spots := [index for index, (own, _) in enumerate(self._strips) if own == key and key is not None]:
+            top = spots[0] if key != self.listed()[0].key else 0
+            height = min(spots[-1] - top + 1, self.size.height)
+            self.scroll_to_region(Region(0, top, 1, height), animate=False, immediate=True)
+        self.refresh()
+        self.post_message(self.CursorMoved())
+
+    def action_step(self, by: int) -> None:
+        keys = [row.key for row in self.listed() if row.key is not None]
+        if not self.HAS_CURSOR or not keys:
+            self.scroll_relative(y=by, animate=False)
+        elif self.cursor in keys:
+            self.move_cursor(keys[max(0, min(len(keys) - 1, keys.index(self.cursor) + by))])
+        else:
+            self.move_cursor(keys[-1 if self.FOLLOWS else 0])
+
+    def action_filter(self) -> None:
+        self._filtering = True
+        self._label()
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "escape" and (self._filtering or self._filter):
+            self._filter, self._filtering = "", False
+        elif self._filtering and event.key == "enter":
+            self._filtering = False
+        elif self._filtering and (event.key == "backspace" or event.is_printable):
+            self._filter = self._filter[:-1] if event.key == "backspace" else self._filter + (event.character or "")
+        else:
+            return
+        event.stop()
+        event.prevent_default()
+        self._lay_out()
+        self._label()
+
+    def on_paste(self, event: events.Paste) -> None:
+        if self._filtering:
+            self._filter += event.text
+            self._lay_out()
+            self._label()
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if self.HAS_CURSOR and offset and (index := offset.y + self.scroll_offset.y) < len(self._strips):
+            self.move_cursor(self._strips[index][0])
+
+    def on_resize(self) -> None:
+        self._lay_out()
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        super().watch_has_focus(_has_focus)
+        self._filtering, self._at_end = False, self._at_end or not _has_focus
+        self._label()
+        self.refresh()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self._at_end = new_value >= self.max_scroll_y - 0.5
+
+    def _label(self) -> None:
+        if self._filtering or self._filter:
+            self.border_subtitle = safe_text((f"/{self._filter}" + "▏" * self._filtering, CAUTION))
+        else:
+            self.border_subtitle = safe_text(key_hints(self.KEYS)) if self.has_focus else ""
+
+    def _lay_out(self) -> None:
+        # One column is always left for the scroll bar, so that text does not reflow when it appears.
+        if (width := self.size.width - 1) < 1:
+            return
+        following = self.FOLLOWS and self._at_end
+        before, top, self._strips = self._strips, self.scroll_offset.y, self.lines_for(width)
+        self.virtual_size = Size(width, len(self._strips))
+        if following:
+            self.scroll_end(animate=False, immediate=True, force=True)
+            self._at_end = True
+        if len(before) != len(self._strips) or top != self.scroll_offset.y:
+            self.refresh()
+            return
+        for index in range(top, min(len(before), top + self.size.height)):
+            if before[index] != self._strips[index]:
+                # Under another key, the next line may have become the head of its row.
+                self.refresh_lines(index, 1 if before[index][0] == self._strips[index][0] else 2)
+
+
+def key_hints(keys: dict[str, str]) -> str:
+    """Word a table of keys as one line."""
+    return " · ".join(f"{key} {does}" for key, does in keys.items())
