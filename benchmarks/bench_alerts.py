@@ -16,7 +16,7 @@ from console.protocol.home import DEMO_SITE
 from console.station.simulated import TICK_S, SimulatedStation
 from memory.store import Store
 from robots.core.state import RobotState
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 ROBOTS = 200
 HOURS, STEP_S = 8, 5.0

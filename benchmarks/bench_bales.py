@@ -12,8 +12,8 @@ from statistics import median
 
 from benchmarks.report import figure
 from console.station.simulated import SimulatedStation
-from robots.sim.mast import MastTwin
-from robots.site.model import pile_name
+from robots.kinds.forklift.simulation.mast_twin import MastTwin
+from robots.kinds.forklift.storage import BaleStorage
 from tests.support.barn import FORKLIFT, ExpectedLoad, barn
 
 STARTS, WITHIN_M = 30, 0.02
@@ -29,7 +29,7 @@ def errors_m(seed: int, bales: dict[str, int]) -> list[float]:
         twin = shift.station.world.twins[FORKLIFT]
         assert isinstance(twin, MastTwin)
         for _ in range(2):
-            due = ExpectedLoad.of(twin, pile_name(random.randint(1, 2), random.randint(1, 4)))
+            due = ExpectedLoad.of(twin, BaleStorage.pile_name(random.randint(1, 2), random.randint(1, 4)))
             shift.say(f"take a bale from {due.pile} to the truck")
             work = shift.say("yes").work
             shift.settle()

@@ -18,7 +18,7 @@ from benchmarks.report import figure, percentile
 from console.protocol.home import DEMO_SITE
 from memory.store import Store
 from robots.core.clock import SimulatedClock
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 EACH = 30
 REFERENCE = {

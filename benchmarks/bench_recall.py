@@ -29,7 +29,7 @@ from memory.store import Store
 from memory.vectors import Vectors
 from robots.core.action import Action
 from robots.core.clock import SimulatedClock
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from robots.site.settings import MemorySettings
 
 CASES, QUERIES, TARGET_MS = 100_000, 100, 25

@@ -14,8 +14,8 @@ from console.protocol.events import FleetUpdate
 from console.protocol.requests import Acknowledge, Confirm, MarkStep
 from console.station.simulated import SimulatedStation
 from memory.store import Store
-from robots.sim import world
-from robots.site.load import load_site
+from robots.loader.site import load_site
+from robots.sim import simulator
 from tests.support.terminal import resident_mb
 
 HOURS, STEP_S = 8, 10.0
@@ -68,12 +68,12 @@ class Shift:
 
 
 def main(hours: int = HOURS) -> None:
-    world.LONGEST_STEP_S = STEP_S
+    simulator.LONGEST_STEP_S = STEP_S
     with tempfile.TemporaryDirectory() as folder:
         shift, hourly_mb = Shift(Path(folder), store := Store(Path(folder) / "store.duckdb")), []
         for hour in range(1, hours + 1):
             shift.run(3600)
-            sound = sum(not twin.ailments for twin in shift.rehearsal.station.world.twins.values())
+            sound = sum(not twin.active_faults for twin in shift.rehearsal.station.world.twins.values())
             hourly_mb.append(resident_mb(os.getpid()))
             figure(
                 f"hour {hour}",

@@ -8,7 +8,7 @@ from agents.language.parser.builtin import Understanding
 from benchmarks.report import figure, percentile
 from console.cli.drills.player import play, read_drills
 from console.protocol.home import DEMO_SITE
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 DRILLS = Path(__file__).parents[1] / "tests/data/commands/drills.jsonl"
 TURN_TARGET_MS = 30

@@ -25,7 +25,7 @@ from console.station.simulated import SimulatedStation
 from console.station.transcripts import hotwords
 from console.station.understanding import understanding_for
 from robots.core.action import Action
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from robots.site.model import Site
 from tests.support.synthesis import TEST_MODEL, VOICES, noises, piper, spoken, with_noise
 

@@ -72,10 +72,10 @@ class Disturbance:
         now_s = self._clock.now()
         if now_s < self._fault_due_s:
             return None
-        self._rested_s |= {twin.robot.id: now_s + 180 for twin in self._twins if twin.ailments}
+        self._rested_s |= {twin.robot.id: now_s + 180 for twin in self._twins if twin.active_faults}
         if sound := [t for t in self._twins if t.body.moving and now_s >= self._rested_s[t.robot.id]]:
             twin, self._fault_due_s = self._dice.choice(sound), now_s + self._fault_every_s
-            twin.ailments.add(self._dice.choice(list(known_faults().values())))
+            twin.active_faults.add(self._dice.choice(list(known_faults().values())))
             return twin.robot.id
         return None
 

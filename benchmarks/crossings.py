@@ -9,7 +9,7 @@ from typing import Literal
 
 from console.station.simulated import SimulatedStation
 from robots.sim.figures import BLUE, Colour, figure, under_umbrella
-from robots.sim.people import Looks
+from robots.sim.people import Sprite
 from robots.site.model import Site
 from tests.support.hall import MIDDLE
 
@@ -91,7 +91,7 @@ def play(site: Site, walks: list[Walk]) -> Outcome:
     with SimulatedStation(site, reading_s=READING_S) as shift:
         twin, people = shift.station.world.twins["dog"], shift.station.world.people
         twin.place(posture="standing")
-        walkers = [people.add(twin.robot.zone, (0, 0), None, under_umbrella(Looks(figure(w.shirt)))) for w in walks]
+        walkers = [people.add(twin.robot.zone, (0, 0), None, under_umbrella(Sprite(figure(w.shirt)))) for w in walks]
         shift.say("dog, follow whoever has the umbrella")
         work, astray_s = shift.say("yes").work, 0.0
         assert work is not None

@@ -16,7 +16,7 @@ from console.protocol.requests import Confirm, MarkStep
 from console.station.simulated import SimulatedStation
 from memory.store import Store
 from robots.core.clock import SimulatedClock
-from robots.sim.faults import Fault, Script, known_faults
+from robots.sim.faults import Fault, LogScript, known_faults
 from robots.site.model import Site
 
 FAMILIES = {"localization": ("localization",), "hardware": ("controller", "sensor"), "obstruction": ("people",)}
@@ -79,7 +79,7 @@ def scenarios(site: Site, each: int, seed: int) -> list[Scenario]:
     return drawn
 
 
-def _quirk(fault: str, script: Script, robot: str) -> str | None:
+def _quirk(fault: str, script: LogScript, robot: str) -> str | None:
     """What really clears the fault at this site, where the textbook remedy does not. No log line tells."""
     if fault == "localization" and robot == "courier-3":
         return "reset_sensors"  # Its lidar freezes on one scan.
@@ -93,10 +93,10 @@ def _quirk(fault: str, script: Script, robot: str) -> str | None:
 
 
 @cache
-def _scripts() -> dict[str, list[Script]]:
+def _scripts() -> dict[str, list[LogScript]]:
     written = tomllib.loads(Path(__file__).with_name("incident_scripts.toml").read_text("utf-8"))
     return {
-        name: [*known_faults()[name].scripts, *(Script(tuple(lines), (lines[-1],), ()) for lines in wordings)]
+        name: [*known_faults()[name].scripts, *(LogScript(tuple(lines), (lines[-1],), ()) for lines in wordings)]
         for name, wordings in written.items()
     }
 
@@ -126,7 +126,7 @@ def _play(rehearsal: SimulatedStation, scenario: Scenario) -> Played:
     proposed = "".join(plan_lines(first.plan.attempts[:1], incident.brief.scene)).removeprefix("1. ")
     ms = sum(event.message.ms or 0 for event in rehearsal.events if isinstance(event, Traced))
     _see_through(rehearsal, incident, scenario.robot)
-    cured = incident.phase == "closed" and not station.world.twins[scenario.robot].ailments
+    cured = incident.phase == "closed" and not station.world.twins[scenario.robot].active_faults
     took_s = rehearsal.clock.now() - incident.opened_s
     return Played(scenario, first, proposed, ms, cured, incident.state.plans, len(incident.attempts), took_s)
 

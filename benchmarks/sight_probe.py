@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from console.cli.main import run
-from robots.perception.tracking.crowd import Crowd
+from robots.perception.tracking.tracker import PersonTracker
 from robots.sim.twin import Twin
 
 
@@ -32,7 +32,7 @@ def main(readings_file: str, *arguments: str) -> None:
     stamp("halts", Twin, "halt", lambda twin: twin.robot.id == "dog")
     stamp("velocities", Twin, "start", lambda twin, command: command.name == "velocity")
     stamp("moves", Twin, "start", lambda twin, command: command.name == "move")
-    stamp("pictures", Crowd, "update")
+    stamp("pictures", PersonTracker, "update")
     status = run(list(arguments))
     Path(readings_file).write_text(json.dumps(readings))
     os._exit(status)

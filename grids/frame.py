@@ -115,6 +115,26 @@ class OdometryFrame:
         return self.anchored(reported, blend)
 
 
+def nearest_cell(position: Position) -> Cell:
+    return math.floor(position[0] + 0.5), math.floor(position[1] + 0.5)
+
+
+def heading_between(start: Position, end: Position) -> float:
+    """Return the heading from one position to another, in degrees: 0 to the right of the map, 90 to its top."""
+    return math.degrees(math.atan2(start[0] - end[0], end[1] - start[1])) % 360
+
+
+def ahead(position: Position, bearing_deg: float, cells: float) -> Position:
+    """Return the position that lies so many cells away along a bearing."""
+    bearing = math.radians(bearing_deg)
+    return round(position[0] - math.sin(bearing) * cells, 6), round(position[1] + math.cos(bearing) * cells, 6)
+
+
+def between(start: Position, end: Position, share: float) -> Position:
+    """Return the position that lies this share of the way from `start` to `end`."""
+    return start[0] + (end[0] - start[0]) * share, start[1] + (end[1] - start[1]) * share
+
+
 def _rotated(point: Point, angle_deg: float) -> Point:
     cos, sin = math.cos(math.radians(angle_deg)), math.sin(math.radians(angle_deg))
     return point[0] * cos - point[1] * sin, point[0] * sin + point[1] * cos

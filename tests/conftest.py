@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, settings
 
 from console.cli.main import run
 from console.protocol.home import DEMO_SITE
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 pytest_plugins = ("tests.support.sound_card", "tests.support.sshd")
 

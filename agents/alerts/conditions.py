@@ -6,7 +6,7 @@ from agents.alerts.board import AlertBoard
 from agents.alerts.lifecycle import BATTERY, HAZARD, HELP, LINK, STOP, STUCK, UNSAFE, Priority
 from agents.execution.robot_agent import RobotAgent
 from robots.core.state import WAITING, RobotState
-from robots.skills.stated import stated_s
+from robots.skills.single_command import stated_s
 
 FIRST_CONTACT_S = 10.0
 UNCONFIRMED_STOP_S = 2.0

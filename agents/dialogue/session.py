@@ -236,8 +236,8 @@ class DialogueSession:
             case meant.KeepOut(zone, cells, lift):
                 keep_outs = self._services.fleet.keep_outs
                 return _Reply("answer", [(keep_outs.lift if lift else keep_outs.add)(zone, cells, self.operator)])
-            case meant.Recount(zone, stack, bales):
-                return _Reply("answer", [self._services.fleet.stock_book.correct(zone, stack, bales, self.operator)])
+            case meant.Recount(zone, stack, count):
+                return _Reply("answer", [self._services.fleet.stock_book.correct(zone, stack, count, self.operator)])
             case meant.Answer(lines):
                 return _Reply("answer", lines)
             case meant.Unclear(question):

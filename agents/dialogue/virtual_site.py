@@ -6,10 +6,11 @@ from agents.language.meaning import DialogueContext
 from grids.formats.load import DEFAULT_CELL_M, Map
 from grids.grid import Cell
 from robots.core.state import RobotState
-from robots.kind import load_kind
-from robots.site.model import Limits, Place, Robot, Site, Zone
-from robots.site.settings import MemorySettings, ModelSettings
-from robots.skills.skill import Scene
+from robots.loader.plugins import load_kind
+from robots.site.model import Site
+from robots.site.robot import Robot, Scene
+from robots.site.settings import Limits, MemorySettings, ModelSettings
+from robots.site.zone import Place, Zone
 
 ROBOT = "robot-1"
 KIND = "legged"

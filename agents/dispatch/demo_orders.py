@@ -8,7 +8,7 @@ from agents.execution.work import Work
 from agents.safety.proposal import Intent
 from agents.safety.proposals import Proposals
 from robots.core.action import Action
-from robots.skills.skill import Scene
+from robots.site.robot import Scene
 
 BREAK_S = (2.0, 8.0)
 AFTER_A_PERSON_S = 60.0

@@ -10,7 +10,7 @@ from robots.core.action import Action
 from robots.core.message import Message
 
 if TYPE_CHECKING:
-    from robots.skills.skill import Scenes
+    from robots.site.robot import Scenes
 
 
 @dataclass(frozen=True)

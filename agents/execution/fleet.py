@@ -18,9 +18,9 @@ from agents.safety.gate import Authorisation
 from agents.safety.proposal import Snapshot
 from robots.core.clock import Clock, LoopClock
 from robots.core.driver import Driver
+from robots.core.inference_workers import InferenceWorkers
 from robots.core.link import Link
 from robots.core.message import Message, msg
-from robots.perception.inference_workers import InferenceWorkers
 from robots.site.model import Site
 
 log = logging.getLogger(__name__)
@@ -35,11 +35,11 @@ class Fleet:
         clock: Clock,
         loop_clock: LoopClock,
         observer: FleetObserver,
-        lanes: InferenceWorkers | None = None,
+        inference_workers: InferenceWorkers | None = None,
     ) -> None:
         self._site, self._journal_writer, self._observer = site, journal_writer, observer
         self.stock_book = StockBook(site, journal_writer, observer)
-        self.stock = self.stock_book.bales
+        self.stock = self.stock_book.counts
         self.keep_outs = KeepOuts(site, journal_writer)
         self.agents = {
             name: RobotAgent(
@@ -50,7 +50,7 @@ class Fleet:
                 journal_writer,
                 loop_clock,
                 observer,
-                lanes,
+                inference_workers,
             )
             for name, robot in site.robots.items()
         }
@@ -122,7 +122,7 @@ class Fleet:
         agents = self.agents if robots is None else {name: self.agents[name] for name in robots if name in self.agents}
         # The permits come first: a stop that lands while the rest is read then voids whatever is drafted from it.
         permits = {name: agent.link.stops for name, agent in agents.items()}
-        stock = {zone: dict(bales) for zone, bales in self.stock.items()}
+        stock = {zone: dict(counts) for zone, counts in self.stock.items()}
         return Snapshot(
             scenes={n: replace(agent.scene(), stock=stock[agent.robot.zone.name]) for n, agent in agents.items()},
             workloads={name: agent.workload() for name, agent in agents.items()},

@@ -6,8 +6,7 @@ from agents.journal_writer import STATION, UNWRITABLE, JournalWriter
 from agents.safety.proposal import SLACK_FACTOR, SLACK_S
 from robots.core.action import Action, Args
 from robots.core.message import Message, msg
-from robots.site.model import Robot
-from robots.skills.skill import Step
+from robots.site.robot import Robot, Step
 
 
 class MissionProgress:

@@ -1,6 +1,6 @@
-"""One robot's control mode: who may steer it, under which yes and for how long, and the tree that obeys gestures."""
+"""One robot's control mode: who may steer it, under which yes and for how long, and the tree of a manual mode."""
 
-from typing import Protocol
+from typing import Protocol, cast
 
 from py_trees.common import Status
 
@@ -11,11 +11,10 @@ from agents.safety.presence import CONSOLE_LEFT
 from robots.core.action import Action, Command
 from robots.core.link import Link
 from robots.core.message import Message, msg
-from robots.core.state import AUTONOMOUS, GESTURE
-from robots.perception.camera_feed import CameraFeed
-from robots.perception.gestures.tree import GestureTree
-from robots.site.model import Robot
-from robots.skills.skill import Scene
+from robots.core.state import AUTONOMOUS
+from robots.site.robot import Robot, Scene
+from robots.skills.camera_feed import CameraFeed
+from robots.skills.modes import ModeTree
 from robots.skills.steering import Stick, velocity
 
 GRIP_S = 2.0
@@ -25,7 +24,7 @@ GRIP_S = 2.0
 class Steered(Protocol):
     robot: Robot
     link: Link
-    eyes: CameraFeed
+    camera_feed: CameraFeed
 
     def scene(self) -> Scene: ...
 
@@ -33,12 +32,12 @@ class Steered(Protocol):
 
 
 class ControlMode:
-    """It is the `Reins` of its gesture tree. Only the station's loop calls it."""
+    """Holds one robot's mode, and is the `Controls` of that mode's tree. Only the station's loop calls it."""
 
     def __init__(self, agent: Steered, journal_writer: JournalWriter, observer: FleetObserver) -> None:
         self._agent, self._journal_writer, self._observer = agent, journal_writer, observer
         self.permit = 0
-        self.tree: GestureTree | None = None
+        self.tree: ModeTree | None = None
         self._name = AUTONOMOUS
         self._yes: Authorisation | None = None
         self._grip = 0, 0.0
@@ -50,12 +49,13 @@ class ControlMode:
 
     @property
     def doing(self) -> Message | None:
-        return self.tree.doing if self.tree and self.name == GESTURE else None
+        return self.tree.doing if self.tree and self.name != AUTONOMOUS else None
 
     def enter(self, name: str, yes: Authorisation) -> None:
         self.end()
         self._name, self._yes, self.permit = name, yes, yes.proposal.permits[self._agent.robot.id]
-        self.tree = GestureTree(self) if name == GESTURE else None
+        mode = self._agent.robot.kind.mode(name)
+        self.tree = cast(ModeTree, mode.tree(self)) if mode else None
         self.mark_used()
 
     def end(self) -> None:
@@ -70,14 +70,14 @@ class ControlMode:
         """While the robot has no job."""
         if self.name != AUTONOMOUS and (reason := self._why_over()):
             self._expire(reason)
-        if self.tree is None or self.name != GESTURE:
+        if self.tree is None or self.name == AUTONOMOUS:
             self.pause()
             self.tree = None
             return
         try:
             self.tree.tick_once()
         except Exception as error:
-            self.warn(msg("Its behaviour tree broke: {error}", error=repr(error)))
+            self.tell("failure", self._leaving(msg("Its behaviour tree broke: {error}", error=repr(error))))
             self.end()
             raise
 
@@ -93,7 +93,7 @@ class ControlMode:
         if stick.life_s > 0:
             self._grip = stick.console, scene.now_s
             self.mark_used()
-            self.drive(command)
+            self._agent.drive(command)
         return None
 
     def mark_used(self) -> None:
@@ -101,33 +101,35 @@ class ControlMode:
         self._used_s = self.scene().now_s
 
     @property
-    def eyes(self) -> CameraFeed:
-        return self._agent.eyes
+    def camera_feed(self) -> CameraFeed:
+        return self._agent.camera_feed
 
     def scene(self) -> Scene:
         return self._agent.scene()
 
     def barred(self) -> Message | None:
-        if self.name != GESTURE:
+        if self.name == AUTONOMOUS:
             return msg("It was stopped.")
         return UNWRITABLE if self._journal_writer.fault else None
 
-    def drive(self, command: Command) -> None:
-        self._agent.drive(command)
+    def drive(self, stick: Stick) -> Message | None:
+        command = self.barred() or velocity(stick, self.scene())
+        if isinstance(command, Message):
+            return command
+        if stick.life_s > 0:
+            self._agent.drive(command)
+        return None
 
     def halt(self) -> None:
         self._agent.link.halt()
 
-    def rest(self, skill: str, why: Message) -> None:
-        self._observer.rest_requested(Action(self._agent.robot.id, skill), why, self._confirmed)
+    def rest(self, skill: str, why: Message) -> bool:
+        return self._observer.rest_requested(Action(self._agent.robot.id, skill), why, self._confirmed)
 
     def note(self, line: Message) -> None:
         self._journal_writer.write_soon(
-            "note", STATION, f"gesture: {line}", self._agent.robot.id, self._confirmed.proposal.id
+            "note", STATION, f"{self._name}: {line}", self._agent.robot.id, self._confirmed.proposal.id
         )
-
-    def warn(self, line: Message) -> None:
-        self.tell("failure", msg("{robot} cannot obey gestures. {reason}", robot=self._agent.robot.id, reason=line))
 
     def tell(self, kind: str, line: Message) -> None:
         self._observer.tell(kind, line, self._confirmed.proposal.intent.language)
@@ -141,12 +143,15 @@ class ControlMode:
         return self.tree.over if self.tree else None
 
     def _expire(self, reason: Message) -> None:
-        robot = self._agent.robot.id
-        line = msg("{robot} has left {mode} mode. {reason}", robot=robot, mode=Message(self._name), reason=reason)
+        robot, line = self._agent.robot.id, self._leaving(reason)
         self.end()
         self.halt()
         self._journal_writer.write_soon("note", STATION, line, robot, self._confirmed.proposal.id)
         self.tell("notice", line)
+
+    def _leaving(self, reason: Message) -> Message:
+        robot = self._agent.robot.id
+        return msg("{robot} has left {mode} mode. {reason}", robot=robot, mode=Message(self._name), reason=reason)
 
     @property
     def _confirmed(self) -> Authorisation:

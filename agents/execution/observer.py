@@ -6,7 +6,7 @@ from agents.execution.work import Work
 from agents.safety.gate import Authorisation
 from robots.core.action import Action
 from robots.core.message import Message
-from robots.skills.skill import Step
+from robots.site.robot import Step
 
 
 class FleetObserver(Protocol):
@@ -21,10 +21,10 @@ class FleetObserver(Protocol):
     def person_step_done(self, robot: str, skill: str) -> None:
         """An operator has marked a step for a person as done."""
 
-    def stock_corrected(self, zone: str, stack: str, bales: int) -> None: ...
+    def stock_corrected(self, zone: str, stack: str, count: int) -> None: ...
 
-    def rest_requested(self, action: Action, why: Message, mode: Authorisation) -> None:
-        """Whoever steers a robot has asked it to land or sit, under the yes to its manual mode."""
+    def rest_requested(self, action: Action, why: Message, mode: Authorisation) -> bool:
+        """Whoever steers a robot has asked it to land or sit, under the yes to its manual mode. Say if it began."""
 
     def tell(self, kind: str, line: Message, language: str) -> None:
         """Show a line in every console's conversation."""

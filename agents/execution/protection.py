@@ -8,7 +8,7 @@ from agents.journal_writer import STATION
 from agents.safety.proposal import Intent
 from agents.safety.proposals import Proposals
 from robots.core.action import Action
-from robots.skills.skill import Scene
+from robots.site.robot import Scene
 
 AGAIN_S = 5.0
 

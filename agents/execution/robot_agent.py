@@ -18,19 +18,17 @@ from agents.execution.work import Job, Progress
 from agents.journal_writer import STATION, UNWRITABLE, JournalWriter
 from agents.safety.proposal import Workload
 from grids.grid import Cell
-from robots.core.action import Action, Command, Result
+from robots.core.action import Action, Command, Result, Unfit
 from robots.core.clock import LoopClock
+from robots.core.inference_workers import InferenceWorkers, InlineInference
 from robots.core.link import Link
 from robots.core.message import Message, msg
 from robots.core.state import KEYBOARD
-from robots.perception.camera_feed import CameraFeed
-from robots.perception.inference_workers import InferenceWorkers, InlineInference
-from robots.site.model import Robot
-from robots.skills.arguments import Unfit
+from robots.site.robot import Robot, Scene, Step
+from robots.skills.camera_feed import CameraFeed
 from robots.skills.check import check_action, total_duration_s
-from robots.skills.skill import Scene, Step
 from robots.skills.steering import Stick
-from robots.trees.build import StepBranch, guarded, passed, refused, why_failed
+from robots.skills.trees import StepBranch, guarded, passed, refused, why_failed
 
 SETTLE_S = 10.0
 """How long a job waits for the robot to come to rest after the one before was halted."""
@@ -57,15 +55,15 @@ class RobotAgent:
         journal_writer: JournalWriter,
         clock: LoopClock,
         observer: FleetObserver,
-        lanes: InferenceWorkers | None = None,
+        inference_workers: InferenceWorkers | None = None,
     ) -> None:
-        self.eyes = CameraFeed(robot, link, lanes or InlineInference(clock), clock)
+        self.camera_feed = CameraFeed(robot, link, inference_workers or InlineInference(clock), clock)
         self.robot, self.link, self._keep_outs = robot, link, keep_outs
         self._stock, self._journal_writer, self._clock, self._observer = stock, journal_writer, clock, observer
         self.ledger = MissionProgress(robot, journal_writer, self._inner_step, self._tell)
         self.jobs: deque[Job] = deque()
         self.tree: Behaviour | None = None
-        """The running job's tree, or gesture mode's, or else the last one that ran."""
+        """The running job's tree, or a manual mode's, or else the last one that ran."""
         self.step: Step | None = None
         """The step that has been dispatched and has no result yet."""
         self.out_of_service: Message | None = None
@@ -124,7 +122,7 @@ class RobotAgent:
         state, mode, keep_out = self.link.state(), self.mode, self.keep_out
         if state.mode != mode:
             state = state.changed(mode=mode)
-        stock, paused, unfinished = self._stock.bales[self.robot.zone.name], self.ledger.paused, self._unfinished
+        stock, paused, unfinished = self._stock.counts[self.robot.zone.name], self.ledger.paused, self._unfinished
         if unfinished and paused and paused.skill == unfinished.skill:
             unfinished = paused
         now_s, stalled_s = self._clock.now(), self._clock.stalled_s

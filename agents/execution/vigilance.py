@@ -4,14 +4,14 @@ from py_trees.common import Status
 
 from agents.safety.presence import CONSOLE_LEFT, Presence
 from robots.core.message import msg
-from robots.trees.leaves import Condition
-from robots.trees.rig import Rig
+from robots.skills.rig import Rig
+from robots.skills.trees import InstantLeaf
 
 WARNING_SHARE = 0.25
 """The last part of the idle time, in which the operator is asked for a key."""
 
 
-class Vigilance(Condition):
+class Vigilance(InstantLeaf):
     """A console in a detached tmux, or behind a dead SSH link, stays attached. So it also takes a key now and then."""
 
     def __init__(self, presence: Presence | None, rig: Rig) -> None:

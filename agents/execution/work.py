@@ -9,7 +9,7 @@ from agents.safety.gate import Authorisation
 from grids.grid import Cell
 from robots.core.action import Action
 from robots.core.message import Message
-from robots.skills.skill import Scene, Step
+from robots.site.robot import Scene, Step
 
 if TYPE_CHECKING:
     from py_trees.behaviour import Behaviour

@@ -8,8 +8,8 @@ from agents.incidents.findings import Brief, Diagnosis
 from agents.incidents.wording import ago, listed, quoted, spoken, sureness
 from agents.trace import ToolCall
 from robots.core.action import Action
+from robots.site.robot import Scene
 from robots.skills.check import Checked, check_actions
-from robots.skills.skill import Scene
 
 _MORE = "Say “show the reasoning” for every check."
 _LEVELS = {"err": "error", "war": "warn", "avi": "warn"}

@@ -11,7 +11,7 @@ from robots.core.action import Action
 if TYPE_CHECKING:
     from agents.incidents.analysis import Analysis, Cause
     from robots.core.recording import Recording
-    from robots.skills.skill import Scene
+    from robots.site.robot import Scene
 
 SUPERVISOR, ANALYST, ARCHIVIST, SOLVER = "Supervisor", "Analyst", "Archivist", "Solver"
 NO_MODEL_USED = "No language model was used."

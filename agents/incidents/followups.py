@@ -13,7 +13,8 @@ from agents.incidents.phrases import PhraseMatch, Phrases, Vocabulary, folded
 from agents.incidents.wording import HOW_TO_RELEASE, clipped, listed, remedy_name, sequence, spoken
 from agents.trace import ToolCall
 from memory.store import StoreError
-from robots.site.model import Robot, Site
+from robots.site.model import Site
+from robots.site.robot import Robot
 
 _AND_THE_FIX = re.compile(r"(?:[,;.] ?(?:and )?| and )(?=the (?:\w+ )?(?:fix|remedy|solution) )", re.IGNORECASE)
 

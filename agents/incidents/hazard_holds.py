@@ -21,8 +21,8 @@ from grids.grid import Cell
 from robots.core.clock import Clock
 from robots.core.message import msg
 from robots.core.text import plain, redact
-from robots.site.model import Zone
-from robots.skills.skill import Scene
+from robots.site.robot import Scene
+from robots.site.zone import Zone
 
 CLEARANCE_M = 2.0
 LEAST_CELLS = 1.5

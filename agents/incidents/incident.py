@@ -8,7 +8,7 @@ from agents.execution.work import Work
 from agents.incidents.findings import Attempt, Brief, Diagnosis
 from agents.incidents.lifecycle import IncidentPhase, IncidentState
 from robots.core.recording import Recording
-from robots.skills.skill import Scene
+from robots.site.robot import Scene
 
 
 @dataclass(eq=False)

@@ -30,8 +30,8 @@ from agents.worker import Worker
 from robots.core.clock import LoopClock
 from robots.core.message import msg
 from robots.core.recording import Recording
+from robots.site.robot import Scene, Step
 from robots.skills.check import Refusal
-from robots.skills.skill import Scene, Step
 
 OPENING = (HAZARD, HELP, LINK)
 """The topics of the alerts that open an incident."""

@@ -6,10 +6,12 @@ from backends.errors import InputError
 from grids.grid import Grid
 from robots.core.state import RobotState
 from robots.core.text import did_you_mean
-from robots.kind import load_kind
-from robots.site.model import Limits, Place, Robot, Site, Zone
+from robots.loader.plugins import load_kind
+from robots.site.model import Site
+from robots.site.robot import Robot, Scene
+from robots.site.settings import Limits
+from robots.site.zone import Place, Zone
 from robots.skills.person import PERSON_STEPS
-from robots.skills.skill import Scene
 
 PLACEHOLDER_NAME = "the robot"
 _KIND = "delivery"

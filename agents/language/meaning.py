@@ -17,8 +17,8 @@ from robots.core.message import Catalogue, Message
 if TYPE_CHECKING:
     from agents.alerts.lifecycle import Alert
     from memory.journal import Entry
+    from robots.site.robot import Scenes
     from robots.skills.check import Lacking
-    from robots.skills.skill import Scenes
 
 
 TurnKind = Literal["proposal", "executed", "cancelled", "stopped", "answer", "clarify", "refusal"]
@@ -82,11 +82,11 @@ class KeepOut:
 
 @dataclass(frozen=True)
 class Recount:
-    """How many bales a stack really holds."""
+    """The true count of a stack, as the operator gives it."""
 
     zone: str
     stack: str
-    bales: int
+    count: int
 
 
 @dataclass(frozen=True)

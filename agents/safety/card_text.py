@@ -6,8 +6,8 @@ from agents.safety import workcell_card as workcell_card
 from agents.safety.envelope import WorkcellEnvelope
 from agents.safety.proposal import Proposal
 from robots.core.message import Catalogue, Message, msg
+from robots.site.robot import Scenes, Step
 from robots.skills.check import total_duration_s
-from robots.skills.skill import Scenes, Step
 
 MOST_NAMED = 8
 

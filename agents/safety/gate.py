@@ -9,7 +9,7 @@ from enum import Enum, auto
 
 from agents.safety.presence import Presence
 from agents.safety.proposal import Draft, Proposal, as_shown
-from robots.core.state import GESTURE
+from robots.core.state import AUTONOMOUS, KEYBOARD
 from robots.site.model import Approval
 
 UNASKED_DEAF_S = 1.0
@@ -121,10 +121,13 @@ class Gate:
             return None
         return Authorisation(proposal, "protection")
 
-    def gestured(self, proposal: Proposal, mode: Authorisation) -> Authorisation | None:
-        """A person's yes to gesture mode covers that robot's landing or sit, until a stop."""
-        entered = {step.action.robot for step in mode.proposal.steps if step.action.args.get("mode") == GESTURE}
-        covered = all(step.skill.protective and step.action.robot in entered for step in proposal.every_step)
-        if not (mode.by_person and covered and proposal.permits.items() <= mode.proposal.permits.items()):
+    def under_mode(self, proposal: Proposal, yes: Authorisation) -> Authorisation | None:
+        """Let a person's yes to a manual mode cover a landing or a sit that is asked for through it, until a stop."""
+        modes = {s.action.robot: s.action.args["mode"] for s in yes.proposal.steps if s.skill.name == "set_mode"}
+        # The keyboard only steers. Its operator asks for a landing at the prompt.
+        asking = {robot for robot, mode in modes.items() if mode not in (AUTONOMOUS, KEYBOARD)}
+        covered = all(step.skill.protective and step.action.robot in asking for step in proposal.every_step)
+        unstopped = proposal.permits.items() <= yes.proposal.permits.items()
+        if not (proposal.steps and yes.by_person and covered and unstopped):
             return None
-        return Authorisation(proposal, f"yes of {mode.by} to gesture mode")
+        return Authorisation(proposal, f"yes of {yes.by} to {modes[proposal.steps[0].action.robot]} mode")

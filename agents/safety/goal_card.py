@@ -10,7 +10,7 @@ from agents.safety.card_text import warnings
 from agents.safety.envelope import WorkcellEnvelope
 from agents.safety.proposal import Proposal
 from robots.core.message import Message, msg
-from robots.skills.skill import Step
+from robots.site.robot import Step
 
 MOST_ROBOT_LINES = 6
 MOST_NAMED = 4

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Literal
 from agents.safety.envelope import Envelope, Goal
 from robots.core.action import Action
 from robots.core.message import Message, msg
-from robots.site.model import Zone
+from robots.site.robot import Scene, Scenes, Step
+from robots.site.zone import Zone
 from robots.skills.check import Checked, Lacking, Refusal, check_actions
-from robots.skills.skill import Scene, Scenes, Step
 
 if TYPE_CHECKING:
     from robots.core.state import RobotState
+    from robots.site.robot import Scenes
     from robots.skills.check import Lacking
-    from robots.skills.skill import Scenes
 
 
 HAZARD_URGENCY = 10
@@ -41,7 +41,7 @@ class Workload:
     hold_reason: str = ""
 
 
-Source = Literal["prompt", "diagnosis", "routine", "protection", "detour", "gesture"]
+Source = Literal["prompt", "diagnosis", "routine", "protection", "detour", "mode"]
 SLACK_FACTOR = 1.5
 SLACK_S = 20.0
 

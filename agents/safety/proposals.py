@@ -85,14 +85,14 @@ class Proposals(Generic[W]):
         authorisation = authorise(proposal) and authorise(self._registered(proposal))
         return self._run(authorisation) if authorisation else None
 
-    def gestured(self, action: Action, gesture: Message, mode: Authorisation) -> W | None:
-        """Run the landing or the sit that a hand asks for, if the yes to the mode covers it."""
+    def under_mode(self, action: Action, why: Message, mode: Authorisation) -> W | None:
+        """Run the landing or the sit that a manual mode asks for, if the yes to the mode covers it."""
         language = mode.proposal.intent.language
-        intent = Intent("gesture", mode.by, f"the gesture “{gesture}”", (action,), language=language)
+        intent = Intent("mode", mode.by, str(why), (action,), language=language)
         proposal = self._draft(intent, self._fleet.snapshot([action.robot]))
-        if not isinstance(proposal, Proposal) or not self._gate.gestured(proposal, mode):
+        if not isinstance(proposal, Proposal) or not self._gate.under_mode(proposal, mode):
             return None
-        authorisation = self._gate.gestured(self._registered(proposal), mode)
+        authorisation = self._gate.under_mode(self._registered(proposal), mode)
         return self._run(authorisation) if authorisation else None
 
     def decline(self, proposal: int, operator: str) -> None:

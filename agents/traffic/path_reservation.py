@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable, Collection
 
+from grids.frame import nearest_cell
 from grids.grid import Cell
 from grids.traffic.dependency_graph import Passage
-from robots.core.state import nearest_cell
 
 AT_CENTRE = 0.25
 """In cells. A robot this near to a cell's centre is clear of its neighbours."""

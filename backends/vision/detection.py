@@ -76,9 +76,6 @@ class Detector(Protocol):
         """Find the objects that score at least `min_score`, highest score first."""
 
 
-WRIST = 0
-THUMB, INDEX, MIDDLE, RING, LITTLE = (tuple(range(first, first + 4)) for first in (1, 5, 9, 13, 17))
-"""Each finger's landmarks, from its root to its tip."""
 Point = tuple[float, float, float]
 
 

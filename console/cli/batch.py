@@ -100,7 +100,7 @@ def command(
 
 def _course(site: "Site", chosen: MapChoice, zone: str | None) -> Course:
     from agents.trials.batch_setup import zone_map
-    from robots.site.load import load_site
+    from robots.loader.site import load_site
 
     if chosen.path:
         if zone:

@@ -65,8 +65,8 @@ def command(
     from agents.incidents.supervisor import Supervisor
     from agents.llm.models import Models
     from robots.core.clock import SystemClock
+    from robots.core.inference_workers import InlineInference
     from robots.logs.read import read_recording
-    from robots.perception.inference_workers import InlineInference
 
     for flag, seconds in (("--window", window), ("--video-offset", video_offset)):
         if seconds is not None and not math.isfinite(seconds):

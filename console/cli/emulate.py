@@ -18,7 +18,8 @@ from robots.core.text import did_you_mean
 if TYPE_CHECKING:
     from robots.emulators.emulator import Emulator
     from robots.emulators.rehearsal import Emulated
-    from robots.site.model import Robot, Site
+    from robots.site.model import Site
+    from robots.site.robot import Robot
 
 
 @click.command("emulate")

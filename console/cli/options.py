@@ -36,7 +36,7 @@ class Choices:
         return [f"{flag}={value}" for flag, value in flags.items() if value]
 
     def load(self) -> "Site":
-        from robots.site.load import load_site
+        from robots.loader.site import load_site
 
         site = load_site(self.home().site)
         return replace(site, model=site.model.with_flags(self.backend, self.model, self.base_url))

@@ -15,7 +15,7 @@ def command() -> None:
 def fetch_model(choices: Choices) -> None:
     """Download the site's detector and its other vision models, and try each."""
     from backends.vision.detection import VisionUnavailable
-    from console.cli.checks.vision_models import wanted_models
+    from robots.perception.models import wanted_models
 
     models, failures = list(wanted_models(choices.load())), []
     if not models:

@@ -12,8 +12,8 @@ from console.protocol.records import RecordsEvent
 from console.protocol.trials import TrialEvent
 from grids.grid import Cell
 from robots.core.action import Action
+from robots.core.tree_view import Node
 from robots.core.workspace import TopView
-from robots.trees.view import Node
 
 THUMBNAIL_SIDE_PX = 192
 """The longest side of a picture on the socket. A terminal shows no more."""

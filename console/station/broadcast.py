@@ -14,8 +14,8 @@ from console.protocol.events import CamerasRead, Diagnosed, Event, EventListener
 from console.station.views import diagnosis_view
 from robots.core.clock import Clock
 from robots.core.message import Catalogue, Message, msg
+from robots.site.robot import Step
 from robots.skills.person import WAIT
-from robots.skills.skill import Step
 
 KEPT_EVENTS = 1000
 """How many of each kind are kept, so that a busy trace never pushes the conversation out."""
@@ -80,10 +80,7 @@ class Broadcast:
         for job in work.jobs:
             steps = str(msg("{steps}", steps=[step.title for step in job.steps]))
             self.trace("Gate", job.robot, f"{steps} (authorised by {work.authorisation.by})", intent.incident)
-            if intent.source == "gesture":
-                line = msg("{robot} obeys a gesture: {order}.", robot=job.robot, order=job.steps[0].title)
-                self.tell("notice", line, intent.language)
-            elif not work.authorisation.by_person:
+            if not work.authorisation.by_person and intent.source != "mode":
                 why = intent.why if intent.source == "protection" else f"covered by the {work.authorisation.by}"
                 self.say("notice", f"{job.robot}: {steps}, started automatically: {why}.")
 
@@ -109,7 +106,7 @@ class Broadcast:
             elif job.progress == "cancelled" and intent.source == "prompt":
                 line = msg("{robot} will not {steps}. {reason}", robot=job.robot, steps=steps, reason=job.reason)
                 self.say("notice", line.render(catalogue))
-            elif job.progress == "succeeded" and intent.source in ("prompt", "protection", "detour", "gesture"):
+            elif job.progress == "succeeded" and intent.source in ("prompt", "protection", "detour", "mode"):
                 self.say(
                     "success", msg("{robot} has finished: {steps}.", robot=job.robot, steps=steps).render(catalogue)
                 )

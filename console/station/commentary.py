@@ -20,8 +20,8 @@ from console.protocol.events import Traced
 from console.station.broadcast import Broadcast
 from robots.core.clock import Clock
 from robots.core.recording import Recording
+from robots.core.tree_view import outline
 from robots.site.model import Site
-from robots.trees.view import outline
 
 MOST_OBJECTIONS_A_GOAL = 3
 MAX_CHARS = 240

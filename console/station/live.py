@@ -54,8 +54,8 @@ class LiveStation:
             stack.callback(store.close)
             models = Models(site)
             understanding = understanding_for(site, models)
-            lanes = InferenceProcesses()
-            stack.callback(lanes.close)
+            inference_workers = InferenceProcesses()
+            stack.callback(inference_workers.close)
             dependencies = StationDependencies(
                 SystemClock(),
                 store,
@@ -63,7 +63,7 @@ class LiveStation:
                 understanding,
                 ThreadWorker,
                 wake=self._woken.set,
-                lanes=lanes,
+                inference_workers=inference_workers,
                 stall_s=STALL_S,
             )
             self.station = Station(site, dependencies)

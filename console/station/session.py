@@ -41,9 +41,9 @@ from console.station.transcripts import rate_transcript, voice_view
 from console.station.views import handover_state
 from memory.store import StoreError
 from robots.core.text import redact
+from robots.core.tree_view import outline
 from robots.sim.faults import injectable_faults
 from robots.skills.steering import Stick
-from robots.trees.view import outline
 
 if TYPE_CHECKING:
     from console.station.handlers.trials import TrialRequests
@@ -233,8 +233,8 @@ class ConsoleSession:
                 return Utterance("resume"), meaning.ResumeOrder(tuple(site.robots_named(robot or "") or site.robots))
             case requests.ResumeMission(robot) if robot in site.robots:
                 return Utterance("resume the mission"), taken_up([self._station.fleet.agents[robot].scene()])
-            case requests.CorrectStock(zone, stack, bales):
-                return Utterance(f"{stack} has {bales} bales"), meaning.Recount(zone, stack, bales)
+            case requests.CorrectStock(zone, stack, count):
+                return Utterance(f"{stack} has {count}"), meaning.Recount(zone, stack, count)
             case requests.MarkStep(done, robot):
                 return Utterance("done" if done else "failed", robot), meaning.Mark(done)
         return None

@@ -17,9 +17,9 @@ from console.station.station import Station, StationDependencies
 from console.station.understanding import understanding_for
 from memory.store import Store
 from robots.core.clock import SimulatedClock
-from robots.kind import SIMULATED
-from robots.perception.inference_workers import InlineInference
+from robots.core.inference_workers import InlineInference
 from robots.site.model import Alerting, Site
+from robots.site.robot import SIMULATED
 from robots.skills.person import WAIT
 
 TICK_S = 0.1
@@ -58,7 +58,7 @@ class SimulatedStation:
         self.store, self._owns_store = store or Store(), store is None
         models = models or Models(site)
         understanding = understanding or understanding_for(site, models)
-        lanes = InlineInference(self.clock, reading_s)
+        inference_workers = InlineInference(self.clock, reading_s)
         dependencies = StationDependencies(
             self.clock,
             self.store,
@@ -66,7 +66,7 @@ class SimulatedStation:
             understanding,
             lambda post: InlineWorker(),
             unasked,
-            lanes=lanes,
+            inference_workers=inference_workers,
             stall_s=stall_s,
         )
         self.station = Station(site, dependencies)

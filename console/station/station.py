@@ -51,13 +51,13 @@ from memory.store import Store
 from robots.core.action import Action
 from robots.core.clock import LEAST_CORRECTION_S, CalendarClock, Clock, LoopClock
 from robots.core.driver import Cameras, Driver
+from robots.core.inference_workers import InferenceWorkers, InlineInference
 from robots.core.message import Message, msg
 from robots.core.recording import Level
 from robots.drivers.opening import open_driver
-from robots.perception.inference_workers import InferenceWorkers, InlineInference
-from robots.sim.world import World
-from robots.site.model import Robot, Site
-from robots.skills.skill import Step
+from robots.sim.simulator import Simulator
+from robots.site.model import Site
+from robots.site.robot import Robot, Step
 
 Task = Callable[[], None]
 SHUT_DOWN = msg("The station shut down.")
@@ -79,7 +79,7 @@ class StationDependencies:
     """Whether anything happens by itself: deliveries, incidents and protective actions."""
     wake: Task = lambda: None
     """Called, from any thread, when a task has been posted."""
-    lanes: InferenceWorkers | None = None
+    inference_workers: InferenceWorkers | None = None
     """The workers that run vision models. With none, they run inline."""
     stall_s: float = math.inf
     """Ticks that are further apart than this mean that the station itself has stalled."""
@@ -107,10 +107,12 @@ class Station:
         self._begin_shift()
 
     def _wire_fleet(self, site: Site, dependencies: StationDependencies) -> None:
-        self.world = World(site, self.clock)
+        self.world = Simulator(site, self.clock)
         drivers = self._drivers = self._open_drivers()
-        self.fleet = Fleet(site, drivers, self.journal_writer, self.clock, self._loop_clock, self, dependencies.lanes)
-        self.world.stock = {zone: dict(bales) for zone, bales in self.fleet.stock.items()}
+        self.fleet = Fleet(
+            site, drivers, self.journal_writer, self.clock, self._loop_clock, self, dependencies.inference_workers
+        )
+        self.world.stock = {zone: dict(counts) for zone, counts in self.fleet.stock.items()}
         self.proposals = Proposals(site, self.fleet, draft, self.journal_writer, self.clock, self._proposal_declined)
 
     def _wire_alerts(self, site: Site) -> None:
@@ -124,9 +126,13 @@ class Station:
             self.fleet, self.health, self.proposals, self.journal_writer, self.clock, self.broadcast.say
         )
         self._hazard_monitor = HazardMonitor(site.knowledge, self._holds, self.worker)
-        eyes = {name: a.eyes for name, a in self.fleet.agents.items() if _has_cameras(a.robot, self._drivers[name])}
-        self.frame_buffer = FrameBuffer(eyes, self.worker, self.clock)
-        analyser = CameraAnalyser(site, self.supervisor, self.models, dependencies.lanes or InlineInference(self.clock))
+        feeds = {
+            name: a.camera_feed for name, a in self.fleet.agents.items() if _has_cameras(a.robot, self._drivers[name])
+        }
+        self.frame_buffer = FrameBuffer(feeds, self.worker, self.clock)
+        analyser = CameraAnalyser(
+            site, self.supervisor, self.models, dependencies.inference_workers or InlineInference(self.clock)
+        )
         cameras = CameraScheduler(
             self.frame_buffer, analyser, self.journal_writer, self.worker, self.clock, self.broadcast.cameras_read
         )
@@ -169,7 +175,7 @@ class Station:
             DemoOrders(self.fleet, self.proposals, site.simulation.seed) if site.simulation.deliveries else None
         )
         for agent in self.fleet.agents.values():
-            agent.eyes.choose = partial(self._commentary.choose_person, agent.robot.id)
+            agent.camera_feed.choose = partial(self._commentary.choose_person, agent.robot.id)
         self._detours = Detours(self.fleet, self.proposals, partial(self.broadcast.say, "notice"))
 
     def post(self, task: Task) -> None:
@@ -203,7 +209,7 @@ class Station:
             self.clock.now(),
             tuple(map(robot_view, self.fleet.agents.values())),
             self.health.board.listed(),
-            {zone: dict(bales) for zone, bales in self.fleet.stock.items() if bales},
+            {zone: dict(counts) for zone, counts in self.fleet.stock.items() if counts},
             {zone: tuple(sorted(cells)) for zone, cells in self.fleet.keep_outs.cells.items() if cells},
             self.models.label(),
             journal_fault=self.journal_writer.fault,
@@ -287,11 +293,11 @@ class Station:
     def person_step_done(self, robot: str, skill: str) -> None:
         self.world.person_did(robot, skill)
 
-    def stock_corrected(self, zone: str, stack: str, bales: int) -> None:
-        self.world.count(zone, stack, bales)
+    def stock_corrected(self, zone: str, stack: str, count: int) -> None:
+        self.world.count(zone, stack, count)
 
-    def rest_requested(self, action: Action, why: Message, mode: Authorisation) -> None:
-        self.proposals.gestured(action, why, mode)
+    def rest_requested(self, action: Action, why: Message, mode: Authorisation) -> bool:
+        return self.proposals.under_mode(action, why, mode) is not None
 
     def tell(self, kind: str, line: Message, language: str) -> None:
         self.broadcast.tell(kind, line, language)

@@ -90,7 +90,9 @@ def _words(site: Site, *, english: bool) -> Iterator[str]:
     yield from (alias for robot in site.robots.values() for alias in robot.aliases)
     if english:
         skills = {s.name: s for robot in site.robots.values() for s in robot.skills.values() if not s.by_person}
-        yield from ("aisle", "pile", "bale") * any(zone.storage for zone in site.zones.values())
+        yield from (
+            word for zone in site.zones.values() for fixture in zone.fixtures.values() for word in fixture.words
+        )
         yield from ("checkpoint",) * any(place.checkpoint for place in places)
         yield from ("row", "column", *(robot.kind.name for robot in site.robots.values()), *skills)
     else:

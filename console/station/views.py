@@ -26,8 +26,9 @@ from robots.core.clock import Clock
 from robots.core.message import Catalogue, Message, msg
 from robots.core.state import AUTONOMOUS, WAITING, RobotState
 from robots.core.workspace import TopView
-from robots.site.model import Robot, Site, Zone
-from robots.skills.skill import Scene, Scenes
+from robots.site.model import Site
+from robots.site.robot import Robot, Scene, Scenes
+from robots.site.zone import Zone
 
 _MARKS = bytes.maketrans(b"\0\1", b".#")
 
@@ -39,7 +40,7 @@ def zone_view(zone: Zone) -> ZoneView:
         tuple(marks[row * grid.cols : (row + 1) * grid.cols] for row in range(grid.rows)),
         zone.cell_m,
         {name: place.cell for name, place in zone.places.items()},
-        {name: stack.cell for name, stack in zone.storage.stacks.items()} if zone.storage else {},
+        {name: stack.cell for name, stack in zone.stacks.items()},
     )
 
 

@@ -32,10 +32,10 @@ def _correct(main: MainScreen, zone: str, stock: dict[str, int]) -> None:
             names = {name.casefold(): name for name in stock}
             main.send(requests.CorrectStock(zone, names.get(match[1].casefold(), match[1]), int(match[2])))
         elif text:
-            main.hint("Give the stack and its count, as in aisle 2 pile 3: 4.")
+            main.hint(f"Give the stack and its count, as in {example}.")
 
-    example = f"aisle 2 pile 3: 4, or {next(iter(stock))}: 0"
-    main.app.push_screen(QuestionScreen("Which stack, and how many bales?", example), answered)
+    example = f"{next(reversed(stock))}: 4"
+    main.app.push_screen(QuestionScreen("Which stack, and what is its count?", example), answered)
 
 
 def _place(main: MainScreen, zone: str) -> None:

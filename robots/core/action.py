@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from robots.core.message import Message
+
 if TYPE_CHECKING:
     from py_trees.behaviour import Behaviour
-
-    from robots.trees.rig import Rig
 
 Args = Mapping[str, Any]
 """JSON values by name."""
@@ -27,9 +27,9 @@ class Command:
     label: str = ""
     """How the tree view and a failure name it, as in "drive to the truck"."""
     stock_change: tuple[str, int] | None = None
-    """The stack that gains or loses bales once the command has succeeded, and how many."""
-    tree: "Callable[[Rig], Behaviour] | None" = field(default=None, compare=False, repr=False, kw_only=True)
-    """If the station carries it out itself, by smaller commands. It is then never sent."""
+    """The stack whose count changes once the command has succeeded, and by how much."""
+    tree: "Callable[[Any], Behaviour] | None" = field(default=None, compare=False, repr=False, kw_only=True)
+    """Makes, from a `Rig`, the tree that carries the command out by smaller ones. The command is then never sent."""
     stands_s: float = field(default=0.0, kw_only=True)
     """How long it may keep the robot in one place before that counts towards being stuck."""
 
@@ -48,3 +48,19 @@ class Aborted(Exception):
     def __init__(self, reason: str, blocked: tuple[int, int] | None = None) -> None:
         super().__init__(reason)
         self.blocked = blocked
+
+
+class Unfit(Exception):
+    """A value, or an order as a whole, cannot be carried out, for these reasons."""
+
+    def __init__(self, *reasons: Message) -> None:
+        super().__init__(*reasons)
+        self.reasons = reasons
+
+
+class NeedsDetail(Unfit):
+    """An order lacks something that the operator can supply. The reason is the question to ask."""
+
+    def __init__(self, question: Message, argument: str = "") -> None:
+        super().__init__(question)
+        self.argument = argument

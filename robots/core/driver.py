@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from robots.core.action import Command, Result
+from robots.core.message import Message
 from robots.core.recording import LogRecord
 from robots.core.state import RobotState
 
@@ -60,3 +61,13 @@ class Cameras(Protocol):
 
     def pictures(self) -> Mapping[str, Picture]:
         """The newest of each camera, however old. Asking keeps them coming for a while."""
+
+
+class Monitor(Protocol):
+    """Works out, from one robot's commands and reports, whether it would be unsafe to leave the robot as it is."""
+
+    def sent(self, command: Command, result: Future[Result], state: RobotState) -> None:
+        """Take note of a command that has just gone out, and of the robot's state before it."""
+
+    def unsafe(self, state: RobotState) -> Message | None:
+        """Return what is unsafe, with the remedy. It becomes an alert once the robot is not working."""

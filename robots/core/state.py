@@ -4,12 +4,13 @@ import math
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from grids.frame import nearest_cell
 from grids.grid import Cell
 from robots.core.workspace import Survey
 
-KEYBOARD, GESTURE, AUTONOMOUS = "keyboard", "gesture", "autonomous"
+KEYBOARD, AUTONOMOUS = "keyboard", "autonomous"
+"""The control modes of every robot. A plugin may add manual modes of its own."""
 SLOWING, WAITING = "slowing", "waiting"
-MODES = (KEYBOARD, GESTURE, AUTONOMOUS)
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,3 @@ class RobotState:
 
     def is_fresh(self, now_s: float, stale_s: float) -> bool:
         return self.connected and self.age_s(now_s) <= stale_s
-
-
-def nearest_cell(position: tuple[float, float]) -> Cell:
-    return math.floor(position[0] + 0.5), math.floor(position[1] + 0.5)

@@ -10,8 +10,7 @@ from robots.core.clock import Clock
 from robots.core.driver import Driver
 from robots.core.recording import LogRecord
 from robots.core.state import RobotState
-from robots.kind import DriverType
-from robots.site.model import Robot
+from robots.site.robot import DriverType, Robot
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from robots.core.state import RobotState
 from robots.core.text import plain
 from robots.drivers.errand import LINK_LOST, Errand
 from robots.drivers.running_time import running_s
-from robots.site.model import Robot
+from robots.site.robot import Robot
 
 FIRST_RETRY_S, LAST_RETRY_S = 0.25, 10.0
 STEADY_S = 10.0

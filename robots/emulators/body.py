@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from grids.frame import Point, Pose, shortest_turn_deg
 from grids.grid import Cell
-from robots.site.model import Robot
+from robots.site.robot import Robot
 
 STEP_S = 0.02
 TURN_DEG_S = 180.0

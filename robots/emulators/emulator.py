@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from robots.emulators.body import Body
-from robots.site.model import Robot
+from robots.site.robot import Robot
 
 LOOPBACK = "127.0.0.1"
 SLOW_S = 2.0

@@ -10,9 +10,10 @@ import tomli_w
 from backends.errors import InputError
 from robots.drivers.opening import missing_extra
 from robots.emulators.emulator import Emulator
-from robots.kind import SIMULATED, DriverType
-from robots.site.load import checked_file, site_from
-from robots.site.model import Robot, Site
+from robots.loader.schema import SiteFile, read_site_file
+from robots.loader.site import site_from
+from robots.site.model import Site
+from robots.site.robot import SIMULATED, DriverType, Robot
 
 _HEADING = "# A rehearsal, written by `watchfloor emulate`. No robot in it is real.\n"
 
@@ -48,7 +49,8 @@ def emulate(site: Site, robot: Robot, driver: str, folder: Path, options: Mappin
 def _with_twins(site: Site) -> dict[str, Any]:
     """Only the floor and the models are carried over: a rehearsal must not reach the site's webhook or its group."""
     kept = {"version", "name", "language", "proposal_s", "limits", "model", "voice", "zones", "robots", "approvals"}
-    file = checked_file(site.path)
+    file = read_site_file(site.path).tables
+    kept |= type(file).model_fields.keys() - SiteFile.model_fields.keys()  # the tables of plugins
     data = file.model_dump(mode="json", include=kept | {"vision"}, exclude_unset=True, exclude_none=True)
     data["name"] = f"{site.name[:48]} (rehearsal)"
     if site.knowledge:

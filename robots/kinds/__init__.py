@@ -1,1 +1,1 @@
-"""The built-in robot kinds. They enter through the same entry point as any plugin."""
+"""The built-in robot kinds, and gesture mode. They are plugins like any other, and import only `robots.plugin`."""

@@ -1,36 +1,19 @@
 """The conditions that a mission can name. They are a fixed list, so a file never holds code."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from robots.core.action import Args
 from robots.core.message import Message, msg
+from robots.site.robot import Predicate, Scene
 from robots.skills.arguments import PlaceName
-from robots.skills.skill import Scene
-from robots.skills.stacks import no_bale, no_room, pile_of, truck_of
 
-FORMS = "carrying, bales on STACK, room on STACK, STACK fits on the truck, battery above N, battery below N, at PLACE"
 _NUMBER = r"\d{1,4}|\{\w+\}"
-_STACK = rf"(?:(?:the )?truck|aisle (?P<aisle>{_NUMBER}) pile (?P<pile>{_NUMBER}))"
-_Lacking = Callable[[Scene, Args], Message | None]
 
 
 def _carrying(scene: Scene, values: Args) -> Message | None:
     return None if scene.state.carrying else msg("{robot} carries nothing.", robot=scene.robot.id)
-
-
-def _bales(scene: Scene, values: Args) -> Message | None:
-    return no_bale(scene, *(pile_of(scene.robot, values) if values else truck_of(scene.robot)))
-
-
-def _room(scene: Scene, values: Args) -> Message | None:
-    return no_room(scene, *(pile_of(scene.robot, values) if values else truck_of(scene.robot)), 1)
-
-
-def _fits(scene: Scene, values: Args) -> Message | None:
-    stack, _ = pile_of(scene.robot, values) if values else truck_of(scene.robot)
-    return no_room(scene, *truck_of(scene.robot), max(1, scene.stock[stack.name] + scene.state.carrying))
 
 
 def _battery(scene: Scene, values: Args) -> Message | None:
@@ -49,19 +32,19 @@ def _at(scene: Scene, values: Args) -> Message | None:
     return msg("{robot} is not at {place}.", robot=scene.robot.id, place=place)
 
 
-_TESTS: Mapping[str, _Lacking] = {
-    "carrying": _carrying,
-    f"bales on {_STACK}": _bales,
-    f"room on {_STACK}": _room,
-    f"{_STACK} fits on (?:the )?truck": _fits,
-    rf"battery (?P<side>above|below) (?P<level>{_NUMBER}) ?%?": _battery,
-    r"at (?:the )?(?P<place>[^{}]+|\{\w+\})": _at,
-}
+def with_common(own: Iterable[Predicate]) -> tuple[Predicate, ...]:
+    """Add the predicates that hold for any robot to those that kinds bring."""
+    return (
+        Predicate("carrying", "carrying", _carrying),
+        *own,
+        Predicate("battery above N, battery below N", "battery (?P<side>above|below) {level} ?%?", _battery),
+        Predicate("at PLACE", r"at (?:the )?(?P<place>[^{}]+|\{\w+\})", _at),
+    )
 
 
 @dataclass(frozen=True)
 class _Test:
-    lacking: _Lacking
+    lacking: Callable[[Scene, Args], Message | None]
     values: Mapping[str, str]
     negated: bool
 
@@ -73,7 +56,7 @@ class _Test:
 
 
 @dataclass(frozen=True)
-class Condition:
+class MissionCondition:
     """It holds if any of its tests does."""
 
     line: int
@@ -91,20 +74,25 @@ class Condition:
         return [(role, text[1:-1]) for test in self.tests for role, text in test.values.items() if text[0] == "{"]
 
     def lacking(self, scene: Scene, args: Args) -> Message | None:
-        """Why it does not hold. Raises `Unfit` for a stack or a place that the robot's zone does not have."""
+        """Why it does not hold. Raises `Unfit` for a place or the like that the robot's zone does not have."""
         reasons = [(test, test.lacking(scene, test.filled(args))) for test in self.tests]
         if any((reason is not None) == test.negated for test, reason in reasons):
             return None
         return reasons[0][1] or msg("The mission needs: {condition}.", condition=self.text.format(**args))
 
 
-def condition_from(line: int, text: str) -> Condition | None:
+def condition_from(line: int, text: str, predicates: Sequence[Predicate]) -> MissionCondition | None:
+    """Read a condition, or return None if a part of it is none of these predicates."""
     tests = []
     for part in re.split("(?i) or ", text):
         bare = re.sub("(?i)^not ", "", part)
-        matches = ((re.fullmatch(form, bare, re.IGNORECASE), lacking) for form, lacking in _TESTS.items())
+        matches = ((re.fullmatch(_expanded(each.pattern), bare, re.IGNORECASE), each.lacking) for each in predicates)
         found = next(((match, lacking) for match, lacking in matches if match), None)
         if found is None:
             return None
         tests.append(_Test(found[1], {k: v for k, v in found[0].groupdict().items() if v}, bare != part))
-    return Condition(line, text, tuple(tests))
+    return MissionCondition(line, text, tuple(tests))
+
+
+def _expanded(pattern: str) -> str:
+    return re.sub(r"\{([a-z_]+)\}", lambda name: f"(?P<{name[1]}>{_NUMBER})", pattern)

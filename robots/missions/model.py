@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from robots.core.action import Args
 from robots.core.message import Message
-from robots.missions.conditions import Condition
-from robots.skills.arguments import Argument
+from robots.missions.conditions import MissionCondition
+from robots.site.model import MissionFile
 
 SLOT = re.compile(r"\{(\w+)\}")
 Key = tuple[int, ...]
@@ -22,12 +21,12 @@ class Recovery:
     """Tried in this order."""
 
     retries: int = 0
-    instead: tuple[Task | Remark, ...] = ()
+    instead: tuple[SkillCall | Remark, ...] = ()
     call: bool = False
 
 
 @dataclass(frozen=True)
-class Task:
+class SkillCall:
     line: int
     label: str
     skill: str
@@ -53,35 +52,30 @@ class Block:
 
     label: str
     steps: tuple[Item, ...]
-    condition: Condition | None
+    condition: MissionCondition | None
     rounds: int = 1
     repeats: bool = False
 
 
-Item = Task | Remark | Block
+Item = SkillCall | Remark | Block
 
 
 @dataclass(frozen=True)
-class Mission:
-    path: Path
-    name: str
+class Mission(MissionFile):
+    """A whole mission, with its steps."""
+
     summary: str
     title: str
-    phrases: tuple[str, ...]
-    parameters: tuple[Argument, ...]
-    requires: tuple[Condition, ...]
+    requires: tuple[MissionCondition, ...]
     steps: tuple[Item, ...]
-    lines: Mapping[str, int]
-    """Of its top keys."""
     edition: str
 
     @property
-    def tasks(self) -> tuple[Task, ...]:
-        """With the alternatives."""
-        return tuple(each for item in walk(self.steps) if isinstance(item, Task) for each in _with_others(item))
+    def calls(self) -> tuple[SkillCall, ...]:
+        return calls_in(self.steps)
 
     @property
-    def conditions(self) -> tuple[Condition, ...]:
+    def conditions(self) -> tuple[MissionCondition, ...]:
         blocks = (item for item in walk(self.steps) if isinstance(item, Block))
         return (*self.requires, *(block.condition for block in blocks if block.condition))
 
@@ -91,6 +85,11 @@ def walk(items: Sequence[Item]) -> Iterator[Item]:
         yield item
         if isinstance(item, Block):
             yield from walk(item.steps)
+
+
+def calls_in(items: Sequence[Item]) -> tuple[SkillCall, ...]:
+    """List every step that runs a skill, with the alternatives that it falls back on."""
+    return tuple(each for item in walk(items) if isinstance(item, SkillCall) for each in _with_others(item))
 
 
 def worded(text: str, args: Args) -> Message:
@@ -108,8 +107,8 @@ def first_round(key: Key, start: Key) -> tuple[int, bool]:
     return (start[len(key)], True) if inside else (1, False)
 
 
-def _with_others(task: Task) -> tuple[Task, ...]:
-    return (task, *(other for other in task.recovery.instead if isinstance(other, Task)))
+def _with_others(task: SkillCall) -> tuple[SkillCall, ...]:
+    return (task, *(other for other in task.recovery.instead if isinstance(other, SkillCall)))
 
 
 def _filled(value: object, given: Args) -> object:

@@ -3,18 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from robots.core.action import Action, Args
+from robots.core.action import Action, Args, Unfit
 from robots.core.message import Message, msg
-from robots.missions.model import Block, Item, Key, Mission, Recovery, Remark, Task, first_round, is_behind, worded
-from robots.skills.arguments import Unfit
+from robots.missions.model import Block, Item, Key, Mission, Recovery, Remark, SkillCall, first_round, is_behind, worded
+from robots.site.robot import Forecast, Scene, Skill, Step
 from robots.skills.check import check_skill, scenes_after
-from robots.skills.skill import Forecast, Scene, Skill, Step
 
 SETTLE_S = 2.0
 
 
 @dataclass
-class Plan:
+class MissionPlan:
     mission: Mission
     parts: Mapping[str, Skill]
     args: Args
@@ -31,7 +30,7 @@ class Plan:
     _maybe: dict[str, Message] = field(default_factory=dict)
     _unrecovered: bool = False
 
-    def check(self, task: Task, scene: Scene, *, begun: bool = False) -> Step | Message:
+    def check(self, task: SkillCall, scene: Scene, *, begun: bool = False) -> Step | Message:
         """Raises `Unfit`."""
         skill = scene.robot.skills.get(task.skill) or self.parts[task.skill]
         if begun and skill.take_up:
@@ -76,7 +75,7 @@ class Plan:
                 continue
             if isinstance(item, Block):
                 scene = self._block(item, key, scene)
-            elif isinstance(item, Task):
+            elif isinstance(item, SkillCall):
                 scene = self._task(item, key, scene)
             elif item.warns:
                 self.warnings.append(worded(item.text, self.args))
@@ -100,7 +99,7 @@ class Plan:
 
     def _provide_for(self, block: Block, key: Key, scene: Scene) -> None:
         """A block that is not expected to run, and may. If it could not run, the yes does not cover it."""
-        aside = Plan(self.mission, self.parts, self.args, _recovering=self._recovering, _maybe=self._maybe)
+        aside = MissionPlan(self.mission, self.parts, self.args, _recovering=self._recovering, _maybe=self._maybe)
         try:
             aside._walk(block.steps, key, scene)
         except Unfit:
@@ -116,7 +115,7 @@ class Plan:
         )
         self._maybe[str(line)] = line
 
-    def _task(self, task: Task, key: Key, scene: Scene) -> Scene:
+    def _task(self, task: SkillCall, key: Key, scene: Scene) -> Scene:
         label, recovery = worded(task.label, self.args), task.recovery
         self.first = self.first or label
         step = self.check(task, scene, begun=key == self.start)

@@ -2,18 +2,18 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from backends.files import read_text
 from robots.core.message import msg
 from robots.core.text import did_you_mean
-from robots.missions.conditions import FORMS, Condition, condition_from
-from robots.missions.model import SLOT, Block, Item, Mission, Recovery, Remark, Task, walk
+from robots.missions.conditions import MissionCondition, condition_from, with_common
+from robots.missions.model import SLOT, Block, Item, Mission, Recovery, Remark, SkillCall, calls_in, walk
 from robots.missions.nodes import Value, identifier, read_yaml
-from robots.skills.arguments import Argument, MapCell, PlaceName, Words
-from robots.skills.stacks import AISLE, PILE
+from robots.site.robot import Argument, Predicate
+from robots.skills.arguments import MapCell, PlaceName, Words
 
 VERSION = 1
 MAX_STEPS, MAX_ROUNDS, MAX_RUN_STEPS, MAX_DEPTH = 100, 100, 1000, 4
@@ -25,17 +25,11 @@ _STEP_KEYS = {
     "announce": ("if",),
     "warn": ("if",),
 }
-_TYPES: Mapping[str, Callable[[str], Argument]] = {
-    "aisle": lambda name: replace(AISLE, name=name),
-    "pile": lambda name: replace(PILE, name=name),
-    "place": lambda name: PlaceName(name, ask=msg("Which {name}?", name=name.replace("_", " "))),
-    "cell": lambda name: MapCell(name, ask=msg("Which {name}?", name=name.replace("_", " "))),
-    "text": lambda name: Words(name, ask=msg("Which {name}?", name=name.replace("_", " "))),
-}
+_COMMON_TYPES: Mapping[str, type[PlaceName | MapCell | Words]] = {"place": PlaceName, "cell": MapCell, "text": Words}
 
 
-def read_mission(path: Path) -> Mission:
-    """Raises `InputError`."""
+def read_mission(path: Path, types: Sequence[Argument] = (), predicates: Sequence[Predicate] = ()) -> Mission:
+    """Read a mission that may use these parameter types and predicates besides the common ones. Raises `InputError`."""
     file = read_yaml(path)
     if (version := file.table(needed=["version"])["version"]).text() not in (f"{VERSION}", f"{VERSION}.0"):
         raise version.error(
@@ -43,7 +37,8 @@ def read_mission(path: Path) -> Mission:
         )
     top = file.table(_KEYS, needed=("name", "summary", "phrases", "steps"))
     name = _name(top["name"], top["name"].text())
-    reader = _Reader(_parameters(top["parameters"]) if "parameters" in top else {})
+    own = {argument.name: argument for argument in types}
+    reader = _Reader(_parameters(top["parameters"], own) if "parameters" in top else {}, own, with_common(predicates))
     if "on_failure" in top:
         reader = replace(reader, usual=reader.recovery(top["on_failure"]))
     steps = reader.steps(top["steps"], depth=1)
@@ -61,6 +56,7 @@ def read_mission(path: Path) -> Mission:
         parameters=tuple(reader.parameters.values()),
         requires=tuple(map(reader.condition, top["requires"].items(MAX_STEPS))) if "requires" in top else (),
         steps=steps,
+        skills=tuple(dict.fromkeys(call.skill for call in calls_in(steps))),
         lines={key: value.line for key, value in top.items()},
         edition=hashlib.sha256(read_text(path).encode()).hexdigest()[:12],
     )
@@ -72,20 +68,26 @@ def _name(value: Value, text: str) -> str:
     return name
 
 
-def _parameters(value: Value) -> dict[str, Argument]:
+def _parameters(value: Value, own: Mapping[str, Argument]) -> dict[str, Argument]:
     if len(table := value.table()) > MAX_PARAMETERS:
         raise value.error(f"a mission has at most {MAX_PARAMETERS} parameters")
-    for kind in table.values():
-        if kind.text().lower() not in _TYPES:
-            raise kind.error(f"there is no type `{kind.text()}`", did_you_mean(kind.text(), _TYPES))
-    return {_name(kind, name): _TYPES[kind.text().lower()](name) for name, kind in table.items()}
+    parameters = {}
+    for name, given in table.items():
+        if (kind := given.text().lower()) in own:
+            parameter = replace(own[kind], name=name)
+        elif kind in _COMMON_TYPES:
+            parameter = _COMMON_TYPES[kind](name, ask=msg("Which {name}?", name=name.replace("_", " ")))
+        else:
+            raise given.error(f"there is no type `{given.text()}`", did_you_mean(kind, [*own, *_COMMON_TYPES]))
+        parameters[_name(given, name)] = parameter
+    return parameters
 
 
 def _check_size(value: Value, steps: Sequence[Item]) -> None:
     def in_a_run(items: Sequence[Item]) -> int:
         return sum(item.rounds * in_a_run(item.steps) if isinstance(item, Block) else 1 for item in items)
 
-    written = [item for item in walk(steps) if isinstance(item, Task)]
+    written = [item for item in walk(steps) if isinstance(item, SkillCall)]
     if not 0 < len(written) <= MAX_STEPS:
         raise value.error(f"{len(written)} of its steps have a `do`", f"Give 1 to {MAX_STEPS}.")
     if (count := in_a_run(steps)) > MAX_RUN_STEPS:
@@ -95,6 +97,8 @@ def _check_size(value: Value, steps: Sequence[Item]) -> None:
 @dataclass(frozen=True)
 class _Reader:
     parameters: Mapping[str, Argument]
+    types: Mapping[str, Argument]
+    predicates: Sequence[Predicate]
     usual: Recovery = field(default_factory=Recovery)
     """For the steps that name none."""
 
@@ -114,12 +118,13 @@ class _Reader:
         retries = table["retry"].whole(0, MAX_RETRIES) if "retry" in table else 0
         return Recovery(retries, tuple(instead), "call_supervisor" in table and table["call_supervisor"].truth())
 
-    def condition(self, value: Value) -> Condition:
+    def condition(self, value: Value) -> MissionCondition:
         text = self.words(value)
-        if (condition := condition_from(value.line, text)) is None:
-            raise value.error(f"`{text}` is no condition", f"Use `not`, `or` and these: {FORMS}.")
+        if (condition := condition_from(value.line, text, self.predicates)) is None:
+            forms = ", ".join(predicate.form for predicate in self.predicates)
+            raise value.error(f"`{text}` is no condition", f"Use `not`, `or` and these: {forms}.")
         for role, name in condition.slots:
-            wanted = {"aisle": type(AISLE), "pile": type(PILE), "place": PlaceName}.get(role)
+            wanted = type(self.types[role]) if role in self.types else _COMMON_TYPES.get(role)
             if type(self.parameters[name]) is not wanted:
                 raise value.error(f"`{name}` cannot stand for the {role}", "Check its type under `parameters`.")
         return condition
@@ -159,7 +164,7 @@ class _Reader:
             args = {name: self._argument(each, each.plain()) for name, each in given.items()}
             recovery = self.recovery(table["on_failure"]) if "on_failure" in table else self.usual
             label, lines = label or skill.replace("_", " "), {name: each.line for name, each in given.items()}
-            inner = (Task(table["do"].line, label, skill, args, lines, recovery),)
+            inner = (SkillCall(table["do"].line, label, skill, args, lines, recovery),)
         else:
             inner = (Remark(self.words(table[kind]), warns=kind == "warn"),)
         if "repeat" in table:

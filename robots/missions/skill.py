@@ -1,21 +1,30 @@
 """A mission as a skill, so that it is asked for, checked and confirmed like any other."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from robots.core.action import Action, Args
+from robots.core.action import Action, Args, Unfit
 from robots.core.message import msg
 from robots.missions.model import Mission, worded
-from robots.missions.plan import Plan
-from robots.skills.arguments import Unfit, Words
+from robots.missions.plan import MissionPlan
+from robots.missions.reader import read_mission
+from robots.site.robot import FROM_STEP, Argument, Forecast, Predicate, Scene, Skill, Step
+from robots.skills.arguments import Words
 from robots.skills.needs import CONNECTED, MISSION
-from robots.skills.skill import FROM_STEP, Forecast, Scene, Skill, Step
 
 if TYPE_CHECKING:
     from py_trees.behaviour import Behaviour
 
-    from robots.trees.rig import Rig
+    from robots.skills.rig import Rig
+
+
+def mission_skill(
+    path: Path, parts: Sequence[Skill] = (), parameters: Sequence[Argument] = (), predicates: Sequence[Predicate] = ()
+) -> Skill:
+    """Make a skill of a mission file that ships with a kind, which may use the kind's own steps and terms."""
+    return as_skill(read_mission(path, parameters, predicates), {part.name: part for part in parts})
 
 
 def as_skill(mission: Mission, parts: Mapping[str, Skill], *, moves: bool = True) -> Skill:
@@ -25,7 +34,7 @@ def as_skill(mission: Mission, parts: Mapping[str, Skill], *, moves: bool = True
         given, start = {name: value for name, value in args.items() if name != FROM_STEP}, args.get(FROM_STEP)
         if start and Action(scene.robot.id, mission.name, args) != scene.paused:
             raise Unfit(msg("{robot} has no mission that is paused there.", robot=scene.robot.id))
-        plan = Plan(mission, parts, given, tuple(map(int, start.split("."))) if start else ())
+        plan = MissionPlan(mission, parts, given, tuple(map(int, start.split("."))) if start else ())
         return replace(plan.forecast(scene), tree=lambda rig: _run(plan, rig))
 
     return Skill(
@@ -49,7 +58,7 @@ def _tree(step: Step, rig: "Rig") -> "Behaviour":
     return step.forecast.tree(rig)
 
 
-def _run(plan: Plan, rig: "Rig") -> "Behaviour":
+def _run(plan: MissionPlan, rig: "Rig") -> "Behaviour":
     from robots.missions.tree import Run
 
     return Run(plan, rig).tree()

@@ -8,15 +8,13 @@ from py_trees import composites
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
-from robots.core.action import Action
+from robots.core.action import Action, Unfit
 from robots.core.message import Message, msg
-from robots.missions.model import Block, Item, Key, Remark, Task, first_round, is_behind, worded
-from robots.missions.plan import SETTLE_S, Plan
-from robots.skills.arguments import Unfit
-from robots.skills.skill import FROM_STEP, Step
-from robots.trees.build import StepBranch, guarded, passed, refused, why_failed
-from robots.trees.leaves import AwaitPerson, Guard, Leaf, Send
-from robots.trees.rig import Rig
+from robots.missions.model import Block, Item, Key, Remark, SkillCall, first_round, is_behind, worded
+from robots.missions.plan import SETTLE_S, MissionPlan
+from robots.site.robot import FROM_STEP, Step
+from robots.skills.rig import Rig
+from robots.skills.trees import AwaitPerson, Guard, Leaf, Send, StepBranch, guarded, passed, refused, why_failed
 
 CHANGED = msg("Things have changed since the yes, and this is no longer what was confirmed.")
 
@@ -24,7 +22,7 @@ CHANGED = msg("Things have changed since the yes, and this is no longer what was
 class Run:
     """One run of a plan that a person confirmed."""
 
-    def __init__(self, plan: Plan, rig: Rig) -> None:
+    def __init__(self, plan: MissionPlan, rig: Rig) -> None:
         self._plan, self._rig = plan, rig
         self._as_shown = True
         """Until it recovers or a condition comes out otherwise, only the routes of the card are driven."""
@@ -62,7 +60,7 @@ class Run:
             tries.append(self._recovery("call the supervisor", None, tries[-1], last))
         return _Tries(name, tries, partial(self._done, key))
 
-    def _alternative(self, other: Task | Remark, key: Key) -> Behaviour:
+    def _alternative(self, other: SkillCall | Remark, key: Key) -> Behaviour:
         if isinstance(other, Remark):
             return Guard(f"announce: {worded(other.text, self._plan.args)}", partial(self._announce, other, None))
         return self._try(str(worded(other.label, self._plan.args)), other, None)
@@ -79,13 +77,13 @@ class Run:
         if enters and (*key, number) not in plan.rounds:
             raise Unfit(CHANGED)
         expected = any(step[: len(key) + 1] == (*key, number) for step in plan.steps)
-        self._as_shown &= enters == expected or not any(isinstance(item, Task | Block) for item in block.steps)
+        self._as_shown &= enters == expected or not any(isinstance(item, SkillCall | Block) for item in block.steps)
         return enters
 
-    def _try(self, name: str, task: Task, key: Key | None, *, begun: bool = False) -> Behaviour:
+    def _try(self, name: str, task: SkillCall, key: Key | None, *, begun: bool = False) -> Behaviour:
         return _Try(name, partial(self._grow, task, key, begun), self._rig, partial(self._done, key))
 
-    def _grow(self, task: Task, key: Key | None, begun: bool) -> list[Behaviour]:
+    def _grow(self, task: SkillCall, key: Key | None, begun: bool) -> list[Behaviour]:
         if key:
             self._bookmark(key)
         scene, shown = self._rig.scene(), self._plan.steps.get(key or ())
@@ -115,7 +113,7 @@ class Run:
 
         return _Recovery(name, True, [_Settle(self._rig, begin), *then])
 
-    def _call(self, task: Task) -> Behaviour:
+    def _call(self, task: SkillCall) -> Behaviour:
         def grow() -> list[Behaviour]:
             scene, label = self._rig.scene(), worded(task.label, self._plan.args)
             inspect = scene.robot.skills["inspect"]

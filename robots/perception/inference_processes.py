@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 from backends.process import WorkerProcess
 from backends.vision.detection import VisionUnavailable
-from robots.perception.inference_workers import Prepare
+from robots.core.inference_workers import Prepare
 
 T = TypeVar("T")
 NICENESS = 10

@@ -14,9 +14,9 @@ from backends.vision.models import load_detector
 if TYPE_CHECKING:
     from robots.core.driver import Lens, Picture
     from robots.perception.appearance import Appearance
-    from robots.site.vision import CameraSettings
+    from robots.site.settings import CameraSettings
 
-DETECTOR_LANE = "detector"
+DETECTOR_WORKER = "detector"
 HEIGHT_M, WIDTH_M = 1.6, 0.5
 """Of a small adult, so that most people are judged nearer than they are."""
 EDGE_SHARE = 0.02
@@ -28,7 +28,7 @@ LEAST_DIP_DEG = 3.0
 
 
 @dataclass(frozen=True)
-class Figure:
+class DetectedPerson:
     box: Box
     holds: tuple[str, ...]
     appearance: Appearance
@@ -36,19 +36,19 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Sight:
+class PeopleInView:
     detections: tuple[Detection, ...]
-    people: tuple[Figure, ...]
+    people: tuple[DetectedPerson, ...]
     size: tuple[int, int]
     lens: Lens
     fingerprint: int = 0
     """The same only for the same pixels."""
 
-    def bearing_deg(self, figure: Figure, camera: CameraSettings) -> float:
+    def bearing_deg(self, figure: DetectedPerson, camera: CameraSettings) -> float:
         """To the left of the robot's heading."""
         return camera.yaw_deg + math.degrees(math.atan2(self.lens.cx - figure.box.centre[0], self.lens.fx))
 
-    def range_m(self, figure: Figure, camera: CameraSettings, robot_height_m: float = 0.0) -> float:
+    def range_m(self, figure: DetectedPerson, camera: CameraSettings, robot_height_m: float = 0.0) -> float:
         """The least of several guesses. A person who is cut off or hidden in part looks smaller, and so farther."""
         box, lens = figure.box, self.lens
         guesses = [HEIGHT_M * lens.fy / max(box.height, 1), WIDTH_M * lens.fx / max(box.width, 1)]
@@ -58,12 +58,12 @@ class Sight:
         ahead_m = figure.depth_m or min(guesses)
         return ahead_m * math.hypot(1, (box.centre[0] - lens.cx) / lens.fx)
 
-    def cuts_off(self, figure: Figure) -> bool:
+    def cuts_off(self, figure: DetectedPerson) -> bool:
         """Whether the person reaches out of the picture's left or right side."""
         edge = EDGE_SHARE * self.size[0]
         return figure.box.left <= edge or figure.box.right >= self.size[0] - edge
 
-    def fills_view(self, figure: Figure) -> bool:
+    def fills_view(self, figure: DetectedPerson) -> bool:
         """Neither head nor feet show, so they may be any distance nearer than they look."""
         edge = EDGE_SHARE * self.size[1]
         return figure.depth_m is None and figure.box.top <= edge and figure.box.bottom >= self.size[1] - edge
@@ -75,20 +75,20 @@ class FindPeople:
 
     detector: str
     min_score: float
-    lane: str = DETECTOR_LANE
+    worker: str = DETECTOR_WORKER
 
-    def __call__(self, picture: Picture) -> Sight:
-        return sight_of(picture, load_detector(self.detector).detect(picture.image, self.min_score))
+    def __call__(self, picture: Picture) -> PeopleInView:
+        return people_in_view(picture, load_detector(self.detector).detect(picture.image, self.min_score))
 
 
-def sight_of(picture: Picture, detections: Sequence[Detection]) -> Sight:
+def people_in_view(picture: Picture, detections: Sequence[Detection]) -> PeopleInView:
     from robots.perception.appearance import appearance_of, depth_of
 
     assert picture.lens is not None
     boxes = _whole_people([detection.box for detection in detections if detection.label == PERSON])
     held = [(d.label, _holder(d.box, boxes)) for d in detections if d.label != PERSON]
     people = tuple(
-        Figure(
+        DetectedPerson(
             box,
             tuple(dict.fromkeys(label for label, holder in held if holder is box)),
             appearance_of(picture.image, box),
@@ -96,7 +96,9 @@ def sight_of(picture: Picture, detections: Sequence[Detection]) -> Sight:
         )
         for box in boxes
     )
-    return Sight(tuple(detections), people, picture.image.size, picture.lens, zlib.crc32(picture.image.tobytes()))
+    return PeopleInView(
+        tuple(detections), people, picture.image.size, picture.lens, zlib.crc32(picture.image.tobytes())
+    )
 
 
 def _whole_people(boxes: Sequence[Box]) -> list[Box]:

@@ -17,13 +17,13 @@ _JPEG_QUALITY = 80
 
 
 @dataclass(frozen=True)
-class Odometry:
+class ReportedPose:
     x_m: float
     y_m: float = 0.0
     z_m: float = 0.0
     heading_deg: float = 0.0
 
-    def distance_m(self, other: "Odometry") -> float:
+    def distance_m(self, other: "ReportedPose") -> float:
         return math.dist((self.x_m, self.y_m, self.z_m), (other.x_m, other.y_m, other.z_m))
 
 
@@ -37,7 +37,7 @@ class Still:
     """Grey levels, of size `GLANCE`."""
     checksum: int
     """Of every pixel of the whole picture."""
-    odometry: Odometry | None = None
+    odometry: ReportedPose | None = None
     """Where the robot said that it was."""
     walled: bool = False
     """The map has a wall so close before the camera that it may fill the picture."""
@@ -46,7 +46,7 @@ class Still:
         return Picture(self.camera, self.at_s, Image.open(BytesIO(self.jpeg)).convert("RGB"), self.lens)
 
 
-def still_of(picture: Picture, odometry: Odometry | None = None) -> Still:
+def still_of(picture: Picture, odometry: ReportedPose | None = None) -> Still:
     whole, lens = picture.image, picture.lens
     small = shrunk(whole, LONGEST_SIDE)
     if lens:

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from PIL import Image
@@ -14,11 +14,14 @@ from PIL import Image
 from backends.errors import InputError
 from robots.core.driver import Picture
 from robots.core.recording import Level
+from robots.core.state import RobotState
+from robots.sim.faults import ActiveFaults
 from robots.sim.scenery import Viewpoint, draw
+from robots.sim.world import World
+from robots.site.robot import Robot
 
 if TYPE_CHECKING:
     from robots.sim.playback import Playback
-    from robots.sim.twin import Twin
 
 SIZE = 320, 240
 NOISE = 3
@@ -28,10 +31,28 @@ COVER = 112, 84, 60
 """Brown tape, with the light behind it."""
 
 
+class CameraCarrier(Protocol):
+    """What a camera needs to know of the twin that it sits on."""
+
+    robot: Robot
+    world: World
+    body: RobotState
+    active_faults: ActiveFaults
+
+    @property
+    def linked(self) -> bool: ...
+
+    def state(self) -> RobotState: ...
+
+    def log(self, level: Level, source: str, message: str) -> None: ...
+
+
 class TwinCamera:
-    def __init__(self, twin: Twin) -> None:
+    """Draws the floor as a twin sees it, or plays its recording. A subclass draws otherwise by overriding `take`."""
+
+    def __init__(self, twin: CameraCarrier) -> None:
         self._twin = twin
-        self._random = np.random.default_rng(abs(twin.world.site.simulation.seed))
+        self.random = np.random.default_rng(abs(twin.world.site.simulation.seed))
         self._last: dict[str, Picture] = {}
         self._reported_s: float | None = None
         self._playback: Playback | None = None
@@ -55,7 +76,7 @@ class TwinCamera:
         pixels = draw(
             robot.zone, self._twin.world.people.within(robot.zone.name), Viewpoint.of(robot, body), lens, SIZE
         )
-        noisy = np.asarray(pixels, np.int16) + self._random.integers(-NOISE, NOISE + 1, (*SIZE[::-1], 1), np.int16)
+        noisy = np.asarray(pixels, np.int16) + self.random.integers(-NOISE, NOISE + 1, (*SIZE[::-1], 1), np.int16)
         return Picture(name, at_s, Image.fromarray(noisy.clip(0, 255).astype(np.uint8)), lens)
 
     def _played(self, at_s: float) -> Mapping[str, Picture]:
@@ -74,7 +95,7 @@ class TwinCamera:
             return {}
 
     def _spoilt(self, picture: Picture) -> Picture:
-        faults = self._twin.ailments.lens
+        faults = self._twin.active_faults.lens
         if "frozen" in faults and picture.camera in self._last:
             return replace(self._last[picture.camera], at_s=picture.at_s)
         if not faults & {"covered", "dark"}:
@@ -86,5 +107,5 @@ class TwinCamera:
             light = np.asarray(glow) / 255 * COVER
         else:
             light = np.asarray(picture.image) * DARK_GAIN
-        noisy = light + self._random.integers(0, NOISE + 1, (*light.shape[:2], 1))
+        noisy = light + self.random.integers(0, NOISE + 1, (*light.shape[:2], 1))
         return replace(picture, image=Image.fromarray(noisy.astype(np.uint8)), depth_m=None)

@@ -4,8 +4,8 @@ from functools import cache
 
 from PIL import Image, ImageDraw, ImageOps
 
-from robots.sim.people import Looks
-from robots.site.crowd import PersonTable
+from robots.sim.people import Sprite
+from robots.site.settings import PersonTable
 
 Colour = tuple[int, int, int]
 BLUE = 46, 94, 168
@@ -32,17 +32,17 @@ def figure(shirt: Colour = BLUE) -> Image.Image:
     return image
 
 
-def looks_of(person: PersonTable) -> Looks:
+def looks_of(person: PersonTable) -> Sprite:
     photo = None
     if person.photo:
         with Image.open(person.photo) as stored:
             photo = ImageOps.exif_transpose(stored).convert("RGBA")
         photo.thumbnail((MOST_SIDE, MOST_SIDE))
-    looks = Looks(photo, person.height_m)
+    looks = Sprite(photo, person.height_m)
     return under_umbrella(looks) if person.umbrella else looks
 
 
-def under_umbrella(looks: Looks) -> Looks:
+def under_umbrella(looks: Sprite) -> Sprite:
     person = looks.photo or figure()
     pixels_m = person.height / looks.height_m
     span, rise = (round(meters * pixels_m) for meters in _UMBRELLA_M)
@@ -56,4 +56,4 @@ def under_umbrella(looks: Looks) -> Looks:
     for panel in range(panels):
         left = middle + span * (panel / panels - 0.5)
         pen.chord((left, rim - 0.12 * rise, left + span / panels, rim + 0.12 * rise), 180, 360, (0, 0, 0, 0))
-    return Looks(image, looks.height_m + _UMBRELLA_M[1])
+    return Sprite(image, looks.height_m + _UMBRELLA_M[1])

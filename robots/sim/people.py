@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from grids.frame import nearest_cell
 from grids.grid import Cell
 from grids.route import NoRoute, RouteRequest
-from robots.core.state import nearest_cell
-from robots.site.model import Zone
+from robots.site.zone import Zone
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+from grids.frame import between
 
 Point = tuple[float, float]
 MOST_PEOPLE = 200
@@ -24,7 +25,7 @@ _PROBE_M = 0.1
 
 
 @dataclass(frozen=True)
-class Looks:
+class Sprite:
     """How a twin's camera shows a person."""
 
     photo: "Image | None" = None
@@ -37,7 +38,7 @@ class Person:
     beat: Sequence[Point]
     """Walked to and fro."""
     walked_cells: float = 0.0
-    looks: Looks = Looks()
+    looks: Sprite = Sprite()
 
     @property
     def position(self) -> Point:
@@ -52,7 +53,7 @@ class People:
     def __init__(self) -> None:
         self._people: list[tuple[Zone, Person]] = []
 
-    def add(self, zone: Zone, stands: Cell, walks_to: Cell | None = None, looks: Looks | None = None) -> Person:
+    def add(self, zone: Zone, stands: Cell, walks_to: Cell | None = None, looks: Sprite | None = None) -> Person:
         """Raises `ValueError` with the reason."""
         from grids.search.planner import plan_route
 
@@ -64,7 +65,7 @@ class People:
         route = plan_route(zone.grid, RouteRequest(stands, (walks_to or stands,)))
         if isinstance(route, NoRoute):
             raise ValueError("No way joins those two cells.")
-        person = Person(route.path, looks=looks or Looks())
+        person = Person(route.path, looks=looks or Sprite())
         self._people.append((zone, person))
         return person
 
@@ -101,7 +102,3 @@ class People:
                     return 0.0 if gone_m <= WAIT_M else SLOW_PACE
             here = point
         return 1.0
-
-
-def between(start: Point, end: Point, share: float) -> Point:
-    return start[0] + (end[0] - start[0]) * share, start[1] + (end[1] - start[1]) * share

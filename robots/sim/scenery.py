@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from grids.frame import ahead
 from grids.grid import Grid
 from robots.core.driver import Lens
 from robots.core.state import RobotState
 from robots.sim.figures import figure
 from robots.sim.people import Person, Point
-from robots.site.model import Robot, Zone
-from robots.skills.motion import ahead
+from robots.site.robot import Robot
+from robots.site.zone import Zone
 
 WALL_M = 2.6
 FARTHEST_M, STEP_M = 25.0, 0.05

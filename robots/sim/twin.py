@@ -10,22 +10,20 @@ from functools import cached_property, partial
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from grids.frame import shortest_turn_deg
+from grids.frame import ahead, heading_between, nearest_cell, shortest_turn_deg
 from grids.grid import Cell
 from robots.core.action import Aborted, Command, Result
 from robots.core.recording import Level, LogRecord
-from robots.core.state import SLOWING, WAITING, RobotState, nearest_cell
-from robots.sim.ailments import Ailments
-from robots.sim.faults import written
+from robots.core.state import SLOWING, WAITING, RobotState
+from robots.sim.faults import ActiveFaults, written
 from robots.sim.people import SLOW_M, Point
-from robots.skills.motion import BEARINGS_DEG, CLEARANCE_CELLS, ahead
-from robots.skills.navigation import heading_between
+from robots.skills.motion import BEARINGS_DEG, CLEARANCE_CELLS
 
 if TYPE_CHECKING:
     from robots.core.driver import Picture
     from robots.sim.camera import TwinCamera
     from robots.sim.world import World
-    from robots.site.model import Robot
+    from robots.site.robot import Robot
 
 Work = Generator[None, float, None]
 """A command under way. Each `yield` gives it the seconds that have passed; it raises `Aborted` to fail."""
@@ -62,7 +60,7 @@ class Twin:
     def __init__(self, robot: Robot, world: World) -> None:
         self.robot, self.world = robot, world
         self.random = Random(f"{world.site.simulation.seed} {robot.id}")
-        self.ailments = Ailments(robot.skills, self._write, self.random)
+        self.active_faults = ActiveFaults(robot.skills, self._write, self.random)
         self.workspace = world.workspaces.get(robot.zone.name)
         self.body = RobotState(
             connected=True,
@@ -119,7 +117,7 @@ class Twin:
 
     @property
     def linked(self) -> bool:
-        return self.body.connected and not self.ailments.silenced
+        return self.body.connected and not self.active_faults.silenced
 
     def set(self, **state: Any) -> None:
         self.body = self.body.changed(**state)
@@ -135,7 +133,7 @@ class Twin:
 
     def advance(self, seconds: float) -> None:
         before, self._pace = self.body, 1.0
-        self.ailments.advance(self.world.clock.now())
+        self.active_faults.advance(self.world.clock.now())
         if self._halting:
             self._halting = False
             if self._running:
@@ -160,11 +158,11 @@ class Twin:
             charging=charging,
             busy=self._running is not None,
             battery=min(100.0, max(0.0, (body.battery or 0.0) + change * seconds)),
-            trouble="navigation aborted, needs help" if self.ailments.calling else "",
+            trouble="navigation aborted, needs help" if self.active_faults.calling else "",
         )
         if self.workspace:
             self.set(survey=self.workspace.look())
-        if self.random.random() < seconds / NOISE_EVERY_S and not self.ailments:
+        if self.random.random() < seconds / NOISE_EVERY_S and not self.active_faults:
             self._write(self.random.choice(_DRIVING_NOISE if moving else _IDLE_NOISE))
         if self.linked:
             self._sent = self.body.changed(at_s=self.world.clock.now())
@@ -187,7 +185,7 @@ class Twin:
             seconds = yield
             if not self.body.battery:
                 raise Aborted("its battery is empty")
-            if not self.ailments.immobilised:
+            if not self.active_faults.immobilised:
                 return seconds
             stuck_s += seconds
             if stuck_s >= GIVE_UP_S:
@@ -196,7 +194,7 @@ class Twin:
 
     def pace(self, way: Iterable[Point]) -> float:
         """The share of its speed that the people on this way leave it, for one tick."""
-        self._pace = self.world.people.pace(self.robot.zone, self._position(), way)
+        self._pace = self.world.people.pace(self.robot.zone, self.position, way)
         return self._pace
 
     def do_follow(self, path: Sequence[Cell], speed: float, heading_deg: float | None = None) -> Work:
@@ -205,7 +203,7 @@ class Twin:
         while waypoints:
             reach = (yield from self.able_for()) * self.pace(waypoints) * speed / self.robot.zone.cell_m
             while waypoints and reach > 0:
-                here, goal = self._position(), waypoints[0]
+                here, goal = self.position, waypoints[0]
                 if not self.world.is_passable(self.robot.zone, goal):
                     raise Aborted(f"the way is blocked at ({goal[0]},{goal[1]})", goal)
                 if gap := math.dist(here, goal):
@@ -220,7 +218,7 @@ class Twin:
 
     def do_move(self, direction: str, meters: float, speed: float) -> Work:
         while meters > _NOTHING:
-            step_m = min(meters, (yield from self.able_for()) * self._pace_towards(direction, meters) * speed)
+            step_m = min(meters, (yield from self.able_for()) * self.pace_towards(direction, meters) * speed)
             meters -= step_m
             if not self.shift(direction, step_m) and meters > 0.01:
                 raise Aborted("it halted before an obstacle")
@@ -238,7 +236,7 @@ class Twin:
             for speed, way, back in ((forward, "forward", "backward"), (left, "left", "right"), (up, "up", "down")):
                 if speed:
                     direction = way if speed > 0 else back
-                    self.shift(direction, abs(speed) * step_s * self._pace_towards(direction, SLOW_M))
+                    self.shift(direction, abs(speed) * step_s * self.pace_towards(direction, SLOW_M))
             self.set(heading_deg=(self.body.heading_deg + turn_deg_s * step_s) % 360)
 
     def do_set_mode(self, mode: str) -> Work:
@@ -254,18 +252,19 @@ class Twin:
     def shift(self, direction: str, meters: float) -> bool:
         """Move without turning. False, and no move, if an obstacle is in the way."""
         bearing_deg, cells = self.body.heading_deg + BEARINGS_DEG[direction], meters / self.robot.zone.cell_m
-        front = nearest_cell(ahead(self._position(), bearing_deg, cells + CLEARANCE_CELLS))
+        front = nearest_cell(ahead(self.position, bearing_deg, cells + CLEARANCE_CELLS))
         if free := self.world.is_passable(self.robot.zone, front):
-            self.set(position=ahead(self._position(), bearing_deg, cells))
+            self.set(position=ahead(self.position, bearing_deg, cells))
         return free
 
-    def _pace_towards(self, direction: str, meters: float) -> float:
+    def pace_towards(self, direction: str, meters: float) -> float:
         if direction not in BEARINGS_DEG:
             return 1.0
         bearing_deg = self.body.heading_deg + BEARINGS_DEG[direction]
-        return self.pace([ahead(self._position(), bearing_deg, meters / self.robot.zone.cell_m)])
+        return self.pace([ahead(self.position, bearing_deg, meters / self.robot.zone.cell_m)])
 
-    def _position(self) -> tuple[float, float]:
+    @property
+    def position(self) -> tuple[float, float]:
         return self.body.position or self.robot.start
 
     def _write(self, line: str) -> None:
@@ -279,7 +278,7 @@ class Twin:
         try:
             next(work) if seconds is None else work.send(seconds)
         except StopIteration:
-            self.ailments.treat(command.name)
+            self.active_faults.treat(command.name)
             self._finish(Result(True))
         except Aborted as aborted:
             self._finish(Result(False, str(aborted), aborted.blocked))

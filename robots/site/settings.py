@@ -1,11 +1,18 @@
-"""The site file's `[model]`, `[memory]`, `[alerts]` and `[station]` tables."""
+"""The tables of the site file that the rest of the product reads as they stand, such as `[model]` and `[vision]`."""
 
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo, field_validator, model_validator
 
 from backends.chat.endpoint import checked_address
-from robots.site.table import AnyCase, EnvName, Table
+from backends.speech.sound import LONGEST_S
+from backends.vision.models import DEFAULT_DETECTOR
+from robots.core.driver import Lens
+from robots.site.table import AnyCase, EnvName, ModelName, SiteFilePath, Table, beside_the_site
 
 Backend = Literal["builtin", "openai", "anthropic"]
 Agent = Literal["dialogue", "analyst", "archivist", "solver", "supervisor", "planner"]
@@ -130,3 +137,128 @@ class StationSettings(Table):
 class MemorySettings(Table):
     embedding: str = "sentence-transformers/all-MiniLM-L6-v2"
     """A hub name, a folder, or "none" for recall by words alone."""
+
+
+MOST_PHOTO_PIXELS = 4096 * 4096
+
+
+def _photo(path: Path) -> Path:
+    from PIL import Image
+
+    try:
+        with Image.open(path, formats=("JPEG", "PNG")) as image:
+            if image.width * image.height <= MOST_PHOTO_PIXELS:
+                image.load()
+                return path
+    except (OSError, SyntaxError, Image.DecompressionBombError):
+        pass
+    raise ValueError("it must be a whole JPEG or PNG of at most 4096 × 4096 pixels")
+
+
+class PersonTable(Table):
+    zone: str
+    cell: tuple[int, int]
+    walks_to: tuple[int, int] | None = None
+    umbrella: bool = False
+    photo: Annotated[SiteFilePath, AfterValidator(_photo)] | None = None
+    height_m: Annotated[float, Field(ge=0.5, le=2.5)] = 1.75
+
+
+def _footage(name: str, info: ValidationInfo) -> str:
+    return name and str(beside_the_site(name, info))
+
+
+Offset = Annotated[float, Field(ge=-10, le=10)]
+
+
+class CameraSettings(Table):
+    """The camera that a robot's behaviours look through, and where it sits."""
+
+    name: str = "front"
+    fov_deg: Annotated[float, Field(ge=20, le=150)] = 70.0
+    """From left to right. It is used if the driver gives no intrinsics."""
+    height_m: Offset | None = None
+    """Above the floor, or above the height that a drone reports."""
+    forward_m: Offset = 0.0
+    left_m: Offset = 0.0
+    yaw_deg: Annotated[float, Field(ge=-180, le=180)] = 0.0
+    """To the left of straight ahead."""
+    pitch_deg: Annotated[float, Field(ge=-60, le=60)] = 0.0
+    """Below the horizon."""
+    source: Annotated[
+        str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00]*$"), AfterValidator(_footage)
+    ] = ""
+    """A video or a bag that a twin shows in place of its own view."""
+    evidence: Literal["incidents", "always", "never"] = "incidents"
+    """When its cameras are filmed for the Analyst: from an error or an alert on, all the time, or not at all."""
+
+    def lens(self, size: tuple[int, int]) -> Lens:
+        focal = size[0] / 2 / math.tan(math.radians(self.fov_deg) / 2)
+        return Lens(focal, focal, size[0] / 2, size[1] / 2)
+
+    def above_floor_m(self, robot_height_m: float) -> float:
+        usual_m = 0.0 if robot_height_m else 0.6
+        return robot_height_m + (usual_m if self.height_m is None else self.height_m)
+
+
+class VisionSettings(Table):
+    detector: ModelName = DEFAULT_DETECTOR
+    min_score: Annotated[float, Field(ge=0.05, le=0.99)] = 0.5
+    follow_m: Annotated[float, Field(ge=1.5, le=10)] = 2.5
+    """How far a robot keeps from the person that it follows, and from anyone else in its way."""
+    frames_to_model: bool = False
+    """Whether pictures may be sent to the language model."""
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000, pattern=r"^[^\x00]*$")]
+
+
+def _language(code: str) -> str:
+    if not (known := re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", code)):
+        raise ValueError("it must be a language's code, such as en or pt")
+    return known[1]
+
+
+def _key(key: str) -> str:
+    # A terminal sends Ctrl+H, I, J and M as Backspace, Tab and Enter; the prompt edits with most of the others.
+    if not re.fullmatch(r"(shift\+|ctrl\+)?f([1-9]|1[0-2])|ctrl\+[gls]", key):
+        raise ValueError("it must be a function key, such as f10 or shift+f4, or ctrl+g, ctrl+l or ctrl+s")
+    return key
+
+
+class VoiceSettings(Table):
+    model: Annotated[Text, Field(min_length=1)] = "openai/whisper-small"
+    """A hub name or a folder."""
+    language: Annotated[str, AnyCase, AfterValidator(_language)] | None = None
+    """The site's, with none."""
+    limit_s: Annotated[float, Field(ge=2, le=LONGEST_S)] = 15.0
+    key: Annotated[str, AnyCase, AfterValidator(_key)] = "f4"
+    hotwords: Annotated[tuple[Text, ...], Field(max_length=50)] = ()
+    confirms: bool = True
+    """Whether a clearly spoken yes confirms a card. If not, it waits in the prompt for Enter."""
+    microphone: Text = ""
+    speak: Annotated[Literal["off", "alerts", "all"], AnyCase] = "off"
+    piper_voice: Text = ""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """One robot's speeds and thresholds: those of `[limits]`, with its own on top."""
+
+    speed_m_s: float = 0.5
+    """What a robot drives at when the order names no speed."""
+    max_speed_m_s: float = 1.5
+    max_move_m: float = 10.0
+    max_move_s: float = 30.0
+    turn_deg_s: float = 45.0
+    turning_radius_m: float = 0.25
+    """The radius of a steered vehicle's turns. Up to half a cell, it turns within the cell that it stands in."""
+    max_height_m: float = 4.0
+    flip_battery: float = 50.0
+    low_battery: float = 20.0
+    critical_battery: float = 10.0
+    stale_s: float = 3.0
+    idle_s: float = 60.0
+    """A manual mode or an open-ended step ends when its operator has done nothing for this long."""
+    range_m: float = 2000.0
+    """How far the robot drives on a full battery."""

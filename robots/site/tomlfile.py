@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -68,3 +69,11 @@ def _model_within(annotation: object) -> type[BaseModel] | None:
     if not get_args(annotation):
         return annotation if isinstance(annotation, type) and issubclass(annotation, BaseModel) else None
     return next(filter(None, map(_model_within, get_args(annotation))), None)
+
+
+def known_name(path: Path, key: str, name: str, what: str, known: Iterable[str]) -> str:
+    """Return the known name that `name` spells in any case. Raises `InputError` with the nearest one."""
+    by_fold = {candidate.casefold(): candidate for candidate in known}
+    if name.casefold() not in by_fold:
+        raise InputError(path, key, f"there is no {what} `{name}`", did_you_mean(name, by_fold.values()))
+    return by_fold[name.casefold()]

@@ -1,52 +1,16 @@
 """The types of a skill's arguments. Each checks a value, whoever supplied it, and describes itself."""
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import Any, TypeGuard
 
+from robots.core.action import Unfit
 from robots.core.message import Message, msg
-from robots.site.model import Robot
+from robots.site.robot import Argument, Robot
 
 MAX_STOPS = 64
 MAX_AVOIDED = 500
-
-
-class Unfit(Exception):
-    """The value, or the order as a whole, cannot be carried out, for these reasons."""
-
-    def __init__(self, *reasons: Message) -> None:
-        super().__init__(*reasons)
-        self.reasons = reasons
-
-
-class NeedsDetail(Unfit):
-    """The operator can supply what is lacking; the reason is the question to ask."""
-
-    def __init__(self, question: Message, argument: str = "") -> None:
-        super().__init__(question)
-        self.argument = argument
-
-
-@dataclass(frozen=True)
-class Argument(ABC):
-    name: str
-    _: KW_ONLY
-    ask: Message | None = None
-    """The question that supplies it. An argument without one is optional."""
-    default: Callable[[Robot], object] | None = None
-
-    @abstractmethod
-    def checked(self, value: object, robot: Robot) -> object:
-        """The value in its canonical JSON form. Raises `Unfit`."""
-
-    @abstractmethod
-    def schema(self, robot: Robot) -> dict[str, Any]:
-        """Its JSON schema, for a model's tool."""
-
-    def _not_a(self, what: Message) -> Unfit:
-        return Unfit(msg("`{name}` must be {what}.", name=self.name, what=what))
 
 
 @dataclass(frozen=True)

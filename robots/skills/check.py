@@ -3,11 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from robots.core.action import Action, Args
+from robots.core.action import Action, Args, NeedsDetail, Unfit
 from robots.core.message import Message, msg
-from robots.site.model import Robot
-from robots.skills.arguments import NeedsDetail, Unfit
-from robots.skills.skill import Scene, Scenes, Skill, Step
+from robots.site.robot import Robot, Scene, Scenes, Skill, Step
 
 MAX_STEPS = 200
 
@@ -129,8 +127,8 @@ def scenes_after(scenes: Scenes, step: Step) -> dict[str, Scene]:
     after = {**scenes, step.action.robot: replace(scene, state=step.forecast.after)}
     if changes := [command.stock_change for command in step.forecast.commands if command.stock_change]:
         stock, zone = dict(scene.stock), scene.robot.zone
-        for stack, bales in changes:
-            stock[stack] += bales
+        for stack, change in changes:
+            stock[stack] += change
         after |= {name: replace(other, stock=stock) for name, other in after.items() if other.robot.zone is zone}
     return after
 

@@ -1,17 +1,14 @@
-"""The skills of every robot: stop, move, turn and the control mode."""
+"""The skills that need no route: stop, move and turn."""
 
 import math
-from dataclasses import replace
-from functools import partial
 
+from grids.frame import ahead, nearest_cell
 from grids.grid import Cell
-from robots.core.action import Args, Command
+from robots.core.action import Args, Command, Unfit
 from robots.core.message import Message, msg
-from robots.core.state import AUTONOMOUS, GESTURE, MODES, nearest_cell
-from robots.perception.gestures.meanings import with_gestures
-from robots.skills.arguments import Choice, Quantity, Unfit
-from robots.skills.needs import BATTERY, CONNECTED, MOTION
-from robots.skills.skill import Forecast, Need, Scene, Skill
+from robots.site.robot import Forecast, Need, Scene, Skill
+from robots.skills.arguments import Choice, Quantity
+from robots.skills.needs import MOTION
 
 BEARINGS_DEG = {"forward": 0.0, "left": 90.0, "backward": 180.0, "right": 270.0}
 CLEARANCE_CELLS = 0.45
@@ -27,11 +24,6 @@ STOP = Skill(
     forecast=lambda scene, args: Forecast((Command("stop"),), scene.changed(moving=False), 0.0),
     moves=False,
 )
-
-
-def ahead(position: tuple[float, float], bearing_deg: float, cells: float) -> tuple[float, float]:
-    bearing = math.radians(bearing_deg)
-    return round(position[0] - math.sin(bearing) * cells, 6), round(position[1] + math.cos(bearing) * cells, 6)
 
 
 def _describe_move(args: Args) -> Message:
@@ -169,38 +161,3 @@ def turn(*needs: Need) -> Skill:
         describe=_describe_turn,
         forecast=_forecast_turn,
     )
-
-
-def _forecast_mode(scene: Scene, args: Args) -> Forecast:
-    mode, speed_m_s = args["mode"], scene.robot.limits.speed_m_s
-    command = Command("set_mode", {"mode": mode}, f"switch to {mode} mode")
-    forecast = Forecast((command,), scene.changed(mode=mode), 0.0)
-    if mode == AUTONOMOUS:
-        return forecast
-    pace = msg("up to {speed:g} m/s, and only while you steer", speed=speed_m_s)
-    forecast = with_gestures(forecast, scene) if mode == GESTURE else replace(forecast, notes=(pace,))
-    ends = msg("until you leave, or it is idle for {seconds:g} s", seconds=scene.robot.limits.idle_s)
-    return replace(forecast, notes=(*forecast.notes, ends))
-
-
-def _already_in_mode(scene: Scene, args: Args) -> Message | None:
-    if scene.state.mode != args["mode"]:
-        return None
-    return msg("{robot} is already in {mode} mode.", robot=scene.robot.id, mode=Message(args["mode"]))
-
-
-def _when_manual(need: Need, scene: Scene, args: Args) -> Message | None:
-    return None if args.get("mode") == AUTONOMOUS else need.lacking(scene, args)
-
-
-SET_MODE = Skill(
-    name="set_mode",
-    summary="Choose who steers: the keyboard, gestures or the robot itself",
-    phrases=("switch to {mode} mode", "switch to {mode}", "steer it by {mode}", "{mode} mode", "{mode}"),
-    arguments=(Choice("mode", MODES, ask=msg("Which mode: keyboard, gesture or autonomous?")),),
-    needs=tuple(Need(need.name, partial(_when_manual, need), guard=True) for need in (CONNECTED, BATTERY)),
-    describe=lambda args: msg("switch to {mode} mode", mode=Message(args["mode"])),
-    already=_already_in_mode,
-    forecast=_forecast_mode,
-    moves=False,
-)

@@ -1,6 +1,5 @@
 """The skills of ground robots that are planned on the map."""
 
-import math
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,19 +7,19 @@ from functools import lru_cache
 from itertools import pairwise
 
 from grids.curves import Waypose, curve_fault
-from grids.frame import shortest_turn_deg
+from grids.frame import heading_between, shortest_turn_deg
 from grids.grid import Cell, Grid
 from grids.route import SIDES, NoRoute, OutOfTime, Route, RouteRequest, SideEntry
 from grids.search.lattice import cells_along, plan_curve, squared
 from grids.verify import verify_path
-from robots.core.action import Args, Command
+from robots.core.action import Args, Command, NeedsDetail, Unfit
 from robots.core.message import Message, msg
-from robots.site.model import Zone
-from robots.skills.arguments import Cells, Choice, Flag, MapCell, NeedsDetail, PlaceName, Stops, Unfit
+from robots.site.robot import Forecast, Need, Scene, Skill
+from robots.site.zone import Zone
+from robots.skills.arguments import Cells, Choice, Flag, MapCell, PlaceName, Stops
 from robots.skills.needs import MISSION
 from robots.skills.route_arguments import MAX_LEGS, TOWARDS, Entries, Legs, Waypoints
 from robots.skills.route_faults import FaultyRoute, told, why_not
-from robots.skills.skill import Forecast, Need, Scene, Skill
 
 SEARCH_S = 10.0
 NOT_PROVEN = msg("not proven to be the shortest")
@@ -126,10 +125,6 @@ class Trip:
         if self._reverses:
             notes.append(msg("partly in reverse"))
         return Forecast(tuple(self._commands), after, self._duration_s, tuple(self._path), tuple(notes), warnings)
-
-
-def heading_between(start: tuple[float, float], end: tuple[float, float]) -> float:
-    return math.degrees(math.atan2(start[0] - end[0], end[1] - start[1])) % 360
 
 
 @lru_cache(maxsize=256)

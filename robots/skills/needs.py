@@ -3,7 +3,7 @@
 from robots.core.action import Args
 from robots.core.message import Message, msg
 from robots.core.state import AUTONOMOUS
-from robots.skills.skill import Need, Scene
+from robots.site.robot import Need, Scene
 
 
 def _connected(scene: Scene, args: Args) -> Message | None:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from robots.core.action import Args
 from robots.core.message import Message, msg
-from robots.skills.arguments import Argument, Quantity, Words
-from robots.skills.skill import Forecast, Scene, Skill
+from robots.site.robot import Argument, Forecast, Scene, Skill
+from robots.skills.arguments import Quantity, Words
 
 WAIT = "wait"
 _PERSON_S = 60.0

@@ -6,8 +6,8 @@ from typing import Any
 
 from grids.route import SIDES
 from robots.core.message import msg
-from robots.site.model import Robot
-from robots.skills.arguments import MAX_STOPS, Argument, Choice, MapCell, PlaceName, Stops
+from robots.site.robot import Argument, Robot
+from robots.skills.arguments import MAX_STOPS, Choice, MapCell, PlaceName, Stops
 
 MAX_WAYPOINTS = 6
 MAX_LEGS = 200

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from grids.grid import Cell
 from grids.route import NoRoute
 from grids.verify import Violation
-from robots.core.action import Args
+from robots.core.action import Args, Unfit
 from robots.core.message import Message, msg
-from robots.skills.arguments import Unfit
 
 MAX_FAULTS_TOLD = 5
 

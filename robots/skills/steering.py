@@ -1,15 +1,16 @@
-"""Velocities from a key, a gesture or a tracker: clamped, and good only for a moment."""
+"""Velocities from a key, a manual mode or a tracker: clamped, and good only for a moment."""
 
 import math
 from dataclasses import dataclass, replace
 
+from grids.frame import ahead, nearest_cell
 from robots.core.action import Command
 from robots.core.message import Message, msg
-from robots.core.state import AUTONOMOUS, nearest_cell
+from robots.core.state import AUTONOMOUS
+from robots.site.robot import Scene
 from robots.skills.arguments import Choice
 from robots.skills.check import unmet_needs
-from robots.skills.motion import CLEARANCE_CELLS, LOWEST_HEIGHT_M, ahead
-from robots.skills.skill import Scene
+from robots.skills.motion import CLEARANCE_CELLS, LOWEST_HEIGHT_M
 
 VELOCITY_LIFE_S = 0.4
 _PROBE_CELLS = 0.1

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from console.cli.main import COMMANDS
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from tests.support.manual import DOCS, blocks_of, prose_of
 
 REFERENCE = DOCS / "reference"

@@ -7,7 +7,7 @@ import pytest
 from console.protocol.requests import Present, SignIn, Steer, WatchTree
 from robots.core.action import Action, Command
 from robots.core.message import msg
-from robots.skills.skill import Forecast, Skill
+from robots.site.robot import Forecast, Skill
 
 ROBOT, IDLE_S = "courier-1", 60
 LEAVINGS = {"closes": lambda shift: shift.session.close(), "signs out": lambda shift: shift.send(SignIn("bea"))}

@@ -12,8 +12,8 @@ from console.protocol import requests
 from console.protocol.requests import InjectFault, MarkStep, ReleaseHazard, Resume, SetKeepOut, ShowRecovery
 from memory.store import Store
 from robots.core.recording import Level
+from robots.loader.site import load_site
 from robots.sim.faults import injectable_faults
-from robots.site.load import load_site
 from robots.site.model import Approval
 from tests.agents.incidents.test_manager import break_down
 from tests.agents.incidents.test_replanning import held_back, offered

@@ -17,7 +17,7 @@ from console.station.lock import SiteLock
 from memory.journal import Entry, Journal
 from memory.store import Store
 from robots.core.clock import SimulatedClock
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from tests.support.disks import disk_full
 
 DAY_S, TWO_YEARS_S = 86_400, 2 * 365 * 86_400

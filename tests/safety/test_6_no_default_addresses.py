@@ -5,8 +5,9 @@ import pytest
 
 from backends.errors import InputError
 from console.protocol.requests import InjectFault
-from robots.kind import DriverType, load_kind
-from robots.site import load
+from robots.loader import site as load
+from robots.loader.plugins import load_kind
+from robots.site.robot import DriverType
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ from robots.core.recording import Level
 from robots.core.text import HIDDEN, redact
 from robots.drivers.remote import LinkDown
 from robots.drivers.vda5050.options import Options
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from robots.site.model import Alerting
 from robots.site.settings import ModelSettings
 from tests.support.incident_cases import case_of

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from robots.sim.mast import MastTwin
-from robots.sim.yard import Bale
-from robots.site.load import site_from
+from robots.kinds.forklift.simulation.mast_twin import MastTwin
+from robots.kinds.forklift.simulation.yard import Bale
+from robots.loader.site import site_from
 from robots.site.model import Site
 from robots.site.tomlfile import read_toml
 

@@ -11,12 +11,12 @@ from agents.dispatch.workcells.claims import Claim
 from agents.dispatch.workcells.round_allocator import RoundAllocator, Team
 from memory.pool import PoolTable
 from memory.store import Store
-from robots.arms.forecast import foreseen
-from robots.arms.sight import Sight
-from robots.arms.survey import BenchSurvey
 from robots.core.clock import SimulatedClock
 from robots.core.message import Message
 from robots.core.workspace import Move, Setback, Survey
+from robots.kinds.arm.forecast import foreseen
+from robots.kinds.arm.sight import Sight
+from robots.kinds.arm.survey import BenchSurvey
 
 MOST_ROUNDS = 200
 SEARCHES = 3

@@ -19,9 +19,9 @@ from console.station.simulated import SimulatedStation
 from grids.grid import Cell, Grid
 from grids.search.search_grid import direct_path
 from robots.core.message import Message
+from robots.loader.site import site_from
 from robots.sim.faults import known_faults
 from robots.sim.twin import Twin
-from robots.site.load import site_from
 from robots.site.model import Site
 
 TICK_S = 0.25
@@ -132,10 +132,10 @@ class Trial:
 
     def _could_go_on(self, twin: Twin, order: tuple[str, ...]) -> bool:
         dropoff = self._zone.places[order[1]].cell
-        return not twin.ailments and bool(direct_path(self._open_floor(), twin.body.cell or dropoff, dropoff))
+        return not twin.active_faults and bool(direct_path(self._open_floor(), twin.body.cell or dropoff, dropoff))
 
     def _open_floor(self) -> Grid:
-        broken = [twin for twin in self._twins.values() if twin.ailments]
+        broken = [twin for twin in self._twins.values() if twin.active_faults]
         wrecks = [cell for twin in broken for cell in _touched(twin.body.position or (0, 0))]
         return self._zone.grid.with_obstacles([*wrecks, *(cell for _, cell in self._world.obstacles)])
 
@@ -194,7 +194,9 @@ class Trial:
         grid = self._open_floor()
         pickup, dropoff = (self._zone.places[name or ""].cell for name in order)
         sound = [
-            t for t in self._twins.values() if not t.ailments and "deliver" in t.robot.skills and not t.body.carrying
+            t
+            for t in self._twins.values()
+            if not t.active_faults and "deliver" in t.robot.skills and not t.body.carrying
         ]
         reached = any(direct_path(grid, twin.body.cell or pickup, pickup) for twin in sound)
         return reached and bool(direct_path(grid, pickup, dropoff))

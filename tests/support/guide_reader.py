@@ -28,7 +28,7 @@ from console.protocol.requests import Say
 from console.station.simulated import SimulatedStation
 from console.tui.drawing.diagnosis import headline
 from memory.store import Store
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from tests.support.manual import DOCS, blocks_of
 from tests.support.polling import eventually
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from robots.sim.people import Looks
-from robots.site.load import load_site
+from robots.loader.site import load_site
+from robots.sim.people import Sprite
 from robots.site.model import Site
 
 SIDE = 41
@@ -39,11 +39,11 @@ def hall(folder: Path, detector: Path, more: str = "") -> Site:
     return load_site(path)
 
 
-def astronaut(photos: Path) -> Looks:
+def astronaut(photos: Path) -> Sprite:
     """Cut a person out of scikit-image's astronaut, at about life size."""
-    return Looks(Image.open(photos / "astronaut.png").crop((20, 0, 370, 512)), 0.95)
+    return Sprite(Image.open(photos / "astronaut.png").crop((20, 0, 370, 512)), 0.95)
 
 
-def photographer(photos: Path) -> Looks:
+def photographer(photos: Path) -> Sprite:
     """Cut a person out of scikit-image's cameraman, at about life size."""
-    return Looks(Image.open(photos / "camera.png").convert("RGB").crop((0, 55, 300, 512)), 1.3)
+    return Sprite(Image.open(photos / "camera.png").convert("RGB").crop((0, 55, 300, 512)), 1.3)

@@ -8,7 +8,7 @@ from console.protocol.home import find_home
 from console.protocol.requests import Confirm, Say
 from console.station.live import LiveStation
 from robots.core.action import Command
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from tests.support.polling import PATIENCE_S, eventually
 
 FAST_LIMITS = "[limits]\nspeed_m_s = 1.0\nturn_deg_s = 90\nstale_s = 1.5\n"

@@ -10,7 +10,7 @@ from agents.trace import OBJECTION
 from console.protocol.events import Traced
 from console.station.simulated import SimulatedStation
 from robots.core.workspace import Survey
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from tests.support.central_plan import CentralPlan
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -11,10 +11,10 @@ from agents.dispatch.goals.fitness import cannot_move, cannot_take_up, cannot_wo
 from agents.safety.envelope import MAX_TASKS, CheckedTask, Envelope, Goal, GoalTask
 from agents.safety.proposal import Workload
 from agents.traffic.path_reservation import footprint
+from robots.core.action import Unfit
 from robots.core.message import Message, msg
-from robots.skills.arguments import Unfit
+from robots.site.robot import Scene, Scenes, Skill, Step
 from robots.skills.check import Refusal
-from robots.skills.skill import Scene, Scenes, Skill, Step
 
 SLACK_FACTOR, SLACK_S = 3.0, 120.0
 """Room for waiting in traffic, and for a robot's work to fall to the others."""
@@ -129,8 +129,8 @@ def _chores(goal: Goal, crew: Scenes, absent: list[Message]) -> tuple[list[Check
         except Unfit as unfit:
             left_out.append(unfit.reasons)
             continue
-        for stack, bales in changes:
-            stock[stack] += bales
+        for stack, change in changes:
+            stock[stack] += change
         chores.append(_chore(task, step, crew[step.action.robot]))
     counts = Counter(str(reasons[0]) for reasons in left_out)
     firsts = {str(reasons[0]): reasons[0] for reasons in left_out}

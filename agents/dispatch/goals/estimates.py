@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from agents.safety.envelope import CheckedTask
 from grids.grid import Cell, Grid
 from grids.search.search_grid import direct_path
-from robots.site.model import Robot
+from robots.site.robot import Robot
 
 MAX_KEPT_DISTANCES = 200_000
 

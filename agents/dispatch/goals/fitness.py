@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from agents.safety.envelope import GoalTask
 from robots.core.message import Message, msg
+from robots.site.robot import Scene, Step
 from robots.skills.check import check_action, check_skill, unmet_needs
-from robots.skills.skill import Scene, Step
 
 
 def cannot_move(scene: Scene) -> Message | None:

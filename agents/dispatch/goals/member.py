@@ -29,10 +29,8 @@ from grids.verify import verify_path
 from robots.core.action import Action, Command, Result
 from robots.core.message import Message, msg
 from robots.core.state import RobotState
-from robots.skills.skill import Forecast, Scene, Step
-from robots.skills.stacks import no_bale, no_room, storage_of
-from robots.trees.build import guards
-from robots.trees.leaves import Guard, Leaf, Send
+from robots.site.robot import Forecast, Scene, Step
+from robots.skills.trees import Guard, Leaf, Send, guards
 
 if TYPE_CHECKING:
     pass
@@ -231,13 +229,10 @@ def handling(command: Command, member: Member) -> list[Behaviour]:
     handle = HandleInParts(command.tree(member.agent), member) if command.tree else Handle(command, member)
     if command.stock_change is None:
         return [handle]
-    name, bales = command.stock_change
-    storage = storage_of(member.agent.robot)
-    stack = storage.stacks[name]
+    name, change = command.stock_change
 
     def lacking() -> Message | None:
-        scene, called = member.agent.scene(), msg("the truck") if stack is storage.truck else Message(name)
-        reason = no_bale(scene, stack, called) if bales < 0 else no_room(scene, stack, called, bales)
+        reason = member.agent.robot.zone.stacks[name].refusal(member.agent.scene().stock, change)
         member.gave_up |= reason is not None
         return reason
 

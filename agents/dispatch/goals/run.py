@@ -17,8 +17,8 @@ from agents.execution.robot_agent import STOPPED
 from agents.execution.work import Job, Progress, Work
 from agents.safety.envelope import MAKE_WAY, GoalRemainder, GoalTask
 from agents.traffic.path_reservation import footprint
+from robots.core.action import Unfit
 from robots.core.message import Message, msg
-from robots.skills.arguments import Unfit
 
 CROWDED_S = 20.0
 """How long a robot that stands in another's cell waits to join."""

@@ -12,10 +12,9 @@ from agents.safety.proposal import Workload
 from robots.core.message import Message, msg
 from robots.core.state import RobotState
 from robots.core.workspace import Move, Survey, WorkTask
-from robots.site.model import Robot
+from robots.site.robot import Forecast, Need, Robot, Scene, Scenes, Step
 from robots.skills.check import Refusal
 from robots.skills.needs import MOTION
-from robots.skills.skill import Forecast, Need, Scene, Scenes, Step
 
 WAITING_FACTOR = 1.5
 """The margin on the expected time for robots that wait for a spot or for each other."""

@@ -6,7 +6,7 @@ from itertools import islice
 from agents.safety.envelope import HandoverChain
 from robots.core.message import Message, msg
 from robots.core.workspace import Handover, Move, Survey, WorkTask
-from robots.site.model import Robot
+from robots.site.robot import Robot
 
 MOST_CHAINS = 16
 Barred = Callable[[str, WorkTask, Move], Message | None]

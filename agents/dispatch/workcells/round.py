@@ -12,14 +12,12 @@ from agents.execution.work import Job, Work
 from agents.safety.envelope import MAKE_WAY
 from agents.safety.proposal import SLACK_FACTOR, SLACK_S
 from grids.grid import Cell
-from robots.core.action import Action, Command
+from robots.core.action import Action, Command, Unfit
 from robots.core.message import Message, msg
 from robots.core.workspace import RoundPlan, Setback
-from robots.skills.arguments import Unfit
+from robots.site.robot import Forecast, Scene, Skill, Step
 from robots.skills.check import check_action, check_skill
-from robots.skills.skill import Forecast, Scene, Skill, Step
-from robots.trees.build import guards
-from robots.trees.leaves import InTime, Send
+from robots.skills.trees import InTime, Send, guards
 
 CALLED_OFF = msg("Another robot did not keep to the round, so its plan no longer holds.")
 

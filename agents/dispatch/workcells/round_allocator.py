@@ -13,7 +13,7 @@ from agents.safety.envelope import WorkcellEnvelope
 from agents.trace import OBJECTION
 from robots.core.message import Message
 from robots.core.workspace import Move, Setback, Survey, WorkTask
-from robots.site.model import Robot
+from robots.site.robot import Robot
 
 TRIES = 2
 """A robot that has failed at a move this often leaves it to others."""

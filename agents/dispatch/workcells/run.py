@@ -18,9 +18,9 @@ from agents.execution.robot_agent import SETTLE_S, STOPPED
 from agents.execution.work import Progress, Work
 from agents.journal_writer import UNWRITABLE
 from agents.safety.envelope import GoalRemainder, GoalTask, WorkcellEnvelope
+from robots.core.action import Unfit
 from robots.core.message import Message, msg
 from robots.core.workspace import RoundPlan, Setback, Survey
-from robots.skills.arguments import Unfit
 
 SLICES_A_TICK = 8
 PATIENCE_ROUNDS = 30

@@ -1,7 +1,7 @@
 """What a bag's measurements say, and which of its topics fell silent.
 
 Most values count only if they changed during the recording: drivers fill the fields that they do not measure with
-constants, and a lidar that sees its own mast always has something close.
+constants, and a lidar that sees its own robot always has something close.
 """
 
 from bisect import bisect_left, bisect_right

@@ -23,7 +23,7 @@ from memory.preferences import Preference
 from memory.store import StoreError
 from robots.core.action import Action
 from robots.core.text import did_you_mean, plain
-from robots.kind import kind_names, load_kind
+from robots.loader.plugins import kind_names, load_kind
 from robots.skills.person import PERSON_STEPS
 
 Json = dict[str, Any]

@@ -12,7 +12,7 @@ from agents.incidents.wording import clipped
 from memory.preferences import Preference
 from robots.core.text import plain
 from robots.site.model import Site
-from robots.skills.skill import Scene
+from robots.site.robot import Scene
 
 NEAR_M = 4.0
 """A robot is at a place when it is this close to the place's cell."""

@@ -14,7 +14,7 @@ from agents.incidents.wording import counted
 from agents.llm.models import Models
 from agents.trace import ToolCall
 from backends.errors import InputError
-from robots.perception.inference_workers import InferenceWorkers
+from robots.core.inference_workers import InferenceWorkers
 from robots.site.model import Site
 
 Apart = Callable[[RecordedFrames], tuple[FrameSet, Sequence[float]]]
@@ -28,14 +28,14 @@ class CameraAnalyser:
     site: Site
     supervisor: Supervisor
     models: Models | None
-    lanes: InferenceWorkers
+    inference_workers: InferenceWorkers
 
     def look(self, brief: Brief, analysis: Analysis, frames: FrameSet, moments_s: Sequence[float]) -> CameraReport:
         if not (frames.stills or frames.silent):
             return CameraReport(notices=frames.notices)
         send, scene = partial(self.supervisor.send, brief), brief.scene
         began_s = send(SUPERVISOR, ANALYST, "what do the cameras show?")
-        report = examine(frames, moments_s, scene.robot, self.lanes, scene.state.height_m)
+        report = examine(frames, moments_s, scene.robot, self.inference_workers, scene.state.height_m)
         calls = tuple(
             ToolCall("look", f"{s.camera}, {counted(len(frames.stills.get(s.camera, ())), 'still')}", str(described(s)))
             for s in report.cameras

@@ -8,12 +8,12 @@ from functools import partial
 
 from backends.vision.detection import PERSON, VisionUnavailable
 from backends.vision.models import locate
+from robots.core.inference_workers import InferenceWorkers
 from robots.core.message import Message, msg
-from robots.perception.inference_workers import InferenceWorkers
 from robots.perception.lens import Flaw, flaw_among, flaw_of
-from robots.perception.people import FindPeople, Sight
+from robots.perception.people import FindPeople, PeopleInView
 from robots.perception.stills import Still
-from robots.site.model import Robot
+from robots.site.robot import Robot
 
 MOST_CAMERAS = 8
 MOST_DETECTIONS = 6
@@ -79,7 +79,11 @@ class CameraReport:
 
 
 def examine(
-    frames: FrameSet, moments_s: Sequence[float], robot: Robot, lanes: InferenceWorkers, height_m: float = 0.0
+    frames: FrameSet,
+    moments_s: Sequence[float],
+    robot: Robot,
+    inference_workers: InferenceWorkers,
+    height_m: float = 0.0,
 ) -> CameraReport:
     """Blocks. The detector reads the stills nearest to the moments, of which the first matters most."""
     cameras, no_detector = [], ""
@@ -94,7 +98,10 @@ def examine(
         # A frozen picture shows who was there once, and a dark one shows nobody whoever is there.
         readable = [] if flaw or no_detector else key
         try:
-            found = [_searched(seen, s, robot, lanes, height_m) for s in readable[: MOST_DETECTIONS // len(names) or 1]]
+            found = [
+                _searched(seen, s, robot, inference_workers, height_m)
+                for s in readable[: MOST_DETECTIONS // len(names) or 1]
+            ]
             seen = min(found, key=lambda each: each.people[0].range_m if each.people else 1e9, default=seen)
         except VisionUnavailable as unavailable:
             no_detector = str(unavailable)
@@ -130,13 +137,13 @@ def _people(people: Sequence[Bystander]) -> Iterator[Message]:
 
 
 def _searched(
-    seen: CameraDetections, still: Still, robot: Robot, lanes: InferenceWorkers, height_m: float
+    seen: CameraDetections, still: Still, robot: Robot, inference_workers: InferenceWorkers, height_m: float
 ) -> CameraDetections:
     locate(robot.vision.detector)  # so that no process is started only to find that there is none
     picture, finder = still.picture(), FindPeople(robot.vision.detector, robot.vision.min_score)
     picture = replace(picture, lens=picture.lens or robot.camera.lens(picture.image.size))
     with _one_at_a_time:
-        sight: Sight = lanes.run(finder.lane, partial(finder, picture))
+        sight: PeopleInView = inference_workers.run(finder.worker, partial(finder, picture))
     mount = robot.camera.model_copy(update={"yaw_deg": 0.0})
     people = (Bystander(sight.range_m(p, mount, height_m), sight.bearing_deg(p, mount)) for p in sight.people)
     things = tuple(detection.label for detection in sight.detections if detection.label != PERSON)

@@ -9,11 +9,11 @@ from functools import partial
 
 from agents.incidents.cameras.detections import MOST_CAMERAS, FrameSet
 from agents.worker import Worker
+from grids.frame import nearest_cell
 from robots.core.clock import Clock
-from robots.core.state import nearest_cell
-from robots.perception.camera_feed import NO_PICTURE_S, CameraFeed
-from robots.perception.stills import Odometry, Still, still_of
-from robots.site.model import Zone
+from robots.perception.stills import ReportedPose, Still, still_of
+from robots.site.zone import Zone
+from robots.skills.camera_feed import NO_PICTURE_S, CameraFeed
 
 EVERY_S = 1.0
 KEPT_STILLS = 16
@@ -47,7 +47,7 @@ class FrameBuffer:
     """Only the station's loop calls it. Pictures are asked for and shrunk by the worker."""
 
     def __init__(self, feeds: Mapping[str, CameraFeed], worker: Worker, clock: Clock) -> None:
-        """`eyes` are of the robots that have cameras."""
+        """`feeds` are of the robots that have cameras."""
         self.feeds, self._worker, self._clock = feeds, worker, clock
         always = (robot for robot, own in feeds.items() if own.robot.camera.evidence == "always")
         self._buffers = {robot: _Buffer(until_s=float("inf")) for robot in always}
@@ -123,7 +123,7 @@ def _stills(feed: CameraFeed, known_s: Mapping[str, float]) -> list[Still]:
     if state.position is None or robot.camera.source:
         return stills
     (row, col), cell_m = state.position, robot.zone.cell_m
-    odometry = Odometry(col * cell_m, row * cell_m, state.height_m, state.heading_deg)
+    odometry = ReportedPose(col * cell_m, row * cell_m, state.height_m, state.heading_deg)
     walled = _faces_a_wall(robot.zone, state.position, state.heading_deg + robot.camera.yaw_deg)
     return [
         replace(still, odometry=odometry, walled=walled and still.camera == robot.camera.name)

@@ -12,7 +12,7 @@ from agents.incidents.cameras.comparison import key_moments
 from agents.incidents.cameras.detections import MOST_CAMERAS, FrameSet
 from robots.core.recording import Recording, Series
 from robots.logs.footage import Footage, NoCamera
-from robots.perception.stills import Odometry, still_of
+from robots.perception.stills import ReportedPose, still_of
 
 AROUND_S = (-3.0, -1.0, 0.0, 1.0, 3.0)
 NEAR_S = 5.0
@@ -73,12 +73,12 @@ class RecordedFrames:
                     notices.append(f"{camera} has no picture within {NEAR_S:g} s of the key moments.")
             return FrameSet(stills, frozenset(silent), (*notices, *footage.notices)), moments_s
 
-    def _odometry(self, at_s: float) -> Odometry | None:
+    def _odometry(self, at_s: float) -> ReportedPose | None:
         if self.speed is None or not len(self.speed.times_s):
             return None
         times_s = np.asarray(self.speed.times_s)
         travelled_m = np.cumsum(np.abs(self.speed.values) * np.diff(times_s, prepend=times_s[0]).clip(0, 1))
-        return Odometry(float(np.interp(at_s, times_s, travelled_m)))
+        return ReportedPose(float(np.interp(at_s, times_s, travelled_m)))
 
 
 def _video_beside(recording: Recording) -> Path | None:

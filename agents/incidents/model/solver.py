@@ -20,7 +20,7 @@ from agents.llm.outputs import TEXT, Schema, UnusableReply, many, marked, one_of
 from agents.llm.prompting import clipped
 from agents.trace import ToolCall
 from robots.core.action import Action
-from robots.skills.skill import ON_FOOT, Skill
+from robots.site.robot import ON_FOOT, Skill
 
 MOST_STEPS = 6
 Steps = tuple[Action, ...]

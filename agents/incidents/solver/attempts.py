@@ -7,7 +7,7 @@ from agents.incidents.solver.draft import Option, PlanDraft, from_playbooks
 from agents.incidents.solver.task import EMERGENCIES, SolverTask
 from agents.incidents.wording import RETRY, as_note, counted, listed, quoted, remedy_name, sequence, treatment
 from robots.core.action import Action
-from robots.skills.skill import ON_FOOT
+from robots.site.robot import ON_FOOT
 
 MOST_REMEDIES = 4
 """Besides escalating, which is always last."""

@@ -10,8 +10,8 @@ from agents.incidents.reanalysis import kind_of
 from agents.incidents.solver.playbooks import Playbooks
 from agents.incidents.wording import RETRY, is_part_of, quoted, spoken
 from robots.core.action import Action
+from robots.site.robot import ON_FOOT, Scene
 from robots.skills.check import Checked, Lacking, check_actions
-from robots.skills.skill import ON_FOOT, Scene
 
 EMERGENCIES: dict[Cause, str] = {"hazard": "a hazard", "emergency_stop": "an emergency stop"}
 

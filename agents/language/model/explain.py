@@ -7,8 +7,8 @@ from pathlib import Path
 from agents.llm.prompting import as_data, clipped, prompt
 from backends.chat.protocol import ChatError, ChatMessage, ChatModel, ChatReply, ChatRequest
 from robots.core.recording import Level, LogRecord
-from robots.site.model import Robot
-from robots.trees.view import Node
+from robots.core.tree_view import Node
+from robots.site.robot import Robot
 
 MAX_LOG_LINES = 12
 MAX_DONE_NODES = 6

@@ -10,8 +10,8 @@ from agents.llm.prompting import clipped
 from agents.safety.envelope import MAX_TASKS, Goal, GoalTask
 from backends.chat.protocol import Tool
 from robots.core.message import Message, msg
-from robots.site.model import Robot, Site
-from robots.skills.skill import Skill
+from robots.site.model import Site
+from robots.site.robot import Robot, Skill
 
 SHARE, START = "share_out_goal", "start_job"
 _NAMED = {"type": "array", "items": {"type": "string"}, "description": "only if some were named"}

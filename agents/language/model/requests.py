@@ -12,7 +12,8 @@ from agents.llm.prompting import as_data, clipped, prompt
 from agents.llm.repair import REPAIR_TOKENS
 from backends.chat.context import estimated_tokens
 from backends.chat.protocol import ChatMessage, ChatRequest
-from robots.site.model import Robot, Site
+from robots.site.model import Site
+from robots.site.robot import Robot
 
 ROOMS = (32, 16, 8, 4, 2, 1)
 """How many robots, places and journal lines to show, in the order that they are tried."""

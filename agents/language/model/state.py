@@ -17,8 +17,7 @@ from agents.language.model.tools import offered
 from agents.llm.prompting import clipped
 from agents.safety.proposal import Workload
 from robots.core.action import Action
-from robots.site.model import Robot
-from robots.skills.skill import Scene
+from robots.site.robot import Robot, Scene
 
 MAX_TURNS = 6
 MAX_STEPS = 8
@@ -122,11 +121,8 @@ def _zone(scene: Scene, text: str, room: int) -> Facts:
         more_places=max(0, len(names) - room),
         checkpoints=[place.name for place in zone.places.values() if place.checkpoint][:room],
     )
-    if storage := zone.storage:
-        piles, aisles = range(1, storage.piles + 1), range(1, storage.aisles + 1)
-        facts |= {"aisles": storage.aisles, "piles": storage.piles, "truck_bales": scene.stock.get(storage.truck.name)}
-        if len(storage.stacks) <= room * 5:
-            facts["bales_by_aisle"] = {a: [scene.stock.get(storage.pile(a, p).name) for p in piles] for a in aisles}
+    for fixture in zone.fixtures.values():
+        facts |= fixture.facts(scene.stock, room * 5)
     return facts
 
 

@@ -7,8 +7,7 @@ from typing import Any
 from agents.language.model.goal_tools import SHARE, START
 from agents.llm.outputs import Schema
 from backends.chat.protocol import Tool
-from robots.site.model import Robot
-from robots.skills.skill import Skill
+from robots.site.robot import Robot, Skill
 
 MAX_OPTIONS = 24
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")

@@ -8,7 +8,8 @@ from agents.language.parser.dialogue_state import spoken_of
 from agents.language.parser.tokens import Token, any_has, of_kind
 from agents.safety.proposal import Workload
 from robots.core.action import Action
-from robots.site.model import Robot, Site
+from robots.site.model import Site
+from robots.site.robot import Robot
 from robots.skills.arguments import Index, PlaceName, Stops
 from robots.skills.check import Checked, Lacking, check_actions, total_duration_s
 

@@ -17,8 +17,8 @@ from agents.language.parser.routes import RouteTalk, fill_route
 from agents.language.parser.tokens import Role, Token, any_has, as_written, at, of_kind, skipping
 from robots.core.action import Action, Args
 from robots.core.message import msg
+from robots.site.robot import Skill
 from robots.skills.arguments import Cells, Index, PlaceName, Quantity, Stops, Words
-from robots.skills.skill import Skill
 
 _OPENING = ("no", "yes", "filler", "correction", "comma", "period", "but", "wait")
 

@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from agents.language.meaning import DialogueContext
+from agents.language.parser.storage import storage_in
 from agents.language.parser.tokens import Token, of_kind
 from agents.safety.proposal import Workload
 from robots.core.action import Action
 from robots.core.message import Message, msg
-from robots.site.model import Site, Zone
+from robots.site.model import Site
+from robots.site.robot import Scene
+from robots.site.zone import Zone
 from robots.skills.check import Lacking, Refusal, check_actions
-from robots.skills.skill import Scene
 
 _LATEST_EVENTS = 6
 _ROW_WIDTH = 56
@@ -172,14 +174,14 @@ def places(inquiry: StateQuestion) -> Lines:
         ]
         if named:
             yield msg("Places in {zone}: {places}.", zone=zone.name, places=named)
-        if zone.storage and not asked:
-            yield msg("It has {aisles} aisles of {piles} piles.", aisles=zone.storage.aisles, piles=zone.storage.piles)
+        if (storage := storage_in(zone)) and not asked:
+            yield msg("It has {aisles} aisles of {piles} piles.", aisles=storage.aisles, piles=storage.piles)
 
 
 def stock(inquiry: StateQuestion) -> Lines:
     numbers = {token.label: token.value for token in of_kind(inquiry.tokens, "index")}
     scenes = {scene.zone.name: scene for scene in inquiry.situation.scenes.values()}.values()
-    for scene, storage in [(scene, scene.zone.storage) for scene in scenes if scene.zone.storage]:
+    for scene, storage in [(scene, storage) for scene in scenes if (storage := storage_in(scene.zone))]:
         aisles = [aisle for aisle in range(1, storage.aisles + 1) if numbers.get("aisle", aisle) == aisle]
         piles = [pile for pile in range(1, storage.piles + 1) if numbers.get("pile", pile) == pile]
         stacks = [storage.pile(aisle, pile) for aisle in aisles for pile in piles]

@@ -56,7 +56,7 @@ class Understanding:
 
     def __init__(self, site: Site, embedder: "Embedder | None" = None) -> None:
         self._site = site
-        self._languages = load_languages(site.knowledge)
+        self._languages = load_languages(site.knowledge, site.kinds)
         english = Phrasebook(site, Lexicon(site, self._languages[ENGLISH], english=True))
         self._books = {
             code: english if code == ENGLISH else Phrasebook(site, Lexicon(site, language, english=False), english)

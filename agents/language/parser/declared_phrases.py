@@ -9,8 +9,8 @@ from agents.language.parser.tagging import tag
 from agents.language.parser.tokens import PREPOSITIONS, Token, any_has, as_written, at, of_kind
 from backends.errors import InputError
 from robots.site.model import Site
+from robots.site.robot import Skill
 from robots.skills.arguments import Choice, Words
-from robots.skills.skill import Skill
 
 _STOP_CLASSES = ("stop", "halt", "peril", "wait", "cancel", "stopped")
 

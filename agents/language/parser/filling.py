@@ -7,8 +7,8 @@ from typing import Any
 
 from agents.language.parser.phrasebook import Phrasebook
 from agents.language.parser.tokens import Role, Token, at, of_kind, skipping
-from robots.skills.arguments import Argument, Choice, Flag, Index, MapCell, PlaceName, Quantity, Words
-from robots.skills.skill import Skill
+from robots.site.robot import Argument, Skill
+from robots.skills.arguments import Choice, Flag, Index, MapCell, PlaceName, Quantity, Words
 
 LOOSE = 0.1
 _SMALLEST_BARE_ANGLE = 10

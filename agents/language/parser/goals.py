@@ -13,6 +13,7 @@ from agents.language.parser.orders import unknown_robot
 from agents.language.parser.partial_goals import Bales, Deliveries, Wish, settle, zones_with
 from agents.language.parser.reading import ClauseReader
 from agents.language.parser.route_words import OTHER, Spelling
+from agents.language.parser.storage import storage_in
 from agents.language.parser.tokens import Token, as_written, of_kind
 from agents.safety.card_text import span
 from agents.safety.envelope import Goal, GoalTask
@@ -75,7 +76,7 @@ def examples(site: Site) -> list[Message]:
     for zone in zones_with("deliver", site)[:1]:
         if len(places := [place for place in zone.places if place != zone.charger]) > 1:
             found.append(msg("take three parcels from {source} to {target}", source=places[0], target=places[-1]))
-    if any(zone.storage for zone in zones_with("load", site)):
+    if any(storage_in(zone) for zone in zones_with("load", site)):
         found.append(msg("clear aisle 1 onto the truck"))
     found += [job.title for zone in site.zones.values() if zone.layout for job in zone.layout.jobs]
     return found and [*found, msg("how is the goal going?"), msg("stop the goal"), msg("finish the goal")]

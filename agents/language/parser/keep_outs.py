@@ -11,7 +11,8 @@ from agents.language.parser.reading import ClauseReader
 from agents.language.parser.route_words import Spelling
 from agents.language.parser.tokens import of_kind
 from robots.core.message import msg
-from robots.site.model import Site, Zone
+from robots.site.model import Site
+from robots.site.zone import Zone
 
 Span = tuple[int, int] | None
 """The first and the last row or column; None for all of them."""

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from agents.knowledge import LANGUAGES, load_layers
 from backends.errors import InputError
 from robots.core.text import did_you_mean
+from robots.site.robot import Kind
 from robots.site.tomlfile import read_toml, validated
 
 FOLDER = Path(__file__).with_name("languages")
@@ -68,10 +69,12 @@ def placeholders(template: str) -> set[tuple[str, str | None]]:
     return {(name, form) for _, name, form, _ in Formatter().parse(template) if name is not None}
 
 
-def load_languages(knowledge: Path | None) -> dict[str, Language]:
-    """The languages that ship, extended and joined by those in the site's `knowledge/languages` folder."""
+def load_languages(knowledge: Path | None, kinds: Iterable[Kind] = ()) -> dict[str, Language]:
+    """Load the languages that ship, extended by the kinds' files and then by the site's `knowledge/languages`."""
     languages = dict(_shipped())
-    for layer in load_layers((), knowledge, LANGUAGES, _read):
+    folders = dict.fromkeys(folder for kind in kinds for folder in kind.languages)
+    of_kinds = [path for folder in folders for path in sorted(folder.glob("*.toml"))]
+    for layer in load_layers(of_kinds, knowledge, LANGUAGES, _read):
         path, own, code = layer.path, layer.content, layer.path.stem.lower()
         _check(path, own, languages[ENGLISH].grammar)
         _refuse_stops(path, own, _extended(languages.get(code, Language()), own))

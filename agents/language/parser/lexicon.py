@@ -9,10 +9,12 @@ from typing import Any
 from agents.language.parser import spelling
 from agents.language.parser.language import Language, entries
 from agents.language.parser.normalise import is_numeral, spelled
+from agents.language.parser.storage import storage_in
 from agents.language.parser.tokens import Token
-from robots.site.model import Robot, Site, Zone
+from robots.site.model import Site
+from robots.site.robot import Robot, Skill
+from robots.site.zone import Zone
 from robots.skills.arguments import Choice, Flag, Index, PlaceName, Quantity
-from robots.skills.skill import Skill
 
 SLOT = re.compile(r"\{(\w+)\}")
 STOP = "stop"
@@ -170,8 +172,8 @@ class Lexicon:
         for name in (zone.name, *zone.aliases):
             self._add(name, kind="zone", value=zone.name)
         uses = {zone.charger: "charger"}
-        if zone.storage:
-            uses |= {zone.storage.truck.name: "truck", zone.storage.rest: "rest"}
+        if storage := storage_in(zone):
+            uses |= {storage.truck.name: "truck", storage.rest: "rest"}
         for place in zone.places.values():
             use = [uses[place.name]] if place.name in uses else []
             for name in (*(n for u in use for n in entries(self.language.synonyms.get(u, ""))), *place.aliases):

@@ -15,7 +15,8 @@ from agents.language.parser.tagging import tag
 from agents.language.parser.tokens import Token, of_kind
 from robots.core.action import Action, Args
 from robots.core.message import msg
-from robots.skills.arguments import Argument, Index, MapCell, PlaceName
+from robots.site.robot import Argument
+from robots.skills.arguments import Index, MapCell, PlaceName
 
 _KINDS = {PlaceName: "place", MapCell: "cell", Index: "index"}
 

@@ -8,7 +8,7 @@ from agents.language.parser.lexicon import Lexicon
 from agents.language.parser.normalise import spelled
 from agents.language.parser.tokens import Token, any_has, of_kind
 from robots.core.message import msg
-from robots.skills.skill import Scene
+from robots.site.robot import Scene
 
 
 def is_about_a_mission(verb: str, text: str, tokens: Sequence[Token], lexicon: Lexicon) -> bool:

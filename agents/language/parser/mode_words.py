@@ -8,12 +8,13 @@ from agents.language.parser.mission_words import whose, word_classes
 from agents.language.parser.tokens import Token, of_kind
 from robots.core.action import Action
 from robots.core.message import Message, msg
-from robots.core.state import AUTONOMOUS, GESTURE, KEYBOARD
+from robots.core.state import AUTONOMOUS, KEYBOARD
 
 
 def leaving_a_mode(text: str, tokens: Sequence[Token], lexicon: Lexicon, situation: DialogueContext) -> Meaning | None:
     """With no robot named, it is for those that are in the mode."""
-    modes = {sense for token in tokens for sense in token.senses} & {GESTURE, KEYBOARD}
+    manual = {KEYBOARD, *(mode.name for scene in situation.scenes.values() for mode in scene.robot.kind.modes)}
+    modes = {sense for token in tokens for sense in token.senses} & manual
     if len(modes) != 1:
         return None
     (mode,) = modes

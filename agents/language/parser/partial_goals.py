@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from itertools import islice, repeat
 
 from agents.language.meaning import DialogueContext, Unclear, Unsupported
+from agents.language.parser.storage import storage_in
 from agents.safety.envelope import MAX_TASKS, Goal, GoalTask
 from robots.core.message import Message, msg
-from robots.site.model import Site, Storage, Zone
+from robots.site.model import Site
+from robots.site.zone import Zone
 
 Side = tuple[tuple[str, int | None], ...]
 """Places, each with the number that was said for it."""
@@ -73,7 +75,9 @@ def _zone(wish: Wish, site: Site, situation: DialogueContext) -> Zone:
     places = list(dict.fromkeys(place for leg in legs for place, _ in (*leg.sources, *leg.targets)))
     able = zones_with(wish.skill if isinstance(wish, Bales) else "deliver", site)
     zones = [
-        z for z in able if wish.zone in (None, z.name) and all(p in z.places for p in places) and (legs or z.storage)
+        z
+        for z in able
+        if wish.zone in (None, z.name) and all(p in z.places for p in places) and (legs or storage_in(z))
     ]
     if not zones:
         raise _refuse(msg("A goal stays in one zone whose robots can do it: {zones}.", zones=[z.name for z in able]))
@@ -128,7 +132,7 @@ def _pairs(leg: DeliveryLeg) -> list[tuple[str, str]]:
 
 
 def _bales(wish: Bales, zone: Zone, situation: DialogueContext) -> tuple[Message, list[GoalTask]]:
-    storage, loading = zone.storage, wish.skill == "load"
+    storage, loading = storage_in(zone), wish.skill == "load"
     assert storage is not None
     if not wish.aisles:
         raise _ask(msg("In which aisle?"))
@@ -139,7 +143,7 @@ def _bales(wish: Bales, zone: Zone, situation: DialogueContext) -> tuple[Message
     where = msg("aisles {list}", list=numbers) if numbers[1:] else msg("aisle {n}", n=numbers[0])
     piles = [
         (aisle, pile, stock[stack.name] if loading else stack.capacity - stock[stack.name])
-        for aisle, pile in _piles(storage, wish.aisles)
+        for aisle, pile in _piles(storage.piles, wish.aisles)
         for stack in [storage.pile(aisle, pile)]
     ]
     there = sum(bales for _, _, bales in piles)
@@ -161,5 +165,5 @@ def _bales(wish: Bales, zone: Zone, situation: DialogueContext) -> tuple[Message
     return title, list(islice(tasks, count))
 
 
-def _piles(storage: Storage, aisles: Sequence[int]) -> Iterator[tuple[int, int]]:
-    return ((aisle, pile) for aisle in aisles for pile in range(1, storage.piles + 1))
+def _piles(piles: int, aisles: Sequence[int]) -> Iterator[tuple[int, int]]:
+    return ((aisle, pile) for aisle in aisles for pile in range(1, piles + 1))

@@ -12,8 +12,8 @@ from agents.language.parser.route_words import RouteWords
 from agents.language.parser.tagging import tag
 from agents.language.parser.tokens import PREPOSITIONS, Role, Token, at, skipping
 from robots.site.model import Site
-from robots.skills.arguments import Argument, Choice, Flag, Index, MapCell, PlaceName, Stops, Words
-from robots.skills.skill import Skill
+from robots.site.robot import Argument, Skill
+from robots.skills.arguments import Choice, Flag, Index, MapCell, PlaceName, Stops, Words
 
 _LOCATED = (PlaceName, MapCell, Stops, Index)
 

@@ -7,11 +7,13 @@ from agents.language.parser.clauses import Clause
 from agents.language.parser.filling import Filling, fill, misfit
 from agents.language.parser.phrasebook import Pattern, Phrasebook
 from agents.language.parser.routes import RouteTalk, fill_route
+from agents.language.parser.storage import storage_in
 from agents.language.parser.tokens import PREPOSITIONS, Token, any_has, at, of_kind, skipping
 from robots.core.action import Args
-from robots.site.model import Site, Zone
+from robots.site.model import Site
+from robots.site.robot import Skill
+from robots.site.zone import Zone
 from robots.skills.arguments import Stops
-from robots.skills.skill import Skill
 
 UNEXPLAINED = 10.0
 LACKS_SKILL = 3.0
@@ -75,12 +77,18 @@ class ClauseReader:
     def _at_home(self, token: Token, robots: Sequence[str]) -> Token:
         """In a zone with a rest position and no charger, that is where "home" is. In one without, "rest" is a verb."""
         zone = self.site.robots[robots[0]].zone if len(robots) == 1 else None
-        if zone and not zone.storage and "rest" in token.senses and not token.role and token.value not in zone.places:
+        if (
+            zone
+            and not storage_in(zone)
+            and "rest" in token.senses
+            and not token.role
+            and token.value not in zone.places
+        ):
             return Token(token.text, token.start, token.end, tags=frozenset({"common"}))
-        if zone and zone.storage and token.has("home") and token.kind == "word":
+        if zone and (storage := storage_in(zone)) and token.has("home") and token.kind == "word":
             own = self.site.robots[robots[0]].skills
             if "goto" in own and token.senses.isdisjoint(own) and not zone.charger:
-                return Token(token.text, token.start, token.end, "place", zone.storage.rest, role="to")
+                return Token(token.text, token.start, token.end, "place", storage.rest, role="to")
         return token
 
     def _by(

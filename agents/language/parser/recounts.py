@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from agents.language.meaning import DialogueContext, Meaning, Recount, Unclear
 from agents.language.parser.mission_words import word_classes
 from agents.language.parser.reading import ClauseReader
+from agents.language.parser.storage import storage_in
 from agents.language.parser.tokens import Token, of_kind
 from robots.core.message import msg
-from robots.site.model import pile_name
 
 
 def read_recount(tokens: Sequence[Token], reader: ClauseReader, situation: DialogueContext) -> Meaning | None:
@@ -28,11 +28,12 @@ def read_recount(tokens: Sequence[Token], reader: ClauseReader, situation: Dialo
         return None
     indices, places = of_kind(names, "index"), [token.value for token in of_kind(names, "place")]
     numbers, named = {token.label: token.value for token in indices}, {t.value for t in of_kind(names, "zone")}
-    stores = {n: z.storage for n, z in reader.site.zones.items() if z.storage and (not named or n in named)}
+    stores = {n: own for n, z in reader.site.zones.items() if (own := storage_in(z)) and (not named or n in named)}
     if places and (indices or len(places) > 1 or all(store.truck.name != places[0] for store in stores.values())):
         return None
     whole = places or (len(indices) == 2 and numbers.keys() == {"aisle", "pile"})
     if len(stores) != 1 or not whole or type(counts[0]) is not int:
         example = msg("aisle 1 pile 2 in {zone} has 3 bales", zone=min(stores or reader.site.zones))
         return Unclear(msg("No count was changed. Say it in full, as in “{example}”.", example=example))
-    return Recount(min(stores), places[0] if places else pile_name(numbers["aisle"], numbers["pile"]), counts[0])
+    zone = min(stores)
+    return Recount(zone, places[0] if places else stores[zone].pile_name(numbers["aisle"], numbers["pile"]), counts[0])

@@ -8,8 +8,8 @@ from agents.language.parser.dialogue_state import NOBODY, PendingOrder
 from agents.language.parser.reading import ClauseReader, leftovers
 from agents.language.parser.tokens import Token, any_has, of_kind
 from robots.core.action import Action, Args
+from robots.site.robot import Skill
 from robots.skills.arguments import Choice, PlaceName, Quantity, Stops
-from robots.skills.skill import Skill
 
 RESHAPING = ("opposite", "doubled", "halved")
 _PAIRS = {"left": "right", "forward": "backward", "up": "down"}

@@ -7,9 +7,9 @@ from agents.language.parser.filling import Filling
 from agents.language.parser.route_phrases import ENTER, KEEP_TO, ORDERED, STEPS, VIA
 from agents.language.parser.tokens import Token, any_has, at, skipping
 from robots.core.action import Args
-from robots.site.model import Zone
-from robots.skills.arguments import Argument, Cells, Stops
-from robots.skills.skill import Skill
+from robots.site.robot import Argument, Skill
+from robots.site.zone import Zone
+from robots.skills.arguments import Cells, Stops
 
 _STOP_ROLES = ("", "at", "to", "goal", "via")
 

@@ -26,8 +26,9 @@ from robots.core.clock import SystemClock
 from robots.core.driver import Cameras
 from robots.core.state import RobotState
 from robots.drivers.opening import Offline, missing_secret, open_driver
-from robots.missions.pool import rehearsed
-from robots.site.model import Robot, Site
+from robots.loader.missions import rehearsed
+from robots.site.model import Site
+from robots.site.robot import Robot
 
 CONTACT_S = 8.0
 MAX_CONTACTS = 32
@@ -169,7 +170,7 @@ def _missions(site: Site) -> Iterator[Finding]:
     for mission in site.missions:
         able = [robot for robot in site.robots.values() if mission.name in robot.skills]
         if not able:
-            skills = ", ".join(dict.fromkeys(task.skill for task in mission.tasks))
+            skills = ", ".join(mission.skills)
             yield Finding(mission.name, "note", f"{mission.path}: no robot has all of {skills}, so none can do it")
         elif hindrance := rehearsed(mission, able[0]):
             yield Finding(mission.name, "note", f"{mission.path}: {able[0].id} could not do it now. {hindrance}")
@@ -189,7 +190,7 @@ def _webhook(site: Site) -> Iterator[Finding]:
 
 def _vision(site: Site) -> Iterator[Finding]:
     from backends.vision.detection import VisionUnavailable
-    from console.cli.checks.vision_models import wanted_models
+    from robots.perception.models import wanted_models
 
     for model in wanted_models(site):
         try:

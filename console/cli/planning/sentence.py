@@ -14,15 +14,13 @@ from console.station.understanding import understanding_for
 from grids.grid import Cell
 from grids.route import Route
 from grids.scoring import WrittenPlan, score_plan
-from robots.core.action import Action
+from robots.core.action import Action, Unfit
 from robots.core.message import Catalogue, Message, msg
 from robots.core.text import redact
-from robots.site.model import Robot
-from robots.skills.arguments import Unfit
+from robots.site.robot import Robot, Scene, Step
 from robots.skills.check import Checked, Lacking, check_action, check_actions
 from robots.skills.navigation import NOT_PROVEN, cell_of
 from robots.skills.route_faults import FaultyRoute
-from robots.skills.skill import Scene, Step
 
 
 def plan_sentence(chosen: MapChoice, sentence: str, choices: Choices, *, as_json: bool) -> None:

@@ -22,7 +22,7 @@ from robots.core.clock import Clock
 from robots.core.recording import Recording
 from robots.core.text import redact
 from robots.site.model import Site
-from robots.skills.skill import Scene
+from robots.site.robot import Scene
 
 T = TypeVar("T")
 MOST_VIOLATIONS_TOLD = 8

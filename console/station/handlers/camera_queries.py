@@ -83,7 +83,9 @@ class _CameraQuery:
             return
         shown = (Thumbnail(c, max(0.0, now_s - film.stills[c][-1].at_s), j) for c, j in thumbnails.result().items())
         queries.broadcast.send(Pictured(now_s, self.robot, agent.robot.simulated, tuple(shown)))
-        job = partial(examine, film, [now_s], agent.robot, agent.eyes.lanes, agent.link.state().height_m)
+        job = partial(
+            examine, film, [now_s], agent.robot, agent.camera_feed.inference_workers, agent.link.state().height_m
+        )
         queries.worker.run(job, self._report_detections)
 
     def _report_detections(self, future: Future[CameraReport]) -> None:

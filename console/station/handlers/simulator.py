@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from console.protocol.requests import InjectFault, PlacePerson
 from robots.sim.faults import injectable_faults
-from robots.sim.world import World
+from robots.sim.simulator import Simulator
 
 
 def inject_fault(
-    request: InjectFault, world: World, say: Callable[[str, str], None], refuse: Callable[[str], None]
+    request: InjectFault, world: Simulator, say: Callable[[str, str], None], refuse: Callable[[str], None]
 ) -> None:
     robot, fault = request.robot, injectable_faults().get(request.fault)
     if robot not in world.twins or fault is None:
@@ -21,7 +21,7 @@ def inject_fault(
 
 
 def place_person(
-    request: PlacePerson, world: World, say: Callable[[str, str], None], refuse: Callable[[str], None]
+    request: PlacePerson, world: Simulator, say: Callable[[str, str], None], refuse: Callable[[str], None]
 ) -> None:
     zone = world.site.zones[request.zone]
     if request.stands is None:

@@ -31,7 +31,7 @@ from console.protocol.trials import (
 )
 from grids.formats.load import load_map
 from robots.core.text import redact
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 if TYPE_CHECKING:
     from agents.worker import Worker

@@ -6,25 +6,18 @@ from typing import TYPE_CHECKING
 
 from robots.drivers.ros.address import bridge_address
 from robots.drivers.ros.options import RosOptions
-from robots.kind import DriverType
+from robots.site.robot import DriverType
 
 if TYPE_CHECKING:
     from robots.core.clock import Clock
     from robots.core.driver import Driver
-    from robots.emulators.emulator import Emulator
-    from robots.site.model import Robot
+    from robots.site.robot import Robot
 
 
 def _connect(robot: Robot, clock: Clock) -> Driver:
     from robots.drivers.ros.driver import RosDriver
 
     return RosDriver.connect(robot, clock)
-
-
-def _emulator() -> type[Emulator]:
-    from robots.emulators.ros.robot import RosEmulator
-
-    return RosEmulator
 
 
 DRIVER = DriverType(
@@ -35,5 +28,4 @@ DRIVER = DriverType(
     cameras=lambda options: bool(options.cameras),
     extra="ros",
     modules=("websockets",),
-    emulator=_emulator,
 )

@@ -20,7 +20,7 @@ from robots.drivers.ros.options import SPEED, TEXT, Call, RosOptions
 from robots.drivers.ros.senses import Senses
 from robots.drivers.ros.steering import Steering
 from robots.drivers.running_time import running_s
-from robots.site.model import Robot
+from robots.site.robot import Robot
 
 TEND_S = 0.05
 SILENT_S = 3.0

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from grids.frame import Pose
+from grids.frame import Pose, heading_between
 from robots.core.action import Aborted
 from robots.drivers.errand import POLL_S, Errand
 from robots.drivers.ros.bridge import Bridge
@@ -13,8 +13,7 @@ from robots.drivers.ros.legs import Leg, cells_outside, legs
 from robots.drivers.ros.steering import Progress
 from robots.drivers.ros.whereabouts import Whereabouts
 from robots.drivers.running_time import running_s
-from robots.site.model import Zone
-from robots.skills.navigation import heading_between
+from robots.site.zone import Zone
 
 ACCEPT_S = 5.0
 CATCH_UP_S = 3.0

@@ -4,9 +4,8 @@ import math
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-from grids.frame import Position
+from grids.frame import Position, heading_between
 from grids.grid import Cell
-from robots.skills.navigation import heading_between
 
 Leg = tuple[Cell, Cell]
 

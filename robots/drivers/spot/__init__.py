@@ -7,21 +7,18 @@ from typing import TYPE_CHECKING
 
 from robots.core.action import Args
 from robots.core.message import Message, msg
-from robots.core.state import GESTURE
 from robots.drivers.address import host_and_port
 from robots.drivers.spot.options import PORT, SpotOptions
-from robots.kind import DriverType
-from robots.skills.skill import Need, Scene
+from robots.site.robot import DriverType, Need, Scene
 
 if TYPE_CHECKING:
     from robots.core.clock import Clock
     from robots.core.driver import Driver
-    from robots.emulators.emulator import Emulator
-    from robots.site.model import Robot
+    from robots.site.robot import Robot
 
 
 @cache
-def _quieten() -> None:
+def quieten() -> None:
     """Before gRPC is loaded: it writes straight to stderr, and the SDK's debug lines hold the password."""
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     logging.getLogger("bosdyn").addHandler(logging.NullHandler())
@@ -38,29 +35,26 @@ def _camera_is_placed(scene: Scene, args: Args) -> Message | None:
     )
 
 
-def _hands_are_placed(scene: Scene, args: Args) -> Message | None:
-    """Or it could not tell which way leads towards a hand."""
-    return _camera_is_placed(scene, args) if args.get("mode") == GESTURE and scene.robot.options.cameras else None
+def _placed_if_the_mode_looks(scene: Scene, args: Args) -> Message | None:
+    """Require a placed camera of a manual mode that uses one, or it could not tell which way leads to its person."""
+    mode = scene.robot.kind.mode(args.get("mode"))
+    return _camera_is_placed(scene, args) if mode and mode.uses_camera and scene.robot.options.cameras else None
 
 
 def _connect(robot: "Robot", clock: "Clock") -> "Driver":
-    _quieten()
+    quieten()
     from robots.drivers.spot.driver import SpotDriver
 
     return SpotDriver.connect(robot, clock)
 
 
-def _emulator() -> "type[Emulator]":
-    _quieten()
-    from robots.emulators.spot.emulator import SpotEmulator
-
-    return SpotEmulator
-
-
 DRIVER = DriverType(
     connect=_connect,
     skills=frozenset({"stop", "stand", "sit", "move", "turn", "goto", "route", "set_mode", "track_person"}),
-    needs={"track_person": Need("a camera", _camera_is_placed), "set_mode": Need("a camera", _hands_are_placed)},
+    needs={
+        "track_person": Need("a camera", _camera_is_placed),
+        "set_mode": Need("a camera", _placed_if_the_mode_looks),
+    },
     options=SpotOptions,
     check_address=partial(host_and_port, usual_port=PORT),
     secrets=("username", "password"),
@@ -68,6 +62,5 @@ DRIVER = DriverType(
     follows_by_sight=True,
     extra="spot",
     modules=("bosdyn", "cryptography"),
-    emulator=_emulator,
     corner_pause_s=2.0,
 )

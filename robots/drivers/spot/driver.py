@@ -28,7 +28,7 @@ from robots.drivers.spot.refusals import explained, words
 from robots.drivers.spot.session import Session
 from robots.drivers.spot.stretch import ARRIVED_M, Stretch, Turn, Walk, stretches
 from robots.drivers.spot.walking import Walker
-from robots.site.model import Robot
+from robots.site.robot import Robot
 from robots.skills.motion import BEARINGS_DEG
 
 STATE_EVERY_S, STATE_S = 0.1, 2.0

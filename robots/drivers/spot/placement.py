@@ -3,7 +3,7 @@
 import math
 
 from grids.frame import OdometryFrame, Pose, shortest_turn_deg
-from robots.site.model import Robot
+from robots.site.robot import Robot
 
 AT_START_M, AT_START_DEG = 0.2, 5.0
 

@@ -29,7 +29,7 @@ from bosdyn.client.world_object import WorldObjectClient
 from robots.drivers.address import host_and_port
 from robots.drivers.remote import LinkDown
 from robots.drivers.spot.options import PORT
-from robots.site.model import Robot
+from robots.site.robot import Robot
 
 CLIENT = "watchfloor@"
 CALL_S = 3.0

@@ -20,7 +20,7 @@ from robots.drivers.spot.control import Control
 from robots.drivers.spot.reading import Reading
 from robots.drivers.spot.session import CALL_S, Session
 from robots.drivers.spot.stretch import Stretch, Walk
-from robots.site.model import Limits
+from robots.site.settings import Limits
 
 POLL_S = 0.08
 STUCK_S = 4.0

@@ -1,7 +1,7 @@
 """The DJI Tello, through djitellopy."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -10,13 +10,8 @@ from robots.core.clock import Clock
 from robots.core.driver import Driver
 from robots.core.message import Message, msg
 from robots.drivers.address import host_and_port
-from robots.kind import DriverType
-from robots.site.model import Robot
+from robots.site.robot import DriverType, Need, Robot, Scene
 from robots.site.table import Table
-from robots.skills.skill import Need, Scene
-
-if TYPE_CHECKING:
-    from robots.emulators.emulator import Emulator
 
 CONTROL_PORT = 8889
 SHORTEST_CM = 20
@@ -61,12 +56,6 @@ def _connect(robot: Robot, clock: Clock) -> Driver:
     return TelloDriver.connect(robot, clock)
 
 
-def _emulator() -> type["Emulator"]:
-    from robots.emulators.tello.emulator import TelloEmulator
-
-    return TelloEmulator
-
-
 DRIVER = DriverType(
     _connect,
     skills=frozenset({"takeoff", "land", "move", "turn", "flip", "set_mode", "track_person"}),
@@ -77,5 +66,4 @@ DRIVER = DriverType(
     follows_by_sight=True,
     extra="tello",
     modules=("djitellopy",),
-    emulator=_emulator,
 )

@@ -19,7 +19,7 @@ from robots.drivers.tello.channel import HOVER, Channel, outlets
 from robots.drivers.tello.ports import listening, route_to
 from robots.drivers.tello.telemetry import Telemetry
 from robots.drivers.tello.video import Video
-from robots.site.model import Robot
+from robots.site.robot import Robot
 
 KEEPALIVE_S = 3.0
 DRIFTING_S = 0.2

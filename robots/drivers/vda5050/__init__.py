@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING
 
 from robots.drivers.address import host_and_port
 from robots.drivers.vda5050.options import PLAIN_PORT, Options
-from robots.kind import DriverType
+from robots.site.robot import DriverType
 
 if TYPE_CHECKING:
     from robots.core.clock import Clock
     from robots.core.driver import Driver
-    from robots.emulators.emulator import Emulator
-    from robots.site.model import Robot
+    from robots.site.robot import Robot
 
 _DRIVING = frozenset({"stop", "goto", "route"})
 _HANDLING = frozenset({"load", "unload", "move_pile_to_truck"})
@@ -24,12 +23,6 @@ def _connect(robot: Robot, clock: Clock) -> Driver:
     return VdaDriver.connect(robot, clock)
 
 
-def _emulator() -> type[Emulator]:
-    from robots.emulators.vda5050.emulator import VdaEmulator
-
-    return VdaEmulator
-
-
 DRIVER = DriverType(
     connect=_connect,
     skills=lambda options: _DRIVING | _HANDLING if options.load_type else _DRIVING,
@@ -38,5 +31,4 @@ DRIVER = DriverType(
     optional_secrets=("username", "password", "key_password"),
     extra="vda5050",
     modules=("paho",),
-    emulator=_emulator,
 )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from grids.curves import Waypose
-from grids.frame import Pose, shortest_turn_deg
+from grids.frame import Pose, heading_between, shortest_turn_deg
 from grids.grid import Cell
 from robots.core.action import Aborted
 from robots.core.clock import Clock
@@ -23,8 +23,7 @@ from robots.drivers.vda5050.options import Options
 from robots.drivers.vda5050.order import ACCEPT_S, PROGRESS_M, Order
 from robots.drivers.vda5050.outbox import Outbox, has_order, is_cancelling
 from robots.drivers.vda5050.reports import Connection, Header, State, Unreadable, Visualization, read
-from robots.site.model import Robot
-from robots.skills.navigation import heading_between
+from robots.site.robot import Robot
 
 TICK_S = 0.05
 LINGER_S = 2.0
@@ -102,13 +101,13 @@ class VdaDriver(RemoteDriver):
 
     def _handle(self, errand: Errand, name: str, stack_name: str) -> None:
         zone, options = self.robot.zone, self._options
-        if options.load_type is None or zone.storage is None:
+        if options.load_type is None or stack_name not in zone.stacks:
             raise Aborted("the robot lacks that command")
-        pose, stack = self._ready(errand), zone.storage.stacks[stack_name]
+        pose, stack = self._ready(errand), zone.stacks[stack_name]
         if zone.frame.to_cell(pose.point) != stack.approach:
             raise Aborted(f"it is not parked at {stack.name}")
         if bool(self.reported.carrying) == (name == "pick"):
-            raise Aborted("its forks are not free" if name == "pick" else "it carries no bale")
+            raise Aborted("its forks are not free" if name == "pick" else "it carries nothing")
         points, heading_deg = [pose.point], None
         if stack.cell != stack.approach:
             facing = zone.frame.to_pose(stack.approach, heading_between(stack.approach, stack.cell))

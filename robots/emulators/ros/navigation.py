@@ -15,7 +15,7 @@ from robots.core.recording import Level
 from robots.emulators.body import Body
 from robots.emulators.ros import shapes
 from robots.emulators.ros.server import Json, Running, Server
-from robots.site.model import Robot
+from robots.site.robot import Robot
 
 State = Literal["active", "succeeded", "aborted", "cancelled"]
 GIVE_UP_S = 2.5

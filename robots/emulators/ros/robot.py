@@ -16,7 +16,7 @@ from robots.emulators.ros.faults import FAULTS
 from robots.emulators.ros.navigation import Navigation
 from robots.emulators.ros.sensors import Sensors
 from robots.emulators.ros.server import Json, Running, Server
-from robots.site.model import Robot
+from robots.site.robot import Robot
 
 TICK_S = 0.03
 

@@ -18,7 +18,7 @@ from robots.emulators.spot.gatehouse import USERNAME, Gatehouse
 from robots.emulators.spot.machine import Machine
 from robots.emulators.spot.ownership import Ownership
 from robots.emulators.spot.senses import Senses
-from robots.site.model import Robot
+from robots.site.robot import Robot
 
 TABLET = "bosdyn.android.spotapp"
 TICK_S = 0.02

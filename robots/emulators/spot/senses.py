@@ -12,7 +12,7 @@ from grids.frame import Pose
 from robots.emulators.spot.machine import Machine
 from robots.emulators.spot.wire import stamp
 from robots.emulators.sweep import sweep_box
-from robots.site.model import Robot
+from robots.site.robot import Robot
 
 MOUNTED_DEG = {"frontleft": 78, "frontright": 102, "left": 0, "right": 180, "back": 0}
 SIGHT_M = 4.0

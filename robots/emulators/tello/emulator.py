@@ -12,7 +12,7 @@ from pathlib import Path
 from grids.frame import shortest_turn_deg
 from robots.emulators.emulator import LOOPBACK, Emulator
 from robots.emulators.tello.camera import Camera
-from robots.site.model import Robot
+from robots.site.robot import Robot
 
 _WAYS = {
     "forward": (1, 0, 0),

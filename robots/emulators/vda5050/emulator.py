@@ -22,7 +22,7 @@ from robots.drivers.vda5050.options import Options
 from robots.emulators.emulator import LOOPBACK, Emulator
 from robots.emulators.vda5050.mosquitto import Mosquitto, make_certificates
 from robots.emulators.vda5050.vehicle import Json, Vehicle, error
-from robots.site.model import Robot
+from robots.site.robot import Robot
 
 STEP_S = 0.02
 STATE_EVERY_S = 30.0

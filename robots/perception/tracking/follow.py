@@ -14,18 +14,18 @@ from py_trees.common import Status
 from grids.frame import shortest_turn_deg
 from robots.core.action import Action, Result
 from robots.core.message import Message, msg
-from robots.perception.camera_feed import REMEMBERED_PICTURES
 from robots.perception.people import FindPeople
-from robots.perception.tracking.choice import Choice
-from robots.perception.tracking.crowd import TRUSTED_S, Crowd, Track, relative
+from robots.perception.tracking.choice import TargetSelector
 from robots.perception.tracking.identity import Identity
 from robots.perception.tracking.pursuit import is_barred, towards
+from robots.perception.tracking.tracker import TRUSTED_S, PersonTrack, PersonTracker, relative
+from robots.skills.camera_feed import REMEMBERED_PICTURES
 from robots.skills.steering import Stick, velocity
-from robots.trees.leaves import Leaf
+from robots.skills.trees import Leaf
 
 if TYPE_CHECKING:
-    from robots.skills.skill import Scene
-    from robots.trees.rig import Rig
+    from robots.site.robot import Scene
+    from robots.skills.rig import Rig
 
 FIND_S = 5.0
 """From the first picture that it has read."""
@@ -43,8 +43,8 @@ class Follow(Leaf):
         super().__init__("follow the person")
         robot = rig.scene().robot
         self._rig, self._order, self._description = rig, order, order.args["holding"]
-        self._gaze = rig.eyes.gaze(FindPeople(robot.vision.detector, robot.vision.min_score))
-        self._crowd, self._choice = Crowd(robot), Choice(self._description, labels, rig.eyes)
+        self._stream = rig.camera_feed.stream(FindPeople(robot.vision.detector, robot.vision.min_score))
+        self._tracker, self._choice = PersonTracker(robot), TargetSelector(self._description, labels, rig.camera_feed)
         self._began_s = self._heard_s = rig.scene().now_s
         self._first_s: float | None = None
         self._taken_s, self._between_s = -math.inf, 0.0
@@ -78,7 +78,7 @@ class Follow(Leaf):
             self._rig.halt()
 
     def _look(self, scene: Scene) -> None:
-        seen = self._gaze.poll()
+        seen = self._stream.poll()
         # A frozen picture would show the person at the same distance however far the robot went.
         if seen is None or seen.found.fingerprint in self._fingerprints:
             return
@@ -86,18 +86,18 @@ class Follow(Leaf):
         self._between_s = min(seen.at_s - self._taken_s, TRUSTED_S)
         self._taken_s, self._heard_s = seen.at_s, scene.now_s
         self._first_s = self._first_s or scene.now_s
-        self._crowd.update(seen)
+        self._tracker.update(seen)
         if (person := self._person) is None:
-            if found := self._choice.pick(self._crowd.in_view, seen.state):
+            if found := self._choice.pick(self._tracker.in_view, seen.state):
                 self._begin(found)
             return
-        person.update(self._crowd)
+        person.update(self._tracker)
         if person.lost and not self._search:
             left_m = relative(person.track.expected(seen.at_s), scene.robot, scene.state).imag
             self._search = _Search(math.copysign(1, left_m), scene)
             self._rig.ledger.tell("notice", msg("It has lost the person, and turns to look for them."))
 
-    def _begin(self, track: Track) -> None:
+    def _begin(self, track: PersonTrack) -> None:
         self._person = Identity(track)
         if self._choice.rivals:
             line = msg("{count} people fit, and it follows the nearest.", count=self._choice.rivals + 1)
@@ -110,12 +110,12 @@ class Follow(Leaf):
         if (person := self._person) is None:
             tied = self._choice.rivals and self._is_past_finding(scene.now_s)
             return msg("Several people fit, and none is clearly the nearest.") if tied else None
-        if person.lost and any(self._choice.resembles(track, person.track) for track in self._crowd.in_view):
+        if person.lost and any(self._choice.resembles(track, person.track) for track in self._tracker.in_view):
             return msg("It lost the person, and now sees someone who looks like them.")
         return person.doubt
 
     def _why_give_up(self, scene: Scene) -> Message | None:
-        now_s, problem = scene.now_s, self._gaze.problem
+        now_s, problem = scene.now_s, self._stream.problem
         if self._first_s is None:
             late = now_s - self._began_s >= (FIND_S if problem else START_S)
             return (problem or msg("The detector did not answer.")) if late else None
@@ -145,7 +145,7 @@ class Follow(Leaf):
             self.feedback_message = "waiting until it can tell them from the others"
             return _STILL
         target = person.track
-        stick = towards(target, self._crowd.beside(target), scene)
+        stick = towards(target, self._tracker.beside(target), scene)
         self.feedback_message = f"{abs(relative(target.spot, scene.robot, scene.state)):.1f} m away"
         barred = stick.forward > 0 and is_barred(scene)
         if barred and not self._was_barred:

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from robots.core.message import Message, msg
 from robots.perception.people import WIDTH_M
-from robots.perception.tracking.crowd import CLEAR_SIGHTINGS, FORGET_S, HIDDEN_S, SLACK_M, Crowd, Track
+from robots.perception.tracking.tracker import CLEAR_SIGHTINGS, FORGET_S, HIDDEN_S, SLACK_M, PersonTrack, PersonTracker
 
 LOST_AFTER_S = 1.0
 SAME_LOOKS = 0.8
@@ -24,7 +24,7 @@ OTHER_LOOKS = msg("The person that it sees has other colours.")
 class _Meeting:
     """Kept for everyone, since their true colours may show only afterwards."""
 
-    other: Track
+    other: PersonTrack
     began_s: float
     farther_by: float | None
     """The other's distance over the person's, before they met. None if that was never seen."""
@@ -37,14 +37,14 @@ class Identity:
     never taken back: only the operator can say who is meant.
     """
 
-    def __init__(self, track: Track) -> None:
+    def __init__(self, track: PersonTrack) -> None:
         self.track = track
         self.doubt: Message | None = None
         """Why the track may now be someone else."""
         self.lost = False
         self._last = replace(track)
         self._meetings: dict[int, _Meeting] = {}
-        self._apart: list[Track] = []
+        self._apart: list[PersonTrack] = []
         self._distinct: set[int] = set()
         """Those who have been seen clear of the person. Any other box is mostly a second one around them."""
         self._unlike_count = 0
@@ -55,40 +55,40 @@ class Identity:
         among_look_alikes = any(self._looks_alike(meeting.other) for meeting in self._meetings.values())
         return not (self.doubt or self.lost or among_look_alikes or self._unlike_count)
 
-    def update(self, crowd: Crowd) -> None:
+    def update(self, tracker: PersonTracker) -> None:
         """Call it after each picture that the crowd has taken in."""
         if self.doubt or self.lost:
             return
         track = self.track
-        if crowd.between_s >= FORGET_S or track not in crowd.tracks or crowd.at_s - track.known_s > LOST_AFTER_S:
+        if tracker.between_s >= FORGET_S or track not in tracker.tracks or tracker.at_s - track.known_s > LOST_AFTER_S:
             self.lost = True
             return
-        self.doubt = self._judge_meetings(crowd)
-        if track.at_s == crowd.at_s:
-            self.doubt = self.doubt or self._judge_looks() or self._judge_place(crowd)
+        self.doubt = self._judge_meetings(tracker)
+        if track.at_s == tracker.at_s:
+            self.doubt = self.doubt or self._judge_looks() or self._judge_place(tracker)
             self._last = replace(track)
 
-    def _judge_meetings(self, crowd: Crowd) -> Message | None:
+    def _judge_meetings(self, tracker: PersonTracker) -> Message | None:
         track = self.track
         self._distinct = track.others | (self._distinct & self._meetings.keys())
-        others = [other for other in crowd.tracks if other is not track]
-        close = [other for other in others if _is_in_line(other, track, crowd)]
+        others = [other for other in tracker.tracks if other is not track]
+        close = [other for other in others if _is_in_line(other, track, tracker)]
         for other in close:
-            farther_by = _farther_by(other, track, crowd) if other in self._apart else None
-            self._meetings.setdefault(other.number, _Meeting(other, crowd.at_s, farther_by))
+            farther_by = _farther_by(other, track, tracker) if other in self._apart else None
+            self._meetings.setdefault(other.number, _Meeting(other, tracker.at_s, farther_by))
         self._apart = [other for other in others if other not in close]
         for number, meeting in list(self._meetings.items()):
             other = meeting.other
             parted = other not in close and min(track.clear_count, other.clear_count) >= CLEAR_SIGHTINGS
-            told_apart = parted and _is_same_order(meeting.farther_by, _farther_by(other, track, crowd))
-            overdue = crowd.at_s - meeting.began_s > HIDDEN_S
+            told_apart = parted and _is_same_order(meeting.farther_by, _farther_by(other, track, tracker))
+            overdue = tracker.at_s - meeting.began_s > HIDDEN_S
             if self._looks_alike(other) and (parted or overdue) and not told_apart:
                 return MIXED_UP
             if parted or (other not in others and not self._looks_alike(other)):
                 del self._meetings[number]
         return None
 
-    def _looks_alike(self, other: Track) -> bool:
+    def _looks_alike(self, other: PersonTrack) -> bool:
         return other.number in self._distinct and other.looks.likeness(self.track.looks) >= SAME_LOOKS
 
     def _judge_looks(self) -> Message | None:
@@ -99,30 +99,30 @@ class Identity:
             self._unlike_count += 1
         return OTHER_LOOKS if self._unlike_count >= CLEAR_SIGHTINGS else None
 
-    def _judge_place(self, crowd: Crowd) -> Message | None:
+    def _judge_place(self, tracker: PersonTracker) -> Message | None:
         """Someone who was missing from a picture must be back where they stood, or where they were heading."""
         spot, last = self.track.spot, self._last
-        unseen_s, line = crowd.at_s - last.at_s, (spot - crowd.here) / abs(spot - crowd.here)
-        if unseen_s <= 1.5 * crowd.between_s:
+        unseen_s, line = tracker.at_s - last.at_s, (spot - tracker.here) / abs(spot - tracker.here)
+        if unseen_s <= 1.5 * tracker.between_s:
             return None
-        aside_m = min(abs(((spot - known) / line).imag) for known in (last.spot, last.expected(crowd.at_s)))
+        aside_m = min(abs(((spot - known) / line).imag) for known in (last.spot, last.expected(tracker.at_s)))
         return OUT_OF_PLACE if aside_m > SLACK_M + SWERVE_M_S * unseen_s else None
 
 
-def _is_in_line(other: Track, track: Track, crowd: Crowd) -> bool:
+def _is_in_line(other: PersonTrack, track: PersonTrack, tracker: PersonTracker) -> bool:
     """Whether someone is so nearly in line with the person that only looks could tell them apart."""
-    own, theirs = (each.expected(crowd.at_s) - crowd.here for each in (track, other))
+    own, theirs = (each.expected(tracker.at_s) - tracker.here for each in (track, other))
     if (theirs * own.conjugate()).real <= 0:
         return False
     aside_m = abs((theirs * own.conjugate()).imag) / max(abs(own), abs(theirs))
-    like_in_size = 1 / NEVER_CONFUSED < (_farther_by(other, track, crowd) or 1.0) < NEVER_CONFUSED
-    return like_in_size and aside_m < WIDTH_M + SWERVE_M_S * crowd.between_s
+    like_in_size = 1 / NEVER_CONFUSED < (_farther_by(other, track, tracker) or 1.0) < NEVER_CONFUSED
+    return like_in_size and aside_m < WIDTH_M + SWERVE_M_S * tracker.between_s
 
 
-def _farther_by(other: Track, track: Track, crowd: Crowd) -> float | None:
+def _farther_by(other: PersonTrack, track: PersonTrack, tracker: PersonTracker) -> float | None:
     if not (other.clear_spots and track.clear_spots):
         return None
-    theirs_m, own_m = (fmean(abs(spot - crowd.here) for spot in each.clear_spots) for each in (other, track))
+    theirs_m, own_m = (fmean(abs(spot - tracker.here) for spot in each.clear_spots) for each in (other, track))
     return theirs_m / max(own_m, 1e-3)
 
 

@@ -4,8 +4,8 @@ import cmath
 import math
 from collections.abc import Iterable
 
-from robots.perception.tracking.crowd import Track, relative
-from robots.skills.skill import Scene
+from robots.perception.tracking.tracker import PersonTrack, relative
+from robots.site.robot import Scene
 from robots.skills.steering import Stick, obstacle_ahead
 
 CLOSING_PER_S, TURNING_PER_S = 0.8, 1.5
@@ -17,7 +17,7 @@ LANE_M = 1.0
 """Someone this near the robot's line is in its way."""
 
 
-def towards(target: Track, others: Iterable[Track], scene: Scene) -> Stick:
+def towards(target: PersonTrack, others: Iterable[PersonTrack], scene: Scene) -> Stick:
     """It never backs away, since it does not see behind it."""
     robot, state = scene.robot, scene.state
     offset = relative(target.expected(scene.now_s), robot, state)

@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING
 
 from backends.vision.detection import PERSON, VisionUnavailable
 from backends.vision.models import locate
-from robots.core.action import Args, Command
+from robots.core.action import Args, Command, Unfit
 from robots.core.message import Message, msg
-from robots.perception.tracking.things import Thing, thing_named
-from robots.site.model import Robot
-from robots.skills.arguments import Unfit
-from robots.skills.skill import Forecast, Scene, Step
+from robots.perception.tracking.things import HeldObject, thing_named
+from robots.site.robot import Forecast, Need, Robot, Scene, Skill, Step
+from robots.skills.arguments import Words
+from robots.skills.needs import MISSION
 
 if TYPE_CHECKING:
     from py_trees.behaviour import Behaviour
 
-    from robots.trees.rig import Rig
+    from robots.skills.rig import Rig
+
 
 COMMAND = "track_person"
 IN_VIEW_DEG = 10.0
@@ -52,11 +53,11 @@ def forecast_tracking(scene: Scene, args: Args) -> Forecast:
 
 def tracking_tree(step: Step, rig: Rig) -> Behaviour:
     from robots.perception.tracking.follow import Follow
-    from robots.trees.leaves import Send
+    from robots.skills.trees import Send
 
     if step.forecast.commands:
         return Send(step.forecast.commands[0], rig)
-    description, thing = step.action.args["holding"], Thing(())
+    description, thing = step.action.args["holding"], HeldObject(())
     with suppress(VisionUnavailable):  # the behaviour meets it again, and says so
         thing = _thing(rig.scene().robot, description)
     return Follow(step.action, thing.labels, rig)
@@ -69,14 +70,14 @@ def _tracks_by_itself(robot: Robot) -> bool:
     return not robot.kind.drivers[robot.driver].follows_by_sight
 
 
-def _thing(robot: Robot, description: str) -> Thing:
+def _thing(robot: Robot, description: str) -> HeldObject:
     labels = locate(robot.vision.detector).labels
     if PERSON not in labels:
         raise VisionUnavailable("The detector has no class “person”. Name another in `[vision] detector`.")
     return thing_named(description, labels)
 
 
-def _doubts(scene: Scene, description: str, thing: Thing) -> list[Message]:
+def _doubts(scene: Scene, description: str, thing: HeldObject) -> list[Message]:
     doubts = []
     if not thing.labels:
         doubts.append(
@@ -93,3 +94,16 @@ def _doubts(scene: Scene, description: str, thing: Thing) -> list[Message]:
     if scene.state.position is None:
         doubts.append(msg("Its position is unknown, so the way has not been checked for obstacles."))
     return doubts
+
+
+def track_person(*needs: Need) -> Skill:
+    return Skill(
+        name="track_person",
+        summary="Follow the person who holds an object, until stopped",
+        phrases=("follow the person holding a {holding}", "follow the person", "follow holding a {holding}", "follow"),
+        arguments=(Words("holding", 40, ask=msg("What is the person holding?")),),
+        needs=(*MISSION, *needs),
+        describe=lambda args: msg("follow the person holding: {holding}", holding=args["holding"]),
+        forecast=forecast_tracking,
+        tree=tracking_tree,
+    )

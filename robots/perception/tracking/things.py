@@ -16,14 +16,14 @@ _ENDS_THE_NAME = {"in", "on", "under", "over", "at", "near", "and", "by", "of", 
 
 
 @dataclass(frozen=True)
-class Thing:
+class HeldObject:
     labels: tuple[str, ...]
     """Empty if the detector does not know it."""
     unchecked: str = ""
     """The words that say more than a label does, such as a colour."""
 
 
-def thing_named(text: str, labels: Iterable[str]) -> Thing:
+def thing_named(text: str, labels: Iterable[str]) -> HeldObject:
     """Only the noun counts, so "orange vest" is no orange. It ends an English name, and begins a Portuguese one."""
     known = {label for label in labels if label and label != PERSON}
     said = [word for word in re.findall(r"\w+", text) if word.lower() not in _ARTICLES]
@@ -35,10 +35,10 @@ def thing_named(text: str, labels: Iterable[str]) -> Thing:
         if words[(start := 0 if language == "pt" else len(words) - len(name)) :][: len(name)] == name and name
     ]
     if not fits:
-        return Thing(())
+        return HeldObject(())
     length, start, _ = max(fits)
     found = {label for own, _, label in fits if own == length}
-    return Thing(tuple(sorted(found)), " ".join(said[:start] + said[start + length :]))
+    return HeldObject(tuple(sorted(found)), " ".join(said[:start] + said[start + length :]))
 
 
 def _words(text: str) -> list[str]:

@@ -16,7 +16,7 @@ from console.protocol.home import find_home
 from console.protocol.requests import Acknowledge, Shelve, Stop, TakeOutOfService
 from console.station.live import LiveStation
 from memory.store import Store
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from robots.site.model import Alerting
 from tests.support.alerting import set_connected, webhook_server, with_couriers
 

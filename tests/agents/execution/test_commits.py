@@ -4,7 +4,7 @@ from console.protocol.home import DEMO_SITE
 from console.protocol.requests import Stop
 from console.station.simulated import SimulatedStation
 from robots.core.state import RobotState
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 COURIERS = [f"courier-{n}" for n in range(1, 5)]
 

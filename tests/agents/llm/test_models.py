@@ -10,7 +10,7 @@ from backends.chat import client
 from backends.chat.protocol import Usage
 from backends.errors import InputError
 from robots.core.text import redact
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from robots.site.settings import ModelSettings
 from tests.support.scripted_chat import ScriptedServer, ServerReply
 

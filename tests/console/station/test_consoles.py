@@ -28,7 +28,7 @@ from console.protocol.requests import Confirm, InjectFault, MemoryCall, Say, Sig
 from console.protocol.trials import BatchNotice, SaveBatch
 from console.station.live import LiveStation
 from console.station.simulated import simulated_copy
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 ACCOUNT = account_name(os.getuid())
 AS_ANOTHER_ACCOUNT = """

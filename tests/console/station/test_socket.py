@@ -13,7 +13,7 @@ from console.protocol.home import find_home
 from console.protocol.requests import Confirm, InjectFault, Say, WatchTree
 from console.station.live import LiveStation
 from console.station.simulated import simulated_copy
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 
 @pytest.fixture

@@ -66,7 +66,7 @@ from console.protocol.events import CardUpdate, Said
 from console.protocol.home import find_home
 from console.station.live import LiveStation
 from console.protocol.requests import Confirm, InjectFault, Say
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 home = find_home(sys.argv[1])
 live = LiveStation(home, load_site(home.site))

@@ -8,7 +8,7 @@ from agents.language.parser.builtin import Understanding
 from backends.errors import InputError
 from console.protocol.requests import Say
 from console.station.transcripts import MOST_HOTWORD_CHARACTERS, hotwords, voice_view
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 
 def test_hotwords_are_the_sites_names_and_none_is_a_yes(site):

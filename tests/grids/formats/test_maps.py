@@ -11,7 +11,7 @@ from backends.errors import InputError
 from grids.formats.coarsen import coarsened
 from grids.formats.load import load_map
 from grids.grid import Grid
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 YAML = "image: map.png\nresolution: 0.1\norigin: [-1, 2, 0]\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.196\n"
 GRID = '{"rows": 2, "cols": 3, "obstacles": [[0, 1]], "start": [0, 0], "checkpoints": {"A": [1, 0], "B": [0, 2]}}'

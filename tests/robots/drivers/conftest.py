@@ -6,7 +6,7 @@ import pytest
 from robots.core.clock import SystemClock
 from robots.drivers.opening import missing_extra, open_driver
 from robots.emulators.rehearsal import emulate
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from tests.support.real_drivers import FAST_LIMITS, ROBOTS, DriverRig, LiveShift
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pytest
 
 from robots.core.clock import SimulatedClock
-from robots.kind import load_kind
-from robots.sim.world import World
+from robots.loader.plugins import load_kind
+from robots.sim.simulator import Simulator
 from tests.support.real_drivers import ROBOTS, DriverRig
 
 VARIANTS = {
@@ -82,7 +82,7 @@ def subject(request, quiet_site, emulated, connect):
     driver, detail = request.param
     if driver != "sim":
         return Subject(**vars(connect(emulated(driver, **detail))))
-    world = World(quiet_site, clock := SimulatedClock())
+    world = Simulator(quiet_site, clock := SimulatedClock())
     twin = world.twins[ROBOTS[detail]]
     return Subject(twin.robot, twin, clock, pause=lambda seconds: (clock.advance(seconds), world.advance()), twin=twin)
 

@@ -13,7 +13,7 @@ from console.protocol.requests import Stop
 from robots.core.clock import SystemClock
 from robots.drivers import opening
 from robots.drivers.address import host_and_port
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from tests.support.polling import eventually
 
 TWIN = 'kind = "drone"\ndriver = "sim"'

@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 COURIER = '[robots.courier-1]\nkind = "delivery"\n'
 ROS = 'navigation = "nav2", collect = "/a", hand_over = "/b", handling_s = 120'

@@ -4,7 +4,7 @@ from textwrap import dedent
 import pytest
 
 from agents.language.parser.builtin import Understanding
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 HEAD = "version: 1\nname: errand\nsummary: An errand\nphrases: run the errand\n"
 

@@ -11,7 +11,7 @@ from grids.frame import shortest_turn_deg
 from grids.grid import Grid
 from grids.search.lattice import plan_curve
 from robots.core.action import Command
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 LIFT = "forklift-1"
 

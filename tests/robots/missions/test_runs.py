@@ -3,7 +3,7 @@ import pytest
 from console.protocol.requests import CorrectStock, InjectFault, MarkStep, ResumeMission, Say, SetKeepOut, Stop
 from memory.store import Store
 from robots.core.action import Aborted
-from robots.trees.view import outline
+from robots.core.tree_view import outline
 
 LIFT, PILE = "forklift-1", "aisle 2 pile 3"
 

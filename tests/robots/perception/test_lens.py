@@ -5,7 +5,7 @@ from PIL import Image, ImageFilter
 
 from robots.core.driver import Picture
 from robots.perception.lens import flaw_among, flaw_of
-from robots.perception.stills import Odometry, still_of
+from robots.perception.stills import ReportedPose, still_of
 from tests.support.camera_data import covered_lens, view
 
 SCENES = "astronaut.png brick.png camera.png chelsea.png clock_motion.png coffee.png gravel.png moon.png rocket.jpg"
@@ -13,7 +13,7 @@ SCENES = "astronaut.png brick.png camera.png chelsea.png clock_motion.png coffee
 
 def stills(*images, step_m=0.0):
     """One a second."""
-    return [still_of(Picture("front", n, image), Odometry(n * step_m)) for n, image in enumerate(images)]
+    return [still_of(Picture("front", n, image), ReportedPose(n * step_m)) for n, image in enumerate(images)]
 
 
 @pytest.mark.parametrize(

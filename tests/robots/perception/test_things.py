@@ -1,6 +1,6 @@
 import pytest
 
-from robots.perception.tracking.things import Thing, thing_named
+from robots.perception.tracking.things import HeldObject, thing_named
 
 LABELS = ("", "person", "umbrella", "cell phone", "orange", "dog", "hot dog", "backpack", "handbag", "skis", "cup")
 
@@ -8,21 +8,21 @@ LABELS = ("", "person", "umbrella", "cell phone", "orange", "dog", "hot dog", "b
 @pytest.mark.parametrize(
     ("text", "thing"),
     [
-        ("an Umbrella", Thing(("umbrella",))),
-        ("two umbrellas", Thing(("umbrella",), "two")),
-        ("phone", Thing(("cell phone",))),
-        ("bag", Thing(("backpack", "handbag"))),
-        ("hot dog", Thing(("hot dog",))),
-        ("ski", Thing(("skis",))),
-        ("cup of soup", Thing(("cup",), "of soup")),
-        ("umbrella near the door", Thing(("umbrella",), "near door")),
-        ("guarda-chuva vermelho", Thing(("umbrella",), "vermelho")),
-        ("xicara", Thing(("cup",))),
-        ("orange vest", Thing(())),
-        ("colete laranja", Thing(())),
-        ("person", Thing(())),
-        ("suitcase", Thing(())),
-        ("?", Thing(())),
+        ("an Umbrella", HeldObject(("umbrella",))),
+        ("two umbrellas", HeldObject(("umbrella",), "two")),
+        ("phone", HeldObject(("cell phone",))),
+        ("bag", HeldObject(("backpack", "handbag"))),
+        ("hot dog", HeldObject(("hot dog",))),
+        ("ski", HeldObject(("skis",))),
+        ("cup of soup", HeldObject(("cup",), "of soup")),
+        ("umbrella near the door", HeldObject(("umbrella",), "near door")),
+        ("guarda-chuva vermelho", HeldObject(("umbrella",), "vermelho")),
+        ("xicara", HeldObject(("cup",))),
+        ("orange vest", HeldObject(())),
+        ("colete laranja", HeldObject(())),
+        ("person", HeldObject(())),
+        ("suitcase", HeldObject(())),
+        ("?", HeldObject(())),
     ],
 )
 def test_the_noun_of_a_description_names_the_label(text, thing):

@@ -13,11 +13,11 @@ from backends.chat.protocol import ChatError
 from backends.vision.detection import Box, Detection
 from console.protocol.requests import Stop
 from robots.core.action import Command
-from robots.kind import DriverType
 from robots.perception.tracking.skill import forecast_tracking
 from robots.sim import camera
-from robots.sim.people import Looks
-from robots.site.vision import CameraSettings
+from robots.sim.people import Sprite
+from robots.site.robot import DriverType
+from robots.site.settings import CameraSettings
 from tests.support.hall import MIDDLE, hall
 from tests.support.scripted_chat import ScriptedModel, ScriptedModels
 
@@ -44,7 +44,7 @@ def looks(colour, umbrella=False):
     photo = Image.new("RGB", (50, 175), colour)
     if umbrella:
         photo.paste(MAGENTA, (10, 10, 40, 35))
-    return Looks(photo)
+    return Sprite(photo)
 
 
 class Walk:

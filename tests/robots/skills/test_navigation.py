@@ -2,13 +2,12 @@ import pytest
 
 from grids.route import Route
 from grids.search import planner
-from robots.core.action import Action
+from robots.core.action import Action, NeedsDetail, Unfit
 from robots.core.state import RobotState
+from robots.site.robot import Scene
 from robots.skills import navigation
-from robots.skills.arguments import NeedsDetail, Unfit
 from robots.skills.check import check_action
 from robots.skills.route_faults import FaultyRoute
-from robots.skills.skill import Scene
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from agents.language.parser.builtin import Understanding
 from agents.safety.envelope import Goal, GoalTask
 from console.protocol.events import Traced
 from robots.core.message import Message
-from robots.site.load import site_from
+from robots.loader.site import site_from
 
 
 class Yard:

@@ -12,7 +12,7 @@ from agents.worker import run_to_future
 from console.protocol.requests import CorrectStock, InjectFault, Stop
 from robots.core.action import Action
 from robots.core.message import Message
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from tests.support.fleet_runs import run_fleet
 
 HALL = """

@@ -8,7 +8,7 @@ import pytest
 from agents.dispatch.workcells.round_allocator import FRESH_STARTS, TRIES
 from agents.trace import OBJECTION
 from console.protocol.events import Traced
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from tests.support.workcell_runs import CENTRAL, NO_POOL, run_cell
 
 pytestmark = pytest.mark.full

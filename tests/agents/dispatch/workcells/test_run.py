@@ -13,7 +13,7 @@ from agents.trace import OBJECTION
 from backends.errors import InputError
 from console.protocol.codec import EVENTS, decode, encode
 from console.protocol.events import Traced
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 ORDER = "sort the pegs by colour"
 ROOT = Path(__file__).parents[4]

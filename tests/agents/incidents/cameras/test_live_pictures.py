@@ -9,8 +9,8 @@ from console.protocol.codec import EVENTS, decode, encode
 from console.protocol.events import CamerasRead, Pictured
 from console.protocol.requests import InjectFault
 from robots.core.recording import Level
-from robots.sim.people import Looks
-from robots.site.load import load_site
+from robots.loader.site import load_site
+from robots.sim.people import Sprite
 from tests.support import camera_data
 from tests.support.camera_data import RedIsAPerson, packed, view, write_bag
 from tests.support.scripted_chat import ScriptedModel, ScriptedModels, ScriptedServer, ServerReply
@@ -60,7 +60,7 @@ def test_a_lens_fault_that_the_logs_miss_is_told_after_a_diagnosis_that_does_not
 def test_someone_who_has_left_by_the_alert_is_still_seen_at_the_first_error(start_shift, monkeypatch):
     camera_data.use_detector(monkeypatch, RedIsAPerson())
     shift = start_shift(unasked=True)
-    stand_before(shift, Looks(view(person=True).crop((10, 10, 40, 105))), 2)
+    stand_before(shift, Sprite(view(person=True).crop((10, 10, 40, 105))), 2)
     shift.twin(ROBOT).log(Level.ERROR, "controller_server", "RegulatedPurePursuitController detected collision ahead!")
     shift.run(2)
     shift.station.world.people.clear("mall")
@@ -81,7 +81,7 @@ def test_a_corrected_cause_is_set_against_the_same_pictures(start_shift):
 def test_a_later_incident_is_not_judged_by_the_pictures_of_an_earlier_one(start_shift):
     shift = ailing(start_shift(unasked=True), "frozen")
     assert "frozen" in read(shift).lines[0]
-    shift.twin(ROBOT).ailments.treat("reset_sensors")
+    shift.twin(ROBOT).active_faults.treat("reset_sensors")
     shift.run(8)
     shift.events.clear()
     later = read(ailing(shift, "controller"))
@@ -102,7 +102,7 @@ def test_a_site_can_keep_a_robot_s_cameras_out_of_incidents(start_shift, site):
 
 def test_a_question_gets_a_picture_that_fits_the_socket_and_a_description(shift, monkeypatch):
     camera_data.use_detector(monkeypatch, RedIsAPerson())
-    stand_before(shift, Looks(view(person=True).crop((10, 10, 40, 105))), 2)
+    stand_before(shift, Sprite(view(person=True).crop((10, 10, 40, 105))), 2)
     turn = shift.say("What does courier-2 see?")
     assert turn.kind == "answer" and "courier-2, camera front: one person about" in turn.text and not shift.sent
     (shown,) = of_kind(shift, Pictured)

@@ -16,9 +16,9 @@ from console.station.understanding import understanding_for
 from robots.core.action import Action
 from robots.core.recording import Level, LogRecord
 from robots.core.state import RobotState
+from robots.core.tree_view import Node
+from robots.site.robot import Scene
 from robots.site.settings import ModelSettings
-from robots.skills.skill import Scene
-from robots.trees.view import Node
 from tests.support.scripted_chat import ScriptedModel, ScriptedModels, ScriptedServer, ServerReply, use, uses
 
 ODD = "frobnicate the zorb"

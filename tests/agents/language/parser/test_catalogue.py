@@ -5,21 +5,28 @@ import pytest
 
 from agents.language.parser.language import ENGLISH, load_languages, placeholders
 from agents.language.parser.lexicon import skills_of
+from robots.loader.plugins import installed_kinds
 from robots.skills.arguments import Choice
 
 ROOT = Path(__file__).parents[4]
-LANGUAGES = load_languages(None)
+LANGUAGES = load_languages(None, installed_kinds())
 TRANSLATED = sorted(LANGUAGES.keys() - {ENGLISH})
 _TEXT_ARGUMENT = {"msg": 0, "Aborted": 0, "Result": 1}
 
 
-def templates():
-    """Every literal that reaches the operator: templates, and the reasons that a twin fails with."""
+def templates(kind=None):
+    """Every literal that reaches the operator: templates, and the reasons that a twin fails with.
+
+    With a kind, those of the other kinds are left out.
+    """
     for folder in ("robots", "agents", "console"):
         for path in sorted((ROOT / folder).rglob("*.py")):
+            if kind and "kinds" in path.parts and {kind, "gestures"}.isdisjoint(path.parts):
+                continue
+            of_a_twin = "sim" in path.parts or (path.stem.endswith("twin") and "arm" not in path.parts)
             for call in ast.walk(ast.parse(path.read_text())):
                 name = getattr(getattr(call, "func", None), "id", None)
-                if name in _TEXT_ARGUMENT and (name == "msg" or "sim" in path.parts):
+                if name in _TEXT_ARGUMENT and (name == "msg" or of_a_twin):
                     for argument in call.args[_TEXT_ARGUMENT[name] :][:1]:
                         options = [argument.body, argument.orelse] if isinstance(argument, ast.IfExp) else [argument]
                         yield from (option.value for option in options if isinstance(option, ast.Constant))
@@ -45,6 +52,12 @@ def test_every_reply_is_translated(code, site):
     wanted = {text for text in (*templates(), *bare_words(site)) if has_words(text)}
     assert len(wanted) > 200
     assert sorted(wanted - LANGUAGES[code].replies.keys()) == []
+
+
+@pytest.mark.parametrize("kind", installed_kinds(), ids=lambda kind: kind.name)
+def test_a_kind_needs_no_translation_of_another(kind):
+    wanted = set(filter(has_words, templates(kind.name)))
+    assert sorted(wanted - load_languages(None, [kind])["pt"].replies.keys()) == []
 
 
 @pytest.mark.parametrize("code", TRANSLATED)

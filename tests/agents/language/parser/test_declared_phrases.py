@@ -4,8 +4,8 @@ import pytest
 
 from agents.language.parser.builtin import Understanding
 from backends.errors import InputError
+from robots.loader.site import load_site
 from robots.plugin import PlaceName, Quantity, Skill, msg, sends
-from robots.site.load import load_site
 
 OWN = (
     "cut the grass",

@@ -11,7 +11,7 @@ from agents.language.parser.job_phrases import CLASSES
 from agents.language.parser.language import load_languages
 from console.cli.drills.player import Drill, play
 from console.protocol.requests import Say
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 THREE = "take three parcels from the pharmacy to the north stand"
 THESE = "Take these three orders to the north stand"

@@ -2,7 +2,7 @@
 
 from agents.language.model.interpreter import ModelInterpreter
 from agents.language.parser.builtin import Understanding
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from tests.support.scripted_chat import ScriptedModel, ScriptedModels, use, uses
 
 ALL = ("crane-1", "crane-2", "crane-3")

@@ -5,10 +5,10 @@ import pytest
 
 from agents.language.parser.builtin import Understanding
 from robots.core.message import msg
-from robots.site.load import load_site
+from robots.loader.site import load_site
+from robots.site.robot import Skill
 from robots.skills.arguments import Choice, Index, Quantity
-from robots.skills.single import sends
-from robots.skills.skill import Skill
+from robots.skills.single_command import sends
 
 DISINFECT = Skill(
     name="disinfect",

@@ -2,7 +2,7 @@ import pytest
 
 from console.tui.drawing.top_view import draw_top_view
 from robots.core.workspace import Figure, Patch, Thing, TopView
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 
 def cube(name, x, y, height_m=0.04):

@@ -7,7 +7,7 @@ import pytest
 
 from backends.speech.sound import Sound, Transcript, VoiceUnavailable
 from console.station.transcripts import LEAST_FOR_A_YES, LEAST_FOR_AN_ORDER, NOISE_BELOW
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 SECOND = Sound(b"\x00\x10" * 16_000)
 ORDER = "Send courier 1 to the pharmacy."

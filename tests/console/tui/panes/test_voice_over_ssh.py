@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from backends.speech.sound import Sound
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from tests.support.synthesis import TEST_MODEL
 
 pytestmark = pytest.mark.full

@@ -7,7 +7,7 @@ import pytest
 from backends.errors import InputError
 from robots.drivers.ros.address import bridge_address
 from robots.drivers.ros.options import filled
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 COURIER = '[robots.courier-1]\nkind = "delivery"\ndriver = "sim"\n'
 BY_PERSON = {"teleoperate", "wait", "inspect", "escalate"}

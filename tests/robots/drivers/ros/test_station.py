@@ -3,7 +3,7 @@
 import pytest
 
 from console.protocol.requests import Confirm
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from tests.support.polling import eventually
 from tests.support.real_drivers import FAST_LIMITS
 

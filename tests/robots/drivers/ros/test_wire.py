@@ -11,7 +11,7 @@ from robots.core.clock import SystemClock
 from robots.core.recording import Level
 from robots.drivers import remote
 from robots.drivers.opening import open_driver
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from tests.support.polling import eventually
 from tests.support.real_drivers import DriverRig
 

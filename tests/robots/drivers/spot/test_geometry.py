@@ -9,8 +9,8 @@ from grids.frame import Frame, Pose
 from robots.core.state import RobotState
 from robots.drivers.spot.placement import Placement
 from robots.drivers.spot.stretch import Turn, Walk, stretches
-from robots.site.load import load_site
-from robots.skills.skill import Scene
+from robots.loader.site import load_site
+from robots.site.robot import Scene
 
 FRAME = Frame(7, 0.5, Pose(4, -2, 30))
 

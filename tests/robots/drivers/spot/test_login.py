@@ -4,7 +4,7 @@ import sys
 import time
 
 from robots.core.text import redact
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 READING = {"GetRobotId", "GetAuthToken", "ListServiceEntries", "TimeSyncUpdate", "GetRobotState", "ListLeases"}
 
@@ -70,7 +70,7 @@ def test_a_wrong_certificate_is_named_and_nothing_reaches_the_terminal(emulated)
     started.site_file.write_text("\n".join(line for line in lines if not line.startswith("certificate")))
     script = (
         "import sys, pathlib, os; os.environ.pop('GRPC_VERBOSITY', None)\n"
-        "from robots.core.clock import SystemClock; from robots.site.load import load_site\n"
+        "from robots.core.clock import SystemClock; from robots.loader.site import load_site\n"
         "from robots.drivers.opening import open_driver; import time\n"
         "driver = open_driver(load_site(pathlib.Path(sys.argv[1])).robots['spot-1'], SystemClock())\n"
         "while 'certificate' not in driver.state().link_problem: time.sleep(0.05)\n"

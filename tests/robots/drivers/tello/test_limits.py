@@ -1,7 +1,7 @@
 import pytest
 
 from robots.drivers.tello.telemetry import Telemetry
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 STATE = {"bat": 80, "h": 0, "tof": 10, "yaw": 0, "time": 7, "vgx": 0, "vgy": 0, "vgz": 0, "temph": 60}
 

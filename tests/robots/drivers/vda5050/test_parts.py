@@ -19,7 +19,7 @@ from robots.drivers.vda5050.outbox import Outbox, has_order
 from robots.drivers.vda5050.reports import State, Unreadable, read
 from robots.emulators.vda5050 import mosquitto
 from robots.emulators.vda5050.vehicle import error
-from robots.site.load import load_site
+from robots.loader.site import load_site
 
 OPTIONS = Options(manufacturer="m", serial="1", map_id="floor", released_m=2)
 NAMES = 'manufacturer = "m", serial = "1", map_id = "floor"'

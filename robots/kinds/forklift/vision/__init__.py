@@ -1,0 +1,1 @@
+"""Handling bales by sight: from a picture with depth to where the clamp must go, and the tree that takes it there."""

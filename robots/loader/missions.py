@@ -1,0 +1,165 @@
+"""A site's folder of missions, checked against its robots. Each becomes a skill of those that can do all its steps."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from backends.errors import InputError
+from robots.core.action import Unfit
+from robots.core.state import RobotState
+from robots.core.text import did_you_mean
+from robots.loader.plugins import installed_kinds, read_with_kinds
+from robots.missions.model import SLOT, Mission, SkillCall
+from robots.missions.reader import read_mission
+from robots.missions.skill import as_skill
+from robots.site.model import MissionFile
+from robots.site.robot import Argument, Kind, Robot, Scene, Skill
+from robots.skills.arguments import MapCell, PlaceName, Words
+from robots.skills.check import missing_detail
+from robots.skills.person import PERSON_STEPS
+
+MAX_MISSIONS = 100
+_ENDINGS = (".yaml", ".yml")
+
+
+@dataclass(frozen=True)
+class _Obstacle:
+    line: int
+    cause: str
+    remedy: str = ""
+
+
+def read_missions(folder: Path, robots: Mapping[str, Robot]) -> tuple[Mission, ...]:
+    """Read every mission in a folder. Raises `InputError`."""
+    try:
+        paths = sorted(p for p in folder.iterdir() if p.suffix.lower() in _ENDINGS and not p.name.startswith("."))
+    except OSError as error:
+        raise InputError(
+            folder, "", f"cannot be read ({error.strerror})", "Check `missions` in the site file."
+        ) from None
+    if len(paths) > MAX_MISSIONS:
+        raise InputError(folder, "", f"holds more than the limit of {MAX_MISSIONS} missions")
+    kinds = _kinds_of(robots)
+    return tuple(read_with_kinds(partial(_read, path), kinds) for path in paths)
+
+
+def with_missions(robots: Mapping[str, Robot], missions: Sequence[Mission]) -> dict[str, Robot]:
+    """Raises `InputError` for a mistake in a mission. One that no robot has the skills for is only left unused."""
+    robots = dict(robots)
+    kinds = _kinds_of(robots)
+    owners = {skill.name: "a skill" for kind in kinds for skill in _every_step(kind)}
+    phrases = {phrase.casefold(): s.name for kind in kinds for s in kind.skills for phrase in s.phrases}
+    for mission in missions:
+        if (owner := owners.setdefault(mission.name, mission.path.name)) != mission.path.name:
+            raise _error(
+                mission, _Obstacle(mission.lines["name"], f"`{mission.name}` already names {owner}", "Rename it.")
+            )
+        for phrase in mission.phrases:
+            if (owner := phrases.setdefault(phrase.casefold(), mission.name)) != mission.name:
+                cause = f"“{phrase}” already asks for `{owner}`"
+                raise _error(mission, _Obstacle(mission.lines["phrases"], cause, "Choose other words."))
+        _check_names(mission, kinds)
+        skilled = [robot for robot in robots.values() if all(t.skill in _steps_of(robot) for t in mission.calls)]
+        obstacles = {robot.id: next(_obstacles(mission, robot), None) for robot in skilled}
+        if skilled and all(obstacles.values()):
+            raise _error(mission, max(filter(None, obstacles.values()), key=lambda obstacle: obstacle.line))
+        shared: dict[str, Skill] = {}
+        for robot in (robot for robot in skilled if obstacles[robot.id] is None):
+            skill = shared.setdefault(robot.kind.name, _compiled(mission, robot))
+            robots[robot.id] = replace(robot, skills={**robot.skills, mission.name: skill})
+    return robots
+
+
+def rehearsed(mission: MissionFile, robot: Robot) -> str | None:
+    """Why the robot could not do it from its start, with the stock of the site file and the first of each value."""
+    args = {parameter.name: _example(parameter, robot) for parameter in mission.parameters}
+    state = RobotState(0.0, True, 100.0, next(iter(robot.kind.postures), None), robot.start, robot.heading_deg)
+    try:
+        robot.skills[mission.name].forecast(Scene(robot, state, 0.0, robot.zone.initial_stock()), args)
+    except Unfit as unfit:
+        return " ".join(map(str, unfit.reasons))
+    return None
+
+
+def _kinds_of(robots: Mapping[str, Robot]) -> list[Kind]:
+    return list({robot.kind.name: robot.kind for robot in robots.values()}.values())
+
+
+def _read(path: Path, kinds: Sequence[Kind]) -> Mission:
+    types = [parameter for kind in kinds for parameter in kind.mission_parameters]
+    return read_mission(path, types, [predicate for kind in kinds for predicate in kind.predicates])
+
+
+def _compiled(mission: Mission, robot: Robot) -> Skill:
+    parts = {part.name: part for parts in robot.kind.parts.values() for part in parts}
+    moves = any(_steps_of(robot)[task.skill].moves for task in mission.calls)
+    skill = as_skill(mission, parts, moves=moves)
+    return replace(skill, needs=skill.needs + robot.kind.guards) if moves else skill
+
+
+def _every_step(kind: Kind) -> list[Skill]:
+    return [*kind.skills, *PERSON_STEPS, *(part for parts in kind.parts.values() for part in parts)]
+
+
+def _steps_of(robot: Robot) -> dict[str, Skill]:
+    parts = (part for whole, parts in robot.kind.parts.items() if whole in robot.skills for part in parts)
+    return {**{part.name: part for part in parts}, **robot.skills}
+
+
+def _check_names(mission: Mission, kinds: Sequence[Kind]) -> None:
+    known = {skill.name: skill for kind in kinds for skill in _every_step(kind)}
+    if any(task.skill not in known for task in mission.calls):
+        known |= {skill.name: skill for kind in installed_kinds() for skill in _every_step(kind)}
+    for task in mission.calls:
+        if (skill := known.get(task.skill)) is None:
+            raise _error(
+                mission, _Obstacle(task.line, f"there is no skill `{task.skill}`", did_you_mean(task.skill, known))
+            )
+        if skill.name in ("stop", "set_mode", "track_person") or skill.resumes or skill.own_arguments:
+            raise _error(mission, _Obstacle(task.line, f"`{skill.name}` cannot be a step of a mission", "Remove it."))
+
+
+def _obstacles(mission: Mission, robot: Robot) -> Iterator[_Obstacle]:
+    parameters = {parameter.name: parameter for parameter in mission.parameters}
+    for task in mission.calls:
+        yield from _unfit_arguments(task, _steps_of(robot)[task.skill], parameters, robot)
+    examples = {name: _example(parameter, robot) for name, parameter in parameters.items()}
+    for condition in mission.conditions:
+        try:
+            condition.lacking(Scene(robot, RobotState(), 0.0, robot.zone.initial_stock()), examples)
+        except Unfit as unfit:
+            yield _Obstacle(condition.line, str(unfit.reasons[0]))
+
+
+def _unfit_arguments(
+    task: SkillCall, skill: Skill, parameters: Mapping[str, Argument], robot: Robot
+) -> Iterator[_Obstacle]:
+    declared = {argument.name: argument for argument in skill.arguments}
+    examples = task.arguments({name: _example(parameter, robot) for name, parameter in parameters.items()})
+    for name, value in examples.items():
+        if name not in declared:
+            yield _Obstacle(task.lines[name], f"`{skill.name}` takes no `{name}`", did_you_mean(name, declared))
+            continue
+        slot = SLOT.fullmatch(str(task.args[name]))
+        if slot and type(parameters[slot[1]]) is not type(declared[name]):
+            yield _Obstacle(
+                task.lines[name], f"`{slot[1]}` cannot stand for `{name}`", "Check its type under `parameters`."
+            )
+        try:
+            declared[name].checked(value, robot)
+        except Unfit as unfit:
+            yield _Obstacle(task.lines[name], str(unfit.reasons[0]))
+    if detail := missing_detail(skill, examples):
+        yield _Obstacle(task.line, f"`{skill.name}` needs `{detail.argument}`", "Give it under `with`.")
+    if sum(name in examples for name in skill.one_of) > 1:
+        yield _Obstacle(task.line, f"`{skill.name}` takes only one of: {', '.join(skill.one_of)}")
+
+
+def _example(parameter: Argument, robot: Robot) -> object:
+    examples = {PlaceName: next(iter(robot.zone.places), ""), MapCell: list(robot.start), Words: "text"}
+    return next((example for kind, example in examples.items() if isinstance(parameter, kind)), 1)
+
+
+def _error(mission: Mission, obstacle: _Obstacle) -> InputError:
+    return InputError(mission.path, f"line {obstacle.line}", obstacle.cause, obstacle.remedy)

@@ -1,0 +1,191 @@
+"""The shape of the site file, version 1, with the tables that robot kinds add to it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, StringConstraints, create_model
+
+from backends.errors import InputError
+from robots.loader.plugins import kind_names, load_kind, read_with_kinds
+from robots.site.robot import Kind, SiteSection
+from robots.site.settings import (
+    AlertSettings,
+    CameraSettings,
+    MemorySettings,
+    ModelSettings,
+    PersonTable,
+    StationSettings,
+    VisionSettings,
+    VoiceSettings,
+)
+from robots.site.table import AnyCase, EnvName, Name, Table
+from robots.site.tomlfile import read_toml, validated
+from robots.site.zone import ZoneSection
+
+SITE_VERSION = 1
+
+Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
+Positive = Annotated[float, Field(gt=0)]
+Percent = Annotated[float, Field(ge=0, le=100)]
+Pair = tuple[int, int]
+Source = Annotated[Literal["routine", "diagnosis"], AnyCase]
+
+
+class LimitsTable(Table):
+    speed_m_s: Positive | None = None
+    max_speed_m_s: Positive | None = None
+    max_move_m: Positive | None = None
+    max_move_s: Positive | None = None
+    turn_deg_s: Positive | None = None
+    turning_radius_m: Annotated[float, Field(ge=0, le=20)] | None = None
+    max_height_m: Positive | None = None
+    range_m: Positive | None = None
+    flip_battery: Percent | None = None
+    low_battery: Percent | None = None
+    critical_battery: Percent | None = None
+    stale_s: Annotated[float, Field(ge=0.5, le=120)] | None = None
+    idle_s: Annotated[float, Field(ge=10, le=300)] | None = None
+
+
+class PlaceTable(Table):
+    cell: Pair
+    aliases: tuple[Name, ...] = ()
+
+
+class ZoneTable(Table):
+    map: str | None = None
+    workspace: str | None = None
+    cell_m: Positive | None = None
+    robot_radius_m: Annotated[float, Field(ge=0, le=10)] = 0.0
+    aliases: tuple[Name, ...] = ()
+    places: dict[
+        Name,
+        Annotated[PlaceTable, BeforeValidator(lambda value: {"cell": value} if isinstance(value, list) else value)],
+    ] = Field(default_factory=dict)
+    charger: Name | None = None
+
+
+class RobotTable(Table):
+    kind: Word
+    zone: Name
+    driver: Word
+    address: str | None = None
+    like: Word | None = None
+    emulated: bool = False
+    options: dict[str, Any] = Field(default_factory=dict)
+    start: Pair | None = None
+    heading_deg: float = 0.0
+    aliases: tuple[Name, ...] = ()
+    skills: tuple[Word, ...] | None = None
+    limits: LimitsTable = LimitsTable()
+    secret_env: dict[str, EnvName] = Field(default_factory=dict)
+    camera: CameraSettings = CameraSettings()
+
+
+class ApprovalTable(Table):
+    name: str
+    sources: Annotated[tuple[Source, ...], Field(min_length=1)]
+    robots: Annotated[tuple[str, ...], Field(min_length=1)]
+    skills: Annotated[tuple[Word, ...], Field(min_length=1)]
+
+
+class SimulationTable(Table):
+    seed: int = 0
+    battery: Percent = 80.0
+    deliveries: bool = False
+    first_fault_s: Positive | None = None
+    fault_every_s: Positive | None = None
+    people: Annotated[tuple[PersonTable, ...], Field(max_length=200)] = ()
+
+
+class SiteFile(Table):
+    version: int
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
+    language: str = "en"
+    proposal_s: Annotated[float, Field(ge=5, le=3600)] = 120.0
+    knowledge: str | None = None
+    missions: str | None = None
+    limits: LimitsTable = LimitsTable()
+    model: ModelSettings = ModelSettings()
+    memory: MemorySettings = MemorySettings()
+    alerts: AlertSettings = AlertSettings()
+    station: StationSettings = StationSettings()
+    voice: VoiceSettings = VoiceSettings()
+    vision: VisionSettings = VisionSettings()
+    simulation: SimulationTable = SimulationTable()
+    zones: Annotated[dict[Name, ZoneTable], Field(min_length=1, max_length=200)]
+    robots: Annotated[dict[Name, RobotTable], Field(min_length=1, max_length=2000)]
+    approvals: tuple[ApprovalTable, ...] = ()
+
+
+@dataclass(frozen=True)
+class CheckedFile:
+    """A site file whose keys and values fit its shape, and the kinds' sections that the shape was made with."""
+
+    path: Path
+    tables: SiteFile
+    sections: tuple[SiteSection | ZoneSection, ...]
+
+    def site_tables(self) -> list[tuple[SiteSection, Table]]:
+        """List the `SiteSection`s that the file has, each with its table."""
+        found = []
+        for section in self.sections:
+            if isinstance(section, SiteSection):
+                within, _, key = section.key.rpartition(".")
+                if table := getattr(self.tables.vision if within else self.tables, key):
+                    found.append((section, table))
+        return found
+
+    def zone_tables(self, zone: str) -> list[tuple[ZoneSection, Table]]:
+        """List the `ZoneSection`s that a zone has, each with its table."""
+        sections = (section for section in self.sections if isinstance(section, ZoneSection))
+        return [(section, table) for section in sections if (table := getattr(self.tables.zones[zone], section.key))]
+
+
+def read_site_file(path: Path) -> CheckedFile:
+    """Read a site file, and check its version and its shape. Raises `InputError`."""
+    data = read_toml(path)
+    version = _in_any_case(data, "version")
+    if str(version) != str(SITE_VERSION):
+        newer = isinstance(version, int) and version > SITE_VERSION
+        cause = "it is missing" if version is None else f"this release reads version {SITE_VERSION} only"
+        remedy = "Upgrade Watchfloor." if newer else f"Put `version = {SITE_VERSION}` on the first line."
+        raise InputError(path, "version", cause, remedy)
+    return check_shape(path, data)
+
+
+def check_shape(path: Path, data: dict[str, Any]) -> CheckedFile:
+    """Check the contents of a site file against its shape. Raises `InputError`."""
+
+    def check(kinds: Sequence[Kind]) -> CheckedFile:
+        sections = tuple(dict.fromkeys(section for kind in kinds for section in kind.sections))
+        return CheckedFile(path, validated(path, data, _shape_with(path, sections)), sections)
+
+    robots = _in_any_case(data, "robots")
+    entries = robots.values() if isinstance(robots, dict) else ()
+    named = {str(_in_any_case(entry, "kind")).strip().lower() for entry in entries}
+    return read_with_kinds(check, [load_kind(name) for name in kind_names() if name.lower() in named])
+
+
+def _in_any_case(table: object, key: str) -> object:
+    entries = table.items() if isinstance(table, dict) else ()
+    return next((value for name, value in entries if name.lower() == key), None)
+
+
+def _shape_with(path: Path, sections: Iterable[SiteSection | ZoneSection]) -> type[SiteFile]:
+    """Extend the file's shape, so that a mistake in a kind's table is reported like any other."""
+    bases: dict[str, type[Table]] = {"": SiteFile, "vision": VisionSettings, "zones.*": ZoneTable}
+    added: dict[str, dict[str, Any]] = {within: {} for within in bases}
+    for section in sections:
+        full_key = f"zones.*.{section.key}" if isinstance(section, ZoneSection) else section.key
+        within, _, key = full_key.rpartition(".")
+        if within not in bases or key in bases[within].model_fields or key in added[within]:
+            remedy = "Remove the plugin, or have it use another key."
+            raise InputError(path, full_key, "a plugin declares this table, and cannot have it", remedy)
+        added[within][key] = section.shape | None, None
+    vision = create_model("VisionSettings", __base__=VisionSettings, **added["vision"])
+    zone: Any = create_model("ZoneTable", __base__=ZoneTable, **added["zones.*"])
+    zones = dict[Name, zone], SiteFile.model_fields["zones"]
+    return create_model("SiteFile", __base__=SiteFile, vision=(vision, vision()), zones=zones, **added[""])

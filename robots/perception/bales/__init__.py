@@ -1,1 +1,0 @@
-"""A forklift that finds bales and their places by sight."""

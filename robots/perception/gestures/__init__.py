@@ -1,1 +1,0 @@
-"""Gesture mode: from a hand's landmarks to a robot's velocity."""

@@ -1,0 +1,7 @@
+"""The public interface for a twin that draws its own camera's pictures. It imports NumPy, so import it late."""
+
+from robots.sim.camera import TwinCamera
+from robots.sim.figures import figure
+from robots.sim.scenery import WALL_M
+
+__all__ = ["WALL_M", "TwinCamera", "figure"]

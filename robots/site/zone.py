@@ -1,0 +1,121 @@
+"""A zone: one map with its places, and the fixtures and counted stacks that robot kinds add to it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from grids.frame import Frame, Pose, shortest_turn_deg
+from grids.grid import Cell, Grid
+from robots.core.message import Message, msg
+from robots.core.workspace import Layout
+from robots.site.table import Table
+
+FACING_DEG = 10.0
+Stock = Mapping[str, int]
+"""The count of each stack of one zone, by the stack's name."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """A named cell that robots can be sent to."""
+
+    name: str
+    cell: Cell
+    aliases: tuple[str, ...] = ()
+    checkpoint: bool = False
+    """Whether the place came with the map, and so is among "all checkpoints"."""
+
+
+@dataclass(frozen=True)
+class Stack:
+    """A named counter on the map. The station keeps its count across restarts, and an operator can correct it."""
+
+    name: str
+    cell: Cell
+    approach: Cell
+    """Where a robot stands to reach the stack."""
+    initial: int
+    """The count until the journal has another."""
+    capacity: int
+    heading_deg: float | None = None
+    """The way that a robot must face there, if it matters."""
+    _: KW_ONLY
+    items: str = "items"
+    """What is counted, in the plural."""
+    title: Message | None = None
+    """What replies call the stack, if not by its name."""
+    empty: Message | None = None
+    """The refusal when there is nothing to take, if the kind words its own."""
+
+    def is_faced(self, heading_deg: float) -> bool:
+        return self.heading_deg is None or abs(shortest_turn_deg(heading_deg - self.heading_deg)) <= FACING_DEG
+
+    def refusal(self, stock: Stock, change: int) -> Message | None:
+        """Return why the count cannot change by so much, or None if it can."""
+        count, title = stock[self.name], self.title or self.name
+        if count + change < 0:
+            return self.empty or msg("There is not enough left on {stack}.", stack=title)
+        if change <= (room := max(0, self.capacity - count)):
+            return None
+        return msg(
+            "There is room for {room} more on {stack}, which holds at most {most}.",
+            room=room,
+            stack=title,
+            most=self.capacity,
+        )
+
+
+@dataclass(frozen=True)
+class Fixture:
+    """What a kind's table adds to a zone. A kind may subclass it, to keep more for its own skills."""
+
+    stacks: tuple[Stack, ...] = ()
+    obstacles: tuple[Cell, ...] = ()
+    """Cells that the fixture blocks, besides those that the map does."""
+    words: tuple[str, ...] = ()
+    """English words that speech recognition should expect."""
+
+    def facts(self, stock: Stock, most: int) -> dict[str, object]:
+        """Describe the fixture to a language model, with the counts of `most` stacks at most."""
+        return {"stock": {stack.name: stock.get(stack.name) for stack in islice(self.stacks, most)}}
+
+
+@dataclass(frozen=True)
+class Zone:
+    """A part of the site with a map of its own. A robot never leaves its zone."""
+
+    name: str
+    grid: Grid
+    cell_m: float
+    places: Mapping[str, Place]
+    charger: str | None = None
+    aliases: tuple[str, ...] = ()
+    origin: Pose = field(default_factory=Pose)
+    layout: Layout | None = None
+    """The layout of a zone that is a workspace, which has a blank grid in place of a map."""
+    fixtures: Mapping[str, Fixture] = field(default_factory=dict)
+    """What the kinds' tables have added, by the key of the table."""
+    stacks: Mapping[str, Stack] = field(default_factory=dict)
+    """The stacks of all its fixtures, by name."""
+
+    @property
+    def frame(self) -> Frame:
+        return Frame(self.grid.rows, self.cell_m, self.origin)
+
+    def initial_stock(self) -> dict[str, int]:
+        return {name: stack.initial for name, stack in self.stacks.items()}
+
+    def place_at(self, cell: Cell | None) -> str | None:
+        return next((place.name for place in self.places.values() if place.cell == cell), None)
+
+
+@dataclass(frozen=True)
+class ZoneSection:
+    """A table that a kind lets any zone have in the site file, as `[zones.NAME.KEY]`."""
+
+    key: str
+    shape: type[Table]
+    build: Callable[[Path, Any, Zone], Fixture]
+    """Makes the fixture from the site file's path, the checked table and the zone so far. Raises `InputError`."""

@@ -1,1 +1,0 @@
-"""The behaviour trees that run skills."""
