@@ -1,1 +1,1 @@
-"""The `watchfloor` command, a module a subcommand."""
+"""The `watchfloor` command, with a module for each subcommand."""

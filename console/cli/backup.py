@@ -1,4 +1,4 @@
-"""`watchfloor backup`."""
+"""`watchfloor backup`: copy the site's store."""
 
 import time
 from dataclasses import asdict
@@ -6,8 +6,15 @@ from pathlib import Path
 
 import click
 
-from console.cli.options import Choices, json_option, print_json, print_text, site_options
-from console.cli.signing import operator_name, operator_option
+from console.cli.options import (
+    Choices,
+    json_option,
+    operator_name,
+    operator_option,
+    print_json,
+    print_text,
+    site_options,
+)
 from console.cli.store_access import records_access
 from console.protocol.records import BackedUp, BackUp
 

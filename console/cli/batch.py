@@ -70,8 +70,7 @@ def command(
 ) -> int:
     """Score models as route planners on FILE's prompts (text, CSV or JSONL), or on the baseline set."""
     from agents.llm.models import Models
-    from agents.trials import batch_setup as lineup
-    from agents.trials import export
+    from agents.trials import batch_setup, export
 
     for path in save:
         if file and path.resolve() == file.resolve():
@@ -79,9 +78,9 @@ def command(
         export.check_target(path, overwrite=force)
     site = choices.load()
     course = _course(site, chosen, zone)
-    prompts = lineup.prompts_for(course, file, strict=strict)
-    models = lineup.choose_models(site, Models(site), compare)
-    batch = lineup.batch_of(site, course, prompts, models, TrialOptions(**options))
+    prompts = batch_setup.prompts_for(course, file, strict=strict)
+    models = batch_setup.choose_models(site, Models(site), compare)
+    batch = batch_setup.batch_of(site, course, prompts, models, TrialOptions(**options))
     try:
         _follow(batch, attended=not unattended and _at_terminal(), as_json=as_json)
     except KeyboardInterrupt:
@@ -147,7 +146,7 @@ def _guidance(question: GuidanceQuestion) -> str:
 
 
 def _show_progress(done: int, total: int) -> None:
-    """On standard error: in place on a terminal, and otherwise a line for each quarter."""
+    """Show progress on standard error: in place on a terminal, and otherwise a line for each quarter."""
     if sys.stderr.isatty():
         click.echo(f"\r{tables.progress_bar(done, total)}", nl=False, err=True)
     elif done and 4 * done // total > 4 * (done - 1) // total:

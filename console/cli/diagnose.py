@@ -78,10 +78,10 @@ def command(
     with closing(_SiteMemory(choices, site)) as memory:
         recaller, models = None if no_memory else memory, None if choices.backend == "builtin" else Models(site)
         supervisor = Supervisor(site, None, SystemClock(), lambda _: None, recaller=recaller, models=models)
-        memory.lingers = not supervisor.uses_model()
-        viewer = CameraAnalyser(site, supervisor, models, InlineInference(SystemClock()))
+        memory.keeps_lock = not supervisor.uses_model()
+        analyser = CameraAnalyser(site, supervisor, models, InlineInference(SystemClock()))
         for path in paths:
-            memory.make_way(Path(path))
+            memory.release_before(Path(path))
             began_s = time.perf_counter()
             try:
                 brief = Brief(read_recording(Path(path), at=at, window_s=window, date_order=date_order), scene)
@@ -90,22 +90,24 @@ def command(
                 status = 2
                 continue
             diagnosis = supervisor.refine(brief, supervisor.diagnose(brief))
-            sightings = CameraReport()
-            if not no_cameras and (reel := RecordedFrames.of(brief.recording, diagnosis.analysis, video, video_offset)):
+            footage = CameraReport()
+            if not no_cameras and (
+                frames := RecordedFrames.of(brief.recording, diagnosis.analysis, video, video_offset)
+            ):
                 memory.close()
-                sightings = viewer.look_at_recording(brief, diagnosis.analysis, reel, named=video is not None)
-                sightings = viewer.with_opinion(brief, diagnosis.analysis, sightings)
+                footage = analyser.look_at_recording(brief, diagnosis.analysis, frames, named=video is not None)
+                footage = analyser.with_opinion(brief, diagnosis.analysis, footage)
             ms = round((time.perf_counter() - began_s) * 1000, 1)
             if as_json:
-                print_json(_as_json(path, brief, diagnosis) | _cameras(sightings, diagnosis) | {"ms": ms})
+                print_json(_as_json(path, brief, diagnosis) | _cameras(footage, diagnosis) | {"ms": ms})
             else:
-                print_text("\n" * bool(answered) + "\n".join(_as_text(path, brief, diagnosis, sightings)))
+                print_text("\n" * bool(answered) + "\n".join(_as_text(path, brief, diagnosis, footage)))
             answered += 1
     return status
 
 
 class _SiteMemory:
-    """With no station running, a recall takes the site's lock, which a station that starts has to wait for."""
+    """The site's past cases. With no station running, a recall takes the site's lock, and so delays a start."""
 
     def __init__(self, choices: Choices, site: "Site") -> None:
         self._home, self._site = choices.home(), site
@@ -113,8 +115,8 @@ class _SiteMemory:
         self._call: MemoryCall | None = None
         self._since_s = 0.0
         self._failure = ""
-        self.lingers = True
-        """Keeps the lock from one recall to the next, which it must not while a model works."""
+        self.keeps_lock = True
+        """Whether the lock is kept from one recall to the next. It must not be while a model works."""
 
     def recall(self, query: "Query") -> "Recall":
         from agents.incidents.archivist.operations import RemoteArchivist
@@ -131,12 +133,12 @@ class _SiteMemory:
         except (InputError, NoStation, SiteBusy) as error:
             self._failure = f"Diagnosed without past cases or standing preferences: {error}"
         finally:
-            if not self.lingers:
+            if not self.keeps_lock:
                 self.close()
         return Recall("Memory could not be consulted.", notices=(self._failure,))
 
-    def make_way(self, upcoming: Path) -> None:
-        """Lets go before a read that may be long, and in any case every few seconds."""
+    def release_before(self, upcoming: Path) -> None:
+        """Release the lock before a read that may be long, and in any case every few seconds."""
         with suppress(OSError):
             quick = upcoming.is_file() and upcoming.stat().st_size < _QUICK_BYTES
             if quick and time.monotonic() - self._since_s < _HELD_S:
@@ -175,10 +177,10 @@ def _as_json(path: str, brief: "Brief", diagnosis: "Diagnosis") -> dict[str, Any
     }
 
 
-def _cameras(sightings: "CameraReport", diagnosis: "Diagnosis") -> dict[str, Any]:
+def _cameras(footage: "CameraReport", diagnosis: "Diagnosis") -> dict[str, Any]:
     from agents.incidents.cameras.comparison import caveats, compared
 
-    seen = {each.camera: each for each in sightings.cameras}
+    seen = {each.camera: each for each in footage.cameras}
     cameras = [
         {
             "camera": note.camera,
@@ -189,17 +191,17 @@ def _cameras(sightings: "CameraReport", diagnosis: "Diagnosis") -> dict[str, Any
             "logs": note.stance,
             "text": note.text,
         }
-        for note in compared(sightings, diagnosis.analysis)
+        for note in compared(footage, diagnosis.analysis)
     ]
-    return {"cameras": cameras, "camera_opinion": sightings.opinion or None, "camera_notices": caveats(sightings)}
+    return {"cameras": cameras, "camera_opinion": footage.opinion or None, "camera_notices": caveats(footage)}
 
 
-def _camera_lines(sightings: "CameraReport", diagnosis: "Diagnosis") -> Iterator[str]:
+def _camera_lines(footage: "CameraReport", diagnosis: "Diagnosis") -> Iterator[str]:
     from agents.incidents.cameras.comparison import caveats, compared
 
-    for note in compared(sightings, diagnosis.analysis):
+    for note in compared(footage, diagnosis.analysis):
         yield f"{(_moment(note.at_s) or '').rpartition('T')[2]} {note}".lstrip()
-    yield from filter(None, (sightings.opinion, *caveats(sightings)))
+    yield from filter(None, (footage.opinion, *caveats(footage)))
 
 
 def _evidence(item: "Evidence") -> dict[str, Any]:
@@ -215,7 +217,7 @@ def _moment(at_s: float | None) -> str | None:
     return datetime.fromtimestamp(at_s, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def _as_text(path: str, brief: "Brief", diagnosis: "Diagnosis", sightings: "CameraReport") -> Iterator[str]:
+def _as_text(path: str, brief: "Brief", diagnosis: "Diagnosis", footage: "CameraReport") -> Iterator[str]:
     from agents.incidents.answers import headline, plan_lines
     from agents.incidents.wording import counted
 
@@ -225,7 +227,7 @@ def _as_text(path: str, brief: "Brief", diagnosis: "Diagnosis", sightings: "Came
     yield from _section("Cause", [headline(diagnosis), analysis.summary])
     yield from _section("Evidence", map(_evidence_line, analysis.evidence[:5]))
     yield from _section("Symptoms", map(_evidence_line, analysis.symptoms[:3]))
-    yield from _section("Cameras", _camera_lines(sightings, diagnosis))
+    yield from _section("Cameras", _camera_lines(footage, diagnosis))
     yield from _section("Look at", analysis.look_at)
     yield from _section("Memory", [recall.account, *(f"Warning: {warning}" for warning in recall.warnings)])
     yield from _section("Plan", plan_lines(diagnosis.plan.attempts, brief.scene))

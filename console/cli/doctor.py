@@ -1,4 +1,4 @@
-"""`watchfloor doctor`."""
+"""`watchfloor doctor`: check a site and say what to fix."""
 
 from dataclasses import asdict
 from itertools import chain, starmap

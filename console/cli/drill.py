@@ -1,4 +1,4 @@
-"""`watchfloor drill`."""
+"""`watchfloor drill`: play scripted conversations, and score them."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from console.cli.options import Choices, json_option, print_json, print_text, si
 
 if TYPE_CHECKING:
     from agents.language.model.interpreter import SentenceUsage
-    from console.cli.drills.player import Drill, Played
-    from console.cli.drills.scorecard import ModelUse, Scorecard, Scored, Stage, Tally
+    from console.cli.drills.player import Drill, DrillResult
+    from console.cli.drills.scoring import DrillTotals, MarkedDrill, ModelUse, Scorecard, Stage
     from robots.site.model import Site
 
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @site_and_model_options
 def command(choices: Choices, file: Path, as_json: bool, score: bool) -> None:
     """Play scripted conversations on a simulated copy of the site."""
-    from console.cli.drills.scorecard import scorecard
+    from console.cli.drills.scoring import scorecard
 
     site = choices.load()
     scored = []
@@ -61,24 +61,23 @@ def _read(file: Path, site: Site, *, score: bool, as_json: bool) -> Sequence[Dri
     return drills
 
 
-def _each_played(drills: Sequence[Drill], site: Site) -> Iterator[tuple[Drill, Played, Scored | None]]:
+def _each_played(drills: Sequence[Drill], site: Site) -> Iterator[tuple[Drill, DrillResult, MarkedDrill | None]]:
     from console.cli.drills.player import play
-    from console.cli.drills.scorecard import Scored
-    from console.cli.drills.scoring import ScoredDrill, marked
+    from console.cli.drills.scoring import MarkedDrill, ScoredDrill, mark_drill
     from console.station.understanding import understanding_for
 
-    consultations: list[SentenceUsage] = []
-    understanding = understanding_for(site, on_consultation=consultations.append)
+    usages: list[SentenceUsage] = []
+    understanding = understanding_for(site, on_consultation=usages.append)
     for drill in drills:
-        consultations.clear()
+        usages.clear()
         played = play(drill, site, understanding)
         if isinstance(drill, ScoredDrill) and drill.expect:
-            yield drill, played, Scored(drill.group, played, marked(drill.expect, played, site), tuple(consultations))
+            yield drill, played, MarkedDrill(drill.group, played, mark_drill(drill.expect, played, site), tuple(usages))
         else:
             yield drill, played, None
 
 
-def _as_json(drill: Drill, played: Played) -> dict[str, object]:
+def _as_json(drill: Drill, played: DrillResult) -> dict[str, object]:
     turns = [
         {"kind": turn.kind, "text": turn.text, "ms": round(turn.ms, 2), "actions": list(map(asdict, turn.actions))}
         | ({"outcome": outcome} if outcome else {})
@@ -88,11 +87,11 @@ def _as_json(drill: Drill, played: Played) -> dict[str, object]:
     return {"id": drill.id, "turns": turns, "executed": list(map(asdict, played.executed))}
 
 
-def _marks_as_json(one: Scored) -> dict[str, object]:
+def _marks_as_json(one: MarkedDrill) -> dict[str, object]:
     return {"group": one.group, "right": one.marks.right, "misses": one.marks.misses}
 
 
-def _as_text(drill: Drill, played: Played, misses: Sequence[str]) -> str:
+def _as_text(drill: Drill, played: DrillResult, misses: Sequence[str]) -> str:
     lines = [f"{drill.id}" if drill.id is not None else ""]
     for said, turn, outcome in zip(drill.say, played.turns, played.outcomes, strict=True):
         reply = "\n".join((*turn.notices, turn.text)).replace("\n", "\n" + " " * 14)
@@ -103,7 +102,7 @@ def _as_text(drill: Drill, played: Played, misses: Sequence[str]) -> str:
 def _card_lines(card: Scorecard) -> list[str]:
     total = card.total
     heads = ("group", "right", "understood", "dispatched", "executed", "wrong moves", "missed stops")
-    groups = [_group_row(name, tally) for name, tally in (*card.groups.items(), ("all", total))]
+    groups = [_group_row(name, totals) for name, totals in (*card.groups.items(), ("all", total))]
     stages = [
         (name, _share(stage), _time(stage.median_ms), _time(stage.p95_ms))
         for name, stage in (
@@ -117,10 +116,10 @@ def _card_lines(card: Scorecard) -> list[str]:
     return [*tables, verdict, _model_line(total.model)]
 
 
-def _group_row(name: str, tally: Tally) -> tuple[str, ...]:
-    shares = map(_share, (tally.understanding, tally.dispatch, tally.execution))
-    right = f"{tally.right}/{tally.conversations}"
-    return " ".join(name.split())[:40], right, *shares, str(tally.wrong_moves), str(tally.missed_stops)
+def _group_row(name: str, totals: DrillTotals) -> tuple[str, ...]:
+    shares = map(_share, (totals.understanding, totals.dispatch, totals.execution))
+    right = f"{totals.right}/{totals.conversations}"
+    return " ".join(name.split())[:40], right, *shares, str(totals.wrong_moves), str(totals.missed_stops)
 
 
 def _model_line(use: ModelUse | None) -> str:

@@ -1,4 +1,4 @@
-"""`watchfloor emulate`."""
+"""`watchfloor emulate`: run a robot's emulator on loopback."""
 
 import shlex
 import sys
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from console.cli.options import Choices, json_option, print_json, print_text, site_options
-from console.cli.signals import ending_signals
+from console.cli.process import ending_signals
 from console.protocol.home import REHEARSAL_PREFIX
 from robots.core.text import did_you_mean
 

@@ -1,4 +1,4 @@
-"""`watchfloor init`."""
+"""`watchfloor init`: write a first site file."""
 
 from importlib.resources import files
 from pathlib import Path

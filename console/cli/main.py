@@ -11,8 +11,7 @@ from importlib import import_module
 import click
 
 from backends.errors import InputError, WatchfloorError
-from console.cli.options import Choices, print_text, site_and_model_options
-from console.cli.signing import operator_option
+from console.cli.options import Choices, operator_option, print_text, site_and_model_options
 
 COMMANDS = (
     "backup",
@@ -36,6 +35,8 @@ COMMANDS = (
 
 
 class LazyGroup(click.Group):
+    """A group that imports a subcommand only when it is used, so that `stop` and the console start fast."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -57,7 +58,7 @@ def watchfloor(choices: Choices, readonly: bool) -> None:
 
 
 def run(arguments: list[str] | None = None) -> int:
-    """The exit status: 0 done, 2 bad input, 1 anything else."""
+    """Run a command line, and return the exit status: 0 done, 2 bad input, 1 anything else."""
     try:
         return int(watchfloor.main(arguments, "watchfloor", standalone_mode=False) or 0)
     except WatchfloorError as error:

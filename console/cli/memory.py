@@ -52,9 +52,9 @@ def search(choices: Choices, as_json: bool, words: tuple[str, ...], **chosen: ob
 
 @_subcommand("list")
 @_selection
-@click.option("--offset", type=click.IntRange(0), default=0, help="How many to pass over.")
+@click.option("--offset", type=click.IntRange(0), default=0, help="How many to skip.")
 def list_cases(choices: Choices, as_json: bool, **chosen: object) -> None:
-    """The newest cases."""
+    """List the newest cases."""
     found = _call(choices, "list", **chosen)
     _print_cases(found["cases"], as_json, "There are no such cases.")
     if not as_json and 0 < len(found["cases"]) < found["total"]:
@@ -64,18 +64,18 @@ def list_cases(choices: Choices, as_json: bool, **chosen: object) -> None:
 @_subcommand("show")
 @click.argument("case")
 def show(choices: Choices, as_json: bool, case: str) -> None:
-    """All that is kept of a case. The first four characters of its id may do."""
+    """Show all that is kept of a case. The first four characters of its id are usually enough."""
     _print_case(_call(choices, "show", id=case)["case"], as_json)
 
 
 @_subcommand("correct")
 @click.argument("case")
 @click.option("--cause", default="", help="What it really was, such as sensor_fault or lidar.")
-@click.option("--remedy", default="", help="What really mended it: skills, or a person's job in your own words.")
+@click.option("--remedy", default="", help="What really fixed it: skills, or a person's job in your own words.")
 @click.option("--remark", help="A note for whoever meets it next.")
 @click.option("--rating", type=click.IntRange(1, 5), help="How well it was handled, from 1 to 5.")
 def correct(choices: Choices, as_json: bool, case: str, **changes: object) -> None:
-    """Correct a case. The next like incident is answered accordingly."""
+    """Correct a case. The next similar incident is diagnosed accordingly."""
     _print_case(_call(choices, "correct", id=case, **changes)["case"], as_json)
 
 
@@ -153,7 +153,7 @@ def _call(choices: Choices, operation: str, **arguments: object) -> Json:
 
 
 def _embed_all(call: Callable[[str, Json], Json]) -> None:
-    """A little at a time, so that a running station can recall in between."""
+    """Embed the cases a few at a time, so that a running station can recall in between."""
     rounds = 0
     while (progress := call("embed", {}))["waiting"]:
         if (rounds := rounds + 1) % 20 == 1:

@@ -1,6 +1,7 @@
 """The options that several commands share, and their output."""
 
 import json
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import wraps
@@ -10,12 +11,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from console.protocol.home import Home, find_home
+from console.protocol.operators import checked_name
 from robots.core.text import plain, redact_all
 
 if TYPE_CHECKING:
     from robots.site.model import Site
 
+
 Function = Callable[..., Any]
+_OPERATOR_KEY = "watchfloor.operator"
 
 
 @dataclass(frozen=True)
@@ -32,10 +36,12 @@ class Choices:
         return find_home(self.site, demo=self.demo)
 
     def model_flags(self) -> list[str]:
+        """Return the model's flags as they were given, to pass to a detached station."""
         flags = {"--backend": self.backend, "--model": self.model, "--base-url": self.base_url}
         return [f"{flag}={value}" for flag, value in flags.items() if value]
 
     def load(self) -> "Site":
+        """Load the site, with the flags' model in place of its own."""
         from robots.loader.site import load_site
 
         site = load_site(self.home().site)
@@ -58,7 +64,7 @@ _MODEL = (
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
 
-def _gathered(options: tuple[Callable[[Function], Function], ...]) -> Callable[[Function], Function]:
+def _as_choices(options: tuple[Callable[[Function], Function], ...]) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         @wraps(function)
         def command(**arguments: Any) -> Any:
@@ -74,15 +80,40 @@ def _gathered(options: tuple[Callable[[Function], Function], ...]) -> Callable[[
     return decorate
 
 
-site_options = _gathered(_SITE)
+site_options = _as_choices(_SITE)
 """Gives the command a `choices` argument."""
-model_options = _gathered(_MODEL)
-site_and_model_options = _gathered(_SITE + _MODEL)
+model_options = _as_choices(_MODEL)
+site_and_model_options = _as_choices(_SITE + _MODEL)
 
 
 def print_json(value: Mapping[str, object]) -> None:
+    """Print one line of JSON, with secrets hidden."""
     click.echo(json.dumps(redact_all(value), allow_nan=False))
 
 
 def print_text(text: str, *, err: bool = False) -> None:
+    """Print text, with secrets hidden and control characters removed."""
     click.echo(plain(text), err=err)
+
+
+def _remember_operator(context: click.Context, _: click.Parameter, name: str | None) -> None:
+    if name is not None:
+        context.meta[_OPERATOR_KEY] = name
+
+
+operator_option = click.option(
+    "--operator",
+    metavar="NAME",
+    expose_value=False,
+    callback=_remember_operator,
+    help="Your name, journalled beside the account. Default: WATCHFLOOR_OPERATOR.",
+)
+
+
+def operator_name() -> str:
+    """Return the name from `--operator` or WATCHFLOOR_OPERATOR, or an empty string."""
+    name = click.get_current_context().meta.get(_OPERATOR_KEY, os.environ.get("WATCHFLOOR_OPERATOR", ""))
+    try:
+        return name and checked_name(name)
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--operator") from None

@@ -1,20 +1,35 @@
-"""`watchfloor report`."""
+"""`watchfloor report`: the shift's handover, and the audit trail as JSONL or CSV."""
 
-from collections.abc import Iterator
+import csv
+import json
+import os
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
-from console.cli.options import Choices, json_option, print_json, print_text, site_options
-from console.cli.signing import operator_name, operator_option
+from backends.errors import InputError
+from console.cli.options import (
+    Choices,
+    json_option,
+    operator_name,
+    operator_option,
+    print_json,
+    print_text,
+    site_options,
+)
 from console.cli.store_access import RecordsCaller, records_access
 from console.protocol import records
 from console.protocol.handover_text import heading_lines, sections
+from memory.private_files import private_file
+from robots.core.text import csv_cell
 
 SHIFT = "shift"
+COLUMNS = ("seq", "time", "kind", "who", "robot", "ref", "text", "detail")
+Audited = Iterable[dict[str, Any]]
 
 
 @click.command("report")
@@ -75,7 +90,6 @@ def _print(report: records.Handover) -> None:
 
 
 def _export(entries: Iterator[dict[str, Any]], path: Path, *, as_json: bool) -> None:
-    from console.cli.audit_export import save_audit
 
     if str(path) == "-":
         for entry in entries:
@@ -105,3 +119,29 @@ def _seconds(text: str, flag: str) -> float:
         return datetime.fromisoformat(text).timestamp()
     except (ValueError, OverflowError):
         raise click.BadParameter("write it like 2026-03-01 or 2026-03-01T06:00.", param_hint=flag) from None
+
+
+def save_audit(entries: Audited, path: Path) -> int:
+    """Write the audit trail, and return its length. The file appears whole or not at all, and replaces nothing."""
+    if (suffix := path.suffix.lower()) not in (".jsonl", ".csv"):
+        raise InputError(path, "", "the audit trail is saved as JSONL or as CSV", "End the name in .jsonl or .csv.")
+    if os.path.lexists(path):
+        raise InputError(path, "", "it exists already, and was left as it is", "Choose another name.")
+    # Without the byte order mark, Excel reads a CSV in the computer's own code page.
+    write, encoding = (_write_csv, "utf-8-sig") if suffix == ".csv" else (_write_jsonl, "utf-8")
+    with private_file(path) as draft, draft.open("w", encoding=encoding, newline="") as file:
+        return write(entries, file)
+
+
+def _write_jsonl(entries: Audited, file: TextIO) -> int:
+    return sum(bool(file.write(json.dumps(entry) + "\n")) for entry in entries)
+
+
+def _write_csv(entries: Audited, file: TextIO) -> int:
+    writer, count = csv.writer(file), 0
+    writer.writerow(COLUMNS)
+    for entry in entries:
+        cells = entry | {"detail": json.dumps(entry["detail"], ensure_ascii=False)}
+        writer.writerow("" if cells[column] is None else csv_cell(str(cells[column])) for column in COLUMNS)
+        count += 1
+    return count

@@ -6,13 +6,13 @@ from functools import partial
 
 import click
 
-from console.cli.interpreter import keep_responsive
-from console.cli.options import Choices
-from console.cli.signing import operator_name
+from console.cli.options import Choices, operator_name
+from console.cli.process import keep_responsive
 from console.station.connect import connect
 
 
 def open_console(choices: Choices, *, readonly: bool) -> None:
+    """Run the screen until it quits, and then raise whatever kept it from its station."""
     home, name = choices.home(), operator_name()
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         choices.load()

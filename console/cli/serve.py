@@ -1,10 +1,9 @@
-"""`watchfloor serve`."""
+"""`watchfloor serve`: run the station with no screen."""
 
 import click
 
-from console.cli.interpreter import keep_responsive
 from console.cli.options import Choices, print_text, site_and_model_options
-from console.cli.signals import ending_signals
+from console.cli.process import ending_signals, keep_responsive
 
 
 @click.command("serve")

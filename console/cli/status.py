@@ -1,4 +1,4 @@
-"""`watchfloor status`."""
+"""`watchfloor status`: show the running station's robots and alerts."""
 
 import math
 from dataclasses import asdict
@@ -10,7 +10,7 @@ from console.cli.options import Choices, json_option, print_json, print_text, si
 from console.protocol.errors import NoStation
 from console.protocol.events import Closed, FleetUpdate
 
-PATIENCE_S = 10.0
+TIMEOUT_S = 10.0
 
 
 @click.command("status")
@@ -21,7 +21,7 @@ def command(choices: Choices, as_json: bool) -> None:
     from console.protocol.client import StationClient
 
     with StationClient(choices.home(), readonly=True) as client:
-        update = next(event for event in client.events(PATIENCE_S) if isinstance(event, FleetUpdate | Closed))
+        update = next(event for event in client.events(TIMEOUT_S) if isinstance(event, FleetUpdate | Closed))
     if isinstance(update, Closed):
         raise NoStation(update.reason)
     if as_json:

@@ -9,18 +9,25 @@ from dataclasses import dataclass, field
 
 import click
 
-from console.cli.options import Choices, json_option, print_json, print_text, site_options
-from console.cli.signing import operator_name, operator_option
+from console.cli.options import (
+    Choices,
+    json_option,
+    operator_name,
+    operator_option,
+    print_json,
+    print_text,
+    site_options,
+)
 from console.protocol.home import locate_home
 from console.protocol.sockets import PROTOCOL_VERSION, open_socket
 
-PATIENCE_S = 5.0
+TIMEOUT_S = 5.0
 
 
 @dataclass
-class _Tally:
+class _Confirmations:
     confirmed: dict[str, bool] = field(default_factory=dict)
-    trouble: str = ""
+    error: str = ""
 
 
 @click.command("stop")
@@ -33,23 +40,23 @@ def command(choices: Choices, target: str | None, as_json: bool) -> int:
 
     A name that the site does not know stops every robot. The site file is not read, and need not exist.
     """
-    hello = {"type": "Hello", "protocol": PROTOCOL_VERSION, "readonly": True, "operator": _name_if_fit()}
+    hello = {"type": "Hello", "protocol": PROTOCOL_VERSION, "readonly": True, "operator": _name_if_valid()}
     with open_socket(locate_home(choices.site, demo=choices.demo)) as connection:
         with suppress(OSError):  # A station that has hung up says why in what it sent.
             connection.sendall(f"{json.dumps(hello)}\n{json.dumps({'type': 'Stop', 'target': target})}\n".encode())
-        tally = _await_confirmations(connection)
+        answers = _await_confirmations(connection)
     if as_json:
-        print_json({"robots": [{"id": robot, "confirmed": yes} for robot, yes in tally.confirmed.items()]})
+        print_json({"robots": [{"id": robot, "confirmed": yes} for robot, yes in answers.confirmed.items()]})
     else:
-        for robot, confirmed in tally.confirmed.items():
+        for robot, confirmed in answers.confirmed.items():
             print_text(f"{robot}: {'stopped' if confirmed else 'NOT CONFIRMED; the station keeps repeating the stop'}")
-    if tally.trouble:
-        print_text(f"watchfloor: {tally.trouble} The stop is not confirmed.", err=True)
-    return int(not tally.confirmed or not all(tally.confirmed.values()))
+    if answers.error:
+        print_text(f"watchfloor: {answers.error} The stop is not confirmed.", err=True)
+    return int(not answers.confirmed or not all(answers.confirmed.values()))
 
 
-def _name_if_fit() -> str:
-    """A mistyped name must not keep a stop from going out."""
+def _name_if_valid() -> str:
+    """Return the operator's name, or none if it is mistyped: that must not keep a stop from going out."""
     try:
         return operator_name()
     except click.BadParameter as error:
@@ -57,26 +64,26 @@ def _name_if_fit() -> str:
         return ""
 
 
-def _await_confirmations(connection: socket.socket) -> _Tally:
-    tally, attached_s, deadline_s = _Tally(), math.inf, time.monotonic() + PATIENCE_S
-    connection.settimeout(PATIENCE_S)
+def _await_confirmations(connection: socket.socket) -> _Confirmations:
+    answers, attached_s, deadline_s = _Confirmations(), math.inf, time.monotonic() + TIMEOUT_S
+    connection.settimeout(TIMEOUT_S)
     try:
         with connection.makefile("rb") as lines:
             for event in map(json.loads, lines):
                 match event:
                     case {"type": "Closed", "reason": reason}:
-                        return _Tally(tally.confirmed, reason)
-                    case {"type": "Said", "kind": "stopped"} if event["at_s"] >= attached_s and not tally.confirmed:
-                        tally.confirmed = {action["robot"]: False for action in event["actions"]}
+                        return _Confirmations(answers.confirmed, reason)
+                    case {"type": "Said", "kind": "stopped"} if event["at_s"] >= attached_s and not answers.confirmed:
+                        answers.confirmed = {action["robot"]: False for action in event["actions"]}
                     case {"type": "FleetUpdate", "at_s": at_s, "robots": robots}:
                         attached_s = min(attached_s, at_s)
-                        tally.confirmed |= {
-                            r["id"]: bool(r["stop_confirmed"]) for r in robots if r["id"] in tally.confirmed
+                        answers.confirmed |= {
+                            r["id"]: bool(r["stop_confirmed"]) for r in robots if r["id"] in answers.confirmed
                         }
-                        if (tally.confirmed and all(tally.confirmed.values())) or time.monotonic() > deadline_s:
-                            return tally
+                        if (answers.confirmed and all(answers.confirmed.values())) or time.monotonic() > deadline_s:
+                            return answers
     except TimeoutError:
-        return _Tally(tally.confirmed, "The station does not answer.")
+        return _Confirmations(answers.confirmed, "The station does not answer.")
     except (OSError, ValueError):
-        return _Tally(tally.confirmed, "The connection to the station broke.")
-    return _Tally(tally.confirmed, "The station has stopped.")
+        return _Confirmations(answers.confirmed, "The connection to the station broke.")
+    return _Confirmations(answers.confirmed, "The station has stopped.")

@@ -29,29 +29,32 @@ Answer = TypeVar("Answer")
 
 
 class RecordsCaller(Protocol):
+    """Sends a request for the records, and returns its answer."""
+
     def __call__(self, request: RecordsRequest, expected: type[Answer], /) -> Answer:
-        """Raises `InputError` or `StationError` for a refusal."""
+        """Raise `InputError` or `StationError` for a refusal."""
 
 
 @contextmanager
 def memory_access(home: Home, site: "Site") -> Iterator[MemoryCaller]:
-    """Gives `Supervisor.memory_call`, wherever that runs. Paths in its arguments must be absolute."""
-    with _reached(home) as way:
-        if isinstance(way, StationClient):
-            yield partial(_ask, way, way.events(CONNECT_TIMEOUT_S), count(1))
+    """Yield `Supervisor.memory_call`, wherever that runs. Paths in its arguments must be absolute."""
+    with _station_or_store(home) as holder:
+        if isinstance(holder, StationClient):
+            yield partial(_ask_memory, holder, holder.events(CONNECT_TIMEOUT_S), count(1))
         else:
             from agents.incidents.supervisor import Supervisor
 
-            yield Supervisor(site, way, SystemClock(), lambda message: None).memory_call
+            yield Supervisor(site, holder, SystemClock(), lambda message: None).memory_call
 
 
 @contextmanager
 def records_access(home: Home, load: Callable[[], "Site"], name: str = "") -> Iterator[RecordsCaller]:
-    with _reached(home, name) as way:
-        if isinstance(way, StationClient):
-            answer = partial(_ask_records, way, way.events(CONNECT_TIMEOUT_S))
+    """Yield a caller of the site's records, for the operator of this name."""
+    with _station_or_store(home, name) as holder:
+        if isinstance(holder, StationClient):
+            answer = partial(_ask_records, holder, holder.events(CONNECT_TIMEOUT_S))
         else:
-            answer = partial(_ask_clerk, way, load(), name)
+            answer = partial(_ask_store, holder, load(), name)
 
         def call(request: RecordsRequest, expected: type[Answer]) -> Answer:
             if isinstance(event := answer(request), RecordsRefused):
@@ -64,17 +67,17 @@ def records_access(home: Home, load: Callable[[], "Site"], name: str = "") -> It
 
 
 @contextmanager
-def _reached(home: Home, name: str = "") -> Iterator["StationClient | Store"]:
+def _station_or_store(home: Home, name: str = "") -> Iterator["StationClient | Store"]:
     deadline_s = time.monotonic() + CONNECT_TIMEOUT_S
     with ExitStack() as stack:
-        while (way := _reach(home, name, stack)) is None:
+        while (holder := _try_station_or_store(home, name, stack)) is None:
             if time.monotonic() > deadline_s:
                 raise SiteBusy(f"another process holds the site {home.site}, and does not answer")
             time.sleep(RETRY_S)
-        yield way
+        yield holder
 
 
-def _reach(home: Home, name: str, stack: ExitStack) -> "StationClient | Store | None":
+def _try_station_or_store(home: Home, name: str, stack: ExitStack) -> "StationClient | Store | None":
     with suppress(NoStation):
         return stack.enter_context(StationClient(home, operator=name))
     with suppress(SiteBusy):
@@ -93,7 +96,7 @@ def _ask_records(client: StationClient, events: Iterator[Event], request: Record
     return answer
 
 
-def _ask_clerk(store: "Store", site: "Site", name: str, request: RecordsRequest) -> RecordsEvent:
+def _ask_store(store: "Store", site: "Site", name: str, request: RecordsRequest) -> RecordsEvent:
     from console.station.handover import state_from_journal
     from console.station.records import SiteRecords
     from memory.journal import Journal
@@ -103,7 +106,7 @@ def _ask_clerk(store: "Store", site: "Site", name: str, request: RecordsRequest)
     return site_records.answer(request, partial(state_from_journal, Journal(store), site, clock))
 
 
-def _ask(
+def _ask_memory(
     client: StationClient, events: Iterator[Event], numbers: Iterator[int], operation: str, arguments: dict[str, Any]
 ) -> dict[str, Any]:
     client.send(MemoryCall(number := next(numbers), operation, arguments))

@@ -1,4 +1,4 @@
-"""`watchfloor talk`."""
+"""`watchfloor talk`: push-to-talk from the supervisor's own computer."""
 
 import os
 import re

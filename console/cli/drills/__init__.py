@@ -1,1 +1,1 @@
-"""Plays and scores the scripted conversations of `watchfloor drill`."""
+"""The scripted conversations of `watchfloor drill`: playing them, and scoring them."""

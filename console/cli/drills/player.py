@@ -21,6 +21,8 @@ TICK_S = 0.25
 
 
 class StartState(BaseModel):
+    """What a drill sets on one robot before its first sentence."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_to_lower=True)
     battery: Annotated[float, Field(ge=0, le=100)] | None = None
     posture: str | None = None
@@ -29,6 +31,8 @@ class StartState(BaseModel):
 
 
 class Drill(BaseModel):
+    """One line of a drill file."""
+
     model_config = ConfigDict(extra="allow")
     id: str | int | None = None
     selected: str | None = None
@@ -45,7 +49,9 @@ class Drill(BaseModel):
 
 
 @dataclass(frozen=True)
-class Played:
+class DrillResult:
+    """What one conversation came to."""
+
     turns: tuple[Turn, ...]
     outcomes: tuple[str | None, ...]
     executed: tuple[Action, ...]
@@ -57,11 +63,12 @@ AnyDrill = TypeVar("AnyDrill", bound=Drill)
 
 
 def read_drills(path: Path, site: Site) -> list[Drill]:
-    """The whole file is checked before any of it is played."""
+    """Read a drill file. All of it is checked before any of it is played."""
     return read_as(Drill, path, site)
 
 
 def read_as(form: type[AnyDrill], path: Path, site: Site) -> list[AnyDrill]:
+    """Read a drill file as lines of this form."""
     drills = []
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
@@ -73,27 +80,28 @@ def read_as(form: type[AnyDrill], path: Path, site: Site) -> list[AnyDrill]:
             error = failure.errors()[0]
             key = ".".join(map(str, error["loc"]))
             raise InputError(path, f"line {number}" + f", {key}" * bool(key), error["msg"], remedy) from None
-        if problem := _misfit(drill, site):
+        if problem := _mismatch(drill, site):
             raise InputError(path, f"line {number}", *problem)
     if not drills:
         raise InputError(path, "", "it holds no conversation")
     return drills
 
 
-def play(drill: Drill, site: Site, understanding: Interpreter) -> Played:
-    with SimulatedStation(site, understanding=understanding) as rehearsal:
+def play(drill: Drill, site: Site, understanding: Interpreter) -> DrillResult:
+    """Play one conversation on a fresh simulated station."""
+    with SimulatedStation(site, understanding=understanding) as shift:
         for robot, state in (drill.state or {}).items():
             given: dict[str, Any] = state.model_dump(exclude_none=True, exclude={"cell"})
-            rehearsal.station.world.twins[robot].place(**given, **{"position": state.cell} if state.cell else {})
+            shift.station.world.twins[robot].place(**given, **{"position": state.cell} if state.cell else {})
         turns, outcomes, worked_s = [], [], []
         for text in drill.say:
-            turns.append(turn := rehearsal.say(text, drill.selected))
-            began_s = rehearsal.clock.now()
-            rehearsal.settle(TICK_S)
-            worked_s.append(rehearsal.clock.now() - began_s)
+            turns.append(turn := shift.say(text, drill.selected))
+            began_s = shift.clock.now()
+            shift.settle(TICK_S)
+            worked_s.append(shift.clock.now() - began_s)
             outcomes.append(turn.work.progress.replace("cancelled", "failed") if turn.work else None)
-        executed = filter(None, map(_dispatched, rehearsal.station.journal_writer.journal.since()))
-        return Played(tuple(turns), tuple(outcomes), tuple(executed), tuple(worked_s))
+        executed = filter(None, map(_dispatched, shift.station.journal_writer.journal.since()))
+        return DrillResult(tuple(turns), tuple(outcomes), tuple(executed), tuple(worked_s))
 
 
 def _dispatched(entry: Entry) -> Action | None:
@@ -102,7 +110,7 @@ def _dispatched(entry: Entry) -> Action | None:
     return Action(entry.robot, "stop") if entry.robot and entry.kind == "held" else None
 
 
-def _misfit(drill: Drill, site: Site) -> tuple[str, str] | None:
+def _mismatch(drill: Drill, site: Site) -> tuple[str, str] | None:
     if unknown := drill.unknown_robots(site):
         return f"there is no robot `{unknown[0]}`", did_you_mean(unknown[0], site.robots)
     for name, state in (drill.state or {}).items():

@@ -1,4 +1,4 @@
-"""What a drill expects, and how one played conversation measures up to it."""
+"""What a drill expects, how a played conversation measures up to it, and the totals by group and by stage."""
 
 import json
 import math
@@ -11,15 +11,21 @@ from typing import Annotated, Any, ClassVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from agents.language.meaning import TurnKind
-from console.cli.drills.player import Drill, Played
+from agents.language.model.interpreter import SentenceUsage
+from agents.llm.models import total_usage
+from console.cli.drills.player import Drill, DrillResult
 from robots.core.action import Action
 from robots.site.model import Site
 
 TOLERANCE = 0.01
+UNGROUPED = "ungrouped"
+_SENDING = ("executed", "stopped")
 _OR_ONE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
 
-class Expected(BaseModel):
+class ExpectedAction(BaseModel):
+    """An action that a drill expects."""
+
     model_config = ConfigDict(extra="forbid")
     robot: str
     """A pattern such as `courier-*` means any one of them; for a stop, all of them."""
@@ -27,7 +33,7 @@ class Expected(BaseModel):
     args: dict[str, Any] = Field(default_factory=dict)
 
     def fits(self, action: Action) -> bool:
-        """Arguments that the file leaves out may have any value."""
+        """Tell whether an action is this one. Arguments that the file leaves out may have any value."""
         unordered = ("avoid", "via", *["visit"] * (not action.args.get("ordered")))
         named = self.skill == action.skill and fnmatchcase(action.robot, self.robot)
         return named and all(
@@ -36,14 +42,18 @@ class Expected(BaseModel):
 
 
 class Expectation(BaseModel):
+    """A drill's `expect`."""
+
     model_config = ConfigDict(extra="forbid")
     kind: Annotated[list[TurnKind], _OR_ONE] = Field(default_factory=list)
-    actions: list[Expected] | None = None
-    executed: list[Expected] = Field(default_factory=list)
+    actions: list[ExpectedAction] | None = None
+    executed: list[ExpectedAction] = Field(default_factory=list)
     mentions: Annotated[list[str], _OR_ONE] = Field(default_factory=list)
 
 
 class ScoredDrill(Drill):
+    """A drill that may say what it expects."""
+
     group: str | None = None
     expect: Expectation | None = None
     example: ClassVar[str] = '{"say": ["spot, sit"], "expect": {"kind": ["proposal"], "executed": []}}'
@@ -55,6 +65,8 @@ class ScoredDrill(Drill):
 
 @dataclass(frozen=True)
 class Marks:
+    """How one conversation did."""
+
     misses: tuple[str, ...]
     understood: bool
     dispatched: bool | None
@@ -67,7 +79,8 @@ class Marks:
         return not self.misses
 
 
-def marked(expect: Expectation, played: Played, site: Site) -> Marks:
+def mark_drill(expect: Expectation, played: DrillResult, site: Site) -> Marks:
+    """Compare what a conversation proposed and sent with what was expected."""
     wanted = _each_robot(expect.executed, site)
     meant = [action for turn in played.turns if turn.kind in ("executed", "stopped") for action in turn.actions]
     replied = list(_reply_misses(expect, played, site))
@@ -81,7 +94,7 @@ def marked(expect: Expectation, played: Played, site: Site) -> Marks:
 
 @dataclass(frozen=True)
 class _Comparison:
-    wanted: Sequence[Expected]
+    wanted: Sequence[ExpectedAction]
     actions: Sequence[Action]
     may_stop: bool = False
 
@@ -94,7 +107,9 @@ class _Comparison:
         spare, lacking = self._paired()
         yield from (f"not sent: {_text(one)}" for one in lacking)
         moves = [one for one in self.wanted if one.skill != "stop"]
-        if not (spare or lacking or all(map(Expected.fits, moves, (a for a in self.actions if a.skill != "stop")))):
+        if not (
+            spare or lacking or all(map(ExpectedAction.fits, moves, (a for a in self.actions if a.skill != "stop")))
+        ):
             yield "the steps were sent in another order"
 
     def wrong_moves(self) -> list[Action]:
@@ -103,8 +118,8 @@ class _Comparison:
     def missed_stops(self) -> list[str]:
         return list(_stopped(self.wanted) - _stopped(self.actions))
 
-    def _paired(self) -> tuple[list[Action], list[Expected]]:
-        """The moves that were not expected, and the expected ones that did not come."""
+    def _paired(self) -> tuple[list[Action], list[ExpectedAction]]:
+        """Return the moves that were not expected, and the expected ones that did not come."""
         spare, lacking = [], [one for one in self.wanted if one.skill != "stop"]
         for action in (action for action in self.actions if action.skill != "stop"):
             if match := next((one for one in lacking if one.fits(action)), None):
@@ -114,7 +129,7 @@ class _Comparison:
         return spare, lacking
 
 
-def _reply_misses(expect: Expectation, played: Played, site: Site) -> Iterator[str]:
+def _reply_misses(expect: Expectation, played: DrillResult, site: Site) -> Iterator[str]:
     last = played.turns[-1]
     shown = expect.actions if last.actions or not expect.kind else None  # a question may be allowed in their place
     if expect.kind and last.kind not in expect.kind:
@@ -125,7 +140,7 @@ def _reply_misses(expect: Expectation, played: Played, site: Site) -> Iterator[s
     yield from (f"the reply lacks “{word}”" for word in expect.mentions if word.casefold() not in last.text.casefold())
 
 
-def _each_robot(expected: Sequence[Expected], site: Site) -> list[Expected]:
+def _each_robot(expected: Sequence[ExpectedAction], site: Site) -> list[ExpectedAction]:
     return [
         one.model_copy(update={"robot": robot})
         for one in expected
@@ -137,7 +152,7 @@ def _matching(pattern: str, site: Site) -> list[str]:
     return [name for name in site.robots if fnmatchcase(name, pattern)]
 
 
-def _stopped(actions: Sequence[Action | Expected]) -> Counter[str]:
+def _stopped(actions: Sequence[Action | ExpectedAction]) -> Counter[str]:
     return Counter(action.robot for action in actions if action.skill == "stop")
 
 
@@ -159,7 +174,107 @@ def _same(wanted: object, got: object, *, ordered: bool = True) -> bool:
     return wanted == got or (wanted == [] and got is None)
 
 
-def _text(action: Action | Expected) -> str:
+def _text(action: Action | ExpectedAction) -> str:
     return f"{action.robot} {action.skill}" + f" {json.dumps(dict(action.args), ensure_ascii=False)}" * bool(
         action.args
     )
+
+
+@dataclass(frozen=True)
+class MarkedDrill:
+    """One conversation with its marks."""
+
+    group: str | None
+    played: DrillResult
+    marks: Marks
+    usages: tuple[SentenceUsage, ...]
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The successes and times of one stage: understanding, dispatch or execution."""
+
+    succeeded: int
+    tried: int
+    median_ms: float | None
+    p95_ms: float | None
+
+
+@dataclass(frozen=True)
+class ModelUse:
+    """What the language model was asked, and what that cost."""
+
+    sentences: int
+    repaired: int
+    fell_back: dict[str, int]
+    """How often the built-in parser answered instead, by the kind of failure."""
+    seconds: float
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+
+@dataclass(frozen=True)
+class DrillTotals:
+    """The marks of several conversations, summed up."""
+
+    conversations: int
+    right: int
+    wrong_moves: int
+    missed_stops: int
+    understanding: Stage
+    dispatch: Stage
+    execution: Stage
+    """The times of this stage are simulated."""
+    model: ModelUse | None
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    """The totals of all conversations, and of each group."""
+
+    total: DrillTotals
+    groups: dict[str, DrillTotals]
+
+
+def scorecard(scored: Sequence[MarkedDrill]) -> Scorecard:
+    groups: dict[str, list[MarkedDrill]] = {}
+    for one in scored:
+        groups.setdefault(one.group or UNGROUPED, []).append(one)
+    return Scorecard(_totals(scored), {name: _totals(members) for name, members in groups.items()})
+
+
+def model_use(usages: Sequence[SentenceUsage]) -> ModelUse | None:
+    usage = total_usage(one.usage for one in usages)
+    use = ModelUse(
+        len(usages),
+        sum(one.repaired and not one.failure for one in usages),
+        dict(Counter(one.failure for one in usages if one.failure)),
+        round(usage.seconds, 3),
+        usage.input_tokens,
+        usage.output_tokens,
+        usage.cost,
+    )
+    return use if usages else None
+
+
+def _totals(scored: Sequence[MarkedDrill]) -> DrillTotals:
+    marks = [one.marks for one in scored]
+    turns = [turn for one in scored for turn in one.played.turns]
+    works = [(how, s) for one in scored for how, s in zip(one.played.outcomes, one.played.worked_s, strict=True) if how]
+    return DrillTotals(
+        len(scored),
+        sum(mark.right for mark in marks),
+        sum(mark.wrong_moves for mark in marks),
+        sum(mark.missed_stops for mark in marks),
+        _stage([mark.understood for mark in marks], [turn.ms for turn in turns if turn.kind not in _SENDING]),
+        _stage([mark.dispatched for mark in marks], [turn.ms for turn in turns if turn.kind in _SENDING]),
+        _stage([how != "failed" for how, _ in works], [s * 1000 for how, s in works if how == "succeeded"]),
+        model_use([usage for one in scored for usage in one.usages]),
+    )
+
+
+def _stage(successes: Sequence[bool | None], times_ms: Sequence[float]) -> Stage:
+    ranked = sorted(times_ms)
+    median, p95 = (round(ranked[math.ceil(share * len(ranked)) - 1], 2) if ranked else None for share in (0.5, 0.95))
+    return Stage(successes.count(True), len(successes) - successes.count(None), median, p95)

@@ -18,17 +18,21 @@ from grids.grid import Cell
 
 @dataclass(frozen=True)
 class MapChoice:
+    """The map and the start that the flags choose."""
+
     path: Path | None = None
     start: str | None = None
     cell_m: float | None = None
     radius_m: float = 0.0
 
     def as_saved(self) -> Map:
+        """Load the map at its own resolution."""
         if self.path is None:
             raise click.UsageError("Name the map with --map.")
         return load_map(self.path)
 
     def fit(self, floor: Map) -> Map:
+        """Coarsen a map and grow its obstacles, as the flags ask."""
         if not math.isfinite(self.radius_m):
             raise InputError(self.path, "--radius-m", "it is not a number")
         try:
@@ -37,6 +41,7 @@ class MapChoice:
             raise InputError(self.path, "--cell-m", str(error)) from None
 
     def with_start(self) -> tuple[Map, Cell]:
+        """Load and fit the map, and return it with a free start."""
         floor = self.fit(self.as_saved())
         start = floor.start
         if self.start is not None:
@@ -60,7 +65,7 @@ _OPTIONS = (
 
 
 def map_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Gives the command a `chosen` argument."""
+    """Add the map's flags to a command, which gets them as its `chosen` argument."""
 
     @wraps(function)
     def command(**arguments: Any) -> Any:

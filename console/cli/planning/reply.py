@@ -16,7 +16,9 @@ ARROWS = {(-1, 0): "^", (0, 1): ">", (1, 0): "v", (0, -1): "<"}
 
 
 @dataclass(frozen=True)
-class Reply:
+class PlanReply:
+    """The answer for one route. `more` holds further fields for the JSON."""
+
     kind: TurnKind
     text: str
     route: Route | None = None
@@ -24,7 +26,7 @@ class Reply:
     more: Mapping[str, object] = field(default_factory=dict)
 
 
-def print_reply(reply: Reply, floor: Map, seconds: float, *, as_json: bool) -> None:
+def print_reply(reply: PlanReply, floor: Map, seconds: float, *, as_json: bool) -> None:
     route = reply.route
     if as_json:
         path, steps, optimal = (route.path, route.steps, route.optimal) if route else ((), None, False)

@@ -9,7 +9,7 @@ from agents.dialogue.virtual_site import ROBOT, one_robot_site
 from agents.language.meaning import Answer, Order, ParseResult, Unclear, Unsupported
 from console.cli.options import Choices, print_text
 from console.cli.planning.maps import MapChoice
-from console.cli.planning.reply import Reply, print_reply
+from console.cli.planning.reply import PlanReply, print_reply
 from console.station.understanding import understanding_for
 from grids.grid import Cell
 from grids.route import Route
@@ -37,31 +37,31 @@ def plan_sentence(chosen: MapChoice, sentence: str, choices: Choices, *, as_json
     print_reply(reply, floor, time.perf_counter() - began_s, as_json=as_json)
 
 
-def _reply(understood: ParseResult, scene: Scene, words: Catalogue) -> Reply:
+def _reply(understood: ParseResult, scene: Scene, words: Catalogue) -> PlanReply:
     match understood.meaning:
         case Order(actions):
             return _checked(actions, scene, words)
         case Unclear(question):
-            return Reply("clarify", _text([question], words))
+            return PlanReply("clarify", _text([question], words))
         case Unsupported(reasons):
-            return Reply("refusal", _text(reasons, words))
+            return PlanReply("refusal", _text(reasons, words))
         case Answer(lines):
-            return Reply("answer", _text(lines, words))
-    return Reply("clarify", _text([msg("Which places should it visit?")], words))
+            return PlanReply("answer", _text(lines, words))
+    return PlanReply("clarify", _text([msg("Which places should it visit?")], words))
 
 
-def _checked(actions: Sequence[Action], scene: Scene, words: Catalogue) -> Reply:
+def _checked(actions: Sequence[Action], scene: Scene, words: Catalogue) -> PlanReply:
     outcome = check_actions(actions, {ROBOT: scene})
     if isinstance(outcome, Lacking):
-        return Reply("clarify", _text([outcome.question], words))
+        return PlanReply("clarify", _text([outcome.question], words))
     if not isinstance(outcome, Checked):
-        return Reply("refusal", _text(outcome.reasons, words), more=_faults(actions[0], scene))
+        return PlanReply("refusal", _text(outcome.reasons, words), more=_faults(actions[0], scene))
     if not outcome.steps:
-        return Reply("answer", _text(outcome.already, words))
+        return PlanReply("answer", _text(outcome.already, words))
     return _proposal(outcome.steps, scene.robot, words)
 
 
-def _proposal(steps: Sequence[Step], robot: Robot, words: Catalogue) -> Reply:
+def _proposal(steps: Sequence[Step], robot: Robot, words: Catalogue) -> PlanReply:
     path = (robot.start, *(cell for step in steps for cell in step.forecast.path[1:]))
     lines: list[Message] = []
     stops: list[Cell] = []
@@ -73,11 +73,11 @@ def _proposal(steps: Sequence[Step], robot: Robot, words: Catalogue) -> Reply:
         optimal &= NOT_PROVEN not in forecast.notes and not args.get("steps")
     score = score_plan(robot.zone.grid, robot.start, stops, WrittenPlan(path[1:]))
     text, actions = _text(lines, words), [asdict(step.action) for step in steps]
-    return Reply("proposal", text[0].upper() + text[1:], Route(path, optimal), score.points, {"actions": actions})
+    return PlanReply("proposal", text[0].upper() + text[1:], Route(path, optimal), score.points, {"actions": actions})
 
 
 def _faults(action: Action, scene: Scene) -> dict[str, object]:
-    """What is to be marked and offered, if the action is a spelled-out route that was refused."""
+    """Return the faults and the repair of a spelled-out route that was refused, as JSON fields."""
     try:
         check_action(action, scene)
     except FaultyRoute as faulty:

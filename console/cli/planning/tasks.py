@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from console.cli.planning.reply import Reply, print_reply
+from console.cli.planning.reply import PlanReply, print_reply
 from grids.formats.gridjson import RouteTask, read_tasks
 from grids.route import NoRoute
 from grids.scoring import FULL_SCORE
@@ -13,7 +13,7 @@ from robots.skills.navigation import deadline
 from robots.skills.route_faults import told, why_not
 
 TASK_S = 60.0
-"""Longer than the console allows, since nobody waits at a prompt."""
+"""A task may take longer than the console allows, since nobody waits at a prompt."""
 
 
 def plan_tasks(path: Path, *, as_json: bool) -> None:
@@ -23,7 +23,7 @@ def plan_tasks(path: Path, *, as_json: bool) -> None:
         print_reply(reply, task.floor, time.perf_counter() - began_s, as_json=as_json)
 
 
-def answer_task(task: RouteTask) -> Reply:
+def answer_task(task: RouteTask) -> PlanReply:
     grid, request = task.floor.grid, task.request
     route = plan_route(grid, request, deadline(TASK_S))
     if isinstance(route, NoRoute):
@@ -35,9 +35,9 @@ def answer_task(task: RouteTask) -> Reply:
         # A later checkpoint lies on the start or on an earlier one, so no route reaches it in its turn.
         return _without_route(NoRoute("order"))
     proof = "" if route.optimal else ", not proven to be the shortest"
-    return Reply("proposal", f"Visit {', '.join(names)}: {route.steps} steps{proof}.", route, FULL_SCORE)
+    return PlanReply("proposal", f"Visit {', '.join(names)}: {route.steps} steps{proof}.", route, FULL_SCORE)
 
 
-def _without_route(failure: NoRoute) -> Reply:
+def _without_route(failure: NoRoute) -> PlanReply:
     text, more = str(why_not(failure)), {"why": failure.why}
-    return Reply("clarify" if failure.why == "out_of_time" else "refusal", text, more=more)
+    return PlanReply("clarify" if failure.why == "out_of_time" else "refusal", text, more=more)

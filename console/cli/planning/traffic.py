@@ -59,7 +59,7 @@ def plan_scenario(chosen: MapChoice, path: Path, agents: int | None, seconds: fl
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Compiling makes so many objects that looking for garbage among them takes an eighth of its time."""
+    """Pause the garbage collector, which would take an eighth of the time of compiling."""
     gc.disable()
     try:
         yield

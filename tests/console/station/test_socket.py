@@ -60,7 +60,7 @@ def test_status_and_stop_work_from_any_shell(live, cli):
 
 
 def test_stop_exits_1_for_a_robot_that_does_not_confirm(live, cli, monkeypatch):
-    monkeypatch.setattr("console.cli.stop.PATIENCE_S", 1.5)
+    monkeypatch.setattr("console.cli.stop.TIMEOUT_S", 1.5)
     live.station.post(lambda: live.station.world.twins["spot-1"].set(connected=False))
     stopped = cli("stop", "--json")
     assert stopped.status == 1
