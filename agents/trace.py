@@ -8,6 +8,8 @@ ROUND, OBJECTION = "round", "objection"
 
 @dataclass(frozen=True)
 class ToolCall:
+    """One query or check that an agent ran, with its result."""
+
     name: str
     arguments: str
     result: str
@@ -15,6 +17,8 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class AgentMessage:
+    """One line of the agents' trace."""
+
     at_s: float
     sender: str
     receiver: str
@@ -25,13 +29,13 @@ class AgentMessage:
     tools: tuple[ToolCall, ...] = ()
     evidence: tuple[str, ...] = ()
     topic: str = ""
-    """`ROUND` or `OBJECTION`, in a goal."""
+    """`ROUND` or `OBJECTION` for such a message in a goal, else empty."""
 
     @property
     def strand(self) -> str:
-        """Each is kept apart, so that a busy goal pushes no incident out, and its rounds push out nothing."""
+        """The history in which the message is kept. Each has its own limit, so a busy goal pushes no incident out."""
         return ROUND if self.topic == ROUND else "incident" if self.incident is not None else ""
 
 
 Tracer = Callable[[AgentMessage], None]
-"""May be called from any thread."""
+"""Takes a message for the trace. Any thread may call it."""

@@ -1,1 +1,1 @@
-"""What needs the supervisor: the life of an alert, the board, and the watch that raises them."""
+"""Alerts: their state machine, the board that holds them, and the health monitor that raises them."""

@@ -15,6 +15,8 @@ Happening = Literal["alert", "acknowledged", "cleared", "shelved", "unshelved", 
 
 @dataclass(frozen=True)
 class Shelved:
+    """An alert on the shelf, with who put it there, why, and until when."""
+
     alert: Alert
     who: str
     why: str
@@ -23,6 +25,8 @@ class Shelved:
 
 @dataclass(frozen=True)
 class OutOfService:
+    """A robot that an operator has taken out of service."""
+
     robot: str
     who: str
     why: str
@@ -31,14 +35,16 @@ class OutOfService:
 
 @dataclass(frozen=True)
 class Change:
+    """Something that happened to an alert, for the journal."""
+
     what: Happening
     alert: Alert
     who: str | None
-    """None for the station itself."""
+    """The operator who did it; None for the station itself."""
 
 
 class AlertBoard:
-    """It does no input or output: `on_change` is told what belongs in the journal."""
+    """Holds the alerts and applies their events. It does no input or output: `on_change` gets what to journal."""
 
     def __init__(
         self,
@@ -58,14 +64,14 @@ class AlertBoard:
         self.on_change: Callable[[Change], None] = lambda change: None
 
     def listed(self) -> tuple[Alert, ...]:
-        """The open alerts: active before cleared, then by priority, unacknowledged first, oldest first."""
+        """Return the open alerts: active before cleared, then by priority, unacknowledged first, oldest first."""
         if self._listed is None:
             shown = (alert for alert in self._alerts.values() if not alert.shelf and not alert.muted)
             self._listed = tuple(sorted(shown, key=lambda a: (a.cleared, -a.priority, not a.unanswered, a.id)))
         return self._listed
 
     def shelved(self) -> tuple[Shelved, ...]:
-        """The first to come back first."""
+        """Return the shelved alerts, in the order in which they come back."""
         found = (Shelved(a, a.shelf.who, a.shelf.why, a.shelf.until_s) for a in self._alerts.values() if a.shelf)
         return tuple(sorted(found, key=lambda item: (item.until_s, item.alert.id)))
 
@@ -76,7 +82,7 @@ class AlertBoard:
         return self._outages.get(robot)
 
     def active(self, robot: str, topic: str) -> Alert | None:
-        """The alert, in whatever state, if its condition holds at this moment."""
+        """Return the alert, in whatever state, if its condition holds at this moment."""
         alert = self._alerts.get((robot, topic))
         return alert if alert and alert.present else None
 
@@ -103,12 +109,13 @@ class AlertBoard:
             self._follow_service(robot, now_s)
 
     def explain(self, robot: str, topic: str, cause: str, incident: int) -> None:
+        """Attach a diagnosed cause and its incident to an alert."""
         if alert := self._alerts.get((robot, topic)):
             text = alert.text if topic == HAZARD else cause
             self._put(replace(alert, text=text, cause=cause, incident=incident), "alert_changed")
 
     def acknowledge(self, ids: Iterable[int], who: str) -> list[Alert]:
-        """Like `shelve` and `unshelve`, it returns the alerts that it changed."""
+        """Acknowledge the alerts. Like `shelve` and `unshelve`, it returns those that it changed."""
         return [a for a in self._with(ids) if self._put(lifecycle.acknowledged(a, who), "acknowledged", who=who)]
 
     def shelve(self, ids: Iterable[int], shelf: Shelf) -> list[Alert]:
@@ -118,7 +125,7 @@ class AlertBoard:
         return [a for a in self._with(ids) if self._put(lifecycle.unshelved(a, now_s), "unshelved", now_s, who)]
 
     def delivered(self, sent: Alert, outcome: Delivery) -> None:
-        """What became of a call to the webhook. It does not count for an alarm that has come since."""
+        """Record the outcome of a call to the webhook, unless the alert has alarmed again since."""
         alert = self._alerts.get((sent.robot, sent.topic))
         if alert and (alert.id, alert.unanswered_s) == (sent.id, sent.unanswered_s):
             self._put(replace(alert, webhook=outcome), "escalated")
@@ -132,7 +139,7 @@ class AlertBoard:
         self._follow_service(robot, now_s)
 
     def age(self, now_s: float) -> None:
-        """Ends shelves, chatter and the flood, when their time has come."""
+        """End shelving, chatter and the flood, when their time has come."""
         for alert in [alert for alert in self._alerts.values() if alert.shelf or alert.chattering]:
             if (after := lifecycle.aged(alert, now_s)) is not alert:
                 self._put(after, "cleared" if after.shelf == alert.shelf else "unshelved", now_s)

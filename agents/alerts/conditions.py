@@ -1,4 +1,4 @@
-"""What is wrong with one robot, judged from its reports alone."""
+"""Judges from a robot's reports which alert conditions hold for it."""
 
 import math
 
@@ -17,54 +17,57 @@ STUCK_HIGH_FACTOR = 3
 GIVING_WAY_FACTOR = 4
 """A robot may wait for a person this many times longer than it may be stuck."""
 MOST_CHARACTERS = 300
-Wrong = dict[str, tuple[Priority, str]]
-"""By topic."""
+ActiveConditions = dict[str, tuple[Priority, str]]
+"""The priority and the text of each condition that holds, by topic."""
 
 
 class AlertConditions:
+    """Tracks one robot's alert conditions from tick to tick."""
+
     def __init__(self, agent: RobotAgent, board: AlertBoard, stuck_s: float, now_s: float) -> None:
         self._agent, self._board, self._stuck_s, self._began_s = agent, board, stuck_s, now_s
         self._halting_s: float | None = None
         self._anchor: RobotState | None = None
-        """The robot as it was when it last got anywhere."""
+        """The robot's state when it last made progress."""
         self._anchor_s = self._unhindered_s = now_s
         self._stalled_s = agent.stalled_s
 
-    def judge(self, state: RobotState, now_s: float) -> Wrong:
-        robot, wrong = self._agent.robot, Wrong()
+    def judge(self, state: RobotState, now_s: float) -> ActiveConditions:
+        """Return the conditions that hold now."""
+        robot, active = self._agent.robot, ActiveConditions()
         limits, fresh = robot.limits, state.is_fresh(now_s, robot.limits.stale_s)
         self._leave_out_stalls()
         if self._agent.hazard:
-            wrong[HAZARD] = Priority.CRITICAL, f"hazard: {self._agent.hazard}"
+            active[HAZARD] = Priority.CRITICAL, f"hazard: {self._agent.hazard}"
         if state.trouble:
-            wrong[HELP] = Priority.HIGH, state.trouble[:MOST_CHARACTERS]
+            active[HELP] = Priority.HIGH, state.trouble[:MOST_CHARACTERS]
         if state.at_s is None:
             if now_s - self._began_s > FIRST_CONTACT_S:
-                wrong[LINK] = Priority.HIGH, state.link_problem[:MOST_CHARACTERS] or "no data since the start"
+                active[LINK] = Priority.HIGH, state.link_problem[:MOST_CHARACTERS] or "no data since the start"
         elif not fresh:
-            wrong[LINK] = Priority.HIGH, "no data"
+            active[LINK] = Priority.HIGH, "no data"
         if state.battery is not None and not state.charging:
             margin = BATTERY_MARGIN if self._board.active(robot.id, BATTERY) else 0.0
             if state.battery < limits.critical_battery:
-                wrong[BATTERY] = Priority.HIGH, f"battery under {limits.critical_battery:g} %"
+                active[BATTERY] = Priority.HIGH, f"battery under {limits.critical_battery:g} %"
             elif state.battery < limits.low_battery + margin:
-                wrong[BATTERY] = Priority.MEDIUM, f"battery under {limits.low_battery:g} %"
+                active[BATTERY] = Priority.MEDIUM, f"battery under {limits.low_battery:g} %"
         if self._ignores_stop(now_s, fresh=fresh):
-            wrong[STOP] = Priority.HIGH, "has not confirmed the stop"
+            active[STOP] = Priority.HIGH, "has not confirmed the stop"
         if stuck := self._stuck(state, now_s, fresh=fresh):
-            wrong[STUCK] = stuck, "stuck"
+            active[STUCK] = stuck, "stuck"
         if state.giving_way != WAITING or not fresh:
             self._unhindered_s = now_s
         elif now_s - self._unhindered_s >= (patience_s := self._stuck_s * GIVING_WAY_FACTOR):
-            wrong[STUCK] = Priority.MEDIUM, f"has waited over {patience_s:g} s for a person in its way"
+            active[STUCK] = Priority.MEDIUM, f"has waited over {patience_s:g} s for a person in its way"
         if self._agent.jam:
-            wrong[STUCK] = Priority.HIGH, self._agent.jam[:MOST_CHARACTERS]
+            active[STUCK] = Priority.HIGH, self._agent.jam[:MOST_CHARACTERS]
         if unsafe := self._left_unsafe(state):
-            wrong[UNSAFE] = Priority.HIGH, unsafe
-        return wrong
+            active[UNSAFE] = Priority.HIGH, unsafe
+        return active
 
     def _leave_out_stalls(self) -> None:
-        """Time in which the station itself stood still counts against no robot."""
+        """Move the timers on by the station's own stalls, which count against no robot."""
         lost_s, self._stalled_s = self._agent.stalled_s - self._stalled_s, self._agent.stalled_s
         if lost_s:
             self._began_s += lost_s
@@ -73,7 +76,7 @@ class AlertConditions:
             self._halting_s = self._halting_s and self._halting_s + lost_s
 
     def _left_unsafe(self, state: RobotState) -> str:
-        """Work may pass through such a state. Once it is an alert, only its end clears it."""
+        """Describe an unsafe state that no work is passing through. Once it is an alert, only its end clears it."""
         agent = self._agent
         if agent.monitor is None or (unsafe := agent.monitor.unsafe(state)) is None:
             return ""
@@ -81,7 +84,7 @@ class AlertConditions:
         return "" if working and not self._board.active(agent.robot.id, UNSAFE) else str(unsafe)[:MOST_CHARACTERS]
 
     def _ignores_stop(self, now_s: float, *, fresh: bool) -> bool:
-        """The time of a robot that is out of service runs only once it is heard again."""
+        """Decide whether a stop is overdue. The time of a robot out of service runs only once it is heard again."""
         if not self._agent.link.stopping or (self._agent.out_of_service and not fresh):
             self._halting_s = None
             return False
@@ -90,7 +93,10 @@ class AlertConditions:
         return now_s - self._halting_s > UNCONFIRMED_STOP_S or bool(self._board.active(self._agent.robot.id, STOP))
 
     def _stuck(self, state: RobotState, now_s: float, *, fresh: bool) -> Priority | None:
-        """Once stuck, a robot stays so until it gets somewhere: that its job has run out of time mends nothing."""
+        """Return the priority of a stuck alert, if any.
+
+        A robot stays stuck until it moves, even if its job has timed out.
+        """
         alert, step = self._board.active(self._agent.robot.id, STUCK), self._agent.doing
         should_move = step and step.skill.moves and not step.skill.by_person and step.forecast.duration_s is not None
         if self._agent.jobs and self._agent.jobs[0].guide and not state.busy:
@@ -101,7 +107,7 @@ class AlertConditions:
             return alert.priority if alert else None
         if self._anchor is None or state.giving_way == WAITING:
             self._anchor, self._anchor_s = state, now_s
-        elif self._got_on(self._anchor, state, on_route=bool(step and len(step.forecast.path) > 1)):
+        elif self._made_progress(self._anchor, state, on_route=bool(step and len(step.forecast.path) > 1)):
             self._anchor, self._anchor_s = state, now_s
             return None
         if not alert and self._within_stated_time(now_s):
@@ -116,8 +122,8 @@ class AlertConditions:
         usual_s = stated_s(self._agent.robot, given.command.name, given.state) or given.command.stands_s
         return now_s - given.at_s < usual_s
 
-    def _got_on(self, before: RobotState, now: RobotState, *, on_route: bool) -> bool:
-        """On a route, turning on the spot is no progress. With no position to change, its own word must do."""
+    def _made_progress(self, before: RobotState, now: RobotState, *, on_route: bool) -> bool:
+        """Decide whether the robot made progress. On a route, turning on the spot is none."""
         if before.position is None or now.position is None or now.survey:
             moved = now.moving
         else:

@@ -23,7 +23,7 @@ MOST_NAMED = 5
 
 
 def webhook_of(settings: Alerting) -> Webhook | None:
-    """Raises `ValueError`, with the remedy, if the site names one that cannot be used."""
+    """Return the site's webhook, if it has one. Raises `ValueError`, with the remedy, if that cannot be used."""
     url = _from_environment(settings.webhook_url_env) or settings.webhook_url
     token = _from_environment(settings.webhook_token_env)
     try:
@@ -44,7 +44,7 @@ class _Call:
 
 
 class Escalation:
-    """Only the station's loop calls it. One call is out at a time, on a worker, and carries all that is due."""
+    """Calls the webhook on a worker, one call at a time, with all that is due. Only the station's loop calls it."""
 
     def __init__(
         self, site: Site, health: HealthMonitor, worker: Worker, clock: Clock, say: Callable[[str, str], None]
@@ -98,7 +98,7 @@ class Escalation:
         self._record.write()
 
     def _failed(self, alert: Alert, error: WebhookError) -> float | None:
-        """How long until its next try, if it has one."""
+        """Record a failed call for the alert, and return the wait until its next try, if it gets one."""
         key = alert.robot, alert.topic
         earlier = self._retries[key][0] if alert.webhook == "retrying" else 0
         if not error.transient or earlier == len(RETRY_AFTER_S):

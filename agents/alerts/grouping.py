@@ -19,8 +19,10 @@ _PLURALS = {
 
 @dataclass(frozen=True)
 class AlertGroup:
+    """One row of the alerts pane: a cause, with the alerts that are its symptoms."""
+
     key: Hashable
-    """The same for as long as the row stands for the same thing."""
+    """An identity that lasts for as long as the row stands for the same thing."""
     causes: tuple[Alert, ...]
     """One alert, or in a flood one a robot."""
     symptoms: tuple[Alert, ...] = ()
@@ -35,7 +37,7 @@ class AlertGroup:
 
     @property
     def priority(self) -> Priority:
-        """Hiding an alert never hides its priority."""
+        """The highest priority of the members, so that hiding an alert never hides its priority."""
         return max(alert.priority for alert in self.members if self.cleared or not alert.cleared)
 
     @property
@@ -56,7 +58,7 @@ class AlertGroup:
 
 
 def grouped(alerts: Sequence[Alert], *, flood: bool) -> list[AlertGroup]:
-    """Every alert is in exactly one group. The most pressing group comes first."""
+    """Put every alert in exactly one group, and return the most pressing group first."""
     by_topic = {(alert.robot, alert.topic): alert for alert in alerts}
     causes: dict[Hashable, list[Alert]] = {}
     symptoms: dict[Hashable, list[Alert]] = {}

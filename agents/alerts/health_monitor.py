@@ -24,6 +24,8 @@ _Kept = tuple[float, float | None, int, str, str, tuple[tuple[str, str], ...]]
 
 
 class HealthMonitor:
+    """Keeps the alert board in step with the fleet. Only the station's loop calls it."""
+
     def __init__(self, site: Site, fleet: Fleet, journal_writer: JournalWriter, clock: Clock) -> None:
         self._fleet, self._clock = fleet, clock
         self.board, self.record = (
@@ -41,6 +43,7 @@ class HealthMonitor:
         self._told: dict[str, set[str]] = {robot: set() for robot in fleet.agents}
 
     def capture(self, robot: str) -> Recording:
+        """Return the robot's last minute of logs, without secrets."""
         records = (
             LogRecord(at_s, _LEVELS[level], source, redact(message), values)
             for _, at_s, level, source, message, values in self._logs[robot]
@@ -70,7 +73,7 @@ class HealthMonitor:
         return list(self._one_a_zone(news)) if news and self.board.flood else news
 
     def _one_a_zone(self, news: list[Alert]) -> Iterator[Alert]:
-        """The silent robots of a zone share a fate, so one incident speaks for them all."""
+        """Keep one lost link for each zone, since its silent robots share a cause and need only one incident."""
         silent = (alert for alert in self.board.listed() if alert.topic == LINK and alert.present)
         arrived = {alert.id for alert in news}
         spoken_for = {alert.zone for alert in silent if alert.id not in arrived}

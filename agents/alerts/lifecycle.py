@@ -13,14 +13,18 @@ Delivery = Literal["", "retrying", "sent", "failed"]
 
 
 class Priority(IntEnum):
+    """How urgently an alert needs an operator."""
+
     LOW = 1
     MEDIUM = 2
     HIGH = 3
     CRITICAL = 4
-    """Only a hazard."""
+    """Only a hazard has this priority."""
 
 
 class AlertState(StrEnum):
+    """The ISA-18.2 state of an alert, which follows from its fields."""
+
     UNACKNOWLEDGED = "unacknowledged"
     ACKNOWLEDGED = "acknowledged"
     CLEARED = "cleared"
@@ -28,11 +32,13 @@ class AlertState(StrEnum):
     SHELVED = "shelved"
     OUT_OF_SERVICE = "out_of_service"
     NORMAL = "normal"
-    """It leaves the board."""
+    """The alert is over, and leaves the board."""
 
 
 @dataclass(frozen=True)
 class Shelf:
+    """Who shelved an alert, why, and until when."""
+
     who: str
     why: str
     until_s: float
@@ -40,6 +46,8 @@ class Shelf:
 
 @dataclass(frozen=True)
 class Alert:
+    """One condition of one robot that needs an operator."""
+
     id: int
     robot: str
     topic: str
@@ -53,11 +61,11 @@ class Alert:
     incident: int | None = None
     zone: str = ""
     cause: str = ""
-    """As diagnosed."""
+    """The diagnosed cause."""
     alarms: int = 1
-    """How often it has called for attention."""
+    """How often the alert has called for attention."""
     unanswered_s: float = 0.0
-    """Since when it has waited for an acknowledgement."""
+    """Since when the alert has waited for an acknowledgement."""
     webhook: Delivery = ""
     chattering: bool = False
     calm_s: float | None = None
@@ -82,17 +90,17 @@ class Alert:
 
     @property
     def present(self) -> bool:
-        """Its condition holds at this moment."""
+        """Whether the alert's condition holds at this moment."""
         return not self.cleared and self.calm_s is None
 
 
 def is_worse(alert: Alert, priority: Priority, text: str) -> bool:
-    """Whether the condition must alarm again: its priority has risen, or a robot held for one hazard has another."""
+    """Decide whether the condition must alarm again: its priority has risen, or a held robot has a second hazard."""
     return priority > alert.priority or (alert.topic == HAZARD and text != alert.text)
 
 
 def raised(alert: Alert, priority: Priority, text: str, now_s: float, *, chattering: bool = False) -> Alert:
-    """Its condition has come back, or has grown worse."""
+    """Return the alert after its condition has come back, or has grown worse."""
     after = replace(alert, count=alert.count + 1, cleared=False, calm_s=None, chattering=alert.chattering or chattering)
     if alert.cleared:
         after = replace(after, text=text, raised_s=now_s, incident=None, cause="")
@@ -102,12 +110,14 @@ def raised(alert: Alert, priority: Priority, text: str, now_s: float, *, chatter
 
 
 def ended(alert: Alert, now_s: float) -> Alert:
+    """Return the alert after its condition has gone."""
     if not alert.present:
         return alert
     return replace(alert, calm_s=now_s) if alert.chattering else replace(alert, cleared=True)
 
 
 def aged(alert: Alert, now_s: float) -> Alert:
+    """Return the alert after its calm period or its time on the shelf has run out."""
     if alert.calm_s is not None and now_s - alert.calm_s >= CALM_S:
         alert = replace(alert, cleared=True, chattering=False, calm_s=None)
     return unshelved(alert, now_s) if alert.shelf and now_s >= alert.shelf.until_s else alert
@@ -118,7 +128,7 @@ def acknowledged(alert: Alert, who: str) -> Alert:
 
 
 def shelved(alert: Alert, shelf: Shelf) -> Alert:
-    """It stays on the shelf even if it clears, so that its return is quiet too. A hazard is never shelved."""
+    """Shelve the alert, unless it is a hazard. It stays shelved even if it clears, so that its return is quiet too."""
     return alert if alert.muted or alert.topic == HAZARD else replace(alert, shelf=shelf, acknowledged_by=shelf.who)
 
 

@@ -18,11 +18,14 @@ _NOT_KEPT = " The journal cannot be written, so a restart may undo this."
 
 
 class AlertActionRefused(Exception):
-    """Its text is for the person who asked."""
+    """An operator's action on an alert cannot be done. The text says why, for that operator."""
 
 
 class AlertActions:
-    """Only the station's loop calls it. What it returns is a line for every console."""
+    """Carries out operators' actions on alerts, and returns a line for every console.
+
+    Only the station's loop calls it.
+    """
 
     def __init__(self, health: HealthMonitor, fleet: Fleet, proposals: Proposals[Work], clock: Clock) -> None:
         self._board, self._record = health.board, health.record
@@ -78,6 +81,7 @@ class AlertActions:
 
 
 def checked_reason(why: str) -> str:
+    """Return an operator's reason as one plain line. Raises `AlertActionRefused` if it is empty or too long."""
     if len(why) > MOST_REASON or not (reason := " ".join(plain(why).split()).rstrip(". ")):
         raise AlertActionRefused(
             f"Give a reason, of at most {MOST_REASON} characters: the next supervisor will read it."

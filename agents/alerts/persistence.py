@@ -1,4 +1,7 @@
-"""The board in the journal. Each entry holds its alert whole, so the newest of a robot and topic restores it."""
+"""Keeps the alert board in the journal.
+
+Each entry holds a whole alert, so the newest of a robot and topic restores it.
+"""
 
 from dataclasses import asdict, fields, replace
 from typing import Any, get_args
@@ -14,7 +17,7 @@ _FIELDS = {field.name for field in fields(Alert)}
 
 
 def restored_board(journal: Journal, site: Site, now_s: float) -> AlertBoard:
-    """The board as it was last written, without the robots that the site no longer has."""
+    """Rebuild the board as it was last written, without the robots that the site no longer has."""
     zones = {name: robot.zone.name for name, robot in site.robots.items()}
     kept = [entry.detail["alert"] for entry in journal.latest(*get_args(Happening)) if "alert" in entry.detail]
     alerts = [_alert(values, zones[values["robot"]], now_s) for values in kept if values["robot"] in zones]
@@ -27,7 +30,7 @@ def restored_board(journal: Journal, site: Site, now_s: float) -> AlertBoard:
 
 
 class AlertJournal:
-    """Writes a tick's changes together."""
+    """Collects the board's changes, and writes those of one tick together."""
 
     def __init__(self, journal_writer: JournalWriter, clock: Clock) -> None:
         self._journal_writer, self._clock = journal_writer, clock
@@ -43,7 +46,7 @@ class AlertJournal:
         self.add(Entry(self._clock.now(), change.what, who, _text(change), alert.robot, alert.topic, detail))
 
     def write(self) -> bool:
-        """Whether they are on disk."""
+        """Write the collected entries, and return whether they are on disk."""
         entries, self._unwritten = self._unwritten, []
         return not entries or self._journal_writer.write_all(entries)
 

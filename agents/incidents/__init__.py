@@ -1,1 +1,1 @@
-"""From a robot's call for help to a remembered outcome."""
+"""Handles incidents, from a robot's call for help through diagnosis and recovery to the stored case."""

@@ -1,4 +1,4 @@
-"""The Analyst's report. It says what happened, never what to do."""
+"""The Analyst's report on an incident. It says what happened, never what to do."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -30,8 +30,10 @@ FOR_PEOPLE: tuple[Cause, ...] = ("hazard", "emergency_stop")
 
 @dataclass(frozen=True)
 class Evidence:
+    """One log line or measurement that a diagnosis rests on, with how often it came."""
+
     at_s: float | None
-    """When it first appeared."""
+    """When the line first appeared."""
     level: Level
     source: str
     message: str
@@ -41,11 +43,13 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Analysis:
+    """The cause that the Analyst found, how sure it is, and the evidence."""
+
     cause: Cause
     confidence: float
     summary: str
     evidence: tuple[Evidence, ...] = ()
-    """In order of weight."""
+    """The lines that point to the cause, the strongest first."""
     contributing: tuple[Cause, ...] = ()
     """Other causes that are present in their own right."""
     symptoms: tuple[Evidence, ...] = ()
@@ -53,7 +57,7 @@ class Analysis:
     signature: tuple[str, ...] = ()
     """The templates of the decisive lines, with their numbers masked: equal for the same fault on another day."""
     look_at: tuple[str, ...] = ()
-    """Where the evidence is thin, what would settle it."""
+    """What a person could check to be sure, where the evidence is thin."""
     tools: tuple[ToolCall, ...] = ()
     """The queries that were really run."""
     alternatives: tuple[tuple[Cause, float], ...] = ()
@@ -61,7 +65,7 @@ class Analysis:
     unexplained: tuple[Evidence, ...] = ()
     """Complaints from just before the halt that nothing accounts for, whatever cause is named for other lines."""
     alarming: tuple[Evidence, ...] = ()
-    """Those of them whose words may tell of a hazard."""
+    """The unexplained complaints whose words may tell of a hazard."""
 
     @property
     def causes(self) -> tuple[Cause, ...]:

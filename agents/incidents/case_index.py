@@ -1,4 +1,4 @@
-"""Which stored case belongs to which incident, so that a word after the event still reaches it."""
+"""Links each incident to its stored case, so that a remark or a correction after its end still reaches that case."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -23,70 +23,74 @@ _KEPT = 256
 
 
 @dataclass
-class _Page:
+class _Entry:
     case: str = field(default_factory=new_id)
     outcome: str | None = None
     """None until the case is stored."""
-    looks: AnalysisHistory | None = None
+    history: AnalysisHistory | None = None
 
 
 class CaseIndex:
-    """Any thread may use it."""
+    """Stores and amends the cases of recent incidents, and remembers their analyses. Any thread may use it."""
 
     def __init__(self, site: Site, archivist: Archivist | None, clock: Clock) -> None:
         self._site, self._archivist, self._clock = site, archivist, clock
-        self._pages: dict[object, _Page] = {}
-        self._turning, self._writing = threading.Lock(), threading.RLock()
+        self._entries: dict[object, _Entry] = {}
+        self._indexing, self._writing = threading.Lock(), threading.RLock()
 
     def own_case(self, brief: Brief) -> str:
-        page = self._page(brief)
-        return page.case if page.outcome == OPEN else ""
+        """Return the id of the incident's own case if it is stored and still open, else ""."""
+        entry = self._entry(brief)
+        return entry.case if entry.outcome == OPEN else ""
 
     def outcome(self, brief: Brief) -> str | None:
-        return self._page(brief).outcome
+        return self._entry(brief).outcome
 
-    def steadied(self, brief: Brief, analysis: Analysis, analyse: Callable[[Recording], Analysis]) -> Analysis:
-        """At a later look, the analysis joined to the earlier ones and to that of the new lines alone."""
-        page = self._page(brief)
-        if page.looks and (brief.later or brief.failed):
-            unseen = analyse(page.looks.unseen(brief.recording))
-            page.looks = page.looks.joined(analysis, unseen, halted_again=bool(brief.failed))
+    def merged_with_earlier(
+        self, brief: Brief, analysis: Analysis, analyse: Callable[[Recording], Analysis]
+    ) -> Analysis:
+        """Merge a later analysis with the incident's earlier ones, and with an analysis of the new lines alone."""
+        entry = self._entry(brief)
+        if entry.history and (brief.later or brief.failed):
+            unseen = analyse(entry.history.unseen(brief.recording))
+            entry.history = entry.history.joined(analysis, unseen, halted_again=bool(brief.failed))
         else:
-            page.looks = AnalysisHistory.first(analysis, brief.recording if brief.live else None)
-        return page.looks.analysis
+            entry.history = AnalysisHistory.first(analysis, brief.recording if brief.live else None)
+        return entry.history.analysis
 
     def seen(self, brief: Brief) -> frozenset[Cause]:
-        """Every cause that the Analyst has reported in this incident."""
-        return looks.causes if (looks := self._page(brief).looks) else frozenset()
+        """Return every cause that the Analyst has reported in this incident."""
+        return history.causes if (history := self._entry(brief).history) else frozenset()
 
     def close(
         self, brief: Brief, diagnosis: Diagnosis, attempts: Sequence[Attempt], outcome: str, by: str
     ) -> str | None:
+        """Store the incident's case with its outcome, and return its id; None if memory is off."""
         if self._archivist is None:
             return None
         with self._writing:
-            page = self._page(brief)
+            entry = self._entry(brief)
             tried = tuple(CaseAttempt(attempt.actions, attempt.recovered) for attempt in attempts)
-            if page.outcome == OPEN:
+            if entry.outcome == OPEN:
                 reasoning = tuple(map(plain, diagnosis.plan.reasoning))
-                self._archivist.amend(page.case, attempts=tried, outcome=outcome, reasoning=reasoning)
+                self._archivist.amend(entry.case, attempts=tried, outcome=outcome, reasoning=reasoning)
                 if _disproved(brief, attempts):
-                    self._archivist.amend(page.case, remedy=(), remedy_by="")
+                    self._archivist.amend(entry.case, remedy=(), remedy_by="")
             else:
                 case = replace(self._case(brief, diagnosis, outcome, by), attempts=tried)
                 self._archivist.keep([case])
-                page.case = case.id
-            page.outcome = outcome
-            return page.case
+                entry.case = case.id
+            entry.outcome = outcome
+            return entry.case
 
     def note(self, brief: Brief, diagnosis: Diagnosis, by: str, **changes: Any) -> str | None:
-        """Stores an operator's word at once, since an incident from disk never ends."""
+        """Store an operator's remark or correction at once, since an incident from disk never ends."""
         if self._archivist is None:
             return None
         with self._writing:
-            if self._page(brief).outcome is None:
+            if self._entry(brief).outcome is None:
                 self.close(brief, diagnosis, (), OPEN, by)
-            return self._archivist.amend(self._page(brief).case, **changes).id
+            return self._archivist.amend(self._entry(brief).case, **changes).id
 
     def _case(self, brief: Brief, diagnosis: Diagnosis, outcome: str, operator: str) -> Case:
         analysis, now_s = diagnosis.analysis, self._clock.now()
@@ -107,17 +111,17 @@ class CaseIndex:
             operator=plain(operator),
         )
 
-    def _page(self, brief: Brief) -> _Page:
+    def _entry(self, brief: Brief) -> _Entry:
         key = brief.incident, brief.scene.robot.id, brief.recording.name
-        with self._turning:
-            self._pages[key] = page = self._pages.pop(key, None) or _Page()
-            if len(self._pages) > _KEPT:
-                del self._pages[next(iter(self._pages))]
-            return page
+        with self._indexing:
+            self._entries[key] = entry = self._entries.pop(key, None) or _Entry()
+            if len(self._entries) > _KEPT:
+                del self._entries[next(iter(self._entries))]
+            return entry
 
 
 def _disproved(brief: Brief, attempts: Sequence[Attempt]) -> bool:
-    """The named fix was then tried to the end, and never helped."""
+    """Decide whether the fix that an operator named was then tried to the end, and never helped."""
     failed = any(is_part_of(brief.remedy, actions) for actions in brief.failed[brief.named_after :])
     helped = any(attempt.recovered and is_part_of(brief.remedy, attempt.actions) for attempt in attempts)
     return bool(brief.remedy) and failed and not helped

@@ -7,20 +7,22 @@ from robots.site.model import Site
 
 
 def model_name(site: Site) -> str:
-    """A folder is named relative to the site file."""
+    """Return the name of the site's embedding model. A folder is taken to be relative to the site file."""
     name = site.memory.embedding
     beside = site.path.parent / name
     return str(beside.resolve()) if name.startswith(".") or beside.is_dir() else name
 
 
 class SiteEmbedder:
+    """Loads the site's embedding model on first use, and remembers why if there is none."""
+
     def __init__(self, site: Site, embedder: Embedder | None = None) -> None:
         self._site, self._embedder = site, embedder
         self._lock = threading.Lock()
         self._lacking = ""
 
     def get(self, *, again: bool = False) -> Embedder | None:
-        """`again` looks once more for a model that was missing."""
+        """Return the model, or None. With `again`, look once more for a model that was missing."""
         with self._lock:
             if self._embedder is None and (again or not self._lacking):
                 try:
@@ -30,5 +32,5 @@ class SiteEmbedder:
             return self._embedder
 
     def lacking(self) -> str:
-        """Why there is no model, with the remedy; empty if there is one."""
+        """Return the reason why there is no model, with the remedy; empty if there is one."""
         return "" if self.get() else self._lacking

@@ -20,9 +20,11 @@ Outcome = Literal["recovered", "failed", "declined", "interrupted"]
 
 @dataclass(frozen=True)
 class Brief:
+    """What the agents are told about an incident: the logs, the robot, and what has been tried or said so far."""
+
     recording: Recording
     scene: Scene
-    """The robot. For a recording from disk it is a stand-in, and nothing is ever sent to it."""
+    """The robot and its state. For a recording from disk it is a placeholder, to which nothing is ever sent."""
     alert: str = ""
     """Why the incident was opened, in the robot's words or the station's."""
     incident: int | None = None
@@ -38,11 +40,11 @@ class Brief:
     remedy: tuple[Action, ...] = ()
     """The fix, if the operator has named it."""
     named_after: int = 0
-    """How many attempts had failed by then."""
+    """How many attempts had failed when the operator named the fix."""
     waived: tuple[str, ...] = ()
     """The ids of the standing bans that the named fix overrides, in this incident."""
     cameras: tuple[str, ...] = ()
-    """What they showed, for an operator who asks."""
+    """What the cameras showed, for an operator who asks."""
     inspected: frozenset[int] = frozenset()
     """The kinds of unexplained line after which a person has looked at the robot, in this incident."""
 
@@ -54,6 +56,8 @@ class Brief:
 
 @dataclass(frozen=True)
 class Precedent:
+    """A stored case that resembles the incident."""
+
     case: str
     at_s: float
     robot: str
@@ -73,7 +77,7 @@ class TrackRecord:
     """Only what was really done counts here; an operator's word counts in the weights."""
     weight_for: float
     weight_against: float
-    """The outcomes, each weighed by likeness, age and tags. One fresh case of this very robot weighs 1."""
+    """The sums of outcomes, each weighed by similarity, age and tags. A fresh case of this very robot weighs 1."""
     taught_by: str = ""
     """The operator who named it as the fix, for as long as outcomes have not proved them wrong."""
 
@@ -90,6 +94,8 @@ class Correction:
 
 @dataclass(frozen=True)
 class Recall:
+    """What the Archivist found in past cases and standing preferences."""
+
     account: str
     """One consolidated account of the past cases, or that there are none."""
     precedents: tuple[Precedent, ...] = ()
@@ -97,14 +103,16 @@ class Recall:
     records: tuple[TrackRecord, ...] = ()
     correction: Correction | None = None
     preferences: tuple[Preference, ...] = ()
-    """Those that hold for this robot where it is."""
+    """The standing preferences that hold for this robot where it is."""
     notices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class RecoveryPlan:
+    """The Solver's attempts, with the reasons for them."""
+
     attempts: tuple[tuple[Action, ...], ...]
-    """Least intrusive first. An attempt runs only if the robot has not recovered after the one before."""
+    """The attempts, least intrusive first. One runs only if the robot has not recovered after the one before."""
     reasoning: tuple[str, ...]
     justification: str
     modules: tuple[str, ...] = ()
@@ -113,11 +121,13 @@ class RecoveryPlan:
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """The results of the Analyst, the Archivist and the Solver for one incident."""
+
     analysis: Analysis
     recall: Recall
     plan: RecoveryPlan
     notices: tuple[str, ...] = ()
-    """What was done without, and what could not be read."""
+    """Notes on what was unavailable or could not be read."""
     diagnosed: Cause | None = None
     """The Analyst's own cause, where a correction has taken its place."""
     by_model: tuple[str, ...] = ()
@@ -134,7 +144,9 @@ class Attempt:
 
 @dataclass(frozen=True)
 class FollowUp:
+    """The reply to an operator's words about an incident, and what those words changed."""
+
     lines: tuple[str, ...]
     brief: Brief | None = None
     diagnosis: Diagnosis | None = None
-    """Given with `brief` when the plan or the cause has changed. The new plan needs a new yes."""
+    """The new diagnosis, given with `brief` when the plan or the cause has changed. Its plan needs a new yes."""

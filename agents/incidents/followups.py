@@ -1,4 +1,4 @@
-"""What an operator says about an incident: a question, a constraint, a correction, a remark or a rating."""
+"""Replies to what an operator says about an incident: a question, a constraint, a correction, a remark or a rating."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -20,13 +20,14 @@ _AND_THE_FIX = re.compile(r"(?:[,;.] ?(?:and )?| and )(?=the (?:\w+ )?(?:fix|rem
 
 
 def robots_named(robots: Iterable[Robot], text: str) -> tuple[str, ...]:
+    """Return the ids of the robots that the text names."""
     names = ((r.id, re.escape(folded(n)).replace(r"\-", "[ -]?")) for r in robots for n in (r.id, *r.aliases))
     return Vocabulary(names).take(text)[0]
 
 
 @dataclass(frozen=True)
 class IncidentConversation:
-    """One sentence's view of an incident."""
+    """Handles one sentence of an operator's about one incident."""
 
     site: Site
     phrases: Phrases
@@ -39,6 +40,7 @@ class IncidentConversation:
     on_tools: Callable[[tuple[ToolCall, ...]], None]
 
     def reply(self, text: str) -> FollowUp | None:
+        """Return the reply, or None if the words are not about the incident."""
         first, *more = _AND_THE_FIX.split(text, maxsplit=1)
         if more and (heard := self.phrases.hear(first)) and heard.intent in ("cause", "named_cause"):
             return self._both(first, more[0])
@@ -61,7 +63,7 @@ class IncidentConversation:
         return self._without(heard)
 
     def replanned(self, brief: Brief, *lines: str) -> FollowUp:
-        """A robot that has recovered needs no new plan."""
+        """Plan again for the changed brief, and say what changed. A robot that has recovered needs no new plan."""
         if self.case_index.outcome(brief) == "recovered":
             return FollowUp(lines)
         diagnosis = self.replan(brief, self.diagnosis)
@@ -81,7 +83,7 @@ class IncidentConversation:
         return FollowUp(lines, second.brief or first.brief, second.diagnosis or first.diagnosis)
 
     def _is_for_the_dialogue(self, heard: PhraseMatch, text: str) -> bool:
-        """A stop, or a question about another robot."""
+        """Decide whether the words are a stop, or a question about another robot."""
         if heard.intent in ("remark", "rating"):
             return False
         # "why did it stop?" is a question; "why is it moving, stop" is not.
@@ -113,7 +115,7 @@ class IncidentConversation:
             return FollowUp((f"Which cause was it? Say “it was …” with one of: {known}.",)) if named else None
         if self.diagnosis.analysis.cause == "hazard" != cause:
             way = f" {HOW_TO_RELEASE}" * bool(self.brief.live)
-            return FollowUp((f"The hazard stands: no word here clears one.{way}",))
+            return FollowUp((f"The hazard stands: correcting the cause cannot clear it.{way}",))
         stored = self._noted(cause=cause, cause_by=self.operator)
         return self.replanned(replace(self.brief, cause=cause), f"The cause is now {spoken(cause)}. {stored}")
 

@@ -36,9 +36,11 @@ MOST_CHARACTERS = 120
 
 @dataclass(frozen=True)
 class HazardReport:
+    """A robot's report of a hazard."""
+
     text: str
     phrase: str = ""
-    """What it was recognised by. Reports with the same phrase tell of the same hazard."""
+    """The phrase by which the hazard was recognised. Reports with the same phrase tell of the same hazard."""
 
 
 @dataclass
@@ -59,7 +61,10 @@ class _Grace:
 
 
 class HazardHolds:
-    """A hazard is in the journal, and so outlasts a restart. Only the station's loop calls it."""
+    """The robots that are held for a hazard.
+
+    Holds are journalled and outlast a restart. Only the station's loop calls it.
+    """
 
     def __init__(
         self,
@@ -82,7 +87,7 @@ class HazardHolds:
                 fleet.stop([entry.robot])
 
     def hold(self, robot: str, report: HazardReport) -> None:
-        """Hold the robot for this report, unless it is already held for the like."""
+        """Hold the robot for this report, unless it is already held for the same hazard."""
         agent, text = self._fleet.agents[robot], clipped(plain(redact(report.text)), MOST_CHARACTERS)
         keys, earlier = {masked(text), report.phrase} - {""}, self._hazards.get(robot)
         if (earlier and not earlier.known.isdisjoint(keys)) or self._is_being_righted(agent, text):
@@ -165,7 +170,7 @@ class HazardHolds:
         return grace is not None and masked(grace.report) == masked(text)
 
     def _stop_unless_landing(self, agent: RobotAgent, hazard: _Hazard) -> None:
-        """A stop would cut a landing or a sit short, so it follows one. Nothing else can start meanwhile."""
+        """Stop the robot, but only after a landing or a sit, which a stop would cut short."""
         if not hazard.stopped and not agent.coming_to_rest:
             hazard.stopped = True
             self._stop([agent.robot.id])
@@ -220,14 +225,17 @@ class HazardHolds:
 
 
 def _reach_m(scene: Scene) -> float:
-    """A drone may come down as far away as it is high, and a silent robot may have driven on."""
+    """Return the radius to close.
+
+    A drone may come down as far off as it is high, and a silent robot may have driven on.
+    """
     state, limits = scene.state, scene.robot.limits
     unseen_s = min(state.age_s(scene.now_s), 3600.0) if (state.moving or state.busy) and not scene.fresh else 0.0
     return CLEARANCE_M + max(0.0, state.height_m) + unseen_s * limits.max_speed_m_s
 
 
 def _area(zone: Zone, centre: tuple[float, float] | None, reach_m: float) -> set[Cell]:
-    """The free cells within reach, or all of them if there is no centre. It stops counting past what can be closed."""
+    """Return the free cells within reach, or all of them if there is no centre, up to one more than can be closed."""
     grid = zone.grid
     row, col = centre or (0.0, 0.0)
     reach = max(LEAST_CELLS, reach_m / zone.cell_m) if centre else float(grid.rows + grid.cols)

@@ -14,11 +14,11 @@ from backends.errors import InputError
 from robots.core.recording import Level, LogRecord
 
 _Lines = dict[str, list[LogRecord]]
-"""By robot."""
+"""Log lines by robot."""
 
 
 class HazardMonitor:
-    """One batch is read at a time, and what arrives meanwhile makes the next. Only the station's loop calls it."""
+    """Reads logs for hazards in batches: what arrives during one makes the next. Only the station's loop calls it."""
 
     def __init__(self, knowledge: Path | None, holds: HazardHolds, worker: Worker) -> None:
         self._folder, self._holds, self._worker = knowledge, holds, worker

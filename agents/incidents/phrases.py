@@ -37,17 +37,24 @@ class _File(Table):
 
 @dataclass(frozen=True)
 class PhraseMatch:
+    """The intent that a sentence matched, with the words in its slots."""
+
     intent: str
     slots: Mapping[str, str]
-    """In the operator's own letters."""
+    """The words for each slot, as the operator wrote them."""
 
 
 class Vocabulary(Generic[T]):
+    """Finds whole-word patterns in a text, each with its meaning."""
+
     def __init__(self, entries: Iterable[tuple[T, str]]) -> None:
         self._entries = [(meaning, _bounded(pattern)) for meaning, pattern in entries]
 
     def take(self, text: str) -> tuple[tuple[T, ...], str]:
-        """What the text names, in its order, and the text without those words. The longest phrase wins."""
+        """Return the meanings that the text names, in order, and the text without those words.
+
+        The longest phrase wins.
+        """
         text = folded(text)
         hits = [(hit.span(), meaning) for meaning, pattern in self._entries for hit in pattern.finditer(text) if hit[0]]
         spans: list[tuple[int, int]] = []
@@ -59,6 +66,8 @@ class Vocabulary(Generic[T]):
 
 
 class Phrases:
+    """The compiled patterns for an operator's words about incidents."""
+
     def __init__(self, files: Sequence[_File], skills: Iterable[str]) -> None:
         words = [(role, pattern) for file in files for role, patterns in file.words.items() for pattern in patterns]
         self._roles = {role: Vocabulary(pair for pair in words if pair[0] == role) for role, _ in words}
@@ -80,6 +89,7 @@ class Phrases:
         self.causes = Vocabulary([*causes, *((cause, _as_written(cause)) for cause, _ in causes if cause != "none")])
 
     def hear(self, text: str) -> PhraseMatch | None:
+        """Return the intent that the whole sentence matches, if any."""
         text = sentence(text)
         courtesy = self._courtesy.match(folded(text))
         for bare in dict.fromkeys((text, text[courtesy.end() if courtesy else 0 :])):
@@ -89,21 +99,22 @@ class Phrases:
         return None
 
     def take(self, role: Role, text: str) -> tuple[bool, str]:
-        """Whether the text holds words of this role, and the text without them."""
+        """Return whether the text holds words of this role, and the text without them."""
         found, rest = self._roles[role].take(text)
         return bool(found), rest
 
     def unexplained(self, text: str) -> list[str]:
+        """Return the words of the text that are not mere filler."""
         return re.findall(r"\w[\w'-]*", self.take("filler", text)[1])
 
     def cause_in(self, text: str, *, spare_words: int = 0) -> Cause | None:
-        """The one cause that the words name, leaving aside a ", not the motors"."""
+        """Return the one cause that the words name, leaving aside a tail such as ", not the motors"."""
         causes, rest = self.causes.take(re.split(r"\b(?:not|nao)\b", folded(text), flags=re.IGNORECASE)[0])
         plain_enough = len(self.unexplained(self.take("faulty", rest)[1])) <= spare_words
         return causes[0] if len(causes) == 1 and plain_enough else None
 
     def remedy_in(self, text: str, robot: str) -> tuple[Action, ...]:
-        """The skills that the words name. Any other fix is a job for a person, in the operator's words."""
+        """Return the skills that the words name. Any other fix becomes a step for a person, in the operator's words."""
         skills, rest = self.skills.take(text)
         if skills and not self.unexplained(re.sub(r"(?i)\bthen\b", "", rest.replace(robot, ""))):
             return tuple(Action(robot, skill) for skill in skills)
@@ -112,7 +123,7 @@ class Phrases:
 
 @cache
 def load_phrases(knowledge: Path | None = None, skills: frozenset[str] = frozenset()) -> Phrases:
-    """`skills` are known by their names too. Raises `InputError` for a mistake in the site's file."""
+    """Load the shipped patterns and the site's own, and know `skills` by their names too. Raises `InputError`."""
     layers = load_layers([Path(__file__).with_name("phrases.toml")], knowledge, INCIDENT_PHRASES, toml_reader(_File))
     files, path = [layer.content for layer in layers], layers[-1].path
     for intent in files[-1].intents.keys() - files[0].intents.keys():
@@ -124,7 +135,7 @@ def load_phrases(knowledge: Path | None = None, skills: frozenset[str] = frozens
 
 
 def sentence(text: str) -> str:
-    """One line, without the punctuation at its end."""
+    """Return the text as one line, without the punctuation or the "please" at its end."""
     words = unicodedata.normalize("NFC", plain(text[:MAX_CHARACTERS])).replace("’", "'").split()
     return re.sub(r"(?i),? please$", "", " ".join(words).rstrip("?!. "))
 

@@ -1,4 +1,4 @@
-"""The robot that a recording from disk is taken to be from. Nothing is ever sent to it."""
+"""Makes up the robot that a recording from disk is taken to be from. Nothing is ever sent to it."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ _KIND = "delivery"
 
 
 def placeholder_scene(site: Site, robot: str | None = None) -> Scene:
-    """The named robot, or else a delivery robot: connected, charged and at its start."""
+    """Return the named robot, or else a delivery robot: connected, charged and at its start."""
     chosen = _named(site, robot) if robot else _delivery_robot(site)
     posture = next(iter(chosen.kind.postures), None)
     state = RobotState(0.0, True, 100.0, posture, chosen.start, chosen.heading_deg)

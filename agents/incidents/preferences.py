@@ -1,4 +1,4 @@
-"""Standing preferences: from an operator's sentence to rules that every later plan obeys."""
+"""Turns an operator's sentence into standing preferences, which every later recovery plan obeys."""
 
 import re
 from collections.abc import Iterator
@@ -14,12 +14,14 @@ from robots.core.text import did_you_mean
 from robots.site.model import Site
 
 NOTHING_LIFTED = "Nothing was lifted."
-_NOT_A_MATTER_OF_TASTE = {"land", "move", "escalate"}
+_NEVER_BANNED = {"land", "move", "escalate"}
 _ELSEWHERE = re.compile(r"\b(?:in|inside|at|near|around|na|em) (?:the )?(?P<name>[a-z][\w -]{1,40})$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Scope:
+    """Where, and for which robots, a preference holds. An empty field means any."""
+
     zone: str = ""
     place: str = ""
     robot: str = ""
@@ -28,41 +30,45 @@ class Scope:
 
 @dataclass(frozen=True)
 class PreferenceRequest:
+    """An operator's sentence that bans skills, asks for them first, or lifts an earlier preference."""
+
     text: str
     stance: Literal["ban", "wish", "lift"]
     skills: tuple[str, ...]
     scopes: tuple[Scope, ...]
     lasting: bool
-    """Its words reach beyond one incident: it names a place, or says "never" or the like."""
+    """The words reach beyond one incident: they name a place, or say "never" or the like."""
     problem: str = ""
-    """Why it cannot be kept."""
+    """Why the preference cannot be kept."""
 
 
 class PreferenceReader:
+    """Recognises standing preferences in the words of one site."""
+
     def __init__(self, site: Site, phrases: Phrases) -> None:
         self._site, self._phrases = site, phrases
         self._scopes = Vocabulary(_scope_words(site))
 
     def read(self, text: str) -> PreferenceRequest | None:
-        """None unless every word is accounted for, so that no order is ever taken for a preference."""
+        """Return the request, or None unless every word is accounted for, so that no order is taken for one."""
         said, phrases = sentence(text), self._phrases
         if "?" in text or phrases.take("stop", said)[0]:
             return None
         skills, rest = phrases.skills.take(said)
-        if not skills or not set(skills) <= phrases.recovery_skills - _NOT_A_MATTER_OF_TASTE:
+        if not skills or not set(skills) <= phrases.recovery_skills - _NEVER_BANNED:
             return None
         scopes, rest = self._scopes.take(rest)
         lasting = phrases.take("standing", rest)[0] or any(scope.zone for scope in scopes)
         stance, rest = self._stance(said, rest)
         if stance is None or (stance == "ban" and not lasting and not self._bans_a_noun(said)):
             return None
-        wish = PreferenceRequest(said, stance, skills, _combined(scopes), lasting or stance != "ban")
+        request = PreferenceRequest(said, stance, skills, _combined(scopes), lasting or stance != "ban")
         if not (strange := phrases.unexplained(phrases.take("standing", rest)[1])):
-            return wish
+            return request
         if (where := _ELSEWHERE.search(folded(said))) and set(strange) <= set(where["name"].split()):
             places = [name for zone in self._site.zones.values() for name in (zone.name, *zone.places)]
             problem = f"the site has no place “{where['name']}”. {did_you_mean(where['name'], places)}"
-            return replace(wish, lasting=True, problem=problem)
+            return replace(request, lasting=True, problem=problem)
         return None
 
     def _stance(self, said: str, rest: str) -> tuple[Literal["ban", "wish", "lift"] | None, str]:
@@ -79,7 +85,7 @@ class PreferenceReader:
         return None, rest
 
     def _bans_a_noun(self, said: str) -> bool:
-        """As in "no announcements". "no reset the sensors" may be a no and an order, typed in haste."""
+        """Recognise a ban such as "no announcements". "no reset the sensors" may be a no and an order."""
         words = folded(said).split()
         for place in range(1, len(words)):
             lead, tail = " ".join(words[:place]), " ".join(words[place:])
@@ -91,28 +97,31 @@ class PreferenceReader:
         return False
 
 
-def save_preference(wish: PreferenceRequest, preferences: Preferences, operator: str, now_s: float) -> str:
-    """A later word on the same skills in the same scope takes the place of an earlier one. Gives the reply."""
-    if wish.problem:
-        return f"Not kept: {wish.problem}"
-    scopes, skills = {tuple(vars(scope).values()) for scope in wish.scopes}, set(wish.skills)
+def save_preference(request: PreferenceRequest, preferences: Preferences, operator: str, now_s: float) -> str:
+    """Store the request in place of earlier ones on the same skills and scope, and return the reply."""
+    if request.problem:
+        return f"Not kept: {request.problem}"
+    scopes, skills = {tuple(vars(scope).values()) for scope in request.scopes}, set(request.skills)
     touched = [kept for kept in preferences.all() if not kept.retired and skills & set(kept.skills)]
-    everywhere = wish.stance == "lift" and wish.scopes == (Scope(),)
+    everywhere = request.stance == "lift" and request.scopes == (Scope(),)
     earlier = [kept for kept in touched if everywhere or kept.scope in scopes]
     for kept in earlier:
         left = tuple(skill for skill in kept.skills if skill not in skills)
         preferences.put(replace(kept, skills=left) if left else replace(kept, retired=True))
-    if wish.stance == "lift":
+    if request.stance == "lift":
         lifted = "Lifted: " + "; ".join(f"“{kept.text}”" for kept in earlier) + "." if earlier else NOTHING_LIFTED
         return " ".join([lifted, *(f"“{kept.text}” still holds." for kept in touched if kept not in earlier)])
-    wanted = wish.stance == "wish"
-    rules = [Preference(new_id(), now_s, operator, wish.text, wish.skills, wanted, **vars(s)) for s in wish.scopes]
+    wanted = request.stance == "wish"
+    rules = [
+        Preference(new_id(), now_s, operator, request.text, request.skills, wanted, **vars(s)) for s in request.scopes
+    ]
     for rule in rules:
         preferences.put(rule)
     return "Kept: " + "; ".join(map(described, rules)) + "."
 
 
 def described(rule: Preference) -> str:
+    """Say in words what a stored preference does."""
     what = f"try {listed(rule.skills)} first" if rule.wanted else f"never propose {listed(rule.skills, ' or ')}"
     who = f" for {rule.robot}" if rule.robot else f" for {rule.kind} robots" * bool(rule.kind)
     where = f" near {rule.place}" if rule.place else f" in {rule.zone}" * bool(rule.zone)
@@ -138,7 +147,7 @@ def _scope_words(site: Site) -> Iterator[tuple[Scope, str]]:
 
 
 def _combined(named: tuple[Scope, ...]) -> tuple[Scope, ...]:
-    """Each robot or kind at each place. A zone that is named beside one of its places only says where that is."""
+    """Pair each robot or kind with each place. A zone named beside one of its places only says where that is."""
     narrowed = {scope.zone for scope in named if scope.place}
     wheres = [scope for scope in named if scope.place or (scope.zone and scope.zone not in narrowed)] or [Scope()]
     whos = [scope for scope in named if not scope.zone] or [Scope()]

@@ -1,4 +1,4 @@
-"""Joins the Analyst's later looks at a live incident to its first."""
+"""Merges the Analyst's later analyses of a live incident with its first."""
 
 import re
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ _NUMBER = re.compile(r"\d+")
 
 @dataclass(frozen=True)
 class AnalysisHistory:
-    """What has been seen of one incident."""
+    """The merged analysis of one incident, with every cause that has been reported in it."""
 
     analysis: Analysis
     first_lines: frozenset[int]
@@ -25,12 +25,18 @@ class AnalysisHistory:
         return cls(analysis, kinds_of_line(recording) if recording else frozenset(), frozenset(analysis.causes))
 
     def unseen(self, recording: Recording) -> Recording:
-        """The kinds of line that the first look did not have. Beside the rest, a later fault reads as a symptom."""
+        """Return the kinds of line that the first analysis lacked.
+
+        Beside the rest, a later fault reads as a symptom.
+        """
         return Recording(recording.name, [line for line in recording.records if kind_of(line) not in self.first_lines])
 
     def joined(self, whole: Analysis, unseen: Analysis, *, halted_again: bool) -> Self:
-        """The onset may have left the last minute by now, so the first cause stands unless another has replaced it.
-        A hazard, an emergency stop and an unexplained complaint stay for as long as the incident does."""
+        """Merge in a new analysis of the whole log, and one of its new lines alone.
+
+        The onset may have left the last minute by now, so the first cause stands unless another has replaced it. A
+        hazard, an emergency stop and an unexplained complaint stay for as long as the incident does.
+        """
         earlier, found = self.analysis, [whole]
         if unseen.cause not in _NO_FAULT and (unseen.confidence >= SURE or _for_people(unseen)):
             found.append(unseen)
@@ -63,5 +69,5 @@ def _for_people(analysis: Analysis) -> list[Cause]:
 
 
 def kind_of(line: LogRecord | Evidence) -> int:
-    """A key that is the same for lines that differ only in their numbers."""
+    """Return a key that is the same for lines that differ only in their numbers."""
     return hash((line.source, _NUMBER.sub("#", line.message)))

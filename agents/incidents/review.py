@@ -18,7 +18,7 @@ NAMED_CONFIDENCE = 0.95
 
 
 def state_findings(brief: Brief) -> dict[Cause, Evidence]:
-    """What the station itself knows to be wrong, which no log of the robot's need show."""
+    """Return the faults that the station itself sees in the robot's state, which its logs need not show."""
     scene, found = brief.scene, dict[Cause, Evidence]()
     if brief.live and not scene.fresh:
         found["network"] = Evidence(scene.state.at_s, Level.ERROR, STATE_SOURCE, "the link is lost: no data arrives")
@@ -28,7 +28,10 @@ def state_findings(brief: Brief) -> dict[Cause, Evidence]:
 
 
 def with_state(analysis: Analysis, brief: Brief) -> Analysis:
-    """A robot that is silent, flat or calling for help is never taken to be healthy, nor one held for a hazard safe."""
+    """Correct the analysis by the robot's state.
+
+    A silent, flat or calling robot is never healthy, nor a held one safe.
+    """
     if (report := brief.scene.hazard) and analysis.cause != "hazard":
         # Its line may have left the last minute, or have come before a restart.
         held = Evidence(brief.scene.state.at_s, Level.ERROR, STATE_SOURCE, report)
@@ -56,7 +59,7 @@ def as_hazard(analysis: Analysis, confidence: float, summary: str) -> Analysis:
 
 
 def with_cause(analysis: Analysis, cause: Cause, confidence: float, by: str) -> Analysis:
-    """The analysis under a cause that a person named. No hazard or emergency stop is ever talked away."""
+    """Give the analysis the cause that a person named. A hazard or an emergency stop is never removed by that."""
     if analysis.cause == "hazard":
         return analysis
     if cause == analysis.cause:
@@ -68,7 +71,7 @@ def with_cause(analysis: Analysis, cause: Cause, confidence: float, by: str) -> 
 
 
 def may_correct(analysis: Analysis, brief: Brief, cause: str) -> bool:
-    """Whether the cause that an operator named in a like case may take the place of the Analyst's."""
+    """Decide whether the cause that an operator named in a similar case may take the place of the Analyst's."""
     if cause == "hazard":
         # That a robot once burned in a crowd must not close the floor at every crowd.
         return analysis.cause == "unknown" and bool(analysis.unexplained)
@@ -80,7 +83,7 @@ def may_correct(analysis: Analysis, brief: Brief, cause: str) -> bool:
 
 
 def unfounded(analysis: Analysis, brief: Brief) -> tuple[Evidence, ...]:
-    """Evidence that is neither a line of the recording, nor a finding on one of its topics, nor the alert."""
+    """Return the evidence that is not a line of the recording, a finding on one of its topics, or the alert."""
     recording = brief.recording
     topics = {STATE_SOURCE, *(s.topic for s in recording.series), *(t.topic for t in recording.activity)}
     waiting = [item for item in analysis.evidence if item.source not in topics and item.message not in brief.alert]
@@ -96,7 +99,7 @@ def unfounded(analysis: Analysis, brief: Brief) -> tuple[Evidence, ...]:
 
 
 def overtaken(earlier: SolverTask, now: SolverTask, known: Collection[Cause], attempt: Sequence[Action]) -> str | None:
-    """Why the next attempt of a confirmed plan no longer fits what the robot logs or the operators want."""
+    """Return the reason why a plan's next attempt no longer fits the logs or the operators' wishes, if there is one."""
     if news := [cause for cause in now.causes if cause not in (*known, *earlier.causes, "unknown")]:
         return f"There is a new fault: {listed(news)}."
     if precautions := now.precautions - earlier.precautions:
@@ -107,7 +110,7 @@ def overtaken(earlier: SolverTask, now: SolverTask, known: Collection[Cause], at
 
 
 def reviewed(plan: RecoveryPlan, task: SolverTask) -> tuple[RecoveryPlan, tuple[str, ...]]:
-    """The plan without the attempts that the robot's state or the operator forbids, and why each went."""
+    """Return the plan without the attempts that the robot's state or the operator forbids, and a reason for each."""
     verdicts = []
     for attempt in plan.attempts:
         verdicts.append((attempt, why := task.objection(attempt)))

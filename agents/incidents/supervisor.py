@@ -49,11 +49,14 @@ from robots.site.model import Site
 NO_MEMORY = "Memory is off, so no past case was consulted."
 TRACE_WIDTH = 38
 RECALLED_CONFIDENCE = 0.75
-"""At most, for one that an operator named in a like incident."""
+"""The highest confidence in a cause that an operator named in a similar incident."""
 
 
 class Supervisor:
-    """Cheap to make, and any thread may use it. `recaller` stands for a memory that another process holds."""
+    """Diagnoses incidents and answers questions on them. It is cheap to make, and any thread may use it.
+
+    `recaller` stands in for a memory that another process holds.
+    """
 
     def __init__(
         self,
@@ -74,11 +77,11 @@ class Supervisor:
         self._loading = threading.Lock()
         self._analyst: tuple[Embedder | None, Analyst] | None = None
         self._playbooks: Playbooks | None = None
-        self._wishes: PreferenceReader | None = None
+        self._preference_reader: PreferenceReader | None = None
 
     def warm(self) -> tuple[str, ...]:
-        """Loads what is slow, and says what it is doing without. Raises `InputError` for a site's bad knowledge."""
-        self._loaded_analyst(), self._loaded_playbooks(), self._wish_reader()
+        """Load what is slow, and return notices of what is unavailable. Raises `InputError` for bad site knowledge."""
+        self._loaded_analyst(), self._loaded_playbooks(), self._loaded_preference_reader()
         if self._models and self._models.for_agent("supervisor"):
             from agents.incidents.model.questions import load_words
 
@@ -89,11 +92,14 @@ class Supervisor:
             return (f"Past cases cannot be read ({error}).",)
 
     def uses_model(self) -> bool:
-        """Whether `refine` has anything to do. The console can switch, so ask for each incident."""
+        """Return whether `refine` would ask a model. The console can switch models, so ask for each incident."""
         return any(self._models and self._models.for_agent(agent) for agent in ("analyst", "archivist", "solver"))
 
     def refine(self, brief: Brief, draft: Diagnosis, interrupted: Callable[[], bool] = lambda: False) -> Diagnosis:
-        """Blocks while the agents' models work. Its notices say what that took, or why the draft stands."""
+        """Have the agents' models rework the draft.
+
+        It blocks; the notices say what that took, or why the draft stands.
+        """
         if self._models is None or not self.uses_model():
             return replace(draft, notices=tuple(dict.fromkeys((*draft.notices, NO_MODEL_USED))))
         from agents.incidents.model.consultation import Consultation
@@ -103,12 +109,12 @@ class Supervisor:
         return Refinement(consultation, brief, self._loaded_playbooks(), self.task_for, self._clock.now()).of(draft)
 
     def diagnose(self, brief: Brief) -> Diagnosis:
-        """The built-in draft, at once. It never calls a model."""
+        """Make the built-in diagnosis. It is quick, and never calls a model."""
         analysis, notices = self.analyse(brief)
         return self._conclude(brief, analysis, (*brief.recording.notices, *notices))
 
     def analyse(self, brief: Brief) -> tuple[Analysis, tuple[str, ...]]:
-        """The Analyst's report, held against the recording and the robot's state; and notices."""
+        """Return the Analyst's report, checked against the recording and the robot's state, with notices."""
         analysis = self._ask_analyst(brief, brief.alert, f"what is wrong with {brief.scene.robot.id}?")
         facts = [item.message for item in review.state_findings(brief).values()]
         if facts and analysis.cause in ("none", "unknown"):
@@ -118,11 +124,11 @@ class Supervisor:
         if unfounded := review.unfounded(analysis, brief):
             analysis = replace(analysis, evidence=tuple(item for item in analysis.evidence if item not in unfounded))
             notices = (f"Left out {counted(len(unfounded), 'line')} of evidence that the recording does not hold.",)
-        steadied = self._case_index.steadied(brief, analysis, self._loaded_analyst().analyse)
-        return review.with_state(steadied, brief), notices
+        merged = self._case_index.merged_with_earlier(brief, analysis, self._loaded_analyst().analyse)
+        return review.with_state(merged, brief), notices
 
     def task_for(self, brief: Brief, analysis: Analysis) -> SolverTask:
-        """What the Solver needs: the analysis under any correction, and all that memory holds on it."""
+        """Gather what the Solver needs: the analysis under any correction, and all that memory holds on it."""
         if brief.cause:
             analysis = review.with_cause(analysis, brief.cause, review.NAMED_CONFIDENCE, "says the operator")
         query = query_for(self._site, brief, analysis, self._case_index.own_case(brief))
@@ -147,7 +153,7 @@ class Supervisor:
         return replace(task, recall=recall, further=further)
 
     def second_look(self, brief: Brief, earlier: Diagnosis, attempt: Sequence[Action]) -> str | None:
-        """Why the plan's next attempt should not run, going by the brief's fresh recording; None if it should."""
+        """Analyse the brief's fresh logs, and return the reason why the attempt should not run, if there is one."""
         known = self._case_index.seen(brief)
         now = self.task_for(brief, self.analyse(brief)[0])
         return review.overtaken(replace(now, analysis=earlier.analysis), now, known, attempt)
@@ -159,7 +165,7 @@ class Supervisor:
     def remember(
         self, brief: Brief, diagnosis: Diagnosis, attempts: Sequence[Attempt], outcome: Outcome, operator: str
     ) -> str | None:
-        """The id of the stored case; None with no memory. Raises `StoreError`."""
+        """Store the incident as a case, and return its id; None if memory is off. Raises `StoreError`."""
         if self._archivist is None:
             return None
         done = tuple(
@@ -178,31 +184,36 @@ class Supervisor:
         operator: str,
         interrupted: Callable[[], bool] = lambda: False,
     ) -> FollowUp | None:
-        """None when the words are not about the incident, as for any order, yes, no or stop. A model may block it."""
+        """Reply to words about the incident, or return None, as for any order, yes, no or stop.
+
+        A model may block it.
+        """
         on_tools = partial(self._queried, brief)
         now_s, phrases = self._clock.now(), self._phrases()
-        talk = IncidentConversation(
+        conversation = IncidentConversation(
             self._site, phrases, self._case_index, brief, diagnosis, operator, now_s, self.plan_again, on_tools
         )
-        wish = self._wish_reader().read(text)
-        if wish and wish.lasting:
-            reply = self._kept(wish, operator)
-            if wish.stance == "lift" and (freed := [skill for skill in brief.without if skill in wish.skills]):
+        request = self._loaded_preference_reader().read(text)
+        if request and request.lasting:
+            reply = self._save_preference(request, operator)
+            if request.stance == "lift" and (freed := [skill for skill in brief.without if skill in request.skills]):
                 brief = replace(brief, without=tuple(skill for skill in brief.without if skill not in freed))
                 reply = f"This incident may use {listed(freed)} again. {reply.removeprefix(NOTHING_LIFTED)}".strip()
-            return talk.replanned(brief, reply) if self._archivist and not wish.problem else FollowUp((reply,))
-        return talk.reply(text) or self._open_question(text, talk, interrupted)
+            return (
+                conversation.replanned(brief, reply) if self._archivist and not request.problem else FollowUp((reply,))
+            )
+        return conversation.reply(text) or self._open_question(text, conversation, interrupted)
 
     def is_question(self, text: str) -> bool:
         return bool((heard := self._phrases().hear(text)) and heard.intent in ANSWERS)
 
     def prefer(self, text: str, operator: str) -> str | None:
-        """The reply to a standing preference; None if the words are not one."""
-        wish = self._wish_reader().read(text)
-        return self._kept(wish, operator) if wish else None
+        """Store a standing preference and return the reply; None if the words are not one."""
+        request = self._loaded_preference_reader().read(text)
+        return self._save_preference(request, operator) if request else None
 
     def memory_call(self, operation: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        """One of the operations that docs/reference/incidents.md lists. Raises `InputError`."""
+        """Run one of the operations of `watchfloor memory`. Raises `InputError`."""
         if self._archivist is None:
             raise InputError("memory", operation, "memory is off")
         return Operations(self._archivist, self._phrases, self.prefer).call(operation, arguments)
@@ -215,23 +226,25 @@ class Supervisor:
         return Diagnosis(task.analysis, task.recall, plan, notices, diagnosed)
 
     def plan_again(self, brief: Brief, earlier: Diagnosis) -> Diagnosis:
-        """A new plan for the same recording, which needs no new analysis unless a correction has covered that."""
+        """Make a new plan for the same recording. It is analysed again only if a correction has replaced the cause."""
         analysis = self.analyse(brief)[0] if earlier.diagnosed else earlier.analysis
         kept = (ANALYST,) if ANALYST in earlier.by_model and not earlier.diagnosed else ()
         redone = tuple(f"{agent}: " for agent in (SUPERVISOR, ANALYST, ARCHIVIST, SOLVER) if agent not in kept)
         notices = tuple(notice for notice in earlier.notices if not notice.startswith(redone))
         return replace(self._conclude(brief, analysis, notices), by_model=kept)
 
-    def _open_question(self, text: str, talk: IncidentConversation, interrupted: Callable[[], bool]) -> FollowUp | None:
+    def _open_question(
+        self, text: str, conversation: IncidentConversation, interrupted: Callable[[], bool]
+    ) -> FollowUp | None:
         if self._models is None or self._models.for_agent("supervisor") is None:
             return None
         from agents.incidents.model.consultation import Consultation
         from agents.incidents.model.questions import answered, is_open_question
 
         consultation = Consultation(
-            self._site, self._models, partial(self.send, talk.brief), interrupted, talk.operator
+            self._site, self._models, partial(self.send, conversation.brief), interrupted, conversation.operator
         )
-        return answered(text, talk, consultation) if is_open_question(text, talk) else None
+        return answered(text, conversation, consultation) if is_open_question(text, conversation) else None
 
     def _ask_analyst(self, brief: Brief, alert: str, question: str) -> Analysis:
         analyst = self._loaded_analyst()
@@ -272,11 +285,11 @@ class Supervisor:
     def _queried(self, brief: Brief, tools: tuple[ToolCall, ...]) -> None:
         self.send(brief, ANALYST, SUPERVISOR, f"follow-up: {spoken(tools[0].name)}", tools=tools)
 
-    def _kept(self, wish: PreferenceRequest, operator: str) -> str:
+    def _save_preference(self, request: PreferenceRequest, operator: str) -> str:
         if self._archivist is None:
             return "Not kept: memory is off."
         try:
-            return save_preference(wish, self._archivist.preferences, operator, CalendarClock(self._clock).now())
+            return save_preference(request, self._archivist.preferences, operator, CalendarClock(self._clock).now())
         except StoreError as error:
             return f"Not kept: it could not be stored ({error})."
         finally:
@@ -292,7 +305,7 @@ class Supervisor:
         tools: tuple[ToolCall, ...] = (),
         evidence: tuple[str, ...] = (),
     ) -> float:
-        """Gives the moment from which the answer's work is timed. Work takes real time even in a simulation."""
+        """Trace a message, and return the moment from which its answer is timed, in real time even in a simulation."""
         ms = None if began_s is None else (time.perf_counter() - began_s) * 1000
         line = clipped(text, TRACE_WIDTH)
         self._trace(AgentMessage(self._clock.now(), sender, receiver, line, brief.incident, ms, tools, evidence))
@@ -313,6 +326,6 @@ class Supervisor:
         skills = frozenset(name for robot in self._site.robots.values() for name in robot.skills)
         return load_phrases(self._site.knowledge, skills)
 
-    def _wish_reader(self) -> PreferenceReader:
-        self._wishes = self._wishes or PreferenceReader(self._site, self._phrases())
-        return self._wishes
+    def _loaded_preference_reader(self) -> PreferenceReader:
+        self._preference_reader = self._preference_reader or PreferenceReader(self._site, self._phrases())
+        return self._preference_reader

@@ -1,4 +1,4 @@
-"""What understanding is given, and what it gives back. It translates; it checks nothing and moves nothing."""
+"""The input and the output of an interpreter, which only translates: it checks nothing and moves nothing."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which language model each agent has at a site. None at all is the usual case, and costs nothing."""
+"""Chooses the language model for each agent at a site. Having none is the usual case, and costs nothing."""
 
 import os
 import threading
@@ -25,7 +25,7 @@ _REMEDIES = {
 
 
 class Models:
-    """Any thread may call it."""
+    """The site's language models, each made on first use. Any thread may call it."""
 
     def __init__(self, site: Site) -> None:
         self._settings = settings = site.model
@@ -36,7 +36,7 @@ class Models:
         self._lock = threading.Lock()
 
     def for_agent(self, agent: str) -> ChatModel | None:
-        """None means built in. Ask again for each piece of work, since the console can switch."""
+        """Return the agent's model, or None for built in. Ask again for each piece of work: the console can switch."""
         name, reasoning_tokens = self._choice(agent)
         return self._model(name, reasoning_tokens) if name in self._tables else None
 
@@ -47,16 +47,16 @@ class Models:
             import_module(f"backends.chat.{backend}_wire")
 
     def context_tokens(self, agent: str) -> int:
-        """The most that a request of this agent's may hold."""
+        """Return the most tokens that a request of this agent's may hold."""
         return self._tables.get(self._choice(agent)[0], self._settings).context_tokens
 
     def names(self) -> tuple[str, ...]:
-        """`default` is the site's own arrangement; any other name serves every agent."""
+        """List the choices of `switch`. `default` is the site's own arrangement; any other name serves every agent."""
         arranged = DEFAULT in self._tables or any(own.model in self._tables for own in self._settings.agents.values())
         return (BUILTIN, *[DEFAULT] * arranged, *self._settings.named)
 
     def switch(self, name: str) -> None:
-        """Takes one of `names`, or a model's own name. Raises `ValueError` with the remedy."""
+        """Switch to one of `names`, or to a model by its own name. Raises `ValueError` with the remedy."""
         known = {table.name: key for key, table in self._tables.items() if table.name} | {n: n for n in self.names()}
         folded = {said.casefold(): key for said, key in known.items()}
         if (chosen := known.get(name) or folded.get(name.strip().casefold())) is None:
@@ -64,11 +64,12 @@ class Models:
         self._switched = chosen
 
     def label(self) -> str:
+        """Name the models in use, for the status bar."""
         used = list(dict.fromkeys(model.name for agent in AGENTS if (model := self.for_agent(agent))))
         return used[0] + f" +{len(used) - 1}" * (len(used) > 1) if used else "built in"
 
     def check(self) -> Iterator[tuple[str, bool, str]]:
-        """Asks each model of the site for one word. Gives the subject, whether all is well, and the text."""
+        """Ask each model of the site for one word. Yield the subject, whether all is well, and the text."""
         if not self._tables:
             yield "model", True, "built in; no language model is used"
         for name, table in self._tables.items():
@@ -106,6 +107,7 @@ class Models:
 
 
 def usage_line(name: str, usage: Usage) -> str:
+    """Format a model's time, tokens and cost as one line."""
     parts = [name, f"{usage.seconds:.1f} s"]
     if usage.input_tokens or usage.output_tokens:
         parts.append(f"{usage.input_tokens:,} → {usage.output_tokens:,} tokens")

@@ -1,4 +1,4 @@
-"""The shapes that a model is asked for, and the checks on any output, whichever agent's it is."""
+"""Builds the JSON schemas that a model is asked for, and checks its output, whichever agent's it is."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -19,11 +19,14 @@ _CALLS_AS_TEXT = ("{", "[{", "```", "<tool", "<function", "<|", "[TOOL")
 
 
 class UnusableReply(Exception):
-    """Its text tells the model what to mend, and the operator what went wrong."""
+    """A model's reply failed a check. The text tells the model what to repair, and the operator what went wrong."""
 
 
 def model_says(text: object) -> Message:
-    """One marked line, so that it cannot pass for the console's own words or for a card."""
+    """Mark a model's text as its own, so that it cannot pass for the console's words or a card.
+
+    Raises `UnusableReply`.
+    """
     if not isinstance(text, str) or not (line := clipped(text, MAX_ANSWER_CHARS)):
         raise UnusableReply("the reply was empty")
     if line.startswith(_CALLS_AS_TEXT) or "<tool_call>" in line:
@@ -42,19 +45,22 @@ T = TypeVar("T")
 
 
 def record(**properties: Schema) -> Schema:
+    """Return the schema of an object with exactly these properties."""
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def many(item: Schema) -> Schema:
+    """Return the schema of a list."""
     return {"type": "array", "items": item}
 
 
 def one_of(names: Iterable[str]) -> Schema:
+    """Return the schema of a choice among names."""
     return {"type": "string", "enum": list(names)}
 
 
 def parsed(shape: type[T], given: str | Mapping[str, Any]) -> T:
-    """From JSON text, or from a tool's arguments. Raises `UnusableReply`."""
+    """Read JSON text, or a tool's arguments, into the shape. Raises `UnusableReply`."""
     try:
         values = parse_json(_FENCE.sub("", given.strip()), "the reply") if isinstance(given, str) else given
         return TypeAdapter(shape).validate_python(values)
@@ -68,7 +74,7 @@ def parsed(shape: type[T], given: str | Mapping[str, Any]) -> T:
 
 
 def words(text: str, most: int = 300) -> str:
-    """One line that is safe to draw. Raises `UnusableReply`."""
+    """Return the text as one line that is safe to draw, and that never undoes a stop. Raises `UnusableReply`."""
     if not (line := "".join(filter(str.isprintable, clipped(text, most)))):
         raise UnusableReply("a text was empty")
     if _UNDOES_A_STOP.search(line):
@@ -77,5 +83,5 @@ def words(text: str, most: int = 300) -> str:
 
 
 def marked(text: str, most: int = 600) -> str:
-    """So that it cannot pass for the console's own words. Raises `UnusableReply`."""
+    """Check the text as `words` does, and mark it as the model's. Raises `UnusableReply`."""
     return str(model_says(words(text, most)))

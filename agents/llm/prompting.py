@@ -1,4 +1,4 @@
-"""The prompts, which are files, and how outside text is put before a model."""
+"""Loads prompts from their files, and makes outside text safe to put before a model."""
 
 import json
 from pathlib import Path
@@ -13,7 +13,7 @@ MAX_SITE_CHARS = 2000
 
 
 def prompt(name: str, language: str, knowledge: Path | None = None) -> str:
-    """The shipped prompt, and after it the site's own `prompts/NAME.md`. Raises `InputError`."""
+    """Return the shipped prompt, followed by the site's own `prompts/NAME.md`. Raises `InputError`."""
     shipped, *own = load_layers([_SHIPPED / f"{name}.md"], knowledge, PROMPT_NOTES.format(name=name), read_text)
     notes = [f"Notes on this site:\n{layer.content.strip()[:MAX_SITE_CHARS]}" for layer in own]
     return "\n\n".join([shipped.content.replace("{language}", language_name(language)).strip(), *notes])
@@ -25,10 +25,11 @@ def language_name(code: str) -> str:
 
 
 def as_data(value: object) -> str:
-    """JSON in which no text can close the tag around it."""
+    """Return JSON in which no text can close the tag around it."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def clipped(text: object, most: int = 200) -> str:
+    """Return the text as one plain line of at most `most` characters."""
     line = " ".join(plain(str(text)[: most * 20]).split())
     return line if len(line) <= most else line[: most - 1] + "…"

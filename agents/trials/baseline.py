@@ -32,7 +32,7 @@ class _File(Table):
 
 
 def baseline_prompts(course: Course) -> tuple[TrialPrompt, ...]:
-    """Only those that a route can meet, so that a perfect planner scores in full."""
+    """Return the baseline prompts that a route can meet on this course, so that a perfect planner scores in full."""
 
     @cache
     def route_through(names: tuple[str, ...], strict: bool) -> Route | NoRoute:

@@ -21,13 +21,13 @@ MAX_TRIALS = 20_000
 
 @dataclass(frozen=True)
 class GuidanceRequest:
-    """A trial waits until this is answered, while the others go on."""
+    """A trial's request for guidance. That trial waits for the answer, while the others go on."""
 
     question: GuidanceQuestion
     _answers: SimpleQueue[str] = field(default_factory=SimpleQueue)
 
     def answer(self, guidance: str) -> None:
-        """Empty to skip. Only the first answer counts."""
+        """Give the guidance, or "" to skip. Only the first answer counts."""
         self._answers.put(guidance)
 
     def wait(self) -> str:
@@ -35,6 +35,8 @@ class GuidanceRequest:
 
 
 class Batch:
+    """Every planner's trials on every prompt, run on several threads."""
+
     def __init__(
         self, course: Course, planners: Sequence[TrialPlanner], prompts: Sequence[TrialPrompt], options: TrialOptions
     ) -> None:
@@ -52,10 +54,11 @@ class Batch:
 
     @property
     def trials(self) -> list[Trial]:
-        """Those that have ended, in the order in which they were set."""
+        """The trials that have ended, in the order in which they were set."""
         return [trial for _, trial in sorted(self._done.items())]
 
     def run(self, *, attended: bool = False) -> Iterator[Trial | GuidanceRequest]:
+        """Yield each trial as it ends and, if `attended`, each request for guidance."""
         control = TrialControl(self._ask if attended else None, self._cancelled.is_set)
         # No pool: its threads would keep the process alive for as long as a model hangs.
         for _ in range(self._parallel):
@@ -71,7 +74,7 @@ class Batch:
             self.cancel()
 
     def cancel(self) -> None:
-        """From any thread. `run` ends at once, and the trials that are under way are dropped."""
+        """End `run` at once, and drop the trials that are under way. Any thread may call it."""
         self._news.put(None)
         self._cancelled.set()
         for request in self._requests:

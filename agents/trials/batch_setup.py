@@ -22,7 +22,7 @@ AGENT = "planner"
 
 
 def zone_map(site: Site, name: str | None = None) -> tuple[str, Map]:
-    """With no name, the first zone whose map has checkpoints. The start is that of the zone's first robot."""
+    """Return a zone's name and map; by default the first with checkpoints. The start is that of its first robot."""
     named = {alias.casefold(): zone for zone in site.zones.values() for alias in (*zone.aliases, zone.name)}
     marked = [zone for zone in site.zones.values() if any(place.checkpoint for place in zone.places.values())]
     if (zone := next(iter(marked), None) if name is None else named.get(name.strip().casefold())) is None:
@@ -33,6 +33,7 @@ def zone_map(site: Site, name: str | None = None) -> tuple[str, Map]:
 
 
 def prompts_for(course: Course, file: Path | None, *, strict: bool = False) -> tuple[TrialPrompt, ...]:
+    """Read the prompts from the file, or else make the baseline set."""
     if file:
         return read_prompts(file, course, strict=strict)
     from agents.trials.baseline import baseline_prompts
@@ -41,7 +42,7 @@ def prompts_for(course: Course, file: Path | None, *, strict: bool = False) -> t
 
 
 def choose_models(site: Site, models: Models, names: Sequence[str] = ()) -> dict[str, ChatModel | None]:
-    """By the name on the leaderboard. With no names, the site's planner; None is the built-in one."""
+    """Return the models by their name on the leaderboard; by default the site's planner. None is the built-in one."""
     chosen: dict[str, ChatModel | None] = {}
     for name in dict.fromkeys(names or [""]):
         model = _named(site, name) if name else models.for_agent(AGENT)
@@ -57,6 +58,7 @@ def batch_of(
     models: dict[str, ChatModel | None],
     options: TrialOptions,
 ) -> Batch:
+    """Check the options, and build the batch. Raises `InputError`."""
     options.check()
     knowledge = load_knowledge(site.knowledge)
 
@@ -71,7 +73,7 @@ def batch_of(
 
 
 def _named(site: Site, name: str) -> ChatModel | None:
-    """A model that the site file names, or else another one on the site's own server."""
+    """Return a model that the site file names, or else another one on the site's own server."""
     models = Models(site)
     try:
         models.switch(name)

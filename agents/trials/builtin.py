@@ -21,6 +21,8 @@ from robots.skills.check import Checked, Lacking, check_actions
 
 
 class BuiltinPlanner:
+    """Answers a trial's prompt with the built-in parser and route search."""
+
     name = BUILTIN
 
     def __init__(self, course: Course, knowledge: TrialKnowledge, site_knowledge: Path | None = None) -> None:
@@ -32,7 +34,7 @@ class BuiltinPlanner:
         self._one_at_a_time = threading.Lock()
 
     def trial(self, prompt: TrialPrompt, repeat: int, control: TrialControl) -> Trial:
-        """One attempt: it would answer the same again."""
+        """Make one attempt only, since a second would give the same answer."""
         with self._one_at_a_time:
             began_s = time.perf_counter()
             plan = WrittenPlan(failure="cancelled") if control.cancelled() else self._plan(prompt.text)

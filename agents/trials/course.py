@@ -1,4 +1,4 @@
-"""What a trial is run on, and what it is asked."""
+"""The course that a trial is run on, and the prompt that it is given."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ PromptClass = Literal["low-level", "hybrid", "ambiguous", "high-level"]
 
 @dataclass(frozen=True)
 class Course:
+    """A grid with a start and named checkpoints, small enough to show to a model."""
+
     name: str
     grid: Grid
     start: Cell
@@ -25,20 +27,23 @@ class Course:
             raise InputError(self.name, "", cause, f"The limit is {MAX_COURSE_CELLS:,} cells: use wider cells.")
 
     def drawing(self) -> tuple[str, ...]:
-        """A character a cell: `#` is an obstacle, `.` is free."""
+        """Draw the grid with a character for each cell: `#` is an obstacle, `.` is free."""
         marks, cols = self.grid.blocked.translate(bytes.maketrans(b"\0\1", b".#")).decode(), self.grid.cols
         return tuple(marks[first : first + cols] for first in range(0, len(marks), cols))
 
 
 @dataclass(frozen=True)
 class TrialPrompt:
+    """A request for a route, with what its score demands."""
+
     id: str
     text: str
     checkpoints: tuple[str, ...]
-    """Those that the score demands. The model is not told them, nor whether the prompt is strict."""
+    """The checkpoints that the score demands. The model is not told them, nor whether the prompt is strict."""
     strict: bool = False
-    """Their order counts, and so does a cell that is entered twice."""
+    """The checkpoints' order counts, and so does a cell that is entered twice."""
 
 
 def written(cell: Cell) -> str:
+    """Write a cell as "(row,col)"."""
     return f"({cell[0]},{cell[1]})"

@@ -1,4 +1,4 @@
-"""Trials as JSONL and as CSV."""
+"""Saves trials as JSONL or CSV."""
 
 import csv
 import io
@@ -23,7 +23,7 @@ def trial_record(trial: Trial) -> dict[str, object]:
 
 
 def check_target(path: Path, *, overwrite: bool = False) -> None:
-    """To be asked before a batch, so that no run is lost for want of a place to put it."""
+    """Raise `InputError` if results cannot be saved there. Call it before a batch, so that no run is lost."""
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(path, "", "results are saved as JSONL or as CSV", "End the name in .jsonl or .csv.")
     if os.path.lexists(path) and not (overwrite and path.is_file()):
@@ -33,7 +33,7 @@ def check_target(path: Path, *, overwrite: bool = False) -> None:
 
 
 def save_trials(trials: Sequence[Trial], path: Path, *, overwrite: bool = False) -> None:
-    """The file appears whole or not at all."""
+    """Write the trials to a file, which appears whole or not at all."""
     check_target(path, overwrite=overwrite)
     as_csv = path.suffix.lower() == ".csv"
     text = _csv(trials) if as_csv else "".join(json.dumps(trial_record(trial)) + "\n" for trial in trials)

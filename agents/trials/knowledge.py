@@ -1,4 +1,4 @@
-"""What the model is told, and the phrases that class a prompt or admit a mistake. A site can extend both."""
+"""Loads the texts that a trial's model is sent, and the phrases that class a prompt or admit a mistake."""
 
 import re
 import unicodedata
@@ -31,10 +31,13 @@ class _File(Table):
 
 @dataclass(frozen=True)
 class TrialKnowledge:
+    """The texts and phrases for trials, with the site's additions."""
+
     sayings: Mapping[Saying, str]
     phrases: Mapping[PhraseList, re.Pattern[str]]
 
     def say(self, saying: Saying, **values: object) -> str:
+        """Fill in one of the texts for the model."""
         return Template(self.sayings[saying]).safe_substitute(values)
 
     def class_of(self, prompt: str) -> PromptClass:
@@ -47,6 +50,7 @@ class TrialKnowledge:
         return "ambiguous" if self.phrases["steps"].search(text) else "high-level"
 
     def admissions(self, reasoning: str) -> tuple[str, ...]:
+        """Find the phrases in a model's reasoning that admit a mistake."""
         text = _folded(reasoning.replace("\n", ". "))
         return tuple(hit[0] for hit in self.phrases["admissions"].finditer(text) if not self._denied(text, hit.start()))
 
@@ -56,7 +60,7 @@ class TrialKnowledge:
 
 
 def load_knowledge(folder: Path | None = None) -> TrialKnowledge:
-    """Raises `InputError` for a mistake in the site's own file."""
+    """Load the shipped files and the site's `trials.toml`. Raises `InputError`."""
     layers = load_layers([DATA / "planner.toml", DATA / "phrases.toml"], folder, TRIALS, toml_reader(_File))
     files, path = [layer.content for layer in layers], layers[-1].path
     lists = {name: [p for file in files for p in file.phrases.get(name, ())] for name in get_args(PhraseList)}

@@ -1,4 +1,4 @@
-"""How a batch is run. Light to import: the screen holds these too."""
+"""The options of a batch of trials. The screen uses them too, so this module imports little."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,12 +17,14 @@ LIMITS: Mapping[str, tuple[int, int]] = {
 
 @dataclass(frozen=True)
 class TrialOptions:
+    """How often and with what model settings each prompt is tried."""
+
     repairs: int = 2
     repeats: int = 1
     parallel: int = 4
     temperature: float = 0.0
     reasoning_tokens: int | None = None
-    """None leaves the site's budget."""
+    """The model's budget for reasoning; None keeps the site's."""
     max_tokens: int = 2048
 
     def check(self) -> None:

@@ -37,7 +37,7 @@ _MOVE = re.compile(r"\s*move_to_cell\b", re.IGNORECASE)
 
 
 def read_prompts(path: Path, course: Course, *, strict: bool = False) -> tuple[TrialPrompt, ...]:
-    """`strict` is for the prompts that do not say. Raises `InputError`."""
+    """Read a file of prompts. `strict` is the default for those that do not say. Raises `InputError`."""
     text = read_text(path, MAX_FILE_BYTES).replace("\ufeff", "").replace("\x1a", "").replace("\xa0", " ")
     text = _FENCE.sub("", text)
     prompts: list[TrialPrompt] = []
@@ -54,7 +54,7 @@ def read_prompts(path: Path, course: Course, *, strict: bool = False) -> tuple[T
 
 
 class _Unusable(Exception):
-    """The cause, and the remedy."""
+    """An entry cannot be used. The arguments are the cause and the remedy."""
 
 
 def _entries(path: Path, text: str) -> Iterator[Entry]:
@@ -67,7 +67,7 @@ def _entries(path: Path, text: str) -> Iterator[Entry]:
 
 
 def _text_entries(text: str) -> Iterator[Entry]:
-    """Move lines belong to the line above them."""
+    """Read a prompt from each line. Move lines belong to the line above them."""
     groups: list[tuple[int, list[str]]] = []
     lines = text.split("\n")
     for index, line in enumerate(lines):
@@ -83,7 +83,7 @@ def _text_entries(text: str) -> Iterator[Entry]:
 
 
 def _json_entries(path: Path, text: str) -> Iterator[Entry]:
-    """Values one after another, on however many lines; a list stands for its items."""
+    """Read JSON values one after another, on however many lines; a list stands for its items."""
     decoder, gap = json.JSONDecoder(), re.compile(r"(?:[\s,]+|(?:#|//).*)*")
     at, line, counted = 0, 1, 0
     while (skipped := gap.match(text, at)) and (at := skipped.end()) < len(text):
@@ -119,7 +119,7 @@ def _table_entries(path: Path, text: str) -> Iterator[Entry]:
 
 
 def _headless_entries(path: Path, text: str, rows: Sequence[Row], separator: str) -> Iterator[Entry]:
-    """Prompt, strict, checkpoints. Where no cell says whether it is strict, the separator was only punctuation."""
+    """Read rows of prompt, strict and checkpoints. With no `strict` cell, the separator was only punctuation."""
     lines = text.split("\n")
     for line, row in rows:
         if len(row) > 1 and (row[0].isdigit() or any(_field_of(cell) for cell in row)):
@@ -136,7 +136,7 @@ def _is_flag(cell: str) -> bool:
 
 
 def _rejoined(line: str, cells: Sequence[str], separator: str) -> str:
-    """The first cells of a line as they were written, for a prompt that holds the separator and has no quotes."""
+    """Restore a line's first cells as they were written, for a prompt that holds the separator and has no quotes."""
     if len(cells) == 1 or line.lstrip().startswith('"'):
         return f"{separator} ".join(filter(None, cells))
     return separator.join(line.split(separator)[: len(cells)]).rstrip(separator)
@@ -192,7 +192,7 @@ def _columns(path: Path, line: int, cells: Sequence[str]) -> dict[str, str]:
 
 
 def _header(cells: Sequence[str]) -> dict[str, str]:
-    """The cell that names each field; nothing unless the prompt is among them."""
+    """Return the cell that names each field; nothing unless the prompt is among them."""
     named = {cell: field for cell in cells if (field := _field_of(cell))}
     # A column that has the field's own name wins over one that has another word for it.
     found = {named[cell]: cell for cell in sorted(named, key=lambda cell: cell.casefold() == named[cell])}

@@ -1,4 +1,4 @@
-"""What a trial leaves behind."""
+"""The results of trials."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -12,11 +12,13 @@ BUILTIN = "builtin"
 
 Outcome = Literal["success", "violations", "refusal", "unreadable", "error"]
 Guidance = Literal["not needed", "needed", "skipped", "given"]
-"""`needed` is what an unattended run records."""
+"""Whether a trial needed guidance, and got it. An unattended run records `needed`."""
 
 
 @dataclass(frozen=True)
 class TrialAttempt:
+    """One answer of a planner, with its score."""
+
     outcome: Outcome
     score: int = 0
     targets: tuple[Cell, ...] = ()
@@ -31,6 +33,8 @@ class TrialAttempt:
 
 @dataclass(frozen=True)
 class Trial:
+    """One planner's attempts at one prompt."""
+
     model: str
     prompt: TrialPrompt
     prompt_class: PromptClass

@@ -1,4 +1,4 @@
-"""The figures of a batch."""
+"""Computes the figures of a batch from its trials."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -12,7 +12,7 @@ from grids.scoring import POINTS
 from grids.verify import covered
 
 MOST_ADMISSIONS = 3
-"""The last group holds this many or more."""
+"""Trials with this many admissions or more are counted in one group."""
 K = TypeVar("K", bound=Hashable)
 
 
@@ -76,7 +76,7 @@ def _rates(attempts: Sequence[TrialAttempt]) -> Rates:
 
 
 def _heatmaps(attempts: Sequence[TrialAttempt], course: Course) -> dict[str, Heat]:
-    """Each attempt counts once in a cell."""
+    """Count the attempts that visited, collided at or missed each cell. An attempt counts once in a cell."""
 
     def marked(kind: str) -> list[set[Cell]]:
         return [{cell for v in attempt.violations if v.kind == kind for cell in v.cells} for attempt in attempts]

@@ -1,4 +1,4 @@
-"""A batch's figures as lines of text, for the command and for the screen alike."""
+"""Formats a batch's figures as text, for the command and the screen alike. Heatmaps use digits, and need no colour."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ _RATES = ("success", "refusal", *POINTS, "unreadable", "error")
 
 @dataclass(frozen=True)
 class TextTable:
+    """A titled block of lines."""
+
     title: str
     lines: tuple[str, ...]
     prose: bool = False
@@ -112,7 +114,7 @@ GAP = "   "
 
 
 def heatmap_lines(standings: Standings, heatmaps: dict[str, Heat], width: int) -> list[str]:
-    """As many side by side as fit."""
+    """Draw the heatmaps, as many side by side as fit."""
     blocks = [_block(standings, TITLES[name], heat, width) for name, heat in heatmaps.items()]
     wide = max(len(line) for block in blocks for line in block)
     abreast = max(1, (width + len(GAP)) // (wide + len(GAP)))

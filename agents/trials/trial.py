@@ -31,21 +31,27 @@ _FAULTS = {
 
 @dataclass(frozen=True)
 class TrialControl:
+    """How a running trial asks for guidance, and learns that it is cancelled."""
+
     guide: Callable[[GuidanceQuestion], str] | None = None
     """Blocks until the person answers; empty if they skip. None when nobody attends."""
     cancelled: Callable[[], bool] = bool
 
 
 class TrialPlanner(Protocol):
+    """Whatever answers a trial's prompt with a route."""
+
     @property
     def name(self) -> str: ...
 
     def trial(self, prompt: TrialPrompt, repeat: int, control: TrialControl) -> Trial:
-        """Blocks; any thread may call it."""
+        """Run one trial. It blocks, and any thread may call it."""
 
 
 @dataclass(frozen=True)
 class ModelPlanner:
+    """Has a language model write the route, and tells it its faults."""
+
     name: str
     model: ChatModel
     course: Course
@@ -53,7 +59,7 @@ class ModelPlanner:
     options: TrialOptions
 
     def trial(self, prompt: TrialPrompt, repeat: int, control: TrialControl) -> Trial:
-        """Guidance is asked for once at most, and earns an attempt even when the repairs are used up."""
+        """Run one trial. Guidance is asked for once at most, and earns an attempt even when the repairs are used up."""
         messages = [ChatMessage("user", self._task(prompt))]
         attempts: list[TrialAttempt] = []
         guidance: Guidance = "not needed"
@@ -119,6 +125,7 @@ class ModelPlanner:
 
 
 def judged(plan: WrittenPlan, prompt: TrialPrompt, course: Course) -> TrialAttempt:
+    """Score a written plan against what the prompt demands."""
     if plan.failure is not None:
         return TrialAttempt("refusal", note=plan.failure)
     stops = [course.checkpoints[name] for name in prompt.checkpoints]
@@ -127,6 +134,7 @@ def judged(plan: WrittenPlan, prompt: TrialPrompt, course: Course) -> TrialAttem
 
 
 def faults_of(attempt: TrialAttempt, course: Course) -> tuple[str, ...]:
+    """Describe an attempt's faults, for the model and the operator."""
     if attempt.outcome in ("unreadable", "refusal"):
         return (attempt.note if attempt.outcome == "unreadable" else f"It gave up: FAIL {attempt.note}",)
     told = [_fault(violation, attempt, course) for violation in attempt.violations[:MAX_TOLD_FAULTS]]
@@ -144,7 +152,7 @@ def _fault(violation: Violation, attempt: TrialAttempt, course: Course) -> str:
 
 
 def _plan_and_reasoning(reply: ChatReply) -> tuple[str, str]:
-    """A model with no channel for its reasoning thinks aloud, so whatever is not a line of the plan is reasoning."""
+    """Split a reply into plan and reasoning. Some models think aloud, so any line that is no move is reasoning."""
     lines = _THOUGHT.sub("\n", reply.text).split("\n")
     plan = [line.replace("**", "") for line in lines if _PLAN_LINE.match(line)]
     aloud = [line for line in lines if not _PLAN_LINE.match(line)]

@@ -5,38 +5,43 @@ from dataclasses import dataclass
 from grids.grid import Cell
 
 Heat = tuple[tuple[int, int, int], ...]
-"""Row, column and count."""
+"""The row, column and count of each marked cell."""
 
 
 @dataclass(frozen=True)
 class Rates:
+    """The mean score and the outcomes of a set of attempts."""
+
     score: float
-    """The mean."""
     shares: dict[str, float]
-    """Of the trials, from 0 to 1: those with each outcome, and those with each kind of violation."""
+    """The share of trials, from 0 to 1, with each outcome and with each kind of violation."""
 
 
 @dataclass(frozen=True)
 class TrialGroup:
+    """The figures of the trials that share a model, a prompt or a class of prompt."""
+
     name: str
     trials: int
     first: Rates
     final: Rates
-    """After repairs and guidance."""
+    """The rates after repairs and guidance."""
     seconds: float
-    """The mean for a trial, without the wait for guidance."""
+    """The mean time of a trial, without the wait for guidance."""
     text: str = ""
 
 
 @dataclass(frozen=True)
 class ModelStandings:
+    """All figures of one model."""
+
     overall: TrialGroup
     by_class: tuple[TrialGroup, ...]
     by_admissions: tuple[TrialGroup, ...]
-    """By the admissions of the first attempt."""
+    """The trials, grouped by the number of admissions in their first attempt."""
     guidance: dict[str, int]
     heatmaps: dict[str, Heat]
-    """Of first attempts, since a repair hides what a model gets wrong."""
+    """The heatmaps of first attempts, since a repair hides what a model gets wrong."""
     errors: dict[str, int]
     tokens: int
     cost: float | None
@@ -44,6 +49,8 @@ class ModelStandings:
 
 @dataclass(frozen=True)
 class Standings:
+    """The figures of a whole batch, with its course."""
+
     course: str
     drawing: tuple[str, ...]
     start: Cell
@@ -52,7 +59,7 @@ class Standings:
     planned: int
     notice: str
     models: tuple[ModelStandings, ...]
-    """Best first, as are the prompts."""
+    """The models, the best first. The prompts are ranked likewise."""
     prompts: tuple[TrialGroup, ...]
 
 

@@ -31,11 +31,11 @@ _ROWS = 15
 
 
 class Analyst:
-    """Holds nothing of an incident between calls, so threads may share one."""
+    """Finds the cause of an incident in its recording. It keeps nothing between calls, so threads may share one."""
 
     def __init__(self, knowledge: Path | None = None, embedder: Embedder | None = None) -> None:
         self._knowledge = load_knowledge(knowledge)
-        self._resemblance = EmbeddingMatcher(embedder, self._knowledge.examples) if embedder else None
+        self._embedding_matcher = EmbeddingMatcher(embedder, self._knowledge.examples) if embedder else None
 
     def analyse(self, recording: Recording, alert: str = "") -> Analysis:
         knowledge, lines = self._knowledge, lines_of(recording)
@@ -48,9 +48,9 @@ class Analyst:
         clues = against_charge(clues, recording) + clues_in_signals(recording, lines, knowledge)
         clues += self._clues_in_alert(alert, len(lines))
         hypotheses = weigh(clues, knowledge)
-        puzzles = _not_understood(read, found)
-        if self._resemblance and not (hypotheses and hypotheses[0].score >= _CONVINCING):
-            clues += discount_recovered(self._resemblance.clues(puzzles), history, knowledge)
+        unknown_lines = _not_understood(read, found)
+        if self._embedding_matcher and not (hypotheses and hypotheses[0].score >= _CONVINCING):
+            clues += discount_recovered(self._embedding_matcher.clues(unknown_lines), history, knowledge)
             hypotheses = weigh(clues, knowledge)
         trouble = open_trouble(read, history)
         alarming = [mention.template for mention in mentioned if not mention.is_hazard]
@@ -60,7 +60,7 @@ class Analyst:
             told = {clue.evidence.message for clue in hazards}
             clues = hazards + [clue for clue in clues if clue.evidence.message not in told]
             hypotheses = weigh(clues, knowledge)
-        verdict = decide(hypotheses, history, knowledge, in_trouble=in_trouble, puzzles=len(puzzles))
+        verdict = decide(hypotheses, history, knowledge, in_trouble=in_trouble, unknown_lines=len(unknown_lines))
         if verdict.cause == "none" and DOUBT_NOTICE in recording.notices:
             verdict = UNKNOWN
         results = StageResults(read, clues, hypotheses, trouble, _queries(recording, templates))
@@ -88,7 +88,7 @@ class Analyst:
 
 
 def _hazard_clues(mentioned: Sequence[Mention]) -> list[Clue]:
-    """No later line fades these: a reached goal or a shutdown does not undo an impact."""
+    """Make the clues for hazards. No later line weakens them: a reached goal or a shutdown does not undo an impact."""
     return [
         Clue(
             "hazard",
@@ -104,13 +104,13 @@ def _hazard_clues(mentioned: Sequence[Mention]) -> list[Clue]:
 
 
 def _ends_in(alarming: Sequence[Template], history: RunHistory) -> bool:
-    """A warning in alarming words, with no good news after it, is never called healthy."""
+    """Decide whether a warning in alarming words has no good news after it. Such a run is never called healthy."""
     went_on = max(history.last("success"), history.last_calm)
     return any(each.record.level >= Level.WARN and each.places[-1] > went_on for each in alarming)
 
 
 def _keeps_complaining(clues: Sequence[Clue], history: RunHistory) -> bool:
-    """Without an error or a failed goal: a failure that names no cause, or a complaint that repeats to the end."""
+    """Detect trouble with no error or failed goal: a failure of no cause, or a complaint that repeats to the end."""
     return not history.ended_well and any(
         (clue.cause == "unknown" and clue.weight >= 0.5)
         or (clue.weight >= _COMPLAINT and clue.evidence.count >= _OFTEN)
@@ -128,7 +128,10 @@ def _not_understood(read: Sequence[ReadTemplate], clues: Sequence[Clue]) -> list
 
 
 def _queries(recording: Recording, templates: Sequence[Template]) -> tuple[ToolCall, ...]:
-    """What was looked at, as the tools put it. The lines are already folded, so that query is not run twice."""
+    """Record what was read as tool calls, for the trace.
+
+    The lines are already folded, so that query is not run twice.
+    """
     calls = [ToolCall("find_records", "{}", bounded(template_rows(templates, began_s(recording), _ROWS)))]
     if recording.activity:
         calls.append(call_tool(recording, "topic_rate", {}))

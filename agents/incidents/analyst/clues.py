@@ -1,4 +1,4 @@
-"""What every stage hands on: a reason to believe in a cause."""
+"""Clues, which the Analyst's stages pass to each other."""
 
 from dataclasses import dataclass
 
@@ -10,17 +10,19 @@ GUESS = "guess"
 
 @dataclass(frozen=True)
 class Clue:
+    """One reason to believe in a cause."""
+
     cause: Cause
-    """`unknown` for trouble that names no cause."""
+    """The cause; `unknown` for trouble that names none."""
     weight: float
     """From 0 to 1: how far this alone would convince an engineer."""
     evidence: Evidence
     first: int
     last: int
-    """Positions among the lines."""
+    """The positions of its first and last line in the log."""
     reason: str
     """Clues with the same reason are one argument, however many lines repeat it."""
     quoted: bool = True
     """Its evidence is a line of the input, not our description of a measurement."""
     over: bool = False
-    """The run recovered from it."""
+    """The run recovered from the fault."""

@@ -1,4 +1,4 @@
-"""For warnings whose words are not known: the cause whose examples are nearest in meaning."""
+"""Guesses the cause of a warning whose words are unknown, from the example lines that are nearest in meaning."""
 
 from collections.abc import Sequence
 from threading import Lock
@@ -21,6 +21,8 @@ _MOST_WEIGHT = 0.55
 
 
 class EmbeddingMatcher:
+    """Compares log lines with the knowledge's examples by an embedding model. Threads may share it."""
+
     def __init__(self, embedder: Embedder, examples: Sequence[tuple[Cause, str]]) -> None:
         self._embedder, self._examples = embedder, examples
         self._vectors: NDArray[np.float32] | None = None

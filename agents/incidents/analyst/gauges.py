@@ -1,4 +1,4 @@
-"""What the numbers in a line say: rates against the desired rate, charge, temperatures, offsets of time."""
+"""Weighs the numbers in a log line: rates against the desired rate, charge, temperatures, offsets of time."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -34,7 +34,7 @@ class _Point(NamedTuple):
 
 
 def measure(name: str, gauge: Gauge, template: Template, lines: Sequence[LogRecord]) -> Clue | None:
-    """None if the lines do not hold the figures; a clue of no weight if the figures are healthy."""
+    """Apply a gauge to a template's lines. Return None if they lack its figures, and a clue of no weight if healthy."""
     if gauge.unless and re.search(gauge.unless, template.record.message[:MAX_LINE_CHARS], re.I):
         return None
     points = [
@@ -74,7 +74,10 @@ def _weight(gauge: Gauge, value: float) -> float:
 
 
 def _grows(points: Sequence[_Point], lines: Sequence[LogRecord]) -> bool:
-    """A stamp that has stopped ages a second a second; a clock that is wrong stays wrong by the same amount."""
+    """Detect a stamp that has stopped, whose age grows a second a second.
+
+    A wrong clock stays wrong by the same amount.
+    """
     (early, first), (late, last) = points[0], points[-1]
     elapsed_s = (lines[last].at_s or 0.0) - (lines[first].at_s or 0.0)
     return elapsed_s > 0.3 and late - early > 0.6 * elapsed_s

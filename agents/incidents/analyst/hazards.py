@@ -31,12 +31,15 @@ class Mention:
 
     @property
     def is_hazard(self) -> bool:
-        """False for alarming words that may mean something else, which only call for a person's look."""
+        """Whether the line surely tells of a hazard.
+
+        Alarming words that may mean something else only call for a look.
+        """
         return self.weight >= _SURE
 
 
 def mentions(templates: Iterable[Template], lines: Sequence[LogRecord], knowledge: HazardKnowledge) -> list[Mention]:
-    """Read every kind of line, however many there are. The weightiest mention comes first."""
+    """Find the mentions of a hazard in every kind of line, however many there are, the strongest first."""
     found = []
     for template in templates:
         record = template.record
@@ -68,7 +71,10 @@ def _raised_keys(record: LogRecord) -> tuple[str, ...]:
 
 
 def _gauged(name: str, record: LogRecord, knowledge: HazardKnowledge) -> float:
-    """A fair weight makes a hazard only of a warning, since a wrist or a camera may stand at any angle."""
+    """Weigh a line by a gauge.
+
+    A fair weight makes a hazard only of a warning, since a wrist or camera may be at any angle.
+    """
     gauge = knowledge.gauges[name]
     if gauge.unless and re.search(gauge.unless, record.source[:200], re.I):
         return 0.0
@@ -125,7 +131,10 @@ class _Line:
         return _SURE if is_hazard else GRADES["weak"] * self._warns
 
     def _is_one_statement(self, hit: Hit[HazardPhrase]) -> bool:
-        """A source counts only as the name of a flag that its message raises: `smoke_alarm` says "data: true"."""
+        """Decide whether the phrase lies within one statement. A source counts only as a raised flag's name.
+
+        For example, `smoke_alarm` says "data: true".
+        """
         first, last = hit.places[0], hit.places[-1]
         if last < self._start:
             return last == self._start - 1 and self._value(self._start) == "on" and self._is_terse
@@ -134,7 +143,7 @@ class _Line:
 
     @property
     def _is_terse(self) -> bool:
-        """The message is only a value."""
+        """Whether the message is only a value."""
         return self._places("on", "flag").issuperset(range(self._start, len(self._words)))
 
     def _is_harmless(self, hit: Hit[HazardPhrase]) -> bool:
@@ -152,7 +161,7 @@ class _Line:
         return (value == "on" and after in self._marks) or not self._is_denied(first)
 
     def _value(self, place: int) -> str:
-        """What the words from here on make of the phrase before them: on, off, named, a setting, or nothing."""
+        """Return what the words from here on make of the phrase before them: on, off, named, setting, or ""."""
         value = ""
         while (mark := self._marks.get(place, "")) in ("", *_BEFORE_A_VALUE):
             # "No" is also Portuguese for "in the", and "no injuries" denies something else.
@@ -194,7 +203,10 @@ class _Line:
         return self._places("lead", "off", "on").issuperset(range(self._clause_start(hit.places[0]), hit.places[0]))
 
     def _ends_a_statement(self, hit: Hit[HazardPhrase]) -> bool:
-        """In "fire alarm relay" the phrase is part of a name, and below a warning "fire alarm: …" is a label."""
+        """Decide whether the phrase ends its statement.
+
+        In "fire alarm relay" it is part of a name, and below a warning "fire alarm: …" is a label.
+        """
         after = hit.places[-1] + 1
         if self._value(after) == "on":
             return True
@@ -203,7 +215,7 @@ class _Line:
         return self._warns or mark not in _BEFORE_A_VALUE or bool(self._ends_from(after, "place"))
 
     def _is_listed(self, hit: Hit[HazardPhrase]) -> bool:
-        """Below a warning, a lone word between commas or brackets is an item, as in "sensors: smoke, gas"."""
+        """Decide whether the phrase is only an item of a list below a warning, as in "sensors: smoke, gas"."""
         is_all = self._places("lead").union(hit.places).issuperset(range(self._start, len(self._words)))
         return not (self._warns or is_all) and self._marks.get(hit.places[-1] + 1, "!") not in "!:="
 

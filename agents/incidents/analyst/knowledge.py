@@ -31,12 +31,12 @@ Role = Literal[
     "hard", "soft", "port", "link", "exit", "silence",
     "success", "failure", "ready", "rested", "well", "shutdown", "startup",
 ]  # fmt: skip
-"""What each is for is told in `data/words.toml`."""
+"""The roles of words in a log line; `data/words.toml` explains each."""
 HazardRole = Literal[
     "event", "if_warned", "denial", "bridge", "supposed", "routine", "conjunction", "named", "naming",
     "flag", "off", "on", "lead", "place", "harmless",
 ]  # fmt: skip
-"""What each is for is told in `data/hazards.toml`."""
+"""The roles of words around a hazard; `data/hazards.toml` explains each."""
 _ARTICLES = re.compile(
     r"\b(?:a|o|os|as|um|uma|foi|esta|just|now|got|both|(?:appears|seems) to|(?:may|might) have)\b|['’]s\b", re.I
 )
@@ -47,6 +47,8 @@ class _Table(BaseModel):
 
 
 class CauseTable(_Table):
+    """A knowledge file's entry for one cause: its signatures by strength, and how it relates to other causes."""
+
     title: str = ""
     look_at: str = ""
     explains: tuple[Cause, ...] = ()
@@ -63,8 +65,10 @@ class CauseTable(_Table):
 
 
 class PartTable(_Table):
+    """A knowledge file's entry for one part of a robot, such as a lidar or a motor controller."""
+
     cause: Cause
-    """`none` for a bystander such as a viewer; `unknown` for a name that only looks like a part's."""
+    """The cause that its failure means; `none` for a bystander such as a viewer, `unknown` for a look-alike name."""
     weight: Weight
     device: bool = False
     """A broken port or connection in its driver is its fault, not the network's."""
@@ -103,6 +107,8 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 class KnowledgeFile(_Table):
+    """One TOML file of the Analyst's knowledge."""
+
     cause: dict[Cause, CauseTable] = {}
     part: dict[str, PartTable] = {}
     gauge: dict[str, Gauge] = {}
@@ -112,6 +118,8 @@ class KnowledgeFile(_Table):
 
 
 class Meaning(NamedTuple):
+    """What a phrase stands for when it is found in a log line."""
+
     kind: Literal["sign", "cleared", "stream", "part", "ailment", "gauge"] | Role
     name: str = ""
     cause: Cause = "unknown"
@@ -120,6 +128,8 @@ class Meaning(NamedTuple):
 
 
 class HazardPhrase(NamedTuple):
+    """What a phrase stands for when a line is read for hazards."""
+
     role: str
     """A grade, a `HazardRole`, or "gauge"."""
     text: str
@@ -132,7 +142,7 @@ class HazardKnowledge:
 
     phrases: PhraseTrie[HazardPhrase]
     nouns: Mapping[str, Sequence[str]]
-    """From a word to its classes."""
+    """The classes of each word, such as `<person>`."""
     gauges: Mapping[str, Gauge]
     cues: frozenset[str]
     """A line with none of these words tells of no hazard."""
@@ -140,14 +150,16 @@ class HazardKnowledge:
 
 @dataclass(frozen=True)
 class AnalystKnowledge:
+    """All of the Analyst's knowledge files, merged and compiled."""
+
     phrases: PhraseTrie[Meaning]
     gauges: Mapping[str, Gauge]
     titles: Mapping[Cause, str]
     look_at: Mapping[Cause, str]
     explains: Mapping[Cause, frozenset[Cause]]
-    """The causes that this one can bring about."""
+    """For each cause, the causes that it can bring about."""
     mimics: Mapping[Cause, frozenset[Cause]]
-    """The causes whose vaguer signs this one also shows."""
+    """For each cause, the causes whose vaguer signs it also shows."""
     lasting: frozenset[Cause]
     """The causes that a reached goal does not disprove."""
     examples: Sequence[tuple[Cause, str]]
@@ -281,7 +293,7 @@ def _lessons(file: KnowledgeFile) -> Iterator[tuple[Cause, str]]:
 
 
 def entries(file: KnowledgeFile) -> Iterator[tuple[str, str, Meaning]]:
-    """Each phrase of a file, with its key and its meaning. Those for hazards are read apart."""
+    """Yield each phrase of a file, with its key and its meaning. The phrases for hazards are read apart."""
     for cause, table in file.cause.items():
         for grade, weight in GRADES.items() if cause != "hazard" else ():
             for phrase in getattr(table, grade):
@@ -304,6 +316,7 @@ def entries(file: KnowledgeFile) -> Iterator[tuple[str, str, Meaning]]:
 
 
 def check_gauge(path: Path, name: str, gauge: Gauge) -> None:
+    """Raise `InputError` if the gauge's pattern or thresholds cannot be used."""
     try:
         groups = gauge.regex.groupindex
         re.compile(gauge.unless)

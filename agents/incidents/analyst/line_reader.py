@@ -21,6 +21,8 @@ _FOLDERS = re.compile(r"https?://\S+|(?<!\S)['\"(\[]?(?:~|\.{1,2}|/(?:home|opt|u
 
 @dataclass(frozen=True)
 class LineReading:
+    """What the words of one log line say."""
+
     signs: tuple[Meaning, ...]
     cleared: frozenset[Cause]
     roles: frozenset[str]
@@ -28,7 +30,7 @@ class LineReading:
     part: Meaning | None
     """The part that the line speaks of or, failing that, the one that speaks."""
     failing: str
-    """How it fails, if no signature accounts for that: one of `_FAILINGS`, or "warning" by its level alone."""
+    """How the part fails, if no signature accounts for that: one of `_FAILINGS`, or "warning" by its level alone."""
     has_flag_off: bool
     """A sign was denied by a 0, so another line of its template may assert it."""
 
@@ -38,7 +40,7 @@ class LineReading:
 
 
 def gist(message: str) -> str:
-    """Without the folders of paths, whose words are not what the line says."""
+    """Return the message without the folders of its paths, whose words are not what the line says."""
     return _FOLDERS.sub(" ", message[:MAX_LINE_CHARS])
 
 
@@ -88,6 +90,7 @@ def _without_false_hope(roles: frozenset[str], level: Level) -> frozenset[str]:
 
 
 def part_in(text: str, knowledge: AnalystKnowledge) -> Meaning | None:
+    """Return the robot part that the text names most tellingly, if any."""
     return next(iter(_parts(knowledge.phrases.find(words(text[:MAX_LINE_CHARS])))), None)
 
 
@@ -102,7 +105,7 @@ def _outside_noise(hits: list[Hit[Meaning]], level: Level) -> list[Hit[Meaning]]
 
 
 def _without_lookalikes(hits: list[Hit[Meaning]]) -> list[Hit[Meaning]]:
-    """In "move_base timed out" no base has timed out: a device's sign may not begin in the middle of another name."""
+    """Drop a device's sign that begins inside another name: in "move_base timed out" no base has timed out."""
     names = [set(hit.places) for hit in _of_kind(hits, "part") if hit.meaning.cause == "unknown"]
     return [
         hit
@@ -113,7 +116,7 @@ def _without_lookalikes(hits: list[Hit[Meaning]]) -> list[Hit[Meaning]]:
 
 
 def _qualifier(hit: Hit[Meaning], hits: list[Hit[Meaning]], level: Level) -> str:
-    """The role of the words around a phrase that change its sense, if there are any."""
+    """Return the role of the words around a phrase that change its sense, such as a denial, or ""."""
     start, end, is_name = hit.places[0], hit.places[-1], len(hit.places) <= _NAME_WORDS
     for meaning, places in hits:
         follows = is_name and places[0] == end + 1
@@ -132,7 +135,7 @@ def _qualifier(hit: Hit[Meaning], hits: list[Hit[Meaning]], level: Level) -> str
 
 
 def _ailing(parts: list[Meaning], hits: list[Hit[Meaning]], level: Level) -> list[Meaning]:
-    """A part and one of its own ailments, in any order and at any distance: "greater than 50 C … temperature"."""
+    """Find a part and one of its failure words, in any order and at any distance: "greater than 50 C … temperature"."""
     ailing = {hit.meaning.name for hit in _of_kind(hits, "ailment") if not _qualifier(hit, hits, level)}
     weight = _AILING if level >= Level.WARN else _AILING_AT_INFO
     return [Meaning("sign", f"{part.name} ails", part.cause, weight) for part in parts if part.name in ailing]
@@ -149,7 +152,7 @@ def _failing(hits: list[Hit[Meaning]], signs: list[Meaning], level: Level) -> st
 
 
 def _parts(hits: list[Hit[Meaning]]) -> list[Meaning]:
-    """The most telling name first."""
+    """Return the parts that the hits name, the most telling first."""
     parts = dict.fromkeys(hit.meaning for hit in longest(_of_kind(hits, "part")) if hit.meaning.cause != "unknown")
     return sorted(parts, key=lambda part: -part.weight)
 

@@ -29,6 +29,8 @@ _AT_INFO = {"port": 0.9, "link": 0.8, "hard": 0.75, "soft": 0.72}
 
 @dataclass(frozen=True)
 class ReadTemplate:
+    """A kind of log line, with what its words were found to say."""
+
     template: Template
     reading: LineReading
 
@@ -48,14 +50,15 @@ class ReadTemplate:
 def read_templates(
     templates: Sequence[Template], lines: Sequence[LogRecord], knowledge: AnalystKnowledge
 ) -> list[ReadTemplate]:
+    """Read the words of each template once."""
     return [
-        _glanced(template, knowledge) if _is_quoted(template, lines) else _read(template, lines, knowledge)
+        _read_quoted(template, knowledge) if _is_quoted(template, lines) else _read(template, lines, knowledge)
         for template in templates
     ]
 
 
-def _glanced(template: Template, knowledge: AnalystKnowledge) -> ReadTemplate:
-    """A frame's path tells whose driver was running, though its words are no evidence of what happened."""
+def _read_quoted(template: Template, knowledge: AnalystKnowledge) -> ReadTemplate:
+    """Read a traceback's frame only for the driver in its path, since its words are no evidence of what happened."""
     message = template.record.message.lstrip()
     part = (
         part_in(message.partition("-packages/")[2] or message[-80:], knowledge) if message.startswith("File ") else None
@@ -64,7 +67,7 @@ def _glanced(template: Template, knowledge: AnalystKnowledge) -> ReadTemplate:
 
 
 def _is_quoted(template: Template, lines: Sequence[LogRecord]) -> bool:
-    """A traceback's frames and code or a shell prompt, to which readers give the level DEBUG, or a parameter dump."""
+    """Detect text that is only quoted: a traceback's frames and code, a shell prompt or a parameter dump."""
     message, before = template.record.message, lines[max(0, template.places[0] - 1)].message
     if template.record.level < Level.INFO and (_QUOTATION.match(message) or before.startswith('File "')):
         return True
@@ -82,6 +85,7 @@ def _read(template: Template, lines: Sequence[LogRecord], knowledge: AnalystKnow
 
 
 def clues_in(read: Sequence[ReadTemplate], lines: Sequence[LogRecord], knowledge: AnalystKnowledge) -> list[Clue]:
+    """Return the clues that known phrases and gauges find in the lines."""
     clues: list[Clue] = []
     for n, each in enumerate(read):
         said = [*_by_signature(each), *_by_failing(each, read[max(0, n - _NEIGHBOURS) : n + _NEIGHBOURS])]
@@ -97,7 +101,7 @@ def clues_in(read: Sequence[ReadTemplate], lines: Sequence[LogRecord], knowledge
 
 
 def guesses(read: Sequence[ReadTemplate], found: Sequence[Clue], knowledge: AnalystKnowledge) -> list[Clue]:
-    """What the words of lines that no phrase knows suggest. All the guesses for a cause are one argument."""
+    """Guess causes for the lines that no phrase matches. All the guesses for one cause count as one argument."""
     measured = {clue.first for clue in found if clue.reason in knowledge.gauges}
     unknown = [
         each
@@ -149,7 +153,7 @@ def _by_failing(each: ReadTemplate, neighbours: Sequence[ReadTemplate]) -> Itera
 
 
 def _nearby_part(each: ReadTemplate, neighbours: Sequence[ReadTemplate]) -> Cause | None:
-    """ROS 1 consoles name no source, so a bare "read failed" belongs to the part that the lines around speak of."""
+    """Attribute a bare "read failed" to the part that the lines around speak of: ROS 1 consoles name no source."""
     votes: defaultdict[Cause, float] = defaultdict(float)
     failing, source, place = each.reading.failing, each.template.record.source, each.template.places[0]
     for other in neighbours:

@@ -37,6 +37,7 @@ _SAME = {
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
+    """Strip a word's ending, so that its forms match each other."""
     root = _ENDING.sub("", word.replace("isation", "ization").replace("ised", "ized"))
     if len(root) > 3 and (root[-1] == "e" or root[-1] == root[-2] != "s"):
         return root[:-1]
@@ -44,17 +45,17 @@ def stem(word: str) -> str:
 
 
 def singular(word: str) -> str:
-    """A stricter stem than `stem`: by it a timer that fired is no fire, and an operator's PIN has pinned nobody."""
+    """Strip only a plural s. Unlike with `stem`, a timer that fired is then no fire, and a PIN has pinned nobody."""
     return word.removesuffix("s") if len(word) > 3 else word
 
 
 def words(text: str) -> list[str]:
-    """`RobotLostError`, `robot_lost_error` and `the robot is lost: error` are the same three words."""
+    """Split text into words, so that `RobotLostError`, `robot_lost_error` and `the robot is lost: error` are equal."""
     return _evened(word.lower() for word in _WORD.findall(without_accents(text))[:MAX_WORDS])
 
 
 def plain_words(text: str) -> Iterator[str]:
-    """The words as they stand, for a quick look at a line before it is read."""
+    """Split text into lower-case words and no more, for a quick look at a line before it is read."""
     return map(str.lower, _WORD.findall(without_accents(text)))
 
 
@@ -69,7 +70,7 @@ def _evened(said: Iterable[str]) -> list[str]:
 
 
 def spellings(phrase: str, stem: Stemmer = stem) -> Iterator[list[str]]:
-    """Each way to say the phrase, as stems. Raises ValueError for a phrase that cannot be used."""
+    """Yield each way to say the phrase, as stems. Raises ValueError for a phrase that cannot be used."""
     pieces = _CHOICE.split(without_accents(phrase))
     if any(mark in piece for piece in pieces[::2] for mark in "()|"):
         raise ValueError("a choice is written (a|b), and cannot hold another")
@@ -85,6 +86,8 @@ def spellings(phrase: str, stem: Stemmer = stem) -> Iterator[list[str]]:
 
 
 class Hit(NamedTuple, Generic[T]):
+    """One phrase that was found in a line."""
+
     meaning: T
     places: tuple[int, ...]
     """The positions of the words that matched."""
@@ -138,7 +141,7 @@ class PhraseTrie(Generic[T]):
 
 
 def _steps_from(line: list[str], place: int, stem: Stemmer) -> list[tuple[str, tuple[int, ...]]]:
-    """Two words may also stand for one, so that `realsense` finds `RealSense` and `estop` finds `E-Stop`."""
+    """List the trie keys at one word. Two words may stand for one, so that `estop` finds `E-Stop`."""
     word = line[place]
     steps: list[tuple[str, tuple[int, ...]]] = [(stem(word), (place,))]
     if word[0].isdigit():
@@ -151,7 +154,7 @@ def _steps_from(line: list[str], place: int, stem: Stemmer) -> list[tuple[str, t
 
 
 def longest(hits: list[Hit[T]]) -> list[Hit[T]]:
-    """Without the hits that lie within a longer one: `estop check-in` is not an `estop`."""
+    """Drop the hits that lie within a longer one: `estop check-in` is not an `estop`."""
     spans = {frozenset(hit.places) for hit in hits}
     outer = {span for span in spans if not any(span < other for other in spans)}
     return [hit for hit in hits if frozenset(hit.places) in outer]

@@ -13,13 +13,14 @@ from agents.trace import ToolCall
 from robots.core.recording import Level
 
 MAX_EVIDENCE, MAX_TIMELINE, MAX_SIGNATURE = 8, 20, 3
+_TRACEBACK_HEADING = "Traceback (most recent call last):"
 _GOOD_NEWS = frozenset({"success", "ready", "rested"})
 _MILESTONES = frozenset({"success", "failure", "shutdown"})
 
 
 @dataclass(frozen=True)
 class StageResults:
-    """All that the stages found."""
+    """All that the Analyst's stages found, from which the report is written."""
 
     read: Sequence[ReadTemplate]
     clues: Sequence[Clue]
@@ -58,7 +59,7 @@ def _distinct(evidence: Iterable[Evidence]) -> tuple[Evidence, ...]:
 
 
 def _for_cause(clues: Sequence[Clue], read: Sequence[ReadTemplate]) -> tuple[Evidence, ...]:
-    """Each argument once before any twice, and with the first the error that continues it (`what(): …`)."""
+    """Order the evidence: each argument once before any twice, and the first with the error that continues it."""
     if not clues:
         return ()
     clues = [clue for clue in clues if clue.quoted] or clues
@@ -94,14 +95,14 @@ def _summary(verdict: Verdict, evidence: Sequence[Evidence], knowledge: AnalystK
         text += f" ({shortened(first.source, 60)})" * bool(first.source)
     if verdict.contributing:
         text += f". Also {' and '.join(knowledge.titles[cause].lower() for cause in verdict.contributing)}"
-    return text + "."
+    return text if text.endswith('."') else text + "."
 
 
 def _symptoms(verdict: Verdict, results: StageResults, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
     followers = [each for each in results.hypotheses if each.follows_from & {verdict.cause, *verdict.contributing}]
     found = [clue.evidence for each in followers for clue in each.clues]
     found += [each.template.evidence for each in results.trouble if "failure" in each.reading.roles]
-    return _distinct(item for item in found if item not in evidence)
+    return _distinct(item for item in found if item not in evidence and item.message.strip() != _TRACEBACK_HEADING)
 
 
 def _timeline(results: StageResults, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
@@ -120,7 +121,7 @@ def _timeline(results: StageResults, evidence: Sequence[Evidence]) -> tuple[Evid
 
 
 def _signature(verdict: Verdict, own: Sequence[Clue], decisive: Sequence[Evidence]) -> tuple[str, ...]:
-    """Counts play no part in the choice, since they depend on how long the fault lasted."""
+    """Choose the lines by which the fault is recalled. Counts play no part, since they depend on how long it lasted."""
     if verdict.cause == "none":
         return ()
     ranked = [

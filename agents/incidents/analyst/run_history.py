@@ -1,4 +1,4 @@
-"""How the run went: what it recovered from, whether it ended well, and what came only after it was shut down."""
+"""Works out how a run went: what it recovered from, whether it ended well, and what came only with its shutdown."""
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ _LEFT_WHEN_OVER, _LEFT_WHEN_IT_MATTERED = 0.42, 0.72
 
 @dataclass(frozen=True)
 class RunHistory:
-    """Positions among the lines, in order."""
+    """The positions in the log at which the run started, succeeded, failed, recovered and shut down."""
 
     marks: Mapping[str, Sequence[int]]
     cleared: Mapping[Cause, Sequence[int]]
@@ -29,6 +29,7 @@ class RunHistory:
     has_death: bool
 
     def last(self, role: str) -> int:
+        """Return the position of the last line with this role, or -1."""
         return _last(self.marks[role])
 
     def is_shutting_down(self, place: int) -> bool:
@@ -36,7 +37,7 @@ class RunHistory:
 
     @property
     def last_calm(self) -> int:
-        """Where start-up or a landing last went well."""
+        """The position at which start-up or a landing last went well."""
         return max(self.last("ready"), self.last("rested"))
 
     @property
@@ -49,7 +50,7 @@ class RunHistory:
 
     @property
     def settled(self) -> bool:
-        """All its trouble came before start-up went well, and nothing died of it."""
+        """Whether all trouble came before a start-up that went well, and no process died of it."""
         return self.last("ready") > self.last_complaint and not (self.has_death or self.ended_badly)
 
     @property
@@ -70,6 +71,7 @@ def _last_before(places: Sequence[int], place: int) -> int:
 
 
 def history_of(read: Sequence[ReadTemplate]) -> RunHistory:
+    """Build the run's history from the lines that have been read."""
     marks = {
         role: sorted(place for each in read if role in each.reading.roles for place in each.template.places)
         for role in ("success", "failure", "ready", "rested", "shutdown", "startup")
@@ -101,7 +103,7 @@ def _mended(read: Sequence[ReadTemplate]) -> frozenset[str]:
 
 
 def discount_recovered(clues: Sequence[Clue], history: RunHistory, knowledge: AnalystKnowledge) -> list[Clue]:
-    """Drops what came with an ordinary shutdown, and fades what the run got over, with the symptoms that it had."""
+    """Drop the clues from an ordinary shutdown, and weaken those of faults that the run got over, with symptoms."""
     kept = [
         c for c in clues if c.weight and not (history.is_shutting_down(c.first) and history.is_shutting_down(c.last))
     ]
@@ -140,7 +142,7 @@ def _weight_left(clue: Clue, history: RunHistory, lasting: bool) -> float:
 
 
 def open_trouble(read: Sequence[ReadTemplate], history: RunHistory) -> list[ReadTemplate]:
-    """Errors and failures that nothing later made good."""
+    """Return the errors and failures that nothing later made good."""
     recovered, started = history.last("success"), history.last_calm
     return [
         each

@@ -1,4 +1,4 @@
-"""What a bag's measurements say, and which of its topics fell silent.
+"""Finds clues in a bag's measurements, and in topics that fell silent.
 
 Most values count only if they changed during the recording: drivers fill the fields that they do not measure with
 constants, and a lidar that sees its own robot always has something close.
@@ -57,7 +57,7 @@ def clues_in_signals(recording: Recording, lines: Sequence[LogRecord], knowledge
 
 
 def against_charge(clues: Sequence[Clue], recording: Recording) -> list[Clue]:
-    """A mere warning of a low battery is a wrong threshold if the battery is measured to be well charged."""
+    """Weaken mere warnings of a low battery if it is measured to be well charged: their threshold is wrong."""
     charges = [min(each.values, default=0.0) for each in recording.series if each.quantity == "battery_percent"]
     if min(charges, default=0.0) < _WELL_CHARGED_PERCENT:
         return list(clues)
@@ -105,7 +105,10 @@ def _out_of_range(series: Series) -> Iterator[_Finding]:
 
 
 def _stalls(series: Sequence[Series]) -> Iterator[_Finding]:
-    """Told to drive, and not moving. Of several commands for one base only the last link of the chain counts."""
+    """Find where the base was told to drive and did not move.
+
+    Of several command topics, the last in the chain counts.
+    """
     commands = [each for each in series if each.quantity == "commanded_speed_m_s"]
     speeds = [each for each in series if each.quantity == "measured_speed_m_s"]
     for measured in speeds if commands else ():
@@ -155,7 +158,7 @@ def _is_hemmed_in(series: Sequence[Series], at_s: float) -> bool:
 
 
 def _silences(activity: Sequence[TopicActivity], knowledge: AnalystKnowledge) -> Iterator[_Finding]:
-    """A device's topic that stopped, or paused, while others went on."""
+    """Find a device's topic that stopped, or paused, while others went on."""
     regular = [topic for topic in activity if topic.count >= _REGULAR_COUNT]
     for topic in regular:
         hits = knowledge.phrases.find(words(topic.type.rpartition("/")[2]))

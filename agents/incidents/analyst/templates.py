@@ -21,16 +21,16 @@ class Template:
     """Lines of one level and source that differ only in their numbers."""
 
     record: LogRecord
-    """The first of them."""
+    """The first of the lines."""
     places: Sequence[int]
-    """Their positions among all the lines."""
+    """The lines' positions in the log."""
 
     @property
     def count(self) -> int:
         return len(self.places)
 
     def sample(self, most: int) -> Sequence[int]:
-        """Evenly spread positions, the first and the last among them."""
+        """Return at most so many evenly spread positions, the first and the last among them."""
         if self.count <= most:
             return self.places
         return [self.places[n * (self.count - 1) // (most - 1)] for n in range(most)]
@@ -41,14 +41,14 @@ class Template:
 
 
 def lines_of(recording: Recording) -> Sequence[LogRecord]:
-    """Log lines and diagnostic statuses as one story."""
+    """Merge a recording's log lines and diagnostic statuses in order of time."""
     if not (recording.records and recording.statuses):
         return recording.records or recording.statuses
     return list(merge(recording.records, recording.statuses, key=lambda record: record.at_s or 0.0))
 
 
 def fold(lines: Sequence[LogRecord]) -> list[Template]:
-    """In order of first appearance."""
+    """Group the lines into templates, in order of first appearance."""
     places: defaultdict[tuple[int, str, bytes], list[int]] = defaultdict(list)
     for place, record in enumerate(lines):
         # Deleting bytes is ten times as fast as a regular expression, and this is the only work done for every line.
@@ -58,7 +58,7 @@ def fold(lines: Sequence[LogRecord]) -> list[Template]:
 
 
 def worth_reading(templates: Sequence[Template]) -> Sequence[Template]:
-    """At most `MAX_TEMPLATES`, which bounds the time for a log whose lines are all different."""
+    """Keep at most `MAX_TEMPLATES`, which bounds the time for a log whose lines are all different."""
     if len(templates) <= MAX_TEMPLATES:
         return templates
     # Taking turns among openings keeps one chatty kind of line (with an id in it, say) from crowding out the rest.
@@ -72,6 +72,7 @@ def worth_reading(templates: Sequence[Template]) -> Sequence[Template]:
 
 
 def masked(message: str) -> str:
+    """Replace the numbers of a message with #, so that it reads the same on another day."""
     return " ".join(_FIGURE.sub("#", message[: 4 * _SHORT]).split())[:_SHORT]
 
 

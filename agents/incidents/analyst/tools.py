@@ -1,4 +1,4 @@
-"""Questions that can be put to a recording, by the Analyst, a language model or the supervisor."""
+"""The queries that the Analyst, a language model or an operator can run on a recording."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -21,7 +21,7 @@ class _Query(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class _Stretch(_Query):
+class _TimeWindow(_Query):
     from_s: float | None = Field(None, description="Start, in seconds after the recording began")
     to_s: float | None = Field(None, description="End, in seconds after the recording began")
 
@@ -29,7 +29,7 @@ class _Stretch(_Query):
         return (self.from_s is None or offset_s >= self.from_s) and (self.to_s is None or offset_s <= self.to_s)
 
 
-class _Records(_Stretch):
+class _Records(_TimeWindow):
     level: Literal["debug", "info", "warn", "error", "fatal"] = Field("debug", description="The lowest level")
     source: str = Field("", description="Part of the name of the node or program")
     text: str = Field("", description="Words that the message holds, in any case")
@@ -46,7 +46,7 @@ class _Rate(_Query):
     topic: str = Field("", description="Part of the topic's name; every topic if empty")
 
 
-class _Values(_Rate, _Stretch):
+class _Values(_Rate, _TimeWindow):
     pass
 
 
@@ -55,6 +55,8 @@ Q = TypeVar("Q", bound=_Query)
 
 @dataclass(frozen=True)
 class RecordingTool(Generic[Q]):
+    """One query on a recording, with its typed arguments."""
+
     name: str
     description: str
     query: type[Q]
@@ -66,7 +68,7 @@ class RecordingTool(Generic[Q]):
         return self.query.model_json_schema() | {"title": self.name}
 
     def run(self, recording: Recording, arguments: Mapping[str, object]) -> str:
-        """At most `MAX_RESULT_CHARS` of plain text. Wrong arguments give a sentence that a model can act on."""
+        """Return at most `MAX_RESULT_CHARS` of plain text. Wrong arguments give a sentence that a model can act on."""
         try:
             query = self.query.model_validate(arguments)
         except ValidationError as failure:
@@ -76,17 +78,20 @@ class RecordingTool(Generic[Q]):
 
 
 def call_tool(recording: Recording, name: str, arguments: Mapping[str, object]) -> ToolCall:
+    """Run the named query, and return it with its result, for the trace."""
     tool = TOOLS.get(name)
     result = tool.run(recording, arguments) if tool else f"There is no such tool. {did_you_mean(name, TOOLS)}"
     return ToolCall(name, json.dumps(arguments, ensure_ascii=False, default=str), result)
 
 
 def bounded(rows: Sequence[str]) -> str:
+    """Join rows into plain text of at most `MAX_RESULT_CHARS`."""
     text = plain("\n".join(rows))
     return text if len(text) <= MAX_RESULT_CHARS else text[: MAX_RESULT_CHARS - 1] + "…"
 
 
 def began_s(recording: Recording) -> float:
+    """Return the time of the recording's first line or message."""
     firsts = [
         next((r.at_s for r in rows if r.at_s is not None), None) for rows in (recording.records, recording.statuses)
     ]
@@ -103,7 +108,7 @@ def _row(record: LogRecord, start_s: float, count: int = 1) -> str:
 
 
 def template_rows(templates: Sequence[Template], start_s: float, limit: int) -> list[str]:
-    """The most severe, in order of first appearance."""
+    """Format the most severe templates, in order of first appearance."""
     shown = sorted(sorted(templates, key=lambda each: -each.record.level)[:limit], key=lambda each: each.places[0])
     rows = [_row(template.record, start_s, template.count) for template in shown]
     if len(templates) > limit:

@@ -14,7 +14,7 @@ from agents.incidents.analyst.templates import Template
 from robots.core.recording import Level, LogRecord
 
 JUST_BEFORE_S, JUST_BEFORE_LINES = 30.0, 50
-"""The lines count where a log has no times."""
+"""How long before the halt a complaint counts: in seconds or, in a log without times, in lines."""
 _WITH_A_REASON = re.compile(r"(?:: | - |, |\bbecause\b|\bdue to\b|\bafter\b)\W*[^\W\d]{2,}\W+[^\W\d]{2,}", re.I)
 
 
@@ -26,7 +26,7 @@ def unexplained(
     onset: int | None,
     knowledge: AnalystKnowledge,
 ) -> tuple[Evidence, ...]:
-    """List them, the alarming and the gravest first. `onset` is where the named cause began, if there is one."""
+    """List the unexplained complaints, the alarming and the gravest first. `onset` is where the named cause began."""
     complaints = [
         each.template for each in read if _is_unexplained(each, knowledge) and not _is_measured(each, lines, knowledge)
     ]
@@ -45,7 +45,7 @@ def unexplained(
 
 
 def _is_unexplained(each: ReadTemplate, knowledge: AnalystKnowledge) -> bool:
-    """A guess explains nothing, and neither does the name of the part that speaks: a battery may report anything."""
+    """Decide whether a line is a complaint that nothing explains. A guess or the speaker's name is no explanation."""
     reading, record = each.reading, each.template.record
     if not each.complains or (reading.part and reading.part.cause == "none"):
         return False
@@ -62,7 +62,7 @@ def _is_unexplained(each: ReadTemplate, knowledge: AnalystKnowledge) -> bool:
 
 
 def _says_how_it_fails(record: LogRecord, knowledge: AnalystKnowledge) -> bool:
-    """Whether a part has timed out, fallen silent or the like. The bare word "error" says nothing."""
+    """Decide whether the line says that a part timed out, fell silent or the like. The bare word "error" does not."""
     line = words(gist(record.message))
     failings = (hit for hit in knowledge.phrases.find(line) if hit.meaning.kind == "hard")
     return any(not line[place].startswith("error") for hit in failings for place in hit.places)
@@ -79,7 +79,7 @@ def _halt(history: RunHistory, onset: int | None) -> int:
 
 
 def _is_just_before(place: int, halt: int, lines: Sequence[LogRecord]) -> bool:
-    """Anything that came after the halt counts too."""
+    """Decide whether a line came shortly before the halt, or after it."""
     at_s, halt_s = lines[place].at_s, lines[halt].at_s
     if at_s is None or halt_s is None:
         return halt - place <= JUST_BEFORE_LINES

@@ -1,4 +1,4 @@
-"""Decides among the hypotheses, and says how sure that is."""
+"""Weighs the clues into a hypothesis for each cause, decides among those, and says how sure that is."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,15 +17,17 @@ _TOGETHER_LINES, _TOGETHER_S = 2, 0.5
 
 @dataclass(frozen=True)
 class Hypothesis:
+    """One possible cause, with its clues and its score from 0 to 1."""
+
     cause: Cause
     clues: Sequence[Clue]
-    """The weightiest first."""
+    """The clues for the cause, the strongest first."""
     score: float
     follows_from: frozenset[Cause] = frozenset()
 
     @property
     def score_alone(self) -> float:
-        """Before its rivals took their share."""
+        """The score before rival causes explained some of the clues away."""
         return _score(self.clues)
 
     @property
@@ -38,7 +40,7 @@ class Hypothesis:
 
 
 def weigh(clues: Sequence[Clue], knowledge: AnalystKnowledge) -> list[Hypothesis]:
-    """The likeliest first."""
+    """Score each cause, by what came first and what follows from what. The likeliest comes first."""
     by_cause: dict[Cause, list[Clue]] = {}
     for clue in sorted(clues, key=lambda clue: (-_repeated(clue), clue.first)):
         if clue.cause != "unknown":
@@ -49,7 +51,7 @@ def weigh(clues: Sequence[Clue], knowledge: AnalystKnowledge) -> list[Hypothesis
 
 
 def _repeated(clue: Clue) -> float:
-    """A line that keeps coming convinces more than a single one, up to a point."""
+    """Return the clue's weight, raised up to a point for a line that keeps coming."""
     if clue.over:
         return clue.weight
     return float(1 - (1 - clue.weight) ** min(1.45, 1 + 0.17 * log2(clue.evidence.count)))
@@ -91,7 +93,7 @@ def _among_rivals(own: Hypothesis, alone: Mapping[Cause, Hypothesis], knowledge:
 
 
 def _came_first(cause: Clue, effect: Clue, strictly: bool) -> bool:
-    """A cause is often logged a moment after its first effect, because it takes a timeout to notice it."""
+    """Decide whether the cause came first. It may be logged just after its effect, if a timeout had to notice it."""
     if cause.first == effect.first and strictly:
         # One line that tells of a crash or a failed plan, and of its reason.
         return effect.cause == "software_crash" or (
@@ -118,6 +120,8 @@ right about seven times in ten, and higher ones nearly always."""
 
 @dataclass(frozen=True)
 class Verdict:
+    """The Analyst's decision: the main cause, the confidence in it, and other causes in their own right."""
+
     cause: Cause
     confidence: float
     contributing: tuple[Cause, ...] = ()
@@ -132,9 +136,9 @@ def decide(
     knowledge: AnalystKnowledge,
     *,
     in_trouble: bool,
-    puzzles: int,
+    unknown_lines: int,
 ) -> Verdict:
-    """`puzzles` counts the kinds of warning that were not understood."""
+    """Choose the cause. `unknown_lines` counts the kinds of warning that were not understood."""
     if hazard := next((each for each in hypotheses if each.cause == "hazard"), None):
         others = _in_own_right(hazard, [each for each in hypotheses if each is not hazard])
         return Verdict("hazard", _calibrated(min(_MOST_CONFIDENCE, hazard.score_alone + 0.1)), others)
@@ -144,7 +148,7 @@ def decide(
     if in_trouble:
         return UNKNOWN
     confidence = (
-        (0.95 if history.ended_well else 0.85 if history.has_calm else 0.75) - 0.35 * top - 0.06 * min(puzzles, 4)
+        (0.95 if history.ended_well else 0.85 if history.has_calm else 0.75) - 0.35 * top - 0.06 * min(unknown_lines, 4)
     )
     return Verdict("none", _calibrated(confidence))
 
@@ -177,12 +181,12 @@ def _for_fault(
 
 
 def _leaves_doubt(best: Hypothesis, history: RunHistory) -> bool:
-    """Many vague signs do not add up to certainty, and neither does one that the run outlived."""
+    """Decide whether the signs fall short of certainty: they are all vague, or the run succeeded after them."""
     return not best.is_specific or (history.ended_well and history.last("success") > best.clues[0].last)
 
 
 def _contests(other: Hypothesis, best: Hypothesis, knowledge: AnalystKnowledge) -> bool:
-    """A serious rival came first, or an unknown line before the fault sounds like something that can bring it about."""
+    """Decide whether a serious rival came first, or an earlier unknown line sounds like a cause of the fault."""
     if other.score_alone >= _SERIOUS_RIVAL and other.onset.first < best.onset.first - 2:
         return True
     is_upstream = best.cause in knowledge.explains[other.cause]

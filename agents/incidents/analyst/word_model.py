@@ -1,4 +1,4 @@
-"""For lines that no phrase knows: the cause whose example lines use the same words. It needs no embedding model."""
+"""Guesses the cause of a line that no phrase matches, from the words that it shares with example lines."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -14,14 +14,14 @@ _MOST_WORDS = 40
 
 
 def _features(text: str) -> set[str]:
-    """Stems, pairs of stems, and the roots that `localizer` and `localisation` share."""
+    """Return the text's stems, pairs of stems, and roots such as the one that `localizer` and `localisation` share."""
     stems = [stem(word) for word in words(text)[:_MOST_WORDS] if word.isalpha() and len(word) > 1]
     roots = (word[:_ROOT_LETTERS] + "-" for word in stems if len(word) >= _ROOT_LETTERS)
     return {*stems, *roots, *map(" ".join, pairwise(stems))}
 
 
 class WordModel:
-    """Naive Bayes with equal priors. Once built it is only read, so threads may share it."""
+    """A naive Bayes classifier with equal priors. Once built it is only read, so threads may share it."""
 
     def __init__(self, examples: Iterable[tuple[Cause, str]]) -> None:
         counts: defaultdict[str, Counter[Cause]] = defaultdict(Counter)
@@ -35,7 +35,7 @@ class WordModel:
         self._sizes = [totals[cause] + _SMOOTHING * len(counts) for cause in self._causes]
 
     def likeliest(self, text: str) -> tuple[Cause, float]:
-        """The cause, and its share of the belief."""
+        """Return the likeliest cause of the text, and its probability."""
         known = [self._counts[feature] for feature in sorted(_features(text)) if feature in self._counts]
         if not known:
             return "unknown", 0.0

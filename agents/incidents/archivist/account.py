@@ -1,4 +1,4 @@
-"""From the recalled cases to one account of them: what worked, what failed, and what operators said."""
+"""Sums up the recalled cases in one account: what worked, what failed, and what operators said."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,6 +22,8 @@ Found = Sequence[tuple[Case, CaseMatch]]
 
 @dataclass(frozen=True)
 class _Trial:
+    """One use of a remedy in a past case."""
+
     actions: tuple[Action, ...]
     worked: bool
     weight: float
@@ -31,7 +33,7 @@ class _Trial:
 
 
 def consolidate(found: Found, query: Query, now_s: float) -> Recall:
-    """`found` has the weightiest case first."""
+    """Turn the matching cases, the most relevant first, into track records and an account."""
     correction = _correction(found, query)
     cause = correction.cause if correction else query.cause
     found = [(case, match) for case, match in found if cause in (case.cause, "unknown") or match.likeness >= SAME]
@@ -44,7 +46,7 @@ def consolidate(found: Found, query: Query, now_s: float) -> Recall:
 
 
 def _correction(found: Found, query: Query) -> Correction | None:
-    """The latest word on this very fault decides, even if it only restored the Analyst's cause."""
+    """Return the latest correction of this very fault's cause, unless it only restored the Analyst's."""
     named = [(c, m) for c, m in found if c.cause_by and m.likeness >= SAME and query.cause in (c.diagnosed, c.cause)]
     if query.settled or not named:
         return None
@@ -55,7 +57,7 @@ def _correction(found: Found, query: Query) -> Correction | None:
 
 
 def _teaches(case: Case, cause: str, query: Query) -> bool:
-    """Where a further fault was present, an outcome says little about this one's remedy."""
+    """Decide whether a case says anything about this cause's remedy. With a further fault present, it says little."""
     alone = set(case.contributing) <= set(query.contributing)
     return cause in (case.cause, "unknown") and (alone or bool(case.remedy))
 
@@ -94,7 +96,7 @@ def _track_record(trials: Sequence[_Trial]) -> TrackRecord:
 
 
 def _weighed(trials: Sequence[_Trial]) -> tuple[float, float]:
-    """The weight for the remedy, and against it."""
+    """Return the weight for the remedy, and the weight against it."""
     sums = {True: 0.0, False: 0.0}
     for rank, trial in enumerate(sorted(trials, key=lambda trial: (-trial.weight, -trial.at_s))):
         sums[trial.worked] += trial.weight * _NEXT_COUNTS**rank

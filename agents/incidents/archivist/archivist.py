@@ -22,13 +22,13 @@ from memory.vectors import Vectors
 from robots.core.clock import Clock
 
 EMBEDDED_AT_ONCE = 128
-"""So that a change of model never holds an incident up for long. What is left is recalled by words meanwhile."""
+"""The size of a batch, so that a change of model holds no incident up. The rest is matched by words meanwhile."""
 _SEARCH_MEANING = 0.25
 _SEARCH_WORDS = 12
 
 
 class Archivist:
-    """Any thread may use it. Its methods raise `StoreError`."""
+    """Stores, searches and recalls cases. Any thread may use it. Its methods raise `StoreError`."""
 
     def __init__(self, store: Store, embedder: SiteEmbedder, clock: Clock) -> None:
         self.store, self.cases, self.preferences = store, Cases(store), Preferences(store)
@@ -37,16 +37,18 @@ class Archivist:
         self._writing, self._lock = threading.RLock(), threading.RLock()
         self._loaded: CaseCatalogue | None = None
         self.preferences_version = object()
-        """Another object after each change of the standing preferences."""
+        """A token that is replaced at each change of the standing preferences."""
 
     def warm(self) -> tuple[str, ...]:
-        """Loads the catalogue, and says what recall is doing without."""
+        """Load the catalogue, and return a notice if cases cannot be matched by meaning."""
         with self._lock:
             signatures = self._catalogue().signatures
             if signatures.embedder is None:
-                return (f"Recall is by words. {self._embedder.lacking()}",)
+                return (f"Past cases are matched by words, not by meaning. {self._embedder.lacking()}",)
             if waiting := len(signatures.waiting()):
-                return (f"Recall is by words for {counted(waiting, 'signature')} not yet embedded. {FETCH}",)
+                return (
+                    f"Past cases are matched by words for {counted(waiting, 'signature')} not yet embedded. {FETCH}",
+                )
             return ()
 
     def recall(self, query: Query) -> Recall:
@@ -59,6 +61,7 @@ class Archivist:
         return replace(recall, preferences=tuple(p for p in self.standing() if holds(p, query)), notices=notices)
 
     def keep(self, cases: Sequence[Case]) -> None:
+        """Store the cases, and add them to the catalogue."""
         with self._writing:
             self.cases.put(cases)
             with self._lock:
@@ -67,7 +70,7 @@ class Archivist:
                     self._embed(self._loaded.signatures)
 
     def amend(self, case_id: str, **changes: Any) -> Case:
-        """`changed_s` always moves on, because an import keeps the later of two versions."""
+        """Change a stored case. Its `changed_s` always moves on, because an import keeps the later of two versions."""
         with self._writing:
             (case,) = self.cases.get([case_id])
             now_s = max(self._clock.now(), case.changed_s + 0.001)
@@ -79,7 +82,7 @@ class Archivist:
             return case
 
     def merge(self, cases: Sequence[Case]) -> tuple[int, int]:
-        """Keeps the cases that are new or newer. Gives how many were added, and how many updated."""
+        """Store the cases that are new or newer. Return how many were added, and how many updated."""
         with self._writing:
             held = self.cases.changed_s()
             latest = {case.id: case for case in sorted(cases, key=lambda case: case.changed_s)}
@@ -89,7 +92,7 @@ class Archivist:
         return len(news) - updated, updated
 
     def search(self, text: str, chosen: Selection, most: int) -> list[tuple[Case, float]]:
-        """Best first, by the words that a case holds and by the meaning of its signature."""
+        """Find cases by their words and by the meaning of their signature, the best first."""
         words = [word.strip("\"'“”,.?!") or word for word in text.lower().split()[:_SEARCH_WORDS]]
         by_words = self.cases.containing([word for word in words if len(word) > 2] or words, chosen, 5 * most)
         with self._lock:
@@ -103,7 +106,7 @@ class Archivist:
         return sorted(scored, key=lambda pair: (-pair[1], -pair[0].at_s))[:most]
 
     def embed_more(self) -> int:
-        """Looks for the model again, embeds some of what waits, and gives how many signatures still do."""
+        """Look for the model again, embed one batch, and return how many signatures still wait."""
         with self._lock:
             self._embedder.get(again=True)
             signatures = self._catalogue().signatures
@@ -114,6 +117,7 @@ class Archivist:
         self.preferences_version = object()
 
     def standing(self) -> list[Preference]:
+        """Return the standing preferences that have not been retired."""
         return [preference for preference in self.preferences.all() if not preference.retired]
 
     def _catalogue(self) -> CaseCatalogue:

@@ -1,4 +1,4 @@
-"""Every case's card in arrays, so that all can be weighed against an incident at once."""
+"""Holds a summary of every case in arrays, so that all can be compared with an incident at once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,13 +34,15 @@ _CARD = np.dtype(
 
 @dataclass(frozen=True)
 class CaseMatch:
+    """A case's similarity to the incident, and its weight after age and tags are counted."""
+
     id: str
     likeness: float
     weight: float
 
 
 class CaseCatalogue:
-    """Not thread-safe."""
+    """An index of all cases in memory. It is not thread-safe."""
 
     def __init__(self, signatures: Signatures) -> None:
         self.signatures = signatures
@@ -60,7 +62,7 @@ class CaseCatalogue:
             self._columns[name][rows] = values[name]
 
     def closest(self, query: Query, now_s: float) -> list[CaseMatch]:
-        """The weightiest cases that are close, and the weightiest corrected ones, which a crowd must not hide."""
+        """Return the most relevant similar cases, and some corrected ones, which the others must not crowd out."""
         likeness = self.signatures.likeness(text_of(query.signature))[self._columns["signature"]]
         akin = self._is("cause", query.cause) | self._is("diagnosed", query.cause)
         close = (akin & (likeness >= (0 if query.any_signature else CLOSE))) | (likeness >= SAME)
@@ -75,6 +77,7 @@ class CaseCatalogue:
         return [CaseMatch(self._ids[rows[n]], float(likeness[rows[n]]), float(weights[n])) for n in ranked]
 
     def by_meaning(self, text: str, least: float, most: int) -> dict[str, float]:
+        """Return, by id, the cosine of the cases whose signature is nearest in meaning to the text."""
         cosines = self.signatures.meaning(text)[self._columns["signature"]]
         return {self._ids[row]: float(cosines[row]) for row in _highest(cosines, most) if cosines[row] >= least}
 
@@ -97,7 +100,7 @@ class CaseCatalogue:
 
 
 def _highest(values: NDArray[np.floating], most: int) -> NDArray[np.intp]:
-    """Their places, in no order. Of equal values the last win, which are the newest."""
+    """Return the indices of the highest values, in no order. Of equal values the last win, which are the newest."""
     if len(values) <= most:
         return np.arange(len(values))
     least = np.partition(values, -most)[-most]

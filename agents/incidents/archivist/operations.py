@@ -57,12 +57,14 @@ class _Arguments(BaseModel):
 
 @dataclass(frozen=True)
 class Operations:
+    """Runs the operations of `watchfloor memory` on an Archivist."""
+
     archivist: Archivist
     phrases: Callable[[], Phrases]
     prefer: Callable[[str, str], str | None]
 
     def call(self, operation: str, arguments: Mapping[str, object]) -> Json:
-        """Raises `InputError`."""
+        """Check the arguments, and run the named operation. Raises `InputError`."""
         operations: Mapping[str, Callable[[_Arguments], Json]] = {
             "recall": self._recall,
             "search": self._search,
@@ -163,7 +165,7 @@ class Operations:
         raise InputError(_MEMORY, "cause", f"there is no cause `{words}`", did_you_mean(words, CAUSES))
 
     def _remedy(self, words: str, case: Case) -> tuple[Action, ...]:
-        """A case from another site may be of a kind that is not installed here, and then cannot be checked."""
+        """Read a remedy, and check it against the robot's kind if that kind is installed here."""
         remedy = self.phrases().remedy_in(words, case.robot)
         if case.kind in kind_names():
             kind = load_kind(case.kind)
@@ -206,7 +208,7 @@ def _path(given: _Arguments) -> Path:
 
 
 def _shown(case: Case) -> Json:
-    """`fix` is what an operator named, or else what recovered the robot."""
+    """Return a case as JSON. Its `fix` is what an operator named, or else what recovered the robot."""
     fix = case.remedy or next((tried.actions for tried in case.attempts if tried.recovered), ())
     return {**_CASE.dump_python(case, mode="json"), "fix": list(treatment(fix))}
 

@@ -1,4 +1,4 @@
-"""What the Archivist is asked."""
+"""Builds the query with which the Archivist looks for cases like an incident."""
 
 import re
 import zlib
@@ -21,6 +21,8 @@ _SIGNATURE_LINES = 6
 
 @dataclass(frozen=True)
 class Tags:
+    """Where, and to which robot, an incident happened."""
+
     site: str
     zone: str
     kind: str
@@ -32,6 +34,8 @@ class Tags:
 
 @dataclass(frozen=True)
 class Query:
+    """The signature, cause and tags by which past cases are matched."""
+
     signature: tuple[str, ...]
     cause: str
     tags: Tags
@@ -47,6 +51,8 @@ class Query:
 
 
 class Recaller(Protocol):
+    """Whatever can recall past cases: the Archivist, or a link to the process that holds it."""
+
     def recall(self, query: Query) -> Recall: ...
 
 
@@ -60,12 +66,16 @@ def query_for(site: Site, brief: Brief, analysis: Analysis, own_case: str = "") 
 
 
 def signature_of(analysis: Analysis) -> tuple[str, ...]:
+    """Return the analysis's decisive lines, with their numbers masked."""
     lines = analysis.signature or [re.sub(r"\d+", "#", item.message) for item in analysis.evidence[:3]]
     return tuple(filter(None, dict.fromkeys(clipped(plain(line), 200) for line in lines)))[:_SIGNATURE_LINES]
 
 
 def holds(preference: Preference, query: Query) -> bool:
-    """Where the position is not known, a ban at any place holds, and a wish does not."""
+    """Decide whether a preference applies.
+
+    Where the position is unknown, a ban at any place does, and a wish does not.
+    """
     tags = query.tags
     at_place = not preference.wanted if query.near is None else preference.place in query.near
     return (

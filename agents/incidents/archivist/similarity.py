@@ -1,4 +1,4 @@
-"""How alike one signature is to each of those on record: by its exact lines, and by meaning or else by words."""
+"""Measures how similar a fault's signature is to each stored one: by exact lines, and by meaning or else by words."""
 
 import re
 from array import array
@@ -62,7 +62,7 @@ def words_of(text: str) -> set[str]:
 
 
 class _Postings:
-    """For each term, the texts that hold it."""
+    """An inverted index: for each term, the texts that hold it."""
 
     def __init__(self) -> None:
         self._holders: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
@@ -74,7 +74,7 @@ class _Postings:
         self.sizes.append(len(terms))
 
     def overlap(self, terms: Collection[str]) -> Floats:
-        """The cosine between these terms and each text's."""
+        """Return the cosine between these terms and those of each text."""
         shared = np.zeros(len(self.sizes), np.float32)
         for term in terms:
             if term in self._holders:
@@ -84,7 +84,7 @@ class _Postings:
 
 
 class Signatures:
-    """Each distinct signature once, since a fault that recurs has the same one. Not thread-safe."""
+    """The distinct signatures of all cases, with their vectors. It is not thread-safe."""
 
     def __init__(self, embedder: Embedder | None) -> None:
         self.embedder = embedder
@@ -98,6 +98,7 @@ class Signatures:
         self._vector_of = lru_cache(256)(lambda text: self.embed([text])[0])
 
     def number(self, text: str) -> int:
+        """Return the signature's number, and add it if it is new."""
         if text not in self._numbers:
             self._numbers[text] = len(self._texts)
             self._texts.append(text)
@@ -105,7 +106,7 @@ class Signatures:
         return self._numbers[text]
 
     def waiting(self) -> NDArray[np.intp]:
-        """The numbers of those that have no vector yet."""
+        """Return the numbers of the signatures that have no vector yet."""
         self._grow()
         return np.flatnonzero(~self._embedded[: len(self._texts)])
 
@@ -123,7 +124,7 @@ class Signatures:
         self._vectors[numbers], self._signs[:, numbers], self._embedded[numbers] = vectors, self._packed(vectors), True
 
     def likeness(self, text: str) -> Floats:
-        """From 0 to 1, for each signature. Shared lines and a like meaning each close part of the gap to 1."""
+        """Return each signature's similarity, from 0 to 1. Shared lines and meaning each close part of the gap to 1."""
         lines = self._lines.overlap(set(text.splitlines()))
         waiting = self.waiting()
         like = self.meaning(text, lines)
@@ -132,7 +133,7 @@ class Signatures:
         return np.asarray(1 - (1 - like.clip(0, 1)) * (1 - _LINE_SHARE * lines), np.float32)
 
     def meaning(self, text: str, lines: Floats | None = None) -> Floats:
-        """The cosine to each signature that could be close; 0 for the rest, and for all without a model."""
+        """Return the cosine to each signature that could be close; 0 for the rest, and for all without a model."""
         self._grow()
         count = len(self._texts)
         cosines = np.zeros(count, np.float32)
@@ -146,7 +147,7 @@ class Signatures:
         return cosines
 
     def _shortlist(self, vector: NDArray[np.floating], lines: Floats | None) -> NDArray[np.intp]:
-        """Two vectors differ in a share of their signs that grows with the angle between them."""
+        """Pick the candidates by their vectors' signs, of which more differ the wider the angle is."""
         count = len(self._texts)
         apart = np.zeros(count, np.int16) if lines is None else ((1 - lines) * (self.width / 4)).astype(np.int16)
         for signs, own in zip(self._signs[:, :count], self._packed(vector[None])[:, 0], strict=True):

@@ -1,4 +1,4 @@
-"""The Analyst's look through the cameras, for a live incident and for a recording alike."""
+"""Analyses an incident's pictures for the Analyst, whether the incident is live or recorded."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -17,13 +17,13 @@ from backends.errors import InputError
 from robots.core.inference_workers import InferenceWorkers
 from robots.site.model import Site
 
-Apart = Callable[[RecordedFrames], tuple[FrameSet, Sequence[float]]]
-"""Runs the decoding, perhaps in another process."""
+Decoder = Callable[[RecordedFrames], tuple[FrameSet, Sequence[float]]]
+"""Runs the decoding of recorded frames, perhaps in another process."""
 
 
 @dataclass(frozen=True)
 class CameraAnalyser:
-    """Any thread may use it, and all its work blocks."""
+    """Examines stills, and traces what they show. Any thread may use it, and all its work blocks."""
 
     site: Site
     supervisor: Supervisor
@@ -31,6 +31,7 @@ class CameraAnalyser:
     inference_workers: InferenceWorkers
 
     def look(self, brief: Brief, analysis: Analysis, frames: FrameSet, moments_s: Sequence[float]) -> CameraReport:
+        """Examine the stills, and trace how they compare with the logs."""
         if not (frames.stills or frames.silent):
             return CameraReport(notices=frames.notices)
         send, scene = partial(self.supervisor.send, brief), brief.scene
@@ -50,20 +51,20 @@ class CameraAnalyser:
         brief: Brief,
         analysis: Analysis,
         recorded: RecordedFrames,
-        apart: Apart = RecordedFrames.__call__,
+        decode: Decoder = RecordedFrames.__call__,
         *,
         named: bool = False,
     ) -> CameraReport:
-        """Raises `InputError` only for a video that the person has `named`."""
+        """Decode and examine a recording's stills. Raises `InputError` only for a video that the operator `named`."""
         try:
-            return self.look(brief, analysis, *apart(recorded))
+            return self.look(brief, analysis, *decode(recorded))
         except InputError as error:
             if named:
                 raise
             return CameraReport(notices=(f"The pictures were not looked at. {error}",))
 
     def with_opinion(self, brief: Brief, analysis: Analysis, report: CameraReport) -> CameraReport:
-        """As they were, unless the site lets the Analyst's model see pictures."""
+        """Add the opinion of the Analyst's model, if the site lets that model see pictures."""
         if self.models is None or not report.cameras or self.models.for_agent("analyst") is None:
             return report
         from agents.incidents.cameras.model_opinion import opinion, sendable

@@ -1,4 +1,4 @@
-"""Sets what the cameras showed against what the logs say. It changes neither the cause nor the plan."""
+"""Compares what the cameras showed with what the logs say. It changes neither the cause nor the plan."""
 
 import re
 from collections.abc import Iterator
@@ -20,6 +20,8 @@ _LEADS = {"agrees": "Agrees with the logs. ", "disagrees": "Disagrees with the l
 
 @dataclass(frozen=True)
 class CameraNote:
+    """What one camera showed, and whether that agrees with the logs."""
+
     camera: str
     at_s: float | None
     stance: Stance
@@ -32,7 +34,7 @@ class CameraNote:
 
 
 def key_moments(analysis: Analysis, first_s: float, last_s: float) -> list[float]:
-    """The weightiest line, the first sign, and the end. A line stamped by another clock is no moment."""
+    """Return the times of the strongest line, the first sign and the end. Stamps from another clock are left out."""
     stamps_s = [e.at_s for e in analysis.evidence if e.at_s is not None and first_s - 1 <= e.at_s <= last_s + 1]
     moments_s: list[float] = []
     for at_s in (*stamps_s[:1], *sorted(stamps_s)[:1], *stamps_s[1:2], last_s):
@@ -42,7 +44,7 @@ def key_moments(analysis: Analysis, first_s: float, last_s: float) -> list[float
 
 
 def compared(report: CameraReport, analysis: Analysis) -> tuple[CameraNote, ...]:
-    """Disagreement first."""
+    """Return a note for each camera, those that disagree with the logs first."""
     notes = []
     for seen in report.cameras:
         stance, remark = next(_verdicts(seen, report, analysis), ("neutral", ""))
@@ -54,6 +56,7 @@ def compared(report: CameraReport, analysis: Analysis) -> tuple[CameraNote, ...]
 
 
 def caveats(report: CameraReport) -> tuple[str, ...]:
+    """Return notices of what could not be looked for or looked at."""
     unsearched = [f"People were not looked for. {report.no_detector}"] * bool(report.no_detector)
     return *unsearched, *report.notices
 
@@ -63,7 +66,7 @@ def _is_crowded(seen: CameraDetections) -> bool:
 
 
 def _verdicts(seen: CameraDetections, report: CameraReport, analysis: Analysis) -> Iterator[tuple[Stance, str]]:
-    """The first one counts."""
+    """Yield the ways in which a camera agrees or disagrees with the logs, the most important first."""
     causes = {analysis.cause, *analysis.contributing}
     lines = "\n".join(f"{item.source} {item.message}" for item in analysis.evidence)
     blames_a_camera = "sensor_fault" in causes and _CAMERA.search(lines)

@@ -1,4 +1,4 @@
-"""What each camera showed: the state of its lens, and what the site's detector found."""
+"""Examines stills: whether each camera's picture is sound, and what the site's detector finds in it."""
 
 import threading
 from collections import Counter
@@ -17,7 +17,7 @@ from robots.site.robot import Robot
 
 MOST_CAMERAS = 8
 MOST_DETECTIONS = 6
-"""For one look, shared among the cameras; each gets at least one."""
+"""The most stills that the detector reads for one report, shared among the cameras; each gets at least one."""
 MOST_THINGS = 6
 ASIDE_DEG = 12.0
 FLAWS: Mapping[Flaw, Message] = {
@@ -37,9 +37,9 @@ class FrameSet:
     """The stills around some moments."""
 
     stills: Mapping[str, Sequence[Still]] = field(default_factory=dict)
-    """By camera, oldest first."""
+    """The stills of each camera, oldest first."""
     silent: frozenset[str] = frozenset()
-    """The cameras that had stopped by then."""
+    """The cameras that had stopped sending."""
     notices: tuple[str, ...] = ()
 
     def since(self, first_s: float) -> "FrameSet":
@@ -49,33 +49,39 @@ class FrameSet:
 
 @dataclass(frozen=True)
 class Bystander:
+    """A person in a picture, and where they stand."""
+
     range_m: float
     bearing_deg: float
-    """To the left of the picture's middle."""
+    """The angle to the left of the picture's middle."""
 
 
 @dataclass(frozen=True)
 class CameraDetections:
+    """What one camera showed."""
+
     camera: str
     flaw: Flaw | None
     still: Still | None
-    """The one that tells most."""
+    """The still that tells most."""
     span_s: float = 0.0
     searched: bool = False
-    """The detector has read it."""
+    """The detector has read the still."""
     people: tuple[Bystander, ...] = ()
-    """The nearest first."""
+    """The people in view, the nearest first."""
     things: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class CameraReport:
+    """What all of a robot's cameras showed."""
+
     cameras: tuple[CameraDetections, ...] = ()
     no_detector: str = ""
-    """Why nobody was looked for."""
+    """Why no detector could look for people."""
     notices: tuple[str, ...] = ()
     opinion: str = ""
-    """A multimodal model's, in its own words."""
+    """A multimodal model's opinion, in its own words."""
 
 
 def examine(
@@ -85,7 +91,7 @@ def examine(
     inference_workers: InferenceWorkers,
     height_m: float = 0.0,
 ) -> CameraReport:
-    """Blocks. The detector reads the stills nearest to the moments, of which the first matters most."""
+    """Check each camera, and run the detector on the stills nearest to the moments, the first above all. It blocks."""
     cameras, no_detector = [], ""
     names = sorted({*frames.stills, *frames.silent})
     for camera in names[:MOST_CAMERAS]:
@@ -111,6 +117,7 @@ def examine(
 
 
 def described(seen: CameraDetections) -> Message:
+    """Put what one camera showed into words."""
     if seen.flaw:
         return FLAWS[seen.flaw]
     if not seen.searched:

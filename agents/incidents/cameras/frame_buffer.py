@@ -17,10 +17,10 @@ from robots.skills.camera_feed import NO_PICTURE_S, CameraFeed
 
 EVERY_S = 1.0
 KEPT_STILLS = 16
-"""Of each camera."""
+"""How many stills are kept of each camera."""
 KEPT_S = 60.0
 AFTER_ERROR_S, BETWEEN_ERRORS_S = 10.0, 60.0
-"""After an error in its log a robot is filmed this long, and not again for that long: some log errors all day."""
+"""How long stills are taken after a robot logs an error, and the least time between two such runs."""
 MOST_AFTER_ERRORS = 4
 FRESH_S = 1.0
 WALL_M = 1.5
@@ -44,21 +44,21 @@ class _Buffer:
 
 
 class FrameBuffer:
-    """Only the station's loop calls it. Pictures are asked for and shrunk by the worker."""
+    """Buffers recent stills. Only the station's loop calls it; the worker fetches and shrinks the pictures."""
 
     def __init__(self, feeds: Mapping[str, CameraFeed], worker: Worker, clock: Clock) -> None:
-        """`feeds` are of the robots that have cameras."""
+        """Take the camera feed of each robot that has cameras."""
         self.feeds, self._worker, self._clock = feeds, worker, clock
         always = (robot for robot, own in feeds.items() if own.robot.camera.evidence == "always")
         self._buffers = {robot: _Buffer(until_s=float("inf")) for robot in always}
         self._error_s: dict[str, float] = {}
 
     def may_capture(self, robot: str) -> bool:
-        """Unasked."""
+        """Decide whether the site lets this robot's pictures be taken without an operator's asking."""
         return robot in self.feeds and self.feeds[robot].robot.camera.evidence != "never"
 
     def error_logged(self, robot: str) -> None:
-        """An error often comes some seconds before the call for help."""
+        """Take stills for a while, since an error often comes some seconds before the call for help."""
         if not self.may_capture(robot):
             return
         now_s = self._clock.now()
@@ -69,12 +69,13 @@ class FrameBuffer:
             buffer.until_s = max(buffer.until_s, now_s + AFTER_ERROR_S)
 
     def capture(self, robot: str, span_s: float, then: Callable[[FrameSet], None]) -> None:
-        """`then` gets all that is kept, once each camera has new stills that span this long, or has had its time."""
+        """Call `then` with the kept stills, once each camera has new ones that span `span_s` or has timed out."""
         buffer = self._buffers.setdefault(robot, _Buffer())
         buffer.waits.append(_Wait(self._clock.now(), span_s, then))
         self._take(robot, buffer)
 
     def kept(self, robot: str) -> FrameSet:
+        """Return the robot's stills of the last minute."""
         return FrameSet(self._buffers.get(robot, _Buffer()).ring).since(self._clock.now() - KEPT_S)
 
     def tick(self) -> None:

@@ -1,4 +1,4 @@
-"""Stills before a multimodal model. What it says is shown as its own words, and decides nothing."""
+"""Shows stills to a multimodal model. What it says is shown as its own words, and decides nothing."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ class _Opinion:
 
 
 def sendable(site: Site, report: CameraReport) -> list[CameraDetections]:
-    """None unless the site allows it. Those with something found come first, since only a few are sent."""
+    """Return the few cameras whose stills the site allows to go to a model, those with a finding first."""
     if not site.vision.frames_to_model:
         return []
     taken = [seen for seen in report.cameras if seen.still and seen.flaw != "silent"]
@@ -33,7 +33,7 @@ def sendable(site: Site, report: CameraReport) -> list[CameraDetections]:
 
 
 def opinion(session: ModelSession, cameras: Sequence[CameraDetections], analysis: Analysis) -> str:
-    """Raises `ChatError` and `InputError`."""
+    """Ask the model whether the pictures agree with the logs. Raises `ChatError` and `InputError`."""
 
     def facts(room: int) -> Mapping[str, object]:
         return {"pictures": _captions(cameras), "logs_say": analysis.cause, "from": shown(analysis.evidence[:room][:6])}
@@ -48,7 +48,7 @@ def opinion(session: ModelSession, cameras: Sequence[CameraDetections], analysis
 
 
 def description(session: ModelSession, cameras: Sequence[CameraDetections], question: str, language: str) -> str:
-    """Raises `ChatError` and `InputError`."""
+    """Ask the model an operator's question about the pictures. Raises `ChatError` and `InputError`."""
     said = f"Answer in {language_name(language)}. The supervisor asks: {clipped(question, 300)}"
     request = replace(session.request("view", lambda room: {"pictures": _captions(cameras)}, said=said), max_tokens=300)
     return session.until_usable(_with_stills(request, cameras), lambda _, reply: words(reply.text, 500))

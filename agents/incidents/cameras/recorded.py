@@ -1,4 +1,4 @@
-"""The stills around a recorded incident's key moments: from its bag, or from a video beside its log."""
+"""Reads the stills around a recorded incident's key moments, from its bag or from a video beside its log."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class RecordedFrames:
 
     path: Path
     moments_s: tuple[float, ...]
-    """None at all for a log without times: then the video's end is looked at."""
+    """The key moments. A log without times has none, and then the video's end is looked at."""
     start_s: float | None = None
     """When a video began, by the log's clock; None for a bag."""
     speed: Series | None = None
@@ -36,7 +36,7 @@ class RecordedFrames:
     def of(
         cls, recording: Recording, analysis: Analysis, video: Path | None = None, offset_s: float = 0.0
     ) -> Self | None:
-        """None if there are no pictures. `offset_s` is from the recording's beginning to the video's."""
+        """Find the recording's pictures; None if it has none. `offset_s` is from its beginning to the video's."""
         path, video = Path(recording.name), video or _video_beside(recording)
         if not (video or (recording.cameras and (path.is_file() or path.is_dir()))):
             return None
@@ -48,15 +48,15 @@ class RecordedFrames:
         return cls(video or path, moments_s, began_s + offset_s if video else None, speed)
 
     def __call__(self) -> tuple[FrameSet, Sequence[float]]:
-        """And the moments. Raises `InputError`."""
+        """Decode the stills, and return them with the moments. Raises `InputError`."""
         try:
-            return self._filmed()
+            return self._decode()
         except NoCamera:
             if self.start_s is not None:
                 raise
             return FrameSet(), ()
 
-    def _filmed(self) -> tuple[FrameSet, Sequence[float]]:
+    def _decode(self) -> tuple[FrameSet, Sequence[float]]:
         from robots.logs.frames import open_footage
 
         with open_footage(self.path, start_s=self.start_s or 0.0) as footage:

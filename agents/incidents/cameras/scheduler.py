@@ -1,4 +1,4 @@
-"""Gets each incident its look through the cameras. The diagnosis from the logs never waits for it."""
+"""Schedules a check of the cameras for each incident. The diagnosis from the logs never waits for it."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -24,9 +24,9 @@ from robots.perception.lens import FROZEN_S
 
 MOST_AT_ONCE = 3
 TOO_LATE_S = 30.0
-"""In a flood of incidents, a look that has waited this long would show another moment."""
+"""The longest wait for a check. In a flood of incidents, a later one would show another moment."""
 Tell = Callable[[Incident, Sequence[str]], None]
-"""Given an incident whose `cameras` have changed, and the lines that the operators should see unasked."""
+"""Takes an incident whose `cameras` have changed, and the lines that the operators should see unasked."""
 
 
 @dataclass
@@ -40,7 +40,7 @@ class _CameraCheck:
 
 
 class CameraScheduler:
-    """Only the station's loop calls it."""
+    """Runs a few camera checks at a time, and reports what is new. Only the station's loop calls it."""
 
     def __init__(
         self,
@@ -57,10 +57,10 @@ class CameraScheduler:
         self._waiting: deque[Incident] = deque()
         self._under_way = 0
         self._captured_s: dict[str, float] = {}
-        """By robot, when its last look ended. What was wrong before then may have been put right."""
+        """By robot, when its last capture ended. What was wrong before then may have been put right."""
 
     def look_at(self, incident: Incident) -> None:
-        """Fresh logs get a fresh look. A cause that is only corrected is set against what was seen before."""
+        """Check the cameras for a diagnosis of fresh logs. A corrected cause is compared with the earlier pictures."""
         assert incident.diagnosis
         check, brief = self._checks.setdefault(incident, _CameraCheck()), incident.brief
         if incident.robot and not self._frame_buffer.may_capture(incident.robot):

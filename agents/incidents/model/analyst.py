@@ -48,7 +48,10 @@ class _Report:
 def analyse(
     session: ModelSession, brief: Brief, draft: Analysis, playbooks: Playbooks
 ) -> tuple[Analysis, tuple[str, ...]]:
-    """The analysis, and where the model and the rules disagree. Raises `ChatError` and `InputError`."""
+    """Return the model's analysis, with notices of where it and the rules disagree.
+
+    Raises `ChatError` and `InputError`.
+    """
     tool_loop = ToolLoop(session, brief, draft)
     own = tool_loop.run(
         "analyst", lambda room: _facts(brief, draft, room), _REPORT, lambda given: _read(tool_loop, given)
@@ -105,7 +108,7 @@ def _why_it_stands(brief: Brief, draft: Analysis, own: Analysis, playbooks: Play
 
 
 def _joined(own: Analysis, draft: Analysis) -> Analysis:
-    """The rules' evidence stays, as precautions hang on it; so does their signature, by which cases are recalled."""
+    """Merge the model's analysis into the rules'. Their evidence and signature stay, for precautions and for recall."""
     agreed = own.cause == draft.cause
     support = min(DISPUTED, max(UNSUPPORTED, dict(draft.alternatives).get(own.cause, 0.0)))
     evidence = tuple(dict.fromkeys(draft.evidence + own.evidence if agreed else own.evidence + draft.evidence))

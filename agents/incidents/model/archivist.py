@@ -22,7 +22,7 @@ class _Account:
 
 
 def consolidate(session: ModelSession, task: SolverTask, now_s: float) -> Recall:
-    """Raises `ChatError` and `InputError`."""
+    """Have the model word the account of the recalled cases, and check it. Raises `ChatError` and `InputError`."""
     schema = record(cases=many(one_of(precedent.case for precedent in task.recall.precedents)), account=TEXT)
     request = session.request("archivist", lambda room: _facts(task, now_s, room), schema=schema)
     told = session.until_usable(request, lambda _, reply: _checked(parsed(_Account, reply.text), task, now_s))

@@ -1,4 +1,4 @@
-"""Puts work to an agent's model, traces it, and says what it took or why it failed."""
+"""Puts an incident agent's work to its model, traces it, and says what it took or why it failed."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -23,27 +23,29 @@ ROOMS = (16, 8, 4, 2, 1)
 """How many lines, cases or remedies to show, in the order that they are tried."""
 MAX_PROMPT_CHARS = 6000
 _LASTING = ("unreachable", "timeout", "rate_limit")
-"""After one of these, the next agent does not wait for the same model."""
+"""The failures after which the next agent does not wait for the same model."""
 _SHIPPED = Path(__file__).with_name("prompts")
 T = TypeVar("T")
 Facts = Callable[[int], Mapping[str, object]]
-"""What a model is shown, with at most so many of each thing."""
+"""Returns what a model is shown, with at most so many of each thing."""
 
 
 @dataclass
 class ModelSession:
+    """One agent's calls to its model. Each request fits the context, and each output gets one repair."""
+
     model: ChatModel
     context_tokens: int
     knowledge: Path | None
     interrupted: Callable[[], bool]
     calls: list[ToolCall] = field(default_factory=list)
-    """What really ran, for the trace."""
+    """The tool calls and repairs that really ran, for the trace."""
     usages: list[Usage] = field(default_factory=list)
 
     def request(
         self, prompt: str, facts: Facts, *, schema: Schema | None = None, tools: tuple[Tool, ...] = (), said: str = ""
     ) -> ChatRequest:
-        """With tools, a third of the context is left for their results. Raises `InputError`."""
+        """Build a request that fits the context, of which tools' results get a third. Raises `InputError`."""
         system = f"{self._prompt(prompt)}\n\n{read_text(_SHIPPED / 'ground.md').strip()}"
         for room in ROOMS:
             asked = ChatMessage("user", f"<data>{as_data(facts(room))}</data>\n{said}".strip())
@@ -57,11 +59,12 @@ class ModelSession:
         return self.context_tokens - estimated_tokens(request) - schema_tokens - REPAIR_TOKENS
 
     def until_usable(self, request: ChatRequest, read: Callable[[ChatRequest, ChatReply], T | ChatRequest]) -> T:
-        """`read` gives the result or the next request, or raises `UnusableReply`. Raises `ChatError`."""
+        """Get one output from the model, as `RepairLoop.until_usable` does. Raises `ChatError`."""
         loop = RepairLoop(self.model, self.interrupted, on_repair=self._trace_repair, usages=self.usages)
         return loop.until_usable(request, read)
 
     def spent(self) -> str:
+        """Return a line on the time, tokens and cost of the calls so far."""
         return usage_line(self.model.name, total_usage(self.usages))
 
     def _trace_repair(self, fault: UnusableReply) -> None:
@@ -74,6 +77,8 @@ class ModelSession:
 
 
 class TraceSender(Protocol):
+    """Traces a message between agents, and returns the moment from which its answer is timed."""
+
     def __call__(
         self,
         sender: str,
@@ -105,7 +110,10 @@ class Consultation:
         work: Callable[[ModelSession], tuple[T, Iterable[str]]],
         gist: Callable[[T], str],
     ) -> T | None:
-        """None where the agent has no model, or that fails. `work` gives its result and what to say of it."""
+        """Run `work`, which returns a result and notices, with the agent's model.
+
+        Return None if it has none, or that fails.
+        """
         if self.halted or (model := self.models.for_agent(agent.lower())) is None:
             return None
         if model.name in self._down:
@@ -128,5 +136,6 @@ class Consultation:
         return result
 
     def spare(self, agent: str, why: str) -> None:
+        """Note that the agent's model was not asked, and why."""
         if not self.halted and (model := self.models.for_agent(agent.lower())):
             self.notices.append(f"{agent}: {model.name} was not asked, as {why}.")

@@ -39,7 +39,7 @@ class _Answer:
 
 
 def is_open_question(text: str, conversation: IncidentConversation) -> bool:
-    """In any doubt it is not, and the dialogue has it. Raises `InputError` for a mistake in the site's file."""
+    """Decide whether the text is surely a question about the incident. Raises `InputError` for a bad site file."""
     if len(text) > MAX_CHARACTERS or not _ONE_CLAUSE.fullmatch(text.strip()):
         return False
     said, phrases = folded(sentence(text)), conversation.phrases
@@ -56,6 +56,7 @@ def is_open_question(text: str, conversation: IncidentConversation) -> bool:
 
 
 def answered(text: str, conversation: IncidentConversation, consultation: Consultation) -> FollowUp:
+    """Have the model answer the question. If it fails, answer as for "why?"."""
     brief, diagnosis = conversation.brief, conversation.diagnosis
     lines = consultation.ask(
         SUPERVISOR,
@@ -72,7 +73,7 @@ def answered(text: str, conversation: IncidentConversation, consultation: Consul
 
 @cache
 def load_words(knowledge: Path | None) -> Mapping[str, Vocabulary[str]]:
-    """Raises `InputError`."""
+    """Load the words by which such questions are recognised. Raises `InputError`."""
     shipped = [Path(__file__).with_name("questions.toml")]
     files = [layer.content for layer in load_layers(shipped, knowledge, INCIDENT_QUESTIONS, toml_reader(_Words))]
     return {

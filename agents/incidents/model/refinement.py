@@ -1,4 +1,4 @@
-"""Takes a built-in draft past each agent that has a model. Where one fails, its built-in result stands."""
+"""Passes the built-in diagnosis to each agent that has a model. Where a model fails, the built-in result stands."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -26,6 +26,8 @@ from agents.incidents.wording import remedy_name, spoken
 
 @dataclass(frozen=True)
 class Refinement:
+    """One pass of the Analyst's, the Archivist's and the Solver's models over a diagnosis."""
+
     consultation: Consultation
     brief: Brief
     playbooks: Playbooks
@@ -33,6 +35,7 @@ class Refinement:
     now_s: float
 
     def of(self, draft: Diagnosis) -> Diagnosis:
+        """Return the diagnosis as the models leave it, with notices of what they took."""
         refined, said = self._refined(draft), self.consultation.notices
         if self.consultation.halted:
             refined, said = draft, [*said, f"{SUPERVISOR}: the work was interrupted, so the built-in draft stands."]

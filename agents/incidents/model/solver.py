@@ -1,4 +1,4 @@
-"""Self-Discover with a model: one call each to select modules, adapt them, lay out a structure and fill it."""
+"""The Solver with a model: one call for each stage of Self-Discover, inside limits that code sets."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,12 +28,19 @@ Steps = tuple[Action, ...]
 
 @dataclass(frozen=True)
 class ProposedStep:
+    """One step of a plan as the model wrote it, before it is checked."""
+
     skill: str
     args: Mapping[str, bool | int | float | str | None] | None = None
 
 
 @dataclass(frozen=True)
 class PlanLimits:
+    """What a model's plan may hold.
+
+    Code puts precautions and operators' wishes first, and adds the retry and the end.
+    """
+
     task: SolverTask
     built_in: PlanDraft
 
@@ -45,14 +52,17 @@ class PlanLimits:
 
     @cached_property
     def skills(self) -> Mapping[str, Skill]:
-        """No errand and no lift-off; and where a playbook forbids guessing, only its own remedies and a person."""
+        """The skills that the model may use: no mission and no lift-off.
+
+        Where a playbook forbids guessing, only its own remedies and the steps for a person are left.
+        """
         task = self.task
         known = {*ON_FOOT, *(action.skill for option in self.built_in.every() for action in option.actions)}
         free = all(task.playbooks.causes[cause].improvise for cause in task.causes)
 
         def allowed(skill: Skill) -> bool:
-            errand = skill.mission and skill.name not in task.playbooks.skills
-            return skill.name in known or (free and not errand and skill.name not in (*NEVER_LEARNT, RETRY))
+            mission = skill.mission and skill.name not in task.playbooks.skills
+            return skill.name in known or (free and not mission and skill.name not in (*NEVER_LEARNT, RETRY))
 
         return {
             name: skill for name, skill in task.scene.robot.skills.items() if allowed(skill) and name not in task.barred
@@ -64,7 +74,7 @@ class PlanLimits:
         return many(many({"anyOf": steps}))
 
     def attempts(self, proposed: Sequence[Sequence[ProposedStep]]) -> tuple[Steps, ...]:
-        """Raises `UnusableReply`."""
+        """Check and complete the model's attempts. Raises `UnusableReply`."""
         if not len(proposed) + len(self.settled) > 0 or len(proposed) > MOST_REMEDIES + 1:
             raise UnusableReply(f"a plan has 1 to {MOST_REMEDIES + 1} attempts")
         own, task = [], self.task.after(self.settled[0]) if self.settled else self.task
@@ -132,7 +142,10 @@ class _Filled:
 
 
 def solve(session: ModelSession, task: SolverTask) -> tuple[RecoveryPlan, tuple[str, ...]]:
-    """The plan, and how it departs from the built-in one. Raises `ChatError` and `InputError`."""
+    """Return the model's plan, with a notice if it departs from the built-in one.
+
+    Raises `ChatError` and `InputError`.
+    """
     stages = _Stages(session, task, PlanLimits(task, worked_draft(task)))
     plan = stages.fill(stages.structure(stages.adapt(stages.select())))
     usual = stages.limits.built_in.attempts[:1]

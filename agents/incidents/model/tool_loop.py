@@ -1,4 +1,4 @@
-"""A model's queries of a recording, and the lines that it may cite."""
+"""Serves a model's queries of a recording, and checks the lines that it cites."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -27,6 +27,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class ToolLoop:
+    """One model's rounds of tool calls on one recording."""
+
     session: ModelSession
     brief: Brief
     analysis: Analysis
@@ -34,7 +36,7 @@ class ToolLoop:
     def run(
         self, prompt: str, facts: Facts, last: Tool, read: Callable[[str | Mapping[str, Any]], T], said: str = ""
     ) -> T:
-        """Serves queries until the model calls `last` or replies in words; `read` checks that. Raises `ChatError`."""
+        """Serve queries until the model calls `last` or replies in words, which `read` checks. Raises `ChatError`."""
 
         def step(request: ChatRequest, reply: ChatReply) -> T | ChatRequest:
             if ending := next((use for use in reply.tool_uses if use.name == last.name), None):
@@ -45,7 +47,7 @@ class ToolLoop:
         return self.session.until_usable(self.session.request(prompt, facts, tools=tools, said=said), step)
 
     def cited(self, quotes: Iterable[str], prose: str) -> tuple[Evidence, ...]:
-        """The recording's own lines. What the prose puts in quotation marks must be one too. Raises `UnusableReply`."""
+        """Find the recording's line for each quote, also for those in the prose. Raises `UnusableReply`."""
         for quote in _QUOTATION.findall(prose):
             self._line(quote.rstrip(".,"))
         return tuple(dict.fromkeys(map(self._line, list(quotes)[:MAX_CITED])))
@@ -92,7 +94,7 @@ class ToolLoop:
 
 
 def shown(items: Iterable[Evidence]) -> list[str]:
-    """As the tools show a line."""
+    """Format lines of evidence as the tools show them."""
     return [
         clipped(f"{item.level.name} {item.source + ':' if item.source else ''} {item.message}")
         + f" ×{item.count}" * (item.count > 1)

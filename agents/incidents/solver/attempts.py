@@ -1,4 +1,4 @@
-"""The built-in checks that turn the remedies into attempts. Each says what it found."""
+"""The Solver's checks that turn remedies into attempts. Each returns its finding for the operator, or "" for none."""
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, takewhile
@@ -10,30 +10,34 @@ from robots.core.action import Action
 from robots.site.robot import ON_FOOT
 
 MOST_REMEDIES = 4
-"""Besides escalating, which is always last."""
+"""The most attempts in a plan, besides escalating, which is always last."""
 _MEND_LINK = "restore its link; nothing can be sent to it until then"
 
 
 def risk(task: SolverTask, draft: PlanDraft) -> str:
+    """Order the remedies, the least disruptive first. After an emergency, keep only the steps for people."""
     if emergency := task.emergency:
         draft.options = {emergency: _for_hazard(task) if emergency == "hazard" else draft.options[emergency]}
         draft.drop(lambda option: not set(option.skills) <= set(ON_FOOT))
         what = EMERGENCIES[emergency].capitalize()
         return f"{what} is for people to judge: nothing is sent to the robot, and no mission is retried."
     draft.options = {cause: _least_intrusive_first(task, options) for cause, options in draft.options.items()}
-    orders = [", then ".join(option.name for option in options) for options in draft.options.values() if options]
-    return f"By intrusion and chance of success: {'; '.join(orders)}." if orders else "No remedy is left."
+    if not any(draft.options.values()):
+        return "No remedy is left to try."
+    orders = [", then ".join(option.name for option in options) for options in draft.options.values() if options[1:]]
+    reason = "The least disruptive step that is likely to work comes first."
+    return f"{'; '.join(orders).capitalize()}. {reason}" if orders else ""
 
 
 def _for_hazard(task: SolverTask) -> list[Option]:
-    """One look, in the playbook's words. Past cases and named fixes have no say, and a site may only reword it."""
+    """Return the one inspection for a hazard. Past cases and named fixes have no say, and a site may only reword it."""
     looks = (o for o in from_playbooks(task).options["hazard"] if o.skills == ("inspect",) and len(o.actions) == 1)
     look = next(looks, None) or Option((Action(task.robot, "inspect"),), "only a person can judge a hazard")
     return [] if task.has_failed(look.actions) else [look]
 
 
 def _least_intrusive_first(task: SolverTask, options: Sequence[Option]) -> list[Option]:
-    """Trying remedies in order of cost over chance disturbs least on average."""
+    """Sort remedies by cost over chance of success, the order that disrupts least on average."""
     costs = [sum(task.playbooks.use(skill).cost for skill in option.skills) for option in options]
     # A playbook's own order stands until outcomes say otherwise, so a later remedy never counts as cheaper.
     so_far = accumulate((c if o.textbook and not o.precaution else 0 for c, o in zip(costs, options, strict=True)), max)
@@ -45,6 +49,7 @@ def _least_intrusive_first(task: SolverTask, options: Sequence[Option]) -> list[
 
 
 def systems(task: SolverTask, draft: PlanDraft) -> str:
+    """Allow for a lost link, a robot in the air or a low battery."""
     if not task.scene.fresh:
         draft.drop(lambda option: option.skills == ("wait",))
         return f"{task.robot} is silent, so a person restores its link before anything is sent."
@@ -54,11 +59,13 @@ def systems(task: SolverTask, draft: PlanDraft) -> str:
 
 
 def success_measures(task: SolverTask, draft: PlanDraft) -> str:
+    """Say how a recovery will be recognised."""
     signs = " and ".join(task.playbooks.causes[cause].recovered for cause in draft.options)
-    return f"It has recovered when {signs}; no later attempt runs then."
+    return f"The plan ends as soon as {signs}."
 
 
 def verification(task: SolverTask, draft: PlanDraft) -> str:
+    """Build the attempts, and keep those that pass the checks in the robot's present state."""
     objections = [(option, task.objection(_prepared(task, option.actions))) for option in draft.every()]
     refused = [f"No {option.name}: {objection}." for option, objection in objections if objection]
     draft.drop(lambda option: any(option is other and objection for other, objection in objections))
@@ -72,10 +79,11 @@ def verification(task: SolverTask, draft: PlanDraft) -> str:
         elif attempt not in draft.attempts:
             draft.attempts.append(attempt)
             task = task.after(attempt)
-    return " ".join([*refused, f"{counted(len(draft.attempts), 'attempt')} passed the checks."])
+    return " ".join([*refused, f"{counted(len(draft.attempts), 'attempt')} can run in the robot's present state."])
 
 
 def explanation(task: SolverTask, draft: PlanDraft) -> str:
+    """Write the plan's justification, and sum the plan up."""
     firsts = [options[0] for options in draft.options.values() if options]
     if not task.causes:
         draft.justification = "Nothing is wrong, so nothing is proposed."
@@ -89,12 +97,11 @@ def explanation(task: SolverTask, draft: PlanDraft) -> str:
         look = f"Nothing explains {quoted(task.unexplained[0], 80)}, so a person looks before anything is tried."
         draft.justification = f"{look} {draft.justification.replace(' first: ', ' next: ')}"
     draft.justification = " ".join([draft.justification, *draft.ruled_out])
-    grounds = f" It rests on {quoted(task.analysis.evidence[0], 80)}." if task.analysis.evidence and task.causes else ""
-    return (f"{sequence(draft.attempts).capitalize()}." if draft.attempts else draft.justification) + grounds
+    return f"{sequence(draft.attempts).capitalize()}." if draft.attempts else draft.justification
 
 
 def completed(task: SolverTask, remedy: tuple[Action, ...]) -> tuple[Action, ...]:
-    """With what must come before it, and the retry where one may follow."""
+    """Add to a remedy the steps that must come before it, and the retry where one may follow."""
     return _resumed(task, _prepared(task, remedy))
 
 
@@ -104,6 +111,7 @@ def low_battery(task: SolverTask) -> bool:
 
 
 def depends_on_state(task: SolverTask) -> bool:
+    """Decide whether the robot's link, posture or battery changes the plan."""
     return not task.emergency and (not task.scene.fresh or _must_land(task) or low_battery(task))
 
 
@@ -113,7 +121,7 @@ def _must_land(task: SolverTask) -> bool:
 
 
 def _rounds(draft: PlanDraft) -> Iterator[list[Option]]:
-    """The next remedy for each fault, passing over what an earlier round has done for another."""
+    """Yield the next remedy for each fault, passing over what an earlier round has done for another."""
     waiting = [list(_shortlist(options)) for options in draft.options.values()]
     while chosen := [options[0] for options in waiting if options]:
         yield chosen
@@ -122,14 +130,17 @@ def _rounds(draft: PlanDraft) -> Iterator[list[Option]]:
 
 
 def _shortlist(options: Sequence[Option]) -> Sequence[Option]:
-    """A long list loses guesses, never the step on which a person looks at the robot."""
+    """Cut a long list of remedies, but never the step at which a person looks at the robot."""
     kept = list(options[:MOST_REMEDIES])
     by_hand = [option for option in options if {"inspect", "teleoperate"} & set(option.skills)]
     return kept if not by_hand or by_hand[0] in kept else [*kept[:-1], by_hand[0]]
 
 
 def _joined(options: Sequence[Option]) -> tuple[Action, ...]:
-    """One attempt for several faults. A robot is mended before it is steered or sent to its charger."""
+    """Merge the remedies for several faults into one attempt.
+
+    A robot is fixed before it is steered or sent to charge.
+    """
     steps: list[Action] = []
     for option in options:
         earlier = {action.skill for action in steps}

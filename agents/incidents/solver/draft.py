@@ -1,4 +1,4 @@
-"""The plan while the built-in checks work on it."""
+"""The draft of a recovery plan, on which the Solver's checks work."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -17,15 +17,17 @@ _PRIOR_WEIGHT = 0.5
 
 @dataclass
 class Option:
+    """One remedy that the plan may use, with what speaks for it."""
+
     actions: tuple[Action, ...]
     why: str
     prior: float = UNPROVEN
     fits: bool = True
-    """The evidence allows it."""
+    """The evidence does not rule the remedy out."""
     precaution: bool = False
     record: TrackRecord | None = None
     wanted: int = 0
-    """How strongly an operator has asked for it: 3 just now, 2 as a standing wish, 1 in a like case."""
+    """How strongly an operator has asked for it: 3 just now, 2 as a standing preference, 1 in a similar case."""
     textbook: bool = False
 
     @property
@@ -45,22 +47,25 @@ class Option:
 
 @dataclass
 class PlanDraft:
+    """The remedies that are left for each cause, and the attempts made from them so far."""
+
     options: dict[Cause, list[Option]]
     attempts: list[tuple[Action, ...]] = field(default_factory=list)
     ruled_out: list[str] = field(default_factory=list)
-    """What an operator's word has taken from the plan."""
+    """A sentence for each remedy that an operator's word has taken from the plan."""
     justification: str = ""
 
     def every(self) -> Iterator[Option]:
         return (option for options in self.options.values() for option in options)
 
     def drop(self, unfit: Callable[[Option], object]) -> list[Option]:
+        """Remove the options that are unfit, and return them."""
         dropped = list(filter(unfit, self.every()))
         self.options = {cause: [o for o in options if not unfit(o)] for cause, options in self.options.items()}
         return dropped
 
     def option(self, cause: Cause, actions: tuple[Action, ...], why: str) -> Option:
-        """The option with these skills, which is added if there is none."""
+        """Return the option with these skills, which is added if there is none."""
         known = next((option for option in self.options[cause] if option.skills == treatment(actions)), None)
         if known is None:
             self.options[cause].append(known := Option(actions, why))
@@ -68,6 +73,7 @@ class PlanDraft:
 
 
 def from_playbooks(task: SolverTask) -> PlanDraft:
+    """Start a draft with the playbooks' remedies for the task's causes."""
     return PlanDraft({cause: _textbook(task, cause) for cause in task.causes})
 
 

@@ -1,4 +1,4 @@
-"""The textbook remedies, with what a site adds to them."""
+"""Loads the playbooks: the usual remedies for each cause, with what a site adds to them."""
 
 import re
 from collections.abc import Mapping
@@ -21,12 +21,16 @@ def _names_a_skill(step: dict[str, Any]) -> dict[str, Any]:
 
 
 class SkillUse(Table):
+    """How plans use one skill: how disruptive it is, its default arguments, and whether it is safe as a guess."""
+
     cost: float = Field(default=8.0, gt=0)
     args: dict[str, Any] = Field(default_factory=dict)
     harmless: bool = False
 
 
 class Remedy(Table):
+    """The steps of one remedy, its reason, and the evidence that calls for it or rules it out."""
+
     steps: tuple[Annotated[dict[str, Any], AfterValidator(_names_a_skill)], ...] = Field(min_length=1, max_length=10)
     why: str
     when: Regex = ""
@@ -40,6 +44,8 @@ class Remedy(Table):
 
 
 class Playbook(Table):
+    """The remedies for one cause, in their usual order."""
+
     remedies: tuple[Remedy, ...] = ()
     recovered: str = ""
     escalate: str = Field(default="", max_length=200)
@@ -56,6 +62,8 @@ class _File(Table):
 
 @dataclass(frozen=True)
 class Playbooks:
+    """The playbook of every cause, with the site's changes."""
+
     skills: Mapping[str, SkillUse]
     causes: Mapping[Cause, Playbook]
 
@@ -73,7 +81,7 @@ class Playbooks:
 
 
 def load_playbooks(knowledge: Path | None = None) -> Playbooks:
-    """Raises `InputError` for a mistake in the site's file."""
+    """Load the shipped playbooks, extended by the site's. Raises `InputError`."""
     shipped, *site = load_layers([Path(__file__).with_name("playbooks.toml")], knowledge, PLAYBOOKS, toml_reader(_File))
     built_in, own = shipped.content, site[0].content if site else _File()
     skills = built_in.skills | {

@@ -1,4 +1,4 @@
-"""Self-Discover's four stages, built in: a module is chosen only when its check has something to work on."""
+"""The built-in Solver, in Self-Discover's four stages: select reasoning modules, adapt, structure and fill them."""
 
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
@@ -16,6 +16,8 @@ from agents.trace import ToolCall
 
 @dataclass(frozen=True)
 class ReasoningModule:
+    """One way of thinking about an incident, from `modules.toml`."""
+
     name: str
     title: str
     guidance: str
@@ -24,7 +26,7 @@ class ReasoningModule:
 
 @dataclass(frozen=True)
 class ModuleQuestion:
-    """A module, put to one incident."""
+    """A reasoning module's question, worded for one incident."""
 
     module: ReasoningModule
     text: str
@@ -32,9 +34,11 @@ class ModuleQuestion:
 
 @dataclass(frozen=True)
 class Solution:
+    """The plan, and the checks that led to it."""
+
     plan: RecoveryPlan
     checks: tuple[ToolCall, ...]
-    """Each question with what its check found."""
+    """Each question with what its check found, for the trace."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,8 @@ def modules() -> Mapping[str, ReasoningModule]:
 
 
 def select(task: SolverTask) -> tuple[ReasoningModule, ...]:
+    """Choose the modules whose checks have something to work on."""
+
     def chosen(check: _Check) -> bool:
         return bool(check.needed(task)) if task.causes else check.even_if_healthy
 
@@ -97,6 +103,7 @@ def select(task: SolverTask) -> tuple[ReasoningModule, ...]:
 
 
 def adapt(chosen: Sequence[ReasoningModule], task: SolverTask) -> tuple[ModuleQuestion, ...]:
+    """Word each module's question for this incident."""
     facts = {
         "robot": task.robot,
         "kind": task.scene.robot.kind.nouns[0],
@@ -107,18 +114,19 @@ def adapt(chosen: Sequence[ReasoningModule], task: SolverTask) -> tuple[ModuleQu
 
 
 def structure(questions: Sequence[ModuleQuestion]) -> tuple[ModuleQuestion, ...]:
-    """Understand, gather, narrow, order, verify, explain: each answer is there before a later one needs it."""
+    """Order the questions so that each answer is there before a later one needs it."""
     order = list(modules())
     return tuple(sorted(questions, key=lambda question: order.index(question.module.name)))
 
 
 def fill(outline: Sequence[ModuleQuestion], task: SolverTask, draft: PlanDraft | None = None) -> Solution:
-    """One pass, in which each module's check works on the draft and says what it found."""
+    """Run each module's check on the draft, once. The plan's reasoning lists the checks that found something."""
     draft = draft or from_playbooks(task)
     found = [(question, _CHECKS[question.module.name].run(task, draft)) for question in outline]
-    reasoning = tuple(f"{question.module.title}: {finding}" for question, finding in found)
+    reasoning = tuple(f"{question.module.title}: {finding}" for question, finding in found if finding)
     plan = RecoveryPlan(tuple(draft.attempts), reasoning, draft.justification, tuple(q.module.name for q in outline))
-    return Solution(plan, tuple(ToolCall(question.module.name, question.text, finding) for question, finding in found))
+    checks = (ToolCall(question.module.name, question.text, finding or "Nothing found.") for question, finding in found)
+    return Solution(plan, tuple(checks))
 
 
 def solve(task: SolverTask) -> Solution:
@@ -126,6 +134,6 @@ def solve(task: SolverTask) -> Solution:
 
 
 def worked_draft(task: SolverTask) -> PlanDraft:
-    """The remedies as the checks leave them, by which a model's plan is bounded."""
+    """Return the draft as the checks leave it. It sets the limits for a model's plan."""
     fill(structure(adapt(select(task), task)), task, draft := from_playbooks(task))
     return draft

@@ -18,6 +18,8 @@ EMERGENCIES: dict[Cause, str] = {"hazard": "a hazard", "emergency_stop": "an eme
 
 @dataclass(frozen=True)
 class SolverTask:
+    """The incident for which the Solver is to plan, with the rules that any plan must keep."""
+
     brief: Brief
     analysis: Analysis
     recall: Recall
@@ -35,7 +37,7 @@ class SolverTask:
 
     @cached_property
     def causes(self) -> tuple[Cause, ...]:
-        """The main cause first; none at all for a healthy robot."""
+        """The causes, the main one first; none at all for a healthy robot."""
         named = dict.fromkeys((self.analysis.cause, *self.analysis.contributing))
         return () if self.analysis.cause == "none" else tuple(cause for cause in named if cause != "none")
 
@@ -51,7 +53,10 @@ class SolverTask:
         return tuple(waiting) if self.causes and not self.emergency else ()
 
     def after(self, attempt: Sequence[Action]) -> "SolverTask":
-        """The task for the attempts that follow this one. Whether its look was really done is checked in their turn."""
+        """Return the task for the attempts after this one, taking its inspection as done.
+
+        Their turn checks that again.
+        """
         if not self.unexplained or all(action.skill != "inspect" for action in attempt):
             return self
         return replace(self, analysis=replace(self.analysis, unexplained=()))
@@ -62,7 +67,7 @@ class SolverTask:
 
     @cached_property
     def barred(self) -> dict[str, str]:
-        """Skills that no plan may use, each with who said so. No word keeps a person from a hazard."""
+        """The skills that no plan may use, each with who said so. Nothing is barred for a hazard."""
         if self.emergency == "hazard":
             return {}
         bans = [preference for preference in self.recall.preferences if not preference.wanted]
@@ -79,12 +84,12 @@ class SolverTask:
         return self.recall.records if cause == self.analysis.cause else dict(self.further).get(cause, ())
 
     def has_failed(self, actions: Sequence[Action]) -> bool:
-        """In this incident, alone or as part of an attempt."""
+        """Decide whether these actions have failed in this incident, alone or as part of an attempt."""
         return any(is_part_of(actions, attempt) for attempt in self.brief.failed)
 
     @property
     def named_fix_failed(self) -> bool:
-        """Since it was named. An operator may ask for another try of what failed before."""
+        """Whether the operator's fix has failed since it was named. They may ask to retry what failed before."""
         remedy, since = self.brief.remedy, self.brief.failed[self.brief.named_after :]
         return bool(remedy) and any(is_part_of(remedy, attempt) for attempt in since)
 
@@ -95,7 +100,7 @@ class SolverTask:
         return {remedy.why for remedy in remedies if remedy.before_all and remedy.fits(self.evidence_text)}
 
     def objection(self, attempt: Sequence[Action]) -> str | None:
-        """Why the attempt may not be proposed."""
+        """Return the reason why the attempt may not be proposed, or None if it may."""
         for action in attempt:
             if action.robot != self.robot:
                 return f"it is for {action.robot}"
@@ -117,7 +122,7 @@ class SolverTask:
         return None
 
     def _looks_first(self, attempt: Sequence[Action]) -> bool:
-        """Only a landing or a sit may come before the person."""
+        """Decide whether the attempt begins with an inspection. Only a landing or a sit may come before it."""
         skills = self.scene.robot.skills
         steps = (a.skill for a in attempt if not (a.skill in skills and skills[a.skill].protective))
         return next(steps, "inspect") == "inspect" or [action.skill for action in attempt] == ["escalate"]

@@ -1,4 +1,4 @@
-"""A failure in plain words, from the node that failed."""
+"""Has a model explain a failed job in plain words, from the tree node that failed and the logs."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -28,7 +28,7 @@ def explain_failure(
     on_text: Callable[[str], None] = lambda piece: None,
     interrupted: Callable[[], bool] = lambda: False,
 ) -> ChatReply:
-    """Blocks. The reply is one short line that is safe to draw. Raises `ChatError`: then `reason` stands alone."""
+    """Return one short line that is safe to draw. It blocks, and raises `ChatError`: then `reason` stands alone."""
     path, done = _failed_path(nodes)
     facts = {
         "robot": robot if isinstance(robot, str) else f"{robot.id} ({robot.kind.name})",
@@ -48,7 +48,7 @@ def explain_failure(
 
 
 def _failed_path(nodes: Sequence[Node]) -> tuple[list[Node], list[Node]]:
-    """The last node that failed, after its ancestors; and the nodes that succeeded before it."""
+    """Return the last node that failed, after its ancestors, and the nodes that succeeded before it."""
     last = max((at for at, node in enumerate(nodes) if node.status == "failure"), default=-1)
     path: list[Node] = []
     for node in reversed(nodes[: last + 1]):
@@ -58,7 +58,7 @@ def _failed_path(nodes: Sequence[Node]) -> tuple[list[Node], list[Node]]:
 
 
 def _telling_lines(records: Sequence[LogRecord]) -> list[str]:
-    """The newest distinct lines, warnings and errors before the rest, in the order that they came."""
+    """Pick the newest distinct lines, warnings and errors before the rest, and keep their order."""
     newest = {(record.source, record.message): (at, record) for at, record in enumerate(records)}
     kept = sorted(newest.values(), key=lambda item: (item[1].level >= Level.WARN, item[0]))[-MAX_LOG_LINES:]
     return [clipped(f"{record.level.name} {record.source}: {record.message}") for _, record in sorted(kept)]

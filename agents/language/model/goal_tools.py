@@ -18,7 +18,7 @@ _NAMED = {"type": "array", "items": {"type": "string"}, "description": "only if 
 
 
 def shared_skills(robots: Iterable[Robot]) -> dict[str, tuple[Skill, Robot]]:
-    """Those that make a task: not a mission from a file, and not one that only takes a robot somewhere."""
+    """Return the skills that can be a goal's task: no mission from a file, and none that only goes somewhere."""
     return {
         skill.name: (skill, robot)
         for robot in robots
@@ -28,6 +28,7 @@ def shared_skills(robots: Iterable[Robot]) -> dict[str, tuple[Skill, Robot]]:
 
 
 def goal_tool(robots: Iterable[Robot]) -> tuple[Tool, ...]:
+    """Return the tool that splits a goal into tasks, if these robots have a skill for one."""
     skills = shared_skills(robots)
     arguments = {
         name: {"type": schema.get("type", "string")}
@@ -48,6 +49,7 @@ def goal_tool(robots: Iterable[Robot]) -> tuple[Tool, ...]:
 
 
 def job_tool(robots: Iterable[Robot]) -> tuple[Tool, ...]:
+    """Return the tool that starts a work cell's job, if these robots have one."""
     layouts = {robot.zone.name: robot.zone.layout for robot in robots if robot.zone.layout}
     jobs = [f"{job.name} (in {zone}: {job.title})" for zone, layout in layouts.items() for job in layout.jobs]
     properties = {
@@ -62,7 +64,7 @@ def job_tool(robots: Iterable[Robot]) -> tuple[Tool, ...]:
 
 
 def job_of(call: Mapping[str, Any], site: Site) -> Goal:
-    """Raises `ValueError` for what the model may mend."""
+    """Return the goal for a call of the job tool. Raises `ValueError` for what the model may repair."""
     zone, robots = _zone_and_robots(call, site)
     for job in layout.jobs if (layout := site.zones[zone].layout) else ():
         if job.name == call.get("job"):
@@ -82,9 +84,9 @@ def _zone_and_robots(call: Mapping[str, Any], site: Site) -> tuple[str, tuple[st
 def goal_of(
     call: Mapping[str, Any], site: Site, given: Callable[[Mapping[str, Any], Schema], dict[str, Any]]
 ) -> Goal | Unsupported:
-    """`given` checks arguments against their schema. Raises `ValueError` for what the model may mend.
+    """Return the goal for a call of the goal tool. Raises `ValueError` for what the model may repair.
 
-    Places, limits and stock are left to the goal's own check.
+    `given` checks arguments against their schema. The goal's own check does the rest.
     """
     (zone, robots), entries = _zone_and_robots(call, site), call.get("tasks")
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):

@@ -1,4 +1,4 @@
-"""The built-in understanding, with a language model for what it is unsure of."""
+"""Interprets sentences with the built-in parser, and asks a language model where that is unsure."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ MAX_CHARACTERS = 2000
 
 @dataclass(frozen=True)
 class SentenceUsage:
-    """What one sentence took of a model."""
+    """What one sentence took of a model, and how that ended."""
 
     usage: Usage
     repaired: bool
@@ -30,7 +30,7 @@ class SentenceUsage:
 
 
 class ModelInterpreter:
-    """Any thread may call it."""
+    """An `Interpreter` that falls back from the model to the parser's reading. Any thread may call it."""
 
     def __init__(
         self,
@@ -91,7 +91,7 @@ class ModelInterpreter:
         return said
 
     def _translation(self, request: ChatRequest, reply: ChatReply) -> Said | None:
-        """None where it asks for the records."""
+        """Return the reply's meaning, or None if the model asks for the records."""
         return None if any(use.name == RECORDS.name for use in reply.tool_uses) else self._replies.meaning(reply)
 
 

@@ -1,4 +1,4 @@
-"""A model's choice among the people that a robot sees. It gets words about them, never the picture."""
+"""Has a model choose among the people that a robot sees. It gets words about them, never the picture."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ _SCHEMA = {
 def choose_person(
     model: ChatModel, description: str, people: Sequence[Mapping[str, Any]], knowledge: Path | None = None
 ) -> int | None:
-    """Blocks. The number of one of these people, or None. Raises `ChatError`."""
+    """Return the number of the person who fits the description, or None. It blocks, and raises `ChatError`."""
     people = people[:MOST_PEOPLE]
     data = as_data({"description": clipped(description), "people": people})
     asked = ChatMessage("user", f"<data>{data}</data>")

@@ -1,4 +1,4 @@
-"""From a model's reply to a meaning: an order to check, an answer, a question or a refusal, and nothing else."""
+"""Turns a model's reply into a meaning: an order to check, an answer, a question or a refusal, and nothing else."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -26,8 +26,10 @@ Said = Order | Goal | Answer | Unclear | Unsupported
 
 
 class ReplyReader:
-    """A value out of range, or a skill that this robot lacks, is let through: the check refuses it with the reason,
-    whereas a model that is asked to mend it would choose another.
+    """Reads a model's tool calls as orders for one site's robots.
+
+    A value out of range, or a skill that this robot lacks, is let through: the check refuses it with the reason,
+    whereas a model that is asked to repair it would choose another.
     """
 
     def __init__(self, site: Site) -> None:

@@ -1,4 +1,4 @@
-"""The two requests that a sentence can lead to, each made to fit the model's context."""
+"""Builds the two requests that a sentence can lead to, each made to fit the model's context."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +21,8 @@ ROOMS = (32, 16, 8, 4, 2, 1)
 
 @dataclass(frozen=True)
 class RequestBuilder:
+    """Builds a model's requests for one sentence."""
+
     site: Site
     text: str
     situation: DialogueContext
@@ -28,6 +30,7 @@ class RequestBuilder:
     context_tokens: int
 
     def to_translate(self) -> ChatRequest:
+        """Build the request that has tools, and sees no text from robots."""
         system = prompt("translate", self.draft.language, self.site.knowledge)
 
         def request(robots: Sequence[Robot], room: int) -> ChatRequest:
@@ -39,6 +42,7 @@ class RequestBuilder:
         return self._fitted(request)
 
     def to_answer(self) -> ChatRequest:
+        """Build the request that sees the records, and has no tools."""
         system = prompt("answer", self.draft.language, self.site.knowledge)
         lines = self.draft.meaning.lines if isinstance(self.draft.meaning, Answer) else ()
 

@@ -27,7 +27,7 @@ Facts = dict[str, Any]
 
 
 def by_relevance(text: str, situation: DialogueContext, draft: ParseResult) -> list[Robot]:
-    """Those that are spoken of, one of each kind in each zone, those that need care, and then the best charged."""
+    """Rank the robots: those spoken of, one of each kind in each zone, those that need care, the best charged."""
     scenes, said = situation.scenes, _squashed(text)
     words = set(re.findall(r"[^\W_]+", text.casefold()))
 
@@ -49,7 +49,7 @@ def by_relevance(text: str, situation: DialogueContext, draft: ParseResult) -> l
 
 
 def state(text: str, situation: DialogueContext, robots: Sequence[Robot], room: int) -> Facts:
-    """`room` is how many items a list may have."""
+    """Return what the station measured and the operator said, with at most `room` items in a list."""
     scenes, shown = situation.scenes, {robot.id for robot in robots}
     listed = [scene for name, scene in scenes.items() if name in shown]
     return _stated(
@@ -65,6 +65,7 @@ def state(text: str, situation: DialogueContext, robots: Sequence[Robot], room: 
 
 
 def records(situation: DialogueContext, robots: Sequence[Robot], room: int) -> Facts:
+    """Return what robots and others wrote, with at most `room` items in a list."""
     now_s = next((scene.now_s for scene in situation.scenes.values()), 0.0)
     rank = {robot.id: at for at, robot in enumerate(robots)}
     troubles = {name: situation.scenes[name].state.trouble for name in rank}
@@ -127,7 +128,10 @@ def _zone(scene: Scene, text: str, room: int) -> Facts:
 
 
 def _turn(turn: Exchange) -> Facts:
-    """An answer or a refusal may quote a robot, so only the console's questions are repeated."""
+    """Describe an earlier turn.
+
+    An answer or a refusal may quote a robot, so only the console's questions are repeated.
+    """
     meaning = turn.understood.meaning
     question = turn.lacking.question if turn.lacking else meaning.question if isinstance(meaning, Unclear) else None
     return _stated(

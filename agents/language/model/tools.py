@@ -30,17 +30,18 @@ OWN_TOOLS = (ASK, REFUSE, RECORDS, TIMING)
 
 
 def offered(robot: Robot) -> list[Skill]:
+    """Return the robot's skills that a model may call."""
     return [skill for skill in robot.skills.values() if not skill.by_person and skill.name != "stop"]
 
 
 def tool_name(skill: str) -> str:
-    """A plugin may name a skill in a way that the APIs do not take."""
+    """Turn a skill's name, which a plugin chooses freely, into one that the models' APIs accept."""
     name = _NOT_IN_A_NAME.sub("_", skill)[:60]
     return name + "_" * (name in (SHARE, START, *(tool.name for tool in OWN_TOOLS)))
 
 
 def skill_tools(robots: Iterable[Robot]) -> tuple[Tool, ...]:
-    """One for each skill, wide enough for any of these robots."""
+    """Return a tool for each skill, wide enough for any of these robots."""
     having: dict[str, list[Robot]] = {}
     for robot in robots:
         for skill in offered(robot):
@@ -71,7 +72,7 @@ def _widened(one: Any, other: Any, key: str = "") -> Any:
 
 
 def _as_advice(schema: Any) -> Any:
-    """Limits and options become words. Enforced, they would turn "aisle 10" into an aisle that exists."""
+    """Turn a schema's limits and options into words. Enforced, they would turn "aisle 10" into an aisle that exists."""
     if isinstance(schema, list):
         return [_as_advice(item) for item in schema]
     if not isinstance(schema, Mapping):

@@ -1,4 +1,4 @@
-"""Follow-ups: a missing detail supplied, a proposal corrected or added to, the same again for another robot."""
+"""Reads follow-ups to an order: a missing detail, a correction, an addition, or the same for another robot."""
 
 from collections.abc import Sequence
 from dataclasses import replace

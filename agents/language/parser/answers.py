@@ -1,4 +1,4 @@
-"""Answers from live state and the journal. Nothing here moves anything."""
+"""Answers the operator's questions from live state and the journal. Nothing here moves a robot."""
 
 import time
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Understanding with no language model: the stages, in their order."""
+"""The built-in interpreter: it runs the parser's stages in order, with no language model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""Questions for what a robot sees. Each word must be one of the language's `[cameras]`, so no order passes for one."""
+"""Recognises questions about what a robot sees. Every word must be in `[cameras]`, so no order passes for one."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The third stage: tokens become clauses, and each clause gets its mood."""
+"""The parser's third stage: it splits tokens into clauses, and finds whether each orders, asks or tells."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""A declared phrase that holds a word for stop, such as "cut the grass", means its own skill or is refused."""
+"""Handles skill phrases that hold a word for stop, such as "cut the grass": each means its skill or is refused."""
 
 from collections.abc import Callable, Iterable
 

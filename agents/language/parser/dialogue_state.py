@@ -1,4 +1,4 @@
-"""What the conversation so far leaves open, and whom it was about."""
+"""Tracks what earlier turns have left open, such as an unfinished order, and which robots they were about."""
 
 from dataclasses import dataclass
 

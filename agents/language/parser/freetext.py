@@ -1,4 +1,4 @@
-"""Lifts out the words that a skill takes as they are, so that no later stage reads an order into them."""
+"""Extracts a skill's free text, such as an announcement, so that no later stage reads an order into it."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Orders for a workspace as a whole, and questions about them."""
+"""Reads orders for a work cell as a whole, and questions about them."""
 
 import re
 from collections.abc import Callable, Mapping

@@ -1,4 +1,4 @@
-"""The places, aisles and numbers of a goal's sentence, or of a correction. The letters are those of `goal_words`."""
+"""Extracts the places and numbers from a goal's sentence or a correction, by the letters of `goal_words`."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Spells a sentence as one letter a word, so that the shapes of a goal can be written as regular expressions."""
+"""Encodes a sentence as one letter for each word, so that goals can be matched with regular expressions."""
 
 import re
 from collections.abc import Iterator, Sequence

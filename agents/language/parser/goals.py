@@ -1,4 +1,4 @@
-"""Orders for the whole fleet, corrections to them, and talk of the goal that is under way."""
+"""Reads orders for the whole fleet, corrections to them, and questions about the running goal."""
 
 import re
 from collections.abc import Callable, Iterator

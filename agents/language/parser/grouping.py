@@ -1,4 +1,4 @@
-"""Finds which clauses belong to one step: the cheapest way to read them all, one run after another."""
+"""Groups clauses into the steps of an order, by the split whose readings cost least in total."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

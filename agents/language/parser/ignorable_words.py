@@ -1,4 +1,4 @@
-"""Which words and clauses may be passed over beside an order, and which might change it."""
+"""Decides which words and clauses beside an order can be ignored, and which might change it."""
 
 from collections.abc import Sequence
 

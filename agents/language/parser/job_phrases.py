@@ -1,4 +1,4 @@
-"""Whether a sentence says one of the phrases that a workspace's kind gives for a job."""
+"""Matches a sentence against the phrases that a work cell declares for its jobs."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Closing cells to every robot, and opening them again. No card stands between, so every word has to fit."""
+"""Reads orders that close cells to every robot or open them again. They have no card, so every word must fit."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""A language is a data file: its words, its phrases for the skills, and its replies."""
+"""Loads the language files, which hold each language's words, its phrases for the skills, and its replies."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache, reduce

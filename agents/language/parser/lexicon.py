@@ -1,4 +1,4 @@
-"""Everything that can be recognised at one site in one language: the language's words and the site's names."""
+"""Builds the vocabulary of one site in one language, from the language's words and the site's names."""
 
 import re
 from collections import defaultdict

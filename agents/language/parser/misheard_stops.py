@@ -1,4 +1,4 @@
-"""A stop that speech recognition wrote as other words, as in "pelt the forklift" or "a bought courier 2"."""
+"""Recognises a stop that speech recognition wrote as other words, as in "pelt the forklift"."""
 
 import re
 from collections.abc import Sequence

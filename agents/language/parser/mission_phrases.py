@@ -1,4 +1,4 @@
-"""A site's mission, asked for in the very words of its file. These may mean something else to the other stages."""
+"""Recognises a site's mission by the exact phrases of its file, which other stages might read differently."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Pausing, resuming and cancelling a mission. A pause is a stop, so no word of this comes between it and the robots."""
+"""Reads orders to pause, resume or cancel a mission. A pause is a stop, and nothing here delays it."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Finds a stop that was mistyped, or parted by its object."""
+"""Recognises a stop that was mistyped, or whose words are split by the robot's name."""
 
 from collections.abc import Sequence
 from dataclasses import replace

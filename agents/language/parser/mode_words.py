@@ -1,4 +1,4 @@
-"""Leaving a manual mode. Its words are nearly those that enter one, so it is read before any skill's phrases."""
+"""Recognises an order to leave a manual mode. It resembles one to enter it, so it is read before any skill."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The first stage: text becomes plain lower-case words, numbers and marks, each with its place in the text."""
+"""The parser's first stage: it splits text into lower-case words, numbers and marks, each with its position."""
 
 import re
 import unicodedata

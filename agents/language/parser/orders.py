@@ -1,4 +1,4 @@
-"""The last stage of an order: its steps get their robots, or the operator gets a question."""
+"""The last stage for an order: it gives each step its robot, or asks the operator for what is missing."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""A goal as far as it has been said, and its tasks once all of it is known."""
+"""Holds a goal as far as it has been said, and makes its tasks once all of it is known."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Whether a waiting card outlives a turn. It does not, unless the turn plainly has nothing against it."""
+"""Decides whether the pending proposal stays open after the operator's reply. In doubt it does not."""
 
 from collections.abc import Sequence
 

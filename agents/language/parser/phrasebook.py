@@ -1,4 +1,4 @@
-"""The skills' declared phrases, compiled into patterns that a clause can be matched with in any word order."""
+"""Compiles the skills' declared phrases into patterns that match a clause in any word order."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Numbers in words and figures, and the units that make quantities of them."""
+"""Reads numbers in words and in figures, and joins them with their units into quantities."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Finds what a question is about, and of whom."""
+"""Finds the topic of a question, and the robots that it is about."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The fourth stage: which skill a run of clauses asks for. A reading costs more for each word that it strains."""
+"""The parser's fourth stage: it finds the skill that clauses ask for. Each word that fits badly adds to a cost."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

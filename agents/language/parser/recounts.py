@@ -1,4 +1,4 @@
-"""Correcting the stock. No card stands between, so every word has to fit."""
+"""Reads an operator's correction of the stock. It has no card, so every word must fit."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Follow-ups that give no new value and work on the old ones: "the other way", "half that", "skip B"."""
+"""Reads corrections that change the last order's values without giving new ones: "the other way", "half that"."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Lifts route talk out of a sentence: legs, sides to enter from, a wall to keep to. Each becomes one token."""
+"""Extracts route descriptions from a sentence, each as one token: legs, sides to enter from, a wall to follow."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Spells a sentence as one letter a word, so that the shapes of route talk can be written as regular expressions.
+"""Encodes a sentence as one letter for each word, so that routes can be matched with regular expressions.
 
 The later stages cannot serve here: they read "spot two down" as a robot, and "up 2, 3 left" as a cell.
 """

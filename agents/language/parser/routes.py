@@ -1,4 +1,4 @@
-"""Fills a skill that visits several stops. Each rule reads one kind of wish; a new kind is one more rule."""
+"""Fills the arguments of a skill that visits several stops, with one rule for each kind of constraint."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A speaker's own corrections: "the north stand, no wait, the south stand", "B instead of A"."""
+"""Applies a speaker's own corrections, as in "the north stand, no wait, the south stand"."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Finds the known word behind a slip of the finger or of the ear, and declines when two are as likely."""
+"""Finds the known word behind a typo or a mishearing, and declines when two are as likely."""
 
 from collections.abc import Collection
 from itertools import groupby

@@ -1,4 +1,4 @@
-"""Readies the clauses of an order: the roles of its places, what it must avoid, and the order of its steps."""
+"""Prepares an order's clauses: the roles of its places, what it must avoid, and the order of its steps."""
 
 from collections.abc import Sequence
 from dataclasses import replace

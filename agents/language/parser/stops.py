@@ -1,4 +1,4 @@
-"""Whether a sentence is a stop, and for whom. In doubt it is one, and for every robot."""
+"""Decides whether a sentence is a stop, and for which robots. In doubt it is one, and for every robot."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The second stage: words become tokens. Names are found by spelling and by sound, and take their numbers."""
+"""The parser's second stage: it turns words into tokens, and finds names by spelling and by sound."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

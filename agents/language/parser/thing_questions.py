@@ -1,4 +1,4 @@
-"""Where the things of a workspace are, by its view from above."""
+"""Answers questions about where the things in a work cell are, from its view from above."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""What the stages pass to one another."""
+"""The tokens that the parser's stages pass to each other, and functions to search them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""A stop in words that no list holds. While robots move, a short, urgent sentence that nothing explains is one."""
+"""Takes a short, urgent sentence that nothing else explains for a stop, while robots are moving."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""An embedding model's one job here: to find the known verb that a word never seen is closest to."""
+"""Uses an embedding model to find the known verb that is closest in meaning to an unknown word."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

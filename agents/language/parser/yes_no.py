@@ -1,4 +1,4 @@
-"""Yes and no. Only what is plainly a yes is one; a no is read generously."""
+"""Recognises a yes or a no. Only what is plainly a yes counts as one; a no is read generously."""
 
 from collections.abc import Sequence
 from itertools import takewhile

@@ -69,7 +69,7 @@ def test_a_model_is_used_without_holding_the_memory_and_its_absence_is_said(cli,
 def test_the_human_form_fits_the_terminal_and_shows_no_secret(cli, log, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     out = cli("diagnose", log).out
-    assert "Drive fault" in out and "1. reset the controllers" in out and "Recall is by words" in out
+    assert "Drive fault" in out and "1. reset the controllers" in out and "matched by words" in out
     assert "hunter22" not in out
     assert max(map(len, out.splitlines()[1:])) <= 80
 

@@ -127,7 +127,8 @@ def test_meaning_finds_other_words_and_without_a_model_recall_says_so(opened):
     by_meaning, by_words = opened(WordEmbedder()).recall(query), opened().recall(query)
     assert (len(by_meaning.precedents), by_meaning.notices) == (1, ())
     assert by_words.precedents == ()
-    assert by_words.notices[0].startswith("Recall is by words.") and "fetch-model" in by_words.notices[0]
+    assert by_words.notices[0].startswith("Past cases are matched by words")
+    assert "fetch-model" in by_words.notices[0]
 
 
 def test_vectors_are_kept_and_a_change_of_model_embeds_again(opened):

@@ -162,6 +162,13 @@ def test_only_modules_with_work_to_do_run_and_each_reports(site):
     assert all(check.result and "{" not in check.arguments for check in solution.checks)
 
 
+def test_the_reasoning_leaves_out_the_checks_that_found_nothing(site):
+    solution = solve(task_of(site, "localization"))
+    labels = [line.partition(": ")[0] for line in solution.plan.reasoning]
+    assert labels[0] == "Problem" and {"Past cases", "Robot's skills"}.isdisjoint(labels)
+    assert {check.name: check.result for check in solution.checks}["feasibility"] == "Nothing found."
+
+
 def test_a_site_extends_the_playbooks(site, tmp_path):
     (tmp_path / "playbooks.toml").write_text(
         '[skills.play_audio]\nargs = { text = "Com licença" }\n'
