@@ -23,11 +23,11 @@ from robots.core.recording import Level, LogRecord, Recording
 from robots.logs.text.classify import DOUBT_NOTICE
 
 _CONVINCING = 0.65
-_SILENT_ROBOT = 0.6
+_SILENT_ROBOT, _HAZARD = 0.6, 0.9
 _ALERT_SHARE = 0.8
 """An alert is a summary by someone else, and counts for less than the robot's own line."""
 _COMPLAINT, _OFTEN = 0.255, 3
-_ROWS = 15
+_ROWS, _DOUBTS = 15, 3
 
 
 class Analyst:
@@ -41,6 +41,7 @@ class Analyst:
         knowledge, lines = self._knowledge, lines_of(recording)
         templates = fold(lines)
         mentioned = mentions(templates, lines, knowledge.hazards)
+        called = self._mentions_in_alert(alert, len(lines))
         read = read_templates(worth_reading(templates), lines, knowledge)
         history = history_of(read)
         found = clues_in(read, lines, knowledge)
@@ -53,9 +54,9 @@ class Analyst:
             clues += discount_recovered(self._embedding_matcher.clues(unknown_lines), history, knowledge)
             hypotheses = weigh(clues, knowledge)
         trouble = open_trouble(read, history)
-        alarming = [mention.template for mention in mentioned if not mention.is_hazard]
+        alarming = [mention.template for mention in (*mentioned, *called) if not mention.is_hazard]
         in_trouble = bool(alert.strip() or trouble) or _keeps_complaining(clues, history) or _ends_in(alarming, history)
-        if hazards := _hazard_clues(mentioned) or self._hazard_in_alert(alert, len(lines)):
+        if hazards := _hazard_clues(mentioned) or _hazard_clues(called):
             # What else the words of such a line suggest is no second fault.
             told = {clue.evidence.message for clue in hazards}
             clues = hazards + [clue for clue in clues if clue.evidence.message not in told]
@@ -70,12 +71,14 @@ class Analyst:
         onset = next((each.onset.first for each in hypotheses if each.cause == verdict.cause), None)
         complaints = unexplained(read, alarming, history, lines, onset, knowledge)
         grave = tuple(each.evidence for each in alarming if each.evidence in complaints)
+        if verdict.cause == "unknown":
+            analysis = replace(analysis, evidence=tuple(dict.fromkeys((*grave[:_DOUBTS], *analysis.evidence))))
         return replace(analysis, unexplained=complaints, alarming=grave)
 
-    def _hazard_in_alert(self, alert: str, place: int) -> list[Clue]:
+    def _mentions_in_alert(self, alert: str, place: int) -> list[Mention]:
         lines = [LogRecord(None, Level.ERROR, "alert", alert)]
-        clues = _hazard_clues(mentions(fold(lines), lines, self._knowledge.hazards))
-        return [replace(clue, first=place, last=place) for clue in clues]
+        found = mentions(fold(lines), lines, self._knowledge.hazards)
+        return [replace(mention, template=Template(lines[0], (place,))) for mention in found]
 
     def _clues_in_alert(self, alert: str, place: int) -> list[Clue]:
         lines = [LogRecord(None, Level.ERROR, "", alert)]
@@ -90,23 +93,16 @@ class Analyst:
 def _hazard_clues(mentioned: Sequence[Mention]) -> list[Clue]:
     """Make the clues for hazards. No later line weakens them: a reached goal or a shutdown does not undo an impact."""
     return [
-        Clue(
-            "hazard",
-            each.weight,
-            each.template.evidence,
-            each.template.places[0],
-            each.template.places[-1],
-            each.phrase,
-        )
+        Clue("hazard", _HAZARD, each.template.evidence, each.template.places[0], each.template.places[-1], each.phrase)
         for each in mentioned
         if each.is_hazard
     ]
 
 
 def _ends_in(alarming: Sequence[Template], history: RunHistory) -> bool:
-    """Decide whether a warning in alarming words has no good news after it. Such a run is never called healthy."""
+    """Decide whether a doubtful line of any level has no good news after it. Such a run is never called healthy."""
     went_on = max(history.last("success"), history.last_calm)
-    return any(each.record.level >= Level.WARN and each.places[-1] > went_on for each in alarming)
+    return any(each.places[-1] > went_on for each in alarming)
 
 
 def _keeps_complaining(clues: Sequence[Clue], history: RunHistory) -> bool:

@@ -27,14 +27,14 @@ _FIGURE = r"(?<![\d.])[-+]?\d{1,20}(?:\.\d{1,20})?(?:e[-+]?\d{1,3})?(?!\.?\d)"
 Weight = Annotated[float, Field(ge=0, le=1)]
 Measure = Literal["a", "|a|", "a/b", "b/a", "a*b", "a-b", "|a-b|", "now-a", "|now-a|"]
 Role = Literal[
-    "noise", "setting", "routine", "denial", "denied", "named", "over",
+    "noise", "setting", "routine", "denial", "denied", "named", "over", "remark",
     "hard", "soft", "port", "link", "exit", "silence",
     "success", "failure", "ready", "rested", "well", "shutdown", "startup",
 ]  # fmt: skip
 """The roles of words in a log line; `data/words.toml` explains each."""
 HazardRole = Literal[
-    "event", "if_warned", "denial", "bridge", "supposed", "routine", "conjunction", "named", "naming",
-    "flag", "off", "on", "lead", "place", "harmless",
+    "event", "if_warned", "denial", "bridge", "off", "on", "flag", "harmless",
+    "condition", "supposed", "named", "lead", "joint", "place",
 ]  # fmt: skip
 """The roles of words around a hazard; `data/hazards.toml` explains each."""
 _ARTICLES = re.compile(

@@ -107,10 +107,13 @@ class PhraseTrie(Generic[T]):
     def __init__(self, stem: Stemmer = stem) -> None:
         self._root: _Node[T] = _Node()
         self._stem = stem
+        self.stems: set[str] = set()
+        """Every word of every phrase."""
 
     def add(self, phrase: str, meaning: T) -> None:
         for stems in spellings(phrase, self._stem):
             node = self._root
+            self.stems.update(stems)
             for word in stems:
                 node = node.next.get(word) or node.next.setdefault(word, _Node())
             if meaning not in node.meanings:

@@ -8,7 +8,7 @@ from agents.incidents.analyst.gauges import measure
 from agents.incidents.analyst.knowledge import AnalystKnowledge
 from agents.incidents.analyst.line_reader import gist, part_in
 from agents.incidents.analyst.lines import ReadTemplate
-from agents.incidents.analyst.phrases import words
+from agents.incidents.analyst.phrases import stem, words
 from agents.incidents.analyst.run_history import RunHistory
 from agents.incidents.analyst.templates import Template
 from robots.core.recording import Level, LogRecord
@@ -16,6 +16,11 @@ from robots.core.recording import Level, LogRecord
 JUST_BEFORE_S, JUST_BEFORE_LINES = 30.0, 50
 """How long before the halt a complaint counts: in seconds or, in a log without times, in lines."""
 _WITH_A_REASON = re.compile(r"(?:: | - |, |\bbecause\b|\bdue to\b|\bafter\b)\W*[^\W\d]{2,}\W+[^\W\d]{2,}", re.I)
+_CLAUSE_END = re.compile(r"[,;.!]\s|(?<=\?)\s|\s(?:-|and|but|because|e|mas|porque)\s")
+_PROSE_WORD = re.compile(r"(?<!\S)[^\W\d_][a-zà-ÿ]+(?=[.!]?(?:\s|$))")
+_LEAST_WORDS = 3
+_FIGURE_OR_QUESTION = re.compile(r"\d\.\d|\?")
+_EXPLAINING = {"sign", "cleared", "gauge", "noise", "remark", "port", "link", "hard", "soft", "failure", "shutdown"}
 
 
 def unexplained(
@@ -28,37 +33,54 @@ def unexplained(
 ) -> tuple[Evidence, ...]:
     """List the unexplained complaints, the alarming and the gravest first. `onset` is where the named cause began."""
     complaints = [
-        each.template for each in read if _is_unexplained(each, knowledge) and not _is_measured(each, lines, knowledge)
+        each.template
+        for each in read
+        if each.complains
+        and not (each.reading.part and each.reading.part.cause == "none")
+        and (_says_more(each.template.record, knowledge) or not _is_explained(each, lines, knowledge))
     ]
     complaints.sort(key=lambda template: (-template.record.level, -template.places[-1]))
     halt = _halt(history, onset)
     went_on = max((p for role in ("success", "ready") for p in history.marks[role] if p < halt), default=-1)
-    return tuple(
-        dict.fromkeys(
-            template.evidence
-            for template in (*alarming, *complaints)
-            if (last := template.places[-1]) > went_on
-            and not history.is_shutting_down(template.places[0])
-            and _is_just_before(last, halt, lines)
-        )
+    recent = (
+        template
+        for template in complaints
+        if not history.is_shutting_down(template.places[0]) and _is_just_before(template.places[-1], halt, lines)
     )
+    # Time alone does not settle a doubt about a hazard.
+    return tuple(dict.fromkeys(each.evidence for each in (*alarming, *recent) if each.places[-1] > went_on))
 
 
-def _is_unexplained(each: ReadTemplate, knowledge: AnalystKnowledge) -> bool:
-    """Decide whether a line is a complaint that nothing explains. A guess or the speaker's name is no explanation."""
+def _is_explained(each: ReadTemplate, lines: Sequence[LogRecord], knowledge: AnalystKnowledge) -> bool:
+    """Decide whether something explains a complaint. A guess or the speaker's name is no explanation."""
     reading, record = each.reading, each.template.record
-    if not each.complains or (reading.part and reading.part.cause == "none"):
-        return False
-    if reading.signs or reading.cleared or "shutdown" in reading.roles:
-        return False
+    if reading.signs or reading.cleared or "shutdown" in reading.roles or _is_measured(each, lines, knowledge):
+        return True
     if reading.failing in ("port", "link") or (reading.part and _says_how_it_fails(record, knowledge)):
-        return False
+        return True
     if "soft" in reading.roles and part_in(gist(record.message), knowledge):
-        return False
+        return True
     if reading.roles & {"success", "failure"}:
         # "Goal failed" is the halt itself. "Goal failed: strap snapped" also has a reason that is not understood.
-        return bool(_WITH_A_REASON.search(record.message[:400])) and record.level >= Level.WARN
-    return record.level >= Level.INFO
+        return not _WITH_A_REASON.search(record.message[:400]) or record.level < Level.WARN
+    return record.level < Level.INFO
+
+
+def _says_more(record: LogRecord, knowledge: AnalystKnowledge) -> bool:
+    """Decide whether a warning says more than its signature, as in "Motor overcurrent, wheel is on a dog"."""
+    clauses = _CLAUSE_END.split(gist(record.message)) if record.level >= Level.WARN else []
+    return len(clauses) > 1 and any(_is_foreign(clause, knowledge) for clause in clauses)
+
+
+def _is_foreign(clause: str, knowledge: AnalystKnowledge) -> bool:
+    """Tell whether a clause is a statement in prose that no phrase explains, with a word that the knowledge lacks."""
+    prose = _PROSE_WORD.findall(clause)
+    is_known = (
+        stem(word) in knowledge.phrases.stems or knowledge.word_model.knows(word) for word in words(" ".join(prose))
+    )
+    if len(prose) < _LEAST_WORDS or _FIGURE_OR_QUESTION.search(clause) or all(is_known):
+        return False
+    return all(hit.meaning.kind not in _EXPLAINING for hit in knowledge.phrases.find(words(clause)))
 
 
 def _says_how_it_fails(record: LogRecord, knowledge: AnalystKnowledge) -> bool:

@@ -34,6 +34,9 @@ class WordModel:
         self._counts = dict(counts)
         self._sizes = [totals[cause] + _SMOOTHING * len(counts) for cause in self._causes]
 
+    def knows(self, word: str) -> bool:
+        return stem(word) in self._counts
+
     def likeliest(self, text: str) -> tuple[Cause, float]:
         """Return the likeliest cause of the text, and its probability."""
         known = [self._counts[feature] for feature in sorted(_features(text)) if feature in self._counts]

@@ -1,5 +1,7 @@
 """What the Analyst takes for a hazard, for an emergency stop in Portuguese, and for an unexplained complaint."""
 
+import ast
+import re
 from pathlib import Path
 from random import Random
 from typing import get_args
@@ -7,14 +9,24 @@ from typing import get_args
 import pytest
 
 from agents.incidents.analyst.analyst import Analyst
-from agents.incidents.analyst.knowledge import HAZARDS, HazardRole, read_knowledge
-from agents.incidents.analyst.templates import MAX_TEMPLATES
+from agents.incidents.analyst.hazards import mentions
+from agents.incidents.analyst.knowledge import HAZARDS, HazardRole, load_hazard_knowledge, read_knowledge
+from agents.incidents.analyst.templates import MAX_TEMPLATES, fold
 from robots.core.recording import Level, LogRecord, Recording
 
 DATA = Path(__file__).parents[3] / "data" / "incidents"
 ROWS = [line.split("\t") for line in (DATA / "hazards.tsv").read_text("utf-8").splitlines()]
 BLOCKED = ("WARN controller_server Collision ahead", "ERROR bt_navigator Goal failed")
 STRAP = "WARN deck Restraint strap has snapped"
+ROOT = Path(__file__).parents[4]
+REAL_HAZARDS = re.compile(
+    r"^a hazard |has fallen(\.| over)|Smoke detected in|Robot tipped over|Contact with a person at"
+)
+
+
+def read(text, level=Level.ERROR):
+    lines = [LogRecord(None, level, "", text)]
+    return mentions(fold(lines), lines, load_hazard_knowledge())
 
 
 @pytest.mark.parametrize(("label", "level", "source", "message"), ROWS)
@@ -23,6 +35,69 @@ def test_one_line_in_a_run_that_ends_well(analyst, log, label, level, source, me
     assert (analysis.cause == "hazard") == (label == "hazard")
     if label == "hazard":
         assert (analysis.evidence[0].message, analysis.confidence >= 0.8) == (message, True)
+
+
+@pytest.mark.parametrize(("level", "source", "message"), [row[1:] for row in ROWS if row[0] == "look"])
+def test_a_danger_in_words_that_are_not_plain_gets_a_look(analyst, log, level, source, message):
+    analysis = analyst.analyse(log(f"{level} {source} {message}", *BLOCKED))
+    assert message in [item.message for item in analysis.unexplained]
+
+
+@pytest.mark.parametrize(("level", "source", "message"), [row[1:] for row in ROWS if row[0] == "harmless"])
+def test_a_denial_a_name_or_an_idiom_raises_no_doubt(analyst, log, level, source, message):
+    assert analyst.analyse(log(f"{level} {source} {message}", *BLOCKED)).alarming == ()
+
+
+@pytest.mark.parametrize(
+    "frame", ["Near dock 2 {}", "Risk of {}", "If {}", "{} predicted", "{} zone 3", "Path blocked, {}", "Status of {}"]
+)
+def test_no_words_around_a_hazard_but_a_denial_make_it_nothing(frame):
+    # A few terse lines are a hazard only by their source.
+    told = [row[3] for row in ROWS if row[0] == "hazard" and len(row[3].split()) > 2]
+    assert [text for text in told if not read(frame.format(text), Level.DEBUG)] == []
+
+
+@pytest.mark.parametrize("level", ["DEBUG", "INFO", "WARN"])
+def test_a_doubt_at_any_level_is_not_healthy_and_outlasts_time(analyst, log, level):
+    doubt = f"{level} app Corridor B is filling with smoke"
+    alone = analyst.analyse(log(doubt))
+    assert (alone.cause, alone.evidence[0].source) == ("unknown", "app")
+    assert analyst.analyse(log(doubt, *["INFO nav Passing new path"] * 60, *BLOCKED)).unexplained[0].source == "app"
+
+
+def test_a_doubt_in_the_call_for_help_gets_a_look(analyst, log):
+    assert analyst.analyse(log(*BLOCKED), "path blocked by debris").unexplained[0].source == "alert"
+
+
+def texts_in(path):
+    """Every text of a source file but its docstrings, with "x" for what is filled in."""
+    if path.suffix == ".toml":
+        return [text.strip('"') for text in re.findall(r'"[^"\n]*"', path.read_text("utf-8"))]
+    nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    pieces = {piece for node in nodes if isinstance(node, ast.JoinedStr) for piece in node.values}
+    return [
+        "".join(piece.value if isinstance(piece, ast.Constant) else "x" for piece in getattr(node, "values", [node]))
+        for node in nodes
+        if isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str))
+        if node not in docstrings and node not in pieces
+    ]
+
+
+def test_nothing_that_our_own_drivers_twins_or_station_write_is_a_hazard_unless_it_is_one():
+    folders = [ROOT / name for name in ("robots", "agents/alerts", "agents/execution", "agents/dispatch")]
+    files = [path for folder in folders for path in folder.rglob("*") if path.suffix == ".py" or "faults" in path.stem]
+    texts = {text for path in files if path.suffix in (".py", ".toml") for text in texts_in(path) if " " in text}
+    assert len(texts) > 1000 and "it has fallen silent" in texts
+    named = {
+        text
+        for text in texts
+        for line in (text, f"Connection lost: {text}")
+        if any(mention.is_hazard for mention in read(line))
+    }
+    assert {text for text in named if not REAL_HAZARDS.search(text)} == set()
+    assert any(text.startswith("Behavior fault: it has fallen.") for text in named)
+    assert read("Connection lost: it has fallen silent") == []
 
 
 def test_every_role_has_words():
@@ -107,6 +182,7 @@ def test_an_emergency_stop_in_portuguese(analyst, log, line, is_stop):
         "ERROR base Occupant is wedged beneath the deck",
         "ERROR mission Mission aborted: restraint strap snapped",
         "WARN nav Obstacle ahead, person lying on the floor",
+        "ERROR base Motor overcurrent, wheel is on top of a dog",
         "INFO mic Screaming nearby",
         "WARN app Cinta de amarração rompida",
     ],
