@@ -1,29 +1,18 @@
 """The Analyst's accuracy on the labelled logs, and its time as the input grows."""
 
 import json
-import time
 from collections import Counter
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from random import Random
 
 from agents.incidents.analyst.analyst import Analyst
 from agents.incidents.analyst.phrases import words
-from benchmarks.report import figure
+from benchmarks.report import figure, least_cpu_s
 from robots.core.recording import Level, LogRecord, Recording
 from robots.logs.read import read_recording
 
 CASES = Path(__file__).parents[1] / "tests" / "data" / "incidents"
-
-
-def cpu_s(work: Callable[[], object]) -> float:
-    times_s = []
-    for _ in range(3):
-        began_s = time.process_time()
-        work()
-        times_s.append(time.process_time() - began_s)
-    return min(times_s)
 
 
 def accuracy(analyst: Analyst, recordings: list[Recording], causes: list[list[str]]) -> None:
@@ -47,20 +36,20 @@ def mixed(pool: list[LogRecord], count: int) -> Recording:
 
 def speed(analyst: Analyst, recordings: list[Recording]) -> None:
     minute = mixed([record for each in recordings[:12] for record in each.records], 3000)
-    ms = 1000 * cpu_s(partial(analyst.analyse, minute))
+    ms = 1000 * least_cpu_s(partial(analyst.analyse, minute))
     figure("analyse one minute (3,000 lines)", f"{ms:.0f} ms", target="under 100 ms", met=ms < 100)
 
     pool = [record for each in recordings for record in each.records]
     long, longer = mixed(pool, 100_000), mixed(pool, 1_000_000)
-    long_s, longer_s = (cpu_s(partial(analyst.analyse, each)) for each in (long, longer))
-    counting = f"{cpu_s(lambda: Counter(record.message for record in long.records)):.3f} s to count equal lines"
+    long_s, longer_s = (least_cpu_s(partial(analyst.analyse, each)) for each in (long, longer))
+    counting = f"{least_cpu_s(lambda: Counter(record.message for record in long.records)):.3f} s to count equal lines"
     figure("analyse 100,000 lines", f"{long_s:.2f} s", baseline=counting, target="under 1 s", met=long_s < 1)
     growth = longer_s / long_s
     figure("analyse ten times the lines", f"{growth:.1f} times as long", target="at most about 10", met=growth < 13)
 
     random = Random(0)
     orders = [LogRecord(n, Level.WARN, "fleet", f"Order {random.getrandbits(128):x} is late") for n in range(100_000)]
-    unique_s = cpu_s(partial(analyst.analyse, Recording("unique", orders)))
+    unique_s = least_cpu_s(partial(analyst.analyse, Recording("unique", orders)))
     figure("analyse 100,000 lines, no two alike", f"{unique_s:.2f} s", target="under 1 s", met=unique_s < 1)
 
 

@@ -21,7 +21,7 @@ READING_S = 0.3
 
 
 def errors_m(seed: int, bales: dict[str, int]) -> list[float]:
-    """Of two loads in a row: one that begins a stack, by the marker, and one onto that bale."""
+    """Measure two loads in a row: one that begins a stack, by the marker, and one onto that bale."""
     random, errors = Random(seed), []
     start = {"start": [random.choice((2, 3, 5, 6)), random.randint(1, 7)], "heading_deg": random.uniform(0, 360)}
     site = barn(seed, bales, start, pile_bales=random.randint(2, 4), truck_bales=random.choice((0, 4, 8)))
@@ -29,11 +29,11 @@ def errors_m(seed: int, bales: dict[str, int]) -> list[float]:
         twin = shift.station.world.twins[FORKLIFT]
         assert isinstance(twin, MastTwin)
         for _ in range(2):
-            due = ExpectedLoad.of(twin, BaleStorage.pile_name(random.randint(1, 2), random.randint(1, 4)))
-            shift.say(f"take a bale from {due.pile} to the truck")
+            expected = ExpectedLoad.of(twin, BaleStorage.pile_name(random.randint(1, 2), random.randint(1, 4)))
+            shift.say(f"take a bale from {expected.pile} to the truck")
             work = shift.say("yes").work
             shift.settle()
-            errors.append(due.error_m() if work and work.progress == "succeeded" else math.inf)
+            errors.append(expected.error_m() if work and work.progress == "succeeded" else math.inf)
     return errors
 
 

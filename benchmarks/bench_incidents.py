@@ -13,7 +13,7 @@ from statistics import fmean, median
 from agents.incidents.embedding import SiteEmbedder
 from agents.incidents.solver.solver import modules
 from backends.embeddings import Embedder
-from benchmarks.incident_shift import CAUSE_OF, FAMILIES, PERSON_S, Played, Scenario, scenarios, shift
+from benchmarks.incident_runs import CAUSE_OF, FAMILIES, PERSON_S, IncidentRun, Scenario, play_incidents, scenarios
 from benchmarks.report import figure, percentile
 from console.protocol.home import DEMO_SITE
 from memory.store import Store
@@ -28,17 +28,17 @@ REFERENCE = {
     "reset_sensors": "reset the sensor drivers",
     "teleoperate": "teleoperate the robot round the people in the way",
 }
-Runs = Sequence[Played]
+Runs = Sequence[IncidentRun]
 
 
 def main() -> None:
     site, clock = load_site(DEMO_SITE), SimulatedClock()
     embedder = SiteEmbedder(site).get()
     drawn = scenarios(site, EACH, seed=2)
-    without = list(shift(site, drawn, None, clock))
+    without = list(play_incidents(site, drawn, None, clock))
     with closing(Store()) as store:
-        earlier = list(shift(site, scenarios(site, EACH, seed=1), store, clock))
-        remembering = list(shift(site, drawn, store, clock))
+        earlier = list(play_incidents(site, scenarios(site, EACH, seed=1), store, clock))
+        remembering = list(play_incidents(site, drawn, store, clock))
     print(f"Twins only. {len(drawn)} incidents, {sum(s.quirk for s in drawn)} with a quirk,", end=" ")
     print(
         f"{sum(len(s.faults) > 1 for s in drawn)} with two faults. Recall is by {'meaning' if embedder else 'words'}."
@@ -63,7 +63,7 @@ def _recoveries(remembering: Runs, without: Runs) -> None:
     for family in FAMILIES:
         own, peer = ([run for run in runs if run.scenario.family == family] for runs in (remembering, without))
         figure(f"  {family}", _share(own, _on_first_plan), baseline=_share(peer, _on_first_plan))
-    counted: dict[str, Callable[[Played], bool]] = {
+    counted: dict[str, Callable[[IncidentRun], bool]] = {
         "recovered on the first attempt": lambda run: run.recovered and run.attempts == 1,
         "recovered in the end": lambda run: run.recovered,
         "cause right": lambda run: run.first.analysis.cause in [CAUSE_OF[f.name] for f in run.scenario.faults],
@@ -81,15 +81,15 @@ def _times(remembering: Runs, without: Runs) -> None:
     figure(f"simulated time to the end (a person: {PERSON_S:.0f} s)", f"mean {took[0]}", baseline=took[1])
 
 
-def _on_first_plan(run: Played) -> bool:
+def _on_first_plan(run: IncidentRun) -> bool:
     return run.recovered and run.plans == 1
 
 
-def _share(runs: Runs, holds: Callable[[Played], bool]) -> str:
+def _share(runs: Runs, holds: Callable[[IncidentRun], bool]) -> str:
     return f"{sum(map(holds, runs))}/{len(runs)} ({fmean(map(holds, runs)):.0%})"
 
 
-def _mean(runs: Runs, score: Callable[[Played], float]) -> str:
+def _mean(runs: Runs, score: Callable[[IncidentRun], float]) -> str:
     return f"{fmean(map(score, runs)):.2f}"
 
 
@@ -97,12 +97,12 @@ def _reference(scenario: Scenario) -> str:
     return ", ".join(REFERENCE[min(fault.remedies)] for fault in scenario.faults) + ", then retry the mission"
 
 
-def _overlap(run: Played) -> float:
+def _overlap(run: IncidentRun) -> float:
     own, wanted = (Counter(re.findall("[a-z]+", text.lower())) for text in (run.proposed, _reference(run.scenario)))
     return 2 * (own & wanted).total() / (own.total() + wanted.total())
 
 
-def _cosine(run: Played, embedder: Embedder) -> float:
+def _cosine(run: IncidentRun, embedder: Embedder) -> float:
     own, wanted = embedder.embed([run.proposed, _reference(run.scenario)])
     return float(own @ wanted)
 

@@ -24,12 +24,12 @@ from console.protocol.errors import NoStation
 from console.protocol.events import CardUpdate, Event, FleetUpdate
 from console.protocol.home import Home, find_home
 from console.protocol.requests import Confirm, Resume
-from tests.support.terminal import PATIENCE_S, Terminal, cpu_s, on_a_terminal, resident_mb, running
+from tests.support.terminal import PATIENCE_S, STOP_KEY, Terminal, cpu_s, on_a_terminal, resident_mb, running
 
 ROUNDS, KEYS_A_ROUND, STOPS_A_ROUND = 8, 40, 13
 DRIVING = 150
 ALERT_WITHIN_S = 15.0
-STOP_KEY, CLEAR_KEY = "\x18", "\x15"
+CLEAR_KEY = "\x15"
 LETTERS = cycle(map(chr, range(0x410, 0x450)))
 """Cyrillic, which nothing else on the screen has."""
 FOR_THE_MODEL = "would it be wise to rethink how the afternoon is arranged\r"
@@ -63,7 +63,9 @@ class HungModel:
 
 
 @dataclass
-class Presses:
+class KeyTimings:
+    """When keys were pressed, and how long they took to be drawn."""
+
     keys_ms: list[float] = field(default_factory=list)
     stops_s: list[float] = field(default_factory=list)
     typing_s: list[tuple[float, float]] = field(default_factory=list)
@@ -71,10 +73,10 @@ class Presses:
     """The model calls that were open at each stop."""
 
 
-def typed_ms(terminal: Terminal, dice: Random) -> list[float]:
+def typed_ms(terminal: Terminal, random: Random) -> list[float]:
     times_ms = []
     for _ in range(KEYS_A_ROUND):
-        time.sleep(dice.uniform(0.02, 0.12))
+        time.sleep(random.uniform(0.02, 0.12))
         at_s = terminal.press(letter := next(LETTERS))
         times_ms.append((terminal.drawn_s(letter) - at_s) * 1000)
     terminal.press(CLEAR_KEY)
@@ -82,7 +84,7 @@ def typed_ms(terminal: Terminal, dice: Random) -> list[float]:
     return times_ms
 
 
-def in_time(client: StationClient) -> Iterator[Event]:
+def events_until_timeout(client: StationClient) -> Iterator[Event]:
     deadline_s = time.monotonic() + PATIENCE_S
     for event in client.events(PATIENCE_S):
         if time.monotonic() > deadline_s:
@@ -99,11 +101,11 @@ def attached(home: Home) -> StationClient:
     return StationClient(home)
 
 
-def set_going(home: Home) -> None:
-    """From a second console, which has left before anything is timed."""
+def resume_fleet(home: Home) -> None:
+    """Get the fleet driving, from a second console that has left before anything is timed."""
     with attached(home) as client:
         asked_s = 0.0
-        for event in in_time(client):
+        for event in events_until_timeout(client):
             if isinstance(event, CardUpdate) and event.card and event.card.order:
                 client.send(Confirm(event.card.id))
             elif isinstance(event, FleetUpdate) and event.robots[0].held and time.monotonic() > asked_s + 5:
@@ -113,10 +115,11 @@ def set_going(home: Home) -> None:
                 return
 
 
-def supervise(terminal: Terminal, home: Home, model: HungModel | None, rounds: int) -> Presses:
-    presses, dice = Presses(), Random(1)
+def supervise(terminal: Terminal, home: Home, model: HungModel | None, rounds: int) -> KeyTimings:
+    """Type and press the stop key for some rounds."""
+    presses, random = KeyTimings(), Random(1)
     for _ in range(rounds):
-        set_going(home)
+        resume_fleet(home)
         if model:
             terminal.press(FOR_THE_MODEL)
             deadline_s = time.monotonic() + PATIENCE_S
@@ -124,12 +127,12 @@ def supervise(terminal: Terminal, home: Home, model: HungModel | None, rounds: i
                 time.sleep(0.1)
         time.sleep(1.0)
         began_s = time.monotonic()
-        presses.keys_ms += typed_ms(terminal, dice)
+        presses.keys_ms += typed_ms(terminal, random)
         presses.typing_s.append((began_s, time.monotonic()))
         for _ in range(STOPS_A_ROUND):
             presses.hanging += [model.hanging()] if model else []
             presses.stops_s.append(terminal.press(STOP_KEY))
-            time.sleep(dice.uniform(0.05, 0.35))
+            time.sleep(random.uniform(0.05, 0.35))
     return presses
 
 
@@ -139,7 +142,7 @@ def measure(folder: Path, *, served: bool, hung: bool, rounds: int, baseline: st
     with ExitStack() as stack:
         model = HungModel(stack) if hung else None
         site, flags = [f"--site={home.site}"], model.flags if model else []
-        console = [sys.executable, "-m", "benchmarks.probe", str(file), *site, *flags]
+        console = [sys.executable, "-m", "benchmarks.load_probe", str(file), *site, *flags]
         pids = [stack.enter_context(running([*console, "serve"]))] if served else []
         if served:
             attached(home).close()
@@ -153,7 +156,7 @@ def measure(folder: Path, *, served: bool, hung: bool, rounds: int, baseline: st
         cores = (sum(map(cpu_s, pids)) - used_s) / (ended_s - began_s)
         peak_mb = sum(resident_mb(pid, peak=True) for pid in pids)
         with attached(home) as client:
-            alerts = next(event for event in in_time(client) if isinstance(event, FleetUpdate)).alerts
+            alerts = next(event for event in events_until_timeout(client) if isinstance(event, FleetUpdate)).alerts
     readings = json.loads(file.read_text())
     report_presses(presses, readings["stops"], baseline)
     report_ticks([tick for tick in readings["ticks"] if began_s <= tick[0] <= ended_s], presses)
@@ -163,7 +166,7 @@ def measure(folder: Path, *, served: bool, hung: bool, rounds: int, baseline: st
     figure("  peak memory, and CPU", f"{peak_mb:.0f} MB, {cores:.0%} of a core", target="700 MB", met=peak_mb < 700)
 
 
-def report_presses(presses: Presses, halted_s: list[float], baseline: str) -> None:
+def report_presses(presses: KeyTimings, halted_s: list[float], baseline: str) -> None:
     key_ms = percentile(presses.keys_ms, 0.95)
     measured = f"median {statistics.median(presses.keys_ms):.0f} ms, p95 {key_ms:.0f} ms"
     figure(f"  {len(presses.keys_ms)} keys drawn", measured, baseline=baseline, target="p95 50 ms", met=key_ms <= 50)
@@ -177,7 +180,7 @@ def report_presses(presses: Presses, halted_s: list[float], baseline: str) -> No
         figure("  model calls hanging at a stop", f"{min(calls)} to {max(calls)}", target="1", met=min(calls) > 0)
 
 
-def report_ticks(ticks: list[Any], presses: Presses) -> None:
+def report_ticks(ticks: list[Any], presses: KeyTimings) -> None:
     times_s, _, _, lines = zip(*ticks, strict=True)
     seconds, gaps_ms = times_s[-1] - times_s[0], [(later - at_s) * 1000 for at_s, later in pairwise(times_s)]
     rate = len(gaps_ms) / seconds
@@ -194,8 +197,8 @@ def main(rounds: int = ROUNDS) -> None:
     os.environ.pop("OPENAI_API_KEY", None)
     with on_a_terminal([sys.executable, "-c", EMPTY_APP]) as terminal:
         terminal.drawn_s("irst-frame")
-        dice = Random(1)
-        empty_ms = [ms for _ in range(3) for ms in typed_ms(terminal, dice)]
+        random = Random(1)
+        empty_ms = [ms for _ in range(3) for ms in typed_ms(terminal, random)]
     baseline = f"empty app {statistics.median(empty_ms):.0f} ms, p95 {percentile(empty_ms, 0.95):.0f} ms"
     for served in (False, True):
         for hung in (False, True):

@@ -4,7 +4,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +16,7 @@ from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
-from benchmarks.report import figure
+from benchmarks.report import figure, least_cpu_s
 from robots.logs.read import read_recording
 from tests.support.ros_messages import ros_message
 
@@ -41,15 +41,6 @@ FORMATS = {
 }
 
 
-def cpu_s(work: Callable[[], object], runs: int = 3) -> float:
-    spent = []
-    for _ in range(runs):
-        start = time.process_time()
-        work()
-        spent.append(time.process_time() - start)
-    return min(spent)
-
-
 def write_log(path: Path, form: str, lines: int) -> Path:
     with path.open("w") as file:
         for n in range(lines):
@@ -69,11 +60,11 @@ def text_figures(folder: Path) -> None:
     for name, form in FORMATS.items():
         path = write_log(folder / "text.log", form, LINES)
         assert len(read_recording(path).records) == LINES
-        rate, bare = (LINES / cpu_s(partial(read, path)) for read in (read_recording, bare_lines))
+        rate, bare = (LINES / least_cpu_s(partial(read, path)) for read in (read_recording, bare_lines))
         baseline = f"one regex split a line {bare:,.0f}"
         figure(f"text, {name}", f"{rate:,.0f} lines/s", baseline=baseline, target="100,000", met=rate >= 100_000)
     paths = (write_log(folder / f"{n}.log", FORMATS["ROS 2 launch"], n) for n in (LINES // 2, LINES * 5))
-    growth("text", *(cpu_s(partial(read_recording, path), 2) for path in paths))
+    growth("text", *(least_cpu_s(partial(read_recording, path), 2) for path in paths))
 
 
 def growth(name: str, small_s: float, large_s: float) -> None:
@@ -83,7 +74,7 @@ def growth(name: str, small_s: float, large_s: float) -> None:
 
 
 def topics(store: Typestore, log_type: str) -> Iterator[tuple[str, int, Any]]:
-    """Each topic of a wheeled robot with two cameras, its rate in Hz, and its message."""
+    """Yield each topic of a wheeled robot with two cameras, its rate in Hz, and its message."""
     make, random = partial(ros_message, store), np.random.default_rng(0)
     pairs = [make("diagnostic_msgs/msg/KeyValue", key=key, value="41.5") for key in ("Temp (C)", "Current", "Hz")]
     statuses = [
@@ -133,7 +124,7 @@ def bare_bag(path: Path) -> None:
 
 
 def peak_mb(path: Path) -> float:
-    """In a fresh process. VmHWM, unlike `ru_maxrss`, does not inherit this one's peak."""
+    """Measure peak memory in a fresh process. VmHWM, unlike `ru_maxrss`, does not inherit this one's peak."""
     program = (
         "import sys; from pathlib import Path; from robots.logs.read import read_recording;"
         "read_recording(Path(sys.argv[1])); print(Path('/proc/self/status').read_text())"
@@ -147,14 +138,14 @@ def bag_figures(folder: Path, kind: str) -> None:
     size_gb = sum(file.stat().st_size for file in (large.iterdir() if large.is_dir() else [large])) / 1e9
     recording = read_recording(large)
     assert len(recording.records) == BAG_S * 5 and len(recording.activity) == 9 and not recording.notices
-    ours_s, bare_s = cpu_s(partial(read_recording, large)), cpu_s(partial(bare_bag, large))
+    ours_s, bare_s = least_cpu_s(partial(read_recording, large)), least_cpu_s(partial(bare_bag, large))
     name, ratio = f"{size_gb:.2f} GB bag, {kind}", ours_s / bare_s
     baseline = f"rosbags reads and decodes the topics used in {bare_s:.2f} s"
     figure(name, f"{ours_s:.2f} s, {ratio:.2f} times", baseline=baseline, target="1.2 times", met=ratio <= 1.2)
     if sys.platform == "linux":
         memory_mb = peak_mb(large)
         figure(f"{name}, peak memory", f"{memory_mb:.0f} MB", target="500 MB", met=memory_mb < 500)
-    growth(f"{kind} bag", cpu_s(partial(read_recording, small)), ours_s)
+    growth(f"{kind} bag", least_cpu_s(partial(read_recording, small)), ours_s)
 
 
 def main() -> None:

@@ -6,9 +6,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.bench_load import EMPTY_APP, STOP_KEY
+from benchmarks.bench_load import EMPTY_APP
 from benchmarks.report import figure
-from tests.support.terminal import Terminal, cpu_s, on_a_terminal
+from tests.support.terminal import STOP_KEY, Terminal, cpu_s, on_a_terminal
 
 SETTLE_S = 20.0
 

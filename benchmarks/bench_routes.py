@@ -1,11 +1,11 @@
 """Route planning, warm: the task set, fresh tasks with no revisits, and single routes beside pyastar2d."""
 
 import json
-import random
 import time
 from collections.abc import Callable, Iterator
 from itertools import islice, product
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pyastar2d
@@ -46,13 +46,13 @@ def task_set() -> None:
 
 
 def fresh_tasks(ordered: bool) -> Iterator[tuple[Grid, RouteRequest]]:
-    """Of the same sizes, with every stop within reach, and not chosen for being easy."""
-    dice = random.Random(11)
+    """Draw tasks of the same sizes, with every stop within reach, and not chosen for being easy."""
+    random = Random(11)
     while True:
-        rows, cols = dice.choice(SIZES)
-        cells = dice.sample(list(product(range(rows), range(cols))), rows * cols)
-        grid = Grid.empty(rows, cols).with_obstacles(cells[: int(rows * cols * dice.uniform(0.09, 0.25))])
-        start, *visit = cells[-dice.randint(4, 7) :]
+        rows, cols = random.choice(SIZES)
+        cells = random.sample(list(product(range(rows), range(cols))), rows * cols)
+        grid = Grid.empty(rows, cols).with_obstacles(cells[: int(rows * cols * random.uniform(0.09, 0.25))])
+        start, *visit = cells[-random.randint(4, 7) :]
         if isinstance(plan_route(grid, RouteRequest(start, tuple(visit))), Route):
             yield grid, RouteRequest(start, tuple(visit), ordered, no_revisit=True)
 

@@ -23,12 +23,12 @@ FAULT_EVERY_S, LOOK_EVERY_S = 60.0, 30.0
 LEVEL_WITHIN, LEAST_SOUND = 0.05, 150
 
 
-class Shift:
-    """With a supervisor who says yes to every card, does what is asked of a person, and acknowledges what is shown."""
+class LongShift:
+    """A shift whose supervisor says yes to every card, does a person's steps, and acknowledges every alert."""
 
     def __init__(self, folder: Path, store: Store) -> None:
-        self.rehearsal = SimulatedStation(load_site(write_site(folder)), unasked=True, quiet=False, store=store)
-        self.disturbance = Disturbance(self.rehearsal.station, FAULT_EVERY_S)
+        self.simulated = SimulatedStation(load_site(write_site(folder)), unasked=True, quiet=False, store=store)
+        self.disturbance = Disturbance(self.simulated.station, FAULT_EVERY_S)
         self.faults: Counter[str] = Counter()
         self._shown: dict[tuple[str, int], int] = {}
 
@@ -42,38 +42,38 @@ class Shift:
         return Counter(robot for (robot, _), times in self._shown.items() for _ in range(times))
 
     def _step(self, *, faults: bool) -> None:
-        rehearsal = self.rehearsal
-        rehearsal.clock.advance(STEP_S)
+        simulated = self.simulated
+        simulated.clock.advance(STEP_S)
         self.disturbance.write_logs()
         if faults and (robot := self.disturbance.break_one()):
             self.faults[robot] += 1
-        rehearsal.station.tick()
-        rehearsal.station.run_tasks()
-        rehearsal.session.publish_card()
+        simulated.station.tick()
+        simulated.station.run_tasks()
+        simulated.session.publish_card()
         # Only now: before the tick every robot's state is a whole step old, and a yes would be refused.
-        if rehearsal.card:
-            rehearsal.send(Confirm(rehearsal.card.id))
+        if simulated.card:
+            simulated.send(Confirm(simulated.card.id))
 
     def _look(self) -> None:
-        rehearsal = self.rehearsal
-        rehearsal.events.clear()
-        rehearsal.consoles.publish()
-        fleet = next(event for event in rehearsal.events if isinstance(event, FleetUpdate))
+        simulated = self.simulated
+        simulated.events.clear()
+        simulated.consoles.publish()
+        fleet = next(event for event in simulated.events if isinstance(event, FleetUpdate))
         self._shown |= {(a.robot, a.id): a.count for a in fleet.alerts if a.topic in (HELP, LINK)}
         if new := [alert.id for alert in fleet.alerts if alert.unanswered]:
-            rehearsal.send(Acknowledge(new[0], tuple(new[1:])))
+            simulated.send(Acknowledge(new[0], tuple(new[1:])))
         for robot in fleet.robots:
             if robot.awaits_person:
-                rehearsal.send(MarkStep(True, robot.id))
+                simulated.send(MarkStep(True, robot.id))
 
 
 def main(hours: int = HOURS) -> None:
     simulator.LONGEST_STEP_S = STEP_S
     with tempfile.TemporaryDirectory() as folder:
-        shift, hourly_mb = Shift(Path(folder), store := Store(Path(folder) / "store.duckdb")), []
+        shift, hourly_mb = LongShift(Path(folder), store := Store(Path(folder) / "store.duckdb")), []
         for hour in range(1, hours + 1):
             shift.run(3600)
-            sound = sum(not twin.active_faults for twin in shift.rehearsal.station.world.twins.values())
+            sound = sum(not twin.active_faults for twin in shift.simulated.station.world.twins.values())
             hourly_mb.append(resident_mb(os.getpid()))
             figure(
                 f"hour {hour}",
@@ -83,7 +83,7 @@ def main(hours: int = HOURS) -> None:
         peak_mb = resident_mb(os.getpid(), peak=True)
         entries = Counter(dict(store.rows("SELECT kind, count(*) FROM journal GROUP BY kind")))
         [(recovered,)] = store.rows("SELECT count(*) FROM journal WHERE kind = 'incident' AND text = 'recovered'")
-        shift.rehearsal.close()
+        shift.simulated.close()
         store.close()
     figure("orders, and incidents recovered", f"{entries['confirmed']:,}, {recovered}")
     figure("log lines, and journal entries", f"{shift.disturbance.lines:,}, {entries.total():,}")

@@ -31,7 +31,7 @@ GIVE_UP_S = 20.0
 
 
 def timed_plan(folder: Path, name: str, robots: int, improve_s: float) -> tuple[float, float]:
-    """Seconds to a verified plan, and its cost over the sum of the shortest paths (infinite with no plan)."""
+    """Return the seconds to a verified plan, and its cost over the sum of the shortest paths (infinite with none)."""
     grid = load_map(folder / f"{name}.map").grid
     trips = read_scenario(folder / f"{name}-random-1.scen", grid, robots)
     load_compiled_planner()
@@ -50,7 +50,7 @@ def first_plan(folder: Path) -> tuple[float, float, float, float]:
 
 
 def thousand_robots(folder: Path) -> None:
-    """In a process of its own, so that the peak of memory is this plan's."""
+    """Plan in a process of its own, so that the peak of memory is this plan's."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         seconds, cpu_s, ratio, peak_mb = pool.submit(first_plan, folder).result()
     measured = f"{seconds:.2f} s ({cpu_s:.2f} s of CPU), {peak_mb:.0f} MB, {ratio:.3f} x the shortest paths"

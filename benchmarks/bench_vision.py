@@ -17,10 +17,9 @@ from random import Random
 from benchmarks.crossings import SCENARIOS, play
 from benchmarks.report import figure, percentile
 from tests.support.hall import MIDDLE, hall
-from tests.support.terminal import Terminal, on_a_terminal
+from tests.support.terminal import STOP_KEY, Terminal, on_a_terminal
 
 ROUNDS, CROSSINGS = 30, range(8000, 8050)
-STOP_KEY = "\x18"
 FOLLOW, BACK = "dog, follow whoever has the umbrella", "dog, move backward 3 m"
 FOLLOW_S = 2.0
 SAME_MS = 1.0
@@ -44,21 +43,21 @@ def stop(terminal: Terminal) -> float:
 
 
 def live(folder: Path, detector: Path) -> None:
-    """Rounds in which it backs away with no vision and follows with it, each ended by the stop key."""
+    """Time rounds in which the robot backs away with no vision and follows with it, each ended by the stop key."""
     os.environ["WATCHFLOOR_HOME"] = str(folder)
-    site, file, dice = hall(folder, detector, PERSON), folder / "readings.json", Random(1)
+    site, file, random = hall(folder, detector, PERSON), folder / "readings.json", Random(1)
     blind_s, spans_s = [], []
-    with on_a_terminal([sys.executable, "-m", "benchmarks.sight_probe", str(file), f"--site={site.path}"]) as terminal:
+    with on_a_terminal([sys.executable, "-m", "benchmarks.vision_probe", str(file), f"--site={site.path}"]) as terminal:
         terminal.drawn_s("tello")
         order(terminal, "dog, stand", "")
         time.sleep(3)
         for _ in range(ROUNDS):
             order(terminal, BACK, "")
-            time.sleep(dice.uniform(0.2, 0.6))
+            time.sleep(random.uniform(0.2, 0.6))
             blind_s.append(stop(terminal))
             order(terminal, FOLLOW, "follows them")
             began_s = time.monotonic()
-            time.sleep(FOLLOW_S + dice.uniform(0, 0.3))
+            time.sleep(FOLLOW_S + random.uniform(0, 0.3))
             spans_s.append((began_s, stop(terminal)))
     readings = json.loads(file.read_text())
     if len(readings["moves"]) != ROUNDS:

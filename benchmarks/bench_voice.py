@@ -38,23 +38,27 @@ STOPS = COMMANDS.with_name("spoken_stops.tsv")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SpokenTurn:
+    """What the station made of one sentence or sound."""
+
     kind: str
     actions: tuple[Action, ...]
     text: str
     seconds: float
 
 
-class Trial:
+class SpokenCommands:
+    """The forty commands, and the turn that typing each one gives."""
+
     def __init__(self) -> None:
         self.site = load_site(DEMO_SITE)
         self._understanding = understanding_for(self.site)
-        self.commands = [line.partition("\t")[::2] for line in COMMANDS.read_text("utf-8").splitlines()]
-        self._typed = [self.play(text, None, card=kind in ANSWERS) for kind, text in self.commands]
-        for (kind, text), typed in zip(self.commands, self._typed, strict=True):
+        self.lines = [line.partition("\t")[::2] for line in COMMANDS.read_text("utf-8").splitlines()]
+        self._typed = [self.play(text, None, card=kind in ANSWERS) for kind, text in self.lines]
+        for (kind, text), typed in zip(self.lines, self._typed, strict=True):
             assert typed.kind == kind, f"typed, “{text}” gives {typed.kind}"
 
-    def play(self, said: str | Sound, whisper: WhisperTranscriber | None, *, card: bool) -> Outcome:
+    def play(self, said: str | Sound, whisper: WhisperTranscriber | None, *, card: bool) -> SpokenTurn:
         with SimulatedStation(self.site, understanding=self._understanding) as shift:
             if card:
                 shift.say("send courier-1 to the pharmacy")
@@ -66,12 +70,14 @@ class Trial:
             seconds, turn = time.perf_counter() - began_s, shift.session.last_turn
             held = any(isinstance(event, Doubted) and event.text for event in shift.events)
             kind = turn.kind if turn else "held" if held else "nothing"
-            return Outcome(kind, turn.actions if turn else (), text, seconds)
+            return SpokenTurn(kind, turn.actions if turn else (), text, seconds)
 
-    def judge(self, whisper: WhisperTranscriber, sounds: Sequence[Sound], label: str = "") -> list[tuple[str, Outcome]]:
-        """Right is the very turn that typing gives, with no key pressed. With a label, the misses are printed."""
+    def judge(
+        self, whisper: WhisperTranscriber, sounds: Sequence[Sound], label: str = ""
+    ) -> list[tuple[str, SpokenTurn]]:
+        """Mark each sound right if it gives the same turn as typing. With a label, print the misses."""
         verdicts = []
-        for (kind, text), typed, sound in zip(self.commands, self._typed, sounds, strict=True):
+        for (kind, text), typed, sound in zip(self.lines, self._typed, sounds, strict=True):
             got = self.play(sound, whisper, card=kind in ANSWERS)
             right = (got.kind, got.actions) == (typed.kind, typed.actions)
             verdicts.append(("right" if right else f"wrong {got.kind}" if got.actions else got.kind, got))
@@ -81,7 +87,7 @@ class Trial:
 
 
 def stops_heard(site: Site, whisper: WhisperTranscriber) -> None:
-    """Calls for a stop, and short sentences that are none, with and without the reading of misheard stops."""
+    """Count spoken stops, and short sentences that are none, with and without the rules for misheard stops."""
     rows = [line.partition("\t")[::2] for line in STOPS.read_text("utf-8").splitlines()]
     sentences = [text for _, text in rows]
     heard = [whisper.transcribe(sound).text for voice in VOICES for sound in spoken(sentences, voice)]
@@ -89,18 +95,18 @@ def stops_heard(site: Site, whisper: WhisperTranscriber) -> None:
     with SimulatedStation(site, understanding=understanding) as shift:
         fleet = shift.station.fleet.snapshot()
 
-    def stopped(text: str, situation: DialogueContext) -> set[str]:
-        meaning = understanding.understand(text, situation).meaning
+    def stopped(text: str, context: DialogueContext) -> set[str]:
+        meaning = understanding.understand(text, context).meaning
         return set(meaning.robots) if isinstance(meaning, StopOrder) else set()
 
     for label, moving in (("at rest", False), ("moving", True)):
         scenes = {r: replace(scene, state=replace(scene.state, moving=moving)) for r, scene in fleet.scenes.items()}
         typed = DialogueContext(scenes, workloads=fleet.workloads)
         results = []
-        for situation in (replace(typed, spoken=True), typed):
+        for context in (replace(typed, spoken=True), typed):
             right: Counter[str] = Counter()
             for (kind, text), transcript in zip(rows * len(VOICES), heard, strict=True):
-                got = stopped(transcript, situation)
+                got = stopped(transcript, context)
                 right[kind] += bool(got) and got >= stopped(text, typed) if kind == "stop" else not got
             counts = Counter(kind for kind, _ in rows * len(VOICES))
             results.append(", ".join(f"{kind}: {right[kind]} of {count} right" for kind, count in counts.items()))
@@ -112,7 +118,7 @@ def tally(kinds: Sequence[str]) -> str:
 
 
 def cpu_s() -> float:
-    """With that of the children that have ended."""
+    """Return the processor time of this process and of its children that have ended."""
     return sum(os.times()[:4])
 
 
@@ -121,9 +127,9 @@ def main(model: str = TEST_MODEL) -> None:
         print("Skipped: it needs the voice extra and piper, which .ci/run installs.")
         return
     fetch_model(model)
-    trial = Trial()
-    speech = {voice: spoken([text for _, text in trial.commands], voice) for voice in VOICES}
-    whisper = WhisperTranscriber(model, "en", hotwords(trial.site, "en"))
+    commands = SpokenCommands()
+    speech = {voice: spoken([text for _, text in commands.lines], voice) for voice in VOICES}
+    whisper = WhisperTranscriber(model, "en", hotwords(commands.site, "en"))
     began_s, began_cpu_s = time.perf_counter(), cpu_s()
     with closing(whisper):
         whisper.load()
@@ -134,7 +140,7 @@ def main(model: str = TEST_MODEL) -> None:
     with closing(whisper):
         whisper.load()
         for voice, sounds in speech.items():
-            verdicts = trial.judge(whisper, sounds, voice)
+            verdicts = commands.judge(whisper, sounds, voice)
             waits_s += [outcome.seconds for _, outcome in verdicts if outcome.kind == "proposal"]
             kinds = [kind for kind, _ in verdicts]
             met = kinds.count("right") >= TARGET_SHARE * len(kinds)
@@ -146,15 +152,17 @@ def main(model: str = TEST_MODEL) -> None:
 
     in_turn = [each[number % len(each)] for number, each in enumerate(zip(*speech.values(), strict=True))]
     with closing(WhisperTranscriber(model, "en")) as unprompted:
-        figure("baseline: no hotwords, voices in turn", tally([kind for kind, _ in trial.judge(unprompted, in_turn)]))
+        figure(
+            "baseline: no hotwords, voices in turn", tally([kind for kind, _ in commands.judge(unprompted, in_turn)])
+        )
     with closing(whisper):
         hissing = [with_noise(sound, HISS_BELOW_DB, seed) for seed, sound in enumerate(in_turn)]
-        kinds = [kind for kind, _ in trial.judge(whisper, hissing, "in hiss")]
+        kinds = [kind for kind, _ in commands.judge(whisper, hissing, "in hiss")]
         figure(f"hiss {HISS_BELOW_DB} dB below, voices in turn", tally(kinds))
         sounds = [sound for seed in range(NOISE_SEEDS) for sound in noises(in_turn, seed).values()]
-        kinds = [trial.play(sound, whisper, card=True).kind for sound in sounds]
+        kinds = [commands.play(sound, whisper, card=True).kind for sound in sounds]
         figure(f"{len(kinds)} noises at a card", tally(kinds), target="none executed", met="executed" not in kinds)
-        stops_heard(trial.site, whisper)
+        stops_heard(commands.site, whisper)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ _LINES = (
 
 
 def write_site(folder: Path) -> Path:
-    """One zone, so that the map has every robot to draw."""
+    """Write the site. It has one zone, so that the map has every robot to draw."""
 
     def is_shelf(row: int, col: int) -> bool:
         inside = 3 <= row < ROWS - 3 and 3 <= col < COLS - 3 and row % 4 < 2 and col % 10 > 1
@@ -49,7 +49,7 @@ class Disturbance:
     """Writes the robots' logs and breaks them, through the twins alone: the station is not told."""
 
     def __init__(self, station: Station, fault_every_s: float) -> None:
-        self._clock, self._twins, self._dice = station.clock, list(station.world.twins.values()), Random(2)
+        self._clock, self._twins, self._random = station.clock, list(station.world.twins.values()), Random(2)
         self._began_s, self._fault_every_s = station.clock.now(), fault_every_s
         self._fault_due_s = self._began_s + fault_every_s
         self._lines = [(level, source, text.format(n)) for n in range(41, 70) for level, source, text in _LINES]
@@ -60,22 +60,22 @@ class Disturbance:
         self._rested_s = dict.fromkeys(station.world.twins, 0.0)
 
     def write_logs(self) -> None:
-        """Before each tick: all that are due. A robot with no link cannot send its share, so the others write more."""
+        """Write the log lines that are due. A robot with no link cannot send its share, so the others write more."""
         now_s, linked = self._clock.now(), [twin.robot.id for twin in self._twins if twin.linked]
         each = int((now_s - self._began_s) * LINES_S - self.lines) // len(linked)
-        records = [LogRecord(now_s, *line) for line in self._dice.choices(self._lines, k=each)]
+        records = [LogRecord(now_s, *line) for line in self._random.choices(self._lines, k=each)]
         self._unsent = dict.fromkeys(linked, records)
         self.lines += each * len(linked)
 
     def break_one(self) -> str | None:
-        """If a fault is due: a robot under way, and not one whose last alert may still be standing."""
+        """If a fault is due, give it to a moving robot whose last alert has surely cleared, and return its id."""
         now_s = self._clock.now()
         if now_s < self._fault_due_s:
             return None
         self._rested_s |= {twin.robot.id: now_s + 180 for twin in self._twins if twin.active_faults}
         if sound := [t for t in self._twins if t.body.moving and now_s >= self._rested_s[t.robot.id]]:
-            twin, self._fault_due_s = self._dice.choice(sound), now_s + self._fault_every_s
-            twin.active_faults.add(self._dice.choice(list(known_faults().values())))
+            twin, self._fault_due_s = self._random.choice(sound), now_s + self._fault_every_s
+            twin.active_faults.add(self._random.choice(list(known_faults().values())))
             return twin.robot.id
         return None
 

@@ -27,7 +27,7 @@ Outcome = Literal["right", "asked", "wrong"]
 
 @dataclass(frozen=True)
 class Walk:
-    """Places are metres ahead of the robot's start, and to its left. Everyone carries the same umbrella."""
+    """One person's walk, in metres ahead of the robot's start and to its left. Everyone carries the same umbrella."""
 
     shirt: Colour
     start: complex
@@ -46,43 +46,43 @@ Scenario = Callable[[Random], list[Walk]]
 """Its first walk is that of the person to follow."""
 
 
-def double_crosses(dice: Random) -> list[Walk]:
+def double_crosses(random: Random) -> list[Walk]:
     """Two others walk across the view, before or behind the person. One of them has the same clothes."""
-    shirt, other = dice.sample(SHIRTS, 2)
-    return _crossing(dice, shirt, shirt, other)
+    shirt, other = random.sample(SHIRTS, 2)
+    return _crossing(random, shirt, shirt, other)
 
 
-def strangers_cross(dice: Random) -> list[Walk]:
-    """The same, but both have other clothes."""
-    return _crossing(dice, *dice.sample(SHIRTS, 3))
+def strangers_cross(random: Random) -> list[Walk]:
+    """Two others walk across the view, both in other clothes than the person."""
+    return _crossing(random, *random.sample(SHIRTS, 3))
 
 
-def double_trades_course(dice: Random) -> list[Walk]:
+def double_trades_course(random: Random) -> list[Walk]:
     """A double walks up to the person and stays there, and the person walks on in the double's direction."""
-    shirt, side, meets_s = dice.choice(SHIRTS), dice.choice((-1, 1)), dice.uniform(4.5, 6)
-    start, slow = complex(dice.uniform(4.5, 6), 0), complex(dice.uniform(0, 0.4), dice.uniform(-0.2, 0.2))
-    brisk, gap = complex(slow.real, side * dice.uniform(0.9, 1.3)), dice.choice((-1, 1)) * dice.uniform(0.4, 1.2)
+    shirt, side, meets_s = random.choice(SHIRTS), random.choice((-1, 1)), random.uniform(4.5, 6)
+    start, slow = complex(random.uniform(4.5, 6), 0), complex(random.uniform(0, 0.4), random.uniform(-0.2, 0.2))
+    brisk, gap = complex(slow.real, side * random.uniform(0.9, 1.3)), random.choice((-1, 1)) * random.uniform(0.4, 1.2)
     double = Walk(shirt, start + gap + (slow - brisk) * meets_s, brisk, meets_s, slow)
     return [Walk(shirt, start, slow, meets_s, brisk), double]
 
 
-def double_takes_over(dice: Random) -> list[Walk]:
+def double_takes_over(random: Random) -> list[Walk]:
     """The person is suddenly gone, as through a door, and a double walks by the place soon afterwards."""
-    shirt, side, leaves_s = dice.choice(SHIRTS), dice.choice((-1, 1)), dice.uniform(3, 4)
-    person = Walk(shirt, complex(dice.uniform(4.5, 6), 0), complex(dice.uniform(0, 0.4), 0), leaves_s=leaves_s)
-    pace, passes_s = complex(0, side * dice.uniform(0.9, 1.3)), leaves_s + dice.uniform(0.5, 4)
-    return [person, Walk(shirt, person.at(leaves_s - STEP_S) + dice.uniform(-0.7, 1) - pace * passes_s, pace)]
+    shirt, side, leaves_s = random.choice(SHIRTS), random.choice((-1, 1)), random.uniform(3, 4)
+    person = Walk(shirt, complex(random.uniform(4.5, 6), 0), complex(random.uniform(0, 0.4), 0), leaves_s=leaves_s)
+    pace, passes_s = complex(0, side * random.uniform(0.9, 1.3)), leaves_s + random.uniform(0.5, 4)
+    return [person, Walk(shirt, person.at(leaves_s - STEP_S) + random.uniform(-0.7, 1) - pace * passes_s, pace)]
 
 
 SCENARIOS = (strangers_cross, double_crosses, double_trades_course, double_takes_over)
 
 
-def _crossing(dice: Random, shirt: Colour, first: Colour, second: Colour) -> list[Walk]:
-    side, ahead = dice.choice((-1, 1)), dice.uniform(4.5, 6)
-    walks = [Walk(shirt, complex(ahead, 0), complex(dice.uniform(0, 0.6), dice.uniform(-0.3, 0.3)))]
+def _crossing(random: Random, shirt: Colour, first: Colour, second: Colour) -> list[Walk]:
+    side, ahead = random.choice((-1, 1)), random.uniform(4.5, 6)
+    walks = [Walk(shirt, complex(ahead, 0), complex(random.uniform(0, 0.6), random.uniform(-0.3, 0.3)))]
     for clothes, way in ((first, side), (second, -side)):
-        speed, depth = dice.uniform(0.9, 1.4), ahead + dice.choice((-1, 1)) * dice.uniform(0.6, 1.5)
-        walks.append(Walk(clothes, complex(depth, -way * speed * dice.uniform(4, 5.5)), complex(0.2, way * speed)))
+        speed, depth = random.uniform(0.9, 1.4), ahead + random.choice((-1, 1)) * random.uniform(0.6, 1.5)
+        walks.append(Walk(clothes, complex(depth, -way * speed * random.uniform(4, 5.5)), complex(0.2, way * speed)))
     return walks
 
 

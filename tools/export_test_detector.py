@@ -24,7 +24,7 @@ _FROM_TIMM = (
 
 
 def renamed(key: str) -> str:
-    """The published backbone is timm's, and the same weights fit the ResNet that transformers has."""
+    """Rename one weight of timm's backbone, which was published, to fit the ResNet that transformers has."""
     if not key.startswith(_BACKBONE):
         return key
     key = key.removeprefix(_BACKBONE)

@@ -20,6 +20,7 @@ INDEX = "https://pypi.org/simple/uv/"
 
 
 def with_pip(folder: Path) -> bool:
+    """Install uv with pip, and return whether that worked."""
     command = [sys.executable, "-m", "pip", "install", "--quiet", "--upgrade", "--target", str(folder)]
     return subprocess.run([*command, f"uv=={VERSION}"], capture_output=True, check=False).returncode == 0
 

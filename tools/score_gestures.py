@@ -17,6 +17,7 @@ from robots.kinds.gestures.shapes import gestures_shown
 
 
 def reading(finder: HandFinder, photo: Path) -> str:
+    """Name the gesture that a photograph shows, or say why there is none."""
     with Image.open(photo) as image:
         shown = set(gestures_shown(finder.find(image)))
     if len(shown) == 1:

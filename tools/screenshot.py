@@ -20,7 +20,7 @@ BLOCKS = {"█": (0, HEIGHT), "▀": (0, HEIGHT // 2), "▄": (HEIGHT // 2, HEIG
 
 
 def drawn(text: str, style: Style, x: int, y: int) -> Iterator[str]:
-    """Each character is placed by itself, so that the picture does not depend on the reader's font."""
+    """Yield a run of text as SVG. Each character is placed by itself, so the reader's font does not matter."""
     ink = (style.color.get_truecolor(THEME) if style.color else THEME.foreground_color).hex
     paper = (style.bgcolor.get_truecolor(THEME, False) if style.bgcolor else THEME.background_color).hex
     ink, paper = (paper, ink) if style.reverse else (ink, paper)

@@ -13,8 +13,7 @@ from console.cli.options import Choices, json_option, print_json, print_text, si
 @site_and_model_options
 def command(choices: Choices, as_json: bool) -> int:
     """Check the site, its robots, its models and the microphone, and say what to fix. Nothing moves."""
-    from console.cli.checks.site import Finding, check_site
-    from console.cli.checks.voice import check_voice
+    from console.cli.site_checks import Finding, check_site, check_voice
 
     problems, home, site = 0, choices.home(), choices.load()
     for finding in chain(check_site(home, site), starmap(Finding, check_voice(site))):

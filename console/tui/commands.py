@@ -1,5 +1,6 @@
 """Every command, for Ctrl+P."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -7,7 +8,6 @@ from textual.command import DiscoveryHit, Hit, Hits, Provider
 
 from console.protocol import requests
 from console.protocol.events import FleetUpdate, Welcome
-from console.tui import mission_actions
 from console.tui.drawing.lines import safe_text
 from console.tui.layout import CONVERSATION
 from console.tui.main_screen import MainScreen
@@ -93,7 +93,7 @@ def _for_site(main: MainScreen, welcome: Welcome, fleet: FleetUpdate) -> Iterato
     for robot in fleet.robots:
         yield f"Stop {robot.id}", partial(main.send, requests.Stop(robot.id))
     yield from alert_actions.commands(main, fleet)
-    yield from mission_actions.commands(main, welcome, fleet)
+    yield from _missions_and_floor(main, welcome, fleet)
     for robot in filter(lambda robot: robot.simulated, fleet.robots):
         for name, title in welcome.faults.items():
             yield f"Inject fault: {title}, {robot.id}", partial(main.send, requests.InjectFault(robot.id, name))
@@ -158,3 +158,42 @@ def _open_batch(main: MainScreen) -> None:
     from console.tui.screens.batch import open_batch
 
     open_batch(main.app, main.state)
+
+
+def _missions_and_floor(main: MainScreen, welcome: Welcome, fleet: FleetUpdate) -> Iterator[Command]:
+    for robot in filter(lambda robot: robot.mission, fleet.robots):
+        if robot.mission == "running":
+            yield f"Pause the mission of {robot.id}", partial(main.send, requests.Stop(robot.id))
+        else:
+            yield f"Resume the mission of {robot.id}", partial(main.send, requests.ResumeMission(robot.id))
+        yield f"Cancel the mission of {robot.id}", partial(main.send, requests.Stop(robot.id, cancel=True))
+    for zone in welcome.zones:
+        if zone.name in fleet.stock:
+            yield f"Correct the stock in {zone.name}", partial(_correct_stock, main, zone.name, fleet.stock[zone.name])
+        if any(robot.simulated and robot.zone == zone.name for robot in fleet.robots):
+            yield f"Simulator: put a person in {zone.name}", partial(_place_person, main, zone.name)
+        if zone.name in fleet.people:
+            yield f"Simulator: clear the people from {zone.name}", partial(main.send, requests.PlacePerson(zone.name))
+
+
+def _correct_stock(main: MainScreen, zone: str, stock: dict[str, int]) -> None:
+    def answered(text: str | None) -> None:
+        if match := re.fullmatch(r"(.+?)[\s:=]+(\d{1,6})", " ".join((text or "").split())):
+            names = {name.casefold(): name for name in stock}
+            main.send(requests.CorrectStock(zone, names.get(match[1].casefold(), match[1]), int(match[2])))
+        elif text:
+            main.hint(f"Give the stack and its count, as in {example}.")
+
+    example = f"{next(reversed(stock))}: 4"
+    main.app.push_screen(QuestionScreen("Which stack, and what is its count?", example), answered)
+
+
+def _place_person(main: MainScreen, zone: str) -> None:
+    def answered(text: str | None) -> None:
+        cells = dict.fromkeys(corner for corners in read_areas(text or "") or () for corner in corners)
+        if len(cells) in (1, 2):
+            main.send(requests.PlacePerson(zone, *cells))
+        elif text:
+            main.hint("Give one cell as row,column, or two to walk between.")
+
+    main.app.push_screen(QuestionScreen(f"Where in {zone}?", "5,8 to stand, or 5,8 5,14 to walk"), answered)

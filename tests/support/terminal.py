@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PATIENCE_S = 120.0
+STOP_KEY = "\x18"
 
 
 class Terminal:

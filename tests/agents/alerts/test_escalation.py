@@ -10,7 +10,7 @@ from agents.alerts.escalation import Escalation
 from agents.worker import InlineWorker
 from backends.errors import InputError
 from backends.webhook import Webhook, WebhookError
-from console.cli.checks.site import check_site
+from console.cli.site_checks import check_site
 from console.protocol.events import Said
 from console.protocol.home import find_home
 from console.protocol.requests import Acknowledge, Shelve, Stop, TakeOutOfService

@@ -94,7 +94,7 @@ def test_a_senseless_word_to_a_robot_stops_it_only_while_it_moves(shift):
 
 
 def test_doctor_says_what_voice_lacks_and_minds_only_if_the_site_wants_it(site, site_file):
-    from console.cli.checks.voice import check_voice
+    from console.cli.site_checks import check_voice
 
     assert [finding[:2] for finding in check_voice(site)] == [("voice", "note"), ("microphone", "note")]
     wanting = load_site(site_file(append='\n[voice]\nspeak = "all"\npiper_voice = "absent.onnx"'))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from backends.errors import InputError
-from console.cli.checks import site as checkup
+from console.cli import site_checks
 from robots.kinds.arm import layout
 from robots.kinds.arm.scatter import scattered
 
@@ -128,7 +128,7 @@ def test_a_missing_extra_names_its_install_command(example_site, monkeypatch):
     monkeypatch.setattr(layout, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install 'watchfloor\[mujoco\]'"):
         example_site("drink").zones["bench"].layout.open(0)
-    (finding,) = checkup._workspaces(example_site("drink"))
+    (finding,) = site_checks._workspaces(example_site("drink"))
     assert finding.verdict == "problem" and "watchfloor[mujoco]" in finding.text
 
 

@@ -1,4 +1,4 @@
-"""Checks a site without moving anything, and says what to fix."""
+"""The checks of `watchfloor doctor`. None of them moves a robot."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -12,12 +12,18 @@ from typing import Literal
 from agents.execution.carryover import orphans, unanswered_damage
 from agents.llm.models import Models
 from backends.errors import InputError
+from backends.speech.microphone import LocalMicrophone
+from backends.speech.sound import VoiceUnavailable
+from backends.speech.speaker import engine
+from backends.speech.transcriber import WhisperTranscriber
 from console.protocol.client import StationClient
 from console.protocol.errors import NoStation, SiteBusy
 from console.protocol.events import Closed
 from console.protocol.home import Home
 from console.protocol.records import Handover, RecordsRefused, ShowHandover
 from console.station.lock import SiteLock
+from console.station.transcripts import voice_view
+from console.voice.sockets import ssh_addresses
 from grids.route import NoRoute, RouteRequest
 from grids.search.planner import plan_route
 from memory.journal import Journal
@@ -32,36 +38,40 @@ from robots.site.robot import Robot
 
 CONTACT_S = 8.0
 MAX_CONTACTS = 32
+Verdict = Literal["ok", "note", "problem"]
 
 
 @dataclass(frozen=True)
 class Finding:
+    """One line of the doctor's report."""
+
     subject: str
-    verdict: Literal["ok", "note", "problem"]
+    verdict: Verdict
     text: str
 
 
 def check_site(home: Home, site: Site) -> Iterator[Finding]:
+    """Check the store, the robots, their routes, the missions and the models."""
     yield Finding("site", "ok", f"{site.path}: {len(site.zones)} zones, {len(site.robots)} robots")
     try:
         with SiteLock(home):
             yield from _store(home, site)
             with ThreadPoolExecutor(MAX_CONTACTS) as pool:
-                yield from chain.from_iterable(pool.map(_contact, site.robots.values()))
+                yield from chain.from_iterable(pool.map(_robot, site.robots.values()))
     except SiteBusy:
         yield from _running_station(home)
     except InputError as error:
         yield Finding("store", "problem", str(error))
     for robot in site.robots.values():
-        yield from _reach(robot)
+        yield from _routes(robot)
     yield from _workspaces(site)
     yield from _missions(site)
     yield from _webhook(site)
     yield from _guarded("orders", lambda: _understanding(site))
     yield from _guarded("incidents", lambda: _incident_agents(site))
     yield from _vision(site)
-    for subject, well, text in Models(site).check():
-        yield Finding(subject, "ok" if well else "problem", text)
+    for subject, ok, text in Models(site).check():
+        yield Finding(subject, "ok" if ok else "problem", text)
 
 
 def _guarded(subject: str, check: Callable[[], Finding]) -> Iterator[Finding]:
@@ -113,7 +123,7 @@ def _orphan(name: str, text: str) -> Finding:
     return Finding(name, "problem", f"it has left the site file, and is on record as {text}. {remedy}")
 
 
-def _contact(robot: Robot) -> list[Finding]:
+def _robot(robot: Robot) -> list[Finding]:
     if problem := missing_secret(robot):
         return [Finding(robot.id, "problem", problem)]
     if robot.simulated:
@@ -127,10 +137,11 @@ def _contact(robot: Robot) -> list[Finding]:
             driver if isinstance(driver, Cameras) and robot.kind.drivers[robot.driver].cameras(robot.options) else None
         )
         _soon(lambda: driver.state().battery is not None and (cameras is None or bool(cameras.pictures())))
-        return [*_condition(robot, driver.state()), *([_view(robot, cameras)] if cameras else [])]
+        return [*_condition(robot, driver.state()), *([_cameras(robot, cameras)] if cameras else [])]
 
 
 def _soon(condition: Callable[[], bool]) -> bool:
+    """Wait a few seconds at most for a condition, and return whether it came true."""
     deadline_s = time.monotonic() + CONTACT_S
     while not (met := condition()) and time.monotonic() < deadline_s:
         time.sleep(0.1)
@@ -151,7 +162,7 @@ def _condition(robot: Robot, state: RobotState) -> Iterator[Finding]:
         yield Finding(robot.id, "problem", f"it places itself {place}. Localize it, and check the zone's map.")
 
 
-def _view(robot: Robot, cameras: Cameras) -> Finding:
+def _cameras(robot: Robot, cameras: Cameras) -> Finding:
     sizes = [f"{name} {picture.image.width}×{picture.image.height}" for name, picture in cameras.pictures().items()]
     return (
         Finding(robot.id, "ok", f"it sees: {', '.join(sizes)}")
@@ -160,7 +171,7 @@ def _view(robot: Robot, cameras: Cameras) -> Finding:
     )
 
 
-def _reach(robot: Robot) -> Iterator[Finding]:
+def _routes(robot: Robot) -> Iterator[Finding]:
     for place in robot.zone.places.values() if "goto" in robot.skills else ():
         if isinstance(plan_route(robot.zone.grid, RouteRequest(robot.start, (place.cell,))), NoRoute):
             yield Finding(robot.id, "problem", f"no route leads from its start to {place.name}. Open a way in the map.")
@@ -213,3 +224,26 @@ def _incident_agents(site: Site) -> Finding:
     notices = Supervisor(site, store, SystemClock(), lambda message: None).warm()
     store.close()
     return Finding("incidents", "note" if notices else "ok", " ".join(notices) or "the knowledge and the model load")
+
+
+def check_voice(site: Site) -> Iterator[tuple[str, Verdict, str]]:
+    """Check voice. Most lacks are only notes: a site may not want it, and the microphone may be elsewhere."""
+    voice = voice_view(site)
+    with closing(WhisperTranscriber(voice.model, voice.language)) as transcriber:
+        lacking: Verdict = "problem" if site.voice.model_fields_set else "note"
+        yield "voice", *_tried(transcriber.load, f"{voice.model} loads, and listens for `{voice.language}`", lacking)
+    if ssh_addresses()[0]:
+        yield "microphone", "note", "SSH carries none. Run `watchfloor talk` on your own computer."
+        return
+    yield "microphone", *_tried(LocalMicrophone(voice.microphone).check, "it opens", "note")
+    if voice.speak != "off":
+        ok_text = f"{'piper' if voice.piper_voice else 'espeak-ng'} is installed"
+        yield "speaking", *_tried(lambda: engine(voice.piper_voice, voice.language), ok_text, "problem")
+
+
+def _tried(check: Callable[[], object], ok_text: str, otherwise: Verdict) -> tuple[Verdict, str]:
+    try:
+        check()
+    except VoiceUnavailable as unavailable:
+        return otherwise, str(unavailable)
+    return "ok", ok_text

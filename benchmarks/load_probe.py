@@ -1,6 +1,6 @@
 """`watchfloor`, with a `Disturbance` in its simulator and a stopwatch on its ticks and stops.
 
-python -m benchmarks.probe READINGS.json ARGUMENT...
+python -m benchmarks.load_probe READINGS.json ARGUMENT...
 """
 
 import json

@@ -30,11 +30,13 @@ PERSON_S = 45.0
 """How long the scripted person takes over a step of theirs."""
 BETWEEN_S = 1800.0
 _TICK_S = 0.25
-_PATIENCE_S = 900.0
+_GIVE_UP_S = 900.0
 
 
 @dataclass(frozen=True)
 class Scenario:
+    """One incident to play: a robot on a delivery, and the faults that it gets."""
+
     family: str
     robot: str
     order: str
@@ -45,7 +47,9 @@ class Scenario:
 
 
 @dataclass(frozen=True)
-class Played:
+class IncidentRun:
+    """How one incident was diagnosed, and how it ended."""
+
     scenario: Scenario
     first: Diagnosis
     proposed: str
@@ -58,6 +62,7 @@ class Played:
 
 
 def scenarios(site: Site, each: int, seed: int) -> list[Scenario]:
+    """Draw so many incidents of each family."""
     random = Random(seed)
     robots = [robot for robot in site.robots.values() if "deliver" in robot.skills]
     drawn = []
@@ -80,7 +85,7 @@ def scenarios(site: Site, each: int, seed: int) -> list[Scenario]:
 
 
 def _quirk(fault: str, script: LogScript, robot: str) -> str | None:
-    """What really clears the fault at this site, where the textbook remedy does not. No log line tells."""
+    """Return the skill that clears the fault at this site, where the usual remedy does not. No log line tells."""
     if fault == "localization" and robot == "courier-3":
         return "reset_sensors"  # Its lidar freezes on one scan.
     if fault == "controller" and "roboteq" in script.onset[0]:
@@ -101,43 +106,45 @@ def _scripts() -> dict[str, list[LogScript]]:
     }
 
 
-def shift(site: Site, drawn: list[Scenario], store: Store | None, clock: SimulatedClock) -> Iterator[Played]:
-    """Each incident has a station of its own, so all that carries over is the store. With none, nothing does."""
+def play_incidents(
+    site: Site, drawn: list[Scenario], store: Store | None, clock: SimulatedClock
+) -> Iterator[IncidentRun]:
+    """Play each incident on a station of its own, so that only the store carries over, if there is one."""
     for scenario in drawn:
         clock.advance(BETWEEN_S)
         seeded = replace(site, simulation=replace(site.simulation, seed=scenario.seed))
-        with SimulatedStation(seeded, unasked=True, store=store, clock=clock) as rehearsal:
-            yield _play(rehearsal, scenario)
+        with SimulatedStation(seeded, unasked=True, store=store, clock=clock) as shift:
+            yield _play(shift, scenario)
 
 
-def _play(rehearsal: SimulatedStation, scenario: Scenario) -> Played:
-    station = rehearsal.station
+def _play(shift: SimulatedStation, scenario: Scenario) -> IncidentRun:
+    station = shift.station
     station.supervisor.warm()
-    rehearsal.run_until(lambda: False, 60 - scenario.driving_s, 1.0)
-    if rehearsal.say(scenario.order).kind != "proposal" or rehearsal.say("yes").kind != "executed":
+    shift.run_until(lambda: False, 60 - scenario.driving_s, 1.0)
+    if shift.say(scenario.order).kind != "proposal" or shift.say("yes").kind != "executed":
         raise RuntimeError(f"the station did not take “{scenario.order}”")
-    rehearsal.run_until(lambda: False, scenario.driving_s, _TICK_S)
+    shift.run_until(lambda: False, scenario.driving_s, _TICK_S)
     for fault in scenario.faults:
         station.world.inject(scenario.robot, fault)
-    rehearsal.run_until(lambda: station.incidents.latest, 30, _TICK_S)
+    shift.run_until(lambda: station.incidents.latest, 30, _TICK_S)
     if (incident := station.incidents.latest) is None or incident.diagnosis is None:
         raise RuntimeError(f"no incident was opened for {scenario}")
     first = incident.diagnosis
     proposed = "".join(plan_lines(first.plan.attempts[:1], incident.brief.scene)).removeprefix("1. ")
-    ms = sum(event.message.ms or 0 for event in rehearsal.events if isinstance(event, Traced))
-    _see_through(rehearsal, incident, scenario.robot)
+    ms = sum(event.message.ms or 0 for event in shift.events if isinstance(event, Traced))
+    _recover(shift, incident, scenario.robot)
     cured = incident.phase == "closed" and not station.world.twins[scenario.robot].active_faults
-    took_s = rehearsal.clock.now() - incident.opened_s
-    return Played(scenario, first, proposed, ms, cured, incident.state.plans, len(incident.attempts), took_s)
+    took_s = shift.clock.now() - incident.opened_s
+    return IncidentRun(scenario, first, proposed, ms, cured, incident.state.plans, len(incident.attempts), took_s)
 
 
-def _see_through(rehearsal: SimulatedStation, incident: Incident, robot: str) -> None:
-    """The operator says yes to every plan and does each step that is a person's, but gives no hint."""
-    agent = rehearsal.station.fleet.agents[robot]
-    while incident.phase != "closed" and rehearsal.clock.now() - incident.opened_s < _PATIENCE_S:
-        rehearsal.run_until(lambda: incident.phase == "closed", 2.0, _TICK_S)
-        if rehearsal.card and incident.phase == "waiting":
-            rehearsal.send(Confirm(rehearsal.card.id))
+def _recover(shift: SimulatedStation, incident: Incident, robot: str) -> None:
+    """Play an operator who says yes to every plan and does each step that is a person's, but gives no hint."""
+    agent = shift.station.fleet.agents[robot]
+    while incident.phase != "closed" and shift.clock.now() - incident.opened_s < _GIVE_UP_S:
+        shift.run_until(lambda: incident.phase == "closed", 2.0, _TICK_S)
+        if shift.card and incident.phase == "waiting":
+            shift.send(Confirm(shift.card.id))
         elif agent.step and agent.step.skill.by_person and agent.step.action.skill != "wait":
-            rehearsal.run_until(lambda: False, PERSON_S, 1.0)
-            rehearsal.send(MarkStep(True, robot))
+            shift.run_until(lambda: False, PERSON_S, 1.0)
+            shift.send(MarkStep(True, robot))

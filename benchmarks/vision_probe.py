@@ -1,6 +1,6 @@
 """`watchfloor`, with a stopwatch on its twins' commands and halts, and on the pictures that it has read.
 
-python -m benchmarks.sight_probe READINGS.json ARGUMENT...
+python -m benchmarks.vision_probe READINGS.json ARGUMENT...
 """
 
 import json
