@@ -33,7 +33,7 @@ _SETTINGS = {
     "file": ("Prompts", "A text, CSV or JSONL file", "the baseline set"),
     "where": ("Map", "A zone or a map file", "the demo's lab"),
     "models": ("Models", "Names, with commas; builtin is one", "the site's planner"),
-    "strict": ("Strict unless told", "", ""),
+    "strict": ("Strict by default", "", ""),
     "attended": ("Ask for guidance", "", ""),
     "repairs": ("Repairs", "", ""),
     "repeats": ("Repeats", "", ""),

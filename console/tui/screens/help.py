@@ -18,7 +18,7 @@ _ANYWHERE = {
     "Ctrl+P": "every command: stop one robot or zone, inject a fault, open a recording",
     "Tab, Esc": "go to the next pane; go back to the prompt",
     "F8, F9": "show the incident in full; zoom the pane",
-    "F4": "talk: start or end a recording; Esc drops it. The status line shows the key if the site moved it",
+    "F4": "talk: start or end a recording; Esc drops it. The site may choose another key",
     "/": "filter a list",
     "Ctrl+Q": "quit",
 }
@@ -44,13 +44,17 @@ class HelpScreen(PageScreen):
         skills = [line("What to say", STRONG)]
         for skill in welcome.skills if welcome else ():
             who = ", ".join(skill.robots) if len(skill.robots) <= 4 else f"{len(skill.robots)} robots"
-            skills.append(Line(((skill.example, ""), (f"  {skill.summary} ({who})", QUIET)), (("  ", ""),)))
-        skills.append(Line((("what does it see?", ""), ("  a picture from its cameras", QUIET)), (("  ", ""),)))
+            skills += _example(skill.example, f"{skill.summary} ({who})")
+        skills += _example("what does it see?", "Show a picture from the robot's cameras")
         if welcome and welcome.goal_examples:
             skills += [line(""), line("Goals: name no robot, and the fleet shares the work out", STRONG)]
             skills += [line(example, lead="  ") for example in welcome.goal_examples]
         keys = {"Anywhere": _ANYWHERE, "A proposal": _CARD, "Panes": _pane_keys(panes)}
         self.page.write([*(_keys(title, table) for title, table in keys.items()), skills])
+
+
+def _example(sentence: str, meaning: str) -> list[Line]:
+    return [line(sentence, lead="  "), line(meaning, QUIET, "      ")]
 
 
 def _pane_keys(panes: Sequence[type[Pane]]) -> dict[str, str]:

@@ -23,7 +23,7 @@ class QuestionScreen(ModalScreen[str | None]):
     def __init__(self, question: str, example: str = "", typed: str = "") -> None:
         super().__init__(classes="question")
         self._input = Input(typed, placeholder=example, select_on_focus=False)
-        self._input.border_title, self._input.border_subtitle = safe_text(question), "⏎ go · Esc back"
+        self._input.border_title, self._input.border_subtitle = safe_text(question), "⏎ OK · Esc back"
 
     def compose(self) -> ComposeResult:
         yield self._input
