@@ -51,7 +51,7 @@ def leaderboard(standings: Standings, width: int) -> list[TextTable]:
     by_prompt = tuple(_clipped(f"{line}  {text}", width) for line, text in zip(prompts, texts, strict=True))
     return [
         TextTable("Models, by the mean score of first attempts", _aligned(["model", *heading, "s a trial"], models)),
-        TextTable("Prompts, by the same", by_prompt),
+        TextTable("Prompts, by the mean score of first attempts", by_prompt),
     ]
 
 

@@ -9,7 +9,7 @@ from textual.command import DiscoveryHit, Hit, Hits, Provider
 from console.protocol import requests
 from console.protocol.events import FleetUpdate, Welcome
 from console.tui.drawing.lines import safe_text
-from console.tui.layout import CONVERSATION
+from console.tui.layout import CONVERSATION, key_order
 from console.tui.main_screen import MainScreen
 from console.tui.panes import alert_actions
 from console.tui.widgets.text_input import QuestionScreen, absolute_path, cells_in, read_areas
@@ -66,7 +66,7 @@ def _general(main: MainScreen) -> Iterator[Command]:
     for done in (True, False):
         mark = requests.MarkStep(done, main.fleet.selected)
         yield f"Mark your step as {'done' if done else 'failed'}", partial(main.send, mark)
-    for pane in sorted((pane.SPEC for pane in main.panes), key=lambda pane: pane.key):
+    for pane in sorted((pane.SPEC for pane in main.panes), key=key_order):
         yield f"Show the {pane.description} ({pane.key.title()})", partial(main.action_pane, pane.name)
     yield "Show the conversation", partial(main.action_pane, CONVERSATION)
     yield "Zoom the pane (F9)", main.action_zoom

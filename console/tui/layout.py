@@ -27,6 +27,11 @@ class PaneSpec:
     """Whether it takes two thirds of a small screen, and not half."""
 
 
+def key_order(pane: PaneSpec) -> tuple[int, str]:
+    """Sort panes by their keys, with F10 after F9."""
+    return len(pane.key), pane.key
+
+
 def is_roomy(width: int, height: int) -> bool:
     """Tell whether the panes fit side by side. Otherwise they become tabs."""
     return width >= ROOMY_WIDTH and height >= ROOMY_HEIGHT

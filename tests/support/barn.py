@@ -49,7 +49,7 @@ class ExpectedLoad:
         return cls(twin, pile, max(leftmost, key=lambda bale: bale.up_m), placed, len(loaded))
 
     def error_m(self) -> float:
-        """From the middle of the placed bale to where it belongs. Infinite unless the right bale got there."""
+        """Measure how far the placed bale is from where it belongs: infinity unless the right bale got there."""
         loaded = self.twin.yard.bales(TRUCK)
         if len(loaded) != self.on_truck + 1 or self.taken in self.twin.yard.bales(self.pile):
             return math.inf

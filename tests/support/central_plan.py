@@ -81,7 +81,7 @@ def _rounds(team: Team, survey: BenchSurvey) -> Iterator[list[Claim]]:
 
 
 def _as_meant(before: Sight, robot: str, move: Move) -> Sight:
-    """What is in a vessel goes with it, what is poured lands in the cup, and what is wiped lands in the pan."""
+    """Apply a move as it was meant: a vessel takes its contents, and what is poured or wiped lands in its target."""
     bench, name = before.bench, move.args["thing"]
     after = foreseen(before, bench.arms[robot], move)
     if move.skill == "wipe":

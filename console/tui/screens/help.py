@@ -7,6 +7,7 @@ from textual.binding import Binding, BindingType
 
 from console.protocol.events import Welcome
 from console.tui.drawing.lines import QUIET, STRONG, Line, line
+from console.tui.layout import key_order
 from console.tui.panes.map import MapPane
 from console.tui.panes.pane import Pane
 from console.tui.panes.prompt import PromptBox
@@ -59,7 +60,7 @@ def _example(sentence: str, meaning: str) -> list[Line]:
 
 def _pane_keys(panes: Sequence[type[Pane]]) -> dict[str, str]:
     keys = {"Prompt": key_hints(PromptBox.KEYS)}
-    for pane in sorted(panes, key=lambda pane: pane.SPEC.key):
+    for pane in sorted(panes, key=lambda pane: key_order(pane.SPEC)):
         keys[f"{pane.SPEC.key.title()} {pane.SPEC.title}"] = key_hints(pane.KEYS) or pane.SPEC.description
     return keys | {
         "Steering": key_hints(MapPane.STEERING_KEYS),

@@ -7,7 +7,7 @@ from textual.widget import Widget
 
 from console.protocol.events import FleetUpdate, Welcome
 from console.tui.drawing.lines import ALARM, CAUTION, QUIET, STRONG, URGENT, Span, safe_text
-from console.tui.layout import PaneSpec
+from console.tui.layout import PaneSpec, key_order
 
 
 class Bar(Widget):
@@ -44,7 +44,7 @@ def alert_spans(fleet: FleetUpdate | None) -> list[Span]:
 
 def key_spans(panes: Iterable[PaneSpec], talk_key: str, *, roomy: bool) -> list[Span]:
     """List the main keys, with those of these panes."""
-    keys = [("F1", "help"), *sorted((pane.key.title(), pane.title.lower()) for pane in panes)]
+    keys = [("F1", "help"), *((pane.key.title(), pane.title.lower()) for pane in sorted(panes, key=key_order))]
     keys += [("F9", "zoom")] * roomy
     spans = [(" ^X STOP ALL ", "bold reverse")]
     for key, does in [*keys, (talk_key, "talk"), ("^P", "commands"), *[("^Q", "quit")] * roomy]:

@@ -8,6 +8,8 @@ from console.tui.app import WatchfloorApp
 
 
 class DirectConnection:
+    """A connection that runs the station's tasks at once."""
+
     def __init__(self, shift, listener):
         self._shift, self._session = shift, shift.consoles.attach("supervisor", listener)
         shift.station.run_tasks()
@@ -32,7 +34,7 @@ class ConsoleDriver:
         await self.settle()
 
     async def type(self, text):
-        """Puts the text in whatever input has the focus, and presses Enter."""
+        """Put the text in whatever input has the focus, and press Enter."""
         self.app.focused.value = text
         await self.run(0.1)
         await self.press("enter")

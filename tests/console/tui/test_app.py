@@ -95,14 +95,14 @@ import sys, threading
 from pathlib import Path
 from console.tui.app import WatchfloorApp
 
-class Line:
+class Connection:
     def send(self, request):
         if type(request).__name__ == "Stop":
             Path(sys.argv[1], "stop").touch()
 
 def connect(listener):
     app.call_later(lambda: (Path(sys.argv[1], "frozen").touch(), threading.Event().wait()))
-    return Line()
+    return Connection()
 
 app = WatchfloorApp(connect)
 app.run()

@@ -24,7 +24,7 @@ def greeting(code, origin=""):
     return messages.Greeting(code=code, site="demo", operator="shared", key="F4", origin=origin)
 
 
-class Gear:
+class FakeAudio:
     def __init__(self):
         self.said, self.open = [], False
 
@@ -58,26 +58,26 @@ def consoles():
 
 
 def test_sound_and_speech_pass_through_the_relay_to_the_chosen_console_only(consoles):
-    other, own, gear, sounds, ends = consoles(), consoles(), Gear(), [], []
+    other, own, audio, sounds, ends = consoles(), consoles(), FakeAudio(), [], []
     command = [sys.executable, "-m", "console", "talk", "--relay", "--console", own.server.code]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as relay:
         try:
-            client = TalkClient(relay.stdin, gear, gear, lambda line: None)
+            client = TalkClient(relay.stdin, audio, audio, lambda line: None)
             (serving := threading.Thread(target=client.serve, args=(relay.stdout, "all"), daemon=True)).start()
             talk = eventually(lambda: own.talks)[0]
             client.toggle()
             eventually(own.toggled.is_set)
             talk.record(sounds.append, ends.append)()
             talk.say("Olá", "pt", urgent=True)
-            eventually(lambda: gear.said and ends)
-            assert (sounds, ends, gear.said, talk.speak) == ([SOUND], [""], [("Olá", "pt", True)], "all")
+            eventually(lambda: audio.said and ends)
+            assert (sounds, ends, audio.said, talk.speak) == ([SOUND], [""], [("Olá", "pt", True)], "all")
             talk.record(sounds.append, ends.append)
-            eventually(lambda: gear.open)
+            eventually(lambda: audio.open)
         finally:
             relay.kill()
         serving.join()
     eventually(lambda: own.talks[-1] is None)
-    assert (ends[1:], gear.open, other.talks) == ([DROPPED], False, [])
+    assert (ends[1:], audio.open, other.talks) == ([DROPPED], False, [])
 
 
 def test_a_console_takes_one_talk_and_frees_its_place_when_that_falls_silent(consoles, monkeypatch):
@@ -129,7 +129,9 @@ def test_only_the_one_console_from_the_same_computer_is_joined_unasked():
 def test_a_login_scripts_chatter_is_skipped_and_another_release_refused():
     newer = greeting("1111").model_copy(update={"protocol": 99})
     with pytest.raises(VoiceUnavailable, match=r"version 99\. Install the same release"):
-        TalkClient(io.BytesIO(), Gear(), Gear(), print).serve(io.BytesIO(b"Welcome!\n{motd}\n" + newer.line()), None)
+        TalkClient(io.BytesIO(), FakeAudio(), FakeAudio(), print).serve(
+            io.BytesIO(b"Welcome!\n{motd}\n" + newer.line()), None
+        )
 
 
 @pytest.mark.parametrize(
