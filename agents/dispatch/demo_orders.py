@@ -50,7 +50,7 @@ class DemoOrders:
             return None
         if battery < RECHARGE_BELOW:
             return Action(scene.robot.id, "dock")
-        places = [name for name in scene.zone.places if name != scene.zone.charger]
+        places = [name for name in scene.zone.places if name not in scene.zone.chargers]
         if len(places) < 2:
             return None
         pickup, dropoff = self._random.sample(places, 2)

@@ -36,7 +36,7 @@ def _delivery_robot(site: Site) -> Robot:
     if own := next((robot for robot in site.robots.values() if robot.kind.name == _KIND), None):
         return replace(own, id=PLACEHOLDER_NAME, aliases=(), address=None)
     kind = load_kind(_KIND)
-    zone = Zone(PLACEHOLDER_NAME, Grid.empty(1, 2), 1.0, {"charger": Place("charger", (0, 1))}, charger="charger")
+    zone = Zone(PLACEHOLDER_NAME, Grid.empty(1, 2), 1.0, {"charger": Place("charger", (0, 1))}, chargers=("charger",))
     return Robot(
         PLACEHOLDER_NAME, kind, zone, {skill.name: skill for skill in (*kind.skills, *PERSON_STEPS)}, Limits(), (0, 0)
     )

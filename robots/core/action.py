@@ -32,6 +32,14 @@ class Command:
     """Makes, from a `Rig`, the tree that carries the command out by smaller ones. The command is then never sent."""
     stands_s: float = field(default=0.0, kw_only=True)
     """How long it may keep the robot in one place before that counts towards being stuck."""
+    load: int = field(default=0, kw_only=True)
+    """1 if it takes a load aboard, -1 if it puts one down. A `stock_change` says so too."""
+    reroutable: bool = field(default=False, kw_only=True)
+    """For `follow`: only the end of its path matters, so traffic may choose another way there."""
+
+    @property
+    def load_change(self) -> int:
+        return self.load or (-self.stock_change[1] if self.stock_change else 0)
 
 
 @dataclass(frozen=True)

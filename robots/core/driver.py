@@ -1,10 +1,11 @@
 """The seam between the station and one robot, real or simulated."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
+from grids.grid import Cell
 from robots.core.action import Command, Result
 from robots.core.message import Message
 from robots.core.recording import LogRecord
@@ -61,6 +62,22 @@ class Cameras(Protocol):
 
     def pictures(self) -> Mapping[str, Picture]:
         """The newest of each camera, however old. Asking keeps them coming for a while."""
+
+
+@runtime_checkable
+class ExtendsRoutes(Protocol):
+    """What a driver adds if its robot can be sent further without halting."""
+
+    def extend(self, cells: Sequence[Cell]) -> bool:
+        """Add cells to the end of the `follow` that is running. Return False if it is too late for that."""
+
+
+@runtime_checkable
+class RemembersLoad(Protocol):
+    """What a driver adds if its robot may be unable to sense its load."""
+
+    def assume_load(self) -> None:
+        """Take it that a load is aboard, as the last run left it, unless the robot senses otherwise."""
 
 
 class Monitor(Protocol):

@@ -2,15 +2,16 @@
 
 import logging
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from itertools import count
 from typing import TypeVar
 
+from grids.grid import Cell
 from robots.core.action import Command, Result
 from robots.core.clock import Clock
-from robots.core.driver import Cameras, Driver, Picture
+from robots.core.driver import Cameras, Driver, ExtendsRoutes, Picture, RemembersLoad
 from robots.core.recording import LogRecord
 from robots.core.state import RobotState
 
@@ -33,6 +34,7 @@ class Link:
 
     def __init__(self, driver: Driver, clock: Clock) -> None:
         self._driver, self._clock = driver, clock
+        self._extending = driver if isinstance(driver, ExtendsRoutes) else None
         self._counter = count(1)
         self.stops = 0
         """Changes with every stop. Work is authorised for one value of it, its permit."""
@@ -67,6 +69,10 @@ class Link:
         """The command that has no result yet."""
         latest = self._latest
         return self._given if latest is not None and not latest.done() else None
+
+    @property
+    def extends_routes(self) -> bool:
+        return self._extending is not None
 
     def state(self) -> RobotState:
         self._state = self._contained(self._driver.state, self._state)
@@ -119,6 +125,16 @@ class Link:
         if permit != self.stops:  # a stop came from another thread while the command was going out
             self.halt()
         return future
+
+    def extend(self, cells: Sequence[Cell], permit: int) -> bool:
+        """Lengthen the route in hand, and return whether the driver did. A halt ends the added cells with the rest."""
+        if (driver := self._extending) is None or permit != self.stops or self.in_hand is None:
+            return False
+        return self._contained(lambda: driver.extend(cells), False)
+
+    def assume_load(self) -> None:
+        if isinstance(self._driver, RemembersLoad):
+            self._contained(self._driver.assume_load, None)
 
     def close(self) -> None:
         self._closed = True

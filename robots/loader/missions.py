@@ -116,7 +116,7 @@ def _check_names(mission: Mission, kinds: Sequence[Kind]) -> None:
             raise _error(
                 mission, _Obstacle(task.line, f"there is no skill `{task.skill}`", did_you_mean(task.skill, known))
             )
-        if skill.name in ("stop", "set_mode", "track_person") or skill.resumes or skill.own_arguments:
+        if skill.name in ("stop", "set_mode", "track_person") or skill.resumes or skill.edition:
             raise _error(mission, _Obstacle(task.line, f"`{skill.name}` cannot be a step of a mission", "Remove it."))
 
 

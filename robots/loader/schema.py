@@ -30,7 +30,8 @@ Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
 Positive = Annotated[float, Field(gt=0)]
 Percent = Annotated[float, Field(ge=0, le=100)]
 Pair = tuple[int, int]
-Source = Annotated[Literal["routine", "diagnosis"], AnyCase]
+Source = Annotated[Literal["routine", "diagnosis", "script", "api", "charging", "parking"], AnyCase]
+Names = Annotated[tuple[Name, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
 class LimitsTable(Table):
@@ -64,7 +65,9 @@ class ZoneTable(Table):
         Name,
         Annotated[PlaceTable, BeforeValidator(lambda value: {"cell": value} if isinstance(value, list) else value)],
     ] = Field(default_factory=dict)
-    charger: Name | None = None
+    charger: Names = ()
+    parking: Names = ()
+    clearance_m: Annotated[float, Field(ge=0, le=10)] | None = None
 
 
 class RobotTable(Table):

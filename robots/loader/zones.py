@@ -12,9 +12,9 @@ from grids.grid import Cell, Grid
 from robots.core.workspace import Layout
 from robots.loader.plugins import kind_names, load_kind
 from robots.loader.schema import CheckedFile, ZoneTable
-from robots.site.robot import Kind
+from robots.site.robot import SIMULATED, Kind
 from robots.site.tomlfile import known_name
-from robots.site.zone import Fixture, Place, Zone
+from robots.site.zone import REAL_CLEARANCE_M, USUAL_RADIUS_M, Fixture, Place, Zone
 
 CELLS_ACROSS = 24
 
@@ -33,7 +33,7 @@ def build_zone(file: CheckedFile, name: str) -> tuple[Zone, Map]:
     for label, named in table.places.items():
         places[label] = Place(label, named.cell, named.aliases, checkpoint=label in floor.checkpoints)
     check_distinct(path, ((f"{key}.places.{place.name}", (place.name, *place.aliases)) for place in places.values()))
-    zone = Zone(name, floor.grid, floor.cell_m or DEFAULT_CELL_M, places, None, table.aliases, floor.origin, layout)
+    zone = Zone(name, floor.grid, floor.cell_m or DEFAULT_CELL_M, places, (), table.aliases, floor.origin, layout)
     for section, given in file.zone_tables(name):
         zone = _with_fixture(path, zone, section.key, section.build(path, given, zone))
     for place in places.values():
@@ -41,8 +41,14 @@ def build_zone(file: CheckedFile, name: str) -> tuple[Zone, Map]:
     for section_key, fixture in zone.fixtures.items():
         for stack in fixture.stacks:
             check_free(path, f"{key}.{section_key}.approach", stack.approach, zone.grid)
-    charger = known_name(path, f"{key}.charger", table.charger, "place", places) if table.charger else None
-    return replace(zone, charger=charger), floor
+    chargers, parking = (
+        tuple(dict.fromkeys(known_name(path, f"{key}.{use}", place, "place", places) for place in names))
+        for use, names in (("charger", table.charger), ("parking", table.parking))
+    )
+    has_real_robot = any(file.tables.robots[robot].driver != SIMULATED for robot in kinds)
+    clearance_m = REAL_CLEARANCE_M * has_real_robot if table.clearance_m is None else table.clearance_m
+    radius_m = table.robot_radius_m or USUAL_RADIUS_M
+    return replace(zone, chargers=chargers, parking=parking, robot_radius_m=radius_m, clearance_m=clearance_m), floor
 
 
 def check_free(path: Path, key: str, cell: Cell, grid: Grid) -> None:

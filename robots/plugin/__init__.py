@@ -54,6 +54,8 @@ from robots.site.table import AnyCase, Name, Table
 from robots.site.tomlfile import known_name, read_toml, validated
 from robots.site.zone import Fixture, Stack, Stock, Zone, ZoneSection
 from robots.skills.arguments import Choice, Flag, Index, MapCell, PlaceName, Quantity, Words
+from robots.skills.delivering import deliver
+from robots.skills.docking import dock
 from robots.skills.modes import SET_MODE, Controls, ModeTree
 from robots.skills.motion import BEARINGS_DEG, LOWEST_HEIGHT_M, STOP, move, turn
 from robots.skills.navigation import Trip, goto, route
@@ -153,7 +155,9 @@ __all__ = [
     "ZoneSection",
     "already_in",
     "built_in_driver",
+    "deliver",
     "did_you_mean",
+    "dock",
     "goto",
     "known_name",
     "mission_skill",

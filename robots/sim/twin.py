@@ -17,6 +17,7 @@ from robots.core.recording import Level, LogRecord
 from robots.core.state import SLOWING, WAITING, RobotState
 from robots.sim.faults import ActiveFaults, written
 from robots.sim.people import SLOW_M, Point
+from robots.skills.docking import DOCKING_S
 from robots.skills.motion import BEARINGS_DEG, CLEARANCE_CELLS
 
 if TYPE_CHECKING:
@@ -111,6 +112,9 @@ class Twin:
         # Only a flag, because any thread may call this. Without a link the stop is lost, as a real one would be.
         if self.linked:
             self._halting = True
+
+    def assume_load(self) -> None:
+        self.place(carrying=1)
 
     def close(self) -> None:
         self._finish(Result(False, "the driver was closed"))
@@ -238,6 +242,11 @@ class Twin:
                     direction = way if speed > 0 else back
                     self.shift(direction, abs(speed) * step_s * self.pace_towards(direction, SLOW_M))
             self.set(heading_deg=(self.body.heading_deg + turn_deg_s * step_s) % 360)
+
+    def do_dock(self) -> Work:
+        yield from self.pause(DOCKING_S)
+        self.log(Level.INFO, "docking_server", "Docking was successful, charging")
+        self.set(charging=True)
 
     def do_set_mode(self, mode: str) -> Work:
         self.log(Level.INFO, "twist_mux", f"Control source is now {mode}")

@@ -96,6 +96,8 @@ class Scene:
     """The report of the hazard that holds the robot, until a person releases it."""
     stalled_s: float = 0.0
     """For how long the station itself has stalled since its start."""
+    chargers_in_use: Mapping[str, str] = field(default_factory=dict)
+    """The robot that is at each of the zone's chargers, or on its way there."""
 
     @property
     def running_s(self) -> float:
@@ -180,6 +182,12 @@ class Forecast:
     """The time that the provisions may add."""
     tree: Callable[[Any], Behaviour] | None = field(default=None, compare=False)
     """Makes a mission's tree from a `Rig`. Its steps are checked again and guarded one by one."""
+
+    @property
+    def reroutable(self) -> bool:
+        """Whether it drives, and traffic may choose each of its routes."""
+        drives = [command.reroutable for command in self.commands if command.name == "follow"]
+        return bool(drives) and all(drives)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,9 @@ from robots.core.workspace import Layout
 from robots.site.table import Table
 
 FACING_DEG = 10.0
+USUAL_RADIUS_M = 0.3
+REAL_CLEARANCE_M = 0.4
+"""The clearance in a zone that has a real robot, unless the site file gives another."""
 Stock = Mapping[str, int]
 """The count of each stack of one zone, by the stack's name."""
 
@@ -90,7 +93,7 @@ class Zone:
     grid: Grid
     cell_m: float
     places: Mapping[str, Place]
-    charger: str | None = None
+    chargers: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
     origin: Pose = field(default_factory=Pose)
     layout: Layout | None = None
@@ -99,6 +102,12 @@ class Zone:
     """What the kinds' tables have added, by the key of the table."""
     stacks: Mapping[str, Stack] = field(default_factory=dict)
     """The stacks of all its fixtures, by name."""
+    _: KW_ONLY
+    parking: tuple[str, ...] = ()
+    """The places for idle robots. With none, the dispatcher finds spots that are off the routes."""
+    robot_radius_m: float = USUAL_RADIUS_M
+    clearance_m: float = 0.0
+    """The gap that traffic keeps between two robots. Each may stray by half of it."""
 
     @property
     def frame(self) -> Frame:

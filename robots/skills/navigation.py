@@ -45,8 +45,9 @@ class Trip:
         return self._path[-1]
 
     def drive_to(self, cell: Cell, name: str, heading_deg: float | None = None) -> None:
-        """With a heading, it parks facing that way."""
+        """Drive there by any way that traffic chooses. With a heading, it parks facing that way."""
         self.drive(RouteRequest(self.cell, (cell,)), f"go to {name}", heading_deg)
+        self._commands[-1] = replace(self._commands[-1], reroutable=not self._scene.robot.turns_wide)
 
     def drive(self, request: RouteRequest, label: str, heading_deg: float | None = None) -> None:
         route = _planned(self._scene.zone.grid, request)
@@ -100,8 +101,8 @@ class Trip:
             raise Unfit(msg("The route that was found did not pass verification."), *told(violations))
         speed_m_s = self._scene.robot.limits.speed_m_s
         self._path += route.path[1:]
-        command = Command("follow", {"path": route.path, "speed": speed_m_s, **steering}, label)
-        self.do(command, route.steps * self._scene.zone.cell_m / speed_m_s + self._cornering_s(route.path))
+        self._commands.append(Command("follow", {"path": route.path, "speed": speed_m_s, **steering}, label))
+        self._duration_s += route.steps * self._scene.zone.cell_m / speed_m_s + self._cornering_s(route.path)
 
     def _cornering_s(self, path: Sequence[Cell]) -> float:
         robot = self._scene.robot
@@ -113,7 +114,8 @@ class Trip:
         return sum(turn_deg / robot.limits.turn_deg_s + driver.corner_pause_s for turn_deg in turns_deg if turn_deg > 1)
 
     def do(self, command: Command, duration_s: float) -> None:
-        self._commands.append(command)
+        """Add a command that keeps the robot where it is for about so long."""
+        self._commands.append(replace(command, stands_s=command.stands_s or duration_s))
         self._duration_s += duration_s
 
     def forecast(self, *warnings: Message, **state: object) -> Forecast:

@@ -45,7 +45,7 @@ def _charged(scene: Scene, args: Args) -> Message | None:
 
 
 def _heads_for_charger(scene: Scene, args: Args) -> bool:
-    return scene.zone.charger is not None and args.get("place") == scene.zone.charger
+    return args.get("place") in scene.robot.zone.chargers
 
 
 def _autonomous(scene: Scene, args: Args) -> Message | None:

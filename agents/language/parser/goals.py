@@ -74,7 +74,7 @@ def examples(site: Site) -> list[Message]:
     """With the site's own names."""
     found: list[Message] = []
     for zone in zones_with("deliver", site)[:1]:
-        if len(places := [place for place in zone.places if place != zone.charger]) > 1:
+        if len(places := [place for place in zone.places if place not in zone.chargers]) > 1:
             found.append(msg("take three parcels from {source} to {target}", source=places[0], target=places[-1]))
     if any(storage_in(zone) for zone in zones_with("load", site)):
         found.append(msg("clear aisle 1 onto the truck"))

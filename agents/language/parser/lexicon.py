@@ -171,7 +171,7 @@ class Lexicon:
     def _add_zone(self, zone: Zone) -> None:
         for name in (zone.name, *zone.aliases):
             self._add(name, kind="zone", value=zone.name)
-        uses = {zone.charger: "charger"}
+        uses: dict[str | None, str] = dict.fromkeys(zone.chargers[:1], "charger")
         if storage := storage_in(zone):
             uses |= {storage.truck.name: "truck", storage.rest: "rest"}
         for place in zone.places.values():

@@ -87,7 +87,7 @@ class ClauseReader:
             return Token(token.text, token.start, token.end, tags=frozenset({"common"}))
         if zone and (storage := storage_in(zone)) and token.has("home") and token.kind == "word":
             own = self.site.robots[robots[0]].skills
-            if "goto" in own and token.senses.isdisjoint(own) and not zone.charger:
+            if "goto" in own and token.senses.isdisjoint(own) and not zone.chargers:
                 return Token(token.text, token.start, token.end, "place", storage.rest, role="to")
         return token
 

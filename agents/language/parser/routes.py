@@ -91,7 +91,7 @@ def _every_checkpoint(talk: RouteTalk, name: str) -> None:
     ):
         return
     places = talk.zone.places.values()
-    stops = [p.name for p in places if p.checkpoint] or [p.name for p in places if p.name != talk.zone.charger]
+    stops = [p.name for p in places if p.checkpoint] or [p.name for p in places if p.name not in talk.zone.chargers]
     spared = [token for token in talk.located("except") if token.value in stops]
     counted = [token for token in counted if token.value == len(stops)]
     left = [stop for stop in stops if stop not in [token.value for token in spared]]

@@ -156,7 +156,7 @@ class RosEmulator(Emulator):
                 sensors.carrying = job == "collect"
             case "dock":
                 zone = self.robot.zone
-                sensors.charging = zone.charger is not None and zone.places[zone.charger].cell == self.body.cell
+                sensors.charging = any(zone.places[name].cell == self.body.cell for name in zone.chargers)
         for name in [name for name in self.faults if FAULTS[name].remedy == job]:
             self._mend(name)
 

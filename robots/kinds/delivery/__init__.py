@@ -1,6 +1,7 @@
 """A wheeled delivery robot with a speaker, running a ROS navigation stack."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from robots.kinds.delivery.twin import HANDLING_S, DeliveryTwin
@@ -22,6 +23,8 @@ from robots.plugin import (
     Unfit,
     Words,
     built_in_driver,
+    deliver,
+    dock,
     goto,
     move,
     msg,
@@ -32,34 +35,9 @@ from robots.plugin import (
 )
 
 
-def _takes_s(scene: Scene, command: str) -> float:
-    return stated_s(scene.robot, command, scene.state) or HANDLING_S
-
-
-def _deliver(scene: Scene, args: Args, *, aboard: bool = False) -> Forecast:
-    if args["pickup"] == args["dropoff"]:
-        raise Unfit(msg("The pickup and the drop-off are both {place}.", place=args["pickup"]))
-    trip = Trip(scene)
-    if not aboard:
-        trip.drive_to(scene.zone.places[args["pickup"]].cell, args["pickup"])
-        trip.do(Command("collect", label="collect the parcel"), _takes_s(scene, "collect"))
-    trip.drive_to(scene.zone.places[args["dropoff"]].cell, args["dropoff"])
-    trip.do(Command("hand_over", label="hand the parcel over"), _takes_s(scene, "hand_over"))
-    earlier = msg("It still carries an earlier parcel.")
-    return trip.forecast(*[earlier] * (bool(scene.state.carrying) and not aboard), carrying=0)
-
-
-def _dock(scene: Scene, args: Args) -> Forecast:
-    if scene.zone.charger is None:
-        raise Unfit(msg("The zone {zone} has no charger.", zone=scene.zone.name))
-    trip = Trip(scene)
-    trip.drive_to(scene.zone.places[scene.zone.charger].cell, scene.zone.charger)
-    trip.do(Command("dock", label="dock"), _takes_s(scene, "dock"))
-    return trip.forecast(charging=True)
-
-
-def _already_docked(scene: Scene, args: Args) -> Message | None:
-    return msg("{robot} is already charging.", robot=scene.robot.id) if scene.state.charging else None
+def _handle(name: str, label: str, load: int, trip: Trip, scene: Scene, place: str) -> None:
+    trip.drive_to(scene.zone.places[place].cell, place)
+    trip.do(Command(name, label=label, load=load), stated_s(scene.robot, name, scene.state) or HANDLING_S)
 
 
 def _retry(scene: Scene, args: Args) -> Forecast:
@@ -82,41 +60,6 @@ def _reset(name: str, title: Message, summary: str, phrases: tuple[str, ...], *,
         moves=moves,
     )
 
-
-DELIVER = Skill(
-    name="deliver",
-    summary="Collect a parcel at one place and take it to another",
-    phrases=(
-        "deliver from {pickup} to {dropoff}",
-        "take a parcel from {pickup} to {dropoff}",
-        "take it from {pickup} to {dropoff}",
-        "collect from {pickup} to {dropoff}",
-        "go and collect from {pickup} and put it at {dropoff}",
-        "a parcel from {pickup} for {dropoff}",
-        "go with it from {pickup} to {dropoff}",
-        "from {pickup} to {dropoff}",
-    ),
-    arguments=(
-        PlaceName("pickup", ask=msg("Where should it pick up?")),
-        PlaceName("dropoff", ask=msg("Where should it drop off?")),
-    ),
-    needs=MISSION,
-    describe=lambda args: msg("deliver from {pickup} to {dropoff}", **args),
-    forecast=_deliver,
-    take_up=lambda scene, args: _deliver(scene, args, aboard=bool(scene.state.carrying)),
-    mission=True,
-)
-
-DOCK = Skill(
-    name="dock",
-    summary="Go to the charger and charge",
-    phrases=("dock", "go and dock", "dock at the charger", "put it on the charger", "go to the charger to dock"),
-    needs=(CONNECTED, CONTROL_MODE),
-    describe=lambda args: msg("dock at the charger"),
-    already=_already_docked,
-    forecast=_dock,
-    mission=True,
-)
 
 PLAY_AUDIO = Skill(
     name="play_audio",
@@ -144,8 +87,11 @@ KIND = Kind(
     nouns=("courier", "delivery robot", "delivery bot"),
     skills=(
         STOP,
-        DELIVER,
-        DOCK,
+        deliver(
+            partial(_handle, "collect", "collect the parcel", 1),
+            partial(_handle, "hand_over", "hand the parcel over", -1),
+        ),
+        dock(),
         move(("forward", "backward")),
         turn(),
         goto(),

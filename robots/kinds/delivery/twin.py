@@ -12,9 +12,6 @@ class DeliveryTwin(Twin):
     def do_hand_over(self) -> Work:
         yield from self._task("delivery_manager", "Parcel handed over", carrying=0)
 
-    def do_dock(self) -> Work:
-        yield from self._task("docking_server", "Docking was successful, charging", charging=True)
-
     def do_play_audio(self, text: str) -> Work:
         yield from self._task("sound_play", f"Said: {text}")
 

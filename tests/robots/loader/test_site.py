@@ -44,7 +44,7 @@ def test_the_demo_is_as_the_contract_has_it(site):
         ("pile_bales = 2", "pile_bales = 5", "zones.warehouse.storage.pile_bales", "at most 4"),
         ('["courier-*"]', '["curier-1"]', "approvals[1].robots", "Did you mean `courier-1`?"),
         ('["deliver", "dock"]', '["set_mode"]', "approvals[1].skills", "Choose from"),
-        ('["routine"]', '["prompt"]', "approvals[1].sources[1]", "'routine' or 'diagnosis'"),
+        ('["routine"]', '["prompt"]', "approvals[1].sources[1]", "'routine', 'diagnosis'"),
     ],
 )
 def test_a_mistake_gives_the_file_the_key_and_the_remedy(site_file, old, new, key, remedy):
