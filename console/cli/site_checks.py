@@ -214,7 +214,7 @@ def _understanding(site: Site) -> Finding:
     from console.station.understanding import understanding_for
 
     understanding_for(site)
-    return Finding("orders", "ok", f"replies are in `{site.language}` unless a sentence is in another language")
+    return Finding("orders", "ok", f"the word lists load, and a conversation starts in `{site.language}`")
 
 
 def _incident_agents(site: Site) -> Finding:

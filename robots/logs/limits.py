@@ -1,4 +1,4 @@
-"""The size limits of the readers. The manual's page on recordings states the same figures."""
+"""The size limits of the readers. docs/reference/diagnosis.md#limits states the main ones."""
 
 MAX_TEXT_BYTES = 256 * 2**20
 MAX_LINES = 2_000_000
