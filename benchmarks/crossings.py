@@ -8,8 +8,8 @@ from random import Random
 from typing import Literal
 
 from console.station.simulated import SimulatedStation
-from robots.sim.figures import BLUE, Colour, figure, under_umbrella
 from robots.sim.people import Sprite
+from robots.sim.scenery import BLUE, Colour, figure, under_umbrella
 from robots.site.model import Site
 from tests.support.hall import MIDDLE
 
@@ -98,7 +98,7 @@ def play(site: Site, walks: list[Walk]) -> Outcome:
         for step in range(round(LONGEST_S / STEP_S)):
             spots = [walk.at(step * STEP_S) for walk in walks]
             for walker, spot in zip(walkers, spots, strict=True):
-                walker.beat = [(MIDDLE - spot.imag, 5 + spot.real)]
+                walker.path = [(MIDDLE - spot.imag, 5 + spot.real)]
             before = twin.body
             shift.run(STEP_S)
             if work.progress != "running":

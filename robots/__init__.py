@@ -1,1 +1,1 @@
-"""The shared vocabulary, sites, skills, behaviour trees, drivers and the simulator."""
+"""Robots: their kinds, skills, missions, drivers, perception and simulator, and the site that declares them."""

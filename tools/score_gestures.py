@@ -13,7 +13,7 @@ from PIL import Image
 
 from backends.vision.detection import HandFinder
 from backends.vision.hands import HandModel, load_hands
-from robots.kinds.gestures.shapes import gestures_shown
+from robots.kinds.gestures.recognition import gestures_shown
 
 
 def reading(finder: HandFinder, photo: Path) -> str:

@@ -11,7 +11,7 @@ from robots.site.model import Site
 from robots.site.robot import Robot, Scene
 from robots.site.settings import Limits
 from robots.site.zone import Place, Zone
-from robots.skills.person import PERSON_STEPS
+from robots.skills.person_steps import PERSON_STEPS
 
 PLACEHOLDER_NAME = "the robot"
 _KIND = "delivery"

@@ -32,7 +32,7 @@ from robots.core.clock import SystemClock
 from robots.core.driver import Cameras
 from robots.core.state import RobotState
 from robots.drivers.opening import Offline, missing_secret, open_driver
-from robots.loader.missions import rehearsed
+from robots.loader.missions import why_infeasible
 from robots.site.model import Site
 from robots.site.robot import Robot
 
@@ -183,7 +183,7 @@ def _missions(site: Site) -> Iterator[Finding]:
         if not able:
             skills = ", ".join(mission.skills)
             yield Finding(mission.name, "note", f"{mission.path}: no robot has all of {skills}, so none can do it")
-        elif hindrance := rehearsed(mission, able[0]):
+        elif hindrance := why_infeasible(mission, able[0]):
             yield Finding(mission.name, "note", f"{mission.path}: {able[0].id} could not do it now. {hindrance}")
         else:
             yield Finding(mission.name, "ok", f"a mission of {', '.join(robot.id for robot in able)}")

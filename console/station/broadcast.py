@@ -15,7 +15,7 @@ from console.station.views import diagnosis_view
 from robots.core.clock import Clock
 from robots.core.message import Catalogue, Message, msg
 from robots.site.robot import Step
-from robots.skills.person import WAIT
+from robots.skills.person_steps import WAIT
 
 KEPT_EVENTS = 1000
 """How many of each kind are kept, so that a busy trace never pushes the conversation out."""

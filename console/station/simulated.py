@@ -20,7 +20,7 @@ from robots.core.clock import SimulatedClock
 from robots.core.inference_workers import InlineInference
 from robots.site.model import Alerting, Site
 from robots.site.robot import SIMULATED
-from robots.skills.person import WAIT
+from robots.skills.person_steps import WAIT
 
 TICK_S = 0.1
 

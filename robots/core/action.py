@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from py_trees.behaviour import Behaviour
 
 Args = Mapping[str, Any]
-"""JSON values by name."""
+"""Arguments as JSON values, by name."""
 
 
 @dataclass(frozen=True)
 class Action:
+    """An order for one robot: a skill with its arguments, not yet checked."""
+
     robot: str
     skill: str
     args: Args = field(default_factory=dict)
@@ -22,16 +24,18 @@ class Action:
 
 @dataclass(frozen=True)
 class Command:
+    """One instruction to a driver. A skill comes down to one or more of them."""
+
     name: str
     args: Args = field(default_factory=dict)
     label: str = ""
-    """How the tree view and a failure name it, as in "drive to the truck"."""
+    """How the tree view and a failure name the command, as in "drive to the truck"."""
     stock_change: tuple[str, int] | None = None
     """The stack whose count changes once the command has succeeded, and by how much."""
     tree: "Callable[[Any], Behaviour] | None" = field(default=None, compare=False, repr=False, kw_only=True)
     """Makes, from a `Rig`, the tree that carries the command out by smaller ones. The command is then never sent."""
     stands_s: float = field(default=0.0, kw_only=True)
-    """How long it may keep the robot in one place before that counts towards being stuck."""
+    """How long the command may keep the robot in one place before that counts towards being stuck."""
     load: int = field(default=0, kw_only=True)
     """1 if it takes a load aboard, -1 if it puts one down. A `stock_change` says so too."""
     reroutable: bool = field(default=False, kw_only=True)
@@ -44,6 +48,8 @@ class Command:
 
 @dataclass(frozen=True)
 class Result:
+    """How a command ended, with the reason if it failed."""
+
     ok: bool
     reason: str = ""
     blocked: tuple[int, int] | None = None

@@ -1,4 +1,4 @@
-"""Time is injected, so that drills and tests never sleep."""
+"""The clocks that are injected wherever time is read, so that drills and tests never sleep."""
 
 import time
 from collections.abc import Iterator
@@ -9,11 +9,13 @@ LEAST_CORRECTION_S = 2.0
 
 
 class Clock(Protocol):
+    """A source of the present time."""
+
     def now(self) -> float:
-        """Seconds since the epoch. It never runs backwards."""
+        """Return the seconds since the epoch. This time never runs backwards."""
 
     def correction_s(self) -> float:
-        """What to add to `now` for the computer's date and time, which may have been set since the start."""
+        """Return what to add to `now` for the computer's date and time, which may have been set since the start."""
 
 
 class SystemClock:
@@ -31,6 +33,8 @@ class SystemClock:
 
 
 class SimulatedClock:
+    """A clock that moves only when it is advanced."""
+
     def __init__(self, start_s: float = 1_800_000_000.0) -> None:
         self._now_s = start_s
         self.set_by_s = 0.0
@@ -60,10 +64,10 @@ class CalendarClock:
 
 
 class LoopClock:
-    """The station's loop reads this. It stands still within a tick, so a slow tick cannot age a robot's state."""
+    """The clock of the station's loop. It stands still within a tick, so a slow tick cannot age a robot's state."""
 
     def __init__(self, clock: Clock, stall_s: float) -> None:
-        """Ticks that begin more than `stall_s` apart have had a stall between them."""
+        """Wrap a clock. Ticks that begin more than `stall_s` apart have had a stall between them."""
         self._clock, self._stall_s = clock, stall_s
         self._tick_s: float | None = None
         self._ticking = False
@@ -78,7 +82,7 @@ class LoopClock:
 
     @contextmanager
     def tick(self) -> Iterator[float]:
-        """Give the length of the stall that has just ended, or 0."""
+        """Hold the time still for one tick, and yield the length of the stall that has just ended, or 0."""
         before_s, self._tick_s = self._tick_s, self._clock.now()
         gap_s = 0.0 if before_s is None else self._tick_s - before_s
         stall_s = gap_s if gap_s > self._stall_s else 0.0

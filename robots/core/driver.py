@@ -1,4 +1,4 @@
-"""The seam between the station and one robot, real or simulated."""
+"""The interface between the station and one robot, real or simulated."""
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
@@ -18,13 +18,16 @@ if TYPE_CHECKING:
 
 
 class Driver(Protocol):
-    """No method raises, and none but `close` blocks. `state` and `halt` may be called from any thread at any time."""
+    """The connection to one robot.
+
+    No method raises, and none but `close` blocks. `state` and `halt` may be called from any thread at any time.
+    """
 
     def state(self) -> RobotState:
-        """The newest state that the robot has sent, however old."""
+        """Return the newest state that the robot has sent, however old."""
 
     def drain(self) -> list[LogRecord]:
-        """The log records that have arrived since the last call."""
+        """Return the log records that have arrived since the last call."""
 
     def start(self, command: Command) -> Future[Result]:
         """Send a command, in place of any that still runs. It is never sent twice."""
@@ -47,13 +50,15 @@ class Lens:
 
 @dataclass(frozen=True)
 class Picture:
+    """One frame of one camera."""
+
     camera: str
     at_s: float
     image: "Image"
-    """RGB, and upright."""
+    """The pixels, in RGB and upright."""
     lens: Lens | None = None
     depth_m: "NDArray[np.float32] | None" = field(default=None, compare=False)
-    """Along the optical axis, for each pixel of the image; NaN or 0 where it is unknown."""
+    """The distance along the optical axis for each pixel of the image; NaN or 0 where it is unknown."""
 
 
 @runtime_checkable
@@ -61,7 +66,7 @@ class Cameras(Protocol):
     """What a driver adds if its robot has cameras."""
 
     def pictures(self) -> Mapping[str, Picture]:
-        """The newest of each camera, however old. Asking keeps them coming for a while."""
+        """Return the newest picture of each camera, however old. Asking keeps them coming for a while."""
 
 
 @runtime_checkable

@@ -1,4 +1,4 @@
-"""Where pictures are read. Each lane does one job at a time, and keeps its models loaded between jobs."""
+"""The workers that run vision models. Each does one job at a time, and keeps its models loaded between jobs."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -10,26 +10,30 @@ from robots.core.clock import Clock
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 Prepare = Callable[[], Callable[[], T] | None]
-"""Called when the job's turn has come, so that it can take the newest picture. The work is picklable."""
+"""Makes a job's picklable work when its turn has come, so that the work can take the newest picture."""
 
 
 class PendingResult(Protocol[T_co]):
+    """The result of a job that a worker may still be doing."""
+
     def done(self) -> bool: ...
 
     def result(self) -> T_co:
-        """Raises what the job raised."""
+        """Return what the job returned, or raise what it raised."""
 
 
 class InferenceWorkers(Protocol):
+    """A set of workers, each known by a name, that read pictures away from the station's loop."""
+
     def submit(self, worker: str, prepare: Prepare[T]) -> PendingResult[T | None]:
-        """From any thread, and it returns at once. The result is None if `prepare` gave no work."""
+        """Queue a job from any thread, and return at once. The result is None if `prepare` gave no work."""
 
     def run(self, worker: str, work: Callable[[], T]) -> T:
-        """Waits for the result, so never call it from the station's loop."""
+        """Run a job and wait for its result. Never call this from the station's loop."""
 
 
 class InlineInference:
-    """For simulated time: the work is done on the spot, and its result is kept back for `takes_s`."""
+    """Workers for simulated time: the work is done on the spot, and its result is kept back for `takes_s`."""
 
     def __init__(self, clock: Clock, takes_s: float = 0.0) -> None:
         self._clock, self._takes_s = clock, takes_s

@@ -1,4 +1,4 @@
-"""The only holder of a driver. It lets a command through only if no stop has come since it was authorised."""
+"""The link to one robot, which lets a command through only if no stop has come since it was authorised."""
 
 import logging
 import threading
@@ -17,27 +17,32 @@ from robots.core.state import RobotState
 
 REPEAT_S = 0.2
 DISTRUST_S = 3.0
-"""A report of rest may have left the robot before the last command reached it, so it is watched for this long."""
+"""How long a robot is watched after a halt, since a report of rest may have left it before the last command came."""
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Given:
+class SentCommand:
+    """A command that has gone out, with the time and the robot's state when it did."""
+
     command: Command
     at_s: float
     state: RobotState
 
 
 class Link:
-    """A halt takes no lock, so nothing can make it wait; the order of the assignments keeps it right."""
+    """The only holder of a robot's driver.
+
+    A halt takes no lock, so nothing can make it wait; the order of the assignments keeps it right.
+    """
 
     def __init__(self, driver: Driver, clock: Clock) -> None:
         self._driver, self._clock = driver, clock
         self._extending = driver if isinstance(driver, ExtendsRoutes) else None
         self._counter = count(1)
         self.stops = 0
-        """Changes with every stop. Work is authorised for one value of it, its permit."""
+        """A number that changes with every stop. Work is authorised for one value of it, its permit."""
         self._released = self._obeyed = 0
         self._halted_s: float | None = None
         self._confirmed_s: float | None = None
@@ -46,7 +51,7 @@ class Link:
         self._repeating = threading.Lock()
         """Keeps the repeat of an old halt from coming after a newer command."""
         self._closed = False
-        self._given: Given | None = None
+        self._given: SentCommand | None = None
         self._state = RobotState()
         self._fault = ""
 
@@ -56,16 +61,16 @@ class Link:
 
     @property
     def halting(self) -> bool:
-        """A halt has gone out that the robot has not confirmed."""
+        """Whether a halt has gone out that the robot has not confirmed."""
         return self._halted_s != self._confirmed_s
 
     @property
     def stopping(self) -> bool:
-        """That halt is a person's stop. Lifting the hold does not make it confirmed."""
+        """Whether the unconfirmed halt is a person's stop. Lifting the hold does not confirm it."""
         return self.halting and (self.held or self._obeyed != self.stops)
 
     @property
-    def in_hand(self) -> Given | None:
+    def in_hand(self) -> SentCommand | None:
         """The command that has no result yet."""
         latest = self._latest
         return self._given if latest is not None and not latest.done() else None
@@ -82,14 +87,14 @@ class Link:
         return self._contained(self._driver.drain, [])
 
     def pictures(self) -> Mapping[str, Picture]:
-        """From any thread but the station's loop, since a twin draws them when asked."""
+        """Return the newest pictures. Never call this from the station's loop, since a twin draws them when asked."""
         return self._contained(self._driver.pictures, {}) if isinstance(self._driver, Cameras) else {}
 
     def hold(self) -> None:
         self.stops = next(self._counter)
 
     def release(self, permit: int) -> None:
-        """Lifts the hold, unless another stop has come since `permit`."""
+        """Lift the hold, unless another stop has come since `permit`."""
         self._released = permit
 
     def halt(self) -> None:
@@ -98,7 +103,10 @@ class Link:
         self._contained(self._driver.halt, None)
 
     def repeat_halt(self) -> None:
-        """Call often, from any thread. A halt is confirmed by a later report of a robot at rest and with no goal."""
+        """Repeat the last halt until a later report shows the robot at rest with no goal.
+
+        Call it often, from any thread.
+        """
         stops, halted_s, latest, now_s = self.stops, self._halted_s, self._latest, self._clock.now()
         if halted_s is None or self._closed:
             return
@@ -118,7 +126,7 @@ class Link:
     def send(self, command: Command, permit: int) -> Future[Result]:
         if permit != self.stops:
             return _failed("it was stopped")
-        self._given = Given(command, self._clock.now(), self._state)
+        self._given = SentCommand(command, self._clock.now(), self._state)
         with self._repeating:
             self._latest = Future()
         self._latest = future = self._contained(lambda: self._driver.start(command), _failed("its driver broke"))
@@ -151,7 +159,10 @@ class Link:
             self._repeating.release()
 
     def _contained(self, call: Callable[[], T], otherwise: T) -> T:
-        """A faulty driver costs its own robot, whose state then ages into unknown, and never another's stop."""
+        """Call the driver, and log what it raises.
+
+        Its robot's state then ages into unknown, and no other's stop is lost.
+        """
         try:
             return call()
         except Exception as error:

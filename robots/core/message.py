@@ -4,16 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 Catalogue = Mapping[str, str]
-"""From an English template to the same template in another language."""
+"""The translations of one language, by their English templates."""
 
 
 @dataclass(frozen=True)
 class Message:
+    """An English template with its values, to be rendered in the operator's language."""
+
     template: str
     values: Mapping[str, object] = field(default_factory=dict)
 
     def render(self, catalogue: Catalogue | None = None) -> str:
-        """Nested messages are rendered too, a list is joined with commas, and a cell reads `(row,col)`."""
+        """Fill in the template, translated if the catalogue has it.
+
+        Nested messages are rendered too, a list is joined with commas, and a cell reads `(row,col)`.
+        """
         catalogue = catalogue or {}
         values = {name: _rendered(value, catalogue) for name, value in self.values.items()}
         template = catalogue.get(self.template, self.template)
@@ -24,7 +29,7 @@ class Message:
 
 
 def msg(template: str, /, **values: object) -> Message:
-    """The template must be a literal: outside text goes in as a value."""
+    """Make a message. The template must be a literal: outside text goes in as a value."""
     return Message(template, values)
 
 

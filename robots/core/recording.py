@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 
 
 class Level(IntEnum):
+    """The severity of a log record."""
+
     DEBUG = 10
     INFO = 20
     WARN = 30
@@ -15,7 +17,7 @@ class Level(IntEnum):
 
 
 class LogRecord(NamedTuple):
-    """A named tuple rather than a dataclass, because readers make 100,000 of them a second."""
+    """One line of a robot's log. It is a named tuple, because readers make 100,000 of them a second."""
 
     at_s: float | None
     level: Level
@@ -40,6 +42,8 @@ Quantity = Literal[
 
 @dataclass(frozen=True)
 class Series:
+    """The values of one measured quantity over time, from one topic."""
+
     topic: str
     quantity: Quantity
     times_s: Sequence[float]
@@ -48,7 +52,7 @@ class Series:
 
 @dataclass(frozen=True)
 class TopicActivity:
-    """When a topic spoke, within the stretch that was read."""
+    """How often and when a topic published, within the time window that was read."""
 
     topic: str
     type: str
@@ -60,6 +64,8 @@ class TopicActivity:
 
 @dataclass(frozen=True)
 class Recording:
+    """The log records, statuses and measurements of one robot over a time window."""
+
     name: str
     records: Sequence[LogRecord] = ()
     """Log lines (for a bag, its rosout messages), oldest first."""

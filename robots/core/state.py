@@ -15,40 +15,42 @@ SLOWING, WAITING = "slowing", "waiting"
 
 @dataclass(frozen=True)
 class RobotState:
+    """One report of a robot. A field that the robot does not report keeps its default."""
+
     at_s: float | None = None
     """When the station last heard from the robot, by the station's clock; None if it never has."""
     connected: bool = False
     battery: float | None = None
-    """Percent."""
+    """The charge, in percent."""
     posture: str | None = None
     position: tuple[float, float] | None = None
-    """(row, column) on the zone's map; whole numbers are the centres of cells."""
+    """The (row, column) on the zone's map; whole numbers are the centres of cells."""
     heading_deg: float = 0.0
-    """0 points along a row to the right of the map, 90 to its top."""
+    """The way that the robot faces: 0 is to the right of the map, and 90 to its top."""
     height_m: float = 0.0
     moving: bool = False
     busy: bool = False
-    """The robot is pursuing a goal, even if it stands still."""
+    """Whether the robot is pursuing a goal, even if it stands still."""
     carrying: int = 0
     charging: bool = False
     trouble: str = ""
     """The robot's call for help, in its own words, for as long as it needs help."""
     gave_up: bool = False
-    """It gave up a goal, whoever sent that, and will call for help until another one works."""
+    """Whether the robot gave up a goal, whoever sent that. It calls for help until another one works."""
     mode: str = AUTONOMOUS
     link_problem: str = ""
     """Why the robot is not connected, with the remedy, if its driver knows."""
     giving_way: str = ""
-    """`SLOWING` or `WAITING`, while a person is in its way."""
+    """`SLOWING` or `WAITING`, while a person is in the robot's way."""
     survey: Survey | None = field(default=None, compare=False, repr=False)
-    """Of the workspace that it shares with others, if it has one."""
+    """The state of the workspace that the robot shares with others, if it has one."""
 
     @property
     def cell(self) -> Cell | None:
         return None if self.position is None else nearest_cell(self.position)
 
     def changed(self, **changes: Any) -> Self:
-        """`dataclasses.replace` at a tenth of its cost, for what runs for every robot in every tick."""
+        """Return a copy with these changes, at a tenth of the cost of `dataclasses.replace`."""
         copy = object.__new__(type(self))
         vars(copy).update(vars(self), **changes)
         if len(vars(copy)) != len(vars(self)):

@@ -1,4 +1,4 @@
-"""Outside text stays text: what is drawn holds no control characters, and what is kept holds no secrets."""
+"""Makes outside text safe: what is drawn holds no control characters, and what is kept holds no secrets."""
 
 import re
 import unicodedata
@@ -23,10 +23,10 @@ _HARMLESS = r"""(?:
   | reset|hidden|failed|mismatch|error|file|prompt|ok|correct(?!\ \w)|não|nao|de|d[ao]|para|e|é|ou
   | (?:errad|incorret|inv[aá]lid|v[aá]lid|expirad|obrigat[oó]ri|necess[aá]ri|vazi|recusad|alterad)[ao]
 )(?![\w-]|[^\s\w]+\w)"""
-"""What is said about a password, and is none."""
+"""Matches words that are said about a password, and are not one."""
 _QUOTED = r"""(?:"[^"\n]{1,200}"(?!\w)|'[^'\n]{1,200}'(?!\w)|“[^”\n]{1,200}”)"""
 _WORD = r"""(?:[^\s"”.,;]|[.,;]{1,9}(?=[^\s"”.,;])|"(?=\w)){1,2000}+"""
-"""A password may hold a stop, a comma or a quote, but does not end in one."""
+"""Matches one word of a secret, which may hold a stop, a comma or a quote, but does not end in one."""
 _CLAUSE = rf"{_WORD}(?:\ (?!(?:and|then|but|so|e|depois|mas)\ ){_WORD}){{0,12}}"
 _NO_PLAIN_WORD = rf"(?=[^\s\d]{{0,40}}\d|\w{{1,40}}[!@\#$%^&*_+]\S)(?=\S{{4}}){_WORD}"
 _LOGIN = r"""\b(?:log(?:ged|ging)?[ -]?[io]n|sign(?:ed|ing)?[ -]?in|authenticate|credentials?|creds
@@ -87,7 +87,10 @@ _CREDENTIALS = (
         rf"(?:{_CODE}{_WHOSE}{_IS}|(?:{_KEY}|\bpw|\bpin:?)\ )(?P<secret>{_NO_PLAIN_WORD})",
     ),
 )
-"""Each pattern follows what all its matches hold in lower case, which is much quicker to look for."""
+"""The patterns of secrets.
+
+Each pattern follows what all its matches hold in lower case, which is much quicker to look for.
+"""
 _TELLTALE = re.compile("|".join(dict.fromkeys(telltale for telltale, _ in _CREDENTIALS)))
 _SECRET_NAME = rf"(?:\w*_)?(?:{_PASSWORD}|{_KEY})"
 _ACCENTS = re.compile("[\u0300-\u036f]+")
@@ -97,7 +100,7 @@ _secrets: set[str] = set()
 
 
 def keep_secret(value: str) -> None:
-    """From now on `redact` hides this value."""
+    """Have `redact` hide this value from now on."""
     if len(value) >= 4:
         _secrets.add(value)
 
@@ -145,7 +148,7 @@ def _without_secret(match: re.Match[str]) -> str:
 
 
 def plain(text: str) -> str:
-    """Text that is safe for a terminal: no escape sequences, control characters or secrets. Lines are kept."""
+    """Return text that is safe for a terminal: no escape sequences, control characters or secrets. Lines are kept."""
     return redact(_CONTROL.sub("", _ESCAPE.sub("", text)).replace("\t", " "))
 
 
@@ -157,13 +160,13 @@ def without_accents(text: str) -> str:
 
 
 def csv_cell(text: str) -> str:
-    """Plain text, with an apostrophe before what a spreadsheet would take for a formula."""
+    """Return plain text, with an apostrophe before what a spreadsheet would take for a formula."""
     text = plain(text)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """The remedy for a name that is not known."""
+    """Word the remedy for a name that is not known: the nearest known one, or else a list of them."""
     names = sorted(known)
     if close := get_close_matches(name.lower(), names, n=1, cutoff=0.7):
         return f"Did you mean `{close[0]}`?"

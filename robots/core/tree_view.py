@@ -1,4 +1,4 @@
-"""A tree as plain values, for whatever shows it."""
+"""A behaviour tree as plain values, for whatever shows it."""
 
 from __future__ import annotations
 
@@ -12,15 +12,20 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Node:
+    """One node of a behaviour tree, as a line of an outline."""
+
     depth: int
     name: str
     status: str
-    """`running`, `success`, `failure`, or `invalid` for a node that is not reached."""
+    """The status: `running`, `success`, `failure`, or `invalid` for a node that is not reached."""
     feedback: str = ""
 
 
 def outline(node: Behaviour, depth: int = 0) -> Iterator[Node]:
-    """A node that `folds` shows its children only while it runs, or after it has failed."""
+    """List a tree's nodes, depth first.
+
+    A node that `folds` shows its children only while it runs, or after it has failed.
+    """
     status = node.status.value.lower()
     yield Node(depth, node.name, status, node.feedback_message)
     for child in () if getattr(node, "folds", False) and status in ("success", "invalid") else node.children:

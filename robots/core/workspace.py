@@ -16,7 +16,7 @@ from robots.core.message import Message
 
 Point = tuple[float, float]
 Bounds = tuple[float, float, float, float]
-"""Left, bottom, right, top."""
+"""A rectangle as left, bottom, right and top."""
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,10 @@ class WorkTask:
     """A part of a job, with only the moves that are left of it."""
 
     key: str
-    """The same for as long as the task is not done, and again if it comes undone."""
+    """A name that stays the same for as long as the task is not done, and comes back if it is undone."""
     title: Message
     moves: tuple[Move, ...]
-    """One robot does them all, in turn, with the item in hand. There is at least one."""
+    """The moves, which one robot does in turn with the item in hand. There is at least one."""
     take: Move | None = None
     """How the item is taken from where it lies now. None if there is no item, or it is in hand."""
     holder: str | None = None
@@ -63,8 +63,10 @@ class Handover:
 
 @dataclass(frozen=True)
 class RoundPlan:
+    """The planned motions of one round."""
+
     commands: Mapping[str, Command]
-    """One for each robot that was given a move, and for any that must make way. They are sent in the same tick."""
+    """A command for each robot that was given a move, and for any that must make way. All are sent in one tick."""
     duration_s: float
 
 
@@ -78,7 +80,10 @@ class Setback:
 
 
 Planning = Generator[None, None, RoundPlan | tuple[Setback, ...]]
-"""It runs on the station's loop, so it yields every few milliseconds. It may be dropped before its end."""
+"""The search for a round's plan.
+
+It runs on the station's loop, so it yields every few milliseconds, and it may be dropped.
+"""
 
 
 @dataclass(frozen=True)
@@ -91,30 +96,36 @@ class Patch:
 
 @dataclass(frozen=True)
 class Thing:
+    """A movable object, as the view from above shows it."""
+
     name: str
     at_m: Point
     letter: str
-    """Stands for it in the view, and for all of its sort."""
+    """The letter that stands for the thing in the view, and for all of its sort."""
     sort: str
     """What the letter means, as in "red cube"."""
     colour: str = ""
-    """One of the terminal's eight, by name."""
+    """One of the terminal's eight colours, by name."""
     height_m: float = 0.0
-    """Of things in one place, the highest is drawn."""
+    """The thing's height. Of things in one place, the highest is drawn."""
     aliases: tuple[str, ...] = ()
     """Other words for its sort."""
 
 
 @dataclass(frozen=True)
 class Figure:
+    """A robot, as the view from above shows it."""
+
     robot: str
     points_m: tuple[Point, ...]
-    """From its base, by its joints, to its tool."""
+    """The line from the robot's base, by its joints, to its tool."""
     holding: str = ""
 
 
 @dataclass(frozen=True)
 class TopView:
+    """A workspace seen from above."""
+
     bounds_m: Bounds
     patches: tuple[Patch, ...] = ()
     things: tuple[Thing, ...] = ()
@@ -131,30 +142,38 @@ class Survey(Protocol):
     def view(self) -> TopView: ...
 
     def tasks(self, job: str) -> tuple[WorkTask, ...]:
-        """What is left to do, the most pressing first."""
+        """List what is left to do of a job, the most pressing first."""
 
     def unmet(self, job: str) -> tuple[Message, ...]:
-        """The judge: what keeps the job from being done, by the state of the things alone."""
+        """List what keeps the job from being done, judged by the state of the things alone."""
 
     def cannot(self, robot: str, move: Move) -> Message | None:
-        """Why the move is beyond this robot. It is asked ahead of time, so what the robot holds now does not count."""
+        """Say why the move is beyond this robot.
+
+        It is asked ahead of time, so what the robot holds now does not count.
+        """
 
     def cost_s(self, robot: str, move: Move) -> float:
-        """A rough time, by which robots are compared."""
+        """Estimate the time of a move, roughly, so that robots can be compared."""
 
     def handovers(self, task: WorkTask, giver: str, taker: str) -> tuple[Handover, ...]:
-        """Every spot by which the item can pass between the two, free or not, the best first."""
+        """List every spot by which the item can pass between the two, free or not, the best first."""
 
     def plan(self, moves: Mapping[str, Move], still: frozenset[str], attempt: int) -> Planning:
-        """The motions of one round, all together. Those `still` may not be moved. Each `attempt` searches anew."""
+        """Plan the motions of one round together, without moving the robots in `still`.
+
+        Each `attempt` searches anew.
+        """
 
 
 class Workspace(Protocol):
+    """The simulation that the twins of one workspace share."""
+
     def advance(self, seconds: float) -> None:
-        """On the station's loop, after the twins have had their tick."""
+        """Run the workspace for one tick. The station's loop calls this after the twins have had theirs."""
 
     def look(self) -> Survey:
-        """As the last `advance` left it. Each twin sends it with its state, in every tick."""
+        """Return the workspace as the last `advance` left it. Each twin sends this with its state, in every tick."""
 
 
 @dataclass(frozen=True)
@@ -164,7 +183,10 @@ class WorkJob:
     name: str
     title: Message
     phrases: Mapping[str, tuple[str, ...]]
-    """By language. `sort|stack` is either word, and `colour?` may be left out. Articles and plurals do not matter."""
+    """The phrases, by language.
+
+    `sort|stack` is either word, and `colour?` may be left out. Articles and plurals do not matter.
+    """
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,10 +198,10 @@ class Layout:
     bases_m: Mapping[str, Point]
     """Where each robot stands, by its id."""
     open: Callable[[int], Workspace]
-    """Given the site's seed. Raises `InputError` if an extra is missing."""
+    """Opens the workspace, given the site's seed. Raises `InputError` if an extra is missing."""
     details: Any = None
-    """The kind's own, for its skills."""
+    """Whatever else the kind keeps, for its own skills."""
 
 
 ReadLayout = Callable[[Path, tuple[str, ...]], Layout]
-"""Given the file that a zone names as its `workspace`, and the ids of the kind's robots there. Raises `InputError`."""
+"""Reads the file that a zone names as its `workspace`, given the ids of its robots. Raises `InputError`."""

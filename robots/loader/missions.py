@@ -17,14 +17,14 @@ from robots.site.model import MissionFile
 from robots.site.robot import Argument, Kind, Robot, Scene, Skill
 from robots.skills.arguments import MapCell, PlaceName, Words
 from robots.skills.check import missing_detail
-from robots.skills.person import PERSON_STEPS
+from robots.skills.person_steps import PERSON_STEPS
 
 MAX_MISSIONS = 100
 _ENDINGS = (".yaml", ".yml")
 
 
 @dataclass(frozen=True)
-class _Obstacle:
+class _Mistake:
     line: int
     cause: str
     remedy: str = ""
@@ -45,7 +45,7 @@ def read_missions(folder: Path, robots: Mapping[str, Robot]) -> tuple[Mission, .
 
 
 def with_missions(robots: Mapping[str, Robot], missions: Sequence[Mission]) -> dict[str, Robot]:
-    """Raises `InputError` for a mistake in a mission. One that no robot has the skills for is only left unused."""
+    """Give each robot the missions that it can do, as skills. Raises `InputError` for a mistake in a mission."""
     robots = dict(robots)
     kinds = _kinds_of(robots)
     owners = {skill.name: "a skill" for kind in kinds for skill in _every_step(kind)}
@@ -53,26 +53,26 @@ def with_missions(robots: Mapping[str, Robot], missions: Sequence[Mission]) -> d
     for mission in missions:
         if (owner := owners.setdefault(mission.name, mission.path.name)) != mission.path.name:
             raise _error(
-                mission, _Obstacle(mission.lines["name"], f"`{mission.name}` already names {owner}", "Rename it.")
+                mission, _Mistake(mission.lines["name"], f"`{mission.name}` already names {owner}", "Rename it.")
             )
         for phrase in mission.phrases:
             if (owner := phrases.setdefault(phrase.casefold(), mission.name)) != mission.name:
                 cause = f"“{phrase}” already asks for `{owner}`"
-                raise _error(mission, _Obstacle(mission.lines["phrases"], cause, "Choose other words."))
+                raise _error(mission, _Mistake(mission.lines["phrases"], cause, "Choose other words."))
         _check_names(mission, kinds)
         skilled = [robot for robot in robots.values() if all(t.skill in _steps_of(robot) for t in mission.calls)]
-        obstacles = {robot.id: next(_obstacles(mission, robot), None) for robot in skilled}
-        if skilled and all(obstacles.values()):
-            raise _error(mission, max(filter(None, obstacles.values()), key=lambda obstacle: obstacle.line))
+        mistakes = {robot.id: next(_mistakes(mission, robot), None) for robot in skilled}
+        if skilled and all(mistakes.values()):
+            raise _error(mission, max(filter(None, mistakes.values()), key=lambda mistake: mistake.line))
         shared: dict[str, Skill] = {}
-        for robot in (robot for robot in skilled if obstacles[robot.id] is None):
+        for robot in (robot for robot in skilled if mistakes[robot.id] is None):
             skill = shared.setdefault(robot.kind.name, _compiled(mission, robot))
             robots[robot.id] = replace(robot, skills={**robot.skills, mission.name: skill})
     return robots
 
 
-def rehearsed(mission: MissionFile, robot: Robot) -> str | None:
-    """Why the robot could not do it from its start, with the stock of the site file and the first of each value."""
+def why_infeasible(mission: MissionFile, robot: Robot) -> str | None:
+    """Say why the robot could not do the mission from its start, with the initial stock and example arguments."""
     args = {parameter.name: _example(parameter, robot) for parameter in mission.parameters}
     state = RobotState(0.0, True, 100.0, next(iter(robot.kind.postures), None), robot.start, robot.heading_deg)
     try:
@@ -114,13 +114,13 @@ def _check_names(mission: Mission, kinds: Sequence[Kind]) -> None:
     for task in mission.calls:
         if (skill := known.get(task.skill)) is None:
             raise _error(
-                mission, _Obstacle(task.line, f"there is no skill `{task.skill}`", did_you_mean(task.skill, known))
+                mission, _Mistake(task.line, f"there is no skill `{task.skill}`", did_you_mean(task.skill, known))
             )
         if skill.name in ("stop", "set_mode", "track_person") or skill.resumes or skill.edition:
-            raise _error(mission, _Obstacle(task.line, f"`{skill.name}` cannot be a step of a mission", "Remove it."))
+            raise _error(mission, _Mistake(task.line, f"`{skill.name}` cannot be a step of a mission", "Remove it."))
 
 
-def _obstacles(mission: Mission, robot: Robot) -> Iterator[_Obstacle]:
+def _mistakes(mission: Mission, robot: Robot) -> Iterator[_Mistake]:
     parameters = {parameter.name: parameter for parameter in mission.parameters}
     for task in mission.calls:
         yield from _unfit_arguments(task, _steps_of(robot)[task.skill], parameters, robot)
@@ -129,31 +129,31 @@ def _obstacles(mission: Mission, robot: Robot) -> Iterator[_Obstacle]:
         try:
             condition.lacking(Scene(robot, RobotState(), 0.0, robot.zone.initial_stock()), examples)
         except Unfit as unfit:
-            yield _Obstacle(condition.line, str(unfit.reasons[0]))
+            yield _Mistake(condition.line, str(unfit.reasons[0]))
 
 
 def _unfit_arguments(
     task: SkillCall, skill: Skill, parameters: Mapping[str, Argument], robot: Robot
-) -> Iterator[_Obstacle]:
+) -> Iterator[_Mistake]:
     declared = {argument.name: argument for argument in skill.arguments}
     examples = task.arguments({name: _example(parameter, robot) for name, parameter in parameters.items()})
     for name, value in examples.items():
         if name not in declared:
-            yield _Obstacle(task.lines[name], f"`{skill.name}` takes no `{name}`", did_you_mean(name, declared))
+            yield _Mistake(task.lines[name], f"`{skill.name}` takes no `{name}`", did_you_mean(name, declared))
             continue
         slot = SLOT.fullmatch(str(task.args[name]))
         if slot and type(parameters[slot[1]]) is not type(declared[name]):
-            yield _Obstacle(
+            yield _Mistake(
                 task.lines[name], f"`{slot[1]}` cannot stand for `{name}`", "Check its type under `parameters`."
             )
         try:
             declared[name].checked(value, robot)
         except Unfit as unfit:
-            yield _Obstacle(task.lines[name], str(unfit.reasons[0]))
+            yield _Mistake(task.lines[name], str(unfit.reasons[0]))
     if detail := missing_detail(skill, examples):
-        yield _Obstacle(task.line, f"`{skill.name}` needs `{detail.argument}`", "Give it under `with`.")
+        yield _Mistake(task.line, f"`{skill.name}` needs `{detail.argument}`", "Give it under `with`.")
     if sum(name in examples for name in skill.one_of) > 1:
-        yield _Obstacle(task.line, f"`{skill.name}` takes only one of: {', '.join(skill.one_of)}")
+        yield _Mistake(task.line, f"`{skill.name}` takes only one of: {', '.join(skill.one_of)}")
 
 
 def _example(parameter: Argument, robot: Robot) -> object:
@@ -161,5 +161,5 @@ def _example(parameter: Argument, robot: Robot) -> object:
     return next((example for kind, example in examples.items() if isinstance(parameter, kind)), 1)
 
 
-def _error(mission: Mission, obstacle: _Obstacle) -> InputError:
-    return InputError(mission.path, f"line {obstacle.line}", obstacle.cause, obstacle.remedy)
+def _error(mission: Mission, mistake: _Mistake) -> InputError:
+    return InputError(mission.path, f"line {mistake.line}", mistake.cause, mistake.remedy)

@@ -16,7 +16,7 @@ from robots.site.settings import Limits, VisionSettings
 from robots.site.table import Table
 from robots.site.tomlfile import known_name, validated
 from robots.site.zone import Zone
-from robots.skills.person import PERSON_STEPS
+from robots.skills.person_steps import PERSON_STEPS
 
 _LOOPBACK = re.compile(r"(\w+://)?127(\.\d+){3}(:\d+)?(/|$)")
 

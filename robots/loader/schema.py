@@ -1,7 +1,8 @@
 """The shape of the site file, version 1, with the tables that robot kinds add to it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -35,6 +36,8 @@ Names = Annotated[tuple[Name, ...], BeforeValidator(lambda value: [value] if isi
 
 
 class LimitsTable(Table):
+    """The site file's `[limits]`, or a robot's own."""
+
     speed_m_s: Positive | None = None
     max_speed_m_s: Positive | None = None
     max_move_m: Positive | None = None
@@ -51,11 +54,15 @@ class LimitsTable(Table):
 
 
 class PlaceTable(Table):
+    """One of a zone's `places`."""
+
     cell: Pair
     aliases: tuple[Name, ...] = ()
 
 
 class ZoneTable(Table):
+    """The site file's `[zones.NAME]`."""
+
     map: str | None = None
     workspace: str | None = None
     cell_m: Positive | None = None
@@ -71,6 +78,8 @@ class ZoneTable(Table):
 
 
 class RobotTable(Table):
+    """The site file's `[robots.NAME]`."""
+
     kind: Word
     zone: Name
     driver: Word
@@ -88,6 +97,8 @@ class RobotTable(Table):
 
 
 class ApprovalTable(Table):
+    """One of the site file's `[[approvals]]`."""
+
     name: str
     sources: Annotated[tuple[Source, ...], Field(min_length=1)]
     robots: Annotated[tuple[str, ...], Field(min_length=1)]
@@ -95,6 +106,8 @@ class ApprovalTable(Table):
 
 
 class SimulationTable(Table):
+    """The site file's `[simulation]`."""
+
     seed: int = 0
     battery: Percent = 80.0
     deliveries: bool = False
@@ -104,6 +117,8 @@ class SimulationTable(Table):
 
 
 class SiteFile(Table):
+    """A whole site file."""
+
     version: int
     name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
     language: str = "en"
@@ -164,7 +179,7 @@ def check_shape(path: Path, data: dict[str, Any]) -> CheckedFile:
 
     def check(kinds: Sequence[Kind]) -> CheckedFile:
         sections = tuple(dict.fromkeys(section for kind in kinds for section in kind.sections))
-        return CheckedFile(path, validated(path, data, _shape_with(path, sections)), sections)
+        return CheckedFile(path, validated(path, data, _shape_with(sections)), sections)
 
     robots = _in_any_case(data, "robots")
     entries = robots.values() if isinstance(robots, dict) else ()
@@ -177,7 +192,8 @@ def _in_any_case(table: object, key: str) -> object:
     return next((value for name, value in entries if name.lower() == key), None)
 
 
-def _shape_with(path: Path, sections: Iterable[SiteSection | ZoneSection]) -> type[SiteFile]:
+@lru_cache(maxsize=8)
+def _shape_with(sections: tuple[SiteSection | ZoneSection, ...]) -> type[SiteFile]:
     """Extend the file's shape, so that a mistake in a kind's table is reported like any other."""
     bases: dict[str, type[Table]] = {"": SiteFile, "vision": VisionSettings, "zones.*": ZoneTable}
     added: dict[str, dict[str, Any]] = {within: {} for within in bases}
@@ -186,7 +202,7 @@ def _shape_with(path: Path, sections: Iterable[SiteSection | ZoneSection]) -> ty
         within, _, key = full_key.rpartition(".")
         if within not in bases or key in bases[within].model_fields or key in added[within]:
             remedy = "Remove the plugin, or have it use another key."
-            raise InputError(path, full_key, "a plugin declares this table, and cannot have it", remedy)
+            raise InputError(section.shape.__module__, full_key, "the plugin cannot have a table of this name", remedy)
         added[within][key] = section.shape | None, None
     vision = create_model("VisionSettings", __base__=VisionSettings, **added["vision"])
     zone: Any = create_model("ZoneTable", __base__=ZoneTable, **added["zones.*"])

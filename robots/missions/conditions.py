@@ -1,4 +1,4 @@
-"""The conditions that a mission can name. They are a fixed list, so a file never holds code."""
+"""The conditions that a mission can name. They are made of declared predicates, so a file never holds code."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -57,7 +57,7 @@ class _Test:
 
 @dataclass(frozen=True)
 class MissionCondition:
-    """It holds if any of its tests does."""
+    """A condition of a mission file, which holds if any of its tests does."""
 
     line: int
     text: str
@@ -65,16 +65,16 @@ class MissionCondition:
 
     @property
     def unforeseeable(self) -> bool:
-        """No forecast can tell how it will come out."""
+        """Whether no forecast can tell how the condition will come out."""
         return any(test.lacking is _battery for test in self.tests)
 
     @property
     def slots(self) -> list[tuple[str, str]]:
-        """What each parameter in it stands for, and its name."""
+        """The role and the name of each parameter in the condition."""
         return [(role, text[1:-1]) for test in self.tests for role, text in test.values.items() if text[0] == "{"]
 
     def lacking(self, scene: Scene, args: Args) -> Message | None:
-        """Why it does not hold. Raises `Unfit` for a place or the like that the robot's zone does not have."""
+        """Say why the condition does not hold. Raises `Unfit` if it names what the robot's zone does not have."""
         reasons = [(test, test.lacking(scene, test.filled(args))) for test in self.tests]
         if any((reason is not None) == test.negated for test, reason in reasons):
             return None

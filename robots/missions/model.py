@@ -18,7 +18,7 @@ Key = tuple[int, ...]
 
 @dataclass(frozen=True)
 class Recovery:
-    """Tried in this order."""
+    """What a mission does when a step fails: retries, then alternatives, then a call for the supervisor."""
 
     retries: int = 0
     instead: tuple[SkillCall | Remark, ...] = ()
@@ -27,12 +27,14 @@ class Recovery:
 
 @dataclass(frozen=True)
 class SkillCall:
+    """A step that runs one skill."""
+
     line: int
     label: str
     skill: str
     args: Args
     lines: Mapping[str, int]
-    """Of its arguments."""
+    """The line of each of its arguments."""
     recovery: Recovery = Recovery()
 
     def arguments(self, given: Args) -> Args:
@@ -41,14 +43,16 @@ class SkillCall:
 
 @dataclass(frozen=True)
 class Remark:
+    """A step that only tells the operator something."""
+
     text: str
     warns: bool
-    """It stands on the card, and is not announced."""
+    """Whether the remark is a warning on the card, and not an announcement."""
 
 
 @dataclass(frozen=True)
 class Block:
-    """Its steps run for as long as its condition holds, and for `rounds` at most."""
+    """A group of steps that run for as long as its condition holds, and for `rounds` at most."""
 
     label: str
     steps: tuple[Item, ...]
@@ -93,7 +97,10 @@ def calls_in(items: Sequence[Item]) -> tuple[SkillCall, ...]:
 
 
 def worded(text: str, args: Args) -> Message:
-    """The reader lets no brace through but those around a parameter's name."""
+    """Fill a mission's text with its arguments.
+
+    The reader lets no brace through but those around a parameter's name.
+    """
     return Message(text, {name: args.get(name, "…") for name in SLOT.findall(text)})
 
 
@@ -102,7 +109,7 @@ def is_behind(key: Key, start: Key) -> bool:
 
 
 def first_round(key: Key, start: Key) -> tuple[int, bool]:
-    """Of the block at `key` in a run that is taken up at `start`, and whether that round has been begun."""
+    """Return the round at which a block goes on in a run taken up at `start`, and whether it has been begun."""
     inside = len(start) > len(key) and start[: len(key)] == key
     return (start[len(key)], True) if inside else (1, False)
 

@@ -14,16 +14,18 @@ SETTLE_S = 2.0
 
 @dataclass
 class MissionPlan:
+    """The checked steps of one run of a mission, and what else a yes to it covers."""
+
     mission: Mission
     parts: Mapping[str, Skill]
     args: Args
     start: Key = ()
-    """Where it is taken up; empty for the beginning."""
+    """Where the mission is taken up; empty for the beginning."""
     steps: dict[Key, Step] = field(default_factory=dict)
     rounds: set[Key] = field(default_factory=set)
     """The rounds of blocks that a yes covers."""
     first: Message | None = None
-    """The label of the first step that it comes to."""
+    """The label of the first step that the run comes to."""
     warnings: list[Message] = field(default_factory=list)
     reserve_s: float = 0.0
     _recovering: dict[str, tuple[Message, dict[str, Message]]] = field(default_factory=dict)
@@ -31,7 +33,7 @@ class MissionPlan:
     _unrecovered: bool = False
 
     def check(self, task: SkillCall, scene: Scene, *, begun: bool = False) -> Step | Message:
-        """Raises `Unfit`."""
+        """Check one step against a scene, or say why it needs no doing. Raises `Unfit`."""
         skill = scene.robot.skills.get(task.skill) or self.parts[task.skill]
         if begun and skill.take_up:
             skill = replace(skill, forecast=skill.take_up)
@@ -44,7 +46,7 @@ class MissionPlan:
         return step
 
     def forecast(self, scene: Scene) -> Forecast:
-        """Raises `Unfit`."""
+        """Check every step in turn, and sum them up for the card. Raises `Unfit`."""
         unmet = [] if self.start else [condition.lacking(scene, self.args) for condition in self.mission.requires]
         if any(unmet):
             raise Unfit(*filter(None, unmet))
@@ -98,7 +100,10 @@ class MissionPlan:
         return scene
 
     def _provide_for(self, block: Block, key: Key, scene: Scene) -> None:
-        """A block that is not expected to run, and may. If it could not run, the yes does not cover it."""
+        """Let the yes cover a block that is not expected to run, and may.
+
+        If it could not run, the yes does not cover it.
+        """
         aside = MissionPlan(self.mission, self.parts, self.args, _recovering=self._recovering, _maybe=self._maybe)
         try:
             aside._walk(block.steps, key, scene)

@@ -1,19 +1,134 @@
-"""From a mission's file to a `Mission`. Every error names its line."""
+"""Reads a mission's YAML file. No tag is constructed, no alias is followed, and every error names its line."""
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
+import yaml
+
+from backends.errors import InputError
 from backends.files import read_text
 from robots.core.message import msg
 from robots.core.text import did_you_mean
 from robots.missions.conditions import MissionCondition, condition_from, with_common
 from robots.missions.model import SLOT, Block, Item, Mission, Recovery, Remark, SkillCall, calls_in, walk
-from robots.missions.nodes import Value, identifier, read_yaml
 from robots.site.robot import Argument, Predicate
 from robots.skills.arguments import MapCell, PlaceName, Words
+
+MAX_BYTES = 2**16
+MAX_NESTING = 24
+MAX_TEXT = 200
+_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+_YAML_REMEDY = 'Indent with spaces, and put text that holds a colon or begins with a brace in "quotes".'
+
+
+@dataclass(frozen=True)
+class YamlValue:
+    """One node of a mission's YAML, which knows its line."""
+
+    path: Path
+    node: yaml.Node
+
+    @property
+    def line(self) -> int:
+        return int(self.node.start_mark.line) + 1
+
+    def error(self, cause: str, remedy: str = "") -> InputError:
+        return InputError(self.path, f"line {self.line}", cause, remedy)
+
+    def table(self, known: Collection[str] | None = None, needed: Iterable[str] = ()) -> dict[str, "YamlValue"]:
+        if not isinstance(self.node, yaml.MappingNode):
+            raise self.error("keys with values are expected here", "Write each as `key: value`.")
+        table: dict[str, YamlValue] = {}
+        for key_node, node in self.node.value:
+            key = YamlValue(self.path, key_node)
+            name = identifier(key.text())
+            if known is not None and name not in known:
+                raise key.error(f"`{name}` is no key of this part", did_you_mean(name, known))
+            if name in table:
+                raise key.error(f"`{name}` is given twice", "Remove one, or begin a new step with `-`.")
+            table[name] = YamlValue(self.path, node)
+        for name in needed:
+            if name not in table:
+                raise self.error(f"`{name}` is missing", f"Add `{name}:`.")
+        return table
+
+    def items(self, most: int) -> list["YamlValue"]:
+        """List the value's entries. One value alone counts as a list of one."""
+        nodes = self.node.value if isinstance(self.node, yaml.SequenceNode) else [self.node]
+        if not 0 < len(nodes) <= most:
+            raise self.error(f"this list has {len(nodes)} entries", f"Give 1 to {most}.")
+        return [YamlValue(self.path, node) for node in nodes]
+
+    def text(self) -> str:
+        node = self.node
+        # To YAML a bare {pile} is a table with one key and no value.
+        if isinstance(node, yaml.MappingNode) and node.flow_style and [v.value for _, v in node.value] == [""]:
+            return f"{{{YamlValue(self.path, node.value[0][0]).text()}}}"
+        if not isinstance(node, yaml.ScalarNode):
+            raise self.error("one line of text is expected here", _YAML_REMEDY)
+        text = " ".join(unicodedata.normalize("NFC", node.value).split())
+        if not 0 < len(text) <= MAX_TEXT:
+            raise self.error(f"the value is {'too long' if text else 'empty'}", f"Give 1 to {MAX_TEXT} characters.")
+        if not text.replace("\N{ZERO WIDTH JOINER}", "").isprintable():  # Emoji are joined with it.
+            raise self.error("the value holds an invisible character", "Type it again.")
+        return text
+
+    def whole(self, least: int, most: int) -> int:
+        if not re.fullmatch(r"[0-9]{1,9}", text := self.text()) or not least <= int(text) <= most:
+            raise self.error(f"`{text}` is not allowed", f"Give a whole number from {least} to {most}.")
+        return int(text)
+
+    def truth(self) -> bool:
+        if (text := self.text()).lower() not in _TRUTHS:
+            raise self.error(f"`{text}` is not allowed", "Write true or false.")
+        return _TRUTHS[text.lower()]
+
+    def plain(self) -> object:
+        """Convert the value to a skill's argument. What stands in quotes is text."""
+        if isinstance(self.node, yaml.SequenceNode):
+            return [YamlValue(self.path, node).plain() for node in self.node.value]
+        text = self.text()
+        if getattr(self.node, "style", None):
+            return text
+        if re.fullmatch(r"-?[0-9]{1,9}(\.[0-9]+)?", text):
+            return float(text) if "." in text else int(text)
+        return _TRUTHS[text.lower()] if text.lower() in ("true", "false") else text
+
+
+def identifier(text: str) -> str:
+    return re.sub("[ -]", "_", text.lower())
+
+
+def _place(mark: Any) -> str:
+    return f"line {mark.line + 1}" if mark else ""
+
+
+def read_yaml(path: Path) -> YamlValue:
+    text = re.sub(r"(?m)[ \t]+$", "", read_text(path, MAX_BYTES).replace("\xa0", " "))
+    try:
+        depth = 0
+        for event in yaml.parse(text, yaml.BaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if isinstance(event, yaml.AliasEvent) or depth > MAX_NESTING:
+                cause = "it is nested too deeply" if depth > MAX_NESTING else "an alias (*name) is not allowed"
+                raise InputError(path, _place(event.start_mark), cause, "Write the steps out.")
+        node = yaml.compose(text, yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        raise InputError(
+            path, _place(error.problem_mark), f"is not valid YAML ({error.problem})", _YAML_REMEDY
+        ) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise InputError(path, f"line {line}", "it holds a control character", "Remove it.") from None
+    if node is None:
+        raise InputError(path, "", "is empty", "Write a mission in it, or remove it.")
+    return YamlValue(path, node)
+
 
 VERSION = 1
 MAX_STEPS, MAX_ROUNDS, MAX_RUN_STEPS, MAX_DEPTH = 100, 100, 1000, 4
@@ -62,13 +177,13 @@ def read_mission(path: Path, types: Sequence[Argument] = (), predicates: Sequenc
     )
 
 
-def _name(value: Value, text: str) -> str:
+def _name(value: YamlValue, text: str) -> str:
     if not re.fullmatch("[a-z][a-z0-9_]{0,39}", name := identifier(text)) or name == "from_step":
         raise value.error(f"`{text}` is not a usable name", "Use up to 40 plain letters, digits and underscores.")
     return name
 
 
-def _parameters(value: Value, own: Mapping[str, Argument]) -> dict[str, Argument]:
+def _parameters(value: YamlValue, own: Mapping[str, Argument]) -> dict[str, Argument]:
     if len(table := value.table()) > MAX_PARAMETERS:
         raise value.error(f"a mission has at most {MAX_PARAMETERS} parameters")
     parameters = {}
@@ -83,7 +198,7 @@ def _parameters(value: Value, own: Mapping[str, Argument]) -> dict[str, Argument
     return parameters
 
 
-def _check_size(value: Value, steps: Sequence[Item]) -> None:
+def _check_size(value: YamlValue, steps: Sequence[Item]) -> None:
     def in_a_run(items: Sequence[Item]) -> int:
         return sum(item.rounds * in_a_run(item.steps) if isinstance(item, Block) else 1 for item in items)
 
@@ -100,14 +215,14 @@ class _Reader:
     types: Mapping[str, Argument]
     predicates: Sequence[Predicate]
     usual: Recovery = field(default_factory=Recovery)
-    """For the steps that name none."""
+    """The recovery of the steps that name none."""
 
-    def steps(self, value: Value, depth: int) -> tuple[Item, ...]:
+    def steps(self, value: YamlValue, depth: int) -> tuple[Item, ...]:
         if depth > MAX_DEPTH:
             raise value.error(f"steps are nested more than {MAX_DEPTH} deep")
         return tuple(self._step(each, depth) for each in value.items(MAX_STEPS))
 
-    def recovery(self, value: Value) -> Recovery:
+    def recovery(self, value: YamlValue) -> Recovery:
         table = value.table(("retry", "instead", "call_supervisor"))
         instead = []
         for each in table["instead"].items(MAX_INSTEAD) if "instead" in table else ():
@@ -118,7 +233,7 @@ class _Reader:
         retries = table["retry"].whole(0, MAX_RETRIES) if "retry" in table else 0
         return Recovery(retries, tuple(instead), "call_supervisor" in table and table["call_supervisor"].truth())
 
-    def condition(self, value: Value) -> MissionCondition:
+    def condition(self, value: YamlValue) -> MissionCondition:
         text = self.words(value)
         if (condition := condition_from(value.line, text, self.predicates)) is None:
             forms = ", ".join(predicate.form for predicate in self.predicates)
@@ -129,10 +244,10 @@ class _Reader:
                 raise value.error(f"`{name}` cannot stand for the {role}", "Check its type under `parameters`.")
         return condition
 
-    def words(self, value: Value) -> str:
+    def words(self, value: YamlValue) -> str:
         return self._slotted(value, value.text())
 
-    def _slotted(self, value: Value, text: str) -> str:
+    def _slotted(self, value: YamlValue, text: str) -> str:
         text = SLOT.sub(lambda slot: slot[0].lower(), text)
         for name in SLOT.findall(text):
             if name not in self.parameters:
@@ -142,12 +257,12 @@ class _Reader:
             raise value.error("a brace does not enclose a parameter's name", "Write it as {name}.")
         return text
 
-    def _argument(self, value: Value, plain: object) -> object:
+    def _argument(self, value: YamlValue, plain: object) -> object:
         if isinstance(plain, list):
             return [self._argument(value, item) for item in plain]
         return self._slotted(value, plain) if isinstance(plain, str) else plain
 
-    def _step(self, value: Value, depth: int) -> Item:
+    def _step(self, value: YamlValue, depth: int) -> Item:
         table = value.table({*_STEP_KEYS, *_STEP_KEYS["do"]})
         if len(kinds := [key for key in table if key in _STEP_KEYS]) != 1:
             raise value.error("a step has exactly one of `do`, `steps`, `announce` and `warn`", "Begin each with `-`.")

@@ -28,7 +28,7 @@ def mission_skill(
 
 
 def as_skill(mission: Mission, parts: Mapping[str, Skill], *, moves: bool = True) -> Skill:
-    """`parts` are the steps that it uses beside the robot's own skills."""
+    """Make a skill of a mission. `parts` are the steps that it uses besides the robot's own skills."""
 
     def forecast(scene: Scene, args: Args) -> Forecast:
         given, start = {name: value for name, value in args.items() if name != FROM_STEP}, args.get(FROM_STEP)
@@ -59,6 +59,6 @@ def _tree(step: Step, rig: "Rig") -> "Behaviour":
 
 
 def _run(plan: MissionPlan, rig: "Rig") -> "Behaviour":
-    from robots.missions.tree import Run
+    from robots.missions.tree import MissionRun
 
-    return Run(plan, rig).tree()
+    return MissionRun(plan, rig).tree()

@@ -19,13 +19,13 @@ from robots.skills.trees import AwaitPerson, Guard, Leaf, Send, StepBranch, guar
 CHANGED = msg("Things have changed since the yes, and this is no longer what was confirmed.")
 
 
-class Run:
+class MissionRun:
     """One run of a plan that a person confirmed."""
 
     def __init__(self, plan: MissionPlan, rig: Rig) -> None:
         self._plan, self._rig = plan, rig
         self._as_shown = True
-        """Until it recovers or a condition comes out otherwise, only the routes of the card are driven."""
+        """Whether only the card's routes may be driven, as they are until a recovery or an unforeseen condition."""
 
     def tree(self) -> Behaviour:
         self._bookmark(self._plan.start or (0,))
@@ -70,7 +70,7 @@ class Run:
         return self._sequence(name, block.steps, (*key, number))
 
     def _enters(self, block: Block, key: Key, number: int) -> bool:
-        """Raises `Unfit` for a round that the card did not cover."""
+        """Decide whether a block's round runs. Raises `Unfit` for a round that the card did not cover."""
         plan, condition = self._plan, block.condition
         begun = first_round(key, plan.start) == (number, True)
         enters = begun or not (condition and condition.lacking(self._rig.scene(), plan.args))
@@ -149,7 +149,7 @@ class _Try(StepBranch):
             yield node
 
     def terminate(self, new_status: Status) -> None:
-        """A stop can come between the robot's last result and the tick that would have seen it."""
+        """Count the step as done if a stop came between the robot's last result and the next tick."""
         sends = [node for node in self.iterate() if isinstance(node, Send)]
         if self.status == Status.RUNNING and sends and all(send.completed for send in sends):
             self._on_done()
@@ -190,7 +190,7 @@ class _Settle(Leaf):
 
 
 class _Rounds(Leaf):
-    """Its one child is the round under way."""
+    """Runs a block round by round. Its one child is the round under way."""
 
     def __init__(
         self, name: str, block: Block, first: int, grow: Callable[[int], Behaviour], enters: Callable[[int], bool]

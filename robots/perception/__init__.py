@@ -1,1 +1,1 @@
-"""What robots see, and the behaviours that act on it."""
+"""What robots see in their pictures, and following a person by sight."""

@@ -19,7 +19,7 @@ _MARGIN = 0.2
 
 @dataclass(frozen=True)
 class Appearance:
-    """The share of each of `COLOURS`, above and below the waist."""
+    """A person's clothes, as the share of each of `COLOURS` above and below the waist."""
 
     upper: tuple[float, ...]
     lower: tuple[float, ...]
@@ -29,7 +29,7 @@ class Appearance:
         return COLOURS[int(np.argmax(self.upper))], COLOURS[int(np.argmax(self.lower))]
 
     def likeness(self, other: "Appearance") -> float:
-        """From 0 to 1."""
+        """Return how alike two appearances are, from 0 to 1."""
         pairs = zip(self.upper + self.lower, other.upper + other.lower, strict=True)
         return sum(math.sqrt(own * theirs) for own, theirs in pairs) / 2
 
@@ -45,7 +45,7 @@ def appearance_of(image: Image.Image, box: Box) -> Appearance:
 
 
 def depth_of(picture: Picture, box: Box) -> float | None:
-    """The nearer part of the chest, so that a wall behind does not count."""
+    """Return the depth of the nearer part of a person's chest, so that a wall behind does not count."""
     if picture.depth_m is None:
         return None
     left, top, right, bottom = _band(box, _UPPER)

@@ -1,4 +1,4 @@
-"""A live station's lanes. Each is a process of low priority, since loading a model holds the GIL for seconds."""
+"""A live station's inference workers. Each is a process of low priority, since loading a model holds the GIL."""
 
 import threading
 from collections.abc import Callable
@@ -16,41 +16,43 @@ LONGEST_JOB_S = 60.0
 
 
 class InferenceProcesses:
+    """`InferenceWorkers` that run each worker's jobs in a child process of its own."""
+
     def __init__(self) -> None:
-        self._lanes: dict[str, _Lane] = {}
+        self._workers: dict[str, _Worker] = {}
         self._lock = threading.Lock()
         self._closed = False
 
-    def submit(self, lane: str, prepare: Prepare[T]) -> Future[T | None]:
+    def submit(self, worker: str, prepare: Prepare[T]) -> Future[T | None]:
         future: Future[T | None] = Future()
         with self._lock:
             if self._closed:
                 future.set_exception(VisionUnavailable("The station has shut down."))
                 return future
-            if lane not in self._lanes:
-                self._lanes[lane] = _Lane(lane)
-            self._lanes[lane].jobs.put((prepare, future))
+            if worker not in self._workers:
+                self._workers[worker] = _Worker(worker)
+            self._workers[worker].jobs.put((prepare, future))
         return future
 
-    def run(self, lane: str, work: Callable[[], T]) -> T:
-        return cast("T", self.submit(lane, lambda: work).result())
+    def run(self, worker: str, work: Callable[[], T]) -> T:
+        return cast("T", self.submit(worker, lambda: work).result())
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            for lane in self._lanes.values():
-                lane.close()
+            for worker in self._workers.values():
+                worker.close()
 
 
-class _Lane:
-    """Its process starts with its first job, and again after a crash."""
+class _Worker:
+    """One worker, whose process starts with its first job, and again after a crash."""
 
     def __init__(self, name: str) -> None:
         self.jobs: SimpleQueue[tuple[Prepare[Any], Future[Any]] | None] = SimpleQueue()
         self._name = name
         self._child: WorkerProcess | None = None
         self._closed = False
-        threading.Thread(target=self._serve, name=f"{name} lane", daemon=True).start()
+        threading.Thread(target=self._serve, name=f"{name} worker", daemon=True).start()
 
     def close(self) -> None:
         self._closed = True

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 DETECTOR_WORKER = "detector"
 HEIGHT_M, WIDTH_M = 1.6, 0.5
-"""Of a small adult, so that most people are judged nearer than they are."""
+"""The size of a small adult, so that most people are judged nearer than they are."""
 EDGE_SHARE = 0.02
 LEAST_HELD_SHARE = 0.5
 REACH_WIDTHS, REACH_HEIGHTS = 0.25, 0.6
@@ -29,6 +29,8 @@ LEAST_DIP_DEG = 3.0
 
 @dataclass(frozen=True)
 class DetectedPerson:
+    """One person in one picture."""
+
     box: Box
     holds: tuple[str, ...]
     appearance: Appearance
@@ -37,41 +39,43 @@ class DetectedPerson:
 
 @dataclass(frozen=True)
 class PeopleInView:
+    """What the detector found in one picture, and where the people in it stand."""
+
     detections: tuple[Detection, ...]
     people: tuple[DetectedPerson, ...]
     size: tuple[int, int]
     lens: Lens
     fingerprint: int = 0
-    """The same only for the same pixels."""
+    """A checksum of the pixels."""
 
-    def bearing_deg(self, figure: DetectedPerson, camera: CameraSettings) -> float:
-        """To the left of the robot's heading."""
-        return camera.yaw_deg + math.degrees(math.atan2(self.lens.cx - figure.box.centre[0], self.lens.fx))
+    def bearing_deg(self, detected: DetectedPerson, camera: CameraSettings) -> float:
+        """Return the angle at which a person stands to the left of the robot's heading."""
+        return camera.yaw_deg + math.degrees(math.atan2(self.lens.cx - detected.box.centre[0], self.lens.fx))
 
-    def range_m(self, figure: DetectedPerson, camera: CameraSettings, robot_height_m: float = 0.0) -> float:
-        """The least of several guesses. A person who is cut off or hidden in part looks smaller, and so farther."""
-        box, lens = figure.box, self.lens
+    def range_m(self, detected: DetectedPerson, camera: CameraSettings, robot_height_m: float = 0.0) -> float:
+        """Estimate a person's distance as the least of several guesses, since a partly hidden one looks farther."""
+        box, lens = detected.box, self.lens
         guesses = [HEIGHT_M * lens.fy / max(box.height, 1), WIDTH_M * lens.fx / max(box.width, 1)]
         dip_deg = camera.pitch_deg + math.degrees(math.atan2(box.bottom - lens.cy, lens.fy))
         if LEAST_DIP_DEG < dip_deg < 90 and (above_m := camera.above_floor_m(robot_height_m)) > 0:
             guesses.append(above_m / math.tan(math.radians(dip_deg)))
-        ahead_m = figure.depth_m or min(guesses)
+        ahead_m = detected.depth_m or min(guesses)
         return ahead_m * math.hypot(1, (box.centre[0] - lens.cx) / lens.fx)
 
-    def cuts_off(self, figure: DetectedPerson) -> bool:
-        """Whether the person reaches out of the picture's left or right side."""
+    def cuts_off(self, detected: DetectedPerson) -> bool:
+        """Say whether the person reaches out of the picture's left or right side."""
         edge = EDGE_SHARE * self.size[0]
-        return figure.box.left <= edge or figure.box.right >= self.size[0] - edge
+        return detected.box.left <= edge or detected.box.right >= self.size[0] - edge
 
-    def fills_view(self, figure: DetectedPerson) -> bool:
-        """Neither head nor feet show, so they may be any distance nearer than they look."""
+    def fills_view(self, detected: DetectedPerson) -> bool:
+        """Say whether neither head nor feet show, so that the person may be any distance nearer than they look."""
         edge = EDGE_SHARE * self.size[1]
-        return figure.depth_m is None and figure.box.top <= edge and figure.box.bottom >= self.size[1] - edge
+        return detected.depth_m is None and detected.box.top <= edge and detected.box.bottom >= self.size[1] - edge
 
 
 @dataclass(frozen=True)
 class FindPeople:
-    """A `Reader` of everything that the site's detector knows."""
+    """A `PictureReader` of people, and of everything else that the site's detector knows."""
 
     detector: str
     min_score: float
@@ -102,7 +106,10 @@ def people_in_view(picture: Picture, detections: Sequence[Detection]) -> PeopleI
 
 
 def _whole_people(boxes: Sequence[Box]) -> list[Box]:
-    """Without the second boxes around someone. One that reaches well lower may be a child in front of them."""
+    """Drop the second boxes around someone.
+
+    One that reaches well lower is kept, as it may be a child in front of them.
+    """
 
     def repeats(box: Box, surer: Box) -> bool:
         return box.share_within(surer) > PART_SHARE and box.bottom <= surer.bottom + LOWER_SHARE * surer.height
@@ -115,7 +122,7 @@ def _whole_people(boxes: Sequence[Box]) -> list[Box]:
 
 
 def _holder(thing: Box, people: Sequence[Box]) -> Box | None:
-    """The person whose box holds most of it; of two that hold it alike, the one whose middle is nearer."""
+    """Find the person whose box holds most of a thing; of two that hold it alike, the one whose middle is nearer."""
 
     def reach(box: Box) -> Box:
         aside = REACH_WIDTHS * box.width

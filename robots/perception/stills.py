@@ -12,12 +12,14 @@ from robots.core.driver import Lens, Picture
 
 LONGEST_SIDE = 640
 GLANCE = 64, 48
-"""At this size a sensor's noise has averaged out, and edges remain."""
+"""The size at which a sensor's noise has averaged out, and edges remain."""
 _JPEG_QUALITY = 80
 
 
 @dataclass(frozen=True)
 class ReportedPose:
+    """Where a robot said that it was when a picture was taken."""
+
     x_m: float
     y_m: float = 0.0
     z_m: float = 0.0
@@ -29,18 +31,20 @@ class ReportedPose:
 
 @dataclass(frozen=True)
 class Still:
+    """One picture as a small JPEG, with what the checks of a camera need."""
+
     camera: str
     at_s: float
     jpeg: bytes = field(repr=False)
     lens: Lens | None
     glance: bytes = field(repr=False)
-    """Grey levels, of size `GLANCE`."""
+    """The picture in grey levels, at the size `GLANCE`."""
     checksum: int
-    """Of every pixel of the whole picture."""
+    """A checksum of every pixel of the whole picture."""
     odometry: ReportedPose | None = None
     """Where the robot said that it was."""
     walled: bool = False
-    """The map has a wall so close before the camera that it may fill the picture."""
+    """Whether the map has a wall so close before the camera that it may fill the picture."""
 
     def picture(self) -> Picture:
         return Picture(self.camera, self.at_s, Image.open(BytesIO(self.jpeg)).convert("RGB"), self.lens)

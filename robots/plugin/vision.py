@@ -6,7 +6,7 @@ from backends.vision.models import load_detector, locate
 from robots.core.inference_workers import VisionModel
 from robots.perception.models import detector_model, time_a_picture
 from robots.perception.people import FindPeople, PeopleInView
-from robots.perception.tracking.identity import Identity
+from robots.perception.tracking.identity import TargetIdentity
 from robots.perception.tracking.skill import track_person
 from robots.perception.tracking.tracker import TRUSTED_S, PersonTrack, PersonTracker, relative
 from robots.site.settings import CameraSettings
@@ -24,7 +24,6 @@ __all__ = [
     "FindPeople",
     "Hand",
     "HandModel",
-    "Identity",
     "ModelName",
     "PeopleInView",
     "PersonTrack",
@@ -32,6 +31,7 @@ __all__ = [
     "PictureReader",
     "PictureStream",
     "Seen",
+    "TargetIdentity",
     "VisionModel",
     "VisionUnavailable",
     "detector_model",

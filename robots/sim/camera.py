@@ -25,10 +25,10 @@ if TYPE_CHECKING:
 
 SIZE = 320, 240
 NOISE = 3
-"""Grey levels either way. A real sensor never gives the same picture twice."""
+"""The noise, in grey levels either way. A real sensor never gives the same picture twice."""
 DARK_GAIN = 0.03
 COVER = 112, 84, 60
-"""Brown tape, with the light behind it."""
+"""The colour of a covered lens: brown tape, with the light behind it."""
 
 
 class CameraCarrier(Protocol):
@@ -57,11 +57,14 @@ class TwinCamera:
         self._reported_s: float | None = None
         self._playback: Playback | None = None
         self.problem = ""
-        """Why its `source` cannot be played."""
+        """Why the camera's `source` cannot be played."""
         self._lock = threading.Lock()
 
     def pictures(self) -> Mapping[str, Picture]:
-        """One for each report of the twin, and none while its link is down."""
+        """Return the newest pictures.
+
+        There is a new one for each report of the twin, and none while its link is down.
+        """
         with self._lock:
             camera, at_s = self._twin.robot.camera, self._twin.state().at_s
             if at_s is not None and self._twin.linked and at_s != self._reported_s:

@@ -16,6 +16,8 @@ _RANGE = re.compile(r"\{([\d.]+)\.\.([\d.]+)\}")
 
 @dataclass(frozen=True)
 class LogScript:
+    """The log lines of one fault: as it sets in, while it lasts, and once it is cleared."""
+
     onset: tuple[str, ...]
     repeat: tuple[str, ...]
     cleared: tuple[str, ...]
@@ -23,6 +25,8 @@ class LogScript:
 
 @dataclass(frozen=True)
 class Fault:
+    """A fault that the simulator can give a twin, with the skills that mend it."""
+
     name: str
     title: str
     remedies: frozenset[str]
@@ -30,14 +34,14 @@ class Fault:
     scripts: tuple[LogScript, ...]
     silences: bool = False
     lens: str = ""
-    """What it does to the camera's picture: `covered`, `dark` or `frozen`."""
+    """What the fault does to the camera's picture: `covered`, `dark` or `frozen`."""
     injected_only: bool = False
     drives_on: bool = False
-    """The robot only logs it: it goes on with its work, and does not call for help."""
+    """Whether the robot only logs the fault, goes on with its work, and does not call for help."""
 
 
 def known_faults() -> Mapping[str, Fault]:
-    """Those that also come by themselves."""
+    """Return the faults that also come by themselves, and not only when injected."""
     return {name: fault for name, fault in injectable_faults().items() if not fault.injected_only}
 
 
@@ -61,7 +65,7 @@ def injectable_faults() -> Mapping[str, Fault]:
 
 
 def written(line: str, at_s: float, random: Random) -> LogRecord:
-    """The record for a line of the form "LEVEL source message"."""
+    """Make the record for a line of the form "LEVEL source message"."""
 
     def drawn(match: re.Match[str]) -> str:
         if "." in match[1]:
@@ -90,6 +94,8 @@ class _ActiveFault:
 
 
 class ActiveFaults:
+    """The faults that one twin has now: how far each has set in, and what it has still to write."""
+
     def __init__(self, skills: Collection[str], write: Callable[[str], None], random: Random) -> None:
         self._skills, self._write, self._random = skills, write, random
         self._active: dict[str, _ActiveFault] = {}
@@ -106,7 +112,7 @@ class ActiveFaults:
 
     @property
     def calling(self) -> bool:
-        """The robot has given up, and calls for help."""
+        """Whether the robot has given up, and calls for help."""
         return any(not active.unwritten and active.halts for active in self._active.values())
 
     @property
@@ -115,7 +121,7 @@ class ActiveFaults:
 
     @property
     def lens(self) -> set[str]:
-        """From any thread."""
+        """What the faults do to the camera's picture. Any thread may read this."""
         return {active.fault.lens for active in list(self._active.values())} - {""}
 
     def add(self, fault: Fault) -> None:

@@ -29,32 +29,39 @@ class Sprite:
     """How a twin's camera shows a person."""
 
     photo: "Image | None" = None
-    """Stood up to face the camera, with any transparency kept. Without one, a plain figure is drawn."""
+    """A picture that is stood up to face the camera, with any transparency kept.
+
+    Without one, a plain figure is drawn.
+    """
     height_m: float = 1.75
 
 
 @dataclass
 class Person:
-    beat: Sequence[Point]
-    """Walked to and fro."""
+    """One simulated person."""
+
+    path: Sequence[Point]
+    """The positions that the person walks through, to and fro."""
     walked_cells: float = 0.0
-    looks: Sprite = Sprite()
+    sprite: Sprite = Sprite()
 
     @property
     def position(self) -> Point:
-        if not (steps := len(self.beat) - 1):
-            return self.beat[0]
+        if not (steps := len(self.path) - 1):
+            return self.path[0]
         along = steps - abs(self.walked_cells % (2 * steps) - steps)
         step = min(int(along), steps - 1)
-        return between(self.beat[step], self.beat[step + 1], along - step)
+        return between(self.path[step], self.path[step + 1], along - step)
 
 
 class People:
+    """The simulated people of all zones."""
+
     def __init__(self) -> None:
         self._people: list[tuple[Zone, Person]] = []
 
-    def add(self, zone: Zone, stands: Cell, walks_to: Cell | None = None, looks: Sprite | None = None) -> Person:
-        """Raises `ValueError` with the reason."""
+    def add(self, zone: Zone, stands: Cell, walks_to: Cell | None = None, sprite: Sprite | None = None) -> Person:
+        """Put a person on the floor. Raises `ValueError` with the reason if they cannot stand or walk there."""
         from grids.search.planner import plan_route
 
         for cell in (stands, walks_to or stands):
@@ -65,7 +72,7 @@ class People:
         route = plan_route(zone.grid, RouteRequest(stands, (walks_to or stands,)))
         if isinstance(route, NoRoute):
             raise ValueError("No way joins those two cells.")
-        person = Person(route.path, looks=looks or Sprite())
+        person = Person(route.path, sprite=sprite or Sprite())
         self._people.append((zone, person))
         return person
 
@@ -87,7 +94,7 @@ class People:
         return {zone: tuple(map(nearest_cell, self.positions(zone))) for zone in sorted(zones)}
 
     def pace(self, zone: Zone, here: Point, way: Iterable[Point]) -> float:
-        """The share of its speed that a twin may drive at. Someone beside or behind it is not in its way."""
+        """Return the share of its speed that a twin may drive at. Someone beside or behind it is not in its way."""
         reach, gone_m = REACH_M / zone.cell_m, 0.0
         near = [at for at in self.positions(zone.name) if math.dist(at, here) * zone.cell_m <= SLOW_M + REACH_M]
         start = here

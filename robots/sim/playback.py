@@ -13,8 +13,10 @@ LAST_FRAME_S = 0.1
 
 
 class Playback:
+    """One recording, played in a loop."""
+
     def __init__(self, path: Path, camera: str, began_s: float) -> None:
-        """The topic that has `camera` in its name takes that name; if none has, the first does."""
+        """Open a recording. The topic that has `camera` in its name takes that name; if none has, the first does."""
         stack = ExitStack()
         self._footage = footage = stack.enter_context(open_footage(path))
         weakref.finalize(self, stack.close)
@@ -26,7 +28,10 @@ class Playback:
         self._shown: dict[str, Picture] = {}
 
     def pictures(self, now_s: float) -> dict[str, Picture]:
-        """Each bears the moment at which its turn came. Raises `InputError` while nothing could be decoded."""
+        """Return the pictures that are due, each stamped with its turn.
+
+        Raises `InputError` while nothing could be decoded.
+        """
         laps, into_s = divmod(now_s - self._began_s + 1e-5, self._lap_s)
         for topic, name in self._names.items():
             number = self._footage.number_at(topic, self._first_s + into_s)

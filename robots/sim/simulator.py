@@ -21,9 +21,9 @@ class Simulator(World):
             robot.id: cast(Twin, robot.kind.twin(robot, self)) for robot in site.robots.values() if robot.simulated
         }
         for person in site.simulation.people:
-            from robots.sim.figures import looks_of
+            from robots.sim.scenery import sprite_of
 
-            self.people.add(site.zones[person.zone], person.cell, person.walks_to, looks_of(person))
+            self.people.add(site.zones[person.zone], person.cell, person.walks_to, sprite_of(person))
         self._now_s = clock.now()
         self._random = Random(site.simulation.seed)
         self._unused_faults: list[Fault] = []
@@ -54,7 +54,7 @@ class Simulator(World):
             self.twins[robot].active_faults.treat(step)
 
     def _break_something(self) -> None:
-        """One fault at a time, on a robot under way, and each kind of fault before any comes again."""
+        """Give a fault to a robot under way: one fault at a time, and each kind of fault before any comes again."""
         under_way = [twin for twin in self.twins.values() if twin.body.moving and "retry_mission" in twin.robot.skills]
         if not under_way or any(twin.active_faults for twin in self.twins.values()):
             return

@@ -1,1 +1,1 @@
-"""A site: its zones, robots and rules, and the file that describes it."""
+"""The model of a site: its zones, its robots with their kinds and skills, and its settings. `loader` builds it."""

@@ -39,6 +39,8 @@ class Approval:
 
 @dataclass(frozen=True)
 class Simulation:
+    """How the simulator runs the site."""
+
     seed: int = 0
     battery: float = 80.0
     deliveries: bool = False
@@ -49,6 +51,8 @@ class Simulation:
 
 @dataclass(frozen=True)
 class Alerting:
+    """When alerts are raised and escalated, and to where."""
+
     stuck_s: float = 15.0
     escalate_s: float = 120.0
     """How long a top alert may go unacknowledged before the webhook is called."""
@@ -60,6 +64,8 @@ class Alerting:
 
 @dataclass(frozen=True)
 class Site:
+    """One site: its zones, its robots and its rules."""
+
     name: str
     path: Path
     zones: Mapping[str, Zone]
@@ -77,7 +83,7 @@ class Site:
     group: str | None = None
     """A system group whose members may attach to the station."""
     keep_days: int | None = None
-    """How long the journal keeps an entry; for ever, with none."""
+    """How long the journal keeps an entry. None keeps it for ever."""
     knowledge: Path | None = None
     """A folder of the site's own signatures, playbooks, phrases and prompts."""
     missions: tuple[MissionFile, ...] = ()
@@ -95,7 +101,7 @@ class Site:
         return [robot.id for robot in self.robots.values() if robot.zone.name == zone]
 
     def robots_named(self, name: str) -> list[str]:
-        """The robot, or the robots of the zone, that has this name or alias."""
+        """List the robot, or the robots of the zone, that has this name or alias."""
         return [
             robot.id
             for robot in self.robots.values()

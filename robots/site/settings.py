@@ -33,6 +33,8 @@ def _open_address(url: str) -> str:
 
 
 class ModelTable(Table):
+    """How to reach one language model."""
+
     backend: Annotated[Backend, AnyCase] = "builtin"
     name: str | None = None
     base_url: Annotated[str, AfterValidator(checked_address)] | None = None
@@ -45,7 +47,7 @@ class ModelTable(Table):
     reasoning_style: Literal["effort", "budget"] = "effort"
     """Whether an Anthropic model is given a level of effort or a number of tokens."""
     input_price: Price | None = None
-    """For a million tokens."""
+    """The price of a million tokens."""
     output_price: Price | None = None
 
     @model_validator(mode="after")
@@ -56,11 +58,15 @@ class ModelTable(Table):
 
 
 class NamedModel(ModelTable):
+    """The site file's `[model.named.NAME]`."""
+
     backend: Annotated[Literal["openai", "anthropic"], AnyCase]
     name: str
 
 
 class AgentModel(Table):
+    """The model that one agent uses."""
+
     model: str = DEFAULT
     reasoning_tokens: Budget | None = None
 
@@ -90,7 +96,10 @@ class ModelSettings(ModelTable):
         return self
 
     def with_flags(self, backend: str | None, name: str | None, base_url: str | None) -> "ModelSettings":
-        """A model that the flags choose serves every agent. Another server gets nothing that was meant for this one."""
+        """Apply the command line's flags.
+
+        A model that the flags choose serves every agent. Another server gets nothing that was meant for this one.
+        """
         if not (backend or name or base_url):
             return self
         if name in self.named and not (backend or base_url):
@@ -110,6 +119,8 @@ class ModelSettings(ModelTable):
 
 
 class AlertSettings(Table):
+    """The site file's `[alerts]`."""
+
     stuck_s: Annotated[float, Field(ge=2, le=3600)] = 15.0
     escalate_s: Annotated[float, Field(ge=1, le=86_400)] = 120.0
     webhook_url: Annotated[str, AfterValidator(_open_address)] | None = None
@@ -128,15 +139,19 @@ class AlertSettings(Table):
 
 
 class StationSettings(Table):
+    """The site file's `[station]`."""
+
     group: Annotated[str, Field(pattern=r"^\w[\w .@-]{0,63}$")] | None = None
     """A system group whose members may open the station's socket."""
     keep_days: Annotated[int, Field(ge=2, le=36_500, strict=True)] | None = None
-    """How long the journal keeps an entry; for ever, with none."""
+    """How long the journal keeps an entry. None keeps it for ever."""
 
 
 class MemorySettings(Table):
+    """The site file's `[memory]`."""
+
     embedding: str = "sentence-transformers/all-MiniLM-L6-v2"
-    """A hub name, a folder, or "none" for recall by words alone."""
+    """The embedding model: a hub name, a folder, or "none" for recall by words alone."""
 
 
 MOST_PHOTO_PIXELS = 4096 * 4096
@@ -156,6 +171,8 @@ def _photo(path: Path) -> Path:
 
 
 class PersonTable(Table):
+    """One of the people whom the site file puts on its simulated floor."""
+
     zone: str
     cell: tuple[int, int]
     walks_to: tuple[int, int] | None = None
@@ -176,15 +193,15 @@ class CameraSettings(Table):
 
     name: str = "front"
     fov_deg: Annotated[float, Field(ge=20, le=150)] = 70.0
-    """From left to right. It is used if the driver gives no intrinsics."""
+    """The field of view from left to right. It is used if the driver gives no intrinsics."""
     height_m: Offset | None = None
-    """Above the floor, or above the height that a drone reports."""
+    """The camera's height above the floor, or above the height that a drone reports."""
     forward_m: Offset = 0.0
     left_m: Offset = 0.0
     yaw_deg: Annotated[float, Field(ge=-180, le=180)] = 0.0
-    """To the left of straight ahead."""
+    """How far the camera looks to the left of straight ahead."""
     pitch_deg: Annotated[float, Field(ge=-60, le=60)] = 0.0
-    """Below the horizon."""
+    """How far the camera looks below the horizon."""
     source: Annotated[
         str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00]*$"), AfterValidator(_footage)
     ] = ""
@@ -202,6 +219,8 @@ class CameraSettings(Table):
 
 
 class VisionSettings(Table):
+    """The site file's `[vision]`."""
+
     detector: ModelName = DEFAULT_DETECTOR
     min_score: Annotated[float, Field(ge=0.05, le=0.99)] = 0.5
     follow_m: Annotated[float, Field(ge=1.5, le=10)] = 2.5
@@ -227,10 +246,12 @@ def _key(key: str) -> str:
 
 
 class VoiceSettings(Table):
+    """The site file's `[voice]`."""
+
     model: Annotated[Text, Field(min_length=1)] = "openai/whisper-small"
-    """A hub name or a folder."""
+    """The speech model: a hub name or a folder."""
     language: Annotated[str, AnyCase, AfterValidator(_language)] | None = None
-    """The site's, with none."""
+    """The language that is spoken, if it is not the site's."""
     limit_s: Annotated[float, Field(ge=2, le=LONGEST_S)] = 15.0
     key: Annotated[str, AnyCase, AfterValidator(_key)] = "f4"
     hotwords: Annotated[tuple[Text, ...], Field(max_length=50)] = ()

@@ -17,6 +17,8 @@ from backends import hub
 
 
 class Table(BaseModel):
+    """A table of a TOML file. Its keys may be in any case, and one that it does not declare is an error."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
@@ -50,7 +52,7 @@ EnvName = Annotated[str, AfterValidator(_env_name)]
 
 
 def beside_the_site(name: str, info: ValidationInfo) -> Path:
-    """It need not exist yet."""
+    """Resolve a path from the site file's folder. The file need not exist yet."""
     try:
         path: Path = (info.context or {}).get("folder", Path()) / Path(name.replace("\\", "/")).expanduser()
         path.exists()

@@ -30,7 +30,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def validated(path: Path, data: dict[str, Any], model: type[M], table: str = "") -> M:
-    """`table` is the key under which the data stands, if it is not the whole file."""
+    """Check data against a model, or raise `InputError`. `table` is the data's key, if it is not the whole file."""
     try:
         return model.model_validate(data, context={"folder": path.parent})
     except ValidationError as failure:

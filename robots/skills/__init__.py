@@ -1,1 +1,1 @@
-"""How a skill is declared and checked, and the skills that several kinds share."""
+"""How a skill is checked and run, and the skills, arguments and needs that several kinds share."""

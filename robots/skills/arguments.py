@@ -15,6 +15,8 @@ MAX_AVOIDED = 500
 
 @dataclass(frozen=True)
 class Choice(Argument):
+    """One of a fixed set of words."""
+
     options: tuple[str, ...]
 
     def checked(self, value: object, robot: Robot) -> str:
@@ -80,6 +82,8 @@ class Index(Argument):
 
 @dataclass(frozen=True)
 class Flag(Argument):
+    """True or false."""
+
     def checked(self, value: object, robot: Robot) -> bool:
         if not isinstance(value, bool):
             raise self._not_a(msg("true or false"))
@@ -91,6 +95,8 @@ class Flag(Argument):
 
 @dataclass(frozen=True)
 class Words(Argument):
+    """One line of free text."""
+
     most: int = 200
 
     def checked(self, value: object, robot: Robot) -> str:
@@ -104,8 +110,10 @@ class Words(Argument):
 
 @dataclass(frozen=True)
 class PlaceName(Argument):
+    """The name or alias of a place in the robot's zone."""
+
     def names(self, robot: Robot) -> Mapping[str, tuple[str, ...]]:
-        """What it may name, with the aliases. A subclass can name things that are on no map."""
+        """Return what the argument may name, with the aliases. A subclass can name things that are on no map."""
         return {place.name: place.aliases for place in robot.zone.places.values()}
 
     def checked(self, value: object, robot: Robot) -> str:
@@ -129,6 +137,8 @@ class PlaceName(Argument):
 
 @dataclass(frozen=True)
 class MapCell(Argument):
+    """A cell of the robot's map, as [row, column]."""
+
     def checked(self, value: object, robot: Robot) -> list[int]:
         if not (isinstance(value, list | tuple) and len(value) == 2 and all(map(_is_whole, value))):
             raise self._not_a(msg("a row and a column"))
@@ -150,6 +160,8 @@ class MapCell(Argument):
 
 @dataclass(frozen=True)
 class Cells(Argument):
+    """A list of cells."""
+
     def checked(self, value: object, robot: Robot) -> list[list[int]]:
         if not isinstance(value, list | tuple) or len(value) > MAX_AVOIDED:
             raise self._not_a(msg("a list of at most {most} cells", most=MAX_AVOIDED))
@@ -161,7 +173,7 @@ class Cells(Argument):
 
 @dataclass(frozen=True)
 class Stops(Argument):
-    """Places and cells, mixed."""
+    """A list of places and cells, mixed."""
 
     def checked(self, value: object, robot: Robot) -> list[object]:
         if not isinstance(value, list | tuple) or not 0 < len(value) <= MAX_STOPS:

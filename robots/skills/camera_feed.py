@@ -24,9 +24,9 @@ T_co = TypeVar("T_co", covariant=True)
 NO_PICTURE_S = 5.0
 """How long a camera may take to begin streaming, or fall silent."""
 REMEMBERED_PICTURES = 8
-"""To know a frozen one: a stalled decoder may go round its last few."""
+"""How many pictures to remember in order to know a frozen one, since a stalled decoder may go round its last few."""
 STATES_KEPT = 20
-"""One for each poll, since a robot may have turned a long way since its newest picture."""
+"""How many of the robot's states are kept, one a poll, since it may have turned a long way since its newest picture."""
 
 
 Chooser = Callable[[str, Sequence[Mapping[str, Any]]], "PendingResult[int | None] | None"]
@@ -34,31 +34,38 @@ Chooser = Callable[[str, Sequence[Mapping[str, Any]]], "PendingResult[int | None
 
 
 class PictureReader(Protocol[T_co]):
-    """What is to be made of a picture. It runs in another process, so it and its result must be picklable."""
+    """Finds something in a picture. It runs in another process, so it and its result must be picklable."""
 
     @property
     def worker(self) -> str: ...
 
     def __call__(self, picture: Picture) -> T_co:
-        """The picture has a lens. Raises `VisionUnavailable`."""
+        """Read a picture, which always has a lens. Raises `VisionUnavailable`."""
 
 
 @dataclass(frozen=True)
 class Seen(Generic[T]):
+    """What a reader found in one picture."""
+
     found: T
     at_s: float
     """When the picture was taken."""
     state: RobotState
-    """The robot's, at about that time."""
+    """The robot's state at about that time."""
 
 
 class CameraFeed:
+    """One robot's cameras, with the workers that read their pictures."""
+
     def __init__(self, robot: Robot, link: Link, inference_workers: InferenceWorkers, clock: Clock) -> None:
         self.robot, self.inference_workers, self.clock, self._link = robot, inference_workers, clock, link
         self.choose: Chooser = lambda description, people: None
 
     def pictures(self) -> Mapping[str, Picture]:
-        """The newest of each camera, however old, with a lens. Not for the station's loop."""
+        """Return the newest picture of each camera, however old, with a lens.
+
+        Never call this from the station's loop.
+        """
         lens = self.robot.camera.lens
         return {n: p if p.lens else replace(p, lens=lens(p.image.size)) for n, p in self._link.pictures().items()}
 
@@ -70,11 +77,11 @@ class CameraFeed:
 
 
 class PictureStream(Generic[T]):
-    """Pictures are read only while it is polled, one at a time, and none from before it began. None is queued."""
+    """Reads one camera's pictures while it is polled: one at a time, with none queued and none from before it began."""
 
     def __init__(self, camera_feed: CameraFeed, reader: PictureReader[T], camera: str) -> None:
         self.problem: Message | None = None
-        """Why it cannot see."""
+        """Why no picture can be read, if none can."""
         self._camera_feed, self._reader, self._camera = camera_feed, reader, camera
         self._pending: PendingResult[Seen[T] | None] | None = None
         self._began_s = self._answered_s = camera_feed.clock.now()
@@ -83,7 +90,7 @@ class PictureStream(Generic[T]):
         self._states: deque[tuple[float, RobotState]] = deque(maxlen=STATES_KEPT)
 
     def poll(self) -> Seen[T] | None:
-        """A reading that no earlier call has given, if there is one. It never waits."""
+        """Return a reading that no earlier call has given, if there is one. It never waits."""
         self._states.append((self._camera_feed.clock.now(), self._camera_feed.state()))
         seen = self._collect()
         if self._pending is None:

@@ -12,6 +12,8 @@ MAX_STEPS = 200
 
 @dataclass(frozen=True)
 class Refusal:
+    """Why an order cannot be carried out."""
+
     reasons: tuple[Message, ...]
     causes: tuple[tuple[int, Unfit], ...] = field(default=(), compare=False)
     """What each refused action raised, by its index."""
@@ -28,13 +30,15 @@ class Lacking:
 
 @dataclass(frozen=True)
 class Checked:
+    """The steps of an order that has passed its checks."""
+
     steps: tuple[Step, ...]
     already: tuple[Message, ...] = ()
     """Why the actions that are missing from `steps` need no doing."""
 
 
 def check_actions(actions: Sequence[Action], scenes: Scenes) -> Checked | Lacking | Refusal:
-    """Each action is checked against the state and the stock that those before it leave."""
+    """Check each action against the state and the stock that those before it leave."""
     if len(actions) > MAX_STEPS:
         return Refusal((msg("An order has at most {most} steps.", most=MAX_STEPS),))
     scenes = dict(scenes)
@@ -73,7 +77,7 @@ def check_actions(actions: Sequence[Action], scenes: Scenes) -> Checked | Lackin
 
 
 def check_action(action: Action, scene: Scene) -> Step | Message:
-    """The step, or why there is nothing to do. Raises `Unfit` with every reason, or `NeedsDetail`."""
+    """Return the action's step, or why there is nothing to do. Raises `Unfit` with every reason, or `NeedsDetail`."""
     return check_skill(skill_of(scene.robot, action.skill), action, scene)
 
 
@@ -110,7 +114,7 @@ def skill_of(robot: Robot, name: str) -> Skill:
 
 
 def unmet_needs(skill: Skill, scene: Scene, args: Args) -> list[Message]:
-    """`args` may be incomplete."""
+    """List why the skill's needs are not met. `args` may be incomplete."""
     return [reason for need in skill.needs if (reason := need.lacking(scene, args))]
 
 

@@ -82,7 +82,7 @@ def _height_after(scene: Scene, climb_m: float) -> float:
 def _sweep(
     scene: Scene, start: tuple[float, float], direction: str, cells: float
 ) -> tuple[tuple[float, float], tuple[Cell, ...], Cell | None]:
-    """Where a straight move ends, the cells that it crosses, and the obstacle that cuts it short."""
+    """Return where a straight move ends, the cells that it crosses, and the obstacle that cuts it short."""
     bearing_deg = scene.state.heading_deg + BEARINGS_DEG[direction]
     probes = math.ceil(cells / _PROBE_CELLS)
     end, path = start, {nearest_cell(start): None}

@@ -56,7 +56,7 @@ def _autonomous(scene: Scene, args: Args) -> Message | None:
 
 
 def posture(wanted: str, reason: Message) -> Need:
-    """`reason` follows the robot's name, as in "is landed. Take off first."."""
+    """Make the need for a posture. `reason` follows the robot's name, as in "is landed. Take off first."."""
 
     def lacking(scene: Scene, args: Args) -> Message | None:
         if scene.state.posture == wanted or not scene.fresh:

@@ -10,7 +10,7 @@ from robots.site.robot import Forecast, Robot, Scene
 
 
 def sends(name: str, duration_s: float, **after: object) -> Callable[[Scene, Args], Forecast]:
-    """The forecast of a skill that sends its arguments as one command; `after` is the state that it changes."""
+    """Make the forecast of a skill that sends its arguments as one command; `after` is the state that it changes."""
 
     def forecast(scene: Scene, args: Args) -> Forecast:
         takes_s = stated_s(scene.robot, name, scene.state) or duration_s
@@ -30,8 +30,10 @@ def already_in(posture: str) -> Callable[[Scene, Args], Message | None]:
 
 @runtime_checkable
 class StatesTimes(Protocol):
+    """A driver's options that can say how long its robot stands over a command."""
+
     def takes_s(self, command: str, state: RobotState) -> float | None:
-        """The usual time of a command that gets the robot nowhere, begun in that state. None for any other."""
+        """Return the usual time of a command that leaves the robot in place, or None for any other."""
 
 
 def stated_s(robot: Robot, command: str, state: RobotState) -> float | None:

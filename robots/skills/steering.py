@@ -18,7 +18,7 @@ _PROBE_CELLS = 0.1
 
 @dataclass(frozen=True)
 class Stick:
-    """Each axis runs from -1 to 1, as a share of the robot's own limit."""
+    """A wanted velocity, as from a joystick. Each axis runs from -1 to 1, as a share of the robot's own limit."""
 
     forward: float = 0.0
     left: float = 0.0
@@ -33,7 +33,10 @@ class Stick:
 
 
 def velocity(stick: Stick, scene: Scene) -> Command | Message:
-    """The command, or why the robot cannot be steered. It needs what a `move` needs, and goes where one can."""
+    """Return the stick's command, or why the robot cannot be steered.
+
+    It needs what a `move` needs, and goes where one can.
+    """
     move, limits = scene.robot.skills.get("move"), scene.robot.limits
     if move is None:
         return msg("{robot} takes no velocities.", robot=scene.robot.id)

@@ -12,13 +12,15 @@ from grids.grid import Cell
 from robots.core.action import Command, Result
 from robots.core.message import Message, msg
 from robots.site.robot import Need, Step
-from robots.skills.person import WAIT
+from robots.skills.person_steps import WAIT
 from robots.skills.rig import Rig
 
 MOST_GIVING_WAY_S = 300.0
 
 
 class Leaf(Behaviour):
+    """A leaf of a behaviour tree that can say in plain words why it failed."""
+
     reason: Message | None = None
 
     def fail(self, reason: Message) -> Status:
@@ -27,7 +29,7 @@ class Leaf(Behaviour):
 
 
 class InstantLeaf(Leaf):
-    """It answers at once, and has nothing to begin or to end."""
+    """A leaf that answers at once, and has nothing to begin or to end."""
 
     def tick(self) -> Iterator[Behaviour]:
         # py_trees formats two debug lines for each tick of a leaf, which costs more than the check itself.
@@ -36,6 +38,8 @@ class InstantLeaf(Leaf):
 
 
 class Guard(InstantLeaf):
+    """A leaf that fails with the reason that its function gives, and succeeds if there is none."""
+
     def __init__(self, name: str, lacking: Callable[[], Message | None]) -> None:
         super().__init__(name)
         self._lacking = lacking
@@ -46,7 +50,10 @@ class Guard(InstantLeaf):
 
 
 class InTime(InstantLeaf):
-    """Its clock stands while a mission waits for the supervisor, and for a while when the robot gives way to people."""
+    """Fails once a step overruns.
+
+    Its clock stands while a mission waits for a person, and while the robot gives way.
+    """
 
     def __init__(self, allowance_s: float, rig: Rig) -> None:
         super().__init__("in time")
@@ -121,6 +128,8 @@ class Send(Leaf):
 
 
 class AwaitPerson(Leaf):
+    """Waits until a person marks the step done or failed, or until its time is over."""
+
     def __init__(self, rig: Rig, ends_after_s: float | None) -> None:
         super().__init__("waiting" if ends_after_s else "waiting for a person")
         self._rig, self._ends_after_s = rig, ends_after_s
@@ -138,7 +147,7 @@ class AwaitPerson(Leaf):
 
 
 class StepBranch(Sequence):
-    """It grows its children when its turn comes, from the step as checked against the state of that moment."""
+    """A sequence that grows its children when its turn comes, from the step as checked at that moment."""
 
     def __init__(self, title: str, grow: Callable[[], list[Behaviour]]) -> None:
         super().__init__(title, memory=False)
@@ -159,7 +168,7 @@ def guards(step: Step, rig: Rig) -> list[Behaviour]:
 
 
 def guarded(step: Step, rig: Rig, allowance_s: float | None) -> list[Behaviour]:
-    """A step's guards, then its body."""
+    """Build a step's guards, then its body."""
     before = guards(step, rig)
     if step.forecast.path and not step.forecast.tree:
         before.append(WayClear(step.forecast.path, rig))
@@ -177,7 +186,7 @@ def passed(reason: Message) -> list[Behaviour]:
 
 
 def why_failed(root: Behaviour) -> Message:
-    """In the words of the node that failed."""
+    """Return why a tree failed, in the words of the node that did."""
     leaves = [node for node in root.iterate() if node.status == Status.FAILURE and not node.children]
     node = leaves[-1] if leaves else root
     if isinstance(node, Leaf) and node.reason:

@@ -14,8 +14,8 @@ from memory.store import Store
 from robots.core.clock import SimulatedClock
 from robots.core.message import Message
 from robots.core.workspace import Move, Setback, Survey
-from robots.kinds.arm.forecast import foreseen
-from robots.kinds.arm.sight import Sight
+from robots.kinds.arm.skills import foreseen
+from robots.kinds.arm.state import BenchState
 from robots.kinds.arm.survey import BenchSurvey
 
 MOST_ROUNDS = 200
@@ -75,12 +75,12 @@ def _rounds(team: Team, survey: BenchSurvey) -> Iterator[list[Claim]]:
         for claim in claims:
             allocator.succeeded(claim)
             for robot, move in claim.moves.items():
-                survey = BenchSurvey(_as_meant(survey.sight, robot, move), 0, survey.planner)
+                survey = BenchSurvey(_as_meant(survey.state, robot, move), 0, survey.planner)
         board.update(survey.tasks(team.envelope.job))
     store.close()
 
 
-def _as_meant(before: Sight, robot: str, move: Move) -> Sight:
+def _as_meant(before: BenchState, robot: str, move: Move) -> BenchState:
     """Apply a move as it was meant: a vessel takes its contents, and what is poured or wiped lands in its target."""
     bench, name = before.bench, move.args["thing"]
     after = foreseen(before, bench.arms[robot], move)

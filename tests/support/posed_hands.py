@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
 from backends.vision.detection import Hand
-from robots.kinds.gestures.shapes import INDEX, LITTLE, MIDDLE, RING, THUMB
+from robots.kinds.gestures.recognition import INDEX, LITTLE, MIDDLE, RING, THUMB
 
 _KNUCKLES = ((0.28, 0.95), (0.05, 1.0), (-0.16, 0.95), (-0.35, 0.84))
 """In palms from the wrist: towards the thumb, and along the hand."""

@@ -24,7 +24,7 @@ from memory.store import StoreError
 from robots.core.action import Action
 from robots.core.text import did_you_mean, plain
 from robots.loader.plugins import kind_names, load_kind
-from robots.skills.person import PERSON_STEPS
+from robots.skills.person_steps import PERSON_STEPS
 
 Json = dict[str, Any]
 MemoryCall = Callable[[str, Json], Json]

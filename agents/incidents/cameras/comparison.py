@@ -7,7 +7,7 @@ from typing import Literal
 
 from agents.incidents.analysis import Analysis
 from agents.incidents.cameras.detections import CameraDetections, CameraReport, described
-from robots.perception.lens import FROZEN_S
+from robots.perception.picture_quality import FROZEN_S
 
 Stance = Literal["agrees", "disagrees", "neutral"]
 CLOSE_M = 2.5

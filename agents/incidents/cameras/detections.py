@@ -10,8 +10,8 @@ from backends.vision.detection import PERSON, VisionUnavailable
 from backends.vision.models import locate
 from robots.core.inference_workers import InferenceWorkers
 from robots.core.message import Message, msg
-from robots.perception.lens import Flaw, flaw_among, flaw_of
 from robots.perception.people import FindPeople, PeopleInView
+from robots.perception.picture_quality import Flaw, flaw_among, flaw_of
 from robots.perception.stills import Still
 from robots.site.robot import Robot
 

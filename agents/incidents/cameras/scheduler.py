@@ -20,7 +20,7 @@ from agents.journal_writer import JournalWriter
 from agents.worker import Worker
 from robots.core.clock import Clock
 from robots.core.recording import Recording
-from robots.perception.lens import FROZEN_S
+from robots.perception.picture_quality import FROZEN_S
 
 MOST_AT_ONCE = 3
 TOO_LATE_S = 30.0

@@ -20,7 +20,7 @@ from console.protocol.events import THUMBNAIL_SIDE_PX, Pictured, Thumbnail
 from console.station.broadcast import Broadcast
 from robots.core.clock import Clock
 from robots.core.message import Message, msg
-from robots.perception.lens import FROZEN_S, Flaw, flaw_among
+from robots.perception.picture_quality import FROZEN_S, Flaw, flaw_among
 from robots.perception.stills import jpeg_of, shrunk
 from robots.sim.twin import Twin
 from robots.site.model import Site

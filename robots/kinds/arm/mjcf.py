@@ -1,19 +1,21 @@
-"""A bench as MuJoCo's XML. Bodies and joints are numbered, so that no name from a file is ever part of it."""
+"""A bench as a MuJoCo model. Bodies and joints are numbered, so that no name from a file is ever part of its XML."""
 
 import math
 from collections.abc import Iterable, Mapping
+from typing import Any
 
-from robots.kinds.arm import design
-from robots.kinds.arm.bench import FLOOR_M, HANDLE_M, WALL_M, Bench, Item
-from robots.kinds.arm.design import Arm
-from robots.kinds.arm.schema import MAX_ARMS
-from robots.kinds.arm.sight import Pose
+import numpy as np
+
+from robots.kinds.arm import bench as design
+from robots.kinds.arm.bench import FLOOR_M, GAP, HANDLE_M, JOINTS, WALL_M, Arm, Bench, Item, lid_of
+from robots.kinds.arm.scene_file import MAX_ARMS
+from robots.kinds.arm.state import Array, ItemPose
 
 FRAME_S = 0.01
 """The servos get a new target this often."""
 ARMATURE, STIFFNESS, DAMPING = 1.0, 1500.0, 60.0
 LID_FRICTION_N = 5.0
-"""More than the bench's friction on a box, which is why that must be held."""
+"""The force that slides a lid. It is more than the bench's friction on a box, so the box must be held."""
 THINGS = 1 << MAX_ARMS
 EVERYTHING = 2 * THINGS - 1
 """Collision bits: one for each arm, so that it meets all but itself, and one for things."""
@@ -23,7 +25,7 @@ _DENSITY = 600
 _ADDED_INERTIA = 2
 
 
-def bench_xml(bench: Bench, poses: Mapping[str, Pose]) -> str:
+def bench_xml(bench: Bench, poses: Mapping[str, ItemPose]) -> str:
     # A falling bead crosses a vessel's floor within one long step.
     step_s = FRAME_S / 2 if any(item.shape == "bead" for item in bench.items.values()) else FRAME_S
     arms = range(len(bench.arms))
@@ -50,7 +52,7 @@ def bench_xml(bench: Bench, poses: Mapping[str, Pose]) -> str:
 
 
 def arm_xml(arm: Arm) -> str:
-    """One arm alone, for inverse kinematics."""
+    """Write the model of one arm alone, for inverse kinematics."""
     return f"<mujoco><worldbody>{_arm(arm, 0, fingers=False)}</worldbody></mujoco>"
 
 
@@ -96,7 +98,7 @@ def _arm(arm: Arm, n: int, *, fingers: bool) -> str:
         {chain}{"</body>" * len(parts)}</body>"""
 
 
-def _item(item: Item, n: int, pose: Pose) -> str:
+def _item(item: Item, n: int, pose: ItemPose) -> str:
     match item.shape:
         case "bead":
             geoms = f'<geom type="sphere" size="{item.size_m[0] / 2}" density="1000"/>'
@@ -144,3 +146,37 @@ def _box_with_lid(item: Item, n: int) -> str:
     lid += _box((item.knob_m(0)[0], 0, height / 2 + WALL_M + HANDLE_M / 2), (HANDLE_M,) * 3, 'density="200"')
     slide = f'range="0 {item.travel_m + 0.01}" frictionloss="{LID_FRICTION_N}" solimpfriction="0.99 0.999 0.001"'
     return f'{geoms}<body name="lid{n}"><joint type="slide" axis="1 0 0" {slide}/>{lid}</body>'
+
+
+AXES = JOINTS + 2
+"""The number of axes of an arm: its joints, and each finger. The arms come first in `qpos`."""
+
+
+class ModelIndex:
+    """Where a bench's arms and things are in the arrays of its compiled model."""
+
+    def __init__(self, bench: Bench, model: Any) -> None:
+        self.arms = list(bench.arms)
+        count = len(self.arms)
+        self.tools = [model.body(f"tool{n}").id for n in range(count)]
+        self.elbows = [model.body(f"elbow{n}").id for n in range(count)]
+        self.fingers = [[model.body(f"finger{n}.{j}").geomadr[0] for j in range(JOINTS, AXES)] for n in range(count)]
+        self.bodies = {name: model.body(f"item{n}").id for n, name in enumerate(bench.items)}
+        for n, item in enumerate(bench.items.values()):
+            if item.shape == "box":
+                self.bodies[lid_of(item.name)] = model.body(f"lid{n}").id
+        self.addresses = {name: int(model.jnt_qposadr[model.body_jntadr[body]]) for name, body in self.bodies.items()}
+        roots = {model.body(f"base{n}").id: n for n in range(count)}
+        self.arm_of_geom = np.array([roots.get(root, -1) for root in model.body_rootid[model.geom_bodyid]])
+        names = {body: name for name, body in self.bodies.items()}
+        self.thing_of_geom = [names.get(body, "") for body in model.geom_bodyid]
+
+    def postures(self, qpos: Array) -> Array:
+        axes = qpos[: len(self.arms) * AXES].reshape(-1, AXES)
+        return np.column_stack([axes[:, :JOINTS], axes[:, JOINTS:].sum(axis=1)])
+
+
+def as_axes(postures: Array) -> Array:
+    """Convert postures, which are by arm in the last two dimensions, to their part of `qpos`."""
+    half = postures[..., GAP:] / 2
+    return np.concatenate([postures[..., :JOINTS], half, half], axis=-1).reshape(*postures.shape[:-2], -1)

@@ -9,16 +9,14 @@ import numpy as np
 
 from robots.kinds.arm import mjcf
 from robots.kinds.arm.bench import Bench, box_of, lid_of
-from robots.kinds.arm.mjcf import FRAME_S
-from robots.kinds.arm.motion import GRIP, RELEASE, Cue, Motion
-from robots.kinds.arm.parts import AXES, Parts, as_axes
-from robots.kinds.arm.planning.clearance import checking_model, relative_pose
-from robots.kinds.arm.planning.ik import Solver
-from robots.kinds.arm.planning.planner import Planner
-from robots.kinds.arm.planning.script import OPENING_M
-from robots.kinds.arm.planning.strokes import resting
+from robots.kinds.arm.mjcf import AXES, FRAME_S, ModelIndex, as_axes
+from robots.kinds.arm.planning.collision import checking_model, relative_pose
+from robots.kinds.arm.planning.ik import IkSolver
+from robots.kinds.arm.planning.planner import MotionPlanner
+from robots.kinds.arm.planning.primitives import resting
+from robots.kinds.arm.planning.trajectory import OPENING_M
 from robots.kinds.arm.scatter import scattered
-from robots.kinds.arm.sight import Pose, Sight
+from robots.kinds.arm.state import GRIP, RELEASE, BenchState, Cue, ItemPose, Motion
 
 GRASP_M, TOUCH_M = 0.01, 0.0005
 """How near its grip a thing's point must be, with both fingers touching it, for the grasp to hold."""
@@ -30,15 +28,17 @@ log = logging.getLogger(__name__)
 
 
 class Physics:
+    """Steps one bench in MuJoCo, and plays planned motions on its arms."""
+
     def __init__(self, bench: Bench, seed: int) -> None:
         # Left alone, MuJoCo prints over the screen and writes a file where it was started.
         mujoco.set_mju_user_warning(log.warning)
         self.bench = bench
         self.model = mujoco.MjModel.from_xml_string(mjcf.bench_xml(bench, scattered(bench, seed)))
         self.data = mujoco.MjData(self.model)
-        self.parts = Parts(bench, self.model)
-        solvers = [Solver(arm) for arm in bench.arms.values()]
-        self.planner = Planner(checking_model(bench, self.model, self.parts), self.parts, solvers)
+        self.parts = ModelIndex(bench, self.model)
+        solvers = [IkSolver(arm) for arm in bench.arms.values()]
+        self.planner = MotionPlanner(checking_model(bench, self.model, self.parts), self.parts, solvers)
         self.contacts = 0
         """How often two arms, or things in their grips, have come to touch, looked for at every step."""
         self.missed: set[str] = set()
@@ -50,7 +50,7 @@ class Physics:
         self._targets = np.zeros((0, 0))
         self._cues: list[tuple[int, Cue]] = []
         self._frame = self._still = self._settling = 0
-        self._sight: Sight | None = None
+        self._state: BenchState | None = None
         self._axes = len(bench.arms) * AXES
         self._substeps = round(FRAME_S / self.model.opt.timestep)
         self._velocities = np.flatnonzero(self.model.jnt_type[self.model.dof_jntid] != mujoco.mjtJoint.mjJNT_FREE)
@@ -67,7 +67,7 @@ class Physics:
 
     @property
     def at_rest(self) -> bool:
-        """The motion is over, and things have settled or have had their time to."""
+        """Whether the motion is over, and things have settled or have had their time to."""
         return not self.playing and (self._still >= _STILL_FRAMES or self._settling >= _MOST_SETTLING_FRAMES)
 
     def is_moving(self, arm: str) -> bool:
@@ -97,14 +97,14 @@ class Physics:
         self.missed = set()
 
     def halt(self) -> None:
-        """Every arm brakes where it is, and every grip stays as it is."""
+        """Brake every arm where it is, and leave every grip as it is."""
         if self.playing:
             self.data.ctrl.reshape(-1, AXES)[:, :-2] = self.data.qpos[: self._axes].reshape(-1, AXES)[:, :-2]
             self._frame, self._cues = len(self._targets), []
 
     def step(self) -> None:
-        """One frame."""
-        data, self._sight = self.data, None
+        """Advance the simulation by one frame."""
+        data, self._state = self.data, None
         if self.playing:
             data.ctrl[:] = self._targets[self._frame]
             while self._cues and self._cues[-1][1].frame <= self._frame:
@@ -147,21 +147,21 @@ class Physics:
             self._targets[self._frame :, (n + 1) * AXES - 2 : (n + 1) * AXES] += OPENING_M / 2
 
     def _is_between_fingers(self, n: int, thing: str) -> bool:
-        model, sight = self.model, self.sight()
-        self._sight = None
+        model, state = self.model, self.state()
+        self._state = None
         geoms = np.flatnonzero(model.geom_bodyid == self.parts.bodies[thing])
-        at = sight.grip_m(thing) if thing in self.bench.items else sight.knob_m(box_of(thing))
+        at = state.grip_m(thing) if thing in self.bench.items else state.knob_m(box_of(thing))
         # By distance, because a stiff contact comes and goes from step to step.
         return math.dist(at, self.data.site_xpos[n]) <= GRASP_M and all(
             any(mujoco.mj_geomDistance(model, self.data, finger, geom, 0.01, None) < TOUCH_M for geom in geoms)
             for finger in self.parts.fingers[n]
         )
 
-    def sight(self) -> Sight:
-        if self._sight is None:
+    def state(self) -> BenchState:
+        if self._state is None:
             data, parts, items = self.data, self.parts, self.bench.items
             joints = np.stack([data.xpos[parts.elbows], data.xpos[parts.tools], data.site_xpos], axis=1).tolist()
-            self._sight = Sight(
+            self._state = BenchState(
                 self.bench,
                 self._poses(),
                 {box: float(data.qpos[parts.addresses[lid_of(box)]]) for box in items if lid_of(box) in parts.bodies},
@@ -170,9 +170,9 @@ class Physics:
                 {arm: tuple(map(tuple, points)) for arm, points in zip(parts.arms, joints, strict=True)},
                 data.qpos.copy(),
             )
-        return self._sight
+        return self._state
 
-    def _poses(self) -> Mapping[str, Pose]:
+    def _poses(self) -> Mapping[str, ItemPose]:
         items = self.bench.items
         bodies = [self.parts.bodies[name] for name in items]
         poses = {}
@@ -184,5 +184,5 @@ class Physics:
             if not upright and len(set(item.size_m)) == 1:
                 # A cube is the same on any face.
                 axis, upright = int(abs(turn[6]) > 0.5), max(map(abs, turn[6:])) > _UPRIGHT
-            poses[item.name] = Pose(at[0], at[1], at[2], math.atan2(turn[3 + axis], turn[axis]), upright)
+            poses[item.name] = ItemPose(at[0], at[1], at[2], math.atan2(turn[3 + axis], turn[axis]), upright)
         return poses

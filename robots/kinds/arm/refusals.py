@@ -1,41 +1,43 @@
 """Why an arm cannot do a skill, as far as geometry tells. The check of an order and the planner ask the same."""
 
-from robots.kinds.arm.design import DOWN, NEAREST_M, Arm, Point
-from robots.kinds.arm.places import landings, lanes, slots, strays
-from robots.kinds.arm.sight import Sight
+from robots.kinds.arm.bench import DOWN, NEAREST_M, Arm, Point
+from robots.kinds.arm.placement import landings, lanes, slots, strays
+from robots.kinds.arm.state import BenchState
 from robots.plugin import Args, Message, msg
 
 
-def beyond_reach(sight: Sight, arm: Arm, skill: str, args: Args) -> Message | None:
-    """What the arm holds now does not count."""
-    bench = sight.bench
+def beyond_reach(state: BenchState, arm: Arm, skill: str, args: Args) -> Message | None:
+    """Say why the skill is out of the arm's reach, whatever the arm holds now."""
+    bench = state.bench
     if skill == "wait" or (skill == "place" and "onto" not in args):
         return None
     name = args["thing"]
     if skill == "wipe":
         sponge = next((item for item in bench.items.values() if item.shape == "sponge"), None)
         area = bench.areas[args["into"]]
-        found = lanes(strays(sight, name, area), area, sponge) if sponge else []
-        return _missing(sight, arm, args["into"], [area.at_m]) or (
-            _missing(sight, arm, name, [start for start, _ in found]) if found else None
+        found = lanes(strays(state, name, area), area, sponge) if sponge else []
+        return _missing(state, arm, args["into"], [area.at_m]) or (
+            _missing(state, arm, name, [start for start, _ in found]) if found else None
         )
     item = bench.items[name]
     if skill == "open":
-        end = sight.poses[name].offset(item.knob_m(item.travel_m))
+        end = state.poses[name].offset(item.knob_m(item.travel_m))
         opened = msg("Once open, the lid of {name}", name=name)
-        return _missing(sight, arm, name, [sight.knob_m(name)[:2]]) or _missing(sight, arm, opened, [end[:2]])
+        return _missing(state, arm, name, [state.knob_m(name)[:2]]) or _missing(state, arm, opened, [end[:2]])
     if skill == "pour":
-        return _missing(sight, arm, args["into"], [sight.poses[args["into"]].point], item.pitch)
+        return _missing(state, arm, args["into"], [state.poses[args["into"]].point], item.pitch)
     if target := args.get("onto") or args.get("over"):
         area = bench.areas[target]
-        return _missing(sight, arm, target, slots(area, item) if skill == "place" else [area.at_m], item.pitch)
-    return _missing(sight, arm, name, [sight.grip_m(name)[:2]], item.pitch)
+        return _missing(state, arm, target, slots(area, item) if skill == "place" else [area.at_m], item.pitch)
+    return _missing(state, arm, name, [state.grip_m(name)[:2]], item.pitch)
 
 
-def _missing(sight: Sight, arm: Arm, name: str | Message, points: list[Point], pitch: float = DOWN) -> Message | None:
+def _missing(
+    state: BenchState, arm: Arm, name: str | Message, points: list[Point], pitch: float = DOWN
+) -> Message | None:
     if any(arm.reaches(point, pitch) for point in points):
         return None
-    able = [other.id for other in sight.bench.arms.values() if any(other.reaches(point, pitch) for point in points)]
+    able = [other.id for other in state.bench.arms.values() if any(other.reaches(point, pitch) for point in points)]
     return msg(
         "{name} is {away:.2f} m from {robot}, which reaches from {least:g} to {most:g} m. Within reach of: {able}.",
         name=name,
@@ -47,18 +49,18 @@ def _missing(sight: Sight, arm: Arm, name: str | Message, points: list[Point], p
     )
 
 
-def refusal(sight: Sight, arm: Arm, skill: str, args: Args) -> Message | None:
-    """Why the arm cannot do it as its very next step."""
+def refusal(state: BenchState, arm: Arm, skill: str, args: Args) -> Message | None:
+    """Say why the arm cannot do the skill as its very next step."""
     if skill == "wait":
         return None
     return (
-        _wrong_thing(sight, skill, args) or _wrong_hand(sight, arm, skill, args) or _hindered(sight, arm, skill, args)
+        _wrong_thing(state, skill, args) or _wrong_hand(state, arm, skill, args) or _hindered(state, arm, skill, args)
     )
 
 
-def _wrong_thing(sight: Sight, skill: str, args: Args) -> Message | None:
+def _wrong_thing(state: BenchState, skill: str, args: Args) -> Message | None:
     name = args["thing"]
-    item = sight.bench.of_sort(name)[0]
+    item = state.bench.of_sort(name)[0]
     if skill == "wipe":
         return None if item.shape == "crumb" else msg("Only crumbs can be wiped, and {name} is none.", name=name)
     if item.loose:
@@ -68,7 +70,7 @@ def _wrong_thing(sight: Sight, skill: str, args: Args) -> Message | None:
     if item.shape == "box" and (skill == "pick" or "onto" in args or "over" in args):
         return msg("{name} can be held and opened, but not carried.", name=name)
     if skill == "pour":
-        if others := [n for n in (name, args["into"]) if sight.bench.items[n].shape != "vessel"]:
+        if others := [n for n in (name, args["into"]) if state.bench.items[n].shape != "vessel"]:
             return msg("{name} is not a vessel.", name=others[0])
         if name == args["into"]:
             return msg("{name} cannot be poured into itself.", name=name)
@@ -79,40 +81,40 @@ def needs_in_hand(skill: str, args: Args) -> bool:
     return skill in ("place", "pour", "wipe") or "over" in args
 
 
-def _wrong_hand(sight: Sight, arm: Arm, skill: str, args: Args) -> Message | None:
-    name, held = args["thing"], sight.held.get(arm.id)
+def _wrong_hand(state: BenchState, arm: Arm, skill: str, args: Args) -> Message | None:
+    name, held = args["thing"], state.held.get(arm.id)
     if skill == "wipe":
-        has_sponge = held and sight.bench.items[held].shape == "sponge"
+        has_sponge = held and state.bench.items[held].shape == "sponge"
         return None if has_sponge else msg("{robot} has no sponge in its gripper.", robot=arm.id)
     if held == name and skill not in ("pick", "open"):
         return None
     if held:
         return msg("{robot} is holding {name}. Put it down first.", robot=arm.id, name=held)
-    if skill != "open" and (holder := sight.holder(name)):
+    if skill != "open" and (holder := state.holder(name)):
         return msg("{robot} is holding {name}. Put it down first.", robot=holder, name=name)
     return msg("{robot} is not holding {name}.", robot=arm.id, name=name) if needs_in_hand(skill, args) else None
 
 
-def _hindered(sight: Sight, arm: Arm, skill: str, args: Args) -> Message | None:
+def _hindered(state: BenchState, arm: Arm, skill: str, args: Args) -> Message | None:
     name = args["thing"]
-    if skill == "hold" and "over" not in args and sight.held.get(arm.id) == name:
+    if skill == "hold" and "over" not in args and state.held.get(arm.id) == name:
         return None
-    if far := beyond_reach(sight, arm, skill, args):
+    if far := beyond_reach(state, arm, skill, args):
         return far
     if skill == "place":
-        item, area = sight.bench.items[name], sight.bench.areas.get(args.get("onto", ""))
-        if not (area is None and sight.stands(name)) and not any(landings(sight, arm, item, area)):
+        item, area = state.bench.items[name], state.bench.areas.get(args.get("onto", ""))
+        if not (area is None and state.stands(name)) and not any(landings(state, arm, item, area)):
             where = area.name if area else msg("the bench")
             return msg("{robot} finds no room for {name} on {where}.", robot=arm.id, name=name, where=where)
-    elif skill == "wipe" and not strays(sight, name, sight.bench.areas[args["into"]]):
+    elif skill == "wipe" and not strays(state, name, state.bench.areas[args["into"]]):
         return msg("Every {name} is in {where} already.", name=name, where=args["into"])
-    elif skill == "pour" and not sight.poses[args["into"]].upright:
+    elif skill == "pour" and not state.poses[args["into"]].upright:
         return msg("{name} has fallen over, and must be set upright by hand.", name=args["into"])
     elif not needs_in_hand(skill, args):
-        if box := sight.shut_in(name):
+        if box := state.shut_in(name):
             return msg("{name} is inside {box}, which is shut.", name=name, box=box)
-        if upper := sight.on_top.get(name):
+        if upper := state.on_top.get(name):
             return msg("{upper} is on top of {name}.", upper=upper, name=name)
-        if not sight.poses[name].upright:
+        if not state.poses[name].upright:
             return msg("{name} has fallen over, and must be set upright by hand.", name=name)
     return None

@@ -4,9 +4,8 @@ import math
 from contextlib import suppress
 from random import Random
 
-from robots.kinds.arm.bench import FINGER_ROOM_M, FLOOR_M, HAND_ROOM_M, WALL_M, Bench, Item
-from robots.kinds.arm.design import Point
-from robots.kinds.arm.sight import Pose
+from robots.kinds.arm.bench import FINGER_ROOM_M, FLOOR_M, HAND_ROOM_M, WALL_M, Bench, Item, Point
+from robots.kinds.arm.state import ItemPose
 from robots.plugin import InputError
 
 _FROM_BASES_M = 0.26
@@ -14,17 +13,17 @@ _FROM_STACKS_M = 0.08
 _TRIES, _TRIAL_SEEDS = 2000, 3
 
 
-def scattered(bench: Bench, seed: int) -> dict[str, Pose]:
-    """Things with a place of their own come first, and those inside others last."""
+def scattered(bench: Bench, seed: int) -> dict[str, ItemPose]:
+    """Place every item: first those with a place of their own, and last those inside others."""
     random = Random(seed)
-    poses: dict[str, Pose] = {}
+    poses: dict[str, ItemPose] = {}
     for item in sorted(bench.items.values(), key=lambda item: (item.at_m is None, math.prod(item.scatter_m))):
         poses[item.name] = _on_bench(bench, item, poses, random) if item.at_m else _inside(bench, item, poses, random)
     return poses
 
 
 def check_room(bench: Bench) -> None:
-    """Before the site's seed is known. A bench that only some seeds overfill is refused when it is opened."""
+    """Refuse a bench that no trial seed can lay out. One that only some seeds overfill is refused when it is opened."""
     for seed in range(1, _TRIAL_SEEDS):
         with suppress(InputError):
             scattered(bench, seed)
@@ -32,18 +31,18 @@ def check_room(bench: Bench) -> None:
     scattered(bench, 0)
 
 
-def _on_bench(bench: Bench, item: Item, poses: dict[str, Pose], random: Random) -> Pose:
+def _on_bench(bench: Bench, item: Item, poses: dict[str, ItemPose], random: Random) -> ItemPose:
     assert item.at_m
     for _ in range(_TRIES if any(item.scatter_m) else 1):
         x, y = (at + random.uniform(-0.5, 0.5) * side for at, side in zip(item.at_m, item.scatter_m, strict=True))
         if _is_apart(bench, item, (x, y), poses) and (not any(item.scatter_m) or _is_handy(bench, item, (x, y))):
             heading = item.heading_rad + random.uniform(-0.5, 0.5) * item.scatter_rad
-            return Pose(x, y, item.size_m[2] / 2, heading)
+            return ItemPose(x, y, item.size_m[2] / 2, heading)
     remedy = "Move it or widen its `scatter`: it must be clear of things, areas and arms, and within an arm's reach."
     raise InputError(bench.path, f"things.{item.sort}", f"there is no room for {item.name}", remedy)
 
 
-def _is_apart(bench: Bench, item: Item, point: Point, poses: dict[str, Pose]) -> bool:
+def _is_apart(bench: Bench, item: Item, point: Point, poses: dict[str, ItemPose]) -> bool:
     for name, pose in poses.items():
         other = bench.items[name]
         room_m = 0.0 if item.loose and other.loose else FINGER_ROOM_M
@@ -57,7 +56,7 @@ def _is_apart(bench: Bench, item: Item, point: Point, poses: dict[str, Pose]) ->
 
 
 def _blocks(bench: Bench, item: Item, point: Point, other: Item, other_point: Point) -> bool:
-    """It lies where a hand would, to grip the other."""
+    """Say whether the item lies where a hand would, to grip the other."""
     arms = [arm for arm in bench.arms.values() if other.shape == "vessel" and arm.reaches(other_point, other.pitch)]
     hands = [at for arm in arms for at in other.approach(other_point, arm)]
     return not item.loose and any(math.dist(at, point) < item.radius_m + HAND_ROOM_M for at in hands)
@@ -75,8 +74,8 @@ def _is_handy(bench: Bench, item: Item, point: Point) -> bool:
     )
 
 
-def _inside(bench: Bench, item: Item, poses: dict[str, Pose], random: Random) -> Pose:
-    """Beads lie in layers of four, and blocks in a row along their box."""
+def _inside(bench: Bench, item: Item, poses: dict[str, ItemPose], random: Random) -> ItemPose:
+    """Place an item in its container. Beads lie in layers of four, and blocks in a row along their box."""
     assert item.inside
     container, pose = bench.items[item.inside], poses[item.inside]
     company = [other for other in bench.items.values() if other.inside == item.inside]
@@ -94,4 +93,4 @@ def _inside(bench: Bench, item: Item, poses: dict[str, Pose], random: Random) ->
     if not fits:
         remedy = f"Use fewer or smaller things, or a larger {container.shape}."
         raise InputError(bench.path, f"things.{item.sort}", f"{item.name} does not fit inside {item.inside}", remedy)
-    return Pose(*pose.offset((x, y, FLOOR_M + lift_m + (item.size_m[2] - height) / 2)), pose.heading_rad)
+    return ItemPose(*pose.offset((x, y, FLOOR_M + lift_m + (item.size_m[2] - height) / 2)), pose.heading_rad)

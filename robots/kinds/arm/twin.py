@@ -1,47 +1,47 @@
-"""A simulated arm. Its motions are the cell's, which it shares with the other arms of its zone."""
+"""The simulated arm. Its motions are played by the workspace that it shares with the other arms of its zone."""
 
 from __future__ import annotations
 
 from functools import partialmethod
 from typing import TYPE_CHECKING, Any, cast
 
-from robots.kinds.arm.motion import Motion
+from robots.kinds.arm.state import Motion
 from robots.plugin import Aborted, Level, Move, Twin, Work
 
 if TYPE_CHECKING:
-    from robots.kinds.arm.cell import Cell
+    from robots.kinds.arm.workspace import BenchWorkspace
     from robots.plugin import Robot, World
 
 
 class ArmTwin(Twin):
+    """A twin that hands each command to its bench's workspace, and waits for the round to end."""
+
     idle_percent_s = moving_percent_s = 0.0
 
     def __init__(self, robot: Robot, world: World) -> None:
         super().__init__(robot, world)
-        self.cell = cast("Cell", self.workspace)
+        self._bench = cast("BenchWorkspace", self.workspace)
         self.place(battery=100.0)  # it runs on the mains
 
     def set(self, **state: Any) -> None:
         if "moving" in state:
             # Its base never moves, so its joints must tell.
-            state["moving"] = self.cell.physics.is_moving(self.robot.id)
-            state["carrying"] = int(self.robot.id in self.cell.look().sight.held)
+            state["moving"] = self._bench.physics.is_moving(self.robot.id)
+            state["carrying"] = int(self.robot.id in self._bench.look().state.held)
         super().set(**state)
 
     def _carry_out(self, skill: str, motion: Motion | None = None, **args: str) -> Work:
-        ticket = self.cell.submit(self.robot.id, Move(skill, args), motion)
+        order = self._bench.submit(self.robot.id, Move(skill, args), motion)
         try:
-            while ticket.failure is None:
+            while order.failure is None:
                 yield
                 if self.active_faults.immobilised:
                     raise Aborted("the robot aborted its goal")
         finally:
-            self.cell.withdraw(ticket)
-        self.log(
-            Level.ERROR if ticket.failure else Level.INFO, "arm_controller", f"{skill}: {ticket.failure or 'done'}"
-        )
-        if ticket.failure:
-            raise Aborted(ticket.failure)
+            self._bench.withdraw(order)
+        self.log(Level.ERROR if order.failure else Level.INFO, "arm_controller", f"{skill}: {order.failure or 'done'}")
+        if order.failure:
+            raise Aborted(order.failure)
 
     do_pick = partialmethod(_carry_out, "pick")
     do_place = partialmethod(_carry_out, "place")

@@ -10,6 +10,8 @@ _CLIMB_M_S = 0.5
 
 
 class DroneTwin(Twin):
+    """A twin that flies, and lands by itself once its link has been lost for long."""
+
     flying_percent_s = 0.12
 
     def place(self, **state: Any) -> None:

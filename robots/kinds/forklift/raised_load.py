@@ -36,7 +36,10 @@ LOWER_LOAD = Skill(
 
 
 class RaisedLoadMonitor:
-    """No driver reports its mast, so a bale counts as raised until a command is known to have brought it down."""
+    """Watches for a bale that a forklift has left raised.
+
+    No driver reports its mast, so a bale counts as raised until a command is known to have brought it down.
+    """
 
     def __init__(self, robot: Robot) -> None:
         self._robot, self._settings = robot, sight_settings(robot)

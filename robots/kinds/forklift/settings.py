@@ -32,7 +32,10 @@ def _dictionary(name: str) -> str:
 
 
 class MastSettings(Table):
-    """Its travel, beyond which no command is sent. The camera shifts sideways with it, and does not rise."""
+    """The mast's travel, beyond which no command is sent.
+
+    The camera shifts sideways with the mast, and does not rise.
+    """
 
     clamp_m: Annotated[float, Field(ge=-3, le=3)] = 0.25
     """How far the middle of the clamp is ahead of the forklift's centre, when it is drawn in."""
@@ -40,24 +43,27 @@ class MastSettings(Table):
     lift_m: Travel = 1.9
     reach_m: Travel = 1.3
     speed_m_s: Annotated[float, Field(ge=0.02, le=2)] = 0.5
-    """The robot's own `speed_m_s` caps it."""
+    """The mast's speed, which the robot's own `speed_m_s` caps."""
 
 
 class TruckSettings(Table):
-    """The stacks stand in one row along the edge of the bed, with the marker below the middle of the row."""
+    """The truck's bed and marker.
+
+    The stacks stand in one row along the edge of the bed, with the marker below the middle of the row.
+    """
 
     stacks: Annotated[int, Field(ge=1, le=20)] = 3
     gap_m: Annotated[float, Field(ge=0.03, le=1)] = 0.1
     inset_m: Annotated[float, Field(ge=0, le=2)] = 0.05
-    """From the marker back to the bales' faces."""
+    """The distance from the marker back to the bales' faces."""
     bed_m: Annotated[float, Field(ge=0, le=3)] = 0.4
-    """Above the floor. It only tells how many layers a stack has, so it may be rough."""
+    """The bed's height above the floor. It only tells how many layers a stack has, so it may be rough."""
     dictionary: Annotated[str, AnyCase, AfterValidator(_dictionary)] = "4x4_50"
     marker: Annotated[int, Field(ge=0)] = 0
     marker_m: Annotated[float, Field(ge=0.03, le=2)] = 0.24
-    """The side of its black square."""
+    """The side of the marker's black square."""
     marker_below_m: Annotated[float, Field(ge=0, le=3)] = 0.2
-    """From the top of the bed down to its centre."""
+    """The distance from the top of the bed down to the marker's centre."""
 
     @model_validator(mode="after")
     def _in_dictionary(self) -> Self:
@@ -67,20 +73,22 @@ class TruckSettings(Table):
 
 
 class BaleSettings(Table):
+    """The site file's `[vision.bales]`."""
+
     robots: tuple[str, ...] = ("*",)
     detector: ModelName | None = None
-    """Without one, only the simulator's bales are found, by their colour."""
+    """The model that finds bales. Without one, only the simulator's bales are found, by their colour."""
     label: Annotated[str, AnyCase, AfterValidator(lambda label: label.replace("_", " "))] = "bale"
     min_score: Annotated[float, Field(ge=0.05, le=0.99)] = 0.5
     width_m: Size = 0.4
     height_m: Size = 0.3
     length_m: Size = 0.5
-    """Away from the forklift."""
+    """A bale's length, which points away from the forklift."""
     layers: Annotated[int, Field(ge=1, le=20)] = 4
     looks: Annotated[int, Field(ge=1, le=10)] = 5
-    """The most that it takes to align. With one, the alignment is not checked."""
+    """The most looks that a forklift takes to align. With one, the alignment is not checked."""
     aligned_m: Annotated[float, Field(ge=0.002, le=0.1)] = 0.015
-    """It is aligned once a further look finds it this close."""
+    """The mast is aligned once a further look finds it this close."""
     pile_m: Annotated[float, Field(ge=0.2, le=10)] = 1.0
     """The side of a pile's square. Bales outside it belong to other piles."""
     mast: MastSettings = MastSettings()
@@ -107,7 +115,7 @@ class BaleSettings(Table):
 
 
 def sight_settings(robot: Robot) -> BaleSettings | None:
-    """If this robot handles bales by sight."""
+    """Return the site's settings if this robot handles bales by sight, else None."""
     settings = robot.section(BaleSettings)
     if settings and _handles(robot) and any(_is_named(robot.id, name) for name in settings.robots):
         return settings
@@ -119,7 +127,7 @@ def check_sight(
     settings: BaleSettings,
     robots: Mapping[str, Robot],
 ) -> None:
-    """Raises `InputError`."""
+    """Check that each forklift that the settings name can work by sight. Raises `InputError`."""
     forklifts = [robot.id for robot in robots.values() if _handles(robot)]
     for name in settings.robots:
         if not any(_is_named(forklift, name) for forklift in forklifts):

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from robots.kinds.gestures.meanings import with_gestures
+from robots.kinds.gestures.mode import GestureTree, with_gestures
 from robots.kinds.gestures.settings import SECTION
-from robots.kinds.gestures.tree import GestureTree
 from robots.plugin import Extension, ManualMode
 
 EXTENSION = Extension(

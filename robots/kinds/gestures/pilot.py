@@ -5,12 +5,12 @@ from collections import deque
 from dataclasses import dataclass
 from itertools import count
 
-from robots.kinds.gestures.signs import Hold, RaisedHand, Signs
+from robots.kinds.gestures.recognition import GestureHold, HandsInView, RaisedHand
 from robots.plugin import Message, Robot, msg
-from robots.plugin.vision import TRUSTED_S, Identity, PeopleInView, PersonTrack, PersonTracker, Seen
+from robots.plugin.vision import TRUSTED_S, PeopleInView, PersonTrack, PersonTracker, Seen, TargetIdentity
 
 BEGIN_SIGN = "open_palm", "fist"
-"""Nobody shows the two in turn by chance, and neither moves a robot."""
+"""The gestures that begin the mode. Nobody shows the two in turn by chance, and neither moves a robot."""
 BEGIN_HOLD_S, BEGIN_WITHIN_S = 0.5, 3.0
 HAND_MEMORY_S = 1.0
 HAND_STEP_PALMS, HAND_GROWTH = 2.5, 1.5
@@ -30,19 +30,22 @@ class _HandTrack:
 
 
 class Pilot:
-    """Whoever first gives the begin sign. With no person detector, only the hand that gave it can be known again."""
+    """The person who first gives the begin sign.
+
+    With no person detector, only the hand that gave it can be known again.
+    """
 
     def __init__(self, robot: Robot, *, sees_people: bool) -> None:
         self.began = False
         self._tracker = PersonTracker(robot) if sees_people else None
-        self._person: Identity | None = None
+        self._person: TargetIdentity | None = None
         self._hands: dict[int, _HandTrack] = {}
         self._numbers = count(1)
         self._readings: deque[tuple[float, dict[int, RaisedHand]]] = deque(maxlen=_READINGS_KEPT)
         self._owners: dict[int, PersonTrack] = {}
-        """By the number of the hand, for those that can be only one person's."""
+        """The owner of each hand that can be only one person's, by the number of the hand."""
         self._owners_s = -math.inf
-        self._sign, self._sign_hand, self._opened_s = Hold(), 0, -math.inf
+        self._sign, self._sign_hand, self._opened_s = GestureHold(), 0, -math.inf
 
     @property
     def track(self) -> PersonTrack | None:
@@ -61,7 +64,7 @@ class Pilot:
             return msg("It has lost sight of the hand that began it.")
         return None
 
-    def see_hands(self, seen: Seen[Signs]) -> None:
+    def see_hands(self, seen: Seen[HandsInView]) -> None:
         self._hands = {n: known for n, known in self._hands.items() if seen.at_s - known.at_s <= HAND_MEMORY_S}
         raised = {self._number_of(hand, seen.found.hands): hand for hand in seen.found.hands}
         missed = {n: k for n, k in self._hands.items() if not any(_is_same_hand(k.hand, h) for h in raised.values())}
@@ -71,7 +74,10 @@ class Pilot:
             self._watch_for_sign(seen, raised)
 
     def see_people(self, seen: Seen[PeopleInView]) -> None:
-        """Each hand is judged where it was when this picture was taken, since the detector answers later."""
+        """Take in a picture's people.
+
+        Each hand is judged where it was when this picture was taken, since the detector answers later.
+        """
         assert self._tracker is not None
         self._tracker.update(seen)
         if self._person:
@@ -101,22 +107,22 @@ class Pilot:
         return None if self._person.track in owners else msg("someone else's hand")
 
     def _number_of(self, hand: RaisedHand, raised: tuple[RaisedHand, ...]) -> int:
-        """A hand that could be mixed up with another gets a new number."""
+        """Return the number by which a hand is tracked. One that could be mixed up with another gets a new number."""
         near = [number for number, known in self._hands.items() if _is_same_hand(known.hand, hand)]
         if len(near) == 1 and sum(_is_same_hand(self._hands[near[0]].hand, other) for other in raised) == 1:
             return near[0]
         return next(self._numbers)
 
-    def _watch_for_sign(self, seen: Seen[Signs], raised: dict[int, RaisedHand]) -> None:
+    def _watch_for_sign(self, seen: Seen[HandsInView], raised: dict[int, RaisedHand]) -> None:
         if raised and list(raised) != [self._sign_hand]:
-            self._sign, self._sign_hand, self._opened_s = Hold(), min(raised), -math.inf
+            self._sign, self._sign_hand, self._opened_s = GestureHold(), min(raised), -math.inf
         self._sign.see(seen.found, seen.at_s)
         held = self._sign.gesture if self._sign.held_s >= BEGIN_HOLD_S - 1e-3 else None
         if held == BEGIN_SIGN[0]:
             self._opened_s = seen.at_s
         elif held == BEGIN_SIGN[1] and seen.at_s - self._opened_s <= BEGIN_WITHIN_S:
             owner = self._owners.get(self._sign_hand)
-            self._person = Identity(owner) if owner else None
+            self._person = TargetIdentity(owner) if owner else None
             self.began = self._tracker is None or owner is not None
 
 
@@ -126,6 +132,6 @@ def _is_same_hand(before: RaisedHand, now: RaisedHand) -> bool:
 
 
 def _could_own(track: PersonTrack, hand: RaisedHand) -> bool:
-    box, reach_px, (col, row) = track.figure.box, REACH_PALMS * hand.palm_px, hand.centre
+    box, reach_px, (col, row) = track.detected.box, REACH_PALMS * hand.palm_px, hand.centre
     within_reach = box.left - reach_px <= col <= box.right + reach_px and box.top - reach_px <= row <= box.bottom
     return within_reach and box.width >= NARROWEST_PALMS * hand.palm_px

@@ -16,7 +16,10 @@ TURNS = ("turn_left", "turn_right")
 RESTS = ("land", "sit")
 ORDERS = (*MOVES, *TURNS, *RESTS, STOP)
 ALWAYS_STOP = ("open_palm", "fist")
-"""People hold up the one to ward a robot off, and make the other whenever they carry something."""
+"""The gestures that always mean stop.
+
+People hold up the one to ward a robot off, and make the other to carry things.
+"""
 DEFAULT_TABLE: dict[str, tuple[str, ...]] = {
     "victory": ("forward",),
     "point_up": ("backward",),
@@ -52,17 +55,19 @@ def _checked(table: Any) -> Any:
 
 
 class GestureSettings(Table):
+    """The hand model, the pace, and the order that each gesture gives."""
+
     palms: ModelName = HandModel().palms
     landmarks: ModelName = HandModel().landmarks
     hold_frames: Annotated[int, Field(ge=2, le=30)] = 3
     rest_hold_s: Annotated[float, Field(ge=0.5, le=10)] = 1.0
-    """Landing and sitting cannot be taken back by lowering the hand, so they are held for longer."""
+    """How long the gesture for a landing or a sit is held. Lowering the hand cannot take those back."""
     pace: Annotated[float, Field(ge=0.1, le=1)] = 0.5
     """The share of the robot's `speed_m_s` and `turn_deg_s`."""
     nearest_m: Annotated[float, Field(ge=0.5, le=5)] = 1.0
     """The robot comes no closer than this to the hand."""
     table: Annotated[dict[str, tuple[str, ...]], BeforeValidator(_checked)] = DEFAULT_TABLE
-    """By gesture. Of several orders, a robot takes the first that it can carry out."""
+    """The orders of each gesture. Of several, a robot takes the first that it can carry out."""
 
     @property
     def model(self) -> HandModel:

@@ -4,6 +4,8 @@ from robots.plugin import Level, Twin, Work
 
 
 class LeggedTwin(Twin):
+    """A twin that stands and sits, and sits down by itself when its link is lost."""
+
     idle_percent_s = 0.002
 
     def do_stand(self) -> Work:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from py_trees.common import Status
 
@@ -15,41 +16,113 @@ from grids.frame import shortest_turn_deg
 from robots.core.action import Action, Result
 from robots.core.message import Message, msg
 from robots.perception.people import FindPeople
-from robots.perception.tracking.choice import TargetSelector
-from robots.perception.tracking.identity import Identity
-from robots.perception.tracking.pursuit import is_barred, towards
+from robots.perception.tracking.identity import CLEARLY_FARTHER, TargetIdentity
 from robots.perception.tracking.tracker import TRUSTED_S, PersonTrack, PersonTracker, relative
+from robots.site.robot import Scene
 from robots.skills.camera_feed import REMEMBERED_PICTURES
-from robots.skills.steering import Stick, velocity
+from robots.skills.steering import Stick, obstacle_ahead, velocity
 from robots.skills.trees import Leaf
 
 if TYPE_CHECKING:
+    from robots.core.inference_workers import PendingResult
+    from robots.core.state import RobotState
     from robots.site.robot import Scene
+    from robots.skills.camera_feed import CameraFeed
     from robots.skills.rig import Rig
 
+
+SEEN_HELD = 2
+"""In how many pictures a person must hold the thing: a detector's single sighting is often wrong."""
+ALIKE, ALIKE_EMPTY_HANDED = 0.75, 0.9
+"""The likeness at which the operator is asked whether someone is the lost person."""
+MOST_QUESTIONS = 3
+
+
+class TargetSelector:
+    """Picks the person to follow: by the thing that they hold if the detector knows it, or else by a model's choice."""
+
+    def __init__(self, description: str, labels: Sequence[str], camera_feed: CameraFeed) -> None:
+        self.rivals = 0
+        """How many other people would have fitted."""
+        self._description, self._labels, self._camera_feed = description, labels, camera_feed
+        self._answer: PendingResult[int | None] | None = None
+        self._questions = 0
+        self._chosen: int | None = None
+
+    @property
+    def asking(self) -> bool:
+        return self._answer is not None
+
+    def pick(self, people: Sequence[PersonTrack], state: RobotState) -> PersonTrack | None:
+        """Return the only person who fits, or the one who is clearly the nearest of those who do."""
+        if self._labels:
+            fitting = [track for track in people if self._holds(track, pictures=1)]
+        else:
+            fitting = self._named_by_model(people, state)
+        ranges_m = {track: abs(relative(track.spot, self._camera_feed.robot, state)) for track in fitting}
+        self.rivals = max(0, len(fitting) - 1)
+        if not fitting:
+            return None
+        nearest, *others = sorted(fitting, key=ranges_m.__getitem__)
+        if others and ranges_m[others[0]] < CLEARLY_FARTHER * ranges_m[nearest]:
+            return None
+        return nearest if not self._labels or self._holds(nearest, pictures=SEEN_HELD) else None
+
+    def resembles(self, track: PersonTrack, lost: PersonTrack) -> bool:
+        """Say whether someone could be the lost person. Those who were seen beside that person cannot."""
+        if track.number in lost.others or (self._labels and not self._holds(track, pictures=SEEN_HELD)):
+            return False
+        return track.detected.appearance.likeness(lost.appearance) >= (ALIKE if self._labels else ALIKE_EMPTY_HANDED)
+
+    def _holds(self, track: PersonTrack, *, pictures: int) -> bool:
+        return any(track.held.count(label) >= pictures for label in self._labels)
+
+    def _named_by_model(self, people: Sequence[PersonTrack], state: RobotState) -> list[PersonTrack]:
+        if self._answer and self._answer.done():
+            self._chosen, self._answer = self._answer.result(), None
+        named = [track for track in people if track.number == self._chosen]
+        if people and not named and not self._answer and self._questions < MOST_QUESTIONS:
+            self._questions += 1
+            self._answer = self._camera_feed.choose(
+                self._description, [self._described(track, state) for track in people]
+            )
+        return named
+
+    def _described(self, track: PersonTrack, state: RobotState) -> dict[str, Any]:
+        offset, (upper, lower) = relative(track.spot, self._camera_feed.robot, state), track.detected.appearance.colours
+        return {
+            "number": track.number,
+            "top": upper,
+            "legs": lower,
+            "holds": sorted(set(track.held)),
+            "ahead_m": round(offset.real, 1),
+            "left_m": round(offset.imag, 1),
+        }
+
+
 FIND_S = 5.0
-"""From the first picture that it has read."""
+"""How long the robot looks for its person, from the first picture that it has read."""
 START_S = 30.0
-"""For the detector to load, and for a model to choose."""
+"""How long the detector may take to load, and a model to choose."""
 BLIND_S = 5.0
 FULL_TURN_DEG = 360.0
 _STILL = Stick()
 
 
 class Follow(Leaf):
-    """It sends a velocity in every tick, worked out from the last sighting and how the robot has moved since."""
+    """Follows one person, with a velocity in every tick from the last sighting and the robot's motion since."""
 
     def __init__(self, order: Action, labels: Sequence[str], rig: Rig) -> None:
         super().__init__("follow the person")
         robot = rig.scene().robot
         self._rig, self._order, self._description = rig, order, order.args["holding"]
         self._stream = rig.camera_feed.stream(FindPeople(robot.vision.detector, robot.vision.min_score))
-        self._tracker, self._choice = PersonTracker(robot), TargetSelector(self._description, labels, rig.camera_feed)
+        self._tracker, self._selector = PersonTracker(robot), TargetSelector(self._description, labels, rig.camera_feed)
         self._began_s = self._heard_s = rig.scene().now_s
         self._first_s: float | None = None
         self._taken_s, self._between_s = -math.inf, 0.0
         self._fingerprints: deque[int] = deque(maxlen=REMEMBERED_PICTURES)
-        self._person: Identity | None = None
+        self._person: TargetIdentity | None = None
         self._search: _Search | None = None
         self._sent: Future[Result] | None = None
         self._was_barred = False
@@ -88,7 +161,7 @@ class Follow(Leaf):
         self._first_s = self._first_s or scene.now_s
         self._tracker.update(seen)
         if (person := self._person) is None:
-            if found := self._choice.pick(self._tracker.in_view, seen.state):
+            if found := self._selector.pick(self._tracker.in_view, seen.state):
                 self._begin(found)
             return
         person.update(self._tracker)
@@ -98,9 +171,9 @@ class Follow(Leaf):
             self._rig.ledger.tell("notice", msg("It has lost the person, and turns to look for them."))
 
     def _begin(self, track: PersonTrack) -> None:
-        self._person = Identity(track)
-        if self._choice.rivals:
-            line = msg("{count} people fit, and it follows the nearest.", count=self._choice.rivals + 1)
+        self._person = TargetIdentity(track)
+        if self._selector.rivals:
+            line = msg("{count} people fit, and it follows the nearest.", count=self._selector.rivals + 1)
             self._rig.ledger.tell("notice", line)
         else:
             self._rig.ledger.tell("notice", msg("It has found the person, and follows them."))
@@ -108,9 +181,9 @@ class Follow(Leaf):
     def _doubt(self, scene: Scene) -> Message | None:
         """Return what only the operator can settle, if anything."""
         if (person := self._person) is None:
-            tied = self._choice.rivals and self._is_past_finding(scene.now_s)
+            tied = self._selector.rivals and self._is_past_finding(scene.now_s)
             return msg("Several people fit, and none is clearly the nearest.") if tied else None
-        if person.lost and any(self._choice.resembles(track, person.track) for track in self._tracker.in_view):
+        if person.lost and any(self._selector.resembles(track, person.track) for track in self._tracker.in_view):
             return msg("It lost the person, and now sees someone who looks like them.")
         return person.doubt
 
@@ -129,10 +202,10 @@ class Follow(Leaf):
         return None
 
     def _is_past_finding(self, now_s: float) -> bool:
-        patience_s = START_S if self._choice.asking else FIND_S
+        patience_s = START_S if self._selector.asking else FIND_S
         return self._person is None and self._first_s is not None and now_s - self._first_s >= patience_s
 
-    def _stick(self, person: Identity, scene: Scene) -> Stick:
+    def _stick(self, person: TargetIdentity, scene: Scene) -> Stick:
         if scene.now_s - self._taken_s > TRUSTED_S:
             self.feedback_message = "waiting for a picture"
             return _STILL
@@ -158,7 +231,7 @@ class _Search:
     """One turn on the spot, by the heading that the robot reports."""
 
     LONGEST_S = 60.0
-    """In case it reports none."""
+    """The time after which a search ends, in case the robot reports no heading."""
 
     def __init__(self, side: float, scene: Scene) -> None:
         self.side = side
@@ -169,3 +242,33 @@ class _Search:
         self._turned_deg += shortest_turn_deg(scene.state.heading_deg - self._heading_deg)
         self._heading_deg = scene.state.heading_deg
         return abs(self._turned_deg) >= FULL_TURN_DEG or scene.now_s > self._until_s
+
+
+CLOSING_PER_S, TURNING_PER_S = 0.8, 1.5
+"""The share of the distance, and of the angle, that is made up in a second. More would swing on late video."""
+STEADY_M, STEADY_DEG = 0.15, 2.0
+AHEAD_DEG = 35.0
+"""The robot only turns while its person is farther than this from straight ahead."""
+LANE_M = 1.0
+"""Someone this near the robot's line is in its way."""
+
+
+def towards(target: PersonTrack, others: Iterable[PersonTrack], scene: Scene) -> Stick:
+    """Steer to the set distance from a person, and no nearer to anyone.
+
+    The robot never backs away, as it is blind there.
+    """
+    robot, state = scene.robot, scene.state
+    offset = relative(target.expected(scene.now_s), robot, state)
+    bearing_deg = math.degrees(cmath.phase(offset))
+    in_lane = [relative(spot, robot, state) for other in others for spot in (other.spot, other.expected(scene.now_s))]
+    gaps_m = [abs(spot) for spot in in_lane if spot.real > 0 and abs(spot.imag) < LANE_M]
+    room_m = min([abs(relative(target.spot, robot, state)), *gaps_m]) - robot.vision.follow_m
+    closing_m_s = CLOSING_PER_S * room_m * (room_m > STEADY_M) * max(0.0, 1 - (bearing_deg / AHEAD_DEG) ** 2)
+    turn_deg_s = TURNING_PER_S * bearing_deg * (abs(bearing_deg) > STEADY_DEG)
+    return Stick(forward=closing_m_s / robot.limits.speed_m_s, turn=turn_deg_s / robot.limits.turn_deg_s)
+
+
+def is_barred(scene: Scene) -> bool:
+    """Say whether the map has an obstacle or a keep-out cell within what two velocities at full speed could cover."""
+    return obstacle_ahead(scene, 2 * scene.robot.limits.speed_m_s) is not None

@@ -22,7 +22,7 @@ OTHER_LOOKS = msg("The person that it sees has other colours.")
 
 @dataclass(frozen=True)
 class _Meeting:
-    """Kept for everyone, since their true colours may show only afterwards."""
+    """Someone who is in line with the person. It is kept for everyone, since true colours may show only afterwards."""
 
     other: PersonTrack
     began_s: float
@@ -30,11 +30,12 @@ class _Meeting:
     """The other's distance over the person's, before they met. None if that was never seen."""
 
 
-class Identity:
-    """A crowd matches people by their course, which fails if two who look alike trade courses as they meet.
+class TargetIdentity:
+    """Watches that a track stays on the person that it began with.
 
-    So the one who was clearly in front before such a meeting must be clearly in front after it. A doubt or a loss is
-    never taken back: only the operator can say who is meant.
+    The tracker matches people by their course, which fails if two who look alike trade courses as they meet. So the one
+    who was clearly in front before such a meeting must be clearly in front after it. A doubt or a loss is never taken
+    back: only the operator can say who is meant.
     """
 
     def __init__(self, track: PersonTrack) -> None:
@@ -51,12 +52,15 @@ class Identity:
 
     @property
     def sure(self) -> bool:
-        """False also for a while in which the next pictures may still settle who it is."""
+        """Whether the track is surely the person.
+
+        It is False also while the next pictures may still settle who it is.
+        """
         among_look_alikes = any(self._looks_alike(meeting.other) for meeting in self._meetings.values())
         return not (self.doubt or self.lost or among_look_alikes or self._unlike_count)
 
     def update(self, tracker: PersonTracker) -> None:
-        """Call it after each picture that the crowd has taken in."""
+        """Judge the track again, after each picture that the tracker has taken in."""
         if self.doubt or self.lost:
             return
         track = self.track
@@ -89,18 +93,21 @@ class Identity:
         return None
 
     def _looks_alike(self, other: PersonTrack) -> bool:
-        return other.number in self._distinct and other.looks.likeness(self.track.looks) >= SAME_LOOKS
+        return other.number in self._distinct and other.appearance.likeness(self.track.appearance) >= SAME_LOOKS
 
     def _judge_looks(self) -> Message | None:
-        """A box that overlaps another's holds some of their colours, so only a clear one counts against the person."""
-        if self.track.figure.appearance.likeness(self._last.looks) >= SAME_LOOKS:
+        """Doubt a person whose colours have changed.
+
+        Only a clear box counts, since one that overlaps holds another's.
+        """
+        if self.track.detected.appearance.likeness(self._last.appearance) >= SAME_LOOKS:
             self._unlike_count = 0
         elif self.track.clear_count:
             self._unlike_count += 1
         return OTHER_LOOKS if self._unlike_count >= CLEAR_SIGHTINGS else None
 
     def _judge_place(self, tracker: PersonTracker) -> Message | None:
-        """Someone who was missing from a picture must be back where they stood, or where they were heading."""
+        """Doubt a person who was missing from a picture, unless they are back where they stood or were heading."""
         spot, last = self.track.spot, self._last
         unseen_s, line = tracker.at_s - last.at_s, (spot - tracker.here) / abs(spot - tracker.here)
         if unseen_s <= 1.5 * tracker.between_s:
@@ -110,7 +117,7 @@ class Identity:
 
 
 def _is_in_line(other: PersonTrack, track: PersonTrack, tracker: PersonTracker) -> bool:
-    """Whether someone is so nearly in line with the person that only looks could tell them apart."""
+    """Say whether someone is so nearly in line with the person that only looks could tell them apart."""
     own, theirs = (each.expected(tracker.at_s) - tracker.here for each in (track, other))
     if (theirs * own.conjugate()).real <= 0:
         return False

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import re
+import tomllib
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from itertools import takewhile
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from backends.vision.detection import PERSON, VisionUnavailable
 from backends.vision.models import locate
 from robots.core.action import Args, Command, Unfit
 from robots.core.message import Message, msg
-from robots.perception.tracking.things import HeldObject, thing_named
+from robots.core.text import without_accents
 from robots.site.robot import Forecast, Need, Robot, Scene, Skill, Step
 from robots.skills.arguments import Words
 from robots.skills.needs import MISSION
@@ -64,7 +71,7 @@ def tracking_tree(step: Step, rig: Rig) -> Behaviour:
 
 
 def _tracks_by_itself(robot: Robot) -> bool:
-    """As a plugin's robot does, unless it asks for the station's tracker."""
+    """Say whether the robot takes `track_person` itself, rather than be steered by the station's tracker."""
     if robot.simulated:
         return COMMAND in robot.kind.twin_commands
     return not robot.kind.drivers[robot.driver].follows_by_sight
@@ -107,3 +114,53 @@ def track_person(*needs: Need) -> Skill:
         forecast=forecast_tracking,
         tree=tracking_tree,
     )
+
+
+_ARTICLES = {"a", "an", "the", "his", "her", "their", "some", "that", "um", "uma", "o", "os", "as"}
+_ENDS_THE_NAME = {"in", "on", "under", "over", "at", "near", "and", "by", "of", "na", "no", "em", "e"}
+
+
+@dataclass(frozen=True)
+class HeldObject:
+    """The thing that an order says a person holds, in the detector's terms."""
+
+    labels: tuple[str, ...]
+    """The detector's labels for the thing; empty if it knows none."""
+    unchecked: str = ""
+    """The words that say more than a label does, such as a colour."""
+
+
+def thing_named(text: str, labels: Iterable[str]) -> HeldObject:
+    """Find the labels for a thing's name.
+
+    Only the noun counts, so "orange vest" is no orange. The noun ends an English name, and begins a Portuguese one.
+    """
+    known = {label for label in labels if label and label != PERSON}
+    said = [word for word in re.findall(r"\w+", text) if word.lower() not in _ARTICLES]
+    words = _words(" ".join(takewhile(lambda word: word.lower() not in _ENDS_THE_NAME, said)))
+    names = [(_words(label), label, "en") for label in known] + [name for name in _names() if name[1] in known]
+    fits = [
+        (len(name), start, label)
+        for name, label, language in names
+        if words[(start := 0 if language == "pt" else len(words) - len(name)) :][: len(name)] == name and name
+    ]
+    if not fits:
+        return HeldObject(())
+    length, start, _ = max(fits)
+    found = {label for own, _, label in fits if own == length}
+    return HeldObject(tuple(sorted(found)), " ".join(said[:start] + said[start + length :]))
+
+
+def _words(text: str) -> list[str]:
+    return [word.removesuffix("s") for word in re.findall(r"\w+", without_accents(text.lower()))]
+
+
+@cache
+def _names() -> list[tuple[list[str], str, str]]:
+    tables = tomllib.loads(Path(__file__).with_name("object_names.toml").read_text("utf-8"))
+    return [
+        (_words(name), label, language)
+        for language, table in tables.items()
+        for label, names in table.items()
+        for name in names.split(",")
+    ]

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from robots.sim.figures import under_umbrella
+from robots.sim.scenery import under_umbrella
 from tests.support.hall import MIDDLE, astronaut, hall, photographer
 
 pytestmark = pytest.mark.full
@@ -31,7 +31,7 @@ def test_a_photograph_is_followed_lost_and_found_after_a_yes(tmp_path, start_shi
     assert twin.body.position[1] > 9 and off_deg() < 8 and 2.5 < math.dist(woman.position, twin.body.position) < 7
     assert not told("lost the person")
 
-    woman.beat = [(twin.body.position[0] - 5, twin.body.position[1] - 2)]
+    woman.path = [(twin.body.position[0] - 5, twin.body.position[1] - 2)]
     assert shift.run_until(lambda: told("lost the person"), 3)
     assert shift.run_until(lambda: told("now sees someone who looks like them"), 10)
     shift.run(1.2)

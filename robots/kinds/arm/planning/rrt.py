@@ -5,8 +5,8 @@ from collections.abc import Callable, Generator
 
 import numpy as np
 
-from robots.kinds.arm.planning.clearance import Checker, Clash
-from robots.kinds.arm.sight import Array
+from robots.kinds.arm.planning.collision import Collision, CollisionChecker
+from robots.kinds.arm.state import Array
 
 MOST_SAMPLES = 120
 _SHORTCUTS = 6
@@ -18,16 +18,19 @@ class _Tree:
     def __init__(self, root: Array) -> None:
         self.nodes, self._parents = [root], [0]
 
-    def grow(self, checker: Checker, target: Array) -> Generator[None, None, tuple[bool, Clash | None]]:
-        """From the nearest node, as far towards the target as is clear. Whether it grew, and what stopped it."""
+    def grow(self, checker: CollisionChecker, target: Array) -> Generator[None, None, tuple[bool, Collision | None]]:
+        """Grow from the nearest node as far towards the target as is clear.
+
+        Return whether it grew, and what stopped it.
+        """
         nearest = int(np.square(np.array(self.nodes) - target).sum(axis=(1, 2)).argmin())
         origin = self.nodes[nearest]
-        share, clash = yield from checker.between(origin, target)
+        share, collision = yield from checker.between(origin, target)
         if share < 0.15:
-            return False, clash
-        self.nodes.append(origin + (target - origin) * share * _STANDOFF if clash else target)
+            return False, collision
+        self.nodes.append(origin + (target - origin) * share * _STANDOFF if collision else target)
         self._parents.append(nearest)
-        return True, clash
+        return True, collision
 
     def way_back(self) -> list[Array]:
         indices = [len(self.nodes) - 1]
@@ -37,27 +40,29 @@ class _Tree:
 
 
 def connect(
-    checker: Checker, start: Array, goal: Array, sample: Callable[[], Array], random: np.random.Generator
-) -> Generator[None, None, list[Array] | Clash]:
-    """Waypoints from start to goal, or else the clash that was most often in the way."""
+    checker: CollisionChecker, start: Array, goal: Array, sample: Callable[[], Array], random: np.random.Generator
+) -> Generator[None, None, list[Array] | Collision]:
+    """Find waypoints from start to goal, or else the collision that was most often in the way."""
     _, direct = yield from checker.between(start, goal)
     if direct is None:
         return [start, goal]
-    clashes = Counter([direct])
+    collisions = Counter([direct])
     forward, backward = _Tree(start), _Tree(goal)
     for turn in range(MOST_SAMPLES):
         one, other = (backward, forward) if turn % 2 else (forward, backward)
-        grew, clash = yield from one.grow(checker, sample())
+        grew, collision = yield from one.grow(checker, sample())
         if grew:
-            _, clash = yield from other.grow(checker, one.nodes[-1])
-            if clash is None:
+            _, collision = yield from other.grow(checker, one.nodes[-1])
+            if collision is None:
                 return (yield from _shortened(checker, forward.way_back()[::-1] + backward.way_back()[1:], random))
-        clashes.update([clash] if clash else [])
+        collisions.update([collision] if collision else [])
         yield
-    return clashes.most_common(1)[0][0]
+    return collisions.most_common(1)[0][0]
 
 
-def _shortened(checker: Checker, way: list[Array], random: np.random.Generator) -> Generator[None, None, list[Array]]:
+def _shortened(
+    checker: CollisionChecker, way: list[Array], random: np.random.Generator
+) -> Generator[None, None, list[Array]]:
     for _ in range(_SHORTCUTS):
         if len(way) <= 3:
             break

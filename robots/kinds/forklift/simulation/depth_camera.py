@@ -45,6 +45,8 @@ class SeeingTwin(MastTwin):
 
 
 class DepthCamera(TwinCamera):
+    """Renders the bales, the truck, walls and people in colour and depth."""
+
     def __init__(self, twin: MastTwin) -> None:
         super().__init__(twin)
         self._forklift = twin
@@ -76,7 +78,7 @@ class DepthCamera(TwinCamera):
         if truck := twin.yard.truck:
             yield from self._truck(truck)
         for person in twin.world.people.within(zone.name):
-            photo, high_m = person.looks.photo or figure(), person.looks.height_m
+            photo, high_m = person.sprite.photo or figure(), person.sprite.height_m
             feet = Pose(*twin.yard.frame.to_metres(person.position), eye.heading_deg)
             yield _upright(feet, high_m * photo.width / photo.height, high_m, high_m, np.asarray(photo.convert("RGBA")))
 
@@ -97,7 +99,7 @@ class DepthCamera(TwinCamera):
 
 
 def _upright(middle: Pose, width_m: float, height_m: float, top_m: float, skin: Array, light: float = 1.0) -> Panel:
-    """It is seen by whoever faces the way that `middle` does."""
+    """Make an upright panel, which is seen by whoever faces the way that `middle` does."""
     corner = (*middle.from_own((0, width_m / 2)), top_m)
     return Panel(corner, _along(middle.heading_deg - 90, width_m), (0, 0, -height_m), skin, light)
 
@@ -120,7 +122,7 @@ def _along(heading_deg: float, meters: float) -> Vector:
 
 @cache
 def _straw(number: int) -> Array:
-    """Streaked, and in shadow at its rounded edges."""
+    """Make a texture of straw: streaked, and in shadow at its rounded edges."""
     random = np.random.default_rng(number)
     shade = random.uniform(0.9, 1.05) + np.repeat(random.uniform(-0.1, 0.1, (32, 8)), 5, axis=1)
     shade[[0, -1]] = shade[:, [0, -1]] = 0.3
@@ -129,7 +131,7 @@ def _straw(number: int) -> Array:
 
 @lru_cache(maxsize=8)
 def _building(grid: Grid, piles: frozenset[Cell], cell_m: float) -> tuple[Panel, ...]:
-    """The floor, and one panel for each straight stretch of wall."""
+    """Make the floor, and one panel for each straight stretch of wall."""
     solid = np.frombuffer(grid.blocked, np.bool_).reshape(grid.rows, grid.cols).copy()
     for cell in piles:
         solid[cell] = False

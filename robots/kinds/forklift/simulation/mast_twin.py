@@ -11,7 +11,7 @@ from grids.curves import Waypose
 from grids.frame import Pose
 from grids.grid import Cell
 from robots.kinds.forklift.settings import CLEAR_M, BaleSettings
-from robots.kinds.forklift.simulation.yard import Bale, Yard, astray
+from robots.kinds.forklift.simulation.yard import Bale, Yard, random_offset
 from robots.kinds.forklift.twin import ForkliftTwin
 from robots.plugin import Aborted, Level, Work
 
@@ -19,19 +19,21 @@ if TYPE_CHECKING:
     from robots.plugin import Robot, World
 
 PARKING_M, PARKING_DEG = 0.06, 2.0
-"""How far it may truly stand from where it reports."""
+"""How far the forklift may truly stand from where it reports."""
 SHIFT_SHARE, AXIS_M = 0.04, 0.002
-"""Standard deviations. The side shift has no encoder, so its error grows with the move."""
+"""The standard deviations of the mast's moves. The side shift has no encoder, so its error grows with the move."""
 JAWS_M = 0.1, 0.04, 0.08
 """How far a bale's middle may be from the clamp's: ahead, aside and up. It is held where it was gripped."""
 JAWS_S = 1.0
 RESTS_M = 0.005
 GIVE_M = 0.005
-"""By which straw yields."""
+"""How far straw yields when it is pressed."""
 NEAR_M = 2.5
 
 
 class MastTwin(ForkliftTwin):
+    """A forklift twin with a mast and a clamp, which have the errors of real ones."""
+
     def __init__(self, robot: Robot, world: World, settings: BaleSettings) -> None:
         super().__init__(robot, world)
         self.settings = settings
@@ -39,13 +41,13 @@ class MastTwin(ForkliftTwin):
             world.shared[key] = Yard(world, robot.zone, settings)
         self.yard: Yard = world.shared[key]
         self._errors = Random(f"{world.site.simulation.seed} {robot.id} mast")
-        self.slip = astray(self._errors, PARKING_M, PARKING_DEG)
+        self.slip = random_offset(self._errors, PARKING_M, PARKING_DEG)
         self.side_m, self.lift_m, self.reach_m = 0.0, self.settings.carry_m, 0.0
         self._grip = 0.0, 0.0, 0.0
 
     @property
     def pose(self) -> Pose:
-        """The true one."""
+        """The forklift's true pose, which differs from the one that it reports."""
         return self.yard.frame.to_pose(self.position, self.body.heading_deg).pose_from_own(self.slip)
 
     @property
@@ -59,7 +61,7 @@ class MastTwin(ForkliftTwin):
     ) -> Work:
         yield from self._ready_to_drive()
         if len(path) > 1:
-            self.slip = astray(self._errors, PARKING_M, PARKING_DEG)
+            self.slip = random_offset(self._errors, PARKING_M, PARKING_DEG)
         yield from super().do_follow(path, speed, heading_deg, curve)
 
     def do_move(self, direction: str, meters: float, speed: float) -> Work:
@@ -84,7 +86,7 @@ class MastTwin(ForkliftTwin):
                 return
 
     def do_stow(self, speed: float) -> Work:
-        """Clear of the stack, in, down and to the middle."""
+        """Lift any load clear of the stack, then draw the mast in, lower it and centre it."""
         if self.reach_m and (load := self.load):
             yield from self._travel("lift_m", self.lift_m + max(0.0, CLEAR_M - self._fall_m(load)), speed)
         for axis, home_m in (("reach_m", 0.0), ("lift_m", self.settings.carry_m), ("side_m", 0.0)):
@@ -137,14 +139,14 @@ class MastTwin(ForkliftTwin):
         return self.pose.pose_from_own(Pose(self.settings.mast.clamp_m + self.reach_m, self.side_m))
 
     def _ready_to_drive(self) -> Work:
-        """A stop may have left the mast out."""
+        """Stow the mast, which a stop may have left out."""
         return self.do_stow(min(self.settings.mast.speed_m_s, self.robot.limits.speed_m_s))
 
     def _about(self, meters: float) -> float:
         return self._errors.gauss(meters, AXIS_M)
 
     def _travel(self, axis: str, goal_m: float, speed: float) -> Work:
-        """It slows and waits for a person ahead of it, as it does when it drives."""
+        """Move one axis of the mast. It slows and waits for a person ahead, as the forklift does when it drives."""
         while (now_m := getattr(self, axis)) != goal_m:
             step_m = (yield from self.able_for()) * speed * self.pace_towards("forward", self.settings.mast.reach_m)
             left_m = goal_m - now_m
@@ -154,13 +156,13 @@ class MastTwin(ForkliftTwin):
                 raise Aborted("its load struck something")
 
     def _in_line(self, bale: Bale) -> list[Bale]:
-        """The bales that it overlaps, seen from above."""
+        """List the bales that this one overlaps, seen from above."""
         length_m, width_m = self.settings.length_m - GIVE_M, self.settings.width_m - GIVE_M
         near = ((other, bale.pose.to_own(other.pose.point)) for _, other in self.yard.near(bale.pose, NEAR_M))
         return [other for other, (x_m, y_m) in near if abs(x_m) < length_m and abs(y_m) < width_m]
 
     def _fall_m(self, load: Bale) -> float:
-        """How far it is above what would bear it."""
+        """Return how far the load is above what would bear it."""
         height_m = self.settings.height_m
         over_bed = self.yard.is_over_bed(load.pose.pose_from_own(Pose(self.settings.length_m / 2)))
         tops_m = (other.up_m + height_m / 2 for other in self._in_line(load))

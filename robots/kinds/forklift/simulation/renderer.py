@@ -17,21 +17,24 @@ _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 @dataclass(frozen=True)
 class Panel:
-    """A rectangle, in metres. It shows only from the side from which its skin reads rightly."""
+    """A textured rectangle, in metres. It shows only from the side on which its texture is not mirrored."""
 
     corner: Vector
-    """Its top left."""
+    """The panel's top left corner."""
     across: Vector
     down: Vector
     skin: Array
-    """RGB, or RGBA for a cut-out."""
+    """The texture, in RGB, or RGBA for a cut-out."""
     light: float = 1.0
 
 
 def render(
     panels: Iterable[Panel], eye: Vector, axes: Array, lens: Lens, size: tuple[int, int], sky: Vector
 ) -> tuple[Array, Array]:
-    """The rows of `axes` are the picture's right, its down and the optical axis. The sky's depth is infinite."""
+    """Return the colour and the depth that a camera sees.
+
+    The rows of `axes` are the picture's right, its down and the optical axis. The sky's depth is infinite.
+    """
     colour, depth_m = np.empty((size[1], size[0], 3), np.uint8), np.full(size[::-1], np.inf, np.float32)
     colour[:] = sky
     rights = ((np.arange(size[0]) - lens.cx) / lens.fx).astype(np.float32)[None, :]
@@ -54,7 +57,7 @@ def render(
 
 
 def _facing(panels: list[Panel], eye: Vector, axes: Array) -> list[tuple[Panel, Array, Array]]:
-    """The nearest first, each with its corners, and what turns a ray into (across, down, 1) over the depth."""
+    """List the visible panels, nearest first, with their corners and a ray's map to (across, down, 1) / depth."""
     frames = np.array([(panel.across, panel.down, np.subtract(panel.corner, eye)) for panel in panels]) @ axes.T
     outlines = frames[:, 2:] + _CORNERS @ frames[:, :2]
     shown = np.flatnonzero((np.linalg.det(frames) > 1e-9) & (outlines[..., 2].max(axis=1) > NEAREST_M))

@@ -21,22 +21,24 @@ STACK_M, STACK_DEG = 0.02, 3.0
 BALE_M = 0.01
 """How untidily the stacks, and the bales within one, stand at the start."""
 REACH_SHARE = 0.6
-"""Of the mast's, at which the truck's bales stand."""
+"""The share of the mast's reach at which the truck's bales stand."""
 
 
 @dataclass(frozen=True)
 class Bale:
+    """Where one simulated bale truly is."""
+
     pose: Pose
-    """Of its middle, facing away from the forklift that stacked it."""
+    """The pose of the bale's middle, facing away from the forklift that stacked it."""
     up_m: float
 
 
-def astray(random: Random, meters: float, degrees: float) -> Pose:
+def random_offset(random: Random, meters: float, degrees: float) -> Pose:
     return Pose(random.uniform(-meters, meters), random.uniform(-meters, meters), random.uniform(-degrees, degrees))
 
 
 class Yard:
-    """The world's counts have the last word: a stack whose count was changed from outside is built anew."""
+    """The true bales and truck of one zone. A stack whose count in the world was changed from outside is built anew."""
 
     def __init__(self, world: World, zone: Zone, settings: BaleSettings) -> None:
         storage = storage_in(zone)
@@ -46,8 +48,8 @@ class Yard:
         self._seed = f"{world.site.simulation.seed} {zone.name}"
         ahead_m = settings.mast.clamp_m + REACH_SHARE * settings.mast.reach_m - settings.length_m / 2
         edge = self._middle(storage.truck).pose_from_own(Pose(ahead_m - settings.truck.inset_m))
-        self.truck: Pose | None = edge.pose_from_own(astray(Random(self._seed), TRUCK_M, TRUCK_DEG))
-        """Of its marker, facing into the truck. None while it is away."""
+        self.truck: Pose | None = edge.pose_from_own(random_offset(Random(self._seed), TRUCK_M, TRUCK_DEG))
+        """The pose of the truck's marker, facing into the truck. None while the truck is away."""
         self._bales: dict[str, tuple[Bale, ...]] = {}
         self._lock = threading.RLock()
 
@@ -62,7 +64,7 @@ class Yard:
             self._bales[stack], self._world.stock[self._zone.name][stack] = bales, len(bales)
 
     def near(self, pose: Pose, within_m: float) -> list[tuple[str, Bale]]:
-        """Each bale of the stacks that are so near, with its stack's name."""
+        """List each bale of the stacks within this distance, with its stack's name."""
         stacks = (s for s in self._storage.stacks if self._gap_m(s, pose) <= within_m)
         return [(stack.name, bale) for stack in stacks for bale in self.bales(stack.name)]
 
@@ -72,13 +74,13 @@ class Yard:
         return min(self._storage.stacks, key=lambda stack: self._gap_m(stack, pose)).name
 
     def slots(self) -> list[Pose]:
-        """Where the truck's stacks belong, the leftmost first."""
+        """List where the truck's stacks belong, the leftmost first."""
         back_m, truck = self._settings.truck.inset_m + self._settings.length_m / 2, self.truck
         return [truck.pose_from_own(Pose(back_m, left_m)) for left_m in self._settings.slots_m] if truck else []
 
     @property
     def bed_m(self) -> tuple[float, float]:
-        """Its length, away from the forklift, and its width."""
+        """The length of the truck's bed, away from the forklift, and its width."""
         settings = self._settings
         return settings.truck.inset_m + 2 * settings.length_m, 2 * (settings.slots_m[0] + settings.width_m)
 
@@ -96,7 +98,10 @@ class Yard:
         return self.frame.to_pose(stack.cell, stack.heading_deg or 0.0)
 
     def _built(self, stack: Stack, count: int) -> tuple[Bale, ...]:
-        """The truck is filled from the left. A pile's bales are shared at random among the stacks that fit."""
+        """Build a stack of so many bales.
+
+        The truck is filled from the left. A pile's bales are shared at random among the stacks that fit.
+        """
         settings, random = self._settings, Random(f"{self._seed} {stack.name} {count}")
         if stack is self._storage.truck:
             feet, floor_m = self.slots(), settings.truck.bed_m
@@ -105,11 +110,11 @@ class Yard:
             pitch_m = settings.width_m + settings.truck.gap_m
             wide = max(1, int(min(settings.pile_m, self._zone.cell_m) / pitch_m + 1e-9))
             feet = [self._middle(stack).pose_from_own(Pose(0, ((wide - 1) / 2 - n) * pitch_m)) for n in range(wide)]
-            feet, floor_m = [foot.pose_from_own(astray(random, STACK_M, STACK_DEG)) for foot in feet], 0.0
+            feet, floor_m = [foot.pose_from_own(random_offset(random, STACK_M, STACK_DEG)) for foot in feet], 0.0
             chosen = random.sample(list(range(wide)) * max(settings.layers, math.ceil(count / wide)), count)
         return tuple(
             Bale(
-                feet[column % len(feet)].pose_from_own(astray(random, BALE_M, 1.0)),
+                feet[column % len(feet)].pose_from_own(random_offset(random, BALE_M, 1.0)),
                 floor_m + (chosen[:number].count(column) + 0.5) * settings.height_m,
             )
             for number, column in enumerate(chosen)

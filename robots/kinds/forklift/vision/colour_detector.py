@@ -12,11 +12,13 @@ LEAST_SIDE = 8
 
 
 class ColourDetector:
+    """A detector of straw-coloured patches."""
+
     def __init__(self, label: str) -> None:
         self._label = label
 
     def detect(self, image: Image, min_score: float) -> tuple[Detection, ...]:
-        """The score is the share of a box that is straw."""
+        """Find the patches. The score is the share of a box that is straw."""
         red, green, blue = np.asarray(image, np.int16).transpose(2, 0, 1)
         straw = (red > 125) & (green - blue > 45) & (red > green)
         patches: Any = opencv().connectedComponentsWithStats(straw.astype(np.uint8), connectivity=4)[2][1:]

@@ -1,4 +1,4 @@
-"""The tree in which a forklift takes a bale or puts one down, by sight."""
+"""Taking or stacking a bale by sight: the behaviour tree, what it needs, and how long it takes."""
 
 from __future__ import annotations
 
@@ -14,8 +14,7 @@ from py_trees.composites import Selector, Sequence
 from robots.kinds.forklift.markers import require_opencv
 from robots.kinds.forklift.settings import CLEAR_M, BaleSettings
 from robots.kinds.forklift.storage import storage_of
-from robots.kinds.forklift.vision.grasp_pose import FindGraspPose, FindRoomBelow, GraspPose
-from robots.kinds.forklift.vision.stacks import Spot
+from robots.kinds.forklift.vision.grasp_pose import BalePosition, FindGraspPose, FindRoomBelow, GraspPose
 from robots.plugin import Command, Leaf, Message, Result, Send, Unfit, msg
 from robots.plugin.vision import VisionUnavailable, locate
 
@@ -30,17 +29,20 @@ if TYPE_CHECKING:
 SETTLE_S = 0.3
 """A picture that arrives sooner after a move may have been taken during it."""
 PATIENCE_S = 3.0
-"""For one look, from its first answer."""
+"""How long one look may take, from its first answer."""
 START_S = 25.0
-"""For the detector to load."""
+"""How long the detector may take to load."""
 HELD_UP_S = 10.0
 """If the mast is held up this long after its last look, as by a person, the bales or the truck may have been moved."""
 PRESS_M = 0.02
-"""It lowers a bale this much further than it should need to. The mast stops when its load rests."""
+"""A bale is lowered this much further than it should need to be. The mast stops when its load rests."""
 
 
 def handle(order: Command, stack: Stack, settings: BaleSettings, rig: Rig) -> Behaviour:
-    """The stock changes with the jaws, so that it is right wherever a stop comes."""
+    """Build the tree for one pick or drop.
+
+    The stock changes with the jaws, so that it is right wherever a stop comes.
+    """
     takes, mast = order.name == "pick", _Mast(settings, rig)
     align = Align(stack, settings, mast, rig, takes=takes)
     jaws = replace(mast.command("clamp" if takes else "release"), stock_change=order.stock_change)
@@ -59,7 +61,7 @@ def handle(order: Command, stack: Stack, settings: BaleSettings, rig: Rig) -> Be
 
 
 class _Handling(Sequence):
-    """It begins again, with a stow and a new look, rather than move on by an old one."""
+    """A sequence that begins again, with a stow and a new look, rather than move on by an old look."""
 
     def __init__(self, name: str, children: list[Behaviour], align: Align) -> None:
         super().__init__(name, True, children)
@@ -81,7 +83,7 @@ class _Mast:
 
 
 class _SendAimed(Send):
-    """Its command is known only when its turn comes."""
+    """Sends a command that is known only when its turn comes."""
 
     def __init__(self, label: str, command: Callable[[], Command], rig: Rig) -> None:
         super().__init__(Command(label), rig)
@@ -93,7 +95,7 @@ class _SendAimed(Send):
 
 
 class _Look:
-    """One look: it reads pictures until one gives a spot, or its patience ends."""
+    """One look: it reads pictures until one gives a position, or its patience ends."""
 
     def __init__(self, reader: PictureReader[GraspPose], fingerprints: set[int], rig: Rig) -> None:
         self._reader, self._fingerprints, self._rig = reader, fingerprints, rig
@@ -103,8 +105,8 @@ class _Look:
         self._until_s = self._began_s + START_S
         self.doubt: Message | None = None
 
-    def poll(self) -> Spot | Message | None:
-        """The spot, or why it gives up. None while it goes on looking."""
+    def poll(self) -> BalePosition | Message | None:
+        """Return the position, or why the look gives up, or None while it goes on."""
         now_s = self._rig.scene().now_s
         if now_s - self._began_s < SETTLE_S - 1e-5:
             return None
@@ -121,7 +123,7 @@ class _Look:
                 self.doubt = msg("The picture from its camera is frozen.")
             elif now_s - seen.at_s > FRESH_S:
                 self.doubt = msg("Its detector takes over {seconds:g} s a picture.", seconds=FRESH_S)
-            elif isinstance(seen.found.found, Spot):
+            elif isinstance(seen.found.found, BalePosition):
                 return seen.found.found
             else:
                 self.doubt = seen.found.found
@@ -170,7 +172,7 @@ class Align(Leaf):
     def __init__(self, stack: Stack, settings: BaleSettings, mast: _Mast, rig: Rig, *, takes: bool) -> None:
         super().__init__("look and align")
         self._stack, self._settings, self._mast, self._rig, self._takes = stack, settings, mast, rig, takes
-        self.spot = Spot(0.0, 0.0, 0.0)
+        self.spot = BalePosition(0.0, 0.0, 0.0)
         self.initialise()
 
     def initialise(self) -> None:
@@ -197,7 +199,7 @@ class Align(Leaf):
         look = self._look = self._look or _Look(self._reader(), self._fingerprints, self._rig)
         found, self._seen_s = look.poll(), look.seen_s
         self.feedback_message = str(look.doubt or f"look {self._looks + 1}")
-        if isinstance(found, Spot):
+        if isinstance(found, BalePosition):
             self._look = None
             found = self._beyond_travel(found) or self._shift_to(found)
         return self.fail(found) if found else Status.RUNNING
@@ -215,7 +217,7 @@ class Align(Leaf):
             pile = ahead_m - self._settings.mast.clamp_m, left_m - self._shifted_m
         return FindGraspPose(self._settings, scene.robot.camera, self._takes, pile)
 
-    def _beyond_travel(self, spot: Spot) -> Message | None:
+    def _beyond_travel(self, spot: BalePosition) -> Message | None:
         mast, aside_m = self._settings.mast, self._shifted_m + spot.left_m
         if spot.ahead_m < self._settings.length_m:
             return msg("It stands too close to move its mast past the stack.")
@@ -228,8 +230,11 @@ class Align(Leaf):
             )
         return None
 
-    def _shift_to(self, spot: Spot) -> Message | None:
-        """Even the little that the last look finds is taken out."""
+    def _shift_to(self, spot: BalePosition) -> Message | None:
+        """Shift the mast towards a position, or say why it gives up.
+
+        Even the little that the last look finds is taken out.
+        """
         self.spot, self._looks, most = spot, self._looks + 1, self._settings.looks
         self._aligned = most == 1 or (self._looks > 1 and abs(spot.left_m) <= self._settings.aligned_m)
         if not self._aligned and self._looks >= most:
@@ -244,11 +249,11 @@ class Align(Leaf):
 
 LOOKING_S = 3.0
 FRESH_S = 5.0
-"""It does not move on a picture older than this."""
+"""The mast does not move on a picture older than this."""
 
 
 def by_sight(order: Command, robot: Robot, stack: Stack, settings: BaleSettings) -> tuple[Command, float]:
-    """The order with its tree, and its usual time. Raises `Unfit`."""
+    """Return the command with its tree, and its usual time. Raises `Unfit`."""
     try:
         check_vision(settings)
     except VisionUnavailable as unavailable:
@@ -269,7 +274,7 @@ def slow_looks_s(settings: BaleSettings) -> float:
 
 
 def check_vision(settings: BaleSettings) -> None:
-    """It is quick, and loads no model. Raises `VisionUnavailable`."""
+    """Check that OpenCV and the detector are there, without loading either. Raises `VisionUnavailable`."""
     require_opencv()
     if settings.detector and settings.label not in locate(settings.detector).labels:
         raise VisionUnavailable(f"The bale detector has no class “{settings.label}”. Set `[vision.bales] label`.")

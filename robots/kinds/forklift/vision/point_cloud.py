@@ -17,7 +17,7 @@ from robots.plugin.vision import Box, CameraSettings
 Array = NDArray[Any]
 LEAST_KNOWN_SHARE = 0.4
 LEAST_FACE_SHARE = 0.25
-"""Of a box, which may hold a bale's top and side too, and some background."""
+"""The least share of a box that a face fills. The box may hold a bale's top and side too, and some background."""
 LEAST_FILL_SHARE = 0.75
 LEAST_PIXELS = 60
 MOST_SKEW_DEG = 15.0
@@ -33,7 +33,7 @@ class NoDepth(Exception):
 
 
 def camera_axes(yaw_deg: float, pitch_deg: float) -> Array:
-    """Its rows are the picture's right, its down and the optical axis, in a frame with x ahead, y left and z up."""
+    """Return the picture's right, its down and the optical axis as rows, in a frame with x ahead, y left and z up."""
     yaw, pitch = math.radians(yaw_deg), math.radians(pitch_deg)
     ahead = np.array([math.cos(yaw) * math.cos(pitch), math.sin(yaw) * math.cos(pitch), -math.sin(pitch)])
     right = np.array([math.sin(yaw), -math.cos(yaw), 0.0])
@@ -42,7 +42,7 @@ def camera_axes(yaw_deg: float, pitch_deg: float) -> Array:
 
 @dataclass(frozen=True)
 class Plane:
-    """Upright: x = `ahead_m` + `slope` * y."""
+    """An upright plane: x = `ahead_m` + `slope` * y."""
 
     ahead_m: float
     slope: float
@@ -53,7 +53,7 @@ class Plane:
         return held
 
     def behind(self, left_m: float, back_m: float, aside_m: float = 0.0) -> tuple[float, float]:
-        """The (x, y) that lies square behind its point at `left_m`, and then to the left along it."""
+        """Return the (x, y) that lies square behind the plane's point at `left_m`, and then to the left along it."""
         cos = 1 / math.hypot(1, self.slope)
         return (
             self.ahead_m + self.slope * left_m + cos * (back_m + self.slope * aside_m),
@@ -63,27 +63,31 @@ class Plane:
 
 @dataclass(frozen=True)
 class Face:
+    """An upright face that was found in the depth, such as a bale's."""
+
     plane: Plane
     left_m: float
     up_m: float
-    """Of its centre."""
+    """The height of the face's centre."""
     width_m: float
     height_m: float
     top_m: float | None
-    """None if the face goes on upwards, as a bale's does under another."""
+    """The height of its top edge; None if the face goes on upwards, as a bale's does under another."""
 
 
-class Cloud:
+class PointCloud:
+    """One depth picture as points in the gripper's frame."""
+
     def __init__(self, depth_m: Array, lens: Lens, camera: CameraSettings, clamp_m: float) -> None:
         self.lens, self.axes = lens, camera_axes(camera.yaw_deg, camera.pitch_deg)
         self.eye = np.array([camera.forward_m - clamp_m, camera.left_m, camera.above_floor_m(0.0)], np.float32)
         self._depth_m = np.where(np.isfinite(depth_m) & (depth_m > 0), depth_m, np.nan).astype(np.float32)
         rows, cols = (np.arange(count, dtype=np.float32) for count in depth_m.shape)
         self.points = self.point(cols[None, :], rows[:, None], self._depth_m)
-        """For each pixel; NaN where the depth is unknown."""
+        """The point of each pixel; NaN where the depth is unknown."""
 
     def point(self, col: Any, row: Any, depth_m: Any) -> Array:
-        """Pixels have their centres at whole numbers, as in ROS and OpenCV."""
+        """Convert pixels at a depth to points. Pixels have their centres at whole numbers, as in ROS and OpenCV."""
         right, down = (col - self.lens.cx) / self.lens.fx, (row - self.lens.cy) / self.lens.fy
         axes = self.axes
         return np.stack(
@@ -91,7 +95,7 @@ class Cloud:
         )
 
     def surface(self, box: Box) -> tuple[Plane, Array] | None:
-        """The plane that faces the gripper and fills much of the box, and its pixels there. Raises `NoDepth`."""
+        """Find the plane that faces the gripper and fills much of the box, and its pixels there. Raises `NoDepth`."""
         window = self.points[self._window(box)]
         if (known := np.isfinite(window[..., 0])).size < LEAST_PIXELS:
             return None
@@ -111,7 +115,10 @@ class Cloud:
         return (plane, patch) if abs(plane.slope) <= math.tan(math.radians(MOST_SKEW_DEG)) else None
 
     def face(self, box: Box) -> Face | None:
-        """Its centre pixel, at its depth. A box is loose, so edges that show in the depth correct that."""
+        """Measure the face within a detector's box.
+
+        A box is loose, so edges that show in the depth correct its centre.
+        """
         if (surface := self.surface(box)) is None:
             return None
         plane, patch = surface
@@ -136,14 +143,14 @@ class Cloud:
         return Face(plane, left_m, float(centre[2]), width_m, height_m, top_m)
 
     def share_within(self, low: tuple[float, float, float], high: tuple[float, float, float]) -> float:
-        """Of the picture's pixels, those that show something in this box of space."""
+        """Return the share of the picture's pixels that show something in this box of space."""
         inside = np.ones(self.points.shape[:2], bool)
         for axis in range(3):
             inside &= (self.points[..., axis] > low[axis]) & (self.points[..., axis] < high[axis])
         return float(inside.mean())
 
     def has_depth(self, top_left: tuple[float, float, float], bottom_right: tuple[float, float, float]) -> bool:
-        """Whether enough of the pixels between these two points have one."""
+        """Say whether enough of the pixels between these two points have a depth."""
         right, down, ahead = self.axes @ (np.array([top_left, bottom_right]) - self.eye).T
         if ahead.min() <= 0:
             return False
@@ -160,7 +167,7 @@ class Cloud:
 
 
 def _largest_patch(held: Array) -> Array:
-    """A box may also hold a piece of the next stack's face, which lies in the same plane."""
+    """Keep the largest connected patch, since a box may also hold a piece of the next stack's face."""
     cv2 = opencv()
     solid = cv2.medianBlur(held.astype(np.uint8), 5)
     _, labels = cv2.connectedComponents(solid, connectivity=4)
@@ -169,7 +176,7 @@ def _largest_patch(held: Array) -> Array:
 
 
 def _edge(lines: Array, plane: Plane, axis: int) -> float | None:
-    """Where the plane ends, along lines of pixels that lead away from its middle. None if it does not."""
+    """Find where the plane ends, along lines of pixels that lead away from its middle. Return None if it does not."""
     held = plane.holds(lines)
     off = np.flatnonzero(2 * held.sum(axis=1) <= np.isfinite(lines[..., 0]).sum(axis=1))
     if not off.size or not off[0]:

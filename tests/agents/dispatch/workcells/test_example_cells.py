@@ -53,7 +53,7 @@ def test_a_sentence_and_a_yes_leave_thirty_cubes_in_four_stacks(shift):
 def test_a_stop_midway_brings_every_arm_to_rest_and_the_goal_can_be_finished(shift):
     shift.say(ORDER)
     work = shift.say("yes").work
-    assert shift.run_until(lambda: len(look(shift).unmet(ORDER)) < 25 and look(shift).sight.held)
+    assert shift.run_until(lambda: len(look(shift).unmet(ORDER)) < 25 and look(shift).state.held)
     shift.run(1.5)
     assert any(shift.agent(arm).link.state().moving for arm in shift.station.site.robots)
     shift.say("stop")

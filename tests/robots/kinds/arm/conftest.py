@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from robots.core.workspace import Move, RoundPlan
-from robots.kinds.arm.reading import read_bench
+from robots.kinds.arm.scene_file import read_bench
 from robots.loader.site import load_site
 
 EXAMPLES = Path(__file__).parents[4] / "examples"
@@ -49,14 +49,14 @@ def mujoco():
 
 @pytest.fixture
 def cell_of(mujoco):
-    from robots.kinds.arm.cell import Cell
+    from robots.kinds.arm.workspace import BenchWorkspace
 
-    class Driven(Cell):
+    class Driven(BenchWorkspace):
         """A cell with no station around it."""
 
         @property
-        def sight(self):
-            return self.look().sight
+        def state(self):
+            return self.look().state
 
         def plan(self, moves, still=()):
             planning = self.look().plan(moves, frozenset(still), 0)

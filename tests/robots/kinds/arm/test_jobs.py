@@ -6,31 +6,31 @@ import pytest
 
 from robots.kinds.arm.jobs import tasks, unmet
 from robots.kinds.arm.scatter import scattered
-from robots.kinds.arm.sight import Pose, Sight
+from robots.kinds.arm.state import BenchState, ItemPose
 
 
 def laid_out(bench, poses=None, **state):
     shut = {item.name: 0.0 for item in bench.items.values() if item.shape == "box"}
-    return Sight(bench, scattered(bench, 0) | (poses or {}), **{"slid_m": shut} | state)
+    return BenchState(bench, scattered(bench, 0) | (poses or {}), **{"slid_m": shut} | state)
 
 
-def job_of(sight):
-    return next(iter(sight.bench.jobs.values()))
+def job_of(state):
+    return next(iter(state.bench.jobs.values()))
 
 
-def judged(sight):
-    return [str(reason) for reason in unmet(sight, job_of(sight))]
+def judged(state):
+    return [str(reason) for reason in unmet(state, job_of(state))]
 
 
-def left(sight):
-    return {task.key: task for task in tasks(sight, job_of(sight))}
+def left(state):
+    return {task.key: task for task in tasks(state, job_of(state))}
 
 
 @pytest.fixture
 def stacked(example):
     bench = example("sort-cubes")
     poses = {
-        item.name: Pose(*bench.areas[step.target].at_m, 0.02 + 0.04 * level)
+        item.name: ItemPose(*bench.areas[step.target].at_m, 0.02 + 0.04 * level)
         for step in bench.jobs["sort the cubes by colour"].steps
         for level, item in enumerate(bench.of_sort(step.sort))
     }
@@ -83,17 +83,19 @@ def test_a_box_is_opened_for_what_is_in_it_though_no_step_says_so(example):
 def test_a_drink_is_poured_while_the_cup_is_held_out(example):
     start = laid_out(example("drink"))
     assert left(start)["pour ice jug"].after == ("hold cup",)
-    held = laid_out(start.bench, {"cup": Pose(0.9, 0.78, 0.085)}, held={"arm-2": "cup"}, steady=frozenset({"arm-2"}))
+    held = laid_out(
+        start.bench, {"cup": ItemPose(0.9, 0.78, 0.085)}, held={"arm-2": "cup"}, steady=frozenset({"arm-2"})
+    )
     assert left(held)["pour ice jug"].after == ()
     assert set(left(held)["put cup"].after) == {"pour ice jug", "pour juice jug"}
 
 
 def test_a_spilt_drink_is_not_done_though_nothing_is_left_to_do(example):
     bench = example("drink")
-    cup = Pose(*bench.areas["coaster"].at_m, 0.045)
+    cup = ItemPose(*bench.areas["coaster"].at_m, 0.045)
     served = {"cup": cup} | {item.name: replace(cup, z_m=0.02) for item in bench.items.values() if item.loose}
     assert judged(laid_out(bench, served)) == []
-    spilt = laid_out(bench, served | {"juice 1": Pose(0.9, 0.7, 0.007)})
+    spilt = laid_out(bench, served | {"juice 1": ItemPose(0.9, 0.7, 0.007)})
     assert (judged(spilt), left(spilt)) == (["Not in cup: 1 × juice."], {})
 
 

@@ -12,8 +12,8 @@ def at(mujoco, start_shift, example_site):
     return lambda name: start_shift(example_site(name))
 
 
-def sight(shift):
-    return shift.station.world.workspaces["bench"].look().sight
+def state(shift):
+    return shift.station.world.workspaces["bench"].look().state
 
 
 def do(shift, words):
@@ -87,7 +87,7 @@ def test_a_thing_is_handed_over_by_single_orders(at):
     assert "would collide with arm-1" in " ".join(shift.said())
     do(shift, "arm-1, draw back")
     assert do(shift, "arm-2, put the mug on the tray").progress == "succeeded"
-    assert sight(shift).bench.areas["tray"].outside_m(sight(shift).poses["mug"].point) < 0
+    assert state(shift).bench.areas["tray"].outside_m(state(shift).poses["mug"].point) < 0
 
 
 @pytest.mark.full
@@ -95,7 +95,7 @@ def test_one_arm_holds_while_another_pours(at):
     shift = at("drink")
     do(shift, "arm-2, hold the cup over the mat")
     do(shift, "arm-1, pour the ice into the cup")
-    assert all(sight(shift).is_inside(f"ice {n}", "cup") for n in (1, 2, 3))
+    assert all(state(shift).is_inside(f"ice {n}", "cup") for n in (1, 2, 3))
 
 
 @pytest.mark.full
@@ -106,13 +106,13 @@ def test_a_stop_halts_an_arm_in_mid_air_with_its_load(at):
     shift.say("yes")
     shift.run(1.0)
     assert shift.twin("arm-1").state().moving
-    where = sight(shift).poses["mug"].point
+    where = state(shift).poses["mug"].point
     shift.say("stop")
     shift.run(0.6)
     assert not shift.agent("arm-1").link.halting
     shift.run(5)
-    assert sight(shift).held == {"arm-1": "mug"}
-    assert sight(shift).poses["mug"].point == pytest.approx(where, abs=0.02)
+    assert state(shift).held == {"arm-1": "mug"}
+    assert state(shift).poses["mug"].point == pytest.approx(where, abs=0.02)
 
 
 @pytest.mark.full
@@ -124,7 +124,7 @@ def test_a_yes_covers_the_cube_that_the_card_named_and_questions_find_it(at):
     shift.settle()
     shift.say("yes")
     shift.settle()
-    assert sight(shift).held == {"arm-4": "red cube 8"}
+    assert state(shift).held == {"arm-4": "red cube 8"}
     assert "For arm-5, that is red cube 3." in shift.session.last_turn.text
     shift.say("no")
     for question in ("who has the red cube?", "where are the red cubes?"):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from robots.core.workspace import Move
-from robots.kinds.arm.motion import GRIP, Cue, Motion
+from robots.kinds.arm.state import GRIP, Cue, Motion
 
 pytestmark = pytest.mark.full
 CUBES = "[things]\nnear = { at = [0.4, 0.2] }\nfar = { at = [1.2, 0.2] }\n"
@@ -21,23 +21,23 @@ def postures(cell):
 
 def play(cell, frames, cues=()):
     """Past the planner, which would refuse it."""
-    motion = Motion(frames, cues, frozenset(cell.sight.bench.arms), cell.sight)
+    motion = Motion(frames, cues, frozenset(cell.state.bench.arms), cell.state)
     return cell.finish({arm: cell.submit(arm, Move("wait"), motion) for arm in motion.arms})
 
 
 def test_a_thing_is_carried_by_servos_and_never_jumps(cell_of, scene):
     cell = cell_of(scene("[areas]\nmat = { at = [0.4, 1.0], size = [0.06, 0.06] }\n" + CUBES))
-    track = [cell.sight.poses["near"]]
+    track = [cell.state.poses["near"]]
     for step in (move("pick", "near"), move("place", "near", onto="mat")):
         ticket = cell.begin({"arm-1": step})["arm-1"]
         while ticket.failure is None:
             cell.advance(0.01)
-            track.append(cell.sight.poses["near"])
+            track.append(cell.state.poses["near"])
     points = np.array([(*pose.point, pose.z_m) for pose in track])
     assert points[-1] == pytest.approx((0.4, 1.0, 0.02), abs=0.002)
     assert points[:, 2].max() > 0.08
     assert np.linalg.norm(np.diff(points, axis=0), axis=1).max() < 0.02
-    assert cell.sight.held == {}
+    assert cell.state.held == {}
 
 
 @pytest.mark.parametrize("side_m", [0.03, 0.04])
@@ -46,14 +46,14 @@ def test_the_tallest_stack_stands_still_while_it_is_built(cell_of, scene, side_m
         scene(f"""[areas]\npile = {{ at = [0.4, 0.1], size = [0.08, 0.08], stack = true }}\n[things]
         cube = {{ count = 9, size = {[side_m] * 3}, at = [0.4, 0.95], scatter = [0.7, 0.4], scatter_deg = 90 }}""")
     )
-    cubes, off_m = [item.name for item in cell.sight.bench.of_sort("cube")], []
+    cubes, off_m = [item.name for item in cell.state.bench.of_sort("cube")], []
     for number, cube in enumerate(cubes):
         cell.do({"arm-1": move("pick", cube)})
         ticket = cell.begin({"arm-1": move("place", cube, onto="pile")})["arm-1"]
         while ticket.failure is None:
             cell.advance(0.05)
-            off_m += [math.dist(cell.sight.poses[lower].point, (0.4, 0.1)) for lower in cubes[:number]]
-    assert cell.sight.tower(cell.sight.bench.areas["pile"]) == cubes
+            off_m += [math.dist(cell.state.poses[lower].point, (0.4, 0.1)) for lower in cubes[:number]]
+    assert cell.state.tower(cell.state.bench.areas["pile"]) == cubes
     assert max(off_m) < side_m / 10
 
 
@@ -64,7 +64,7 @@ def test_a_cube_falls_once_its_centre_is_past_the_edge(cell_of, scene, overhang_
     physics.data.qpos[at : at + 3] = 0.4 + overhang_m, 0.2, 0.0605
     for _ in range(200):
         physics.step()
-    assert physics.sight().stands("far") == falls
+    assert physics.state().stands("far") == falls
 
 
 def test_the_counter_counts_arms_that_are_driven_into_each_other(cell_of, scene):
@@ -80,7 +80,7 @@ def test_a_grasp_does_not_hold_from_afar(cell_of, scene):
     cell = cell_of(scene(CUBES))
     failures = play(cell, np.repeat(postures(cell)[None], 20, axis=0), ((0, Cue(5, GRIP, "near")),))
     assert failures == {"arm-1": "its fingers closed on nothing"}
-    assert cell.sight.held == {}
+    assert cell.state.held == {}
 
 
 def test_a_grasp_does_not_hold_with_open_fingers_around_the_thing(cell_of, scene):
@@ -89,42 +89,42 @@ def test_a_grasp_does_not_hold_with_open_fingers_around_the_thing(cell_of, scene
     frames = motion.frames.copy()
     frames[:, 0, -1] = 0.06
     assert play(cell, frames, motion.cues) == {"arm-1": "its fingers closed on nothing"}
-    assert cell.sight.stands("near")
+    assert cell.state.stands("near")
 
 
 def test_a_lid_opens_only_while_the_box_is_held(cell_of, example):
     alone, helped = cell_of(example("unboxing")), cell_of(example("unboxing"))
-    start = alone.sight.poses["box"].point
+    start = alone.state.poses["box"].point
     assert alone.finish(alone.begin({"arm-2": move("open", "box")})) == {"arm-2": "the lid did not open"}
-    assert math.dist(alone.sight.poses["box"].point, start) > 0.15
+    assert math.dist(alone.state.poses["box"].point, start) > 0.15
     helped.do({"arm-1": move("hold", "box"), "arm-2": move("open", "box")})
-    assert helped.sight.is_open("box")
-    assert math.dist(helped.sight.poses["box"].point, start) < 0.005
+    assert helped.state.is_open("box")
+    assert math.dist(helped.state.poses["box"].point, start) < 0.005
 
 
 def test_beads_fall_into_a_cup_that_another_arm_holds_out(cell_of, example):
     cell = cell_of(example("drink"))
-    beads = [item.name for item in cell.sight.bench.of_sort("juice")]
+    beads = [item.name for item in cell.state.bench.of_sort("juice")]
     cell.do({"arm-2": move("pick", "cup"), "arm-3": move("pick", "juice jug")})
     cell.do({"arm-2": move("hold", "cup", over="mat")})
-    assert all(cell.sight.is_inside(bead, "juice jug") for bead in beads)
+    assert all(cell.state.is_inside(bead, "juice jug") for bead in beads)
     cell.do({"arm-3": move("pour", "juice jug", into="cup")})
-    assert all(cell.sight.is_inside(bead, "cup") for bead in beads)
-    assert not cell.sight.stands("cup")
+    assert all(cell.state.is_inside(bead, "cup") for bead in beads)
+    assert not cell.state.stands("cup")
     assert cell.look().contacts == 0
 
 
 @pytest.mark.parametrize("touching", [True, False])
 def test_crumbs_move_by_the_sponges_contact_alone(cell_of, example, touching):
     cell = cell_of(example("clear-table"))
-    bench, model = cell.sight.bench, cell.physics.model
+    bench, model = cell.state.bench, cell.physics.model
     crumbs = [item.name for item in bench.of_sort("crumb")]
     cell.do({"arm-1": move("pick", "sponge")})
     if not touching:
         sponge = model.body(cell.physics.parts.bodies["sponge"]).geomadr[0]
         model.geom_contype[sponge] = model.geom_conaffinity[sponge] = 0
     cell.do({"arm-1": move("wipe", "crumb", into="pan")})
-    swept = sum(bench.areas["pan"].outside_m(cell.sight.poses[crumb].point) < 0 for crumb in crumbs)
+    swept = sum(bench.areas["pan"].outside_m(cell.state.poses[crumb].point) < 0 for crumb in crumbs)
     assert swept == (len(crumbs) if touching else 0)
 
 
@@ -136,16 +136,16 @@ def test_a_stop_of_one_arm_halts_the_round_and_they_keep_what_they_hold(cell_of,
     tickets = cell.begin(moves)
     cell.run(1.1)
     assert np.abs(cell.physics.data.qvel[[0, 7]]).min() > 1
-    at_stop = cell.sight
+    at_stop = cell.state
     cell.withdraw(tickets["arm-1"])
     assert tickets["arm-2"].failure == "an arm that was to move with it was stopped"
     cell.run(0.3)
     assert not any(map(cell.physics.is_moving, moves))
     cell.run(5)
-    assert cell.sight.held == at_stop.held == {"arm-1": "near", "arm-2": "far"}
+    assert cell.state.held == at_stop.held == {"arm-1": "near", "arm-2": "far"}
     for name in ("near", "far"):
-        assert math.dist(cell.sight.poses[name].point, at_stop.poses[name].point) < 0.02
-        assert not cell.sight.stands(name)
+        assert math.dist(cell.state.poses[name].point, at_stop.poses[name].point) < 0.02
+        assert not cell.state.stands(name)
     cell.do(moves)
 
 
@@ -161,10 +161,10 @@ def test_work_goes_on_after_a_stop_at_any_moment(cell_of, scene, skill):
         cell.run(tenths / 10)
         cell.withdraw(ticket)
         cell.run(1)
-        if not cell.sight.held:
+        if not cell.state.held:
             cell.do(pick)
         cell.do(place)
-        assert cell.sight.poses["near"].point == pytest.approx((0.7, 0.3), abs=0.003)
+        assert cell.state.poses["near"].point == pytest.approx((0.7, 0.3), abs=0.003)
 
 
 def test_a_plan_is_not_run_on_a_bench_that_has_changed(cell_of, scene):
@@ -208,14 +208,14 @@ def with_bar(cell_of, scene):
 
 
 def test_close_work_keeps_a_carried_thing_clear_of_another_arm(with_bar):
-    from robots.kinds.arm.planning.clearance import CLOSE_WORK, Checker, Clash, Load
+    from robots.kinds.arm.planning.collision import CLOSE_WORK, Collision, CollisionChecker, Load
 
     cell = with_bar(0.18)
-    checker, beside = Checker(cell.sight, cell.physics.planner.model, cell.physics.parts), postures(cell)
+    checker, beside = CollisionChecker(cell.state, cell.physics.planner.model, cell.physics.parts), postures(cell)
     checker.watch([0], {0: Load("bar", postures(cell)[0])}, CLOSE_WORK)
-    assert checker.clash(beside) is None
+    assert checker.collision(beside) is None
     beside[0, 0] = 0
-    assert checker.clash(beside) == Clash(0, 1)
+    assert checker.collision(beside) == Collision(0, 1)
 
 
 def test_a_carried_thing_that_touches_another_arm_is_counted_and_ends_the_motion(with_bar, mujoco):

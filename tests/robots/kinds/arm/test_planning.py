@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from robots.core.workspace import Move, RoundPlan
-from robots.kinds.arm.parts import as_axes
+from robots.kinds.arm.mjcf import as_axes
 
 pytestmark = pytest.mark.full
 CROSSING = """[areas]
@@ -51,7 +51,7 @@ def test_arms_whose_ways_cross_get_past_each_other(crossing, mujoco):
     assert min(map(nearest_m, frames)) > 0.015
     crossing.do(CROSS)
     assert crossing.look().contacts == 0
-    assert crossing.sight.poses["low"].point == pytest.approx((0.8, 0.9), abs=0.003)
+    assert crossing.state.poses["low"].point == pytest.approx((0.8, 0.9), abs=0.003)
 
 
 def test_the_same_round_is_planned_the_same_way_and_in_slices(crossing):
@@ -82,8 +82,8 @@ def test_what_an_arm_carries_is_kept_clear_too(cell_of, scene):
     )
     cell.do({"arm-1": pick("tall")})
     cell.do({"arm-1": Move("place", {"thing": "tall", "onto": "mat"})})
-    assert cell.sight.poses["post"].point == pytest.approx((0.895, 0.6), abs=1e-4)
-    assert cell.sight.poses["post"].upright
+    assert cell.state.poses["post"].point == pytest.approx((0.895, 0.6), abs=1e-4)
+    assert cell.state.poses["post"].upright
 
 
 def test_reach_is_a_reason(cell_of, scene):
@@ -130,4 +130,4 @@ def test_an_idle_arm_makes_way_unless_it_must_keep_still(cell_of, scene):
         ({"arm-2"}, "arm-2 (pick cube) would collide with arm-1 (standing by).")
     ]
     cell.do({"arm-2": pick("cube")})
-    assert (cell.sight.held, cell.look().contacts) == ({"arm-2": "cube"}, 0)
+    assert (cell.state.held, cell.look().contacts) == ({"arm-2": "cube"}, 0)

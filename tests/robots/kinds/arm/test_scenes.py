@@ -125,7 +125,7 @@ def test_neighbours_share_spots_and_others_none(example):
 
 
 def test_a_missing_extra_names_its_install_command(example_site, monkeypatch):
-    monkeypatch.setattr(layout, "find_spec", lambda name: None)
+    monkeypatch.setattr("robots.kinds.arm.find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install 'watchfloor\[mujoco\]'"):
         example_site("drink").zones["bench"].layout.open(0)
     (finding,) = site_checks._workspaces(example_site("drink"))

@@ -259,7 +259,7 @@ def test_it_looks_again_after_a_person_has_held_it_up(open_barn, truck_stays):
     barn = open_barn(options={"unasked": True}).at_truck()
     barn.begin().until("lift", 2)
     people = barn.shift.station.world.people
-    people.add(barn.twin.robot.zone, (4, 9)).beat = [(4, 8.9)]
+    people.add(barn.twin.robot.zone, (4, 9)).path = [(4, 8.9)]
     barn.shift.run(40)
     barn.yard.truck = barn.yard.truck.pose_from_own(Pose(0, 0.2)) if truck_stays else None
     people.clear("barn")
@@ -333,7 +333,7 @@ def test_the_mast_waits_for_a_person_ahead(open_barn):
     barn = open_barn()
     barn.begin().until("reach")
     people = barn.shift.station.world.people
-    people.add(barn.twin.robot.zone, (5, 4)).beat = [(4.6, 3.2)]
+    people.add(barn.twin.robot.zone, (5, 4)).path = [(4.6, 3.2)]
     barn.shift.run(5)
     assert barn.twin.reach_m == 0
     people.clear("barn")

@@ -4,7 +4,7 @@ from agents.llm.models import Models
 from backends.vision.detection import Box, Detection
 from console.station.understanding import understanding_for
 from console.station.views import robot_view
-from robots.kinds.gestures import signs
+from robots.kinds.gestures import recognition as signs
 from robots.perception import people
 from robots.sim import camera
 from tests.support.hall import hall

@@ -5,8 +5,8 @@ from PIL import Image
 
 from backends.vision.detection import VisionUnavailable
 from backends.vision.hands import HandModel, load_hands, locate_hands
+from robots.kinds.gestures.recognition import gestures_shown
 from robots.kinds.gestures.settings import DEFAULT_TABLE
-from robots.kinds.gestures.shapes import gestures_shown
 from robots.sim import camera
 from tests.support.hall import MIDDLE, astronaut
 from tests.support.posed_hands import BOARD, holding_up, painted
@@ -52,12 +52,12 @@ def test_a_twin_obeys_the_person_who_gave_the_sign_and_not_the_one_beside_them(
     twin, people = shift.twin("tello"), shift.station.world.people
     twin.place(posture="flying")
     pilot, other = (people.add(twin.robot.zone, (0, 0)) for _ in range(2))
-    pilot.beat, other.beat = [(MIDDLE - 0.7, 7)], [(MIDDLE + 0.7, 7)]
+    pilot.path, other.path = [(MIDDLE - 0.7, 7)], [(MIDDLE + 0.7, 7)]
     height_m = twin.body.height_m
 
     def show(person, gesture, seconds):
-        pilot.looks = other.looks = astronaut(photos)
-        person.looks = holding_up(person.looks, gesture)
+        pilot.sprite = other.sprite = astronaut(photos)
+        person.sprite = holding_up(person.sprite, gesture)
         shift.run(seconds)
 
     assert [shift.say(words).kind for words in ("put tello in gesture mode", "yes")] == ["proposal", "executed"]

@@ -4,7 +4,7 @@ from agents.language.parser.language import load_languages
 from backends.errors import InputError
 from backends.vision.detection import VisionUnavailable
 from backends.vision.hands import HandModel, fetch_hands, load_hands, locate_hands
-from robots.kinds.gestures.meanings import meanings, spoken
+from robots.kinds.gestures.mode import meanings, spoken
 from robots.kinds.gestures.settings import GESTURES, ORDERS
 
 

@@ -8,50 +8,55 @@ import numpy as np
 
 from robots.kinds.arm.bench import Bench
 from robots.kinds.arm.mjcf import FRAME_S
-from robots.kinds.arm.motion import Motion
 from robots.kinds.arm.physics import Physics
+from robots.kinds.arm.state import Motion
 from robots.kinds.arm.survey import BenchSurvey
 from robots.plugin import Move, Setback
 
 SLICES_A_TICK = 6
-"""A count and not a time, so that a rehearsal comes out the same on any machine."""
+"""How much planning a tick does. It is a count and not a time, so that a drill comes out the same on any machine."""
 GATHER_S = 1.0
 _MOVED_M, _MOVED_RAD = 0.004, 0.01
 
 
 @dataclass(eq=False)
-class Ticket:
-    """One arm's command. Without a motion it is an order of its own, which the cell plans when its turn comes."""
+class ArmOrder:
+    """One arm's command. If it brings no motion, the workspace plans one when its turn comes."""
 
     arm: str
     move: Move
     motion: Motion | None
     failure: str | None = None
-    """Once it is over; empty if it went well."""
+    """Why the order failed: None until it is over, and empty if it went well."""
     waited_s: float = 0.0
 
 
-class Cell:
+class BenchWorkspace:
+    """The `Workspace` of a bench."""
+
     def __init__(self, bench: Bench, seed: int) -> None:
         self.physics = Physics(bench, seed)
-        self._waiting: list[Ticket] = []
-        self._round: list[Ticket] = []
+        self._waiting: list[ArmOrder] = []
+        self._round: list[ArmOrder] = []
         self._planning: Generator[None, None, Motion | tuple[Setback, ...]] | None = None
         self._due_s = 0.0
-        self._survey = BenchSurvey(self.physics.sight(), 0, self.physics.planner)
+        self._survey = BenchSurvey(self.physics.state(), 0, self.physics.planner)
 
     def look(self) -> BenchSurvey:
         return self._survey
 
-    def submit(self, arm: str, move: Move, motion: Motion | None = None) -> Ticket:
-        self._waiting.append(Ticket(arm, move, motion))
+    def submit(self, arm: str, move: Move, motion: Motion | None = None) -> ArmOrder:
+        self._waiting.append(ArmOrder(arm, move, motion))
         return self._waiting[-1]
 
-    def withdraw(self, ticket: Ticket) -> None:
-        """The others' paths were clear only while this arm kept to its own."""
-        if ticket in self._waiting:
-            self._waiting.remove(ticket)
-        elif ticket in self._round:
+    def withdraw(self, order: ArmOrder) -> None:
+        """Take an order back.
+
+        If it is under way all arms halt, since their paths were clear only while it kept to its own.
+        """
+        if order in self._waiting:
+            self._waiting.remove(order)
+        elif order in self._round:
             self.physics.halt()
             self._end("an arm that was to move with it was stopped")
 
@@ -70,24 +75,24 @@ class Cell:
             if physics.contacts > contacts:
                 physics.halt()
                 self._end("arms have touched each other")
-            self._survey = BenchSurvey(physics.sight(), physics.contacts, physics.planner)
+            self._survey = BenchSurvey(physics.state(), physics.contacts, physics.planner)
         if physics.at_rest:
             self._due_s = 0.0
             if not self._planning:
-                for ticket in self._round:
-                    ticket.failure = self._shortfall(ticket)
+                for order in self._round:
+                    order.failure = self._shortfall(order)
                 self._round = []
 
     def _begin(self, seconds: float) -> None:
         first = self._waiting[0]
         together = [t for t in self._waiting if t.motion is first.motion] if first.motion else [first]
-        absent = first.motion and first.motion.arms - {ticket.arm for ticket in together}
+        absent = first.motion and first.motion.arms - {order.arm for order in together}
         first.waited_s += seconds
         if absent and first.waited_s < GATHER_S:
             return
-        self._round, self._waiting = together, [ticket for ticket in self._waiting if ticket not in together]
+        self._round, self._waiting = together, [order for order in self._waiting if order not in together]
         if first.motion is None:
-            self._planning = self.physics.planner(self.physics.sight(), {first.arm: first.move}, 0)
+            self._planning = self.physics.planner(self.physics.state(), {first.arm: first.move}, 0)
         elif absent:
             self._end("an arm that was to move with it did not join")
         elif not self._is_as_planned(first.motion):
@@ -107,7 +112,7 @@ class Cell:
                 self._end(" ".join(str(setback.reason) for setback in end.value).rstrip("."))
 
     def _is_as_planned(self, motion: Motion) -> bool:
-        now, then, postures = self.physics.sight(), motion.start, self.physics.parts.postures
+        now, then, postures = self.physics.state(), motion.start, self.physics.parts.postures
         things = [(now.poses[item.name], then.poses[item.name]) for item in now.standing]
         return (
             now.held == then.held
@@ -115,14 +120,14 @@ class Cell:
             and all(math.dist((*a.point, a.z_m), (*b.point, b.z_m)) < _MOVED_M for a, b in things)
         )
 
-    def _shortfall(self, ticket: Ticket) -> str:
-        if ticket.arm in self.physics.missed:
+    def _shortfall(self, order: ArmOrder) -> str:
+        if order.arm in self.physics.missed:
             return "its fingers closed on nothing"
-        if ticket.move.skill == "open" and not self.physics.sight().is_open(ticket.move.args["thing"]):
+        if order.move.skill == "open" and not self.physics.state().is_open(order.move.args["thing"]):
             return "the lid did not open"
         return ""
 
     def _end(self, failure: str) -> None:
-        for ticket in self._round:
-            ticket.failure = failure
+        for order in self._round:
+            order.failure = failure
         self._round, self._planning = [], None

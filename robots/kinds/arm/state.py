@@ -1,4 +1,4 @@
-"""The state of a bench at one moment, and what can be told from it by geometry alone."""
+"""The state of a bench at one moment, what geometry can tell from it, and the motions that change it."""
 
 import math
 from collections.abc import Mapping
@@ -8,8 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from robots.kinds.arm.bench import Area, Bench, Item
-from robots.kinds.arm.design import Point, Vector
+from robots.kinds.arm.bench import Area, Bench, Item, Point, Vector
 
 Array = NDArray[np.float64]
 OPEN_SHARE = 0.9
@@ -17,8 +16,8 @@ _TOUCHING_M = 0.004
 
 
 @dataclass(frozen=True)
-class Pose:
-    """Of a thing's centre."""
+class ItemPose:
+    """The position and heading of an item's centre."""
 
     x_m: float
     y_m: float
@@ -41,9 +40,11 @@ class Pose:
 
 
 @dataclass(frozen=True, eq=False)
-class Sight:
+class BenchState:
+    """Where every item and arm of a bench is at one moment."""
+
     bench: Bench
-    poses: Mapping[str, Pose]
+    poses: Mapping[str, ItemPose]
     slid_m: Mapping[str, float] = field(default_factory=dict)
     """How far each box's lid is open."""
     held: Mapping[str, str] = field(default_factory=dict)
@@ -64,7 +65,7 @@ class Sight:
         return self.poses[name].z_m + self.bench.items[name].size_m[2] / 2
 
     def stands(self, name: str) -> bool:
-        """It is on the bench itself."""
+        """Say whether the item is on the bench itself."""
         return self.bottom_m(name) < _TOUCHING_M
 
     def grip_m(self, name: str) -> Vector:
@@ -86,12 +87,12 @@ class Sight:
 
     @cached_property
     def standing(self) -> list[Item]:
-        """What could be gripped, and is not."""
+        """The items that could be gripped, and are not."""
         return [item for item in self.bench.items.values() if not item.loose and item.name not in self.held.values()]
 
     @cached_property
     def on_top(self) -> Mapping[str, str]:
-        """What rests on each thing."""
+        """The item that rests on each item, by name."""
         return {
             lower.name: upper.name
             for upper in self.standing
@@ -102,7 +103,7 @@ class Sight:
         }
 
     def tower(self, area: Area) -> list[str]:
-        """The stack in an area, from the bottom up."""
+        """List the stack in an area, from the bottom up."""
         feet = [i.name for i in self.standing if self.stands(i.name) and area.outside_m(self.poses[i.name].point) < 0]
         feet.sort(key=lambda name: (name not in self.on_top, math.dist(self.poses[name].point, area.at_m)))
         tower = feet[:1]
@@ -111,7 +112,7 @@ class Sight:
         return tower
 
     def room_m(self, point: Point, but: str = "") -> float:
-        """How far the nearest thing is from this point of the bench."""
+        """Return how far the nearest thing is from this point of the bench."""
         gaps = [self._gap_m(item, point) for item in self.standing if item.name != but]
         return min(gaps, default=math.inf)
 
@@ -121,3 +122,28 @@ class Sight:
             return math.dist(pose.point, point) - item.radius_m
         x, y = pose.local(point)
         return max(item.grip_m[0] - x, x - item.size_m[0] / 2 - item.travel_m, abs(y) - item.size_m[1] / 2)
+
+
+GRIP, RELEASE, STEADY = "grip", "release", "steady"
+
+
+@dataclass(frozen=True)
+class Cue:
+    """A grip, a release or a steady hold, at one frame of a motion."""
+
+    frame: int
+    kind: str
+    thing: str = ""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Motion:
+    """A planned round, as the planner hands it to the physics."""
+
+    frames: Array
+    """The postures, by frame and arm."""
+    cues: tuple[tuple[int, Cue], ...]
+    """The cues, each with its arm's number."""
+    arms: frozenset[str]
+    start: BenchState
+    """The state for which the motion was checked."""

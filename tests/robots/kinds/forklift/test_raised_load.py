@@ -41,7 +41,7 @@ def test_after_a_failed_look_it_lowers_the_bale_and_raises_no_alert(raising):
 
 def someone_under_it(barn):
     person = barn.shift.station.world.people.add(barn.twin.robot.zone, (4, 8))
-    person.beat = [(4.1, 8.4)]
+    person.path = [(4.1, 8.4)]
 
 
 def no_depth(barn):
@@ -90,7 +90,7 @@ def lose_link(barn):
 def overrun(barn):
     """A person holds the mast up until the confirmed time has passed."""
     people = barn.shift.station.world.people
-    people.add(barn.twin.robot.zone, (4, 9)).beat = [(4, 8.9)]
+    people.add(barn.twin.robot.zone, (4, 9)).path = [(4, 8.9)]
     assert barn.finish() == "failed"
     people.clear("barn")
 

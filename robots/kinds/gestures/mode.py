@@ -1,21 +1,23 @@
-"""The tree of gesture mode: the guards of a move, then the leaf that obeys the pilot's hand."""
+"""What each gesture tells a robot, how the mode's card says so, and the tree that obeys the pilot's hand."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 from py_trees.composites import Sequence
 
-from robots.kinds.gestures.meanings import meaning_line, meanings, needs_of_gestures, sees_people, spoken, why_deaf
 from robots.kinds.gestures.pilot import Pilot
-from robots.kinds.gestures.settings import RESTS, STOP, settings_of
-from robots.kinds.gestures.signs import Hold, ReadSigns, Signs
+from robots.kinds.gestures.recognition import FindHands, GestureHold, HandsInView
+from robots.kinds.gestures.settings import MOVES, RESTS, STOP, TURNS, settings_of
 from robots.plugin import (
     BEARINGS_DEG,
     CONTROL_MODE,
     VELOCITY_LIFE_S,
+    Choice,
     Controls,
+    Forecast,
     Guard,
     Leaf,
     Message,
@@ -26,7 +28,78 @@ from robots.plugin import (
     Stick,
     msg,
 )
-from robots.plugin.vision import FindPeople, Seen, relative
+from robots.plugin.vision import PERSON, FindPeople, Seen, VisionUnavailable, locate, locate_hands, relative
+
+
+def meanings(robot: Robot) -> dict[str, str]:
+    """Return the order that each gesture gives this robot, leaving out those that mean stop."""
+    able = _orders_of(robot)
+    table = settings_of(robot).table
+    first = {gesture: next((order for order in orders if order in able), STOP) for gesture, orders in table.items()}
+    return {gesture: order for gesture, order in first.items() if order != STOP}
+
+
+def spoken(name: str) -> Message:
+    """Return the name of a gesture or an order, as the operator reads it."""
+    return Message(name.replace("_", " "))
+
+
+def meaning_line(gesture: str, order: str) -> Message:
+    return msg("{gesture} → {order}", gesture=spoken(gesture), order=spoken(order))
+
+
+def with_gestures(forecast: Forecast, scene: Scene) -> Forecast:
+    """Add to the mode's card all that a yes lets a hand do."""
+    robot = scene.robot
+    if unusable := why_unusable(robot):
+        return replace(forecast, warnings=(unusable,))
+    lines = [meaning_line(gesture, order) for gesture, order in meanings(robot).items()]
+    whom = msg("that person") if sees_people(robot) else msg("that hand, for as long as it stays up")
+    covered = msg(
+        "To begin, show it an open palm, then a fist. It obeys only {whom}: {gestures}. Anything else stops it.",
+        whom=whom,
+        gestures=lines,
+    )
+    speed_m_s = robot.limits.speed_m_s * settings_of(robot).pace
+    pace = msg("{speed:g} m/s, and only while a gesture is held", speed=speed_m_s)
+    unmet = (reason for need in needs_of_gestures(robot) if (reason := need.lacking(scene, {})))
+    warnings = tuple(msg("No gesture will move it. {reason}", reason=reason) for reason in unmet)
+    return replace(forecast, notes=(pace,), provisions=(covered,), warnings=warnings)
+
+
+def needs_of_gestures(robot: Robot) -> list[Need]:
+    """List the needs of a move, but for being autonomous."""
+    needs = robot.skills["move"].needs if "move" in robot.skills else ()
+    return [need for need in needs if need is not CONTROL_MODE]
+
+
+def why_unusable(robot: Robot) -> Message | None:
+    if not robot.simulated and not robot.kind.drivers[robot.driver].cameras(robot.options):
+        return msg("No gesture camera is set up, so it will stay where it is.")
+    if not meanings(robot):
+        return msg("No gesture in [vision.gestures.table] gives it an order, so it will stay where it is.")
+    try:
+        locate_hands(settings_of(robot).model)
+    except VisionUnavailable as unavailable:
+        return msg("It cannot see hands, so it will stay where it is. {reason}", reason=str(unavailable))
+    return None
+
+
+def sees_people(robot: Robot) -> bool:
+    """Say whether the site has a detector that can tell whose hand it is."""
+    try:
+        return PERSON in locate(robot.vision.detector).labels
+    except VisionUnavailable:
+        return False
+
+
+def _orders_of(robot: Robot) -> set[str]:
+    orders = {STOP, *(name for name in RESTS if name in robot.skills and robot.skills[name].protective)}
+    if move := robot.skills.get("move"):
+        ways = {option for argument in move.arguments if isinstance(argument, Choice) for option in argument.options}
+        orders |= (ways & set(MOVES)) | set(TURNS if "turn" in robot.skills else ())
+    return orders
+
 
 STALE_S = 0.6
 """No velocity outlives the picture that it came from by more than this."""
@@ -43,7 +116,10 @@ _AXES = {
 
 
 class GestureTree(Sequence, ModeTree):
-    """It is ticked again after a guard has failed, and a gesture must then be held anew."""
+    """The guards of a move, then the leaf that obeys the pilot.
+
+    After a guard has failed, a gesture must be held anew.
+    """
 
     def __init__(self, controls: Controls) -> None:
         def lacking(need: Need) -> Message | None:
@@ -51,10 +127,10 @@ class GestureTree(Sequence, ModeTree):
 
         robot = controls.scene().robot
         # A yes to a card that said "it will stay where it is" does not come alive when a model turns up.
-        deaf = why_deaf(robot)
+        unusable = why_unusable(robot)
         self._obey = _Obey(controls)
         children: list[Behaviour] = [Guard(n.name, partial(lacking, n)) for n in needs_of_gestures(robot)]
-        children += [Guard(CONTROL_MODE.name, controls.barred), Guard("hand model", lambda: deaf), self._obey]
+        children += [Guard(CONTROL_MODE.name, controls.barred), Guard("hand model", lambda: unusable), self._obey]
         super().__init__("gesture mode", memory=False, children=children)
 
     @property
@@ -82,9 +158,9 @@ class _Obey(Leaf):
         self._problem: Message | None = None
 
     def initialise(self) -> None:
-        self._stream, self._hold = self._controls.camera_feed.stream(ReadSigns(self._settings.model)), Hold()
+        self._stream, self._hold = self._controls.camera_feed.stream(FindHands(self._settings.model)), GestureHold()
         self._people = self._controls.camera_feed.stream(self._find_people) if self._find_people else None
-        self._seen: Seen[Signs] | None = None
+        self._seen: Seen[HandsInView] | None = None
 
     def update(self) -> Status:
         began = self.pilot.began
@@ -157,7 +233,7 @@ class _Obey(Leaf):
             title = robot.skills[order].describe({})
             self._controls.tell("notice", msg("{robot} obeys a gesture: {order}.", robot=robot.id, order=title))
 
-    def _drive(self, order: str, seen: Seen[Signs], scene: Scene) -> Message | None:
+    def _drive(self, order: str, seen: Seen[HandsInView], scene: Scene) -> Message | None:
         """Send the order's velocity. Return the reason if it was refused."""
         camera_deg = scene.robot.camera.yaw_deg
         towards = order in BEARINGS_DEG and math.cos(math.radians(BEARINGS_DEG[order] - camera_deg)) > 0.5

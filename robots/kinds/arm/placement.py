@@ -4,9 +4,8 @@ import math
 from collections.abc import Iterator
 from itertools import product
 
-from robots.kinds.arm.bench import FINGER_ROOM_M, HAND_ROOM_M, Area, Item
-from robots.kinds.arm.design import Arm, Point, Vector
-from robots.kinds.arm.sight import Sight
+from robots.kinds.arm.bench import FINGER_ROOM_M, HAND_ROOM_M, Area, Arm, Item, Point, Vector
+from robots.kinds.arm.state import BenchState
 
 Lane = tuple[Point, Point]
 MOST_LANES = 4
@@ -14,7 +13,7 @@ _GRID_M = 0.03
 
 
 def slots(area: Area, item: Item) -> list[Point]:
-    """The points of an area at which the whole item is within it, from the corners inwards, which wastes least room."""
+    """List the points at which the whole item is within an area, from the corners inwards, which wastes least room."""
     if area.stack or area.handover:
         return [area.at_m]
     axes = []
@@ -25,30 +24,30 @@ def slots(area: Area, item: Item) -> list[Point]:
     return sorted(product(axes[0], axes[1]), key=lambda point: -round(math.dist(point, area.at_m), 4))
 
 
-def is_free(sight: Sight, item: Item, point: Point, *arms: Arm) -> bool:
-    """There is room for the item, and for the hand of each of these arms."""
-    return sight.room_m(point, but=item.name) >= item.radius_m + FINGER_ROOM_M - 0.002 and all(
-        sight.room_m(at, but=item.name) >= HAND_ROOM_M for arm in arms for at in item.approach(point, arm)
+def is_free(state: BenchState, item: Item, point: Point, *arms: Arm) -> bool:
+    """Say whether there is room for the item, and for the hand of each of these arms."""
+    return state.room_m(point, but=item.name) >= item.radius_m + FINGER_ROOM_M - 0.002 and all(
+        state.room_m(at, but=item.name) >= HAND_ROOM_M for arm in arms for at in item.approach(point, arm)
     )
 
 
-def landings(sight: Sight, arm: Arm, item: Item, area: Area | None) -> Iterator[Vector]:
-    """Where this arm could rest the item's underside, the best first."""
-    if area and area.stack and (tower := [name for name in sight.tower(area) if name != item.name]):
+def landings(state: BenchState, arm: Arm, item: Item, area: Area | None) -> Iterator[Vector]:
+    """List where this arm could rest the item's underside, the best first."""
+    if area and area.stack and (tower := [name for name in state.tower(area) if name != item.name]):
         # Above the foot, because errors would add up from each top to the next.
-        if arm.reaches(point := sight.poses[tower[0]].point, item.pitch):
-            yield *point, sight.top_m(tower[-1])
+        if arm.reaches(point := state.poses[tower[0]].point, item.pitch):
+            yield *point, state.top_m(tower[-1])
         return
-    for point in slots(area, item) if area else _aside(sight, arm, item):
-        if arm.reaches(point, item.pitch) and is_free(sight, item, point, arm):
+    for point in slots(area, item) if area else _aside(state, arm, item):
+        if arm.reaches(point, item.pitch) and is_free(state, item, point, arm):
             yield *point, 0.0
 
 
-def _aside(sight: Sight, arm: Arm, item: Item) -> Iterator[Point]:
-    """Back where it belongs, or else near where it is, and out of the way of other work."""
-    bench, here = sight.bench, sight.poses[item.name].point
+def _aside(state: BenchState, arm: Arm, item: Item) -> Iterator[Point]:
+    """List places out of the way of other work: where the item belongs, and then those near where it is."""
+    bench, here = state.bench, state.poses[item.name].point
     around = [arm.towards(math.radians(degrees), cm / 100) for degrees in range(0, 360, 12) for cm in range(28, 90, 7)]
-    crumbs = [sight.poses[other.name].point for other in bench.items.values() if other.shape == "crumb"]
+    crumbs = [state.poses[other.name].point for other in bench.items.values() if other.shape == "crumb"]
     home = [item.at_m] if item.at_m and item.shape != "block" else []
     for point in (*home, *sorted(around, key=lambda point: math.dist(point, here))):
         if (
@@ -60,14 +59,17 @@ def _aside(sight: Sight, arm: Arm, item: Item) -> Iterator[Point]:
             yield point
 
 
-def strays(sight: Sight, sort: str, area: Area) -> list[Point]:
-    """The crumbs that are not in the area yet."""
-    points = [sight.poses[item.name].point for item in sight.bench.of_sort(sort)]
+def strays(state: BenchState, sort: str, area: Area) -> list[Point]:
+    """List the crumbs that are not in the area yet."""
+    points = [state.poses[item.name].point for item in state.bench.of_sort(sort)]
     return [point for point in points if area.outside_m(point) > 0]
 
 
 def lanes(crumbs: list[Point], area: Area, sponge: Item) -> list[Lane]:
-    """Each starts behind the farthest crumb that is left, so that the sponge never comes down on one."""
+    """Plan the lanes to wipe.
+
+    Each starts behind the farthest crumb that is left, so the sponge never comes down on one.
+    """
     found: list[Lane] = []
     left = sorted(crumbs, key=lambda point: math.dist(point, area.at_m))
     length_m, width_m, _ = sponge.size_m

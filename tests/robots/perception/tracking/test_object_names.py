@@ -1,6 +1,6 @@
 import pytest
 
-from robots.perception.tracking.things import HeldObject, thing_named
+from robots.perception.tracking.skill import HeldObject, thing_named
 
 LABELS = ("", "person", "umbrella", "cell phone", "orange", "dog", "hot dog", "backpack", "handbag", "skis", "cup")
 

@@ -3,8 +3,8 @@ import math
 import pytest
 
 from backends.vision.detection import Hand
+from robots.kinds.gestures.recognition import gesture_of, gestures_shown
 from robots.kinds.gestures.settings import GESTURES
-from robots.kinds.gestures.shapes import gesture_of, gestures_shown
 from tests.support.posed_hands import posed, showing
 
 

@@ -1,110 +1,21 @@
 """The loop from a twin's pixels to its velocities, with a detector that knows plain colours."""
 
 import json
-import math
 from dataclasses import replace
 from itertools import cycle
 
-import numpy as np
 import pytest
-from PIL import Image
 
 from backends.chat.protocol import ChatError
 from backends.vision.detection import Box, Detection
 from console.protocol.requests import Stop
 from robots.core.action import Command
 from robots.perception.tracking.skill import forecast_tracking
-from robots.sim import camera
-from robots.sim.people import Sprite
 from robots.site.robot import DriverType
 from robots.site.settings import CameraSettings
-from tests.support.hall import MIDDLE, hall
-from tests.support.scripted_chat import ScriptedModel, ScriptedModels
-
-RED, GREEN, BLUE, MAGENTA = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 0, 255)
-
-
-class Colours:
-    def __init__(self):
-        self.calls = 0
-
-    def detect(self, image, min_score):
-        self.calls += 1
-        pixels, found = np.asarray(image, np.int16), []
-        for colour in (RED, GREEN, BLUE, MAGENTA):
-            mask = (abs(pixels - colour) < 30).all(axis=2)
-            for left, right in np.flatnonzero(np.diff(mask.any(axis=0), prepend=False, append=False)).reshape(-1, 2):
-                rows = np.flatnonzero(mask[:, left:right].any(axis=1))
-                box = Box(*map(float, (left, rows[0], right, rows[-1] + 1)))
-                found.append(Detection("umbrella" if colour == MAGENTA else "person", 0.9, box))
-        return tuple(sorted(found, key=lambda detection: -detection.box.area))
-
-
-def looks(colour, umbrella=False):
-    photo = Image.new("RGB", (50, 175), colour)
-    if umbrella:
-        photo.paste(MAGENTA, (10, 10, 40, 35))
-    return Sprite(photo)
-
-
-class Walk:
-    def __init__(self, shift, robot):
-        self.shift, self.robot, self.twin = shift, robot, shift.twin(robot)
-        self.twin.place(posture="flying" if robot == "tello" else "standing")
-        self.nearest_m = math.inf
-
-    def person(self, ahead, left, colour, umbrella=False):
-        person = self.shift.station.world.people.add(self.twin.robot.zone, (0, 0), None, looks(colour, umbrella))
-        person.beat = [(MIDDLE - left, 5 + ahead)]
-        return person
-
-    def follow(self, holding="umbrella"):
-        assert self.shift.order(self.robot, "track_person", holding=holding).kind == "proposal"
-        self.work = self.shift.confirm().work
-
-    def run(self, seconds, *walks):
-        """Each walk is a person, and their speeds ahead and to the left."""
-        for _ in range(round(seconds * 10)):
-            for person, ahead, left in walks:
-                person.beat = [(person.position[0] - left / 10, person.position[1] + ahead / 10)]
-            self.shift.run(0.1)
-            self.nearest_m = min([self.nearest_m, *map(self.gap_m, self.shift.station.world.people.within("hall"))])
-
-    def gap_m(self, person):
-        return math.dist(person.position, self.twin.body.position)
-
-    def faces(self, person):
-        (row, col), (own_row, own_col) = person.position, self.twin.body.position
-        bearing = math.degrees(math.atan2(own_row - row, col - own_col))
-        return abs((bearing - self.twin.body.heading_deg + 180) % 360 - 180) < 6
-
-    @property
-    def velocities(self):
-        return [command.args for _, command in self.shift.sent if command.name == "velocity"]
-
-    @property
-    def failure(self):
-        return " ".join(self.shift.said("failure"))
-
-
-@pytest.fixture
-def detector(monkeypatch):
-    monkeypatch.setattr(camera, "SIZE", (128, 96))
-    colours = Colours()
-    monkeypatch.setattr("robots.perception.people.load_detector", lambda name: colours)
-    return colours
-
-
-@pytest.fixture
-def walk(tmp_path, start_shift, detector):
-    (tmp_path / "model.onnx").touch()
-    (tmp_path / "labels.txt").write_text("person\numbrella\n")
-
-    def make(robot="dog", model=None, reading_s=0.3, more=""):
-        site = hall(tmp_path, tmp_path, more)
-        return Walk(start_shift(site, reading_s=reading_s, models=ScriptedModels(site, model)), robot)
-
-    return make
+from tests.support.coloured_people import BLUE, GREEN, RED, looks
+from tests.support.hall import MIDDLE
+from tests.support.scripted_chat import ScriptedModel
 
 
 @pytest.mark.parametrize("robot", ["dog", "tello"])
@@ -159,9 +70,9 @@ def test_colours_may_change_slowly_as_with_the_light_and_not_as_a_box_slides_to_
     box, steps = detector.detect(walk.twin.pictures()["front"].image, 0)[0], round(seconds * 10)
     detector.detect = lambda image, min_score: (box,)
     for step in range(steps + 60):
-        owner.looks = looks(RED)
-        owner.looks.photo.paste(BLUE, (0, 0, min(50, 10 + 30 * step // steps), 175))
-        owner.looks.photo.paste((step, 0, 0), (0, 0, 50, 5))
+        owner.sprite = looks(RED)
+        owner.sprite.photo.paste(BLUE, (0, 0, min(50, 10 + 30 * step // steps), 175))
+        owner.sprite.photo.paste((step, 0, 0), (0, 0, 50, 5))
         walk.run(0.1)
     assert any("lost" in line or "other colours" in line for line in walk.shift.said()) != kept
 
@@ -199,7 +110,7 @@ def test_it_keeps_its_person_when_the_umbrella_changes_hands(walk):
     owner, other = walk.person(5, 0, RED, umbrella=True), walk.person(5, 1.5, GREEN)
     walk.follow()
     walk.run(1.5)
-    owner.looks, other.looks = looks(RED), looks(GREEN, umbrella=True)
+    owner.sprite, other.sprite = looks(RED), looks(GREEN, umbrella=True)
     walk.run(4, (other, 0, 0.3))
     assert walk.faces(owner)
 
@@ -241,7 +152,7 @@ def test_it_turns_to_where_they_were_last_and_gives_up_after_a_full_turn(walk, s
     walk.person(-3, 0, RED)
     walk.follow()
     walk.run(2, (owner, 0, 0.4 * side))
-    owner.beat = [(0, 40)]
+    owner.path = [(0, 40)]
     walk.run(1.5)
     del walk.shift.sent[:]
     walk.run(9)
@@ -255,7 +166,7 @@ def test_after_a_loss_it_asks_before_it_follows_someone_who_looks_the_same(walk)
     owner = walk.person(2.7, 0.3, RED, umbrella=True)
     walk.follow()
     walk.run(1.5)
-    owner.beat = [(MIDDLE, -1)]
+    owner.path = [(MIDDLE, -1)]
     walk.person(0, 3, GREEN, umbrella=True)
     walk.person(0, -3, BLUE, umbrella=True)
     double = walk.person(-4.5, 0, RED, umbrella=True)
@@ -316,7 +227,7 @@ def test_a_double_who_shows_just_after_its_person_has_gone_is_not_taken_for_them
     owner = walk.person(3.2, 0, RED, umbrella=True)
     walk.follow()
     walk.run(2)
-    owner.beat = [(0, 40)]
+    owner.path = [(0, 40)]
     walk.run(0.4)
     walk.person(3.6, 1.4, RED, umbrella=True)
     walk.run(2)

@@ -1,22 +1,106 @@
-"""Reads a scene file, and checks what its shape alone does not."""
+"""The scene file: its shape, its checks and its handover spots. Lengths are in metres, from the bench's bottom left."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from robots.kinds.arm.bench import Area, Bench, Item, Job, JobStep
-from robots.kinds.arm.design import WIDEST_M, Arm, Vector
-from robots.kinds.arm.schema import MAX_THINGS, SCENE_VERSION, SceneFile, StepTable, ThingTable
-from robots.kinds.arm.spots import handover_spots
-from robots.plugin import InputError, did_you_mean, read_toml, validated
+from pydantic import Field, StringConstraints, field_validator
+
+from robots.kinds.arm.bench import LEVEL, WIDEST_M, Area, Arm, Bench, BenchJob, Item, JobStep, Point, Vector
+from robots.plugin import AnyCase, InputError, Table, did_you_mean, read_toml, validated
+
+SCENE_VERSION = 1
+MAX_ARMS, MAX_THINGS, MAX_AREAS, MAX_JOBS, MAX_STEPS = 8, 120, 40, 20, 40
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern=r"^\w[\w .'&-]{0,39}$")]
+Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=120)]
+Coordinate = Annotated[float, Field(ge=0, le=10)]
+OnBench = tuple[Coordinate, Coordinate]
+Side = Annotated[float, Field(ge=0.02, le=10)]
+Extent = Annotated[float, Field(ge=0.005, le=0.4)]
+Shape = Literal["block", "sponge", "vessel", "box", "bead", "crumb"]
+Colour = Literal["red", "green", "blue", "yellow", "magenta", "cyan", "white"]
+
+
+class ArmTable(Table):
+    """The scene file's `[arms.NAME]`."""
+
+    at: OnBench
+    facing_deg: Annotated[float, Field(ge=-360, le=360)] | None = None
+    reach_m: Annotated[float, Field(ge=0.45, le=0.9)] = 0.6
+
+
+class AreaTable(Table):
+    """The scene file's `[areas.NAME]`."""
+
+    at: OnBench
+    size: tuple[Side, Side]
+    stack: bool = False
+    aliases: tuple[Name, ...] = ()
+
+
+class ThingTable(Table):
+    """The scene file's `[things.NAME]`."""
+
+    shape: Annotated[Shape, AnyCase] = "block"
+    size: tuple[Extent, Extent, Extent] | None = None
+    colour: Annotated[Colour, AnyCase] = "white"
+    count: Annotated[int, Field(ge=1, le=MAX_THINGS)] = 1
+    at: OnBench | None = None
+    scatter: tuple[Coordinate, Coordinate] = (0.0, 0.0)
+    inside: Name | None = None
+    heading_deg: Annotated[float, Field(ge=-360, le=360)] = 0.0
+    scatter_deg: Annotated[float, Field(ge=0, le=360)] = 0.0
+    aliases: tuple[Name, ...] = ()
+
+
+class StepTable(Table):
+    """One of a job's `steps` in the scene file."""
+
+    put: Name | None = None
+    open: Name | None = None
+    pour: Name | None = None
+    wipe: Name | None = None
+    onto: Name | None = None
+    into: Name | None = None
+    over: Name | None = None
+
+
+class JobTable(Table):
+    """The scene file's `[jobs.NAME]`."""
+
+    phrases: dict[Name, Annotated[tuple[Phrase, ...], Field(max_length=40)]] = Field(default_factory=dict)
+    steps: Annotated[tuple[StepTable, ...], Field(min_length=1, max_length=MAX_STEPS)]
+
+
+class SceneFile(Table):
+    """A whole scene file, version 1."""
+
+    version: int
+    bench: tuple[Side, Side]
+    arms: Annotated[dict[Name, ArmTable], Field(min_length=1, max_length=MAX_ARMS)]
+    areas: Annotated[dict[Name, AreaTable], Field(max_length=MAX_AREAS)] = Field(default_factory=dict)
+    things: Annotated[dict[Name, ThingTable], Field(max_length=MAX_THINGS)] = Field(default_factory=dict)
+    jobs: Annotated[dict[Name, JobTable], Field(max_length=MAX_JOBS)] = Field(default_factory=dict)
+
+    @field_validator("arms", "areas", "things", "jobs", mode="before")
+    @classmethod
+    def _each_name_once(cls, table: Any) -> Any:
+        names = [name.strip().lower() for name in table] if isinstance(table, dict) else []
+        if twice := [name for name, count in Counter(names).items() if count > 1]:
+            raise ValueError(f"`{twice[0]}` is given twice, in different spellings")
+        return table
+
 
 ARMS_APART_M = 0.55
 GRIPPED_M = WIDEST_M - 0.02
 TALLEST_STACK_M = 0.36
 SLIMMEST_STACK = 9
-"""Its height, in widths of its narrowest thing."""
+"""The greatest height of a stack, in widths of its narrowest thing."""
 _SIZES_M: Mapping[str, tuple[Vector, Vector, Vector]] = {
     "block": ((0.04, 0.04, 0.04), (0.02, 0.02, 0.02), (0.15, GRIPPED_M, 0.15)),
     "sponge": ((0.13, 0.04, 0.04), (0.08, 0.02, 0.03), (0.2, GRIPPED_M, 0.08)),
@@ -25,7 +109,7 @@ _SIZES_M: Mapping[str, tuple[Vector, Vector, Vector]] = {
     "bead": ((0.014, 0.014, 0.014), (0.012, 0.012, 0.012), (0.02, 0.02, 0.02)),
     "crumb": ((0.012, 0.012, 0.008), (0.008, 0.008, 0.008), (0.02, 0.02, 0.012)),
 }
-"""By shape: the usual size, the least and the most."""
+"""The usual, least and greatest size of each shape."""
 _CONTAINERS = {"bead": "vessel", "block": "box"}
 _VERBS = {
     "put": (("block", "sponge", "vessel"), {"onto"}),
@@ -33,11 +117,11 @@ _VERBS = {
     "pour": (("vessel",), {"into", "over"}),
     "wipe": (("crumb",), {"into"}),
 }
-"""The shapes that each takes, and its other keys."""
+"""The shapes that each verb takes, and its other keys."""
 
 
 def read_bench(path: Path, robots: Sequence[str]) -> Bench:
-    """`robots` are the ids of the arms that the site puts at this bench."""
+    """Read a scene file, given the ids of the arms that the site puts at this bench. Raises `InputError`."""
     data = read_toml(path)
     if (version := next((v for k, v in data.items() if k.lower() == "version"), None)) != SCENE_VERSION:
         cause = "it is missing" if version is None else f"version {version!r} is not known"
@@ -63,7 +147,7 @@ def read_bench(path: Path, robots: Sequence[str]) -> Bench:
         for tag, listed in job.phrases.items():
             language = tag.replace("_", "-").partition("-")[0]
             phrases[language] = phrases.get(language, ()) + listed
-        jobs[name] = Job(name, phrases, steps)
+        jobs[name] = BenchJob(name, phrases, steps)
     return replace(bench, areas=areas | spots, jobs=jobs)
 
 
@@ -155,3 +239,48 @@ def _check_stack(bench: Bench, place: str, area: Area, items: list[Item]) -> Non
     if height_m > most_m + 1e-9:
         cause = f"`{area.name}` would be {height_m:.2f} m high"
         raise InputError(bench.path, place, cause, f"The arms stack these things up to {most_m:.2f} m.")
+
+
+SPOTS_A_PAIR = 3
+SPOT_M = 0.08
+_APART_M = 0.13
+_FROM_BASES_M = 0.3
+_STEP_M = 0.02
+
+
+def handover_spots(bench: Bench) -> dict[str, Area]:
+    spots: list[Area] = []
+    fixed = [item for item in bench.items.values() if item.at_m and not any(item.scatter_m)]
+    large = [item for item in bench.items.values() if item.at_m and item.shape != "block"]
+    for one, other in combinations(bench.arms.values(), 2):
+        before = len(spots)
+        # Scattered things keep off the spots, but the large ones crowd them, so their ground is the last resort.
+        for avoided in ([*fixed, *large], fixed):
+            for point in _between(one, other):
+                if len(spots) < before + SPOTS_A_PAIR and _is_clear(bench, point, spots, avoided):
+                    spots.append(Area(f"spot {len(spots) + 1}", point, (SPOT_M, SPOT_M), handover=True))
+            if len(spots) > before:
+                break
+    return {spot.name: spot for spot in spots}
+
+
+def _between(one: Arm, other: Arm) -> Iterator[Point]:
+    """List points that both arms reach, on the line that is as far from one as from the other, from the middle out."""
+    across = one.bearing_rad(other.at_m) + math.pi / 2
+    x, y = one.towards(across - math.pi / 2, one.distance_m(other.at_m) * one.reach_m / (one.reach_m + other.reach_m))
+    for step in sorted(range(-45, 46), key=abs):
+        point = x + step * _STEP_M * math.cos(across), y + step * _STEP_M * math.sin(across)
+        if one.reaches(point, LEVEL, 0.01) and other.reaches(point, LEVEL, 0.01):
+            yield point
+
+
+def _is_clear(bench: Bench, point: Point, spots: list[Area], avoided: list[Item]) -> bool:
+    return (
+        bench.holds(point, SPOT_M)
+        and all(arm.distance_m(point) >= _FROM_BASES_M for arm in bench.arms.values())
+        and all(area.outside_m(point) >= 0.1 for area in bench.areas.values())
+        and all(math.dist(spot.at_m, point) >= _APART_M for spot in spots)
+        and all(
+            Area("", item.at_m or point, item.scatter_m).outside_m(point) >= item.radius_m + SPOT_M for item in avoided
+        )
+    )

@@ -1,4 +1,4 @@
-"""Whether a camera's pictures can be trusted: not dark, not covered, not frozen. It needs no model."""
+"""Judges whether a camera's pictures can be trusted: not dark, not covered, not frozen. It needs no model."""
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
@@ -11,9 +11,9 @@ from robots.perception.stills import GLANCE, Still
 
 Flaw = Literal["dark", "covered", "walled", "frozen", "unmoved", "silent"]
 DARK_LEVEL = 24
-"""Of 255, for all but the brightest hundredth of the picture."""
+"""The grey level, of 255, under which all but the brightest hundredth of a dark picture lies."""
 LEAST_DETAIL = 3.0
-"""In grey levels. What lies on a lens is out of focus: it may shade from side to side, but it has no edges."""
+"""The least detail of a clear picture, in grey levels. What lies on a lens is out of focus, and has no edges."""
 FROZEN_S = 1.9
 MOVED_M, TURNED_DEG = 0.5, 15.0
 LEAST_CHANGE = 3.0
@@ -29,7 +29,10 @@ def flaw_of(still: Still) -> Flaw | None:
 
 
 def flaw_among(stills: Sequence[Still]) -> Flaw | None:
-    """Of one camera, oldest first. One dark frame, as while the exposure settles, is not enough."""
+    """Find the flaw in one camera's stills, oldest first.
+
+    One dark frame, as while the exposure settles, is not enough.
+    """
     flaws = [flaw_of(still) for still in stills]
     for flaw in ("dark", "covered", "walled"):
         if flaws.count(flaw) * 2 > len(flaws) or flaws[-2:] == [flaw, flaw]:
@@ -44,7 +47,10 @@ def flaw_among(stills: Sequence[Still]) -> Flaw | None:
 
 
 def _detail(grey: NDArray[np.floating]) -> float:
-    """How sharply the light bends at the picture's strongest edges. Smoothing keeps noise from passing for one."""
+    """Measure how sharply the light bends at the picture's strongest edges.
+
+    Smoothing keeps noise from passing for one.
+    """
     for _ in range(2):
         grey = ((grey[:-2] + 2 * grey[1:-1] + grey[2:]) / 4).T
     bends = np.abs(np.diff(grey, 2, axis=0))[:, 1:-1] + np.abs(np.diff(grey, 2, axis=1))[1:-1]

@@ -1,4 +1,4 @@
-"""Whether arms, and what they carry, keep clear of each other and of the scene. MuJoCo finds the distances."""
+"""Checks that arms, and what they carry, keep clear of each other and of the scene. MuJoCo finds the distances."""
 
 from collections.abc import Generator, Mapping, Sequence
 from copy import copy
@@ -8,23 +8,22 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from robots.kinds.arm.bench import Bench, box_of
-from robots.kinds.arm.design import GAP, JOINTS
-from robots.kinds.arm.mjcf import EVERYTHING
-from robots.kinds.arm.motion import GRIP, RELEASE
-from robots.kinds.arm.parts import AXES, Parts, as_axes
-from robots.kinds.arm.planning.script import Script
-from robots.kinds.arm.sight import Array, Sight
+from robots.kinds.arm.bench import GAP, JOINTS, Bench, box_of
+from robots.kinds.arm.mjcf import AXES, EVERYTHING, ModelIndex, as_axes
+from robots.kinds.arm.planning.trajectory import Trajectory
+from robots.kinds.arm.state import GRIP, RELEASE, Array, BenchState
 
 CHECKS_A_SLICE = 40
 
 
 @dataclass(frozen=True)
 class Margins:
+    """The least distances that a motion must keep."""
+
     arms_m: float
     scene_m: float
     load_m: float
-    """Of a carried thing from the scene, on which it may have to rest."""
+    """The distance of a carried thing from the scene, on which it may have to rest."""
     stride_m: float
     """No part of an arm moves farther than this between two checks."""
 
@@ -36,11 +35,13 @@ WITHDRAWAL = Margins(0.01, -0.003, -0.004, 0.015)
 
 
 @dataclass(frozen=True)
-class Clash:
+class Collision:
+    """An arm that comes too near to another arm, a thing or the bench."""
+
     arm: int
     other: int | None = None
     thing: str = ""
-    """With neither another arm nor a thing, it is the bench."""
+    """The thing that is hit. With neither another arm nor a thing, the bench is."""
 
 
 @dataclass(frozen=True)
@@ -49,20 +50,20 @@ class Load:
 
     thing: str
     gripped: Array
-    """The arm's posture at which the thing is where the sight has it."""
+    """The arm's posture at which the thing is where the bench's state has it."""
     first: int = 0
     last: int | None = None
 
 
-def load_of(script: Script, held: Load | None) -> Load | None:
-    release = next((cue.frame for cue in script.cues if cue.kind == RELEASE), None)
-    if grip := next((cue for cue in script.cues if cue.kind == GRIP), None):
-        return Load(grip.thing, script.frames[grip.frame], grip.frame, release)
+def load_of(trajectory: Trajectory, held: Load | None) -> Load | None:
+    release = next((cue.frame for cue in trajectory.cues if cue.kind == RELEASE), None)
+    if grip := next((cue for cue in trajectory.cues if cue.kind == GRIP), None):
+        return Load(grip.thing, trajectory.frames[grip.frame], grip.frame, release)
     return held and Load(held.thing, held.gripped, 0, release)
 
 
-def checking_model(bench: Bench, model: Any, parts: Parts) -> Any:
-    """Things meet nothing until an arm carries them, and loose ones never."""
+def checking_model(bench: Bench, model: Any, parts: ModelIndex) -> Any:
+    """Copy a model for collision checks. Things meet nothing until an arm carries them, and loose ones never."""
     model = copy(model)
     model.opt.enableflags = 0
     model.geom_contype[:] = model.body_contype[:] = 0
@@ -73,11 +74,11 @@ def checking_model(bench: Bench, model: Any, parts: Parts) -> Any:
     return model
 
 
-class Checker:
-    """For one round. `watch` says which arms move, and only what they touch is looked for."""
+class CollisionChecker:
+    """Checks the postures of one round. `watch` says which arms move, and only what they touch is looked for."""
 
-    def __init__(self, sight: Sight, model: Any, parts: Parts) -> None:
-        self._sight, self._parts = sight, parts
+    def __init__(self, state: BenchState, model: Any, parts: ModelIndex) -> None:
+        self._state, self._parts = state, parts
         self._model = copy(model)
         self._data = mujoco.MjData(self._model)
         self._qpos = self._data.qpos
@@ -89,16 +90,16 @@ class Checker:
         self._carrier: dict[str, int] = {}
         self._moving: Sequence[int] = ()
         self._checks = 0
-        reach_m = np.array([arm.reach_m for arm in sight.bench.arms.values()])
+        reach_m = np.array([arm.reach_m for arm in state.bench.arms.values()])
         self._levers_m = np.outer(reach_m, (1.1, 1.1, 0.7, 0.0, 0.0)) + np.array((0, 0, 0, 0.2, 0.07))
 
     def watch(
         self, moving: Sequence[int], loads: Mapping[int, Load], margins: Margins, absent: Sequence[int] = ()
     ) -> None:
-        """`absent` arms will be elsewhere, and it is not yet known where."""
+        """Choose the arms to check. The `absent` ones will be elsewhere, and it is not yet known where."""
         model, parts = self._model, self._parts
         self._moving, self._margins = moving, margins
-        self._carrier = {thing: parts.arms.index(arm) for arm, thing in self._sight.held.items()}
+        self._carrier = {thing: parts.arms.index(arm) for arm, thing in self._state.held.items()}
         self._carrier |= {load.thing: arm for arm, load in loads.items()}
         owners = self._links.copy()
         for thing, arm in self._carrier.items():
@@ -116,49 +117,49 @@ class Checker:
         ):
             body_field[:] = 0
             body_field[model.geom_bodyid] = geom_field
-        self._qpos[:] = self._sight.qpos
+        self._qpos[:] = self._state.qpos
         self._loads = {arm: self._attached(arm, load) for arm, load in loads.items() if arm in moving}
 
-    def clash(self, postures: Array) -> Clash | None:
-        return self._clash(as_axes(postures))
+    def collision(self, postures: Array) -> Collision | None:
+        return self._collision(as_axes(postures))
 
-    def along(self, frames: Array) -> Generator[None, None, Clash | None]:
-        """The first clash of a timed trajectory, in which loads come and go."""
+    def along(self, frames: Array) -> Generator[None, None, Collision | None]:
+        """Find the first collision of a timed trajectory, in which loads come and go."""
         axes, strides = as_axes(frames), np.cumsum(self._meters(np.diff(frames, axis=0))) // self._margins.stride_m
         turning = [frame for load, _, _ in self._loads.values() for frame in (load.first, load.last) if frame]
         for frame in sorted({0, len(frames) - 1, *turning, *(np.flatnonzero(np.diff(strides)) + 1).tolist()}):
-            if clash := self._clash(axes[frame], frame):
-                return clash
-            yield from self._breathe()
+            if collision := self._collision(axes[frame], frame):
+                return collision
+            yield from self._yield_now_and_then()
         return None
 
-    def between(self, start: Array, end: Array) -> Generator[None, None, tuple[float, Clash | None]]:
-        """The share of the straight way that is clear, and what ends it."""
+    def between(self, start: Array, end: Array) -> Generator[None, None, tuple[float, Collision | None]]:
+        """Find the share of the straight way between two postures that is clear, and the collision that ends it."""
         count = int(self._meters(end - start) / self._margins.stride_m) + 1
         for step, axes in enumerate(np.linspace(as_axes(start), as_axes(end), count + 1)[1:]):
-            if clash := self._clash(axes):
-                return step / count, clash
-            yield from self._breathe()
+            if collision := self._collision(axes):
+                return step / count, collision
+            yield from self._yield_now_and_then()
         return 1.0, None
 
-    def _breathe(self) -> Generator[None, None, None]:
+    def _yield_now_and_then(self) -> Generator[None, None, None]:
         self._checks += 1
         if self._checks % CHECKS_A_SLICE == 0:
             yield
 
     def _meters(self, change: Array) -> Any:
-        """About how far the fastest arm moves."""
+        """Estimate how far the fastest arm moves."""
         change = np.abs(change)
         return (np.linalg.norm(change[..., :JOINTS] * self._levers_m, axis=-1) + change[..., GAP]).max(axis=-1)
 
     def _attached(self, arm: int, load: Load) -> tuple[Load, Array, Array]:
-        """The thing's position and rotation in the tool's frame."""
+        """Return the load with its position and rotation in the tool's frame."""
         self._qpos[arm * AXES : arm * AXES + JOINTS] = load.gripped[:JOINTS]
         mujoco.mj_kinematics(self._model, self._data)
         tool, body = self._parts.tools[arm], self._parts.bodies[load.thing]
         return load, *relative_pose(self._data, tool, body)
 
-    def _clash(self, axes: Array, frame: int = 0) -> Clash | None:
+    def _collision(self, axes: Array, frame: int = 0) -> Collision | None:
         model, data = self._model, self._data
         self._qpos[: len(axes)] = axes
         mujoco.mj_kinematics(model, data)
@@ -171,22 +172,22 @@ class Checker:
             return None
         contacts = data.contact
         for (one, other), meters in zip(contacts.geom.tolist(), contacts.dist.tolist(), strict=True):
-            if clash := self._judged(one, other, meters):
-                return clash
+            if collision := self._judged(one, other, meters):
+                return collision
         return None
 
     def _carry(self, arm: int) -> None:
         (load, offset, turn), data = self._loads[arm], self._data
         tool, at = self._parts.tools[arm], self._parts.addresses[load.thing]
-        if load.thing in self._sight.bench.items:
+        if load.thing in self._state.bench.items:
             pose = self._qpos[at : at + 7]
             mujoco.mju_mulPose(pose[:3], pose[3:], data.xpos[tool], data.xquat[tool], offset, turn)
         else:
             box = box_of(load.thing)
-            along_m = self._sight.poses[box].local(tuple(data.site_xpos[arm][:2]))[0]
-            self._qpos[at] = along_m - self._sight.bench.items[box].knob_m(0)[0]
+            along_m = self._state.poses[box].local(tuple(data.site_xpos[arm][:2]))[0]
+            self._qpos[at] = along_m - self._state.bench.items[box].knob_m(0)[0]
 
-    def _judged(self, one: int, other: int, meters: float) -> Clash | None:
+    def _judged(self, one: int, other: int, meters: float) -> Collision | None:
         margins, things = self._margins, self._parts.thing_of_geom
         owners = [self._carrier.get(things[geom], self._arm_of[geom]) for geom in (one, other)]
         if owners[0] not in self._moving or (things[one] and not things[other] and owners[1] in self._moving):
@@ -199,7 +200,7 @@ class Checker:
             least_m = margins.load_m if things[one] else margins.scene_m
         if meters >= least_m:
             return None
-        return Clash(owners[0], owners[1] if owners[1] not in (-1, owners[0]) else None, things[other])
+        return Collision(owners[0], owners[1] if owners[1] not in (-1, owners[0]) else None, things[other])
 
 
 def relative_pose(data: Any, parent: int, child: int) -> tuple[Array, Array]:

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image, ImageFilter
 
 from robots.core.driver import Picture
-from robots.perception.lens import flaw_among, flaw_of
+from robots.perception.picture_quality import flaw_among, flaw_of
 from robots.perception.stills import ReportedPose, still_of
 from tests.support.camera_data import covered_lens, view
 
