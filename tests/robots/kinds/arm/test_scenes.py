@@ -103,7 +103,7 @@ def test_a_seed_decides_where_things_lie(example):
 )
 def test_things_that_find_no_room_are_refused(scene, text, said):
     with pytest.raises(InputError, match=said):
-        layout.read_layout(scene("[things]\n" + text).path, ("arm-1", "arm-2"))
+        read_layout(scene("[things]\n" + text).path, ("arm-1", "arm-2"))
 
 
 def test_cups_that_may_lie_anywhere_still_leave_spots(scene):
