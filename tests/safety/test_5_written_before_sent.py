@@ -11,7 +11,7 @@ import os, signal, sys
 from pathlib import Path
 from console.protocol.home import DEMO_SITE
 from memory.store import Store
-from robots.site.load import load_site
+from robots.loader.site import load_site
 from tests.support.instrumented_station import InstrumentedStation
 
 shift = InstrumentedStation(load_site(DEMO_SITE), store=Store(Path(sys.argv[1])))

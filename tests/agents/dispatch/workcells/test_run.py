@@ -311,7 +311,9 @@ def test_a_site_that_names_its_workspace_wrongly_is_told_why(crane_site_file, ol
 def test_no_layer_above_the_kinds_knows_of_arms():
     """Neither by an import, nor by the kind's name or a skill's in a name or a string."""
     own = re.compile(r"(?<![a-z])(arms?|mujoco|gripper|pour|wipe)(?![a-z])", re.IGNORECASE)
-    shared = [ROOT / "robots" / name for name in ("core/workspace.py", "site/workspaces.py", "sim/world.py")]
+    shared = [
+        ROOT / "robots" / name for name in ("core/workspace.py", "loader/zones.py", "sim/world.py", "sim/simulator.py")
+    ]
     paths = [*(ROOT / "agents/dispatch").rglob("*.py"), *(ROOT / "agents/dialogue").rglob("*.py"), *shared]
     paths += (ROOT / "console").rglob("*.py")
     assert [

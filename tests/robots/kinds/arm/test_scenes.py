@@ -8,7 +8,7 @@ import pytest
 
 from backends.errors import InputError
 from console.cli import site_checks
-from robots.kinds.arm import layout
+from robots.kinds.arm import read_layout
 from robots.kinds.arm.scatter import scattered
 
 CUBE = "[things]\ncube = { at = [0.4, 0.2] }\n"
