@@ -18,8 +18,8 @@ from typing import TypeVar
 import numpy as np
 
 from agents.incidents.archivist.archivist import Archivist
+from agents.incidents.archivist.catalogue import Floats, Signatures, text_of
 from agents.incidents.archivist.query import Query, Tags
-from agents.incidents.archivist.similarity import Floats, Signatures, text_of
 from agents.incidents.embedding import SiteEmbedder
 from backends.embeddings import NO_MODEL, Embedder
 from benchmarks.report import figure, percentile

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from agents.incidents.analysis import Analysis, Evidence
 from agents.incidents.analyst.clues import Clue
-from agents.incidents.analyst.embedding_match import EmbeddingMatcher
 from agents.incidents.analyst.hazards import Mention, mentions
 from agents.incidents.analyst.knowledge import load_knowledge
-from agents.incidents.analyst.lines import ReadTemplate, clues_in, guesses, read_templates
+from agents.incidents.analyst.lines import EmbeddingMatcher, ReadTemplate, clues_in, guesses, read_templates
 from agents.incidents.analyst.report import StageResults, write_analysis
 from agents.incidents.analyst.run_history import RunHistory, discount_recovered, history_of, open_trouble
 from agents.incidents.analyst.signals import against_charge, clues_in_signals

@@ -1,17 +1,25 @@
-"""Turns the lines of a recording into clues: by signature, by part and manner of failing, and by their numbers."""
+"""Turns a recording's lines into clues: by signature, by part and failure, by their numbers, or else by a guess."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from threading import Lock
+from typing import TYPE_CHECKING
 
 from agents.incidents.analysis import Cause
 from agents.incidents.analyst.clues import GUESS, Clue
 from agents.incidents.analyst.gauges import measure
 from agents.incidents.analyst.knowledge import AnalystKnowledge, Gauge
 from agents.incidents.analyst.line_reader import LineReading, gist, part_in, read_line
-from agents.incidents.analyst.templates import Template
+from agents.incidents.analyst.templates import Template, masked
+from backends.embeddings import Embedder
 from robots.core.recording import Level, LogRecord
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
 
 _FLAG_SAMPLE = 8
 _NEIGHBOURS = 25
@@ -166,3 +174,39 @@ def _nearby_part(each: ReadTemplate, neighbours: Sequence[ReadTemplate]) -> Caus
         votes["network" if failing == "link" and not part.device else part.cause] += vote
     best = max(votes, key=votes.__getitem__, default=None)
     return best if best and votes[best] > 0.55 * sum(votes.values()) else None
+
+
+MAX_LINES = 12
+_NEAR, _LEAD = 0.4, 0.04
+_MOST_WEIGHT = 0.55
+
+
+class EmbeddingMatcher:
+    """Guesses the cause of an unknown warning from the examples that are nearest in meaning. Threads may share it."""
+
+    def __init__(self, embedder: Embedder, examples: Sequence[tuple[Cause, str]]) -> None:
+        self._embedder, self._examples = embedder, examples
+        self._vectors: NDArray[np.float32] | None = None
+        self._lock = Lock()
+
+    def clues(self, unknown: Sequence[ReadTemplate]) -> list[Clue]:
+        asked = sorted(unknown, key=lambda each: (-each.template.record.level, -each.template.count))[:MAX_LINES]
+        if not asked:
+            return []
+        with self._lock:
+            if self._vectors is None:
+                self._vectors = self._embedder.embed([text for _, text in self._examples])
+        vectors = self._embedder.embed([masked(gist(each.template.record.message)) for each in asked])
+        found = (
+            self._nearest(each, row) for each, row in zip(asked, (vectors @ self._vectors.T).tolist(), strict=True)
+        )
+        return [clue for clue in found if clue]
+
+    def _nearest(self, each: ReadTemplate, similarities: Sequence[float]) -> Clue | None:
+        best: dict[Cause, float] = {}
+        for (cause, _), similarity in zip(self._examples, similarities, strict=True):
+            best[cause] = max(best.get(cause, -1.0), similarity)
+        cause, second, *_ = sorted(best, key=best.__getitem__, reverse=True)
+        if cause in ("none", "unknown") or best[cause] < _NEAR or best[cause] - best[second] < _LEAD:
+            return None
+        return each.clue(cause, min(_MOST_WEIGHT, best[cause] - 0.08), "resemblance")

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from agents.incidents.archivist.account import NOTHING_CLOSE, consolidate
-from agents.incidents.archivist.catalogue import CaseCatalogue
+from agents.incidents.archivist.catalogue import CaseCatalogue, Signatures
 from agents.incidents.archivist.query import Query, holds
-from agents.incidents.archivist.similarity import Signatures
 from agents.incidents.embedding import SiteEmbedder
 from agents.incidents.findings import Recall
 from agents.incidents.wording import counted

@@ -5,8 +5,8 @@ import pytest
 
 from agents.incidents.archivist import archivist as archivist_module
 from agents.incidents.archivist.archivist import Archivist
+from agents.incidents.archivist.catalogue import RESCORED, Signatures
 from agents.incidents.archivist.query import Query, Tags
-from agents.incidents.archivist.similarity import RESCORED, Signatures
 from agents.incidents.embedding import SiteEmbedder
 from memory.cases import Selection
 from memory.store import Store
