@@ -70,7 +70,7 @@ def scenarios(site: Site, each: int, seed: int) -> list[Scenario]:
         wordings = cycle([(name, script) for name in names for script in _scripts()[name]])
         for number in range(each):
             robot, (name, script) = random.choice(robots), next(wordings)
-            pickup, dropoff = random.sample(sorted(set(robot.zone.places) - {robot.zone.charger}), 2)
+            pickup, dropoff = random.sample(sorted(set(robot.zone.places) - set(robot.zone.chargers)), 2)
             quirk = _quirk(name, script, robot.id)
             fault = replace(known_faults()[name], scripts=(script,))
             faults = (replace(fault, remedies=frozenset({quirk})) if quirk else fault,)
