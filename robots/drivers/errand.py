@@ -11,7 +11,7 @@ from robots.drivers.running_time import has_just_stalled, running_s
 
 POLL_S = 0.02
 LINK_LOST = "the link was lost"
-LOST_IN_A_STALL = "the link closed while the station itself stood still"
+LOST_IN_A_STALL = "the link closed while the station was stalled"
 
 
 class Errand:

@@ -90,7 +90,7 @@ with install_recorder("numba:compile") as compiling:
     next(e for e in events if isinstance(e, Said) and "The fleet has finished" in e.text)
     carry_out(Say("spot, visit A and C with no cell twice, keeping to the top"), "Sent to")
     carry_out(InjectFault("courier-3", "localization"), "Recovered")
-alerts = [entry.robot for entry in live.station.logbook.journal.since() if entry.kind == "alert"]
+alerts = [entry.robot for entry in live.station.journal_writer.journal.since() if entry.kind == "alert"]
 print(json.dumps([sorted(set(sys.modules) - loaded), len(compiling.buffer), alerts]), flush=True)
 os._exit(0)
 """

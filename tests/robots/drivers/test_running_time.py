@@ -67,7 +67,7 @@ def test_a_job_outlasts_a_stall_of_the_station(under_way, driver):
     shift.stall(6)
     outcome = eventually(lambda: shift.said("success", "failure", since=since), 180)[0]
     assert outcome.kind == "success", outcome.text
-    assert any("stood still" in said.text for said in shift.said("notice"))
+    assert any("station stalled" in said.text for said in shift.said("notice"))
     assert not any(getattr(event, "alerts", ()) for event in shift.events[since:])
 
 
