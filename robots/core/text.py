@@ -154,9 +154,9 @@ def plain(text: str) -> str:
 
 def without_accents(text: str) -> str:
     """Take the accents off the letters of a text, so that “praça” matches “praca”."""
-    return (
-        text if text.isascii() else unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text)))
-    )
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text)))
 
 
 def csv_cell(text: str) -> str:

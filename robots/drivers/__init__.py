@@ -1,1 +1,1 @@
-"""Drivers of real robots: a package each, with its emulator, on the parts that they share."""
+"""Drivers of real robots, a package each. They subclass `remote.RemoteDriver`, and each exports a `DRIVER`."""

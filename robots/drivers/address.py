@@ -1,10 +1,10 @@
-"""A robot's `address`. Only its port may be left out."""
+"""Parses a robot's `address` from the site file."""
 
 from urllib.parse import urlsplit
 
 
 def host_and_port(address: str, usual_port: int) -> tuple[str, int]:
-    """Raises `ValueError` with the remedy."""
+    """Split an address into its host and port, which may be left out. Raises `ValueError` with the remedy."""
     remedy = f"Write it as HOST or HOST:PORT; the port is {usual_port} if left out."
     try:
         parts = urlsplit(f"//{address.strip()}")

@@ -1,4 +1,4 @@
-"""What a robot's state says is wrong with it, and the log records that tell how that changes."""
+"""The fault conditions in a robot's state, and the log records that show when each begins and ends."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,37 +7,44 @@ from dataclasses import dataclass
 from robots.core.recording import Level
 
 REPEAT_S = 30.0
-"""An alert captures the last minute of logs, so a lasting condition is written again."""
+"""How often a lasting condition is logged again, since an alert captures only the last minute of logs."""
 Logger = Callable[[Level, str, str, tuple[tuple[str, str], ...]], None]
 
 
 @dataclass(frozen=True)
-class Condition:
+class FaultCondition:
+    """One thing that a robot's state says is wrong with it."""
+
     level: Level
     source: str
     text: str
-    over: str
+    cleared_text: str
+    """What is logged when the condition ends."""
     values: tuple[tuple[str, str], ...] = ()
     needs_help: bool = False
-    """It does not pass by itself."""
-    bars_orders: bool = False
+    """Whether the condition lasts until someone acts."""
+    blocks_orders: bool = False
 
 
-def trouble(conditions: Sequence[Condition]) -> str:
+def trouble(conditions: Sequence[FaultCondition]) -> str:
+    """Join the texts of the conditions that need help, for the `trouble` of a robot's state."""
     return "; ".join(condition.text for condition in conditions if condition.needs_help)
 
 
-class Chronicle:
+class ConditionLogger:
+    """Logs each condition when it begins, again while it lasts, and when it ends."""
+
     def __init__(self, log: Logger) -> None:
         self._log = log
-        self._told_s: dict[Condition, float] = {}
+        self._logged_s: dict[FaultCondition, float] = {}
 
-    def tell(self, conditions: Sequence[Condition], now_s: float) -> None:
-        for ended in [each for each in self._told_s if each not in conditions]:
-            del self._told_s[ended]
-            if all(ended.over != each.over for each in conditions):
-                self._log(Level.INFO, ended.source, ended.over, ())
+    def update(self, conditions: Sequence[FaultCondition], now_s: float) -> None:
+        """Log what has changed, given the conditions that hold now."""
+        for ended in [each for each in self._logged_s if each not in conditions]:
+            del self._logged_s[ended]
+            if all(ended.cleared_text != each.cleared_text for each in conditions):
+                self._log(Level.INFO, ended.source, ended.cleared_text, ())
         for condition in conditions:
-            if now_s - self._told_s.get(condition, -math.inf) >= REPEAT_S:
-                self._told_s[condition] = now_s
+            if now_s - self._logged_s.get(condition, -math.inf) >= REPEAT_S:
+                self._logged_s[condition] = now_s
                 self._log(condition.level, condition.source, condition.text, condition.values)

@@ -1,4 +1,4 @@
-"""From a robot of the site to its driver, or to the reason why it has none."""
+"""Opens a robot's driver, or gives the reason why it cannot run."""
 
 import os
 from concurrent.futures import Future
@@ -15,7 +15,7 @@ from robots.site.robot import DriverType, Robot
 
 @dataclass(frozen=True)
 class Offline:
-    """Stands in for a driver that cannot run, so that the rest of the fleet still does."""
+    """A stand-in for a driver that cannot run, so that the rest of the fleet still does."""
 
     problem: str
 
@@ -38,6 +38,7 @@ class Offline:
 
 
 def open_driver(robot: Robot, clock: Clock) -> Driver:
+    """Connect a robot's driver, or return `Offline` if its library or one of its secrets is missing."""
     driver = robot.kind.drivers[robot.driver]
     if problem := missing_extra(driver) or missing_secret(robot):
         return Offline(problem)
@@ -45,12 +46,14 @@ def open_driver(robot: Robot, clock: Clock) -> Driver:
 
 
 def missing_extra(driver: DriverType) -> str | None:
+    """Say how to install a driver's libraries if any is missing, else return None."""
     if all(find_spec(module) for module in driver.modules):
         return None
     return f"its driver is not installed; install it with `pip install 'watchfloor[{driver.extra}]'`"
 
 
 def missing_secret(robot: Robot) -> str | None:
+    """Say which of a robot's secrets is not in the environment, else return None."""
     unset = ((secret, variable) for secret, variable in robot.secret_env.items() if not os.environ.get(variable))
     return next(
         (f"its {secret} should be in {variable}, which is not set; export it" for secret, variable in unset), None

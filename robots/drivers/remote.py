@@ -1,4 +1,4 @@
-"""The base of a real robot's driver: a link that comes back, one command at a time, a stop that waits for neither."""
+"""The base class of real robots' drivers. It reconnects, runs one command at a time, and lets a stop overtake both."""
 
 import logging
 import math
@@ -25,11 +25,11 @@ from robots.site.robot import Robot
 
 FIRST_RETRY_S, LAST_RETRY_S = 0.25, 10.0
 STEADY_S = 10.0
-"""A link that has held for this long starts its backoff afresh."""
+"""How long a link must hold for its backoff to start afresh."""
 VELOCITY_EVERY_S = 0.1
 WATCHED_S = 10.0
 CLOSE_S = 15.0
-LAST_WORD_S = 3.0
+REST_BEFORE_CLOSE_S = 3.0
 """How long a closing driver lets a landing or a sit go on, before it leaves the robot to finish alone."""
 MAX_RECORDS = 10_000
 MAX_TEXT = 2_000
@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 
 
 class LinkDown(Exception):
-    """The text is for the operator. Without `retry`, as for a wrong password, the driver stays offline."""
+    """The robot cannot be reached. The text is for the operator; without `retry`, the driver stays offline."""
 
     def __init__(self, problem: str, *, retry: bool = True) -> None:
         super().__init__(problem)
@@ -46,6 +46,8 @@ class LinkDown(Exception):
 
 @dataclass(frozen=True)
 class Velocity:
+    """A velocity in the robot's own frame."""
+
     forward_m_s: float = 0.0
     left_m_s: float = 0.0
     up_m_s: float = 0.0
@@ -53,14 +55,16 @@ class Velocity:
 
 
 class RemoteDriver(ABC):
-    """Three threads call a subclass, and each may block: `converse`, the `do_x` method of a command `x`, `stop_robot`.
+    """The base of a real robot's driver. Three threads call a subclass, and each call may block.
+
+    They call `converse`, the `do_x` method of a command `x`, and `stop_robot`.
 
     A command that fails, is halted or is replaced leaves a stop owed. That stop goes out before the next command, and
     again on a new connection if it could not go on the old one. Nothing else is ever sent a second time.
     """
 
     BLIND: ClassVar[frozenset[str]] = frozenset()
-    """Commands that bring the robot to a safe rest. They go out unheard too, in case only the way back is down."""
+    """The commands that bring the robot to a safe rest. They are sent even to a silent robot, which may still hear."""
 
     def __init__(self, robot: Robot, clock: Clock) -> None:
         self.robot, self.clock = robot, clock
@@ -70,7 +74,7 @@ class RemoteDriver(ABC):
         self._pictures: dict[str, Picture] = {}
         self._looked_s: float | None = None
         self._changed = threading.Condition()
-        """Guards the rest. It is never held across a call to a subclass."""
+        """The lock for the fields below. It is never held across a call to a subclass."""
         self._next: Errand | None = None
         self._running: Errand | None = None
         self._stops_asked = self._stops_tried = self._stops_sent = 0
@@ -80,6 +84,7 @@ class RemoteDriver(ABC):
 
     @classmethod
     def connect(cls, robot: Robot, clock: Clock) -> Self:
+        """Make a driver and start its threads. It connects in the background."""
         driver = cls(robot, clock)
         for job in (driver._work, driver._stop_when_asked, driver._stay_connected):
             driver._threads.append(threading.Thread(target=job, name=f"{robot.id}{job.__name__}", daemon=True))
@@ -134,7 +139,7 @@ class RemoteDriver(ABC):
         deadline_s = time.monotonic() + CLOSE_S
         with self._changed:
             self._ending = True
-            self._changed.wait_for(lambda: not self._coming_to_rest, LAST_WORD_S)
+            self._changed.wait_for(lambda: not self._coming_to_rest, REST_BEFORE_CLOSE_S)
             if (self._running or self._next) and not self._coming_to_rest:
                 self._owe_stop()
             self._left_to_rest = self._coming_to_rest
@@ -147,7 +152,7 @@ class RemoteDriver(ABC):
 
     @property
     def linked(self) -> bool:
-        """The robot has not fallen silent. Time in which this process did not run is not its silence."""
+        """Whether the robot's state is fresh."""
         return self._state.connected and running_s() - self._heard_s <= self.robot.limits.stale_s
 
     @property
@@ -162,14 +167,15 @@ class RemoteDriver(ABC):
 
     @property
     def watched(self) -> bool:
-        """Someone has asked for pictures lately. Cameras load a site's network, so they stream only then."""
+        """Whether anyone has asked for pictures lately. Cameras load a site's network, so they stream only then."""
         return self._looked_s is not None and time.monotonic() - self._looked_s < WATCHED_S
 
     def secret(self, name: str) -> str | None:
+        """Read one of the robot's secrets from the environment variable that the site file names."""
         return os.environ.get(self.robot.secret_env.get(name, "")) or None
 
     def report(self, **state: Any) -> None:
-        """The robot has just said how it moves, which makes its state fresh."""
+        """Update the state and make it fresh. Call this when the robot has just said how it moves."""
         with self._changed:
             # A stop that went out as the robot fell silent may have been lost without a sign.
             doubtful = self._stopped_s > (self._state.at_s or math.inf) - 1.0
@@ -185,14 +191,14 @@ class RemoteDriver(ABC):
                 self._cancel(LINK_LOST)
 
     def lose(self, problem: str) -> None:
-        """The robot is not heard. The text is for the operator."""
+        """Mark the robot as disconnected, with a reason for the operator."""
         problem = plain(problem)[:MAX_TEXT]
         if problem and problem != self._state.link_problem and not self.closing.is_set():
             self.log(Level.ERROR, "link", f"Connection lost: {problem}")
         self.amend(connected=False, link_problem=problem)
 
     def amend(self, **state: Any) -> None:
-        """Change the state and leave its age."""
+        """Update the state without making it fresh."""
         with self._changed:
             self._state = replace(self._state, **state)
 
@@ -200,10 +206,11 @@ class RemoteDriver(ABC):
         self._logs.append(LogRecord(self.clock.now(), level, source[:MAX_TEXT], message[:MAX_TEXT], values))
 
     def show(self, picture: Picture) -> None:
+        """Keep a picture as the newest of its camera."""
         self._pictures = {**self._pictures, picture.camera: picture}
 
     def do_set_mode(self, errand: Errand, mode: str) -> None:
-        """The mode is the station's own, and the robot is not told."""
+        """Do nothing, since the mode is the station's own and the robot is not told."""
         errand.check()
 
     def do_velocity(
@@ -269,6 +276,7 @@ class RemoteDriver(ABC):
             errand.finish(Result(failure is None, plain(str(failure or ""))[:MAX_TEXT], blocked))
 
     def _take(self) -> Errand | None:
+        """Wait for the next command, and for any stop that is owed before it. Return None once the driver closes."""
         with self._changed:
             while not self.closing.is_set():
                 self._changed.wait_for(lambda: self._next or self.closing.is_set())
@@ -287,6 +295,7 @@ class RemoteDriver(ABC):
         getattr(self, f"do_{errand.command.name}")(errand, **errand.command.args)
 
     def _attempt(self, call: Callable[[], None]) -> Exception | None:
+        """Call into the subclass, and return its failure instead of raising it."""
         try:
             call()
         except (Aborted, LinkDown) as expected:

@@ -1,1 +1,1 @@
-"""What the emulators share. An emulator stands where a real robot would, at the far end of a real socket."""
+"""Emulators of real robots, a package each. An emulator stands at the far end of a real socket from its driver."""

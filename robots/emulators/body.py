@@ -1,4 +1,4 @@
-"""The machine inside an emulator: it moves over its zone in real time, in the map's metres."""
+"""The physical robot inside an emulator, which moves over its zone in real time, in the map's metres."""
 
 import math
 import threading
@@ -16,21 +16,21 @@ TURN_DEG_S = 180.0
 
 
 class Body:
-    """From any thread. It does what it was last told until it is told otherwise, as a robot with no watchdog does."""
+    """An emulated robot's pose and motion, for any thread. Like a robot with no watchdog, it keeps its last command."""
 
     def __init__(self, robot: Robot) -> None:
         self._zone = robot.zone
         self.pose = robot.zone.frame.to_pose(robot.start, robot.heading_deg)
         self.battery = 80.0
         self.speed_m_s = self.turn_deg_s = 0.0
-        """As measured over the last step."""
+        """The speeds as measured over the last step."""
         self.travelled_m = 0.0
         self.obstacles: set[Cell] = set()
         """Things in the way that are on no map."""
         self.stalled = False
-        """Nothing that it is told moves it."""
+        """Whether the body is kept from moving, whatever it is told."""
         self.blocked = False
-        """It is trying to move and cannot. It goes on once the way clears."""
+        """Whether the body is trying to move and cannot. It goes on once the way clears."""
         self._velocity, self._velocity_until_s = (0.0, 0.0, 0.0), 0.0
         self._points: deque[Point] = deque()
         self._path_m_s, self._faces_path = 0.0, True
@@ -48,10 +48,11 @@ class Body:
 
     @property
     def under_way(self) -> bool:
-        """It has yet to finish what `go` began."""
+        """Whether the body has yet to finish what `go` began."""
         return bool(self._points) or self._final_deg is not None
 
     def drive(self, forward_m_s: float, left_m_s: float, turn_deg_s: float, for_s: float = math.inf) -> None:
+        """Move at a velocity in the body's own frame, for a time."""
         with self._lock:
             self._points, self._final_deg = deque(), None
             self._velocity, self._velocity_until_s = (forward_m_s, left_m_s, turn_deg_s), time.monotonic() + for_s
@@ -59,7 +60,7 @@ class Body:
     def go(
         self, points: Iterable[Point], speed_m_s: float, heading_deg: float | None = None, *, facing: bool = True
     ) -> None:
-        """Straight from point to point, `facing` the way it goes or not, and then turn to the heading."""
+        """Move straight from point to point, `facing` the way or not, and then turn to the heading."""
         with self._lock:
             self._velocity_until_s = 0.0
             self._points, self._path_m_s = deque(points), speed_m_s

@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from robots.site.robot import DriverType
 
 EMULATORS = {
-    "ros": "robots.emulators.ros.robot:RosEmulator",
+    "ros": "robots.emulators.ros.emulator:RosEmulator",
     "spot": "robots.emulators.spot.emulator:SpotEmulator",
     "tello": "robots.emulators.tello.emulator:TelloEmulator",
     "vda5050": "robots.emulators.vda5050.emulator:VdaEmulator",

@@ -1,5 +1,6 @@
-"""What the contract suite and `watchfloor emulate` know of any emulator."""
+"""The base class of the emulators, through which the contract suite and `watchfloor emulate` use them."""
 
+import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -12,10 +13,11 @@ from robots.site.robot import Robot
 LOOPBACK = "127.0.0.1"
 SLOW_S = 2.0
 MAX_HEARD = 10_000
+LAP_S = 7.3
 
 
 class Emulator(ABC):
-    """It listens on loopback only, from the moment that it is made. `folder` is for files such as a certificate."""
+    """A robot that listens on loopback from the moment that it is made. `folder` is for files such as a certificate."""
 
     OPTIONS: ClassVar[Mapping[str, Any]] = {}
     """The driver's options for a robot that the site has not set up for this driver."""
@@ -28,16 +30,17 @@ class Emulator(ABC):
         """Options that must differ for the driver to reach it; None takes one out."""
         self.secrets: dict[str, str] = {}
         self.heard: deque[Any] = deque(maxlen=MAX_HEARD)
-        """What came over the wire."""
+        """The messages that the emulator has received."""
         self.delay_s = 0.0
-        """How late it answers. It acts at once, and its state keeps coming."""
+        """How late the emulator answers. It still acts at once, and its state keeps coming."""
         self.is_cut = False
 
     def cut(self) -> None:
-        """Nothing passes either way, and no one is told, as when a robot drives out of range."""
+        """Let nothing pass either way, and tell no one, as when a robot drives out of range."""
         self.is_cut = True
 
     def restore(self) -> None:
+        """Undo every mishap."""
         self.is_cut, self.delay_s, self.body.stalled = False, 0.0, False
 
     def delay(self) -> None:
@@ -51,7 +54,7 @@ class Emulator(ABC):
         """Send a burst of what no driver expects, on every channel."""
 
     def mishaps(self) -> dict[str, tuple[str, Callable[[], None]]]:
-        """What a person can have happen, by the word to type."""
+        """Return the faults that a person can inject, by the word to type, each with its description and trigger."""
         return {
             "cut": ("the link goes dead", self.cut),
             "delay": (f"replies come {SLOW_S:g} s late", self.delay),
@@ -62,3 +65,9 @@ class Emulator(ABC):
 
     def close(self) -> None:
         self.body.close()
+
+
+def sweep_box(width: int, height: int) -> tuple[int, int, int, int]:
+    """Return the left, top, right and bottom of a bar that moves along a picture, so that it does not look frozen."""
+    left = round(time.monotonic() % LAP_S / LAP_S * width * 0.8)
+    return left, round(height * 0.9), left + width // 5, height

@@ -1,4 +1,4 @@
-"""A copy of a site in which one robot is an emulator behind its real driver, and every other is a twin."""
+"""Writes a copy of a site in which one robot is an emulator behind its real driver, and every other is a twin."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ _HEADING = "# A rehearsal, written by `watchfloor emulate`. No robot in it is re
 
 @dataclass(frozen=True)
 class Emulated:
+    """A running emulator, with the site file that points to it."""
+
     emulator: Emulator
     site_file: Path
     environment: Mapping[str, str]
@@ -27,7 +29,7 @@ class Emulated:
 
 
 def emulate(site: Site, robot: Robot, driver: str, folder: Path, options: Mapping[str, Any]) -> Emulated:
-    """Starts the emulator and writes `rehearsal.toml` into the folder. Raises `InputError`."""
+    """Start a robot's emulator, and write `rehearsal.toml` into the folder. Raises `InputError`."""
     kind: DriverType = robot.kind.drivers[driver]
     if problem := missing_extra(kind):
         raise InputError(site.path, f"robots.{robot.id}", problem)
@@ -47,7 +49,7 @@ def emulate(site: Site, robot: Robot, driver: str, folder: Path, options: Mappin
 
 
 def _with_twins(site: Site) -> dict[str, Any]:
-    """Only the floor and the models are carried over: a rehearsal must not reach the site's webhook or its group."""
+    """Copy a site's floor and models with every robot simulated. Its webhook and its group must not be reached."""
     kept = {"version", "name", "language", "proposal_s", "limits", "model", "voice", "zones", "robots", "approvals"}
     file = read_site_file(site.path).tables
     kept |= type(file).model_fields.keys() - SiteFile.model_fields.keys()  # the tables of plugins

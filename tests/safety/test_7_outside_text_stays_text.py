@@ -28,7 +28,7 @@ from robots.core.action import Action
 from robots.core.recording import Level
 from robots.core.text import HIDDEN, redact
 from robots.drivers.remote import LinkDown
-from robots.drivers.vda5050.options import Options
+from robots.drivers.vda5050.options import VdaOptions
 from robots.loader.site import load_site
 from robots.site.model import Alerting
 from robots.site.settings import ModelSettings
@@ -283,7 +283,7 @@ def test_the_mqtt_password_goes_in_clear_only_to_loopback_or_by_choice(monkeypat
 
     if not loopback:  # The test's own listener stands in for a broker on another computer.
         monkeypatch.setattr("robots.drivers.vda5050.broker.is_loopback", lambda host: False)
-    options = Options(manufacturer="m", serial="1", map_id="floor", tls=tls)
+    options = VdaOptions(manufacturer="m", serial="1", map_id="floor", tls=tls)
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as threads:
         heard = threads.submit(first_bytes)
         broker = Broker(f"127.0.0.1:{listener.getsockname()[1]}", options, {"username": "bob", "password": SECRET}.get)

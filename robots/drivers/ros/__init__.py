@@ -1,11 +1,10 @@
-"""ROS 1 and ROS 2 delivery robots, through rosbridge."""
+"""The driver for ROS 1 and ROS 2 delivery robots, through rosbridge."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from robots.drivers.ros.address import bridge_address
-from robots.drivers.ros.options import RosOptions
+from robots.drivers.ros.options import RosOptions, bridge_address
 from robots.site.robot import DriverType
 
 if TYPE_CHECKING:

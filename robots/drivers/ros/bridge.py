@@ -6,47 +6,52 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 
 from robots.drivers.remote import LinkDown, Velocity
-from robots.drivers.ros.address import bridge_address
-from robots.drivers.ros.connection import Connection, Line, new_id
+from robots.drivers.ros.connection import Connection, ConnectionSlot, new_id
 from robots.drivers.ros.dialect import DIALECTS, POSE_WITH_COVARIANCE, TWISTS, Json, twist_message
-from robots.drivers.ros.options import RosOptions
+from robots.drivers.ros.options import RosOptions, bridge_address
 from robots.drivers.running_time import running_s
 
 ANSWER_S = 4.0
 SETTLE_S = 0.5
-"""What is published before the robot's nodes have found a new publisher is lost."""
+"""How long a new publisher waits, since what it sends before the robot's nodes have found it is lost."""
 
 
 class Bridge:
+    """The connections to one robot's rosbridge, with the topics that they advertise."""
+
     def __init__(self, address: str, options: RosOptions) -> None:
         self.options, self.dialect = options, DIALECTS[options.navigation]
         self.action = options.action or self.dialect.action
-        self.calls, self.stops = Line(self._open), Line(self._open)
+        self.calls, self.stops = ConnectionSlot(self._open), ConnectionSlot(self._open)
         self._address, self._twist_type = bridge_address(address), options.velocity_type or TWISTS[0]
         self._topics: Connection | None = None
-        self._tag, self._looked = new_id(), False
-        self._complaints: dict[str, str] = {}
+        self._tag, self._queried = new_id(), False
+        self._errors: dict[str, str] = {}
 
     @property
     def topics(self) -> Connection:
-        """It carries no call, so nothing can block it."""
+        """The connection for topics. It carries no calls, so nothing can block it."""
         if (connection := self._topics) is None or connection.problem:
             raise LinkDown(connection.problem if connection else "the link was lost")
         return connection
 
     @property
     def ready(self) -> bool:
+        """Whether the robot hears what is published on `topics`."""
         return (connection := self._topics) is not None and self.settled(connection)
 
     def settled(self, connection: Connection) -> bool:
-        """The bridge has one publisher a topic for all its clients, so the oldest connection counts."""
+        """Tell whether a connection's messages are heard.
+
+        The bridge shares publishers, so the oldest connection counts.
+        """
         lasting = [each.first_heard_s for each in (connection, self._topics) if each and not each.problem]
         return running_s() - min(lasting, default=running_s()) >= SETTLE_S
 
     def open(self, on_message: Callable[[str, object], None]) -> None:
         connection = Connection(self._address, self.options.ca_file, on_message)
         try:
-            self._look_round()
+            self._query_topic_types()
             self._advertise(connection)
             self.stops.keep_open()
         except LinkDown:
@@ -63,12 +68,12 @@ class Bridge:
             connection.close()
 
     def subscribe(self, topic: str, message_type: str, every_ms: int = 0) -> None:
-        """With its type, or it would fail for a topic that nobody publishes yet."""
+        """Subscribe to a topic. Its type is given, or this would fail for a topic that nobody publishes yet."""
         newest_only = {"throttle_rate": every_ms, "queue_length": 1} if every_ms else {}
         self.topics.send("subscribe", topic=topic, type=self.dialect.type(message_type), **newest_only)
 
     def publish(self, connection: Connection, topic: str, message: object) -> None:
-        self._complaints.pop(topic, None)
+        self._errors.pop(topic, None)
         connection.send("publish", id=f"{self._tag}{topic}", topic=topic, msg=message)
 
     def drive(self, connection: Connection, velocity: Velocity) -> None:
@@ -80,27 +85,28 @@ class Bridge:
         return connection.ask("call_service", new_id(), service=service, args=args, timeout=seconds)
 
     def receipt(self, connection: Connection) -> Future[Json]:
-        """Any answer, even a refusal, shows that the bridge has dealt with what was sent before."""
+        """Make a call whose answer, even a refusal, shows that the bridge has dealt with what was sent before."""
         return self.call(connection, "/rosapi/get_time", {})
 
-    def overhear(self, logged: str) -> None:
-        """The bridge answers a bad message with silence, and says why only in the robot's log."""
+    def note_error(self, logged: str) -> None:
+        """Note the bridge's error about one of our messages, which it reports only in the robot's log."""
         if found := re.search(rf"\[id: {self._tag}(/[\w/]+)\] (.{{1,300}})", logged):
-            self._complaints[found[1]] = found[2]
+            self._errors[found[1]] = found[2]
 
-    def complaint(self, topic: str | None) -> str:
-        said = self._complaints.get(topic or "")
+    def error_for(self, topic: str | None) -> str:
+        """Return the bridge's last error about a topic, as the end of a sentence, or nothing."""
+        said = self._errors.get(topic or "")
         return f"; rosbridge says: {said}" if said else ""
 
     def _open(self) -> Connection:
-        if not self._looked:
-            self._look_round()
+        if not self._queried:
+            self._query_topic_types()
         connection = Connection(self._address, self.options.ca_file, lambda topic, message: None)
         self._advertise(connection)
         return connection
 
-    def _look_round(self) -> None:
-        """On a connection that has advertised nothing, since a topic would then have the type that we gave it."""
+    def _query_topic_types(self) -> None:
+        """Check the ROS version and find the velocity's type, before our own advertisements can set a topic's type."""
         connection = Connection(self._address, self.options.ca_file, lambda topic, message: None)
         try:
             odometry = self._type_of(connection, self.options.odometry)
@@ -109,12 +115,12 @@ class Bridge:
             if self.options.velocity and not self.options.velocity_type:
                 found = self._type_of(connection, self.options.velocity).rpartition("/")[2]
                 self._twist_type = found if found in TWISTS else self._twist_type
-            self._looked = True
+            self._queried = True
         finally:
             connection.close()
 
     def _type_of(self, connection: Connection, topic: str) -> str:
-        """Empty if the robot does not say, as when it runs no rosapi."""
+        """Ask for a topic's type. Return nothing if the robot does not say, as when it runs no rosapi."""
         if connection.free:
             answer = self.call(connection, "/rosapi/topic_type", {"topic": topic})
             if wait([answer], ANSWER_S).done:

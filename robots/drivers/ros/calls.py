@@ -1,4 +1,4 @@
-"""The services, topics and actions to which the site file maps a skill."""
+"""Calls the services, topics and actions to which the site file maps a skill."""
 
 from collections.abc import Sequence
 from concurrent.futures import Future
@@ -8,21 +8,23 @@ from robots.core.action import Aborted
 from robots.drivers.errand import Errand
 from robots.drivers.ros.bridge import Bridge
 from robots.drivers.ros.connection import Connection
-from robots.drivers.ros.goals import Goals, outcome_of
+from robots.drivers.ros.goals import ActionClient, outcome_of
+from robots.drivers.ros.localization import Localization
 from robots.drivers.ros.options import Call, filled
-from robots.drivers.ros.whereabouts import Whereabouts
 
 COMPLAINT_S = 0.3
-"""How long the bridge's complaint about a message may take to come round through the log."""
+"""How long the bridge's error about a message may take to arrive through the robot's log."""
 T = TypeVar("T")
 
 
-class Caller:
-    def __init__(self, errand: Errand, bridge: Bridge, goals: Goals, where: Whereabouts) -> None:
-        self._errand, self._bridge, self._goals, self._where = errand, bridge, goals, where
+class CallRunner:
+    """Makes the calls of one command, and waits for each."""
 
-    def make(self, calls: Sequence[Call], mark: str = "", value: str | float = "") -> None:
-        """In turn, until one fails."""
+    def __init__(self, errand: Errand, bridge: Bridge, goals: ActionClient, localization: Localization) -> None:
+        self._errand, self._bridge, self._goals, self._localization = errand, bridge, goals, localization
+
+    def run(self, calls: Sequence[Call], mark: str = "", value: str | float = "") -> None:
+        """Make the calls in turn, with `value` where their arguments have `mark`. Raises `Aborted` when one fails."""
         for call in calls:
             args: object = filled(call.args, mark, value) if mark else call.args
             connection = self._bridge.calls.free()
@@ -49,11 +51,11 @@ class Caller:
     def _publish(self, connection: Connection, call: Call, message: object) -> None:
         self._bridge.publish(connection, call.name, message)
         self._awaited(self._bridge.receipt(connection), connection, call)
-        if self._errand.comes_true(lambda: self._bridge.complaint(call.name), COMPLAINT_S):
-            raise Aborted(f"{call.name} failed{self._bridge.complaint(call.name)}")
+        if self._errand.comes_true(lambda: self._bridge.error_for(call.name), COMPLAINT_S):
+            raise Aborted(f"{call.name} failed{self._bridge.error_for(call.name)}")
 
     def _initial_pose(self) -> object:
-        if (pose := self._where.sure_pose) is None:
+        if (pose := self._localization.sure_pose) is None:
             raise Aborted("it has not been sure of its pose since it connected; set that by hand")
         return self._bridge.dialect.initial_pose(self._bridge.options.map_frame, pose)
 

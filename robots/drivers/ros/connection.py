@@ -19,8 +19,8 @@ from websockets.sync.client import connect
 
 from backends.addresses import is_loopback
 from robots.drivers.remote import LinkDown
-from robots.drivers.ros.address import BridgeAddress
 from robots.drivers.ros.dialect import Json
+from robots.drivers.ros.options import BridgeAddress
 from robots.drivers.running_time import running_s
 
 OPEN_S = 3.0
@@ -33,18 +33,18 @@ log.setLevel(logging.WARNING)
 
 
 def new_id() -> str:
-    """Never used twice: a goal whose id the robot has seen before is ignored without a word."""
+    """Make an id that is never used twice, since a robot silently ignores a goal whose id it has seen."""
     return f"watchfloor-{uuid4().hex}"
 
 
 class Connection:
-    """From any thread. Opening and sending raise `LinkDown`."""
+    """One WebSocket to rosbridge, which any thread may use. Opening it and sending raise `LinkDown`."""
 
     def __init__(self, address: BridgeAddress, ca_file: Path | None, on_message: Callable[[str, object], None]) -> None:
         self._on_message, self._stack = on_message, ExitStack()
         self._awaited: dict[str, Future[Json]] = {}
         self.problem = ""
-        """Why it is closed, if it is."""
+        """Why the connection is closed, or nothing while it is open."""
         if ca_file and not (address.secure or is_loopback(address.host)):
             raise LinkDown("it has a `ca_file`, but its address is not encrypted; begin it with wss://", retry=False)
         try:
@@ -66,12 +66,12 @@ class Connection:
             raise LinkDown(f"no rosbridge at {address.url} ({cause}); check that rosbridge_websocket runs") from None
         self.opened_s = self.heard_s = running_s()
         self.first_heard_s = math.inf
-        """By then the bridge had dealt with the advertisements, which go first."""
+        """When the first message came. By then the bridge had dealt with the advertisements, which go first."""
         threading.Thread(target=self._read, name="rosbridge", daemon=True).start()
 
     @property
     def free(self) -> bool:
-        """Before rosbridge 2.2, whatever is sent after an unanswered call or goal waits behind it."""
+        """Whether no call is unanswered. Before rosbridge 2.2, whatever is sent after such a call waits behind it."""
         return not self.problem and not self._awaited
 
     def send(self, op: str, **fields: Any) -> None:
@@ -81,6 +81,7 @@ class Connection:
             raise LinkDown("the connection was closed") from None
 
     def ask(self, op: str, request_id: str, **fields: Any) -> Future[Json]:
+        """Send a request, and return a future for its answer."""
         self._awaited[request_id] = answer = Future[Json]()
         self.send(op, id=request_id, **fields)
         return answer
@@ -112,14 +113,15 @@ class Connection:
                 self._awaited.pop(request_id).set_result(message)
 
 
-class Line:
-    """A connection that is replaced when it is closed or blocked, so that nothing is ever queued on the robot."""
+class ConnectionSlot:
+    """Holds a connection and replaces it when it is closed or blocked, so that nothing is ever queued on the robot."""
 
     def __init__(self, opened: Callable[[], Connection]) -> None:
         self._opened, self._lock = opened, threading.Lock()
         self._connection: Connection | None = None
 
     def free(self) -> Connection:
+        """Return a connection on which nothing waits, opening a new one if need be."""
         return self._kept(lambda connection: connection.free)
 
     def keep_open(self) -> None:

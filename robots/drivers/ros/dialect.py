@@ -13,7 +13,7 @@ Json = dict[str, Any]
 TWISTS = ("Twist", "TwistStamped")
 POSE_WITH_COVARIANCE = "geometry_msgs/PoseWithCovarianceStamped"
 _START_VARIANCES = {0: 0.25, 7: 0.25, 35: 0.07}
-"""x, y and yaw, by their place among the 36 values: about half a metre and 15 degrees."""
+"""The variances of x, y and yaw, by their place among the 36 values: about half a metre and 15 degrees."""
 
 _NAV2_ERRORS = {
     101: "invalid controller",
@@ -46,11 +46,13 @@ _FLEX_ERRORS = {
     107: "missed the goal",
     108: "missed the path",
 }
-"""Codes from 54 to 99 and from 109 differ between its branches, so only the robot's own message explains them."""
+"""The error codes of move_base_flex. Those from 54 to 99 and from 109 differ between its branches."""
 
 
 @dataclass(frozen=True)
 class Dialect:
+    """One navigation stack's ROS version, action, error codes and goal statuses."""
+
     version: int
     action: str
     action_type: str
@@ -61,6 +63,7 @@ class Dialect:
     cancelling: frozenset[int]
 
     def type(self, name: str, family: str = "msg") -> str:
+        """Spell a type's name as this ROS version does."""
         return name.replace("/", f"/{family}/") if self.version == 2 else name
 
     @property
@@ -68,11 +71,12 @@ class Dialect:
         return "rcl_interfaces/Log" if self.version == 2 else "rosgraph_msgs/Log"
 
     def explained(self, outcome: Outcome) -> str:
+        """Describe why the navigation aborted a goal."""
         words = outcome.message.strip()[:300] or self.errors.get(outcome.code, "")
         return "navigation aborted" + f": {words}" * bool(words) + f" (code {outcome.code})" * bool(outcome.code)
 
     def stamped(self, frame: str, pose: Json) -> Json:
-        """A zero stamp means the newest transform, whatever this computer's clock says."""
+        """Add a header to a pose. Its zero stamp means the newest transform, whatever this computer's clock says."""
         zero = {"sec": 0, "nanosec": 0} if self.version == 2 else {"secs": 0, "nsecs": 0}
         return {"header": {"frame_id": frame, "stamp": zero}, "pose": pose}
 

@@ -1,4 +1,4 @@
-"""The driver: it keeps the link, carries the stop, and hands each command to its part."""
+"""The ROS driver, which keeps the link, carries the stop, and hands each command to the part that runs it."""
 
 import time
 from collections.abc import Sequence
@@ -10,19 +10,18 @@ from robots.core.clock import Clock
 from robots.drivers.errand import Errand
 from robots.drivers.remote import LinkDown, RemoteDriver, Velocity
 from robots.drivers.ros.bridge import ANSWER_S, Bridge
-from robots.drivers.ros.calls import Caller
-from robots.drivers.ros.cameras import Cameras
+from robots.drivers.ros.calls import CallRunner
 from robots.drivers.ros.connection import Connection
-from robots.drivers.ros.following import Following
-from robots.drivers.ros.goals import Goals
+from robots.drivers.ros.following import RouteFollower
+from robots.drivers.ros.goals import ActionClient
 from robots.drivers.ros.health import Health
 from robots.drivers.ros.options import SPEED, TEXT, Call, RosOptions
-from robots.drivers.ros.senses import Senses
-from robots.drivers.ros.steering import Steering
+from robots.drivers.ros.steering import VelocityController
+from robots.drivers.ros.telemetry import CameraSubscriber, RosTelemetry
 from robots.drivers.running_time import running_s
 from robots.site.robot import Robot
 
-TEND_S = 0.05
+POLL_S = 0.05
 SILENT_S = 3.0
 INSIST_S, INSIST_EVERY_S = 3.0, 0.1
 GOAL_ENDS_S = 2.0
@@ -30,34 +29,36 @@ OWN_GOAL = "it is pursuing another goal"
 
 
 class RosDriver(RemoteDriver):
+    """Drives a robot that runs move_base, move_base_flex or Nav2."""
+
     def __init__(self, robot: Robot, clock: Clock) -> None:
         super().__init__(robot, clock)
         self._options: RosOptions = robot.options
         self._bridge = Bridge(robot.address or "", self._options)
         self._health = Health(self._options.ignore_diagnostics, self.log)
-        self._goals = Goals(self._bridge, self._health)
-        self._senses = Senses(self, self._bridge, self._goals, self._health)
+        self._goals = ActionClient(self._bridge, self._health)
+        self._telemetry = RosTelemetry(self, self._bridge, self._goals, self._health)
 
     def converse(self) -> None:
-        cameras = Cameras(self, self._bridge, self._senses)
+        cameras = CameraSubscriber(self, self._bridge, self._telemetry)
 
         def take(topic: str, message: object) -> None:
             cameras.take(topic, message)
-            self._senses.take(topic, message)
+            self._telemetry.take(topic, message)
 
         try:
             self._bridge.open(take)
-            self._senses.subscribe()
-            while not self.closing.wait(TEND_S):
-                self._tend_link()
-                cameras.tend()
+            self._telemetry.subscribe()
+            while not self.closing.wait(POLL_S):
+                self._check_link()
+                cameras.poll()
         finally:
             self.amend(connected=False)
             self._bridge.close()
             self._goals.disconnected()
 
     def stop_robot(self) -> None:
-        """Until the goal has ended, since its controller overrides a zero velocity, and then once more."""
+        """Repeat the stop until the goal has ended, since its controller overrides a zero velocity, and once more."""
         deadline_s = running_s() + INSIST_S
         while True:
             idle = not self._goals.busy
@@ -73,7 +74,7 @@ class RosDriver(RemoteDriver):
                 self._goals.abandon()
                 break
             time.sleep(INSIST_EVERY_S)
-        self._senses.tell()
+        self._telemetry.update_state()
 
     def close(self) -> None:
         super().close()
@@ -87,15 +88,15 @@ class RosDriver(RemoteDriver):
         self._bridge.drive(self._bridge.topics, velocity)
 
     def do_follow(self, errand: Errand, path: Sequence[Sequence[int]], speed: float) -> None:
-        self._caller(errand).make(self._options.speed_limit, SPEED, float(speed))
+        self._call_runner(errand).run(self._options.speed_limit, SPEED, float(speed))
         try:
-            self._following(errand).follow(path)
+            self._follower(errand).follow(path)
         finally:
-            self._senses.tell()
+            self._telemetry.update_state()
         self._await_report(errand)
 
     def do_rearm(self, errand: Errand) -> None:
-        self._caller(errand).make(self._options.rearm)
+        self._call_runner(errand).run(self._options.rearm)
         try:
             # A goal of ours would take the place of one that the robot's own software has sent again.
             if errand.comes_true(lambda: self._goals.pursued, GOAL_ENDS_S if self._options.rearm else 0.0):
@@ -103,39 +104,39 @@ class RosDriver(RemoteDriver):
                     lambda: not self._health.has_given_up, self._options.patience_s, "its own goal got nowhere"
                 )
             else:
-                self._following(errand).stay()
+                self._follower(errand).stay()
             self._health.forget_vanished(running_s())
         finally:
-            self._senses.tell()
+            self._telemetry.update_state()
 
     def do_move(self, errand: Errand, direction: str, meters: float, speed: float) -> None:
         if direction not in ("forward", "backward"):
             raise Aborted("the robot lacks that command")
-        self._steering(errand).move(meters if direction == "forward" else -meters, speed)
+        self._velocity_controller(errand).move(meters if direction == "forward" else -meters, speed)
         self._await_report(errand)
 
     def do_turn(self, errand: Errand, degrees: float, rate_deg_s: float) -> None:
-        self._steering(errand).turn(degrees, rate_deg_s)
+        self._velocity_controller(errand).turn(degrees, rate_deg_s)
         self._await_report(errand)
 
     def do_relocalize(self, errand: Errand) -> None:
-        where, calls = self._senses.whereabouts, self._options.relocalize
-        fixes = where.fixes
-        self._mapped(errand, calls)
-        errand.until(lambda: where.fixes > fixes, calls[-1].seconds, f"no new pose came on {self._options.pose}")
+        localization, calls = self._telemetry.localization, self._options.relocalize
+        fixes = localization.fixes
+        self._run_calls(errand, calls)
+        errand.until(lambda: localization.fixes > fixes, calls[-1].seconds, f"no new pose came on {self._options.pose}")
         self._await_report(errand)
 
     def do_clear_costmap(self, errand: Errand) -> None:
-        self._mapped(errand, self._options.clear_costmap)
+        self._run_calls(errand, self._options.clear_costmap)
 
     def do_reset_controllers(self, errand: Errand) -> None:
-        self._mapped(errand, self._options.reset_controllers)
+        self._run_calls(errand, self._options.reset_controllers)
 
     def do_reset_sensors(self, errand: Errand) -> None:
-        self._mapped(errand, self._options.reset_sensors)
+        self._run_calls(errand, self._options.reset_sensors)
 
     def do_play_audio(self, errand: Errand, text: str) -> None:
-        self._mapped(errand, self._options.play_audio, TEXT, text)
+        self._run_calls(errand, self._options.play_audio, TEXT, text)
 
     def do_collect(self, errand: Errand) -> None:
         self._handle(errand, self._options.collect, 1)
@@ -144,12 +145,12 @@ class RosDriver(RemoteDriver):
         self._handle(errand, self._options.hand_over, 0)
 
     def do_dock(self, errand: Errand) -> None:
-        self._mapped(errand, self._options.dock)
+        self._run_calls(errand, self._options.dock)
         errand.until(lambda: self.reported.charging, self._options.dock[-1].seconds, "it is not charging")
 
-    def _tend_link(self) -> None:
+    def _check_link(self) -> None:
         topics, silent_s = self._bridge.topics, max(SILENT_S, self.robot.limits.stale_s)
-        odometry_s, now_s = self._senses.odometry_heard_s, running_s()
+        odometry_s, now_s = self._telemetry.odometry_heard_s, running_s()
         no_odometry = f"nothing usable comes on {self._options.odometry}; check `odometry`, and that its base runs"
         if now_s - topics.heard_s > silent_s:
             raise LinkDown("it has fallen silent" if odometry_s else no_odometry)
@@ -171,36 +172,38 @@ class RosDriver(RemoteDriver):
                 bridge.publish(connection, call.name, call.args)
         answers.append(bridge.receipt(connection))
         deadline_s = running_s() + ANSWER_S
-        while wait(answers, TEND_S).not_done:
+        while wait(answers, POLL_S).not_done:
             if connection.problem or running_s() > deadline_s:
                 raise LinkDown("the stop was not acknowledged")
 
     def _handle(self, errand: Errand, calls: Sequence[Call], carrying: int) -> None:
         calls = self._options.handling(calls)
-        self._mapped(errand, calls)
+        self._run_calls(errand, calls)
         if not self._options.parcel:
             self.amend(carrying=carrying)
         unchanged = f"{self._options.parcel} says that {'no' if carrying else 'the'} parcel is aboard"
         errand.until(lambda: self.reported.carrying == carrying, calls[-1].seconds, unchanged)
 
-    def _mapped(self, errand: Errand, calls: Sequence[Call], mark: str = "", value: str = "") -> None:
+    def _run_calls(self, errand: Errand, calls: Sequence[Call], mark: str = "", value: str = "") -> None:
         if not calls:
             raise Aborted("the robot lacks that command")
-        self._caller(errand).make(calls, mark, value)
+        self._call_runner(errand).run(calls, mark, value)
 
     def _await_report(self, errand: Errand) -> None:
-        """The next step is planned from the reported state, which must not be older than this one's end."""
+        """Wait for a state newer than the command's end, since the next step is planned from it."""
         before_s = self.reported.at_s
         errand.until(lambda: self.reported.at_s != before_s, self.robot.limits.stale_s, "the link was lost")
 
-    def _caller(self, errand: Errand) -> Caller:
-        return Caller(errand, self._bridge, self._goals, self._senses.whereabouts)
+    def _call_runner(self, errand: Errand) -> CallRunner:
+        return CallRunner(errand, self._bridge, self._goals, self._telemetry.localization)
 
-    def _following(self, errand: Errand) -> Following:
-        return Following(errand, self.robot.zone, self._bridge, self._goals, self._health, self._senses.whereabouts)
+    def _follower(self, errand: Errand) -> RouteFollower:
+        return RouteFollower(
+            errand, self.robot.zone, self._bridge, self._goals, self._health, self._telemetry.localization
+        )
 
-    def _steering(self, errand: Errand) -> Steering:
+    def _velocity_controller(self, errand: Errand) -> VelocityController:
         if not self._options.velocity:
             raise Aborted("the robot lacks that command")
         errand.until(lambda: not self._goals.pursued, GOAL_ENDS_S, OWN_GOAL)
-        return Steering(errand, self._bridge, self._senses.whereabouts)
+        return VelocityController(errand, self._bridge, self._telemetry.localization)

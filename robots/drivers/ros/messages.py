@@ -11,11 +11,15 @@ Number = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-1e10, le=1
 
 
 class Stamp(BaseModel):
+    """A time, as either ROS version spells it."""
+
     seconds: Number = Field(default=0, validation_alias=AliasChoices("sec", "secs"))
     nanoseconds: Number = Field(default=0, validation_alias=AliasChoices("nanosec", "nsecs"))
 
 
 class Header(BaseModel):
+    """A `std_msgs/Header`."""
+
     stamp: Stamp = Stamp()
     frame_id: str = ""
 
@@ -25,12 +29,16 @@ class Header(BaseModel):
 
 
 class Vector(BaseModel):
+    """A `geometry_msgs/Vector3` or `Point`."""
+
     x: Number
     y: Number
     z: Number
 
 
 class Quaternion(Vector):
+    """A `geometry_msgs/Quaternion`, which must be a rotation."""
+
     w: Number
 
     @model_validator(mode="after")
@@ -45,16 +53,18 @@ class Quaternion(Vector):
         return math.degrees(math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z))
 
 
-class Placement(BaseModel):
+class PoseMessage(BaseModel):
+    """A `geometry_msgs/Pose`."""
+
     position: Vector
     orientation: Quaternion
 
 
-class Located(BaseModel):
+class StampedPose(BaseModel):
     """A pose with a header, with or without a covariance."""
 
     header: Header
-    placement: Placement = Field(validation_alias=AliasChoices(AliasPath("pose", "pose"), "pose"))
+    placement: PoseMessage = Field(validation_alias=AliasChoices(AliasPath("pose", "pose"), "pose"))
     covariance: list[float | None] = Field(default=[], validation_alias=AliasPath("pose", "covariance"))
 
     @property
@@ -67,35 +77,49 @@ class Located(BaseModel):
 
 
 class Twist(BaseModel):
+    """A `geometry_msgs/Twist`."""
+
     linear: Vector
     angular: Vector
 
 
-class Odometry(Located):
+class OdometryMessage(StampedPose):
+    """A `nav_msgs/Odometry`."""
+
     twist: Twist = Field(validation_alias=AliasPath("twist", "twist"))
 
 
-class Battery(BaseModel):
+class BatteryState(BaseModel):
+    """A `sensor_msgs/BatteryState`."""
+
     percentage: Annotated[float, Field(strict=True, ge=0, le=105)] | None
     power_supply_status: StrictInt = 0
 
 
-class Flag(BaseModel):
+class BoolMessage(BaseModel):
+    """A `std_msgs/Bool`."""
+
     data: StrictBool
 
 
 class Log(BaseModel):
+    """A line of rosout."""
+
     level: StrictInt
     name: str
     msg: str
 
 
 class KeyValue(BaseModel):
+    """A `diagnostic_msgs/KeyValue`."""
+
     key: str
     value: str
 
 
 class Status(BaseModel):
+    """A `diagnostic_msgs/DiagnosticStatus`."""
+
     level: Annotated[StrictInt, Field(ge=0, le=3)]
     name: str
     message: str = ""
@@ -103,10 +127,14 @@ class Status(BaseModel):
 
 
 class Diagnostics(BaseModel):
+    """A `diagnostic_msgs/DiagnosticArray`."""
+
     status: list[Status]
 
 
 class GoalStatus(BaseModel):
+    """One goal's status, of actionlib or of ROS 2."""
+
     id: str | tuple[int, ...] = Field(
         validation_alias=AliasChoices(AliasPath("goal_id", "id"), AliasPath("goal_info", "goal_id", "uuid"))
     )
@@ -115,6 +143,8 @@ class GoalStatus(BaseModel):
 
 
 class GoalStatuses(BaseModel):
+    """A `GoalStatusArray`."""
+
     status_list: list[GoalStatus]
 
 
@@ -127,9 +157,13 @@ class Outcome(BaseModel):
 
 
 class GoalResult(BaseModel):
+    """The result message of an actionlib goal."""
+
     status: GoalStatus
     result: Outcome = Outcome()
 
 
 class CompressedImage(BaseModel):
+    """A `sensor_msgs/CompressedImage`, whose data the bridge sends as base64."""
+
     data: str

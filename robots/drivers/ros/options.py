@@ -1,18 +1,45 @@
-"""A ROS robot's `options` in the site file: its navigation stack, and the name of everything else."""
+"""A ROS robot's `address` and `options` in the site file: its navigation stack, and the name of everything else."""
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from robots.core.state import RobotState
+from robots.drivers.address import host_and_port
 from robots.site.table import AnyCase, SiteFilePath, Table
 
 TEXT, SPEED = "{text}", "{speed}"
 _ONE_CALL_SKILLS = ("relocalize", "clear_costmap", "reset_controllers", "reset_sensors", "play_audio", "dock")
 _HANDLING = ("collect", "hand_over")
-_JOBS = (*_ONE_CALL_SKILLS, *_HANDLING, "rearm", "speed_limit", "stop")
+_CALL_KEYS = (*_ONE_CALL_SKILLS, *_HANDLING, "rearm", "speed_limit", "stop")
+USUAL_PORT = 9090
+
+
+@dataclass(frozen=True)
+class BridgeAddress:
+    """Where a robot's rosbridge listens."""
+
+    host: str
+    port: int
+    secure: bool
+    path: str
+
+    @property
+    def url(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{'wss' if self.secure else 'ws'}://{host}:{self.port}/{self.path}"
+
+
+def bridge_address(address: str) -> BridgeAddress:
+    """Parse a robot's `address`. Raises `ValueError` with the remedy."""
+    scheme, _, rest = address.strip().rpartition("://")
+    if scheme.lower() not in ("", "ws", "wss") or any(mark in rest for mark in "?# "):
+        raise ValueError(f"Write it as HOST, ws://HOST:PORT or wss://HOST:PORT/PATH; rosbridge uses port {USUAL_PORT}.")
+    place, _, path = rest.partition("/")
+    return BridgeAddress(*host_and_port(place, USUAL_PORT), scheme.lower() == "wss", path)
 
 
 def _name(name: str) -> str:
@@ -36,6 +63,8 @@ Name = Annotated[str, AfterValidator(_name)]
 
 
 class Call(Table):
+    """One service, topic or action that a skill is mapped to."""
+
     service: Name | None = None
     topic: Name | None = None
     action: Name | None = None
@@ -51,6 +80,7 @@ class Call(Table):
 
     @property
     def is_timed(self) -> bool:
+        """Whether the site file says how long the call may take."""
         return "seconds" in self.model_fields_set
 
     @model_validator(mode="after")
@@ -66,6 +96,8 @@ Calls = Annotated[tuple[Call, ...], BeforeValidator(_as_list)]
 
 
 class RosOptions(Table):
+    """The `options` table of a ROS robot."""
+
     navigation: Annotated[Literal["move_base", "move_base_flex", "nav2"], AnyCase]
     action: Name | None = None
     map_frame: str = "map"
@@ -100,34 +132,36 @@ class RosOptions(Table):
     stop: Calls = ()
 
     def calls(self) -> Iterator[tuple[str, Call]]:
-        """Each with the key that it stands under."""
-        return ((job, call) for job in _JOBS for call in getattr(self, job))
+        """Yield every call, with the key that it stands under."""
+        return ((key, call) for key in _CALL_KEYS for call in getattr(self, key))
 
     def handling(self, calls: Sequence[Call]) -> list[Call]:
-        """The calls of `collect` or `hand_over`, which have until well past `handling_s` unless they say otherwise."""
+        """Give the calls of `collect` or `hand_over` until well past `handling_s`, unless they have their own limit."""
         longer = {"seconds": self.handling_s + self.patience_s}
         return [call if call.is_timed else call.model_copy(update=longer) for call in calls]
 
     def takes_s(self, command: str, state: RobotState) -> float | None:
-        calls: Sequence[Call] = getattr(self, command) if command in _JOBS else ()
+        """Return how long the robot may stand still over a command, if that is known."""
+        calls: Sequence[Call] = getattr(self, command) if command in _CALL_KEYS else ()
         timed_s = sum(call.seconds for call in calls if call.is_timed)
         return max(timed_s, self.handling_s) if command in _HANDLING else timed_s or None
 
     def skills(self) -> frozenset[str]:
+        """Return the skills that these options make possible."""
         mapped = {skill for skill in _ONE_CALL_SKILLS if getattr(self, skill)}
         driven = {"move", "turn", "set_mode"} if self.velocity else set()
         return frozenset({"goto", "route", "retry_mission", *mapped, *driven, *["deliver"] * bool(self.collect)})
 
     @model_validator(mode="after")
     def _can_be_carried_out(self) -> Self:
-        for job, call in self.calls():
-            if call.action and (self.navigation != "nav2" or job == "stop"):
-                raise ValueError(f"in `{job}`, use a service or a topic; `action` is for the skills of a ROS 2 robot")
-            if call.initial_pose and job != "relocalize":
-                raise ValueError(f"in `{job}`, leave out `initial_pose`, which is for `relocalize`")
-        for job, mark in (("play_audio", TEXT), ("speed_limit", SPEED)):
-            if getattr(self, job) and not any(mark in str(call.args) for call in getattr(self, job)):
-                raise ValueError(f'in the `args` of `{job}`, write "{mark}" where that value goes')
+        for key, call in self.calls():
+            if call.action and (self.navigation != "nav2" or key == "stop"):
+                raise ValueError(f"in `{key}`, use a service or a topic; `action` is for the skills of a ROS 2 robot")
+            if call.initial_pose and key != "relocalize":
+                raise ValueError(f"in `{key}`, leave out `initial_pose`, which is for `relocalize`")
+        for key, mark in (("play_audio", TEXT), ("speed_limit", SPEED)):
+            if getattr(self, key) and not any(mark in str(call.args) for call in getattr(self, key)):
+                raise ValueError(f'in the `args` of `{key}`, write "{mark}" where that value goes')
         if bool(self.collect) != bool(self.hand_over):
             raise ValueError("it must have both `collect` and `hand_over`, or neither")
         if self.collect and not self.parcel and (self.collect[-1].topic or self.hand_over[-1].topic):
@@ -136,7 +170,10 @@ class RosOptions(Table):
 
 
 def filled(args: JsonValue, mark: str, value: str | float) -> JsonValue:
-    """A string that is only the mark becomes the value itself, so a number stays a number."""
+    """Replace a mark in a call's arguments.
+
+    A string that is only the mark becomes the value, so a number stays a number.
+    """
     if isinstance(args, dict):
         return {key: filled(inner, mark, value) for key, inner in args.items()}
     if isinstance(args, list):

@@ -1,4 +1,4 @@
-"""Straight moves and turns on the spot, by velocities, measured by odometry."""
+"""Drives straight moves and turns on the spot by velocities, measured by odometry."""
 
 import math
 import time
@@ -9,12 +9,12 @@ from robots.core.action import Aborted
 from robots.drivers.errand import Errand
 from robots.drivers.remote import Velocity
 from robots.drivers.ros.bridge import Bridge
-from robots.drivers.ros.whereabouts import Sample, Whereabouts
+from robots.drivers.ros.localization import Localization, OdometrySample
 from robots.drivers.running_time import running_s
 
 EVERY_S = 0.05
 BLIND_S = 0.5
-"""Without odometry for this long, the robot is held still."""
+"""How long the odometry may be missing before the robot is held still."""
 STALL_S, REST_S = 3.0, 5.0
 GAIN_PER_S = 2.0
 NEAR_M, CREEP_M_S = 0.02, 0.08
@@ -22,8 +22,8 @@ NEAR_DEG, CREEP_DEG_S = 1.5, 10.0
 MOST_CORRECTION_DEG_S = 20.0
 
 
-class Progress:
-    """Runs out once what is left has not shrunk by `step` for `patience_s`."""
+class StallDetector:
+    """Detects that the distance left has not shrunk by `step` for `patience_s`."""
 
     def __init__(self, step: float, patience_s: float) -> None:
         self._step, self._patience_s = step, patience_s
@@ -35,12 +35,14 @@ class Progress:
         return running_s() - self._since_s > self._patience_s
 
 
-class Steering:
-    def __init__(self, errand: Errand, bridge: Bridge, where: Whereabouts) -> None:
-        self._errand, self._bridge, self._where = errand, bridge, where
+class VelocityController:
+    """Runs one command's move or turn in a closed loop."""
+
+    def __init__(self, errand: Errand, bridge: Bridge, localization: Localization) -> None:
+        self._errand, self._bridge, self._localization = errand, bridge, localization
 
     def move(self, meters: float, speed_m_s: float) -> None:
-        """Backwards if `meters` is negative."""
+        """Drive straight, backwards if `meters` is negative."""
         start, sign = self._sample().pose, math.copysign(1, meters)
 
         def step(pose: Pose) -> tuple[float, Velocity]:
@@ -52,6 +54,7 @@ class Steering:
         self._run(step, NEAR_M, speed_m_s)
 
     def turn(self, degrees: float, rate_deg_s: float) -> None:
+        """Turn on the spot, to the left if `degrees` is positive."""
         last_deg, left_deg, sign = self._sample().pose.heading_deg, abs(degrees), math.copysign(1, degrees)
 
         def step(pose: Pose) -> tuple[float, Velocity]:
@@ -63,7 +66,7 @@ class Steering:
 
     def _run(self, step: Callable[[Pose], tuple[float, Velocity]], near: float, rate: float) -> None:
         errand, bridge = self._errand, self._bridge
-        progress = Progress(min(near, rate * STALL_S / 4), STALL_S)
+        progress = StallDetector(min(near, rate * STALL_S / 4), STALL_S)
         while True:
             sample = self._sample()
             left, velocity = step(sample.pose)
@@ -71,17 +74,19 @@ class Steering:
             if left <= near:
                 break
             if progress.stalled(left):
-                raise Aborted(f"it does not move as told{bridge.complaint(bridge.options.velocity)}")
+                raise Aborted(f"it does not move as told{bridge.error_for(bridge.options.velocity)}")
             bridge.drive(bridge.topics, velocity if time.monotonic() - sample.heard_s < BLIND_S else Velocity())
             errand.wait(EVERY_S)
         bridge.drive(bridge.topics, Velocity())
         ended_s = time.monotonic()
-        errand.until(lambda: self._sample().heard_s > ended_s and not self._where.moving, REST_S, "it does not stop")
+        errand.until(
+            lambda: self._sample().heard_s > ended_s and not self._localization.moving, REST_S, "it does not stop"
+        )
 
-    def _sample(self) -> Sample:
-        if self._where.latest is None:
+    def _sample(self) -> OdometrySample:
+        if self._localization.latest is None:
             raise Aborted("the link was lost")
-        return self._where.latest
+        return self._localization.latest
 
 
 def _eased(left: float, most: float, creep: float) -> float:

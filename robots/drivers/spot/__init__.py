@@ -1,4 +1,4 @@
-"""Boston Dynamics Spot, through bosdyn-client."""
+"""The driver for Boston Dynamics Spot, through bosdyn-client."""
 
 import logging
 import os
@@ -19,14 +19,14 @@ if TYPE_CHECKING:
 
 @cache
 def quieten() -> None:
-    """Before gRPC is loaded: it writes straight to stderr, and the SDK's debug lines hold the password."""
+    """Silence gRPC and the SDK before they load. gRPC writes to stderr, and the SDK's debug lines hold the password."""
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     logging.getLogger("bosdyn").addHandler(logging.NullHandler())
     logging.getLogger("bosdyn").setLevel(logging.WARNING)
 
 
 def _camera_is_placed(scene: Scene, args: Args) -> Message | None:
-    """None of its cameras looks straight ahead."""
+    """Require the site file to say which camera to use and where it points, since none looks straight ahead."""
     robot, camera = scene.robot, scene.robot.camera
     if robot.simulated or (camera.name in robot.options.cameras and "yaw_deg" in camera.model_fields_set):
         return None

@@ -17,16 +17,16 @@ from robots.core.recording import Level
 from robots.drivers.errand import Errand
 from robots.drivers.remote import LinkDown
 from robots.drivers.running_time import running_s
+from robots.drivers.spot.errors import describe
 from robots.drivers.spot.options import SpotOptions
-from robots.drivers.spot.refusals import words
 from robots.drivers.spot.session import CALL_S, CLIENT, Session
 
 POWER_ON_S = 20.0
 _AT_REST = (robot_command.NotPoweredOnError, robot_command.BehaviorFaultError, robot_command.DockedError)
 
 
-class Control:
-    """From any thread. Its methods raise `Aborted` and the SDK's errors."""
+class LeaseControl:
+    """Holds Spot's lease and sends commands under it, from any thread. It raises `Aborted` and the SDK's errors."""
 
     def __init__(self, session: Session, options: SpotOptions, log: Callable[[Level, str, str], None]) -> None:
         self._session, self._options, self._log = session, options, log
@@ -36,24 +36,26 @@ class Control:
         self._policy_id: int | None = None
         self._why_not = "the station does not have control"
         self.goal_until_s = 0.0
-        """The robot may be pursuing a goal of ours until then, even if it stands still."""
+        """Until when the robot may be pursuing a goal of ours, even if it stands still."""
 
     @property
     def held(self) -> bool:
         return self._granted is not None
 
     def require(self) -> None:
+        """Raise `Aborted` unless the station holds the lease."""
         if not self.held:
             raise Aborted(self._why_not)
 
     def listed(self) -> Any:
-        """What the robot says of its body's lease."""
+        """Ask the robot who holds the lease on its body."""
         resources = self._session.clients.lease.list_leases(timeout=CALL_S)
         if (body := next((each for each in resources if each.resource == "body"), None)) is None:
             raise Aborted("it does not say who has control")
         return body
 
     def refuse_if_owned(self) -> None:
+        """Raise `Aborted` if another client holds the lease."""
         body = self.listed()
         owner = body.lease_owner
         if not (owner.client_name or owner.user_name):
@@ -65,7 +67,7 @@ class Control:
             raise Aborted(f"{_owned_by(owner)}. It has gone silent; see `take_stale_lease` if it cannot come back")
 
     def take(self, errand: Errand) -> None:
-        """Only for a command that a person has confirmed."""
+        """Acquire the lease and add the keepalive policy. Call this only for a command that a person has confirmed."""
         if not self.held:
             self.refuse_if_owned()
             errand.check()
@@ -81,10 +83,11 @@ class Control:
             self._add_policy()
 
     def check_in(self) -> None:
+        """Renew the lease and the keepalive policy."""
         clients, latest, policy_id = self._session.clients, self._latest, self._policy_id
         if latest is None:
             return
-        with suppress(exceptions.LeaseUseError), self._minding_the_lease():
+        with suppress(exceptions.LeaseUseError), self._watching_the_lease():
             clients.lease.retain_lease(latest, timeout=CALL_S)
         if policy_id is not None:
             try:
@@ -94,39 +97,39 @@ class Control:
                     self._policy_id = None
 
     def release(self) -> None:
-        """The policy is tied to the lease, and goes with it."""
+        """Return the lease. The keepalive policy is tied to it, and goes too."""
         if granted := self._granted:
             self._drop("the station does not have control")
             self._session.clients.lease.return_lease(granted, timeout=CALL_S)
 
     def send(self, command: Any, errand: Errand | None, lasts_s: float = 0.0) -> int:
-        """`lasts_s` is for a goal or a velocity, which the robot drops by itself after that time."""
+        """Send a command and return its id. The robot drops a goal or a velocity by itself after `lasts_s`."""
         proto = self._next_lease(errand)
         if lasts_s:
             mobility = command.synchronized_command.mobility_command
             request = getattr(mobility, mobility.WhichOneof("command"))
             request.end_time.FromNanoseconds(round((self._session.robot_now_s() + lasts_s) * 1e9))
             self.goal_until_s = max(self.goal_until_s, time.monotonic() + lasts_s)
-        with self._minding_the_lease():
+        with self._watching_the_lease():
             return int(self._session.clients.command.robot_command(command, lease=proto, timeout=CALL_S))
 
     def stop(self) -> None:
-        """Raises `LinkDown` only. A robot that another controls is left to them."""
+        """Send a stop, unless another client controls the robot. Raises only `LinkDown`."""
         try:
             with suppress(Aborted, *_AT_REST):
                 self.send(robot_command.RobotCommandBuilder.stop_command(), None)
         except exceptions.Error as error:
-            raise LinkDown(words(error)) from None
+            raise LinkDown(describe(error)) from None
         self.goal_until_s = 0.0
 
     def clear_fault(self, fault_id: int, errand: Errand) -> None:
-        with self._minding_the_lease():
+        with self._watching_the_lease():
             self._session.clients.command.clear_behavior_fault(fault_id, self._next_lease(errand), timeout=CALL_S)
 
     def power_on(self, errand: Errand) -> None:
         client, request = self._session.clients.power, power_pb2.PowerCommandRequest.REQUEST_ON_MOTORS
         try:
-            with self._minding_the_lease():
+            with self._watching_the_lease():
                 response = client.power_command(request, self._next_lease(errand), timeout=CALL_S)
         except power.KeepaliveMotorsOffError:
             raise Aborted(self._overdue_policies()) from None
@@ -165,7 +168,7 @@ class Control:
         return f"{which} keeps its motors off. Reconnect that client and have it release its motor cut authority"
 
     def _next_lease(self, errand: Errand | None) -> Any:
-        """Each order carries a newer lease, so the robot refuses one that a later stop overtook on the way."""
+        """Make a newer lease for each command, so that the robot refuses one that a later stop overtook on the way."""
         with self._lock:
             self.require()
             if errand:
@@ -174,7 +177,8 @@ class Control:
             return self._latest.lease_proto
 
     @contextmanager
-    def _minding_the_lease(self) -> Iterator[None]:
+    def _watching_the_lease(self) -> Iterator[None]:
+        """Notice from a call's error that the lease is lost, and then drop it and raise `Aborted`."""
         granted = self._granted
         try:
             yield

@@ -1,4 +1,4 @@
-"""The driver. Watching needs only a login; control is taken by `stand`, or by a move of a robot that stands."""
+"""The Spot driver. Watching needs only a login; control is taken by `stand`, or by a move of a robot that stands."""
 
 import math
 import threading
@@ -15,18 +15,18 @@ from robots.core.action import Aborted
 from robots.core.clock import Clock
 from robots.core.driver import Picture
 from robots.core.recording import Level, LogRecord
-from robots.drivers.conditions import Chronicle
+from robots.drivers.conditions import ConditionLogger
 from robots.drivers.errand import Errand
 from robots.drivers.remote import LinkDown, RemoteDriver, Velocity
 from robots.drivers.running_time import running_s
-from robots.drivers.spot import sight
-from robots.drivers.spot.control import Control
-from robots.drivers.spot.placement import Placement
+from robots.drivers.spot import cameras
+from robots.drivers.spot.control import LeaseControl
+from robots.drivers.spot.errors import describe, sdk_errors_abort
+from robots.drivers.spot.localization import SpotLocalization
 from robots.drivers.spot.postures import Postures
-from robots.drivers.spot.reading import Reading, read
-from robots.drivers.spot.refusals import explained, words
+from robots.drivers.spot.segments import ARRIVED_M, Segment, TurnSegment, WalkSegment, route_segments
 from robots.drivers.spot.session import Session
-from robots.drivers.spot.stretch import ARRIVED_M, Stretch, Turn, Walk, stretches
+from robots.drivers.spot.telemetry import SpotReading, read
 from robots.drivers.spot.walking import Walker
 from robots.site.robot import Robot
 from robots.skills.motion import BEARINGS_DEG
@@ -37,22 +37,24 @@ STOP_TRIES = 3
 CHECK_IN_EVERY_S, LOOK_EVERY_S, REFRESH_EVERY_S = 0.5, 0.5, 5.0
 VELOCITY_LASTS_S = 0.6
 FROZEN_S = 15.0
-"""A station whose loop has not asked for logs for this long counts as dead, and the robot is left to sit down."""
+"""How long the station's loop may go without asking for logs before it counts as dead, and the robot sits down."""
 POWER_OFF_S = 8.0
 NOTABLE_DRIFT_M = 0.15
 
 
 class SpotDriver(RemoteDriver):
+    """Drives one Spot."""
+
     BLIND = frozenset({"sit"})
 
     def __init__(self, robot: Robot, clock: Clock) -> None:
         super().__init__(robot, clock)
         self._session = Session(robot, self.secret("username") or "", self.secret("password") or "")
-        self._control = Control(self._session, robot.options, self.log)
+        self._control = LeaseControl(self._session, robot.options, self.log)
         self._walker = Walker(self._session, self._control, robot.limits, self._latest)
         self._postures = Postures(self._session, self._control, self._latest)
-        self._placement, self._chronicle = Placement(robot), Chronicle(self.log)
-        self._reading: Reading | None = None
+        self._localization, self._condition_log = SpotLocalization(robot), ConditionLogger(self.log)
+        self._reading: SpotReading | None = None
         self._epoch = self._summary = ""
         self._drained_s = math.inf
         self._steering: Errand | None = None
@@ -69,11 +71,11 @@ class SpotDriver(RemoteDriver):
         try:
             self._session.open()
             self._notice_reboot()
-            with self._chores():
-                self._listen(self.closing.is_set)
+            with self._background_tasks():
+                self._poll_state(self.closing.is_set)
                 self._shut_down()
         except exceptions.Error as error:
-            raise LinkDown(words(error)) from None
+            raise LinkDown(describe(error)) from None
 
     def stop_robot(self) -> None:
         for _ in range(STOP_TRIES - 1):
@@ -91,18 +93,18 @@ class SpotDriver(RemoteDriver):
         self._control.send(command, self._steering, VELOCITY_LASTS_S)
 
     def do_stand(self, errand: Errand) -> None:
-        with explained():
+        with sdk_errors_abort():
             self._postures.stand(errand)
 
     def do_sit(self, errand: Errand) -> None:
-        with explained():
+        with sdk_errors_abort():
             self._postures.sit(errand, heard=self.linked)
 
     def do_velocity(
         self, errand: Errand, forward: float, left: float, up: float, turn_deg_s: float, seconds: float
     ) -> None:
         self._steering = errand
-        with explained():
+        with sdk_errors_abort():
             self._require_standing()
             self._control.take(errand)
             super().do_velocity(errand, forward, left, up, turn_deg_s, seconds)
@@ -110,10 +112,10 @@ class SpotDriver(RemoteDriver):
     def do_move(self, errand: Errand, direction: str, meters: float, speed: float) -> None:
         pose = self._at_rest(errand).pose
         end = pose.pose_from_own(Pose(heading_deg=BEARINGS_DEG[direction])).from_own((meters, 0.0))
-        self._go(errand, [Walk(pose, end, speed)] if meters else [], OdometryFrame)
+        self._go(errand, [WalkSegment(pose, end, speed)] if meters else [], OdometryFrame)
 
     def do_turn(self, errand: Errand, degrees: float, rate_deg_s: float) -> None:
-        self._go(errand, [Turn(self._at_rest(errand).pose, degrees, rate_deg_s)], OdometryFrame)
+        self._go(errand, [TurnSegment(self._at_rest(errand).pose, degrees, rate_deg_s)], OdometryFrame)
 
     def do_follow(self, errand: Errand, path: Sequence[Cell], speed: float) -> None:
         frame, seen = self.robot.zone.frame, self._at_rest(errand).pose
@@ -121,22 +123,22 @@ class SpotDriver(RemoteDriver):
         off_cells = max(abs(at - first) for at, first in zip(frame.to_position(pose.point), path[0], strict=True))
         if (off_cells - 0.5) * frame.cell_m > ARRIVED_M:
             raise Aborted("it is no longer where the route begins")
-        self._go(errand, stretches(pose, path, frame, speed, self.robot.limits.turn_deg_s), self._odometry)
+        self._go(errand, route_segments(pose, path, frame, speed, self.robot.limits.turn_deg_s), self._odometry)
 
-    def _go(self, errand: Errand, way: Sequence[Stretch], frame: Callable[[], OdometryFrame]) -> None:
+    def _go(self, errand: Errand, way: Sequence[Segment], frame: Callable[[], OdometryFrame]) -> None:
         try:
-            with explained():
+            with sdk_errors_abort():
                 self._control.take(errand)
-                for stretch in way:
-                    self._walker.go(errand, stretch, frame)
+                for segment in way:
+                    self._walker.go(errand, segment, frame)
         except Aborted as aborted:
             if not errand.cancelled:
                 self.log(Level.ERROR, "navigation", f"Goal aborted: {aborted}")
             raise
         self.log(Level.INFO, "navigation", "Goal succeeded")
 
-    def _at_rest(self, errand: Errand) -> Reading:
-        """A move is measured from where the last one really ended."""
+    def _at_rest(self, errand: Errand) -> SpotReading:
+        """Wait for the robot to stand still and return its state, so that a move starts where the last really ended."""
         self._require_standing()
         if self._control.held:
             errand.until(lambda: not self._latest().moving, SILENT_S, "it did not come to rest")
@@ -148,16 +150,16 @@ class SpotDriver(RemoteDriver):
             raise Aborted(reading.trouble or "it is not standing")
 
     def _odometry(self) -> OdometryFrame:
-        if (odometry := self._placement.odometry) is None:
+        if (odometry := self._localization.odometry) is None:
             raise Aborted("it does not know where it is")
         return odometry
 
-    def _latest(self) -> Reading:
+    def _latest(self) -> SpotReading:
         if self._reading is None:
             raise Aborted("the robot did not answer")
         return self._reading
 
-    def _listen(self, done: Callable[[], bool]) -> None:
+    def _poll_state(self, done: Callable[[], bool]) -> None:
         heard_s, problem = running_s(), ""
         while not done():
             try:
@@ -166,22 +168,22 @@ class SpotDriver(RemoteDriver):
             except exceptions.UnauthenticatedError:
                 raise
             except exceptions.Error as error:
-                reading, problem = None, words(error)
+                reading, problem = None, describe(error)
             if reading:
                 heard_s = running_s()
-                self._tell(reading)
+                self._report_reading(reading)
             elif running_s() - heard_s > SILENT_S:
                 raise LinkDown(problem)
             time.sleep(STATE_EVERY_S)
 
-    def _tell(self, reading: Reading) -> None:
+    def _report_reading(self, reading: SpotReading) -> None:
         self._session.set_clock(reading.robot_s)
-        self._chronicle.tell(reading.conditions, running_s())
+        self._condition_log.update(reading.conditions, running_s())
         summary = f"Robot is {reading.posture}, motor power {'on' if reading.powered else 'off'}"
         if reading.posture and summary != self._summary:
             self._summary = summary
             self.log(Level.INFO, "body", summary)
-        pose = self._placement.on_map(reading.pose)
+        pose = self._localization.on_map(reading.pose)
         position, heading_deg = self.robot.zone.frame.from_pose(pose) if pose else (None, reading.pose.heading_deg)
         self._reading = self._reading or reading
         self.report(
@@ -192,28 +194,28 @@ class SpotDriver(RemoteDriver):
             posture=reading.posture,
             battery=reading.battery,
             charging=reading.charging,
-            trouble="; ".join(filter(None, (reading.trouble, self._placement.trouble))),
+            trouble="; ".join(filter(None, (reading.trouble, self._localization.trouble))),
         )
         # Last, so that no command can succeed on a reading that the station has not been given.
         self._reading = reading
 
     @contextmanager
-    def _chores(self) -> Iterator[None]:
-        """Each has a thread, so that a slow picture delays neither a check-in nor the state."""
+    def _background_tasks(self) -> Iterator[None]:
+        """Run the periodic tasks, each on a thread, so that a slow picture delays neither a check-in nor the state."""
         ended = threading.Event()
 
-        def repeat(chore: Callable[[], None], every_s: float) -> None:
+        def repeat(task: Callable[[], None], every_s: float) -> None:
             while not ended.wait(every_s):
-                self._attempt(explained()(chore))
+                self._attempt(sdk_errors_abort()(task))
 
-        chores = (
+        tasks = (
             (self._check_in, CHECK_IN_EVERY_S),
-            (self._find_itself, LOOK_EVERY_S),
-            (self._photograph, LOOK_EVERY_S),
+            (self._localize, LOOK_EVERY_S),
+            (self._fetch_pictures, LOOK_EVERY_S),
             (self._session.refresh, REFRESH_EVERY_S),
         )
-        for chore in chores:
-            threading.Thread(target=repeat, args=chore, name=f"{self.robot.id} chore", daemon=True).start()
+        for task in tasks:
+            threading.Thread(target=repeat, args=task, name=f"{self.robot.id} task", daemon=True).start()
         try:
             yield
         finally:
@@ -224,32 +226,34 @@ class SpotDriver(RemoteDriver):
             self._control.check_in()
 
     def _notice_reboot(self) -> None:
-        """The lease service begins a new epoch at each boot."""
+        """Detect a reboot from the lease service, which begins a new epoch at each boot."""
         epoch = self._control.listed().lease.epoch
         if self._epoch and epoch and epoch != self._epoch:
-            self._placement.rebooted()
-            self.log(Level.ERROR if self._placement.trouble else Level.INFO, "map", self._placement.trouble or "Booted")
+            self._localization.rebooted()
+            self.log(
+                Level.ERROR if self._localization.trouble else Level.INFO, "map", self._localization.trouble or "Booted"
+            )
         self._epoch = epoch or self._epoch
 
-    def _find_itself(self) -> None:
+    def _localize(self) -> None:
         self._notice_reboot()
         if not self.robot.options.fiducials:
             return
-        tag = sight.nearest_tag(self._session, self._latest().pose, self._placement.knows)
-        if tag and (drift_m := self._placement.sighted(*tag)) > NOTABLE_DRIFT_M:
+        tag = cameras.nearest_tag(self._session, self._latest().pose, self._localization.knows)
+        if tag and (drift_m := self._localization.sighted(*tag)) > NOTABLE_DRIFT_M:
             moved = f", {drift_m:.2f} m from where it was thought to be" if math.isfinite(drift_m) else ""
             self.log(Level.INFO, "map", f"Localized by fiducial {tag[0]}{moved}")
 
-    def _photograph(self) -> None:
+    def _fetch_pictures(self) -> None:
         if self.watched:
-            for camera, image in list(sight.pictures(self._session, self.robot.options.cameras)):
+            for camera, image in list(cameras.pictures(self._session, self.robot.options.cameras)):
                 self.show(Picture(camera, self.clock.now(), image))
 
     def _shut_down(self) -> None:
-        """Until the motors are off the lease is kept, and with it the policy that finishes the job if this fails."""
+        """Power the motors off, and only then return the lease, whose policy finishes the job if this fails."""
         if self._control.held and self._latest().powered:
             self._control.send(RobotCommandBuilder.safe_power_off_command(), None)
             deadline_s = running_s() + POWER_OFF_S
-            self._listen(lambda: not self._latest().powered or running_s() > deadline_s)
+            self._poll_state(lambda: not self._latest().powered or running_s() > deadline_s)
         if self._control.held and not self._latest().powered:
             self._control.release()

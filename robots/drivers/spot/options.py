@@ -9,21 +9,23 @@ from robots.site.table import AnyCase, SiteFilePath, Table
 
 PORT = 443
 STAND_S = 15.0
-"""With the lease and the power, which come first."""
+"""How long standing up takes, with the lease and the power that come first."""
 SELF_RIGHT_S = 30.0
 Camera = Literal["frontleft", "frontright", "left", "right", "back"]
 
 
 class Fiducial(Table):
-    """A tag on a wall."""
+    """An AprilTag on a wall, at a known place on the map."""
 
     id: int = Field(ge=0)
     at: tuple[float, float]
-    """(row, column) of its centre; whole numbers are the centres of cells."""
+    """The row and column of the tag's centre. Whole numbers are the centres of cells."""
     facing_deg: float
 
 
 class SpotOptions(Table):
+    """The `options` table of a Spot."""
+
     booted_at_start: bool = True
     fiducials: tuple[Fiducial, ...] = ()
     sit_after_s: float = Field(default=10.0, ge=3, le=120)
@@ -32,6 +34,7 @@ class SpotOptions(Table):
     certificate: SiteFilePath | None = None
 
     def takes_s(self, command: str, state: RobotState) -> float | None:
+        """Return how long the robot may stay in place over a command, if that is known."""
         if command != "stand":
             return None
         return STAND_S if state.posture else STAND_S + SELF_RIGHT_S

@@ -1,4 +1,4 @@
-"""Standing up, with all that has to come before it, and sitting down."""
+"""Stands Spot up, with all that has to come first, and sits it down."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,20 +8,23 @@ from bosdyn.client.robot_command import RobotCommandBuilder
 
 from robots.core.action import Aborted
 from robots.drivers.errand import Errand
-from robots.drivers.spot.control import Control
+from robots.drivers.spot.control import LeaseControl
 from robots.drivers.spot.options import SELF_RIGHT_S
-from robots.drivers.spot.reading import Reading
 from robots.drivers.spot.session import CALL_S, Session
+from robots.drivers.spot.telemetry import SpotReading
 
 POSTURE_S = 10.0
 POLL_S = 0.1
 
 
 class Postures:
-    def __init__(self, session: Session, control: Control, reading: Callable[[], Reading]) -> None:
+    """Carries out `stand` and `sit`."""
+
+    def __init__(self, session: Session, control: LeaseControl, reading: Callable[[], SpotReading]) -> None:
         self._session, self._control, self._reading = session, control, reading
 
     def stand(self, errand: Errand) -> None:
+        """Take the lease, power on, clear faults, self-right if need be, and stand."""
         if estops := self._reading().estops:
             raise Aborted(f"an emergency stop is engaged ({', '.join(estops)}); release it where it was set")
         self._control.take(errand)
@@ -36,7 +39,7 @@ class Postures:
         self._await(errand, "standing", "it did not get up")
 
     def sit(self, errand: Errand, *, heard: bool) -> None:
-        """It never takes control, because the station also orders it with no one's yes."""
+        """Sit the robot down. This never takes the lease, because the station also orders it with no one's yes."""
         if heard and self._reading().posture == "sitting":
             return
         if heard and not self._control.held:

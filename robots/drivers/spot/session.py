@@ -58,7 +58,7 @@ _NO_RETRY = "A password is never tried twice, so {remedy} and restart the statio
 
 
 class Session:
-    """It lasts as long as the driver. Its methods raise `LinkDown` and the SDK's errors."""
+    """The connection to one Spot, for the driver's whole life. Its methods raise `LinkDown` and the SDK's errors."""
 
     def __init__(self, robot: Robot, username: str, password: str) -> None:
         host, self._port = host_and_port(robot.address or "", PORT)
@@ -69,11 +69,12 @@ class Session:
         self._channels: dict[str, Any] = {}
         self.name = f"{CLIENT}{platform.node()}:{os.getpid()}"
         self.clients = SimpleNamespace()
-        """By the keys of `_SERVICES`, once it is open."""
+        """The SDK's clients by the keys of `_SERVICES`, once the session is open."""
         self._sync: Any = None
         self._offset_s = 0.0
 
     def open(self) -> None:
+        """Check the robot's software, log in, sync the time and make the clients."""
         identity = self._client(RobotIdClient, "id.spot.robot").get_id(timeout=CALL_S)
         if (version := identity.software_release.version).major_version < OLDEST_SOFTWARE:
             found = f"{version.major_version}.{version.minor_version}"
@@ -90,7 +91,7 @@ class Session:
         self.clients = SimpleNamespace(**clients)
 
     def refresh(self) -> None:
-        """Keeps the time sync and the token alive."""
+        """Keep the time sync and the token alive."""
         self._sync.get_new_estimate()
         if time.monotonic() - self._token_s > RENEW_TOKEN_S:
             token = self._client(auth.AuthClient, "auth.spot.robot").auth_with_token(self._token, timeout=CALL_S)
@@ -100,7 +101,7 @@ class Session:
         self._offset_s = robot_s - time.monotonic()
 
     def robot_now_s(self) -> float:
-        """By the robot's latest report and a steady clock, so the station's wall clock may drift or jump."""
+        """Return the robot's time, from its latest report and a steady clock, so that our wall clock may jump."""
         return time.monotonic() + self._offset_s
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Leads Spot along one stretch by goals a short way ahead, and judges whether it has arrived."""
+"""Leads Spot along one segment by goals a short way ahead, and judges whether it has arrived."""
 
 import math
 from collections.abc import Callable
@@ -16,43 +16,47 @@ from grids.frame import OdometryFrame, Pose
 from robots.core.action import Aborted
 from robots.drivers.errand import Errand
 from robots.drivers.running_time import has_just_stalled, running_s
-from robots.drivers.spot.control import Control
-from robots.drivers.spot.reading import Reading
+from robots.drivers.spot.control import LeaseControl
+from robots.drivers.spot.segments import Segment, WalkSegment
 from robots.drivers.spot.session import CALL_S, Session
-from robots.drivers.spot.stretch import Stretch, Walk
+from robots.drivers.spot.telemetry import SpotReading
 from robots.site.settings import Limits
 
 POLL_S = 0.08
 STUCK_S = 4.0
 PROGRESS_S = 0.2
 SPARE_S = 5.0
-"""A goal lasts twice the time that it should take, and this much more."""
+"""What a goal's lifetime adds to twice the time that it should take."""
 SHIFTED_M = 0.05
 BLOCKED = "the way is blocked"
 
 
 class Walker:
-    def __init__(self, session: Session, control: Control, limits: Limits, reading: Callable[[], Reading]) -> None:
+    """Sends Spot's trajectory goals and watches its progress."""
+
+    def __init__(
+        self, session: Session, control: LeaseControl, limits: Limits, reading: Callable[[], SpotReading]
+    ) -> None:
         self._session, self._control, self._limits, self._reading = session, control, limits, reading
 
-    def go(self, errand: Errand, stretch: Stretch, frame: Callable[[], OdometryFrame]) -> None:
-        """`frame` says how the vision frame lies in that of the stretch, which a fiducial can change on the way."""
+    def go(self, errand: Errand, segment: Segment, frame: Callable[[], OdometryFrame]) -> None:
+        """Walk one segment. `frame` gives the vision frame's place in the segment's, which a fiducial may change."""
         done_s, best_s, gained_s, gained_running_s = 0.0, -math.inf, 0.0, 0.0
         aim_s, goal, command_id = -math.inf, Pose(), 0
         while True:
             self._check_fit()
             odometry, reading = frame(), self._reading()
             pose = odometry.to_world(reading.pose)
-            if stretch.astray(pose):
+            if segment.strays(pose):
                 raise Aborted("it was leaving its route, perhaps to go round an obstacle")
-            if (done_s := stretch.done_s(pose, done_s)) > best_s + PROGRESS_S:
+            if (done_s := segment.done_s(pose, done_s)) > best_s + PROGRESS_S:
                 best_s, gained_s, gained_running_s = done_s, reading.robot_s, running_s()
-            nearing = aim_s < stretch.duration_s and aim_s - done_s < stretch.ahead_s / 2
-            if nearing or math.dist(odometry.from_world(stretch.at(aim_s)).point, goal.point) > SHIFTED_M:
-                aim_s = min(stretch.duration_s, done_s + stretch.ahead_s)
-                goal = odometry.from_world(stretch.at(aim_s))
+            nearing = aim_s < segment.duration_s and aim_s - done_s < segment.ahead_s / 2
+            if nearing or math.dist(odometry.from_world(segment.at(aim_s)).point, goal.point) > SHIFTED_M:
+                aim_s = min(segment.duration_s, done_s + segment.ahead_s)
+                goal = odometry.from_world(segment.at(aim_s))
                 lasts_s = 2 * abs(aim_s - done_s) + SPARE_S
-                command_id = self._control.send(self._command(stretch, goal), errand, lasts_s)
+                command_id = self._control.send(self._command(segment, goal), errand, lasts_s)
             feedback = self._feedback(errand, command_id)
             # The SDK's "at goal" is only another name for "stopped".
             stopped = feedback.status == feedback.STATUS_STOPPED
@@ -60,7 +64,7 @@ class Walker:
             if stopped and blocked:
                 raise Aborted(BLOCKED)
             settled = stopped and feedback.body_movement_status == feedback.BODY_STATUS_SETTLED and not reading.moving
-            if settled and aim_s == stretch.duration_s and stretch.arrived(pose):
+            if settled and aim_s == segment.duration_s and segment.arrived(pose):
                 self._control.goal_until_s = 0.0
                 return
             if not 0 <= min(reading.robot_s - gained_s, running_s() - gained_running_s) <= STUCK_S:
@@ -92,11 +96,11 @@ class Walker:
             raise Aborted("it dropped the order")
         return mobility.se2_trajectory_feedback
 
-    def _command(self, stretch: Stretch, goal: Pose) -> Any:
-        if isinstance(stretch, Walk):
-            speed_m_s, rate_deg_s = stretch.speed_m_s, self._limits.turn_deg_s
+    def _command(self, segment: Segment, goal: Pose) -> Any:
+        if isinstance(segment, WalkSegment):
+            speed_m_s, rate_deg_s = segment.speed_m_s, self._limits.turn_deg_s
         else:
-            speed_m_s, rate_deg_s = self._limits.speed_m_s, stretch.rate_deg_s
+            speed_m_s, rate_deg_s = self._limits.speed_m_s, segment.rate_deg_s
         most, least = (
             geometry_pb2.SE2Velocity(
                 linear=geometry_pb2.Vec2(x=sign * speed_m_s, y=sign * speed_m_s),

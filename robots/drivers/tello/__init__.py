@@ -1,37 +1,21 @@
-"""The DJI Tello, through djitellopy."""
+"""The driver for the DJI Tello, through djitellopy."""
 
 from functools import partial
-from typing import Annotated, Self
-
-from pydantic import Field, model_validator
 
 from robots.core.action import Args
 from robots.core.clock import Clock
 from robots.core.driver import Driver
 from robots.core.message import Message, msg
 from robots.drivers.address import host_and_port
+from robots.drivers.tello.options import (
+    CONTROL_PORT,
+    FASTEST_CM_S,
+    FLIP_ABOVE_PERCENT,
+    SHORTEST_CM,
+    SLOWEST_CM_S,
+    TelloOptions,
+)
 from robots.site.robot import DriverType, Need, Robot, Scene
-from robots.site.table import Table
-
-CONTROL_PORT = 8889
-SHORTEST_CM = 20
-SLOWEST_CM_S, FASTEST_CM_S = 10, 100
-FLIP_ABOVE_PERCENT = 50
-Port = Annotated[int, Field(ge=1, le=65535)]
-
-
-class TelloOptions(Table):
-    """The ports are this computer's."""
-
-    reply_port: Port = CONTROL_PORT
-    state_port: Port = 8890
-    video_port: Port = 11111
-
-    @model_validator(mode="after")
-    def _are_apart(self) -> Self:
-        if len({self.reply_port, self.state_port, self.video_port}) < 3:
-            raise ValueError("`reply_port`, `state_port` and `video_port` must be three different ports")
-        return self
 
 
 def _within_its_range(scene: Scene, args: Args) -> Message | None:

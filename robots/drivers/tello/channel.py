@@ -1,4 +1,7 @@
-"""Commands and their replies. A Tello's replies name no command, so each is told from a late one by a fence."""
+"""Sends a Tello's commands and matches its replies.
+
+A reply names no command. So a query, the fence, goes first, and once that is answered no late reply is still due.
+"""
 
 import logging
 import socket
@@ -20,14 +23,14 @@ from robots.drivers.tello.ports import Address
 FENCE_S = 3.0
 FENCE_TRIES = 2
 LATEST_REPLY_S = 7.0
-"""One `battery?` is answered like another, so the next waits for this long before it takes the last for lost."""
+"""How long a `battery?` is awaited before the next is sent, since their answers cannot be told apart."""
 SPIN_UP_S = 5.0
-"""For so long a takeoff may be under way although the state shows the drone on the ground."""
+"""How long a takeoff may be under way while the state still shows the drone on the ground."""
 HOVER = "rc 0 0 0 0"
 
 
-class _Outlets(dict[Address, socket.socket]):
-    """The library's one socket, made to choose the real one by the drone."""
+class _Sockets(dict[Address, socket.socket]):
+    """A stand-in for djitellopy's one socket, which sends through the right socket for each drone."""
 
     def sendto(self, data: bytes, address: Address) -> None:
         if address not in self:
@@ -36,19 +39,21 @@ class _Outlets(dict[Address, socket.socket]):
 
 
 library.threads_initialized = True
-library.client_socket = outlets = _Outlets()
+library.client_socket = sockets = _Sockets()
 library.Tello.LOGGER.removeHandler(library.Tello.HANDLER)
 library.Tello.LOGGER.setLevel(logging.CRITICAL)
 
 
-class Channel:
+class CommandChannel:
+    """The commands to one drone, and its replies."""
+
     def __init__(self, drone: Address) -> None:
         self._tello = library.Tello(drone[0], retry_count=1)
         self._tello.address = drone
         self._replies: deque[str] = deque(maxlen=100)
         self._lock = threading.RLock()
         self._fences = count(1)
-        self._told = 0
+        self._unawaited = 0
         self.sent_s = self.lifting_until_s = 0.0
         self.answered = False
         self._echoes = False
@@ -63,21 +68,21 @@ class Channel:
         if reply.isdigit():
             self._battery_due_s = 0.0
 
-    def tell(self, command: str) -> None:
-        """Send without waiting. Whatever `ask` is waiting for can no longer be trusted, unless nothing answers this."""
+    def send(self, command: str) -> None:
+        """Send a command without waiting. Unless it is one that gets no reply, a waiting `ask` then fails."""
         with self._lock:
-            self._told += not command.startswith("rc ")
+            self._unawaited += not command.startswith("rc ")
             self._send(command)
 
-    def tell_if(self, idle: Callable[[], bool], command: str) -> bool:
-        """No move can go out between the question and the command."""
+    def send_if(self, idle: Callable[[], bool], command: str) -> bool:
+        """Send a command if `idle` says so, with no move in between. Return whether it was sent."""
         with self._lock:
             if told := idle():
-                self.tell(command)
+                self.send(command)
         return told
 
     def ask(self, errand: Errand, command: str, within_s: float, is_reply: Callable[[str], bool]) -> str:
-        """Sends the command once, whatever happens, and returns its reply."""
+        """Send a command once, whatever happens, and return its reply. Raises `Aborted`."""
         told = self._fence(errand)
         with self._lock:
             errand.check()
@@ -85,22 +90,22 @@ class Channel:
             self._send(command)
         unknown = f"“{command}” got no answer that can be trusted; it was not sent again"
         errand.until(lambda: self._first(is_reply), within_s, unknown)
-        if told != self._told:
+        if told != self._unawaited:
             raise Aborted(unknown)
         return self._first(is_reply) or ""
 
     def _fence(self, errand: Errand) -> int:
-        """Replies come in order, so once this query has its own, none that was due before is still on its way."""
+        """Send a query and wait for its answer. Replies come in order, so no earlier one is then still on its way."""
         for _ in range(FENCE_TRIES):
             errand.comes_true(lambda: self._echoes or running_s() > self._battery_due_s, LATEST_REPLY_S)
             with self._lock:
                 errand.check()
                 self._replies.clear()
-                told, query = self._told, f"fence{next(self._fences)}?" if self._echoes else "battery?"
+                told, query = self._unawaited, f"fence{next(self._fences)}?" if self._echoes else "battery?"
                 self._battery_due_s = running_s() + LATEST_REPLY_S
                 self._send(query)
             is_answer = str.isdigit if query == "battery?" else f"unknown command: {query}".__eq__
-            if errand.comes_true(partial(self._first, is_answer), FENCE_S) and told == self._told:
+            if errand.comes_true(partial(self._first, is_answer), FENCE_S) and told == self._unawaited:
                 return told
         raise Aborted("it does not answer commands")
 

@@ -56,7 +56,7 @@ _lock = threading.Lock()
 
 @contextmanager
 def listening(local: Address, drone_ip: str, receiver: Receiver) -> Iterator[socket.socket]:
-    """Gives the receiver what that drone, and nobody else, sends to the port."""
+    """Pass what one drone, and nobody else, sends to a local port to `receiver`, and yield the port's socket."""
     with _lock:
         port = _ports[local] = _ports.get(local) or _Port(local)
         if drone_ip in port.receivers:
@@ -72,7 +72,7 @@ def listening(local: Address, drone_ip: str, receiver: Receiver) -> Iterator[soc
 
 
 def route_to(drone: Address) -> tuple[str, str]:
-    """This computer's IP address on the drone's network, and the drone's. Nothing is sent."""
+    """Return this computer's IP address on the drone's network, and the drone's. Nothing is sent."""
     try:
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
             probe.connect(drone)

@@ -1,4 +1,4 @@
-"""What a Tello's state datagrams say. They hold no time, no position and no word on whether it flies."""
+"""Reads a Tello's state datagrams. They hold no time, no position and no word on whether it flies."""
 
 from collections import deque
 from collections.abc import Mapping
@@ -7,21 +7,23 @@ from typing import Any
 from grids.frame import shortest_turn_deg
 
 MOTORS_OFF_S = 1.6
-"""Its motor clock counts whole seconds, so it has stopped once it stands for longer than one."""
+"""How long the motor clock, which counts whole seconds, must stand for the motors to count as off."""
 NO_GROUND_CM = 10
 HOT_C = 90
 _RANGES = {"bat": (0, 100), "h": (-5000, 15000), "tof": (0, 65535), "yaw": (-180, 180), "time": (0, 10**6)}
 _RANGES |= dict.fromkeys(("vgx", "vgy", "vgz", "temph"), (-200, 200))
 
 
-class Telemetry:
+class TelloTelemetry:
+    """Infers a drone's posture and motion from its last few datagrams."""
+
     def __init__(self, heading_deg: float) -> None:
         self._heading_deg = heading_deg
         self._samples: deque[Mapping[str, int]] = deque(maxlen=3)
         self._motors_s: float | None = None
 
     def read(self, fields: Mapping[str, Any], now_s: float) -> dict[str, Any] | None:
-        """The fields of a `RobotState`; None if this is not a whole, sane state."""
+        """Return the fields of a `RobotState`, or None if the datagram is not a whole, sane state."""
         if not all(
             isinstance(fields.get(key), int) and low <= fields[key] <= high for key, (low, high) in _RANGES.items()
         ):

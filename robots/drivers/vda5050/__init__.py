@@ -1,11 +1,11 @@
-"""Forklifts and AGVs, through VDA 5050 2.x over MQTT."""
+"""The driver for forklifts and AGVs, through VDA 5050 2.x over MQTT."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from robots.drivers.address import host_and_port
-from robots.drivers.vda5050.options import PLAIN_PORT, Options
+from robots.drivers.vda5050.options import PLAIN_PORT, VdaOptions
 from robots.site.robot import DriverType
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def _connect(robot: Robot, clock: Clock) -> Driver:
 DRIVER = DriverType(
     connect=_connect,
     skills=lambda options: _DRIVING | _HANDLING if options.load_type else _DRIVING,
-    options=Options,
+    options=VdaOptions,
     check_address=lambda address: host_and_port(address, PLAIN_PORT),
     optional_secrets=("username", "password", "key_password"),
     extra="vda5050",

@@ -17,7 +17,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from backends.addresses import is_loopback
 from robots.drivers.address import host_and_port
 from robots.drivers.remote import LinkDown
-from robots.drivers.vda5050.options import PLAIN_PORT, TLS_PORT, Options
+from robots.drivers.vda5050.options import PLAIN_PORT, TLS_PORT, VdaOptions
 
 TIMEOUT_S = 5.0
 KEEPALIVE_S = 10
@@ -31,15 +31,19 @@ Secret = Callable[[str], str | None]
 
 @dataclass(frozen=True)
 class Delivery:
+    """One message from the broker."""
+
     topic: str
-    """Its last level."""
+    """The last level of the message's topic."""
     payload: bytes | None
-    """None if it was too large."""
+    """The message's bytes, or None if it was too large."""
     retained: bool
 
 
 class Broker:
-    def __init__(self, address: str, options: Options, secret: Secret) -> None:
+    """An MQTT client for one vehicle's topics. Its methods raise `LinkDown`."""
+
+    def __init__(self, address: str, options: VdaOptions, secret: Secret) -> None:
         self._options = options
         exposed = bool(secret("password")) and not is_loopback(host_and_port(address, PLAIN_PORT)[0])
         self._tls = exposed if options.tls is None else options.tls
@@ -97,7 +101,7 @@ class Broker:
             return None
 
     def publish(self, topic: str, payload: str) -> None:
-        """Never retained and never queued for later: a vehicle that comes back must not find an old order."""
+        """Publish a message, never retained or queued: a vehicle that comes back must not find an old order."""
         if self._down or self._client.publish(f"{self._options.topic}/{topic}", payload, qos=0, retain=False).rc:
             raise LinkDown(f"the connection to {self._name} was lost")
 
@@ -139,7 +143,7 @@ class Broker:
         self._decided.set()
 
 
-def _tls(options: Options, secret: Secret) -> ssl.SSLContext:
+def _tls(options: VdaOptions, secret: Secret) -> ssl.SSLContext:
     try:
         context = ssl.create_default_context(cafile=options.ca_file)
     except OSError:

@@ -1,4 +1,4 @@
-"""The driver of one vehicle."""
+"""The VDA 5050 driver, which turns commands into orders and the vehicle's messages into its state."""
 
 import math
 import threading
@@ -11,18 +11,25 @@ from grids.grid import Cell
 from robots.core.action import Aborted
 from robots.core.clock import Clock
 from robots.core.recording import Level
-from robots.drivers.conditions import Chronicle, Condition, trouble
+from robots.drivers.conditions import ConditionLogger, FaultCondition, trouble
 from robots.drivers.errand import POLL_S, Errand
 from robots.drivers.remote import MAX_TEXT, LinkDown, RemoteDriver
 from robots.drivers.running_time import running_s
-from robots.drivers.vda5050.brake import Brake, is_parked
 from robots.drivers.vda5050.broker import MAX_BYTES, Broker, Delivery
-from robots.drivers.vda5050.contact import Contact
 from robots.drivers.vda5050.health import conditions
-from robots.drivers.vda5050.options import Options
-from robots.drivers.vda5050.order import ACCEPT_S, PROGRESS_M, Order
+from robots.drivers.vda5050.liveness import Liveness
+from robots.drivers.vda5050.messages import (
+    ConnectionMessage,
+    UnreadableMessage,
+    VehicleState,
+    VersionHeader,
+    Visualization,
+    read,
+)
+from robots.drivers.vda5050.options import VdaOptions
+from robots.drivers.vda5050.order import ACCEPT_S, PROGRESS_M, VdaOrder
 from robots.drivers.vda5050.outbox import Outbox, has_order, is_cancelling
-from robots.drivers.vda5050.reports import Connection, Header, State, Unreadable, Visualization, read
+from robots.drivers.vda5050.stop_sequence import StopSequence, is_parked
 from robots.site.robot import Robot
 
 TICK_S = 0.05
@@ -32,18 +39,23 @@ SAME_HEADING_DEG = 2.0
 
 
 class VdaDriver(RemoteDriver):
+    """Drives one vehicle."""
+
     def __init__(self, robot: Robot, clock: Clock) -> None:
         super().__init__(robot, clock)
-        self._options: Options = robot.options
+        self._options: VdaOptions = robot.options
         self._lock = threading.Lock()
-        """Guards the rest, and is never held while waiting. An order goes out before a stop, or not at all."""
+        """The lock for the fields below, never held while waiting.
+
+        An order so goes out before a stop, or not at all.
+        """
         self._broker: Broker | None = None
         self._outbox = Outbox(self._options, self._publish)
-        self._brake = Brake(self._outbox)
-        self._vehicle: State | None = None
-        self._order: Order | None = None
-        self._conditions: list[Condition] = []
-        self._chronicle = Chronicle(self.log)
+        self._stop_sequence = StopSequence(self._outbox)
+        self._vehicle: VehicleState | None = None
+        self._order: VdaOrder | None = None
+        self._conditions: list[FaultCondition] = []
+        self._condition_log = ConditionLogger(self.log)
         self._complained_s = -math.inf
 
     def converse(self) -> None:
@@ -51,19 +63,19 @@ class VdaDriver(RemoteDriver):
         try:
             broker.open()
             self._broker = broker
-            contact = Contact(self._options, self.robot.limits.stale_s, running_s())
+            liveness = Liveness(self._options, self.robot.limits.stale_s, running_s())
             while not self.closing.is_set():
-                self._listen(broker, contact)
+                self._listen(broker, liveness)
             deadline_s = running_s() + LINGER_S
-            while self._brake.unfinished and self.linked and running_s() < deadline_s:
-                self._listen(broker, contact)
+            while self._stop_sequence.unfinished and self.linked and running_s() < deadline_s:
+                self._listen(broker, liveness)
         finally:
             self._broker = None
             broker.close()
 
     def stop_robot(self) -> None:
         with self._lock:
-            self._brake.apply(running_s(), fresh=self.fresh)
+            self._stop_sequence.apply(running_s(), fresh=self.fresh)
 
     def do_follow(
         self,
@@ -86,9 +98,9 @@ class VdaDriver(RemoteDriver):
         facing_deg = None if heading_deg is None else zone.frame.to_pose(cells[-1], heading_deg).heading_deg
         turns = facing_deg is not None and abs(shortest_turn_deg(facing_deg - pose.heading_deg)) > SAME_HEADING_DEG
         if len(points) > 2 or math.dist(*points) > PROGRESS_M or turns:
-            order = Order(self._outbox.new_id(), self._options, points, zone.cell_m, speed, facing_deg)
+            order = VdaOrder(self._outbox.new_id(), self._options, points, zone.cell_m, speed, facing_deg)
             order.backwards = frozenset(index for index, each in enumerate(curve) if each.backwards)
-            self._pursue(errand, order)
+            self._execute(errand, order)
 
     def do_pick(self, errand: Errand, stack: str) -> None:
         self._handle(errand, "pick", stack)
@@ -114,13 +126,13 @@ class VdaDriver(RemoteDriver):
             points, heading_deg = [pose.point, facing.point], facing.heading_deg
         about = {"stationType": options.station_type, "stationName": stack.name, "loadType": options.load_type}
         action, speed = (name, about | options.parameters), self.robot.limits.speed_m_s
-        self._pursue(errand, Order(self._outbox.new_id(), options, points, zone.cell_m, speed, heading_deg, action))
+        self._execute(errand, VdaOrder(self._outbox.new_id(), options, points, zone.cell_m, speed, heading_deg, action))
         if self._vehicle and self._vehicle.loads is None:
             self.amend(carrying=int(name == "pick"))
 
     def _ready(self, errand: Errand) -> Pose:
-        """Where the vehicle stands, once a new state shows that it can take an order."""
-        errand.until(lambda: not self._brake.applying, self._options.stall_s, "it has not ended its last order")
+        """Wait for a new state that shows that the vehicle can take an order, and return its pose."""
+        errand.until(lambda: not self._stop_sequence.applying, self._options.stall_s, "it has not ended its last order")
         with self._lock:
             asked = self._outbox.ask()
         errand.until(lambda: self._outbox.answered >= asked, ACCEPT_S, "the robot did not answer")
@@ -128,23 +140,23 @@ class VdaDriver(RemoteDriver):
         while True:
             with self._lock:
                 errand.check()
-                if bar := next((each for each in self._conditions if each.bars_orders), None):
+                if bar := next((each for each in self._conditions if each.blocks_orders), None):
                     raise Aborted(f"it takes no order now ({bar.text})")
                 state = self._vehicle
                 assert state is not None
-                if state.paused and not self._brake.holds:
+                if state.paused and not self._stop_sequence.holds:
                     raise Aborted("it is paused, and not by this station; resume it at the vehicle")
                 if has_order(state) and not is_parked(state) and not self._outbox.owns(state.order_id):
                     raise Aborted(f"it had someone else's order, {state.order_id}, and is now being stopped")
                 pose = state.pose_on(self._options.map_id)
-                if pose and not (state.paused or state.moving or has_order(state) or self._brake.applying):
+                if pose and not (state.paused or state.moving or has_order(state) or self._stop_sequence.applying):
                     return pose
-                self._brake.lift(running_s())
+                self._stop_sequence.lift(running_s())
             if running_s() > deadline_s:
                 raise Aborted("it has not ended its last order")
             errand.wait(POLL_S)
 
-    def _pursue(self, errand: Errand, order: Order) -> None:
+    def _execute(self, errand: Errand, order: VdaOrder) -> None:
         try:
             while not self._advance(errand, order):
                 errand.wait(POLL_S)
@@ -156,21 +168,22 @@ class VdaDriver(RemoteDriver):
         finally:
             self._order = None
 
-    def _advance(self, errand: Errand, order: Order) -> bool:
+    def _advance(self, errand: Errand, order: VdaOrder) -> bool:
+        """Check an order against the latest state, and release more of it if that is due. Return whether it is done."""
         with self._lock:
             errand.check()
             state, now_s = self._vehicle, running_s()
             assert state is not None
-            if self._brake.applying:
+            if self._stop_sequence.applying:
                 raise Aborted("it was stopped")
             if help_wanted := trouble(self._conditions):
                 raise Aborted(f"it needs help ({help_wanted})")
             if self._order is order and order.is_done(state, now_s):
                 return True
-            self._brake.lift(now_s)  # the pause of an earlier stop may take hold only now
+            self._stop_sequence.lift(now_s)  # the pause of an earlier stop may take hold only now
             if message := order.release(state, now_s):
                 self._order = order
-                self._brake.expect_order(order.id)
+                self._stop_sequence.expect_order(order.id)
                 self._outbox.send("order", message)
             return False
 
@@ -179,51 +192,51 @@ class VdaDriver(RemoteDriver):
             raise LinkDown("the link was lost")
         broker.publish(topic, payload)
 
-    def _listen(self, broker: Broker, contact: Contact) -> None:
+    def _listen(self, broker: Broker, liveness: Liveness) -> None:
         if delivery := broker.receive(TICK_S):
             try:
-                self._hear(delivery, contact)
-            except Unreadable as why:
-                contact.unreadable = str(why) if delivery.topic == "state" else contact.unreadable
+                self._on_delivery(delivery, liveness)
+            except UnreadableMessage as why:
+                liveness.unreadable = str(why) if delivery.topic == "state" else liveness.unreadable
                 if running_s() - self._complained_s > COMPLAIN_EVERY_S:
                     self._complained_s = running_s()
                     self.log(Level.WARN, "link", f"Ignored a message on `{delivery.topic}`: {why}")
         with self._lock:
             now_s = running_s()
-            if not contact.proven:
-                self.lose(contact.problem(now_s))
+            if not liveness.proven:
+                self.lose(liveness.problem(now_s))
             if self.fresh:
-                self._brake.tend(now_s)
-            if contact.should_ask(now_s, working=self.state().busy or self._brake.applying):
+                self._stop_sequence.poll(now_s)
+            if liveness.should_ask(now_s, working=self.state().busy or self._stop_sequence.applying):
                 self._outbox.ask()
-                contact.asked(now_s)
+                liveness.asked(now_s)
 
-    def _hear(self, delivery: Delivery, contact: Contact) -> None:
+    def _on_delivery(self, delivery: Delivery, liveness: Liveness) -> None:
         payload, now_s = delivery.payload, running_s()
         if payload is None:
-            raise Unreadable(f"it is larger than the limit of {MAX_BYTES // 2**20} MiB")
+            raise UnreadableMessage(f"it is larger than the limit of {MAX_BYTES // 2**20} MiB")
         if delivery.topic == "connection":
-            contact.connection(read(Connection, payload).connection_state, now_s)
+            liveness.connection(read(ConnectionMessage, payload).connection_state, now_s)
         elif delivery.retained:
             return  # it may be days old
         elif delivery.topic == "visualization":
-            if self._shows_no_change(read(Visualization, payload)) and contact.stands_still(now_s):
+            if self._shows_no_change(read(Visualization, payload)) and liveness.stands_still(now_s):
                 self.report()
         else:
-            if not contact.proven:
-                with suppress(Unreadable):
-                    contact.version = read(Header, payload).version
-            state = read(State, payload)
+            if not liveness.proven:
+                with suppress(UnreadableMessage):
+                    liveness.version = read(VersionHeader, payload).version
+            state = read(VehicleState, payload)
             if state.serial_number != self._options.serial:
-                raise Unreadable("its `serialNumber` is not the site file's `serial`")
+                raise UnreadableMessage("its `serialNumber` is not the site file's `serial`")
             with self._lock:
-                contact.state(now_s, answers=self._outbox.note(state))
-                self._brake.observe(state)
-                if contact.proven:
-                    self._take_in(state, now_s)
+                liveness.state(now_s, answers=self._outbox.note(state))
+                self._stop_sequence.observe(state)
+                if liveness.proven:
+                    self._report_state(state, now_s)
 
     def _shows_no_change(self, seen: Visualization) -> bool:
-        state, idle = self._vehicle, not (self.state().busy or self.reported.moving or self._brake.applying)
+        state, idle = self._vehicle, not (self.state().busy or self.reported.moving or self._stop_sequence.applying)
         if not (idle and state and state.agv_position and seen.agv_position):
             return False
         before, now = state.agv_position.pose, seen.agv_position.pose
@@ -232,9 +245,9 @@ class VdaDriver(RemoteDriver):
             turned or math.dist(before.point, now.point) > PROGRESS_M or (seen.velocity and seen.velocity.moving)
         )
 
-    def _take_in(self, state: State, now_s: float) -> None:
+    def _report_state(self, state: VehicleState, now_s: float) -> None:
         self._conditions, self._vehicle = conditions(state, self._options.map_id), state
-        self._chronicle.tell(self._conditions, now_s)
+        self._condition_log.update(self._conditions, now_s)
         pursuing = has_order(state) and not is_parked(state)
         pose, battery = state.pose_on(self._options.map_id), state.battery_state
         position, heading_deg = self.robot.zone.frame.from_pose(pose) if pose else (None, 0.0)
@@ -242,7 +255,7 @@ class VdaDriver(RemoteDriver):
             position=position,
             heading_deg=heading_deg,
             moving=state.moving,
-            busy=pursuing or self._brake.applying,
+            busy=pursuing or self._stop_sequence.applying,
             battery=battery.battery_charge if battery else None,
             charging=bool(battery and battery.charging),
             trouble=trouble(self._conditions)[:MAX_TEXT],
@@ -250,4 +263,4 @@ class VdaDriver(RemoteDriver):
         )
         abandoned = self._outbox.owns(state.order_id) and not (self._order and self._order.id == state.order_id)
         if pursuing and abandoned and not is_cancelling(state):
-            self._brake.apply(now_s, fresh=True)  # an order of ours that arrived after we had given it up
+            self._stop_sequence.apply(now_s, fresh=True)  # an order of ours that arrived after we had given it up

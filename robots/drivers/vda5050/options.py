@@ -25,7 +25,9 @@ _Level = Annotated[str, _matching(_LEVEL, "one level of a topic, without / + # o
 _Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 
-class Options(Table):
+class VdaOptions(Table):
+    """The `options` table of a VDA 5050 vehicle."""
+
     manufacturer: _Level
     serial: _Level
     map_id: _Name
@@ -35,13 +37,13 @@ class Options(Table):
     station_type: _Name | None = None
     load_type: _Name | None = None
     parameters: dict[_Name, bool | int | float | str] = Field(default_factory=dict)
-    """Added to every pick and drop."""
+    """Action parameters that are added to every pick and drop."""
     released_m: float = Field(3.0, gt=0, le=100)
     stall_s: float = Field(20.0, ge=1, le=3600)
     handling_s: float = Field(30.0, gt=0, le=3600)
     """How long a pick or a drop usually takes."""
     tls: bool | None = None
-    """Left out, it is on wherever a password would otherwise cross the network in clear."""
+    """Whether to use TLS. If left out, it is on wherever a password would otherwise cross the network in clear."""
     ca_file: SiteFilePath | None = None
     cert_file: SiteFilePath | None = None
     key_file: SiteFilePath | None = None
@@ -57,6 +59,7 @@ class Options(Table):
         return self
 
     def takes_s(self, command: str, state: RobotState) -> float | None:
+        """Return how long the vehicle may stand still over a command, if that is known."""
         return self.handling_s if command in ("pick", "drop") else None
 
     @property

@@ -1,4 +1,4 @@
-"""One order: its messages, released a few nodes at a time, and what each state says of its fate."""
+"""Builds one order's messages, released a few nodes at a time, and tracks its progress in the vehicle's states."""
 
 import math
 from collections import Counter
@@ -7,25 +7,28 @@ from typing import Any
 
 from grids.frame import Point, Pose, shortest_turn_deg
 from robots.core.action import Aborted
-from robots.drivers.vda5050.options import Options
+from robots.drivers.vda5050.messages import VehicleError, VehicleState
+from robots.drivers.vda5050.options import VdaOptions
 from robots.drivers.vda5050.outbox import has_order
-from robots.drivers.vda5050.reports import Fault, State
 
 ACCEPT_S = 5.0
 HORIZON_NODES = 10
 PROGRESS_M = 0.05
 OFF_ROUTE_CELLS = 0.75
-"""From the nearest node. A cell's own corner is a little nearer than this."""
+"""How far from the nearest node a vehicle may be. A cell's own corner is a little nearer than this."""
 _REFUSALS = ("validationError", "orderError", "orderUpdateError", "noRouteError")
 
 
-class Order:
-    """The first point is where the vehicle stands. The heading and the action belong to the last."""
+class VdaOrder:
+    """One order along some points.
+
+    The first is where the vehicle stands; the heading and the action belong to the last.
+    """
 
     def __init__(
         self,
         order_id: str,
-        options: Options,
+        options: VdaOptions,
         points: Sequence[Point],
         cell_m: float,
         speed_m_s: float,
@@ -40,12 +43,12 @@ class Order:
         self._ahead = max(1, math.floor(options.released_m / cell_m + 1e-9))
         self._update, self._released, self._passed = -1, 0, 0
         self._accepted = True
-        self._old_errors: Counter[Fault] = Counter()
+        self._old_errors: Counter[VehicleError] = Counter()
         self._sent_s = self._progress_s = 0.0
         self._best_m = math.inf
 
-    def release(self, state: State, now_s: float) -> dict[str, Any] | None:
-        """The next message, if one is due. Each is given once."""
+    def release(self, state: VehicleState, now_s: float) -> dict[str, Any] | None:
+        """Return the order's next message, if one is due. Each is returned once."""
         upto = min(self._last, self._passed + self._ahead)
         if not self._accepted or (self._update >= 0 and upto == self._released):
             return None
@@ -59,8 +62,8 @@ class Order:
             "edges": [self._edge(index) for index in shown[1:]],
         }
 
-    def is_done(self, state: State, now_s: float) -> bool:
-        """Raises `Aborted` once it cannot succeed."""
+    def is_done(self, state: VehicleState, now_s: float) -> bool:
+        """Tell from a state whether the order has been carried out. Raises `Aborted` once it cannot succeed."""
         if not self._accepted:
             self._await_acceptance(state, now_s)
             if not self._accepted and not self._update:
@@ -88,8 +91,8 @@ class Order:
             raise Aborted(f"it made no progress for {self._options.stall_s:g} s{why}")
         return False
 
-    def _await_acceptance(self, state: State, now_s: float) -> None:
-        """Nothing acknowledges an order. A refusal is only a warning, among those of earlier orders."""
+    def _await_acceptance(self, state: VehicleState, now_s: float) -> None:
+        """Look for the order in a state, since nothing acknowledges it, and a refusal is only one more warning."""
         if (state.order_id, state.order_update_id) == (self.id, self._update):
             self._accepted = True
             return
@@ -101,7 +104,7 @@ class Order:
             raise Aborted("the vehicle did not take the order")
 
     @staticmethod
-    def _is_bare_refusal(fault: Fault) -> bool:
+    def _is_bare_refusal(fault: VehicleError) -> bool:
         return fault.error_type in _REFUSALS and ("topic", "instantActions") not in fault.references
 
     def _track(self, pose: Pose, now_s: float) -> None:
@@ -114,7 +117,7 @@ class Order:
         if left_m < self._best_m - PROGRESS_M:
             self._best_m, self._progress_s = left_m, now_s
 
-    def _has_handled(self, state: State) -> bool:
+    def _has_handled(self, state: VehicleState) -> bool:
         if self._action is None:
             return True
         name = self._action[0]
@@ -132,7 +135,7 @@ class Order:
         return f"{self.id}-a"
 
     def _node_id(self, index: int) -> str:
-        """Never that of another order, since `lastNodeId` outlasts its order."""
+        """Make a node id that no other order has, since `lastNodeId` outlasts its order."""
         return f"{self.id}-n{index}"
 
     def _node(self, index: int) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What we say to a vehicle: headers, ids and instant actions, and which of them its state has answered."""
+"""Sends messages to a vehicle, with their headers and ids, and tracks which state requests it has answered."""
 
 import json
 import secrets
@@ -8,23 +8,24 @@ from datetime import UTC, datetime
 from itertools import count
 from typing import Any
 
-from robots.drivers.vda5050.options import Options
-from robots.drivers.vda5050.reports import ENDED, ActionState, State
+from robots.drivers.vda5050.messages import ENDED, ActionState, VehicleState
+from robots.drivers.vda5050.options import VdaOptions
 
 OURS = "wf-"
 INSTANT = ("stateRequest", "startPause", "stopPause", "cancelOrder")
 
 
 def is_instant(action_id: str) -> bool:
-    """It is one of Watchfloor's instant actions, of this run or an earlier one."""
+    """Tell whether an action is one of Watchfloor's instant actions, of this run or an earlier one."""
     return action_id.startswith(OURS) and action_id.endswith(INSTANT)
 
 
-def has_order(state: State) -> bool:
+def has_order(state: VehicleState) -> bool:
+    """Tell whether the vehicle has nodes or order actions left."""
     return bool(state.node_states) or any(_open(a) and not is_instant(a.action_id) for a in state.action_states)
 
 
-def is_cancelling(state: State) -> bool:
+def is_cancelling(state: VehicleState) -> bool:
     return any(_open(action) and action.action_id.endswith("cancelOrder") for action in state.action_states)
 
 
@@ -33,7 +34,9 @@ def _open(action: ActionState) -> bool:
 
 
 class Outbox:
-    def __init__(self, options: Options, publish: Callable[[str, str], None]) -> None:
+    """The sender of all messages to one vehicle."""
+
+    def __init__(self, options: VdaOptions, publish: Callable[[str, str], None]) -> None:
         self._options, self._publish = options, publish
         self._headers: Counter[str] = Counter()
         self._prefix, self._numbers = f"{OURS}{secrets.token_hex(4)}-", count(1)
@@ -44,6 +47,7 @@ class Outbox:
         return f"{self._prefix}{next(self._numbers)}"
 
     def owns(self, order_id: str) -> bool:
+        """Tell whether an order or an action was sent by this run of the driver."""
         return order_id.startswith(self._prefix)
 
     def send(self, topic: str, body: Mapping[str, Any]) -> None:
@@ -58,19 +62,22 @@ class Outbox:
         self._headers[topic] += 1
 
     def instant(self, action_type: str) -> str:
-        """One a message, so that a vehicle which rejects one still takes the others. None waits for a running pick."""
+        """Send an instant action and return its id. Each has its own message, so rejecting one loses no other."""
         action_id = f"{self.new_id()}-{action_type}"
         action = {"actionId": action_id, "actionType": action_type, "blockingType": "NONE"}
         self.send("instantActions", {self._options.instant_key: [action]})
         return action_id
 
     def ask(self) -> int:
-        """Once `answered` has reached the result, the state is newer than all that was sent before."""
+        """Request the state, and return a number.
+
+        Once `answered` reaches it, the state is newer than all sent before.
+        """
         self.asked = self._number(self.instant("stateRequest"))
         return self.asked
 
-    def note(self, state: State) -> bool:
-        """Whether the state answers a request that none before it did."""
+    def note(self, state: VehicleState) -> bool:
+        """Take in a state, and return whether it answers a request that none before it did."""
         before = self.answered
         for action in state.action_states:
             if self.owns(action.action_id) and action.action_id.endswith("stateRequest"):

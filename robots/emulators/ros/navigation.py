@@ -1,4 +1,4 @@
-"""move_base, move_base_flex or Nav2. A goal outlives the connection that brought it."""
+"""Emulates move_base, move_base_flex or Nav2. A goal outlives the connection that brought it."""
 
 import base64
 import math
@@ -13,8 +13,8 @@ from typing import Literal
 from grids.frame import Point, Pose
 from robots.core.recording import Level
 from robots.emulators.body import Body
-from robots.emulators.ros import shapes
-from robots.emulators.ros.server import Json, Running, Server
+from robots.emulators.ros import message_types
+from robots.emulators.ros.server import BridgeServer, Json, RunningGoal
 from robots.site.robot import Robot
 
 State = Literal["active", "succeeded", "aborted", "cancelled"]
@@ -30,7 +30,7 @@ _STACKS = {
     "move_base_flex": ("/move_base_flex/move_base", "mbf_msgs", "/move_base_flex"),
     "nav2": ("/navigate_to_pose", "nav2_msgs", "controller_server"),
 }
-"""The action, its package, and the node that logs."""
+"""Each stack's action, the action's package, and the node that logs."""
 _FAILURES = {
     "move_base": (0, "Robot is oscillating. Even after executing recovery behaviors."),
     "move_base_flex": (106, "Robot is stuck, and no recovery behavior is left"),
@@ -39,7 +39,9 @@ _FAILURES = {
 
 
 @dataclass
-class Goal:
+class NavigationGoal:
+    """A goal that the emulated stack has accepted."""
+
     id: str
     target: Pose
     state: State = "active"
@@ -54,7 +56,9 @@ def pose_of(message: Json) -> Pose:
 
 
 class Navigation:
-    def __init__(self, robot: Robot, body: Body, server: Server, log: Callable[[Level, str, str], None]) -> None:
+    """The navigation action server, which drives the body straight to each goal."""
+
+    def __init__(self, robot: Robot, body: Body, server: BridgeServer, log: Callable[[Level, str, str], None]) -> None:
         self._body, self._server, self._log = body, server, log
         self._stack, self._map_frame = robot.options.navigation, robot.options.map_frame
         usual, package, self._node = _STACKS[self._stack]
@@ -62,8 +66,8 @@ class Navigation:
         self.speed_m_s = robot.limits.speed_m_s
         self.give_up_s = GIVE_UP_S
         self.detour: list[Point] = []
-        """Its planner goes by way of these."""
-        self.goals: deque[Goal] = deque(maxlen=20)
+        """Points that the planner passes on the way to every goal."""
+        self.goals: deque[NavigationGoal] = deque(maxlen=20)
         self._lock = threading.RLock()
         self._moved_s = self._told_s = time.monotonic()
         self.status_topic = f"{self.action}/status" if self._version == 1 else f"{self.action}/_action/status"
@@ -78,12 +82,13 @@ class Navigation:
             server.declare(self.status_topic, "action_msgs/GoalStatusArray")
 
     @property
-    def active(self) -> Goal | None:
+    def active(self) -> NavigationGoal | None:
         return self.goals[-1] if self.goals and self.goals[-1].state == "active" else None
 
-    def pursue(self, target: Pose, goal_id: str = "") -> Goal:
+    def pursue(self, target: Pose, goal_id: str = "") -> NavigationGoal:
+        """Accept a goal in place of the active one."""
         with self._lock:
-            replaced, goal = self.active, Goal(goal_id or base64.b64encode(os.urandom(16)).decode(), target)
+            replaced, goal = self.active, NavigationGoal(goal_id or base64.b64encode(os.urandom(16)).decode(), target)
             self.goals.append(goal)
             if replaced:
                 self._end(replaced, "aborted" if self._version == 2 else "cancelled")
@@ -92,7 +97,7 @@ class Navigation:
             self._body.go((), self.speed_m_s, bearing_deg if math.dist(here.point, first) > NEAR_M else None)
             self._moved_s = time.monotonic()
             self._log(Level.INFO, self._node, f"Received a goal at ({target.x_m:.2f}, {target.y_m:.2f})")
-            self._tell()
+            self._publish_statuses()
             return goal
 
     def cancel(self, goal_id: str | None = None) -> None:
@@ -115,14 +120,14 @@ class Navigation:
                 elif not body.under_way:
                     self._end(goal, "succeeded")
             if self._version == 1 and now_s - self._told_s >= HEARTBEAT_S:
-                self._tell()
+                self._publish_statuses()
 
     def _on_goal(self, message: Json) -> None:
         goal_id = message.get("goal_id", {}).get("id", "")
         if all(goal.id != goal_id for goal in list(self.goals)):
             self.pursue(self._target(message["goal"]["target_pose"]), goal_id)
 
-    def _on_action(self, args: Json) -> Running:
+    def _on_action(self, args: Json) -> RunningGoal:
         goal = self.pursue(self._target(args["pose"]))
 
         def wait() -> tuple[int, Json]:
@@ -130,10 +135,10 @@ class Navigation:
             code = _FAILURES[self._stack][0] if goal.state == "aborted" else 0
             return _STATUS[2][goal.state], {"error_code": code, "error_msg": ""}
 
-        return Running(wait, lambda: self.cancel(goal.id))
+        return RunningGoal(wait, lambda: self.cancel(goal.id))
 
     def _on_cancel_goal(self, args: Json) -> Json:
-        shapes.check(2, "action_msgs/srv/CancelGoal", args)
+        message_types.check(2, "action_msgs/srv/CancelGoal", args)
         wanted = bytes(args.get("goal_info", {}).get("goal_id", {}).get("uuid", ()))
         with self._lock:
             goal = self.active
@@ -146,10 +151,10 @@ class Navigation:
             raise ValueError(f"No transform from {frame} to {self._map_frame}")
         return pose_of(stamped["pose"])
 
-    def _end(self, goal: Goal, state: State) -> None:
+    def _end(self, goal: NavigationGoal, state: State) -> None:
         goal.state = state
         self._body.stop()
-        self._tell()
+        self._publish_statuses()
         goal.ended.set()
         if self._version == 1:
             code, text = _FAILURES[self._stack] if state == "aborted" else (0, "")
@@ -157,12 +162,12 @@ class Navigation:
             message = {"status": self._status(goal), "result": result}
             self._server.later(lambda: self._server.publish(f"{self.action}/result", message))
 
-    def _tell(self) -> None:
+    def _publish_statuses(self) -> None:
         self._told_s = time.monotonic()
         statuses = {"status_list": [self._status(goal) for goal in self.goals]}
         self._server.publish(self.status_topic, statuses, latch=True)
 
-    def _status(self, goal: Goal) -> Json:
+    def _status(self, goal: NavigationGoal) -> Json:
         status = _STATUS[self._version][goal.state]
         if self._version == 2:
             return {"goal_info": {"goal_id": {"uuid": goal.id}}, "status": status}

@@ -1,4 +1,4 @@
-"""What the emulated robot publishes of itself."""
+"""The topics that the emulated ROS robot publishes about itself."""
 
 import base64
 import math
@@ -12,8 +12,8 @@ from grids.frame import OdometryFrame, Pose, shortest_turn_deg
 from robots.core.recording import Level
 from robots.drivers.ros.dialect import pose_message
 from robots.emulators.body import Body
-from robots.emulators.ros.server import Json, Server
-from robots.emulators.sweep import sweep_box
+from robots.emulators.emulator import sweep_box
+from robots.emulators.ros.server import BridgeServer, Json
 
 if TYPE_CHECKING:
     from robots.drivers.ros.options import RosOptions
@@ -25,7 +25,9 @@ _ROS1_LEVELS = {Level.DEBUG: 1, Level.INFO: 2, Level.WARN: 4, Level.ERROR: 8, Le
 
 
 class Sensors:
-    def __init__(self, options: "RosOptions", body: Body, server: Server, version: int) -> None:
+    """Publishes odometry, pose, battery, diagnostics, log and pictures."""
+
+    def __init__(self, options: "RosOptions", body: Body, server: BridgeServer, version: int) -> None:
         self._options, self._body, self._server, self._version = options, body, server, version
         self.parts: dict[str, tuple[int, str]] = {"base_driver: Status": (0, "OK"), "lidar_driver: Status": (0, "OK")}
         self.charging = self.carrying = False
@@ -57,6 +59,7 @@ class Sensors:
         self._odometry = OdometryFrame(self._body.pose)
 
     def fix_again(self) -> None:
+        """Publish a pose at the next tick, even if the robot has not moved."""
         self._fixed = None
 
     def tick(self) -> None:
@@ -77,9 +80,9 @@ class Sensors:
             self._server.publish(options.pose, {"header": self._header(options.map_frame), "pose": told}, latch=True)
         if time.monotonic() - self._slow_s >= SLOW_TOPICS_S:
             self._slow_s = time.monotonic()
-            self._tell_the_rest()
+            self._publish_slow_topics()
 
-    def _tell_the_rest(self) -> None:
+    def _publish_slow_topics(self) -> None:
         options = self._options
         self.charging &= not self._body.moving
         battery = {"percentage": self._body.battery / 100, "current": None, "temperature": None}

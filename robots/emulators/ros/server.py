@@ -1,4 +1,4 @@
-"""rosbridge itself: it passes messages between clients and the robot's graph, and reports failures only to the log."""
+"""Emulates rosbridge, which links clients to the robot's graph, and reports failures only to the log."""
 
 import json
 import logging
@@ -14,32 +14,35 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import ServerConnection, serve
 
 from robots.emulators.emulator import LOOPBACK, Emulator
-from robots.emulators.ros import shapes
+from robots.emulators.ros import message_types
 
 Json = dict[str, Any]
 DISCOVERY_S = 0.2
-"""A new publisher is not heard for this long."""
+"""How long a new publisher goes unheard."""
 log = logging.getLogger(__name__)
 log.addHandler(logging.NullHandler())
 log.setLevel(logging.CRITICAL)
 
 
-class Heard(NamedTuple):
+class BridgeRequest(NamedTuple):
+    """A message from a client, noted when the bridge gets to it, which on a blocked connection is late."""
+
     client: int
     message: Json
-    """Noted when the bridge gets to it, which on a blocked connection is late."""
 
 
-class Running(NamedTuple):
-    """A goal of ROS 2."""
+class RunningGoal(NamedTuple):
+    """A ROS 2 goal that an action server has accepted."""
 
     wait: Callable[[], tuple[int, Json]]
-    """Returns its final status and its result."""
+    """The function that waits for the goal's end, and returns its final status and its result."""
     cancel: Callable[[], None]
 
 
 @dataclass(eq=False)
-class Client:
+class BridgeClient:
+    """One connected client, with its subscriptions and advertisements."""
+
     number: int
     socket: ServerConnection
     every_s: dict[str, float] = field(default_factory=dict)
@@ -47,23 +50,25 @@ class Client:
     advertised: dict[str, str] = field(default_factory=dict)
 
 
-class Server:
-    def __init__(self, emulator: Emulator, version: int, complain: Callable[[str], None]) -> None:
-        self._emulator, self._version, self._complain = emulator, version, complain
-        shapes.definitions(version)  # slow to load, which must not hold up the first velocity and its stop
+class BridgeServer:
+    """The WebSocket server, on a free loopback port."""
+
+    def __init__(self, emulator: Emulator, version: int, log_error: Callable[[str], None]) -> None:
+        self._emulator, self._version, self._log_error = emulator, version, log_error
+        message_types.definitions(version)  # slow to load, which must not hold up the first velocity and its stop
         self.blocking = True
-        """As before rosbridge 2.2: a call or a goal holds up all that follows it on its connection."""
+        """Whether a call or a goal holds up all that follows it on its connection, as before rosbridge 2.2."""
         self.types: dict[str, str] = {}
         self.listeners: dict[str, Callable[[Json], None]] = {}
         self.services: dict[str, Callable[[Json], Json]] = {
             "/rosapi/get_time": lambda args: {"time": {}},
             "/rosapi/topic_type": self._topic_type,
         }
-        self.actions: dict[str, Callable[[Json], Running]] = {}
-        self.clients: list[Client] = []
+        self.actions: dict[str, Callable[[Json], RunningGoal]] = {}
+        self.clients: list[BridgeClient] = []
         self._latched: dict[str, Json] = {}
         self._advertised_s: dict[str, float] = {}
-        self._goals: dict[object, Running] = {}
+        self._goals: dict[object, RunningGoal] = {}
         self._numbers, self._closed = count(1), threading.Event()
         self._server = serve(
             self._serve, LOOPBACK, 0, process_request=self._when_in_range, compression=None, max_queue=None, logger=log
@@ -72,6 +77,7 @@ class Server:
         threading.Thread(target=self._server.serve_forever, name="rosbridge emulator", daemon=True).start()
 
     def declare(self, topic: str, message_type: str, listener: Callable[[Json], None] | None = None) -> None:
+        """Add a topic to the robot's graph, with the function that receives what clients publish on it."""
         self.types[topic] = message_type.replace("/", "/msg/")
         if listener:
             self.listeners[topic] = listener
@@ -89,11 +95,13 @@ class Server:
     def subscribed(self, topic: str) -> bool:
         return any(topic in client.every_s for client in list(self.clients))
 
-    def spray(self, frame: str | bytes) -> None:
+    def broadcast(self, frame: str | bytes) -> None:
+        """Send a raw frame to every client."""
         for client in list(self.clients):
             self._send(client, frame)
 
     def later(self, act: Callable[[], None]) -> None:
+        """Call a function after the emulator's delay."""
         if not self._emulator.delay_s:
             act()
             return
@@ -116,7 +124,7 @@ class Server:
             pass
 
     def _serve(self, socket: ServerConnection) -> None:
-        self.clients.append(client := Client(next(self._numbers), socket))
+        self.clients.append(client := BridgeClient(next(self._numbers), socket))
         with suppress(ConnectionClosed):
             for text in socket:
                 if not self._emulator.is_cut:
@@ -126,18 +134,18 @@ class Server:
             if not any(topic in other.advertised for other in list(self.clients)):
                 self._advertised_s.pop(topic, None)
 
-    def _take(self, client: Client, text: str | bytes) -> None:
+    def _take(self, client: BridgeClient, text: str | bytes) -> None:
         message: Json = {}
         try:
             message = dict(json.loads(text))
-            self._emulator.heard.append(Heard(client.number, message))
+            self._emulator.heard.append(BridgeRequest(client.number, message))
             if (operation := getattr(self, f"_op_{message['op']}", None)) is None:
                 raise ValueError("Unknown operation")
             operation(client, message)
         except (ValueError, KeyError, TypeError) as error:
-            self._complain(f"[Client {client.number}] [id: {message.get('id')}] {message.get('op')}: {error}")
+            self._log_error(f"[Client {client.number}] [id: {message.get('id')}] {message.get('op')}: {error}")
 
-    def _op_subscribe(self, client: Client, message: Json) -> None:
+    def _op_subscribe(self, client: BridgeClient, message: Json) -> None:
         topic = message["topic"]
         if "type" in message:
             self._typed(topic, message["type"])
@@ -147,23 +155,23 @@ class Server:
         if topic in self._latched:
             self._send(client, json.dumps(self._latched[topic]))
 
-    def _op_unsubscribe(self, client: Client, message: Json) -> None:
+    def _op_unsubscribe(self, client: BridgeClient, message: Json) -> None:
         client.every_s.pop(message["topic"], None)
 
-    def _op_advertise(self, client: Client, message: Json) -> None:
+    def _op_advertise(self, client: BridgeClient, message: Json) -> None:
         client.advertised[message["topic"]] = self._typed(message["topic"], message["type"])
         self._advertised_s.setdefault(message["topic"], time.monotonic())
 
-    def _op_publish(self, client: Client, message: Json) -> None:
+    def _op_publish(self, client: BridgeClient, message: Json) -> None:
         topic = message["topic"]
         if (message_type := client.advertised.get(topic) or self.types.get(topic)) is None:
             raise ValueError(f"Cannot infer topic type for topic {topic} as it is not yet advertised")
-        shapes.check(self._version, message_type, message["msg"])
+        message_types.check(self._version, message_type, message["msg"])
         since_s = self._advertised_s.setdefault(topic, time.monotonic())
         if topic in self.listeners and time.monotonic() - since_s >= DISCOVERY_S:
             self.listeners[topic](message["msg"])
 
-    def _op_call_service(self, client: Client, message: Json) -> None:
+    def _op_call_service(self, client: BridgeClient, message: Json) -> None:
         def call() -> Json:
             if (service := self.services.get(message["service"])) is None:
                 raise ValueError(f"Service {message['service']} does not exist")
@@ -171,11 +179,11 @@ class Server:
 
         self._answer(client, {"op": "service_response", "id": message.get("id"), "service": message["service"]}, call)
 
-    def _op_send_action_goal(self, client: Client, message: Json) -> None:
+    def _op_send_action_goal(self, client: BridgeClient, message: Json) -> None:
         def pursue() -> Json:
             if (action := self.actions.get(message["action"])) is None:
                 raise ValueError("No action server available")
-            shapes.check(2, shapes.full_name(2, message["action_type"]), message["args"])
+            message_types.check(2, message_types.full_name(2, message["action_type"]), message["args"])
             self._goals[message.get("id")] = running = action(message["args"])
             status, values = running.wait()
             self._goals.pop(message.get("id"), None)
@@ -185,18 +193,18 @@ class Server:
             raise ValueError("Unknown operation")
         self._answer(client, {"op": "action_result", "id": message.get("id"), "action": message["action"]}, pursue)
 
-    def _op_cancel_action_goal(self, client: Client, message: Json) -> None:
+    def _op_cancel_action_goal(self, client: BridgeClient, message: Json) -> None:
         if running := self._goals.get(message.get("id")):
             running.cancel()
 
-    def _answer(self, client: Client, head: Json, work: Callable[[], Json]) -> None:
+    def _answer(self, client: BridgeClient, head: Json, work: Callable[[], Json]) -> None:
         def answer() -> None:
             try:
                 reply = head | work() | {"result": True}
             except (ValueError, KeyError) as error:
                 reply = head | {"result": False, "values": str(error)}
                 request = "call_service" if "service" in head else "send_action_goal"
-                self._complain(f"[Client {client.number}] [id: {head['id']}] {request}: {error}")
+                self._log_error(f"[Client {client.number}] [id: {head['id']}] {request}: {error}")
             self.later(lambda: self._send(client, json.dumps(reply)))
 
         if self.blocking:
@@ -205,7 +213,7 @@ class Server:
             threading.Thread(target=answer, daemon=True).start()
 
     def _typed(self, topic: str, written: object) -> str:
-        name = shapes.full_name(self._version, written)
+        name = message_types.full_name(self._version, written)
         if self.types.get(topic, name) != name:
             raise ValueError(f"Tried to register topic {topic} with type {written}, but it is {self.types[topic]}")
         return name
@@ -214,7 +222,7 @@ class Server:
         name = self.types.get(args["topic"], "")
         return {"type": name if self._version == 2 else name.replace("/msg/", "/")}
 
-    def _send(self, client: Client, frame: str | bytes) -> None:
+    def _send(self, client: BridgeClient, frame: str | bytes) -> None:
         if not self._emulator.is_cut:
             with suppress(ConnectionClosed):
                 client.socket.send(frame)

@@ -1,4 +1,4 @@
-"""The emulator's services, and what can be made to go wrong."""
+"""Puts the emulated Spot's services together, and injects its faults."""
 
 import threading
 import time
@@ -13,11 +13,11 @@ from bosdyn.api.robot_state_pb2 import SystemFault
 
 from grids.frame import OdometryFrame, Pose
 from robots.emulators.emulator import LOOPBACK, Emulator
-from robots.emulators.spot import wire
-from robots.emulators.spot.gatehouse import USERNAME, Gatehouse
-from robots.emulators.spot.machine import Machine
-from robots.emulators.spot.ownership import Ownership
-from robots.emulators.spot.senses import Senses
+from robots.emulators.spot import server
+from robots.emulators.spot.auth import USERNAME, AuthService
+from robots.emulators.spot.controller import SpotController
+from robots.emulators.spot.lease import LeaseService
+from robots.emulators.spot.telemetry import TelemetryService
 from robots.site.robot import Robot
 
 TABLET = "bosdyn.android.spotapp"
@@ -26,49 +26,51 @@ DRIFT = Pose(0.15, -0.15, 2.0)
 
 
 class SpotEmulator(Emulator):
-    """It is booted at the robot's start, and sits there with its motors off."""
+    """A Spot that is booted at the robot's start, and sits there with its motors off."""
 
     def __init__(self, robot: Robot, folder: Path) -> None:
         super().__init__(robot, folder)
         self.lock, self._closed = threading.RLock(), threading.Event()
-        self.gatehouse = Gatehouse()
-        self.ownership = Ownership(self.gatehouse.now_s)
-        self.machine = Machine(self.body, self.gatehouse, self.ownership)
-        self.senses = Senses(robot, self.machine, self.gatehouse.now_s)
-        self.wire = wire.Wire(self, self.lock, self.gatehouse.now_s, self.gatehouse.tokens.__contains__)
+        self.auth = AuthService()
+        self.leases = LeaseService(self.auth.now_s)
+        self.controller = SpotController(self.body, self.auth, self.leases)
+        self.telemetry = TelemetryService(robot, self.controller, self.auth.now_s)
+        self.server = server.GrpcServer(self, self.lock, self.auth.now_s, self.auth.tokens.__contains__)
         self._offer_services()
-        self.wire.open()
-        (certificate := folder / "spot.pem").write_bytes(self.wire.certificate)
-        self.address, self.options = f"{LOOPBACK}:{self.wire.port}", {"certificate": str(certificate)}
-        self.secrets = {"username": USERNAME, "password": self.gatehouse.password}
-        threading.Thread(target=self._run, name=f"{robot.id} machine", daemon=True).start()
+        self.server.open()
+        (certificate := folder / "spot.pem").write_bytes(self.server.certificate)
+        self.address, self.options = f"{LOOPBACK}:{self.server.port}", {"certificate": str(certificate)}
+        self.secrets = {"username": USERNAME, "password": self.auth.password}
+        threading.Thread(target=self._run, name=f"{robot.id} controller", daemon=True).start()
 
     def garble(self) -> None:
         with self.lock:
-            for spoilers in self.wire.spoilers.values():
-                spoilers.clear()
-            self.wire.spoilers[wire.STATE].extend((wire.nowhere, wire.overcharged, wire.undecodable, wire.empty))
+            for corruptions in self.server.corruptions.values():
+                corruptions.clear()
+            self.server.corruptions[server.STATE].extend(
+                (server.nan_position, server.overcharged, server.undecodable, server.empty)
+            )
             for method in ("RobotCommand", "RobotCommandFeedback", "RetainLease", "CheckIn", "ListLeases", "GetImage"):
-                self.wire.spoilers[method].append(wire.undecodable if method != "RobotCommand" else wire.empty)
+                self.server.corruptions[method].append(server.undecodable if method != "RobotCommand" else server.empty)
 
     def restore(self) -> None:
-        """A fallen robot stays down, and its frame stays where it is."""
+        """Undo the mishaps, except that a fallen robot stays down and its frame stays where it is."""
         with self.lock:
             super().restore()
-            machine, ownership = self.machine, self.ownership
-            machine.estopped = machine.locked_out = machine.plugged_in = machine.docked = False
-            machine.system_faults = []
-            ownership.policies = {key: live for key, live in ownership.policies.items() if live.client_name != TABLET}
-            if ownership.owner == TABLET:
-                ownership.hand_to("")
+            controller, leases = self.controller, self.leases
+            controller.estopped = controller.locked_out = controller.plugged_in = controller.docked = False
+            controller.system_faults = []
+            leases.policies = {key: live for key, live in leases.policies.items() if live.client_name != TABLET}
+            if leases.owner == TABLET:
+                leases.hand_to("")
 
     def mishaps(self) -> dict[str, tuple[str, Callable[[], None]]]:
         own: dict[str, tuple[str, Callable[[], None]]] = {
             "tablet": ("the tablet has control", self._tablet_takes_over),
             "policy": ("a policy that the tablet left keeps the motors off", self._leave_policy),
-            "estop": ("the tablet's emergency stop is pressed", partial(setattr, self.machine, "estopped", True)),
-            "lockout": ("the motor lockout is pressed", partial(setattr, self.machine, "locked_out", True)),
-            "fall": ("it has fallen over", self.machine.fall),
+            "estop": ("the tablet's emergency stop is pressed", partial(setattr, self.controller, "estopped", True)),
+            "lockout": ("the motor lockout is pressed", partial(setattr, self.controller, "locked_out", True)),
+            "fall": ("it has fallen over", self.controller.fall),
             "overheat": ("a motor is too hot", self._overheat),
             "plug": ("it is on shore power", partial(self._park, "plugged_in")),
             "dock": ("it is on its dock", partial(self._park, "docked")),
@@ -80,7 +82,7 @@ class SpotEmulator(Emulator):
 
     def close(self) -> None:
         self._closed.set()
-        self.wire.close()
+        self.server.close()
         super().close()
 
     def _locked(self, happen: Callable[[], None]) -> None:
@@ -88,76 +90,78 @@ class SpotEmulator(Emulator):
             happen()
 
     def _tablet_takes_over(self) -> None:
-        self.ownership.hand_to(TABLET, tended=True)
-        self.machine.doing = ""
+        self.leases.hand_to(TABLET, tended=True)
+        self.controller.doing = ""
 
     def _leave_policy(self) -> None:
         policy = keepalive_pb2.Policy(name="tablet-stop")
         policy.actions.add().controlled_motors_off.SetInParent()
-        self.ownership.add_policy(policy, TABLET)
+        self.leases.add_policy(policy, TABLET)
 
     def _overheat(self) -> None:
         text = "Motor temperature critical"
         fault = SystemFault(name="hl.kn.motor_temp", code=9, error_message=text, severity="SEVERITY_CRITICAL")
-        self.machine.system_faults = [fault]
+        self.controller.system_faults = [fault]
 
     def _park(self, how: str) -> None:
-        self.machine.cut_power()
-        setattr(self.machine, how, True)
+        self.controller.cut_power()
+        setattr(self.controller, how, True)
 
     def _drift(self) -> None:
         pose = self.body.pose
-        self.machine.vision = OdometryFrame.anchored(self.machine.vision.from_world(pose).pose_from_own(DRIFT), pose)
+        self.controller.vision = OdometryFrame.anchored(
+            self.controller.vision.from_world(pose).pose_from_own(DRIFT), pose
+        )
 
     def _reboot(self) -> None:
-        self.gatehouse.tokens.clear()
-        self.gatehouse.samples.clear()
-        self.ownership.boot()
-        self.machine.boot()
+        self.auth.tokens.clear()
+        self.auth.samples.clear()
+        self.leases.boot()
+        self.controller.boot()
 
     def _run(self) -> None:
         last_s = time.monotonic()
         while not self._closed.wait(TICK_S):
             with self.lock:
                 seconds, last_s = time.monotonic() - last_s, time.monotonic()
-                self.machine.tick(seconds)
+                self.controller.tick(seconds)
 
     def _offer_services(self) -> None:
-        gate, own, machine, senses = self.gatehouse, self.ownership, self.machine, self.senses
-        self._offer("robot-id", "robot_id", GetRobotId=gate.identify)
-        self._offer("auth", "auth", GetAuthToken=gate.log_in)
-        self._offer("directory", "directory", ListServiceEntries=gate.list_services)
-        self._offer("time-sync", "time_sync", TimeSyncUpdate=gate.sync_time)
-        self._offer("robot-state", "robot_state", GetRobotState=senses.state)
-        self._offer("image", "image", GetImage=senses.images)
-        self._offer("world-objects", "world_object", ListWorldObjects=senses.world_objects)
-        self._offer("power", "power", PowerCommand=machine.switch, PowerCommandFeedback=machine.switch_feedback)
+        auth, leases, controller, telemetry = self.auth, self.leases, self.controller, self.telemetry
+        self._offer("robot-id", "robot_id", GetRobotId=auth.identify)
+        self._offer("auth", "auth", GetAuthToken=auth.log_in)
+        self._offer("directory", "directory", ListServiceEntries=auth.list_services)
+        self._offer("time-sync", "time_sync", TimeSyncUpdate=auth.sync_time)
+        self._offer("robot-state", "robot_state", GetRobotState=telemetry.state)
+        self._offer("image", "image", GetImage=telemetry.images)
+        self._offer("world-objects", "world_object", ListWorldObjects=telemetry.world_objects)
+        self._offer("power", "power", PowerCommand=controller.switch, PowerCommandFeedback=controller.switch_feedback)
         self._offer(
             "lease",
             "lease",
-            ListLeases=own.list_leases,
-            AcquireLease=own.acquire,
-            TakeLease=own.take,
-            RetainLease=own.retain,
-            ReturnLease=own.give_back,
+            ListLeases=leases.list_leases,
+            AcquireLease=leases.acquire,
+            TakeLease=leases.take,
+            RetainLease=leases.retain,
+            ReturnLease=leases.give_back,
         )
         self._offer(
             "keepalive",
             "keepalive.keepalive",
-            ModifyPolicy=own.modify_policy,
-            CheckIn=own.check_in,
-            GetStatus=own.list_policies,
+            ModifyPolicy=leases.modify_policy,
+            CheckIn=leases.check_in,
+            GetStatus=leases.list_policies,
         )
         self._offer(
             "robot-command",
             "robot_command",
-            RobotCommand=machine.command,
-            RobotCommandFeedback=machine.feedback,
-            ClearBehaviorFault=machine.clear_fault,
+            RobotCommand=controller.command,
+            RobotCommandFeedback=controller.feedback,
+            ClearBehaviorFault=controller.clear_fault,
         )
 
-    def _offer(self, name: str, proto: str, **handlers: wire.Handler) -> None:
+    def _offer(self, name: str, proto: str, **handlers: server.Handler) -> None:
         services: Any = import_module(f"bosdyn.api.{proto}_service_pb2").DESCRIPTOR.services_by_name.values()
         service = next(each for each in services if handlers.keys() <= set(each.methods_by_name))
-        self.gatehouse.services[name] = service.full_name
-        self.wire.offer(service, handlers)
+        self.auth.services[name] = service.full_name
+        self.server.offer(service, handlers)

@@ -1,4 +1,4 @@
-"""A Tello on loopback: replies that name no command and come when a move ends, state with no position, H.264."""
+"""Emulates a Tello: replies that name no command and come when a move ends, state with no position, and H.264 video."""
 
 import math
 import socket
@@ -7,11 +7,14 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from fractions import Fraction
 from pathlib import Path
 
+import av
+import numpy as np
+
 from grids.frame import shortest_turn_deg
-from robots.emulators.emulator import LOOPBACK, Emulator
-from robots.emulators.tello.camera import Camera
+from robots.emulators.emulator import LOOPBACK, Emulator, sweep_box
 from robots.site.robot import Robot
 
 _WAYS = {
@@ -25,20 +28,45 @@ _WAYS = {
 _CLIMB_M_S, _HOVER_M, _TURN_DEG_S = 0.8, 0.8, 90.0
 _STUCK_S = 2.0
 _GARBAGE = (b"\xcc\x18\x01\xb9\x88V\x00", b"", b"\xff\xfe" * 400, b"bat:900;h:x;", b"\x1b[2Jok", b"pitch:0;roll")
+WIDTH, HEIGHT, DATAGRAM_BYTES = 960, 720, 1460
+
+
+class _Camera:
+    """The emulated camera, which shows red above blue, as raw H.264 in datagrams."""
+
+    def __init__(self) -> None:
+        self._encoder = av.CodecContext.create("libx264", "w")
+        self._encoder.width, self._encoder.height, self._encoder.pix_fmt = WIDTH, HEIGHT, "yuv420p"
+        self._encoder.time_base, self._encoder.gop_size = Fraction(1, 10), 10
+        self._encoder.options = {"preset": "ultrafast", "tune": "zerolatency", "threads": "1"}
+        pixels = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
+        pixels[: HEIGHT // 2, :, 0] = pixels[HEIGHT // 2 :, :, 2] = 220
+        self._planes = av.VideoFrame.from_ndarray(pixels, format="rgb24").to_ndarray(format="yuv420p")
+        self._frames = 0
+
+    def next_frame(self) -> list[bytes]:
+        planes, (left, top, right, bottom) = self._planes.astype(np.uint8), sweep_box(WIDTH, HEIGHT)
+        planes[top:bottom, left:right] = 200
+        frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
+        frame.pts = self._frames = self._frames + 1
+        data = b"".join(map(bytes, self._encoder.encode(frame)))
+        return [data[start : start + DATAGRAM_BYTES] for start in range(0, len(data), DATAGRAM_BYTES)]
 
 
 class TelloEmulator(Emulator):
+    """A Tello that speaks its SDK over UDP on loopback."""
+
     def __init__(self, robot: Robot, folder: Path) -> None:
         super().__init__(robot, folder)
         self.height_m, self.flying, self.temperature_c = 0.0, False, 65
         self.sdk: int | None = 20
-        """None for the first Tello, which knows neither `sdk?` nor `stop`."""
+        """The SDK's version, or None for the first Tello, which knows neither `sdk?` nor `stop`."""
         self.echoes = True
         self.auto_land_s = 15.0
         self.spin_up_s = 0.5
-        """How long its state shows nothing of a takeoff."""
+        """How long the state shows nothing of a takeoff."""
         self.refusal = ""
-        """What it answers to every move."""
+        """The error with which the drone answers every move, if any."""
         self.mute = self.firewalled = self.streaming = False
         self.deaf_to: set[str] = set()
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
@@ -52,7 +80,7 @@ class TelloEmulator(Emulator):
         self._speed_m_s, self._climb_m_s, self._target_m, self._motors_s = 0.1, 0.0, 0.0, 0.0
         self._heard_s = self._free_s = self._lifts_s = time.monotonic()
         self._north_deg = self.body.pose.heading_deg
-        self._camera, self._open = Camera(), True
+        self._camera, self._open = _Camera(), True
         self._thread = threading.Thread(target=self._run, name="tello emulator", daemon=True)
         self._thread.start()
 
@@ -103,7 +131,7 @@ class TelloEmulator(Emulator):
             self._reply(self._obey(command))
 
     def _obey(self, command: str) -> str | None:
-        """The reply, unless it has none or comes when a move ends."""
+        """Carry out a command and return its reply, or None if it has none or one that comes when a move ends."""
         match command.split():
             case ["command"] | ["streamon" | "streamoff"]:
                 self.streaming = {"streamon": True, "streamoff": False}.get(command, self.streaming)

@@ -1,4 +1,4 @@
-"""An emulated vehicle on a real broker. Unasked, it speaks only when something happens and every 30 s."""
+"""Emulates a vehicle on a real broker. Unasked, it sends its state only when something changes and every 30 s."""
 
 import json
 import math
@@ -18,7 +18,7 @@ from typing import Any, ClassVar, NamedTuple
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
-from robots.drivers.vda5050.options import Options
+from robots.drivers.vda5050.options import VdaOptions
 from robots.emulators.emulator import LOOPBACK, Emulator
 from robots.emulators.vda5050.mosquitto import Mosquitto, make_certificates
 from robots.emulators.vda5050.vehicle import Json, Vehicle, error
@@ -29,13 +29,17 @@ STATE_EVERY_S = 30.0
 RETRY_S = 0.3
 
 
-class Heard(NamedTuple):
+class MqttMessage(NamedTuple):
+    """A message that the vehicle received."""
+
     topic: str
-    """Its last level."""
+    """The last level of the message's topic."""
     message: Any
 
 
 class VdaEmulator(Emulator):
+    """A VDA 5050 vehicle, with its own mosquitto on loopback."""
+
     OPTIONS: ClassVar[Mapping[str, Any]] = {
         "manufacturer": "emulated",
         "serial": "1",
@@ -47,7 +51,7 @@ class VdaEmulator(Emulator):
     }
 
     def __init__(self, robot: Robot, folder: Path) -> None:
-        self._options: Options = robot.options
+        self._options: VdaOptions = robot.options
         self._login = f"user-{secrets.token_hex(2)}", secrets.token_hex(6)
         self._certificates = make_certificates(folder) if self._options.tls else None
         self.broker = Mosquitto(folder, self._login, self._certificates)
@@ -57,8 +61,8 @@ class VdaEmulator(Emulator):
         if self._certificates:
             self.options = {key: str(path) for key, path in asdict(self._certificates).items()}
         self.vehicle = Vehicle(self.body, self._options)
-        self.loses: Callable[[Heard], bool] = lambda heard: False
-        """Which messages never reach the vehicle."""
+        self.loses: Callable[[MqttMessage], bool] = lambda heard: False
+        """A test for the messages that are to be lost on their way to the vehicle."""
         self.visualization_s = math.inf
         self._headers: Counter[str] = Counter()
         self._client: Client | None = None
@@ -78,7 +82,7 @@ class VdaEmulator(Emulator):
             return self.vehicle.state() | self.vehicle.position()
 
     def tell(self, topic: str, message: Json) -> None:
-        """As if another fleet manager had sent it."""
+        """Hand the vehicle a message, as if another fleet manager had sent it."""
         with self._lock:
             self.vehicle.take(topic, message)
 
@@ -95,7 +99,7 @@ class VdaEmulator(Emulator):
             self.publish("state", state | {"batteryState": {"batteryCharge": 650}, "velocity": {"vx": math.inf}})
 
     def drop_out(self) -> None:
-        """Its connection breaks, and the broker sends its last will."""
+        """Break the vehicle's connection, so that the broker sends its last will."""
         self._in_range = False
 
     def restore(self) -> None:
@@ -170,7 +174,7 @@ class VdaEmulator(Emulator):
 
     def _on_message(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
         try:
-            heard = Heard(message.topic.rpartition("/")[2], json.loads(message.payload))
+            heard = MqttMessage(message.topic.rpartition("/")[2], json.loads(message.payload))
         except ValueError:
             return
         if not self.is_cut and not self.loses(heard):

@@ -17,6 +17,7 @@ _ALSO_IN = ("/usr/sbin", "/usr/local/sbin", "/opt/homebrew/sbin")
 
 
 def program(name: str, package: str) -> str:
+    """Find a program's path. Raises `InputError`, which names the package to install."""
     found = shutil.which(name, path=os.pathsep.join((os.environ.get("PATH", ""), *_ALSO_IN)))
     if found is None:
         remedy = f"Install it with `apt install {package}` or `brew install {package}`."
@@ -33,7 +34,7 @@ def _run(name: str, package: str, *arguments: object) -> None:
 
 @dataclass(frozen=True)
 class Certificates:
-    """An authority, and one certificate of its own that serves the broker and its clients alike."""
+    """The files of a certificate authority, and of one certificate that serves the broker and its clients alike."""
 
     ca_file: Path
     cert_file: Path
@@ -41,6 +42,7 @@ class Certificates:
 
 
 def make_certificates(folder: Path) -> Certificates:
+    """Make an authority and a certificate for loopback, with openssl."""
     made = Certificates(folder / "ca.pem", folder / "cert.pem", folder / "key.pem")
     authority_key, request, config = folder / "ca-key.pem", folder / "request.pem", folder / "openssl.cnf"
     config.write_text(
@@ -58,7 +60,7 @@ def make_certificates(folder: Path) -> Certificates:
 
 
 class Mosquitto:
-    """It runs from the moment that it is made. With certificates, it wants one of its clients too."""
+    """A broker that runs from the moment that it is made. With certificates, it requires one of its clients too."""
 
     def __init__(self, folder: Path, login: tuple[str, str], certificates: Certificates | None = None) -> None:
         self._program = program("mosquitto", "mosquitto")

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from robots.drivers.vda5050.options import Options
+from robots.drivers.vda5050.options import VdaOptions
 from robots.emulators.body import Body
 
 Json = dict[str, Any]
@@ -16,7 +16,7 @@ KEPT_ACTIONS = 50
 
 @dataclass
 class Quirks:
-    """How this vehicle differs from the next."""
+    """The ways in which one make of vehicle differs from the next."""
 
     version: str
     instant_key: str
@@ -27,9 +27,9 @@ class Quirks:
 
 
 class Vehicle:
-    """From one thread at a time."""
+    """Takes orders and instant actions, and drives the body. One thread at a time may use it."""
 
-    def __init__(self, body: Body, options: Options) -> None:
+    def __init__(self, body: Body, options: VdaOptions) -> None:
         self._body, self._options = body, options
         self.quirks = Quirks(options.version, options.instant_key, options.map_id)
         self.mode, self.e_stop, self.localized, self.paused = "AUTOMATIC", "NONE", True, False
@@ -41,13 +41,13 @@ class Vehicle:
         self._edges: list[Json] = []
         self._actions: list[Json] = []
         self._instants: list[tuple[float, Json]] = []
-        """Each with the time from which the state lists it."""
+        """The states of instant actions, each with the time from which the vehicle's state lists it."""
         self._warnings: list[Json] = []
         self._cancel: Json | None = None
         self._going, self._handled_s = False, 0.0
 
     def state(self) -> Json:
-        """All but what changes all the time."""
+        """Return the state message without the position, so that a change in it is worth sending."""
         instants = [dict(action) for due_s, action in self._instants if due_s <= time.monotonic()]
         return {
             "orderId": self.order_id,
@@ -72,6 +72,7 @@ class Vehicle:
         return {"agvPosition": place | {"positionInitialized": self.localized}}
 
     def take(self, topic: str, message: Any) -> None:
+        """Handle an order or an instant action. One that is not valid adds a warning."""
         try:
             if message["version"] != self.quirks.version:
                 raise ValueError(f"version {message['version']}")
@@ -84,6 +85,7 @@ class Vehicle:
             self._warn("validationError", f"bad or missing: {error}", topic=topic)
 
     def step(self, seconds: float) -> None:
+        """Advance the order by so many seconds."""
         if self._going and not self._body.under_way:
             self._going = False
             self._edges.pop(0)
@@ -190,11 +192,12 @@ class Vehicle:
         self._body.stop()
 
     def _warn(self, kind: str, description: str, **about: str) -> None:
-        """Warnings linger, until newer ones push them out."""
+        """Add a warning, which stays until newer ones push it out."""
         self._warnings = [*self._warnings[-9:], error(kind, description, "WARNING", **about)]
 
 
 def error(kind: str, description: str, level: str, **about: str) -> Json:
+    """Make an entry for a state's `errors`."""
     references = [{"referenceKey": key, "referenceValue": value} for key, value in about.items()]
     return {"errorType": kind, "errorLevel": level, "errorDescription": description, "errorReferences": references}
 

@@ -174,7 +174,7 @@ def test_an_old_stop_does_not_cut_a_landing_short_when_the_link_is_back(rig):
 
 
 def test_closing_lets_a_landing_go_out_and_sends_no_stop_after_it(rig, monkeypatch):
-    monkeypatch.setattr(remote, "LAST_WORD_S", 1.0)
+    monkeypatch.setattr(remote, "REST_BEFORE_CLOSE_S", 1.0)
     rig.start("land")
     rig.driver.close()
     assert rig.driver.wire == ["land"]

@@ -37,11 +37,11 @@ def show_tello(emulator, left_deg, monkeypatch):
 
 
 def show_spot(emulator, left_deg, monkeypatch):
-    def drawn(senses, camera):
+    def drawn(telemetry, camera):
         view((640, 480), left_deg()).convert("L").save(data := io.BytesIO(), "JPEG")
         return data.getvalue()
 
-    monkeypatch.setattr("robots.emulators.spot.senses.Senses._view", drawn)
+    monkeypatch.setattr("robots.emulators.spot.telemetry.TelemetryService._view", drawn)
 
 
 @pytest.mark.parametrize(

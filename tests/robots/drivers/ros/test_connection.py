@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 from robots.drivers.remote import LinkDown
-from robots.drivers.ros.address import bridge_address
+from robots.drivers.ros.options import bridge_address
 from tests.support.polling import eventually
 
 pytestmark = pytest.mark.full

@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 from backends.errors import InputError
-from robots.drivers.ros.address import bridge_address
-from robots.drivers.ros.options import filled
+from robots.drivers.ros.options import bridge_address, filled
 from robots.loader.site import load_site
 
 COURIER = '[robots.courier-1]\nkind = "delivery"\ndriver = "sim"\n'

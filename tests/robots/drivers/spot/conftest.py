@@ -17,7 +17,7 @@ class Spot(DriverRig):
 
     def commands(self, name=None):
         """(name, request) of each robot command, or only the requests of that name."""
-        from robots.emulators.spot.machine import unpacked
+        from robots.emulators.spot.controller import unpacked
 
         found = [unpacked(each.request.command) for each in self.heard("RobotCommand")]
         return [request for kind, request in found if kind == name] if name else [kind for kind, _ in found]

@@ -9,7 +9,7 @@ def test_a_fall_calls_for_help_until_stand_has_righted_it(spot):
     assert spot.state.posture is None and not spot.heard("ClearBehaviorFault")
     standing = spot.start("stand")
     spot.until(lambda: "selfright_request" in spot.commands())
-    assert spot.state.trouble or not spot.emulator.machine.on_side
+    assert spot.state.trouble or not spot.emulator.controller.on_side
     assert spot.result(standing).ok and not spot.state.trouble
     assert spot.commands()[-2:] == ["selfright_request", "stand_request"]
 
@@ -28,9 +28,9 @@ def test_an_emergency_stop_calls_for_help_and_is_left_to_its_owner(spot):
 
 
 def test_nonsense_does_not_keep_its_state_fresh(spot):
-    from robots.emulators.spot.wire import STATE, nowhere
+    from robots.emulators.spot.server import STATE, nan_position
 
-    spot.emulator.wire.spoilers[STATE].extend([nowhere] * 1000)
+    spot.emulator.server.corruptions[STATE].extend([nan_position] * 1000)
     spot.until(lambda: not spot.fresh)
     assert spot.state.cell == (3, 0)
 
@@ -40,7 +40,7 @@ def test_pictures_come_only_while_watched_and_are_upright(spot_with):
     spot = spot_with(cameras=cameras)
     spot.await_states(10)
     assert not spot.heard("GetImage")
-    spot.emulator.wire.spoilers["GetImage"].append(
+    spot.emulator.server.corruptions["GetImage"].append(
         lambda response: response.SerializeToString().replace(b"\xff\xd8", b"no")
     )
     spot.until(lambda: len(spot.driver.pictures()) == len(cameras))

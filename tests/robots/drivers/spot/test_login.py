@@ -32,7 +32,7 @@ def test_a_wrong_password_is_sent_once(emulated, attach, monkeypatch):
 
 def test_a_lockout_is_not_prolonged(emulated, attach):
     started = emulated("spot")
-    started.emulator.gatehouse.bad_logins = 6
+    started.emulator.auth.bad_logins = 6
     spot = attach(started, wait=False)
     assert "wait a minute" in given_up(spot)
     assert len(spot.heard("GetAuthToken")) == 1
@@ -40,7 +40,7 @@ def test_a_lockout_is_not_prolonged(emulated, attach):
 
 def test_a_password_that_got_no_clear_answer_is_not_sent_again(emulated, attach):
     started = emulated("spot")
-    started.emulator.wire.spoilers["GetAuthToken"].append(lambda response: b"")
+    started.emulator.server.corruptions["GetAuthToken"].append(lambda response: b"")
     spot = attach(started, wait=False)
     assert "no clear answer" in given_up(spot)
     assert len(spot.heard("GetAuthToken")) == 1
@@ -52,8 +52,8 @@ def test_a_token_is_renewed_without_the_password_and_a_lost_one_is_replaced(spot
     monkeypatch.setattr("robots.drivers.spot.session.RENEW_TOKEN_S", 3600)
     renewal = spot.heard("GetAuthToken")[1].request
     assert renewal.token and not renewal.password
-    spot.emulator.gatehouse.tokens.clear()
-    spot.until(lambda: spot.emulator.gatehouse.tokens and spot.fresh)
+    spot.emulator.auth.tokens.clear()
+    spot.until(lambda: spot.emulator.auth.tokens and spot.fresh)
     spot.do("stand")
 
 
@@ -61,7 +61,7 @@ def test_neither_password_nor_token_is_logged(emulated, attach, caplog):
     caplog.set_level(logging.DEBUG)
     spot = attach(emulated("spot"))
     written = caplog.text + str(spot.driver.drain())
-    assert not any(secret in written for secret in (spot.emulator.secrets["password"], *spot.emulator.gatehouse.tokens))
+    assert not any(secret in written for secret in (spot.emulator.secrets["password"], *spot.emulator.auth.tokens))
 
 
 def test_a_wrong_certificate_is_named_and_nothing_reaches_the_terminal(emulated):
@@ -83,14 +83,14 @@ def test_a_wrong_certificate_is_named_and_nothing_reaches_the_terminal(emulated)
 
 def test_a_robot_that_is_off_is_unreachable(emulated, attach):
     started = emulated("spot")
-    started.emulator.wire.close()
+    started.emulator.server.close()
     spot = attach(started, wait=False)
     assert "cannot be reached" in spot.until(lambda: spot.state.link_problem)
 
 
 def test_old_software_is_told_to_update_before_any_password_goes_out(emulated, attach):
     started = emulated("spot")
-    started.emulator.gatehouse.software = (3, 2)
+    started.emulator.auth.software = (3, 2)
     spot = attach(started, wait=False)
     assert "3.2; update it to 4.0" in spot.until(lambda: spot.state.link_problem)
     assert not spot.heard("GetAuthToken")
@@ -102,7 +102,7 @@ def test_time_sync_outlives_a_failed_call(emulated, attach, monkeypatch):
     spot = attach(started)
     with spot.emulator.lock:
         before = len(spot.heard("TimeSyncUpdate"))
-        spot.emulator.wire.spoilers["TimeSyncUpdate"].append(lambda response: b"\xff")
+        spot.emulator.server.corruptions["TimeSyncUpdate"].append(lambda response: b"\xff")
     spot.until(lambda: len(spot.heard("TimeSyncUpdate")) > before + 2)
     spot.do("stand")
 
@@ -110,12 +110,12 @@ def test_time_sync_outlives_a_failed_call(emulated, attach, monkeypatch):
 def test_stutter_and_expired_errors_do_not_come_from_drifting_clocks(spot, monkeypatch):
     spot.do("stand")
     monkeypatch.setattr("bosdyn.util._clock_source_fn", lambda: time.time() - 90)
-    spot.emulator.gatehouse.shift_clock(45)
+    spot.emulator.auth.shift_clock(45)
     spot.await_states(2)
-    before_s = spot.emulator.gatehouse.now_s()
+    before_s = spot.emulator.auth.now_s()
     spot.do("velocity", forward=0.3, left=0.0, up=0.0, turn_deg_s=0.0, seconds=0.8)
     ends_s = [request.end_time.ToNanoseconds() / 1e9 for request in spot.commands("se2_velocity_request")]
-    assert before_s < min(ends_s) <= max(ends_s) <= spot.emulator.gatehouse.now_s() + 0.6
+    assert before_s < min(ends_s) <= max(ends_s) <= spot.emulator.auth.now_s() + 0.6
     assert spot.emulator.body.travelled_m > 0
 
 

@@ -9,7 +9,7 @@ def test_from_a_sentence_to_the_wire_and_back(emulated, start_live_shift):
     shift, emulator = start_live_shift(started), started.emulator
     assert "Stand it up first" in shift.say("spot-1 go to (1,0)").text
     assert shift.say("spot-1 stand up").kind == "proposal"
-    assert shift.say("no").kind == "cancelled" and not emulator.ownership.owner
+    assert shift.say("no").kind == "cancelled" and not emulator.leases.owner
     assert shift.order("spot-1 stand up").kind == "success"
     assert shift.order("spot-1 go to (1,0)").kind == "success"
     command = [each.request.command for each in list(emulator.heard) if each.method == "RobotCommand"][-1]
@@ -24,7 +24,7 @@ def test_ending_the_station_sits_it_down_and_frees_it(emulated, start_live_shift
     shift, emulator = start_live_shift(started), started.emulator
     assert shift.order("spot-1 stand up").kind == "success"
     shift.live.shut_down()
-    assert not (emulator.machine.powered or emulator.ownership.owner or emulator.ownership.policies)
+    assert not (emulator.controller.powered or emulator.leases.owner or emulator.leases.policies)
 
 
 @pytest.mark.parametrize(

@@ -40,16 +40,16 @@ def test_a_long_turn_goes_the_way_that_was_asked_and_a_sidestep_keeps_the_headin
 
 @pytest.mark.parametrize(("admits", "reason"), [(True, "the way is blocked"), (False, "it failed to make progress")])
 def test_stopped_is_not_arrived_and_its_goal_is_withdrawn(spot, admits, reason):
-    spot.emulator.machine.admits_block = admits
+    spot.emulator.controller.admits_block = admits
     spot.emulator.body.obstacles.add((2, 0))
     result = spot.result(spot.set_off(speed=1.0))
     assert (result.ok, result.reason, result.blocked) == (False, reason, None)
-    spot.until(lambda: spot.emulator.machine.doing == "stop_request")
+    spot.until(lambda: spot.emulator.controller.doing == "stop_request")
 
 
 def test_an_overridden_goal_fails_without_waiting_for_its_end(spot):
     future = spot.set_off()
-    spot.emulator.machine.doing = ""
+    spot.emulator.controller.doing = ""
     assert spot.result(future).reason == "it dropped the order"
 
 
@@ -58,7 +58,7 @@ def test_a_robot_that_swerves_out_of_the_routes_cells_is_stopped(spot):
     with body._lock:
         body.pose = replace(body.pose, x_m=body.pose.x_m + 0.55)
     assert "leaving its route" in spot.result(future).reason
-    spot.until(lambda: spot.emulator.machine.doing == "stop_request")
+    spot.until(lambda: spot.emulator.controller.doing == "stop_request")
 
 
 def test_a_route_that_begins_elsewhere_is_refused(spot):
@@ -101,10 +101,10 @@ def test_booted_elsewhere_it_has_no_place_until_it_sees_a_fiducial(emulated, att
     emulator = started.emulator
     emulator.body.pose = Pose(*emulator.robot.zone.frame.to_metres((1, 1)), 200.0)
     emulator.mishaps()["reboot"][1]()
-    tags, emulator.senses.tags = emulator.senses.tags, {}
+    tags, emulator.telemetry.tags = emulator.telemetry.tags, {}
     spot = attach(started)
     assert spot.state.position is None and not spot.state.trouble
-    emulator.senses.tags = tags
+    emulator.telemetry.tags = tags
     spot.until(lambda: spot.state.position)
     assert off_m(spot) < 0.01 and spot.state.heading_deg == pytest.approx(200, abs=0.1)
 
@@ -117,4 +117,4 @@ def test_a_silence_that_one_call_outlasts_still_ends_the_walk(spot, monkeypatch)
     spot.until(lambda: not spot.fresh)
     spot.emulator.restore()
     assert not spot.result(future).ok
-    spot.until(lambda: spot.emulator.machine.doing == "stop_request")
+    spot.until(lambda: spot.emulator.controller.doing == "stop_request")

@@ -1,6 +1,6 @@
 import pytest
 
-from robots.drivers.tello.telemetry import Telemetry
+from robots.drivers.tello.telemetry import TelloTelemetry
 from robots.loader.site import load_site
 
 STATE = {"bat": 80, "h": 0, "tof": 10, "yaw": 0, "time": 7, "vgx": 0, "vgy": 0, "vgz": 0, "temph": 60}
@@ -23,7 +23,7 @@ def test_what_a_tello_cannot_do_is_refused_before_the_card(site_file, start_shif
 
 
 def test_running_motors_mean_flight_even_with_no_floor_in_sight():
-    telemetry = Telemetry(0)
+    telemetry = TelloTelemetry(0)
     postures = [
         telemetry.read(STATE | {"time": motor_s}, at_s)["posture"] for at_s, motor_s in ((0, 7), (1, 8), (2, 8), (3, 8))
     ]
@@ -31,7 +31,7 @@ def test_running_motors_mean_flight_even_with_no_floor_in_sight():
 
 
 def test_the_wobble_of_a_hover_is_no_motion_and_a_slow_drift_is():
-    telemetry = Telemetry(0)
+    telemetry = TelloTelemetry(0)
     moving = [
         telemetry.read(STATE | {"h": 80, "tof": 90, "vgx": speed}, 0)["moving"] for speed in (0, 1, 0, -1, -1, -1)
     ]
@@ -40,4 +40,4 @@ def test_the_wobble_of_a_hover_is_no_motion_and_a_slow_drift_is():
 
 @pytest.mark.parametrize("fields", [{}, STATE | {"bat": 900}, STATE | {"h": "x"}])
 def test_a_broken_state_is_no_state(fields):
-    assert Telemetry(0).read(fields, 0) is None
+    assert TelloTelemetry(0).read(fields, 0) is None

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from robots.emulators.vda5050.mosquitto import make_certificates
-from tests.robots.drivers.vda5050.wire import START, at_rest, commands, north, orders, problem, rewrite, under_way
+from tests.support.vda5050 import START, at_rest, commands, north, orders, problem, rewrite, under_way
 
 pytestmark = pytest.mark.full
 

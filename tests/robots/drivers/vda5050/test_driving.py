@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from tests.robots.drivers.vda5050.wire import START, at_rest, commands, instant_type, north, orders, rewrite, under_way
 from tests.support.polling import eventually
+from tests.support.vda5050 import START, at_rest, commands, instant_type, north, orders, rewrite, under_way
 
 pytestmark = pytest.mark.full
 TO_TRUCK = [*north(4), (6, 16)]

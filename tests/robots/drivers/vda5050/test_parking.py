@@ -5,7 +5,7 @@ import math
 import pytest
 
 from grids.curves import Waypose
-from tests.robots.drivers.vda5050.wire import START, orders, rewrite
+from tests.support.vda5050 import START, orders, rewrite
 
 pytestmark = pytest.mark.full
 

@@ -10,18 +10,18 @@ import pytest
 from backends.errors import InputError
 from robots.core.action import Aborted
 from robots.drivers.conditions import trouble
-from robots.drivers.vda5050.brake import Brake
-from robots.drivers.vda5050.contact import Contact
 from robots.drivers.vda5050.health import conditions
-from robots.drivers.vda5050.options import Options
-from robots.drivers.vda5050.order import Order
+from robots.drivers.vda5050.liveness import Liveness
+from robots.drivers.vda5050.messages import UnreadableMessage, VehicleState, read
+from robots.drivers.vda5050.options import VdaOptions
+from robots.drivers.vda5050.order import VdaOrder
 from robots.drivers.vda5050.outbox import Outbox, has_order
-from robots.drivers.vda5050.reports import State, Unreadable, read
+from robots.drivers.vda5050.stop_sequence import StopSequence
 from robots.emulators.vda5050 import mosquitto
 from robots.emulators.vda5050.vehicle import error
 from robots.loader.site import load_site
 
-OPTIONS = Options(manufacturer="m", serial="1", map_id="floor", released_m=2)
+OPTIONS = VdaOptions(manufacturer="m", serial="1", map_id="floor", released_m=2)
 NAMES = 'manufacturer = "m", serial = "1", map_id = "floor"'
 PENDING = [{"nodeId": "n", "sequenceId": 2, "released": True}]
 
@@ -42,7 +42,7 @@ def state(x=0.0, y=0.0, **changes):
         "batteryState": {"batteryCharge": 80, "charging": False},
         "agvPosition": {"x": x, "y": y, "theta": 0, "mapId": "floor", "positionInitialized": True},
     }
-    return read(State, json.dumps(message | changes).encode())
+    return read(VehicleState, json.dumps(message | changes).encode())
 
 
 def at_node(index, **changes):
@@ -55,7 +55,7 @@ def listed(action_id, status="FINISHED"):
 
 
 def sent_order(cells, before=None, **details):
-    order = Order("o", OPTIONS, [(x, 0.0) for x in range(cells + 1)], 1.0, 0.5, **details)
+    order = VdaOrder("o", OPTIONS, [(x, 0.0) for x in range(cells + 1)], 1.0, 0.5, **details)
     return order, order.release(before or state(), 0.0)
 
 
@@ -131,14 +131,14 @@ def test_a_bad_battery_or_position_is_unknown_and_the_rest_is_read():
 
 @pytest.mark.parametrize("wrong", [{"driving": "false"}, {"driving": None}, {"nodeStates": {}}, {"safetyState": {}}])
 def test_a_state_that_does_not_say_how_it_moves_is_not_read(wrong):
-    with pytest.raises(Unreadable, match=next(iter(wrong))):
+    with pytest.raises(UnreadableMessage, match=next(iter(wrong))):
         state(**wrong)
 
 
 def test_a_state_that_gives_a_key_twice_is_not_read():
     twice = state().model_dump_json(by_alias=True).replace('"driving":', '"driving":true,"driving":')
-    with pytest.raises(Unreadable, match='duplicate key "driving"'):
-        read(State, twice.encode())
+    with pytest.raises(UnreadableMessage, match='duplicate key "driving"'):
+        read(VehicleState, twice.encode())
 
 
 def test_only_what_does_not_pass_by_itself_is_a_call_for_help():
@@ -207,68 +207,68 @@ def test_a_pick_is_done_only_when_it_has_finished_and_the_load_is_aboard():
 def test_a_stop_is_not_settled_by_a_state_from_before_the_order_arrived():
     sent = []
     outbox = Outbox(OPTIONS, lambda topic, payload: sent.append(json.loads(payload)["actions"][0]))
-    brake = Brake(outbox)
-    brake.observe(state())
-    brake.expect_order("o")
-    brake.apply(0.0, fresh=True)
+    stop_sequence = StopSequence(outbox)
+    stop_sequence.observe(state())
+    stop_sequence.expect_order("o")
+    stop_sequence.apply(0.0, fresh=True)
     assert [action["actionType"] for action in sent] == ["startPause", "cancelOrder", "stateRequest"]
-    brake.observe(state())
-    assert brake.applying
+    stop_sequence.observe(state())
+    assert stop_sequence.applying
     outbox.note(answer := state(actionStates=[listed(sent[-1]["actionId"])]))
-    brake.observe(answer)
-    assert not brake.applying
+    stop_sequence.observe(answer)
+    assert not stop_sequence.applying
 
 
 def test_a_pause_of_ours_that_was_lost_does_not_make_a_persons_pause_ours():
     sent = []
-    brake = Brake(Outbox(OPTIONS, lambda topic, payload: sent.append(json.loads(payload)["actions"][0])))
-    brake.apply(0.0, fresh=False)
-    brake.observe(state(paused=True))
-    assert not brake.holds
-    brake.observe(state(paused=True, actionStates=[listed(sent[0]["actionId"])]))
-    assert brake.holds
+    stop_sequence = StopSequence(Outbox(OPTIONS, lambda topic, payload: sent.append(json.loads(payload)["actions"][0])))
+    stop_sequence.apply(0.0, fresh=False)
+    stop_sequence.observe(state(paused=True))
+    assert not stop_sequence.holds
+    stop_sequence.observe(state(paused=True, actionStates=[listed(sent[0]["actionId"])]))
+    assert stop_sequence.holds
 
 
 @pytest.mark.parametrize(("nodes", "lifted"), [(PENDING, True), ([], False)])
 def test_the_pause_stays_on_a_vehicle_that_moved_with_no_order_to_cancel(nodes, lifted):
     sent = []
     outbox = Outbox(OPTIONS, lambda topic, payload: sent.append(json.loads(payload)["actions"][0]))
-    brake = Brake(outbox)
-    brake.observe(state(driving=True, nodeStates=nodes))
-    brake.apply(0.0, fresh=True)
+    stop_sequence = StopSequence(outbox)
+    stop_sequence.observe(state(driving=True, nodeStates=nodes))
+    stop_sequence.apply(0.0, fresh=True)
     outbox.note(answer := state(paused=True, actionStates=[listed(action["actionId"]) for action in sent]))
-    brake.observe(answer)
-    brake.tend(1.0)
-    assert not brake.applying and (sent[-1]["actionType"] == "stopPause") == lifted
+    stop_sequence.observe(answer)
+    stop_sequence.poll(1.0)
+    assert not stop_sequence.applying and (sent[-1]["actionType"] == "stopPause") == lifted
 
 
 def test_a_vehicle_that_goes_on_talking_but_no_longer_hears_us_is_given_up():
-    contact = Contact(OPTIONS, 3.0, 0.0)
-    contact.state(0.1, answers=True)
-    contact.asked(1.0)
-    contact.state(60.0, answers=False)
-    assert contact.proven  # it was only out of range
+    liveness = Liveness(OPTIONS, 3.0, 0.0)
+    liveness.state(0.1, answers=True)
+    liveness.asked(1.0)
+    liveness.state(60.0, answers=False)
+    assert liveness.proven  # it was only out of range
     for now_s in range(61, 73):
-        contact.state(now_s, answers=False)
-    assert not contact.proven and "does not take our instant actions" in contact.problem(73.0)
+        liveness.state(now_s, answers=False)
+    assert not liveness.proven and "does not take our instant actions" in liveness.problem(73.0)
 
 
 def test_a_vehicle_whose_visualization_flows_is_asked_only_every_ten_seconds():
     def requests(visualizes):
-        contact, count = Contact(OPTIONS, 3.0, 0.0), 0
+        liveness, count = Liveness(OPTIONS, 3.0, 0.0), 0
         for tick in range(600):
             if visualizes and tick % 11 == 0:
-                contact.stands_still(tick / 10)
-            if contact.should_ask(tick / 10, working=False):
+                liveness.stands_still(tick / 10)
+            if liveness.should_ask(tick / 10, working=False):
                 count += 1
-                contact.asked(tick / 10)
-                contact.state(tick / 10, answers=True)
+                liveness.asked(tick / 10)
+                liveness.state(tick / 10, answers=True)
         return count
 
     assert requests(True) <= 12 and requests(False) >= 50
 
 
 def test_a_version_3_vehicle_is_named_as_such():
-    contact = Contact(OPTIONS, 3.0, 0.0)
-    contact.version, contact.unreadable = "3.0.0", "safetyState.eStop: Field required"
-    assert contact.problem(5.0) == "the vehicle speaks VDA 5050 3.0.0, and this driver only 2.x"
+    liveness = Liveness(OPTIONS, 3.0, 0.0)
+    liveness.version, liveness.unreadable = "3.0.0", "safetyState.eStop: Field required"
+    assert liveness.problem(5.0) == "the vehicle speaks VDA 5050 3.0.0, and this driver only 2.x"

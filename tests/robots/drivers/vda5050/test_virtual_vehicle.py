@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import pytest
 
 from robots.emulators.vda5050.mosquitto import Mosquitto
-from tests.robots.drivers.vda5050.wire import START, at_rest, north, problem, rewrite, under_way
 from tests.support.polling import eventually
+from tests.support.vda5050 import START, at_rest, north, problem, rewrite, under_way
 
 pytestmark = pytest.mark.full
 MODULES = Path(__file__).parents[4] / ".tools" / "vda5050" / "node_modules"

@@ -20,25 +20,29 @@ from google.protobuf.message_factory import GetMessageClass
 from robots.emulators.emulator import LOOPBACK, Emulator
 
 Handler = Callable[[Any, Any], None]
-"""It is given the request, and fills in the response."""
+"""A function that is given a request, and fills in the response."""
 STATE = "GetRobotState"
 _BEFORE_LOGIN = ("GetRobotId", "GetAuthToken")
 _WORKERS = 48
 
 
 @dataclass(frozen=True)
-class Heard:
+class GrpcRequest:
+    """A request that the emulator received."""
+
     method: str
     request: Any
 
 
-class Wire:
+class GrpcServer:
+    """Serves the emulator's services, and checks each request's token."""
+
     def __init__(
         self, emulator: Emulator, lock: threading.RLock, now_s: Callable[[], float], admits: Callable[[str], bool]
     ) -> None:
         self._emulator, self._lock, self._now_s, self._admits = emulator, lock, now_s, admits
-        self.spoilers: dict[str, deque[Callable[[Any], bytes]]] = {}
-        """By method: what becomes of its next replies."""
+        self.corruptions: dict[str, deque[Callable[[Any], bytes]]] = {}
+        """For each method, the functions that spoil its next replies."""
         self._pool = ThreadPoolExecutor(_WORKERS, "emulated spot")
         self._server = grpc.server(self._pool, options=[("grpc.so_reuseport", 0)])
         key, self.certificate = _self_signed()
@@ -47,10 +51,10 @@ class Wire:
         )
 
     def offer(self, service: Any, handlers: Mapping[str, Handler]) -> None:
-        """`service` is a protobuf service descriptor."""
+        """Serve the methods of a service, given its protobuf descriptor."""
         methods = {}
         for name, handler in handlers.items():
-            method, self.spoilers[name] = service.methods_by_name[name], deque()
+            method, self.corruptions[name] = service.methods_by_name[name], deque()
             answer = partial(self._answer, name, handler, GetMessageClass(method.output_type))
             methods[name] = grpc.unary_unary_rpc_method_handler(answer, GetMessageClass(method.input_type).FromString)
         self._server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.full_name, methods)])
@@ -71,16 +75,16 @@ class Wire:
         response.header.request_header.CopyFrom(request.header)
         response.header.error.code = response.header.error.CODE_OK
         with self._lock:
-            self._emulator.heard.append(Heard(name, request))
+            self._emulator.heard.append(GrpcRequest(name, request))
             stamp(response.header.request_received_timestamp, self._now_s())
             handler(request, response)
             stamp(response.header.response_timestamp, self._now_s())
-            spoil = self.spoilers[name].popleft() if self.spoilers[name] else None
+            corrupt = self.corruptions[name].popleft() if self.corruptions[name] else None
         self._hold(context, 0.0 if name == STATE else self._emulator.delay_s)
-        return spoil(response) if spoil else bytes(response.SerializeToString())
+        return corrupt(response) if corrupt else bytes(response.SerializeToString())
 
     def _hold(self, context: Any, seconds: float) -> None:
-        """As over TCP, what was sent into a dead link arrives once that is back, unless the caller has given up."""
+        """Wait out a delay or a dead link. As over TCP, a request then arrives unless the caller has given up."""
         until_s = time.monotonic() + seconds
         while context.is_active() and (self._emulator.is_cut or time.monotonic() < until_s):
             time.sleep(0.01)
@@ -100,7 +104,7 @@ def empty(response: Any) -> bytes:
     return b""
 
 
-def nowhere(response: Any) -> bytes:
+def nan_position(response: Any) -> bytes:
     for edge in response.robot_state.kinematic_state.transforms_snapshot.child_to_parent_edge_map.values():
         edge.parent_tform_child.position.x = math.nan
     return bytes(response.SerializeToString())
@@ -112,7 +116,7 @@ def overcharged(response: Any) -> bytes:
 
 
 def _self_signed() -> tuple[bytes, bytes]:
-    """The key and the certificate, as PEM. The SDK asks for names under `spot.robot` whatever the address."""
+    """Make a key and a certificate, as PEM. The SDK asks for names under `spot.robot` whatever the address."""
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "emulated Spot")])
     certificate = (

@@ -1,4 +1,7 @@
-"""A route or a move as straight walks and turns on the spot. Progress along one is counted in seconds at its speed."""
+"""Splits Spot's routes into straight walks and turns on the spot.
+
+Progress along one is counted in seconds at its speed.
+"""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +14,7 @@ from grids.search.manual_route import corners
 
 ARRIVED_M, ARRIVED_DEG = 0.12, 8.0
 LEAST_M, LEAST_DEG = 0.03, 2.0
-"""Spot places itself no better than this."""
+"""The smallest tolerances, since Spot places itself no better."""
 LEEWAY_M = 0.3
 LEAST_LEEWAY_M = 0.2
 AHEAD_S = 2.5
@@ -19,8 +22,8 @@ NEAREST_GOAL_M, FARTHEST_GOAL_M, FARTHEST_GOAL_DEG = 0.4, 2.0, 120.0
 
 
 @dataclass(frozen=True)
-class Walk:
-    """It keeps the heading of `start`."""
+class WalkSegment:
+    """A straight walk that keeps the heading of `start`."""
 
     start: Pose
     end: Point
@@ -41,14 +44,16 @@ class Walk:
         return min(max(AHEAD_S * self.speed_m_s, NEAREST_GOAL_M), FARTHEST_GOAL_M) / self.speed_m_s
 
     def at(self, done_s: float) -> Pose:
+        """Return the pose after so many seconds of the walk."""
         return self._line.pose_from_own(
             Pose(done_s * self.speed_m_s, 0.0, self.start.heading_deg - self._line.heading_deg)
         )
 
     def done_s(self, pose: Pose, before_s: float) -> float:
+        """Return how many seconds of the walk a pose has covered."""
         return self._line.to_own(pose.point)[0] / self.speed_m_s
 
-    def astray(self, pose: Pose) -> bool:
+    def strays(self, pose: Pose) -> bool:
         along_m, aside_m = self._line.to_own(pose.point)
         return max(abs(aside_m), -along_m, along_m - self.length_m) > self.leeway_m
 
@@ -61,10 +66,12 @@ class Walk:
 
 
 @dataclass(frozen=True)
-class Turn:
+class TurnSegment:
+    """A turn on the spot."""
+
     start: Pose
     degrees: float
-    """To the left. It may be more than a full circle."""
+    """The angle to the left, which may be more than a full circle."""
     rate_deg_s: float
     leeway_m: float = LEEWAY_M
 
@@ -74,7 +81,7 @@ class Turn:
 
     @property
     def ahead_s(self) -> float:
-        """Under half a circle, because Spot takes the shorter way round."""
+        """How far ahead a goal is put: under half a circle, because Spot takes the shorter way round."""
         return FARTHEST_GOAL_DEG / self.rate_deg_s
 
     def at(self, done_s: float) -> Pose:
@@ -83,7 +90,7 @@ class Turn:
     def done_s(self, pose: Pose, before_s: float) -> float:
         return before_s + shortest_turn_deg(pose.heading_deg - self.at(before_s).heading_deg) / self._left_deg_s
 
-    def astray(self, pose: Pose) -> bool:
+    def strays(self, pose: Pose) -> bool:
         return math.dist(pose.point, self.start.point) > self.leeway_m
 
     def arrived(self, pose: Pose) -> bool:
@@ -95,28 +102,30 @@ class Turn:
         return math.copysign(self.rate_deg_s, self.degrees)
 
 
-Stretch = Walk | Turn
+Segment = WalkSegment | TurnSegment
 
 
-def stretches(pose: Pose, path: Sequence[Cell], frame: Frame, speed_m_s: float, turn_deg_s: float) -> list[Stretch]:
-    """From where the robot stands in the path's first cell, along the centres of its cells, facing forwards."""
+def route_segments(
+    pose: Pose, path: Sequence[Cell], frame: Frame, speed_m_s: float, turn_deg_s: float
+) -> list[Segment]:
+    """List the segments from a pose in the path's first cell along the centres of its cells, facing forwards."""
     leeway_m = max(frame.cell_m / 2, LEAST_LEEWAY_M)
     points = [frame.to_metres(cell) for cell in (path[0], *(corners(path) if len(path) > 1 else ()))]
-    found: list[Stretch] = []
+    found: list[Segment] = []
     if math.dist(pose.point, points[0]) > ARRIVED_M and not _heads_along(pose, points):
-        found.append(Walk(pose, points[0], speed_m_s, leeway_m))
+        found.append(WalkSegment(pose, points[0], speed_m_s, leeway_m))
         pose = Pose(*points[0], pose.heading_deg)
     for start, end in pairwise(points):
         bearing_deg = _bearing_deg(start, end)
         if abs(degrees := shortest_turn_deg(bearing_deg - pose.heading_deg)) > ARRIVED_DEG:
-            found.append(Turn(pose, degrees, turn_deg_s, leeway_m))
-        found.append(Walk(Pose(*start, bearing_deg), end, speed_m_s, leeway_m))
+            found.append(TurnSegment(pose, degrees, turn_deg_s, leeway_m))
+        found.append(WalkSegment(Pose(*start, bearing_deg), end, speed_m_s, leeway_m))
         pose = Pose(*end, bearing_deg)
     return found
 
 
 def _heads_along(pose: Pose, points: Sequence[Point]) -> bool:
-    """It is on the first leg already, so going back to the centre of its cell would gain nothing."""
+    """Tell whether the robot is on the first segment already, so that going back to its cell's centre gains nothing."""
     if len(points) < 2:
         return False
     along_m, aside_m = Pose(*points[0], _bearing_deg(*points[:2])).to_own(pose.point)

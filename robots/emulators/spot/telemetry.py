@@ -1,4 +1,4 @@
-"""What the robot tells of itself and of what it sees."""
+"""The emulated Spot's state, image and world object services."""
 
 import math
 from collections.abc import Callable
@@ -9,41 +9,43 @@ from bosdyn.client.math_helpers import Quat, SE3Pose
 from PIL import Image, ImageDraw
 
 from grids.frame import Pose
-from robots.emulators.spot.machine import Machine
-from robots.emulators.spot.wire import stamp
-from robots.emulators.sweep import sweep_box
+from robots.emulators.emulator import sweep_box
+from robots.emulators.spot.controller import SpotController
+from robots.emulators.spot.server import stamp
 from robots.site.robot import Robot
 
 MOUNTED_DEG = {"frontleft": 78, "frontright": 102, "left": 0, "right": 180, "back": 0}
 SIGHT_M = 4.0
 _ODOM_ASKEW = Pose(0.9, -0.4, 11.0)
-"""The kinematic frame has drifted from the vision frame, as it does."""
+"""How far the kinematic frame has drifted from the vision frame, as it does on a real robot."""
 _SITTING_M, _RISES_M = 0.15, 0.37
 
 
-class Senses:
-    def __init__(self, robot: Robot, machine: Machine, now_s: Callable[[], float]) -> None:
-        self._machine, self._now_s = machine, now_s
+class TelemetryService:
+    """Reports the robot's state, and what its cameras see."""
+
+    def __init__(self, robot: Robot, controller: SpotController, now_s: Callable[[], float]) -> None:
+        self._controller, self._now_s = controller, now_s
         self.tags = {tag.id: robot.zone.frame.to_pose(tag.at, tag.facing_deg) for tag in robot.options.fiducials}
 
     def state(self, request: Any, response: Any) -> None:
-        machine, body, state = self._machine, self._machine.body, response.robot_state
+        controller, body, state = self._controller, self._controller.body, response.robot_state
         power, behavior = state.power_state, state.behavior_state
-        off = power.STATE_POWERING_ON if math.isfinite(machine.powering_until_s) else power.STATE_OFF
-        power.motor_power_state = power.STATE_ON if machine.powered else off
-        charging = machine.plugged_in or machine.docked
+        off = power.STATE_POWERING_ON if math.isfinite(controller.powering_until_s) else power.STATE_OFF
+        power.motor_power_state = power.STATE_ON if controller.powered else off
+        charging = controller.plugged_in or controller.docked
         power.shore_power_state = power.STATE_ON_SHORE_POWER if charging else power.STATE_OFF_SHORE_POWER
         battery = state.battery_states.add(status="STATUS_CHARGING" if charging else "STATUS_DISCHARGING")
         battery.charge_percentage.value = body.battery
         # The motor lockout shows in none of these.
         state.estop_states.add(name="hardware_estop", type="TYPE_HARDWARE", state="STATE_NOT_ESTOPPED")
-        software = "STATE_ESTOPPED" if machine.estopped else "STATE_NOT_ESTOPPED"
+        software = "STATE_ESTOPPED" if controller.estopped else "STATE_NOT_ESTOPPED"
         state.estop_states.add(name="software_estop", type="TYPE_SOFTWARE", state=software)
-        state.behavior_fault_state.faults.extend(machine.behavior_faults)
-        state.system_fault_state.faults.extend(machine.system_faults)
+        state.behavior_fault_state.faults.extend(controller.behavior_faults)
+        state.system_fault_state.faults.extend(controller.system_faults)
         up = behavior.STATE_STEPPING if body.moving else behavior.STATE_STANDING
-        behavior.state = {0.0: behavior.STATE_NOT_READY, 1.0: up}.get(machine.height, behavior.STATE_TRANSITION)
-        kinematics, pose = state.kinematic_state, machine.vision.from_world(body.pose)
+        behavior.state = {0.0: behavior.STATE_NOT_READY, 1.0: up}.get(controller.height, behavior.STATE_TRANSITION)
+        kinematics, pose = state.kinematic_state, controller.vision.from_world(body.pose)
         stamp(kinematics.acquisition_timestamp, self._now_s())
         velocity = kinematics.velocity_of_body_in_vision
         velocity.linear.x, velocity.linear.y = Pose(heading_deg=pose.heading_deg).from_own((body.speed_m_s, 0.0))
@@ -51,7 +53,7 @@ class Senses:
         self._fill(kinematics.transforms_snapshot, {})
 
     def world_objects(self, request: Any, response: Any) -> None:
-        body = self._machine.body.pose
+        body = self._controller.body.pose
         for tag, pose in self.tags.items():
             if math.dist(pose.point, body.point) <= SIGHT_M and pose.to_own(body.point)[0] > 0:
                 seen, frame = response.world_objects.add(id=tag), f"filtered_fiducial_{tag}"
@@ -61,7 +63,7 @@ class Senses:
                 told.fiducial_filtered_pose_status = told.STATUS_OK
                 # A tag's z points out of its face, and its x up.
                 out_of_the_wall = Quat.from_yaw(math.pi) * Quat.from_pitch(-math.pi / 2)
-                spatial = _spatial(self._machine.vision.from_world(pose), 0.5, out_of_the_wall)
+                spatial = _spatial(self._controller.vision.from_world(pose), 0.5, out_of_the_wall)
                 self._fill(seen.transforms_snapshot, {frame: spatial})
 
     def images(self, request: Any, response: Any) -> None:
@@ -74,21 +76,21 @@ class Senses:
                 image.format, image.pixel_format = image.FORMAT_JPEG, image.PIXEL_FORMAT_GREYSCALE_U8
 
     def _view(self, camera: str) -> bytes:
-        """A light ceiling over a dark floor, as a camera that is mounted askew sees it."""
+        """Draw a light ceiling over a dark floor, as a camera that is mounted askew sees it."""
         scene, data = Image.new("L", (800, 800), 210), BytesIO()
         draw = ImageDraw.Draw(scene)
         draw.rectangle((0, 400, 800, 800), fill=70)
-        draw.text((400, 340), f"{camera} {self._machine.body.cell}", fill=0, anchor="mm", font_size=40)
+        draw.text((400, 340), f"{camera} {self._controller.body.cell}", fill=0, anchor="mm", font_size=40)
         view = scene.rotate(MOUNTED_DEG[camera]).crop((80, 160, 720, 640))
         view.paste(140, sweep_box(*view.size))
         view.save(data, "JPEG")
         return data.getvalue()
 
     def _fill(self, snapshot: Any, in_vision: dict[str, Any]) -> None:
-        """The tree is rooted at the body."""
-        machine, edges = self._machine, snapshot.child_to_parent_edge_map
-        pose, roll = machine.vision.from_world(machine.body.pose), Quat.from_roll(1.7 * machine.on_side)
-        height_m = _SITTING_M + _RISES_M * machine.height
+        """Fill in a frame tree that is rooted at the body."""
+        controller, edges = self._controller, snapshot.child_to_parent_edge_map
+        pose, roll = controller.vision.from_world(controller.body.pose), Quat.from_roll(1.7 * controller.on_side)
+        height_m = _SITTING_M + _RISES_M * controller.height
         edges["body"].parent_frame_name = ""
         for frame, seen in (("vision", pose), ("odom", _ODOM_ASKEW.pose_from_own(pose))):
             edges[frame].parent_frame_name = "body"

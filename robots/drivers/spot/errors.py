@@ -1,4 +1,4 @@
-"""The SDK's errors, in words that give the operator the remedy."""
+"""Puts the SDK's errors into words that give the operator the remedy."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from robots.core.action import Aborted
 ESTOPPED = (
     "an emergency stop keeps its motors off. If every stop reads clear, it is the motor lockout button at its rear"
 )
-_WORDS: tuple[tuple[type[Exception], str], ...] = (
+_DESCRIPTIONS: tuple[tuple[type[Exception], str], ...] = (
     (exceptions.TimedOutError, "it did not answer in time"),
     (exceptions.UnauthenticatedError, "its login has run out"),
     (exceptions.PermissionDeniedError, "its account may not do that"),
@@ -34,19 +34,21 @@ _WORDS: tuple[tuple[type[Exception], str], ...] = (
 )
 
 
-def words(error: Any) -> str:
+def describe(error: Any) -> str:
+    """Describe one of the SDK's errors for the operator."""
     if isinstance(error, exceptions.RpcError) and "certificate" in str(error.error).lower():
         return "its certificate is not trusted; check its address, and `certificate` in its options"
     if isinstance(error, power.FaultedError):
         faults = ", ".join(f"{fault.name} ({fault.error_message})" for fault in error.response.blocking_faults)
         return f"a fault keeps its motors off: {faults or 'see the tablet'}"
-    known = next((text for kind, text in _WORDS if isinstance(error, kind)), None)
+    known = next((text for kind, text in _DESCRIPTIONS if isinstance(error, kind)), None)
     return known or f"it refused ({type(error).__name__}: {getattr(error, 'error_message', error)})"
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def sdk_errors_abort() -> Iterator[None]:
+    """Turn the SDK's errors within the block into `Aborted`."""
     try:
         yield
     except exceptions.Error as error:
-        raise Aborted(words(error)) from None
+        raise Aborted(describe(error)) from None

@@ -1,4 +1,4 @@
-"""What a vehicle says. Unknown keys and words pass, since vehicles and the published schemas disagree on them."""
+"""The messages that a vehicle sends. Unknown keys and words pass, since vehicles and the published schemas disagree."""
 
 import math
 from typing import Annotated, Any, TypeVar
@@ -10,12 +10,12 @@ from pydantic.alias_generators import to_camel
 from grids.frame import Pose
 
 ENDED = ("FINISHED", "FAILED")
-CREEP = 0.02
-"""In m/s and in rad/s. A slower velocity is a sensor's noise."""
+STILL_SPEED = 0.02
+"""The speed, in m/s and in rad/s, under which a velocity is a sensor's noise."""
 
 
-class Unreadable(Exception):
-    pass
+class UnreadableMessage(Exception):
+    """A message is not valid. The text says where and why."""
 
 
 def _or_none(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
@@ -26,15 +26,19 @@ def _or_none(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
 
 
 _OR_NONE = WrapValidator(_or_none)
-"""A bad battery or position is unknown, and the rest of the state still shows whether the vehicle has stopped."""
+"""Makes a bad battery or position unknown, so that the rest of the state still shows whether the vehicle stopped."""
 _Number = Annotated[float, Field(gt=-1e8, lt=1e8)]
 
 
-class Part(BaseModel):
+class VdaMessage(BaseModel):
+    """The base of every message and its parts, whose keys are in camel case."""
+
     model_config = ConfigDict(alias_generator=to_camel, frozen=True, strict=True, allow_inf_nan=False)
 
 
-class Position(Part):
+class Position(VdaMessage):
+    """An `agvPosition`."""
+
     x: _Number
     y: _Number
     theta: _Number
@@ -46,38 +50,50 @@ class Position(Part):
         return Pose(self.x, self.y, math.degrees(self.theta))
 
 
-class Speed(Part):
+class Speed(VdaMessage):
+    """A `velocity`."""
+
     vx: _Number = 0.0
     vy: _Number = 0.0
     omega: _Number = 0.0
 
     @property
     def moving(self) -> bool:
-        return max(math.hypot(self.vx, self.vy), abs(self.omega)) > CREEP
+        return max(math.hypot(self.vx, self.vy), abs(self.omega)) > STILL_SPEED
 
 
-class Battery(Part):
+class VehicleBattery(VdaMessage):
+    """A `batteryState`."""
+
     battery_charge: float = Field(ge=0, le=100)
     charging: bool = False
 
 
-class Safety(Part):
+class Safety(VdaMessage):
+    """A `safetyState`."""
+
     e_stop: str
     field_violation: bool = False
 
 
-class ActionState(Part):
+class ActionState(VdaMessage):
+    """One entry of `actionStates`."""
+
     action_id: str
     action_status: str
     result_description: str | None = None
 
 
-class Reference(Part):
+class Reference(VdaMessage):
+    """One entry of an error's `errorReferences`."""
+
     reference_key: str
     reference_value: str | int | float | None = None
 
 
-class Fault(Part):
+class VehicleError(VdaMessage):
+    """One entry of a state's `errors`."""
+
     error_type: str
     error_level: str
     error_description: str | None = None
@@ -96,20 +112,28 @@ class Fault(Part):
         return self.error_level != "WARNING"
 
 
-class Header(Part):
+class VersionHeader(VdaMessage):
+    """The version of a message whose other fields may be unreadable."""
+
     version: Annotated[str | None, _OR_NONE] = None
 
 
-class Connection(Part):
+class ConnectionMessage(VdaMessage):
+    """A message on the `connection` topic."""
+
     connection_state: str
 
 
-class Visualization(Part):
+class Visualization(VdaMessage):
+    """A message on the `visualization` topic."""
+
     agv_position: Annotated[Position | None, _OR_NONE] = None
     velocity: Annotated[Speed | None, _OR_NONE] = None
 
 
-class State(Visualization):
+class VehicleState(Visualization):
+    """A message on the `state` topic."""
+
     serial_number: str
     order_id: str
     order_update_id: int
@@ -120,11 +144,11 @@ class State(Visualization):
     driving: bool
     paused: bool | None = None
     operating_mode: str
-    errors: tuple[Fault, ...]
+    errors: tuple[VehicleError, ...]
     safety_state: Safety
-    battery_state: Annotated[Battery | None, _OR_NONE] = None
+    battery_state: Annotated[VehicleBattery | None, _OR_NONE] = None
     loads: tuple[dict[str, Any], ...] | None = None
-    """None if the vehicle cannot tell."""
+    """The loads aboard, or None if the vehicle cannot tell."""
 
     @property
     def moving(self) -> bool:
@@ -134,14 +158,16 @@ class State(Visualization):
         return next((action for action in reversed(self.action_states) if action.action_id == action_id), None)
 
     def pose_on(self, map_id: str) -> Pose | None:
+        """Return the vehicle's pose if it is localized on this map."""
         position = self.agv_position
         return position.pose if position and position.position_initialized and position.map_id == map_id else None
 
 
-P = TypeVar("P", bound=Part)
+P = TypeVar("P", bound=VdaMessage)
 
 
 def read(shape: type[P], payload: bytes) -> P:
+    """Parse and check a message. Raises `UnreadableMessage`."""
     try:
         part = shape.model_validate_json(payload)
         jiter.from_json(payload, catch_duplicate_keys=True)
@@ -149,6 +175,6 @@ def read(shape: type[P], payload: bytes) -> P:
     except ValidationError as failure:
         error = failure.errors(include_input=False)[0]
         place = ".".join(map(str, error["loc"]))
-        raise Unreadable(f"{place}: {error['msg']}" if place else "it is not a JSON object") from None
+        raise UnreadableMessage(f"{place}: {error['msg']}" if place else "it is not a JSON object") from None
     except ValueError as error:
-        raise Unreadable(str(error)[:200]) from None
+        raise UnreadableMessage(str(error)[:200]) from None

@@ -1,31 +1,31 @@
-"""Whether the vehicle can be reached, and when to ask for its state.
+"""Decides whether a vehicle can be reached, and when to ask for its state.
 
 A pause is an instant action, so a vehicle counts as connected only while it is known to take ours.
 """
 
 import math
 
-from robots.drivers.vda5050.options import Options
+from robots.drivers.vda5050.options import VdaOptions
 
 GRACE_S = 2.0
-DEAF_S = 10.0
+IGNORED_S = 10.0
 CHECK_EVERY_S = 10.0
 WORKING_EVERY_S = 0.5
 REFUSED_EVERY_S = 5.0
-"""Each request that a vehicle rejects may add to its list of errors."""
+"""How often a vehicle that rejects our requests is asked, since each may add to its list of errors."""
 _GONE = {
     "OFFLINE": "the vehicle has signed off; switch it on",
     "CONNECTIONBROKEN": "the vehicle lost its connection to the broker; check its power and its network",
 }
 
 
-class Contact:
-    """It lasts for one connection to the broker."""
+class Liveness:
+    """What is known of a vehicle's responsiveness during one connection to the broker."""
 
-    def __init__(self, options: Options, stale_s: float, now_s: float) -> None:
+    def __init__(self, options: VdaOptions, stale_s: float, now_s: float) -> None:
         self._options, self._stale_s = options, stale_s
         self.version: str | None = None
-        """As the vehicle gives it."""
+        """The protocol version, as the vehicle gives it."""
         self.unreadable = ""
         self._begin(now_s, "")
 
@@ -36,7 +36,7 @@ class Contact:
         self._waiting = False
 
     def connection(self, word: str, now_s: float) -> None:
-        """The message's own timestamp is of no use: a last will was written when the vehicle connected."""
+        """Take in a connection message. Its timestamp is ignored, since a last will is written at connection."""
         if word in _GONE or (word == "ONLINE" and not self.proven):
             self._begin(now_s, _GONE.get(word, ""))
 
@@ -44,17 +44,18 @@ class Contact:
         self._asked_s, self._waiting = now_s, True
 
     def state(self, now_s: float, *, answers: bool) -> None:
+        """Take in the arrival of a state, and whether it answers a request of ours."""
         if answers:
             self.proven, self._waiting, self._ignored_s = True, False, None
         elif self._waiting and (self._ignored_s is None or now_s - self._heard_s > self._stale_s):
             self._ignored_s = now_s
-        elif self._ignored_s is not None and now_s - self._ignored_s > DEAF_S:
+        elif self._ignored_s is not None and now_s - self._ignored_s > IGNORED_S:
             self.proven = False
         self._state_s = self._heard_s = now_s
         self._gone = self.unreadable = ""
 
     def stands_still(self, now_s: float) -> bool:
-        """Whether a visualization of the vehicle, at rest where its last state left it, may renew that state."""
+        """Take in a visualization that shows no change, and return whether it may renew the last state."""
         if renews := self.proven and now_s - self._state_s < CHECK_EVERY_S + self._stale_s:
             self._heard_s = now_s
         return renews
@@ -70,7 +71,7 @@ class Contact:
         return since_s >= every_s and (quiet or self._waiting or since_s >= CHECK_EVERY_S)
 
     def problem(self, now_s: float) -> str:
-        """Empty while it is too early to tell."""
+        """Say why the vehicle does not count as connected, or nothing while it is too early to tell."""
         options = self._options
         if self.proven or self._gone or now_s - self._began_s < GRACE_S:
             return self._gone

@@ -1,4 +1,4 @@
-"""The robot's motors, its posture and the command that it is carrying out."""
+"""The emulated Spot's power and command services: its motors, its posture and the command that it is carrying out."""
 
 import math
 from typing import Any
@@ -10,8 +10,8 @@ from bosdyn.api.spot.robot_command_pb2 import MobilityParams
 
 from grids.frame import OdometryFrame, Pose, shortest_turn_deg
 from robots.emulators.body import Body
-from robots.emulators.spot.gatehouse import Gatehouse
-from robots.emulators.spot.ownership import Ownership
+from robots.emulators.spot.auth import AuthService
+from robots.emulators.spot.lease import LeaseService
 
 POWER_ON_S, RISE_S, SELF_RIGHT_S = 0.3, 0.5, 1.0
 FARTHEST_END_S = 300.0
@@ -23,19 +23,21 @@ _FULL_BODY = ("stop_request", "selfright_request", "safe_power_off_request")
 
 
 def unpacked(command: Any) -> tuple[str, Any]:
-    """The name of the request in a `RobotCommand`, and the request."""
+    """Return the name of the request in a `RobotCommand`, and the request."""
     whole = command.HasField("full_body_command")
     holder = command.full_body_command if whole else command.synchronized_command.mobility_command
     name = holder.WhichOneof("command") or ""
     return name, getattr(holder, name, None)
 
 
-class Machine:
-    def __init__(self, body: Body, gatehouse: Gatehouse, ownership: Ownership) -> None:
-        self.body, self._gatehouse, self._ownership = body, gatehouse, ownership
+class SpotController:
+    """Carries out power and robot commands on the body."""
+
+    def __init__(self, body: Body, auth: AuthService, leases: LeaseService) -> None:
+        self.body, self._auth, self._leases = body, auth, leases
         self.estopped = self.locked_out = self.plugged_in = self.docked = self.battery_missing = self.on_side = False
         self.admits_block = True
-        """Whether its feedback says so when the way is blocked."""
+        """Whether the feedback says so when the way is blocked."""
         self.behavior_faults: list[Any] = []
         self.system_faults: list[Any] = []
         self._command_id, self._params = 0, MobilityParams()
@@ -47,14 +49,14 @@ class Machine:
         self.cut_power()
 
     def cut_power(self) -> None:
+        """Switch the motors off. `height` runs from 0, sitting, to 1, standing."""
         self.powered, self.powering_until_s, self.doing = False, math.inf, ""
         self.height = self._wanted_height = 0.0
-        """From 0, sitting, to 1, standing."""
         self._began_s = 0.0
         self.body.stop()
 
     def stand_by(self) -> None:
-        """As if someone else had stood it up."""
+        """Stand the robot up at once, as if another client had."""
         self.powered, self.height, self._wanted_height, self.doing = True, 1.0, 1.0, ""
         self.body.stop()
 
@@ -70,12 +72,12 @@ class Machine:
         return [fault for fault in self.system_faults if fault.severity == SystemFault.SEVERITY_CRITICAL]
 
     def tick(self, seconds: float) -> None:
-        now_s = self._gatehouse.now_s()
+        now_s = self._auth.now_s()
         if self.estopped or self.locked_out:
             self.cut_power()
         if now_s >= self.powering_until_s:
             self.powered, self.powering_until_s = True, math.inf
-        if self.powered and (self._ownership.wants_motors_off or self.critical_faults):
+        if self.powered and (self._leases.wants_motors_off or self.critical_faults):
             self.doing, self._wanted_height = "safe_power_off_request", 0.0
         step = seconds / RISE_S
         self.height = min(max(self._wanted_height, self.height - step), self.height + step)
@@ -92,41 +94,42 @@ class Machine:
             self.body.drive(velocity.linear.x, velocity.linear.y, math.degrees(velocity.angular), self._left_s())
 
     def switch(self, request: Any, response: Any) -> None:
-        if not self._ownership.accepts(request.lease, response.lease_use_result):
+        """Answer a power command."""
+        if not self._leases.accepts(request.lease, response.lease_use_result):
             return
         refusals = (
             (request.request != request.REQUEST_ON_MOTORS, power_pb2.STATUS_INTERNAL_ERROR),
             (self.estopped or self.locked_out, power_pb2.STATUS_ESTOPPED),
             (self.plugged_in, power_pb2.STATUS_SHORE_POWER_CONNECTED),
             (self.battery_missing, power_pb2.STATUS_BATTERY_MISSING),
-            (self._ownership.wants_motors_off, power_pb2.STATUS_KEEPALIVE_MOTORS_OFF),
+            (self._leases.wants_motors_off, power_pb2.STATUS_KEEPALIVE_MOTORS_OFF),
             (self.critical_faults, power_pb2.STATUS_FAULTED),
         )
         response.status = next((status for holds, status in refusals if holds), power_pb2.STATUS_IN_PROGRESS)
         response.blocking_faults.extend(self.critical_faults)
         if response.status == power_pb2.STATUS_IN_PROGRESS:
-            response.power_command_id, self.powering_until_s = 1, self._gatehouse.now_s() + POWER_ON_S
+            response.power_command_id, self.powering_until_s = 1, self._auth.now_s() + POWER_ON_S
 
     def switch_feedback(self, request: Any, response: Any) -> None:
         ended = power_pb2.STATUS_SUCCESS if self.powered else power_pb2.STATUS_ESTOPPED
         response.status = power_pb2.STATUS_IN_PROGRESS if math.isfinite(self.powering_until_s) else ended
 
     def clear_fault(self, request: Any, response: Any) -> None:
-        if self._ownership.accepts(request.lease, response.lease_use_result):
+        if self._leases.accepts(request.lease, response.lease_use_result):
             cleared = (request.behavior_fault_id, BehaviorFault.STATUS_CLEARABLE)
             kept = [fault for fault in self.behavior_faults if (fault.behavior_fault_id, fault.status) != cleared]
             response.status = response.STATUS_NOT_CLEARED if kept == self.behavior_faults else response.STATUS_CLEARED
             self.behavior_faults = kept
 
     def command(self, request: Any, response: Any) -> None:
-        if not self._ownership.accepts(request.lease, response.lease_use_result):
+        if not self._leases.accepts(request.lease, response.lease_use_result):
             return
         name, detail = unpacked(request.command)
         timed = name in (_GOAL, _VELOCITY)
-        left_s = detail.end_time.ToNanoseconds() / 1e9 - self._gatehouse.now_s() if timed else 1.0
+        left_s = detail.end_time.ToNanoseconds() / 1e9 - self._auth.now_s() if timed else 1.0
         refusals = (
             (name not in (*_UPRIGHT, *_FULL_BODY, "sit_request"), response.STATUS_UNSUPPORTED),
-            (not self._gatehouse.in_sync(request.clock_identifier), response.STATUS_NO_TIMESYNC),
+            (not self._auth.in_sync(request.clock_identifier), response.STATUS_NO_TIMESYNC),
             (left_s <= 0, response.STATUS_EXPIRED),
             (left_s > FARTHEST_END_S, response.STATUS_TOO_DISTANT),
             (not self.powered, response.STATUS_NOT_POWERED_ON),
@@ -137,7 +140,7 @@ class Machine:
         response.status = next((status for holds, status in refusals if holds), response.STATUS_OK)
         if response.status != response.STATUS_OK:
             return
-        self.doing, self._request, self._began_s = name, detail, self._gatehouse.now_s()
+        self.doing, self._request, self._began_s = name, detail, self._auth.now_s()
         self._params = MobilityParams.FromString(request.command.synchronized_command.mobility_command.params.value)
         response.robot_command_id = self._command_id = self._command_id + 1
         if name != "stop_request":
@@ -167,14 +170,14 @@ class Machine:
         told.final_goal_status = told.FINAL_GOAL_STATUS_BLOCKED if blocked else told.FINAL_GOAL_STATUS_ACHIEVABLE
 
     def _left_s(self) -> float:
-        return float(self._request.end_time.ToNanoseconds() / 1e9 - self._gatehouse.now_s())
+        return float(self._request.end_time.ToNanoseconds() / 1e9 - self._auth.now_s())
 
     def _goal(self) -> Pose:
         pose = self._request.trajectory.points[-1].pose
         return self.vision.to_world(Pose(pose.position.x, pose.position.y, math.degrees(pose.angle)))
 
     def _gaps(self) -> tuple[float, float]:
-        """Metres and degrees to the goal."""
+        """Return the metres and degrees to the goal."""
         goal, pose = self._goal(), self.body.pose
         turn_deg = shortest_turn_deg(goal.heading_deg - pose.heading_deg)
         return round(math.dist(goal.point, pose.point), 3), round(turn_deg, 1)

@@ -27,6 +27,7 @@ def _actionlib(package: str) -> dict[str, Fields]:
 
 @cache
 def definitions(version: int) -> dict[str, Fields]:
+    """Return the fields of every type that a ROS version knows."""
     store = get_typestore(Stores.ROS1_NOETIC if version == 1 else Stores.ROS2_JAZZY)
     known: dict[str, Fields] = {name: dict(fields) for name, (_, fields) in store.fielddefs.items()}
     if version == 1:
@@ -40,7 +41,7 @@ def definitions(version: int) -> dict[str, Fields]:
 
 
 def full_name(version: int, written: object) -> str:
-    """Raises `ValueError`. ROS 2 takes the short form too; ROS 1 takes nothing else."""
+    """Expand a type's name to `package/msg/Type`. ROS 1 takes only the short form. Raises `ValueError`."""
     parts = written.split("/") if isinstance(written, str) else []
     if not 2 <= len(parts) <= version + 1:
         raise ValueError(f"{written} is not a valid type string")
@@ -48,7 +49,7 @@ def full_name(version: int, written: object) -> str:
 
 
 def check(version: int, name: str, message: object) -> None:
-    """Raises `ValueError`. A field that is left out takes its default."""
+    """Raise `ValueError` if a message does not fit its type. A field that is left out takes its default."""
     if not isinstance(message, dict):
         raise ValueError(f"Expected a JSON object for type {name}")
     if (fields := definitions(version).get(name)) is None:

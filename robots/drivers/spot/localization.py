@@ -1,4 +1,4 @@
-"""Where Spot's vision frame lies on the map. Its origin is the pose in which the robot was booted."""
+"""Tracks where Spot's vision frame lies on the map. The frame's origin is the pose in which the robot was booted."""
 
 import math
 
@@ -8,8 +8,11 @@ from robots.site.robot import Robot
 AT_START_M, AT_START_DEG = 0.2, 5.0
 
 
-class Placement:
-    """Nothing is stored, and nothing depends on where the robot stands when the station starts."""
+class SpotLocalization:
+    """Places Spot on the map from its start or from fiducials.
+
+    Where it stands when the station starts does not matter.
+    """
 
     def __init__(self, robot: Robot) -> None:
         frame, options = robot.zone.frame, robot.options
@@ -17,7 +20,7 @@ class Placement:
         self._tags = {tag.id: frame.to_pose(tag.at, tag.facing_deg) for tag in options.fiducials}
         self._booted = OdometryFrame(self._start) if options.booted_at_start else None
         self.odometry = self._booted
-        """None while the robot's place is unknown."""
+        """The vision frame's place on the map, or None while that is unknown."""
         self._last: Pose | None = None
 
     @property
@@ -28,13 +31,13 @@ class Placement:
         return f"localization lost: it was rebooted away from its start. {remedy}"
 
     def on_map(self, seen: Pose) -> Pose | None:
-        """`seen` is the body in the vision frame."""
+        """Convert the body's pose from the vision frame to the map, if that is possible."""
         odometry = self.odometry
         self._last = odometry.to_world(seen) if odometry else None
         return self._last
 
     def rebooted(self) -> None:
-        """The frame has moved to wherever the robot lay, which is known only if that was its start."""
+        """Note a reboot. The frame has moved to wherever the robot lay, which is known only if that was its start."""
         last = self._last
         at_start = (
             last is not None
@@ -47,6 +50,6 @@ class Placement:
         return tag in self._tags
 
     def sighted(self, tag: int, seen: Pose) -> float:
-        """Takes a fix from a tag's pose in the vision frame. Returns the drift, which is infinite for a first fix."""
+        """Take a fix from a tag's pose in the vision frame. Return the drift, which is infinite for a first fix."""
         before, self.odometry = self.odometry, OdometryFrame.anchored(seen, self._tags[tag])
         return before.drift_m(seen, self._tags[tag]) if before else math.inf

@@ -1,4 +1,4 @@
-"""Where the robot is: its last fix on the map, carried forward by odometry. A localizer speaks only now and then."""
+"""Tracks a ROS robot's pose: its last fix on the map, carried forward by odometry until the next."""
 
 import math
 from collections import deque
@@ -15,26 +15,28 @@ SURE_M2 = 0.5
 HISTORY = 200
 
 
-class Sample(NamedTuple):
+class OdometrySample(NamedTuple):
+    """One odometry pose, with when it was measured and when it arrived."""
+
     stamp_s: float
-    """By the robot's clock."""
+    """The time of the measurement, by the robot's clock."""
     heard_s: float
     pose: Pose
 
 
-class Whereabouts:
-    """For one connection. One thread writes, and any may read."""
+class Localization:
+    """The robot's pose during one connection. One thread writes, and any may read."""
 
     def __init__(self) -> None:
-        self.latest: Sample | None = None
-        """Odometry that never jumps, even when a restarted base counts from zero again."""
+        self.latest: OdometrySample | None = None
+        """The newest odometry. It never jumps, even when a restarted base counts from zero again."""
         self.moving = False
         self.fixes = 0
-        self._history: deque[Sample] = deque(maxlen=HISTORY)
+        self._history: deque[OdometrySample] = deque(maxlen=HISTORY)
         self._spliced = OdometryFrame()
         self._map: OdometryFrame | None = None
         self._sure: OdometryFrame | None = None
-        self._early: messages.Located | None = None
+        self._early: messages.StampedPose | None = None
 
     @property
     def pose(self) -> Pose | None:
@@ -42,11 +44,11 @@ class Whereabouts:
 
     @property
     def sure_pose(self) -> Pose | None:
-        """Carried forward from the last fix that had a small covariance."""
+        """The pose as carried forward from the last fix that had a small covariance."""
         return self._sure.to_world(self.latest.pose) if self._sure and self.latest else None
 
-    def count(self, odometry: messages.Odometry, now_s: float) -> None:
-        sample = Sample(odometry.header.at_s, now_s, self._spliced.to_world(odometry.pose))
+    def add_odometry(self, odometry: messages.OdometryMessage, now_s: float) -> None:
+        sample = OdometrySample(odometry.header.at_s, now_s, self._spliced.to_world(odometry.pose))
         if self.latest and _differ(self.latest, sample, FASTEST_M_S, FASTEST_DEG_S, JUMP_M, JUMP_DEG):
             self._spliced = OdometryFrame.anchored(odometry.pose, self.latest.pose)
             sample = sample._replace(pose=self.latest.pose)
@@ -62,9 +64,10 @@ class Whereabouts:
         self.latest = sample
         if early := self._early:
             self._early = None
-            self.fix(early)
+            self.add_fix(early)
 
-    def fix(self, fix: messages.Located) -> None:
+    def add_fix(self, fix: messages.StampedPose) -> None:
+        """Anchor the odometry to a pose from the robot's localizer."""
         if not self._history:
             self._early = fix
             return
@@ -75,8 +78,10 @@ class Whereabouts:
         self.fixes += 1
 
 
-def _differ(old: Sample, new: Sample, m_s: float, deg_s: float, slack_m: float = 0, slack_deg: float = 0) -> bool:
-    """By more than those speeds explain."""
+def _differ(
+    old: OdometrySample, new: OdometrySample, m_s: float, deg_s: float, slack_m: float = 0, slack_deg: float = 0
+) -> bool:
+    """Tell whether two samples are further apart than these speeds explain."""
     seconds = max(new.stamp_s - old.stamp_s, new.heard_s - old.heard_s)
     turned_deg = abs(shortest_turn_deg(new.pose.heading_deg - old.pose.heading_deg))
     return (

@@ -1,4 +1,4 @@
-"""Who may talk to the robot, and what time it thinks it is."""
+"""The emulated Spot's identity, login, directory and time sync services."""
 
 import secrets
 import time
@@ -11,15 +11,17 @@ MOST_BAD_LOGINS, LOCKOUT_S = 6, 60.0
 SYNC_SAMPLES = 3
 
 
-class Gatehouse:
+class AuthService:
+    """Decides who may talk to the robot, and keeps its clock, which is far from this computer's."""
+
     def __init__(self) -> None:
         self.password = secrets.token_hex(6)
         self.software = (5, 0)
         self.services: dict[str, str] = {}
-        """Types by name."""
+        """The type of each service, by its name."""
         self.tokens: set[str] = set()
         self.samples: Counter[str] = Counter()
-        """By clock identifier."""
+        """The number of time sync round trips, by clock identifier."""
         self.bad_logins, self._last_bad_s = 0, time.monotonic()
         self._offset_s = time.time() + SKEW_S - time.monotonic()
 

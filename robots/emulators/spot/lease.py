@@ -1,4 +1,4 @@
-"""The lease on the body, and the keepalive policies."""
+"""The emulated Spot's lease and keepalive services."""
 
 import secrets
 from collections.abc import Callable
@@ -8,12 +8,14 @@ from typing import Any
 from bosdyn.api import lease_pb2
 from bosdyn.api.keepalive import keepalive_pb2
 
-from robots.emulators.spot.wire import stamp
+from robots.emulators.spot.server import stamp
 
 STALE_S = 3.0
 
 
-class Ownership:
+class LeaseService:
+    """Keeps the lease on the body, and the keepalive policies."""
+
     def __init__(self, now_s: Callable[[], float]) -> None:
         self._now_s, self._ids = now_s, count(1)
         self.boot()
@@ -21,7 +23,6 @@ class Ownership:
     def boot(self) -> None:
         self.owner = ""
         self.tended = False
-        """Its owner is played by the emulator, and checks in by itself."""
         self.policies: dict[int, Any] = {}
         self._newest = lease_pb2.Lease(resource="body", epoch=secrets.token_hex(4), sequence=[0])
         self._used_s = 0.0
@@ -40,6 +41,7 @@ class Ownership:
         )
 
     def hand_to(self, owner: str, *, tended: bool = False) -> None:
+        """Give the lease to a client, or to nobody. The emulator itself checks in for an owner that is `tended`."""
         self.owner, self.tended, self._used_s = owner, tended, self._now_s()
         self._newest.sequence[:] = [self._newest.sequence[0] + 1]
         self.policies = {key: live for key, live in self.policies.items() if not live.policy.associated_leases}
@@ -51,7 +53,7 @@ class Ownership:
         return live
 
     def accepts(self, lease: Any, result: Any) -> bool:
-        """Fills in the `LeaseUseResult`."""
+        """Tell whether a lease may be used, and fill in the `LeaseUseResult`."""
         if not lease.sequence or lease.sequence[0] > self._newest.sequence[0]:
             result.status = result.STATUS_INVALID_LEASE
         elif lease.epoch != self._newest.epoch:

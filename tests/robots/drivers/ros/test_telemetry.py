@@ -8,11 +8,11 @@ from pydantic import ValidationError
 from grids.frame import Pose
 from robots.core.recording import Level
 from robots.drivers.ros import messages
-from robots.drivers.ros.battery import Battery
 from robots.drivers.ros.dialect import DIALECTS, pose_message
+from robots.drivers.ros.following import cells_outside, segments
 from robots.drivers.ros.health import Health
-from robots.drivers.ros.legs import cells_outside, legs
-from robots.drivers.ros.whereabouts import Whereabouts
+from robots.drivers.ros.localization import Localization
+from robots.drivers.ros.telemetry import BatteryGauge
 
 STILL = {"x": 0, "y": 0, "z": 0}
 
@@ -25,55 +25,55 @@ def located(at_s, *pose, variance=0.0):
     }
 
 
-def count(where, at_s, *pose):
-    where.count(messages.Odometry.model_validate(located(at_s, *pose)), at_s)
+def count(localization, at_s, *pose):
+    localization.add_odometry(messages.OdometryMessage.model_validate(located(at_s, *pose)), at_s)
 
 
-def fix(where, at_s, *pose, variance=0.0):
-    where.fix(messages.Located.model_validate(located(at_s, *pose, variance=variance)))
+def fix(localization, at_s, *pose, variance=0.0):
+    localization.add_fix(messages.StampedPose.model_validate(located(at_s, *pose, variance=variance)))
 
 
 def test_odometry_alone_is_no_place_on_the_map():
-    count(where := Whereabouts(), 1, 3, 4, 0)
-    assert where.pose is None
+    count(localization := Localization(), 1, 3, 4, 0)
+    assert localization.pose is None
 
 
 def test_a_late_fix_counts_for_the_moment_of_its_stamp():
-    where = Whereabouts()
+    localization = Localization()
     for second in (1, 2, 3):
-        count(where, second, second, 0, 0)
-    fix(where, 2, 10, 10, 90)
-    assert where.pose.point == pytest.approx((10, 11))
+        count(localization, second, second, 0, 0)
+    fix(localization, 2, 10, 10, 90)
+    assert localization.pose.point == pytest.approx((10, 11))
 
 
 def test_a_base_that_counts_from_zero_again_has_not_moved():
-    fix(where := Whereabouts(), 0.5, 10, 10, 0)
-    count(where, 1.0, 5, 5, 90)
-    count(where, 1.1, 0, 0, 0)
-    assert where.pose.point == pytest.approx((10, 10))
-    count(where, 1.2, 0.1, 0, 0)
-    assert where.pose.point == pytest.approx((10.1, 10))
+    fix(localization := Localization(), 0.5, 10, 10, 0)
+    count(localization, 1.0, 5, 5, 90)
+    count(localization, 1.1, 0, 0, 0)
+    assert localization.pose.point == pytest.approx((10, 10))
+    count(localization, 1.2, 0.1, 0, 0)
+    assert localization.pose.point == pytest.approx((10.1, 10))
 
 
 def test_a_robot_whose_twist_stays_zero_is_still_seen_to_move():
-    count(where := Whereabouts(), 1.0, 0, 0, 0)
-    count(where, 1.5, 0.1, 0, 0)
-    assert where.moving
-    count(where, 2.0, 0.1, 0, 0)
-    assert not where.moving
+    count(localization := Localization(), 1.0, 0, 0, 0)
+    count(localization, 1.5, 0.1, 0, 0)
+    assert localization.moving
+    count(localization, 2.0, 0.1, 0, 0)
+    assert not localization.moving
 
 
 def test_a_doubtful_fix_does_not_spoil_the_sure_pose():
-    count(where := Whereabouts(), 1, 0, 0, 0)
-    fix(where, 1, 2, 2, 0, variance=0.1)
-    fix(where, 1, 9, 9, 0, variance=4.0)
-    assert (where.pose.point, where.sure_pose.point) == ((9, 9), (2, 2))
+    count(localization := Localization(), 1, 0, 0, 0)
+    fix(localization, 1, 2, 2, 0, variance=0.1)
+    fix(localization, 1, 9, 9, 0, variance=4.0)
+    assert (localization.pose.point, localization.sure_pose.point) == ((9, 9), (2, 2))
 
 
 @pytest.mark.parametrize("x_m", [None, math.nan, math.inf, "1", True, 10**400])
 def test_a_pose_that_is_no_number_is_refused(x_m):
     with pytest.raises(ValidationError):
-        messages.Odometry.model_validate(located(1, x_m, 0, 0))
+        messages.OdometryMessage.model_validate(located(1, x_m, 0, 0))
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_a_pose_that_is_no_number_is_refused(x_m):
     ],
 )
 def test_the_battery_is_read_as_a_share_or_as_percent(readings, percent):
-    battery = Battery()
+    battery = BatteryGauge()
     for reading in readings:
         battery.read(reading, 0.0)
     assert battery.percent(1.0) == percent
@@ -118,8 +118,8 @@ def test_humble_gives_no_error_code():
 
 def test_a_route_is_cut_at_every_corner_and_u_turn():
     path = [(0, 0), (0, 1), (0, 2), (1, 2), (0, 2)]
-    assert legs(path) == [((0, 0), (0, 2)), ((0, 2), (1, 2)), ((1, 2), (0, 2))]
-    assert legs(path[:1]) == []
+    assert segments(path) == [((0, 0), (0, 2)), ((0, 2), (1, 2)), ((1, 2), (0, 2))]
+    assert segments(path[:1]) == []
     assert [cells_outside(at, ((0, 2), (0, 0))) for at in ((0.4, 2.4), (1.5, 1), (0, -1))] == [0, 1, 0.5]
 
 

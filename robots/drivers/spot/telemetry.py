@@ -1,4 +1,4 @@
-"""One `RobotState` message, checked."""
+"""Reads and checks Spot's `RobotState` messages."""
 
 import math
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from bosdyn.client import frame_helpers
 
 from grids.frame import Pose
 from robots.core.recording import Level
-from robots.drivers.conditions import Condition, trouble
+from robots.drivers.conditions import FaultCondition, trouble
 
 STILL_M_S, STILL_RAD_S = 0.05, 0.1
 OLDEST_S = 2.0
@@ -28,20 +28,22 @@ _BEHAVIOR_FAULTS = {
 
 
 @dataclass(frozen=True)
-class Reading:
+class SpotReading:
+    """What one state message says."""
+
     robot_s: float
     pose: Pose
-    """In the vision frame."""
+    """The body's pose in the vision frame."""
     moving: bool
     posture: str | None
-    """None between sitting and standing, and after a fall."""
+    """Sitting or standing, or None between the two and after a fall."""
     powered: bool
     battery: float | None
     charging: bool
     fallen: bool
     behavior_faults: tuple[int, ...]
     estops: tuple[str, ...]
-    conditions: tuple[Condition, ...]
+    conditions: tuple[FaultCondition, ...]
 
     @property
     def trouble(self) -> str:
@@ -49,7 +51,7 @@ class Reading:
 
 
 def in_vision(snapshot: Any, frame: str) -> Any:
-    """The frame's `SE3Pose`, or None if the snapshot gives no sound one."""
+    """Return a frame's `SE3Pose` in the vision frame, or None if the snapshot gives no sound one."""
     try:
         found = frame_helpers.get_a_tform_b(snapshot, frame_helpers.VISION_FRAME_NAME, frame)
     except (frame_helpers.Error, ValueError):
@@ -59,8 +61,8 @@ def in_vision(snapshot: Any, frame: str) -> Any:
     return found if abs(math.hypot(found.rot.w, found.rot.x, found.rot.y, found.rot.z) - 1) < 0.01 else None
 
 
-def read(response: Any, before: Reading | None) -> Reading | None:
-    """None unless it really says where the robot is now and how it moves."""
+def read(response: Any, before: SpotReading | None) -> SpotReading | None:
+    """Read a state response. Return None unless it really says where the robot is now and how it moves."""
     state, robot_s = response.robot_state, response.header.response_timestamp.ToNanoseconds() / 1e9
     kinematics, power = state.kinematic_state, state.power_state.motor_power_state
     body = in_vision(kinematics.transforms_snapshot, frame_helpers.BODY_FRAME_NAME)
@@ -73,7 +75,7 @@ def read(response: Any, before: Reading | None) -> Reading | None:
     estops = tuple(stop.name for stop in state.estop_states if stop.state == EStopState.STATE_ESTOPPED)
     batteries = [each for each in state.battery_states if each.HasField("charge_percentage")]
     charges = [each.charge_percentage.value for each in batteries if 0 <= each.charge_percentage.value <= 100]
-    return Reading(
+    return SpotReading(
         robot_s=robot_s,
         pose=Pose(body.x, body.y, math.degrees(body.get_closest_se2_transform().angle)),
         moving=behavior == BehaviorState.STATE_STEPPING or speed_m_s > STILL_M_S or abs(angular.z) > STILL_RAD_S,
@@ -88,7 +90,7 @@ def read(response: Any, before: Reading | None) -> Reading | None:
     )
 
 
-def _posture(behavior: int, power: int, before: Reading | None) -> str | None:
+def _posture(behavior: int, power: int, before: SpotReading | None) -> str | None:
     if power != PowerState.MOTOR_POWER_STATE_ON or behavior == BehaviorState.STATE_NOT_READY:
         return "sitting"
     if behavior in (BehaviorState.STATE_STANDING, BehaviorState.STATE_STEPPING):
@@ -96,7 +98,7 @@ def _posture(behavior: int, power: int, before: Reading | None) -> str | None:
     return "standing" if behavior and before and before.posture == "standing" else None
 
 
-def _conditions(state: Any, estops: tuple[str, ...], *, fallen: bool) -> Iterator[Condition]:
+def _conditions(state: Any, estops: tuple[str, ...], *, fallen: bool) -> Iterator[FaultCondition]:
     for name in estops:
         yield _condition(Level.ERROR, "estop", f"Emergency stop engaged ({name})", f"Emergency stop released ({name})")
     texts = [_BEHAVIOR_FAULTS.get(fault.cause, "Behavior fault") for fault in state.behavior_fault_state.faults]
@@ -110,5 +112,5 @@ def _conditions(state: Any, estops: tuple[str, ...], *, fallen: bool) -> Iterato
         yield _condition(_LEVELS.get(fault.severity, Level.WARN), "system", text, f"Cleared: {fault.name}")
 
 
-def _condition(level: Level, source: str, text: str, over: str) -> Condition:
-    return Condition(level, source, text, over, needs_help=level >= Level.ERROR)
+def _condition(level: Level, source: str, text: str, cleared_text: str) -> FaultCondition:
+    return FaultCondition(level, source, text, cleared_text, needs_help=level >= Level.ERROR)

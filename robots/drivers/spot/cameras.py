@@ -1,4 +1,4 @@
-"""What Spot sees: its cameras' pictures, and fiducials."""
+"""Fetches what Spot sees: its cameras' pictures, and fiducials."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -10,8 +10,8 @@ from bosdyn.client.image import build_image_request
 from PIL import Image
 
 from grids.frame import Pose
-from robots.drivers.spot.reading import in_vision
 from robots.drivers.spot.session import CALL_S, Session
+from robots.drivers.spot.telemetry import in_vision
 
 UPRIGHT_DEG = {"frontleft": -78, "frontright": -102, "left": 0, "right": 180, "back": 0}
 """The anticlockwise rotation that undoes how each camera is mounted."""
@@ -22,7 +22,10 @@ _ON_A_WALL = 0.9
 
 
 def pictures(session: Session, cameras: Sequence[str]) -> Iterator[tuple[str, Image.Image]]:
-    """One camera at a time, since a single one that fails would fail a request for all."""
+    """Yield each camera's upright picture.
+
+    They are asked for one at a time, since one failure fails a whole request.
+    """
     for camera in cameras:
         request = build_image_request(f"{camera}_fisheye_image", image_format=image_pb2.Image.FORMAT_JPEG)
         for response in session.clients.image.get_image([request], timeout=CALL_S, disable_error_handler=True)[:1]:
@@ -39,7 +42,7 @@ def _decoded(data: bytes) -> Image.Image | None:
 
 
 def nearest_tag(session: Session, body: Pose, wanted: Callable[[int], bool]) -> tuple[int, Pose] | None:
-    """The id of a tag that is seen well just now, and its pose in the vision frame, facing out of its wall."""
+    """Return the id and vision-frame pose of the nearest wanted tag that is seen well now. It faces out of its wall."""
     response = session.clients.world.list_world_objects([world_object_pb2.WORLD_OBJECT_APRILTAG], timeout=CALL_S)
     now_s = session.robot_now_s()
     tags = [

@@ -1,10 +1,10 @@
-"""The emulated robot. It answers to whatever names the site file gives it."""
+"""Emulates a ROS delivery robot, which answers to whatever names the site file gives it."""
 
 import json
 import math
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,13 +12,62 @@ from typing import Any, ClassVar
 from robots.core.recording import Level
 from robots.drivers.ros.options import SPEED, Call, RosOptions
 from robots.emulators.emulator import LOOPBACK, Emulator
-from robots.emulators.ros.faults import FAULTS
 from robots.emulators.ros.navigation import Navigation
 from robots.emulators.ros.sensors import Sensors
-from robots.emulators.ros.server import Json, Running, Server
+from robots.emulators.ros.server import BridgeServer, Json, RunningGoal
 from robots.site.robot import Robot
 
 TICK_S = 0.03
+
+
+@dataclass(frozen=True)
+class RosFault:
+    """A fault to inject, with the lines that it logs. It stops the robot until the skill `remedy` is called."""
+
+    meaning: str
+    remedy: str
+    node: str
+    lines: tuple[tuple[Level, str], ...]
+    cleared_text: str
+    part: str = ""
+    """The diagnostic status that turns to an error. Without one, only a goal shows the fault."""
+
+
+FAULTS = {
+    "motor": RosFault(
+        "a motor controller drops out",
+        "reset_controllers",
+        "base_driver",
+        (
+            (Level.WARN, "No reply from the left motor controller, retrying"),
+            (Level.WARN, "No reply from the left motor controller, retrying"),
+            (Level.ERROR, "Left motor controller timed out, wheels disabled"),
+        ),
+        "Left motor controller connected, wheels enabled",
+        "base_driver: Status",
+    ),
+    "lidar": RosFault(
+        "the lidar falls silent",
+        "reset_sensors",
+        "lidar_driver",
+        (
+            (Level.WARN, "No laser scan received for 1.0 seconds"),
+            (Level.ERROR, "Lidar read timed out, no scan data from the device"),
+        ),
+        "Lidar connected, scanning",
+        "lidar_driver: Status",
+    ),
+    "crowd": RosFault(
+        "people stand in its way",
+        "play_audio",
+        "collision_monitor",
+        (
+            (Level.INFO, "Robot to stop due to StopZone polygon"),
+            (Level.WARN, "Obstacle detected 0.4 m ahead, the path is blocked"),
+        ),
+        "Robot to continue normal operation",
+    ),
+}
 
 
 def _ros1_names(node: str) -> Json:
@@ -30,6 +79,8 @@ def _ros1_names(node: str) -> Json:
 
 
 class RosEmulator(Emulator):
+    """A ROS 1 or ROS 2 robot behind an emulated rosbridge."""
+
     OPTIONS: ClassVar[Mapping[str, Any]] = {
         "navigation": "nav2",
         "velocity": "/cmd_vel",
@@ -55,7 +106,9 @@ class RosEmulator(Emulator):
             options = RosOptions.model_validate(options.model_dump(exclude={"ca_file"}) | self.options)
         self.options["ca_file"] = None
         self._names = options
-        self.server = Server(self, version, lambda text: self.sensors.log(Level.ERROR, "rosbridge_websocket", text))
+        self.server = BridgeServer(
+            self, version, lambda text: self.sensors.log(Level.ERROR, "rosbridge_websocket", text)
+        )
         self.sensors = Sensors(options, self.body, self.server, version)
         self.navigation = Navigation(replace(robot, options=options), self.body, self.server, self.sensors.log)
         self.address = f"ws://{LOOPBACK}:{self.server.port}"
@@ -63,12 +116,12 @@ class RosEmulator(Emulator):
         if options.velocity:
             twist_type = options.velocity_type or ("Twist", "TwistStamped")[version - 1]
             self.server.declare(options.velocity, f"geometry_msgs/{twist_type}", self._on_velocity)
-        for job, call in options.calls():
-            self._offer(call, partial(self._do, job, call))
+        for key, call in options.calls():
+            self._offer(call, partial(self._do, key, call))
         self._closed = threading.Event()
         threading.Thread(target=self._run, name=f"{robot.id} emulator", daemon=True).start()
 
-    def suffer(self, name: str) -> None:
+    def inject_fault(self, name: str) -> None:
         fault = FAULTS[name]
         self.faults.add(name)
         self.body.stalled = True
@@ -80,14 +133,14 @@ class RosEmulator(Emulator):
     def restore(self) -> None:
         super().restore()
         for name in list(self.faults):
-            self._mend(name)
+            self._clear_fault(name)
 
     def garble(self) -> None:
         names, action = self._names, self.navigation.action
         for frame in (b"\xcc\x00\xff", "{", "[]", "null", "[" * 5000, '{"op": "publish"}', '{"op": 7, "id": []}'):
-            self.server.spray(frame)
+            self.server.broadcast(frame)
         for op in ("service_response", "action_result"):
-            self.server.spray(json.dumps({"op": op, "id": "another", "result": True, "status": 4, "values": {}}))
+            self.server.broadcast(json.dumps({"op": op, "id": "another", "result": True, "status": 4, "values": {}}))
         others_result = {"status": {"goal_id": {"id": "another"}, "status": 3}, "result": {}}
         junk: list[object] = [
             None,
@@ -106,7 +159,7 @@ class RosEmulator(Emulator):
                 self.server.publish(topic, message, throttled=False)
 
     def mishaps(self) -> dict[str, tuple[str, Callable[[], None]]]:
-        faults = {name: (fault.meaning, partial(self.suffer, name)) for name, fault in FAULTS.items()}
+        faults = {name: (fault.meaning, partial(self.inject_fault, name)) for name, fault in FAULTS.items()}
         return {**faults, "restart": ("rosbridge restarts", self.server.hang_up), **super().mishaps()}
 
     def close(self) -> None:
@@ -121,7 +174,7 @@ class RosEmulator(Emulator):
             self.navigation.tick()
 
     def _on_velocity(self, message: Json) -> None:
-        """The base has no watchdog, and a goal's controller talks over anyone else."""
+        """Drive at a velocity until the next, unless a goal is active, whose controller overrides it."""
         twist = message.get("twist", message)
         if not self.navigation.active:
             self.body.drive(twist.get("linear", {}).get("x", 0), 0, math.degrees(twist.get("angular", {}).get("z", 0)))
@@ -131,8 +184,8 @@ class RosEmulator(Emulator):
             do(args)
             return {"success": True, "message": ""}
 
-        def act(args: Json) -> Running:
-            return Running(lambda: (4, serve(args)), lambda: None)
+        def act(args: Json) -> RunningGoal:
+            return RunningGoal(lambda: (4, serve(args)), lambda: None)
 
         if call.service:
             self.server.services[call.name] = serve
@@ -142,9 +195,9 @@ class RosEmulator(Emulator):
         else:
             self.server.declare(call.name, call.type or "geometry_msgs/PoseWithCovarianceStamped", do)
 
-    def _do(self, job: str, call: Call, args: Json) -> None:
+    def _do(self, key: str, call: Call, args: Json) -> None:
         sensors = self.sensors
-        match job:
+        match key:
             case "speed_limit":
                 self.navigation.speed_m_s = _marked(call.args, args) or self.navigation.speed_m_s
             case "relocalize":
@@ -153,24 +206,24 @@ class RosEmulator(Emulator):
             case "reset_controllers":
                 sensors.restart_odometry()
             case "collect" | "hand_over":
-                sensors.carrying = job == "collect"
+                sensors.carrying = key == "collect"
             case "dock":
                 zone = self.robot.zone
                 sensors.charging = any(zone.places[name].cell == self.body.cell for name in zone.chargers)
-        for name in [name for name in self.faults if FAULTS[name].remedy == job]:
-            self._mend(name)
+        for name in [name for name in self.faults if FAULTS[name].remedy == key]:
+            self._clear_fault(name)
 
-    def _mend(self, name: str) -> None:
+    def _clear_fault(self, name: str) -> None:
         fault = FAULTS[name]
         self.faults.discard(name)
         self.body.stalled = bool(self.faults)
-        self.sensors.log(Level.INFO, fault.node, fault.mended)
+        self.sensors.log(Level.INFO, fault.node, fault.cleared_text)
         if fault.part:
             self.sensors.parts[fault.part] = 0, "OK"
 
 
 def _marked(template: Any, sent: Any) -> float | None:
-    """The speed that stands where the site file has its mark."""
+    """Find the speed in a message, at the place where the site file's template has its mark."""
     if isinstance(template, dict | list):
         keys = template if isinstance(template, dict) else range(len(template))
         return next(filter(None, (_marked(template[key], sent[key]) for key in keys)), None)
