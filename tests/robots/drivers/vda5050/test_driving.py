@@ -94,7 +94,7 @@ def test_a_failed_pick_says_why_and_its_lingering_warning_fails_no_later_order(r
     rig.emulator.vehicle.quirks.handling_s = 0.1
     assert rig.run("pick", stack="truck").reason == "it is not parked at truck"
     rig.do("follow", path=TO_TRUCK, speed=5.0)
-    assert rig.run("drop", stack="truck").reason == "it carries no bale"
+    assert rig.run("drop", stack="truck").reason == "it carries nothing"
     rig.emulator.vehicle.station_fails = True
     assert "the station is empty" in rig.run("pick", stack="truck").reason
     rig.emulator.vehicle.station_fails = False
