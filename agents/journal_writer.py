@@ -1,8 +1,9 @@
 """Writes the journal for the agents. A store that fails must block new motion, and nothing else."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from memory.journal import Entry, EntryKind, Journal
@@ -16,7 +17,8 @@ WAITING_ENTRIES = 20_000
 BATCH_ENTRIES = 200
 _PERMIT_OF = {"ended": "confirmed", "result": "dispatched"}
 _NEVER_LOST = (
-    "out_of_service", "in_service", "held", "released", "hazard", "keep_out", "stock", "mission", "result", "ended",
+    "out_of_service", "in_service", "held", "released", "hazard", "keep_out", "stock", "job", "dispatcher", "result",
+    "ended",
 )  # fmt: skip
 """The next start reads these."""
 
@@ -36,7 +38,7 @@ class JournalWriter:
         """Why the journal cannot be written."""
         self._waiting: list[Entry] = []
         self._unwritten_permits: dict[tuple[str, str | None], Entry] = {}
-        self._lost = 0
+        self._lost, self._serials = 0, count(1)
         self._gathering = False
         self._gathered: list[Entry] = []
 
@@ -50,9 +52,23 @@ class JournalWriter:
         self, kind: EntryKind, who: str, text: object, robot: str | None = None, ref: object = None, **detail: Any
     ) -> None:
         """Within `gathering` it goes with the next commit, at the latest at the block's end; otherwise at once."""
+        self.add_soon(kind, who, text, robot, ref, detail)
+
+    def add_soon(
+        self, kind: EntryKind, who: str, text: object, robot: str | None, ref: object, detail: Mapping[str, Any]
+    ) -> None:
+        """Do as `write_soon`, with a detail whose keys may be any."""
         self._gathered.append(self._entry(kind, who, text, robot, ref, detail))
         if not self._gathering:
             self._written()
+
+    def next_serial(self) -> int:
+        """Return a number for a dispatch's `ref`. With the id of its proposal it is unique, also across restarts."""
+        return next(self._serials)
+
+    def commit(self) -> bool:
+        """Write what has been gathered. Return whether all entries so far are on disk."""
+        return self._written() if self._gathered else self.catch_up()
 
     @contextmanager
     def gathering(self) -> Iterator[None]:
@@ -62,7 +78,7 @@ class JournalWriter:
             yield
         finally:
             self._gathering = before
-            if self._gathered:
+            if self._gathered and not before:
                 self._written()
 
     def write_all(self, entries: Iterable[Entry]) -> bool:
@@ -97,7 +113,7 @@ class JournalWriter:
         return True
 
     def _entry(
-        self, kind: EntryKind, who: str, text: object, robot: str | None, ref: object, detail: dict[str, Any]
+        self, kind: EntryKind, who: str, text: object, robot: str | None, ref: object, detail: Mapping[str, Any]
     ) -> Entry:
         return Entry(self._clock.now(), kind, who, str(text), robot, None if ref is None else str(ref), detail)
 

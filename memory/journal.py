@@ -36,6 +36,8 @@ EntryKind = Literal[
     "keep_out",
     "stock",
     "mission",
+    "job",
+    "dispatcher",
     "note",
     "signed_in",
     "shift_note",
@@ -45,7 +47,19 @@ EntryKind = Literal[
     "closed",
 ]
 TRANSIENT_KINDS = frozenset(
-    {"asked", "confirmed", "declined", "withdrawn", "dispatched", "result", "ended", "note", "shift_note", "signed_in"}
+    [
+        "asked",
+        "confirmed",
+        "declined",
+        "withdrawn",
+        "dispatched",
+        "result",
+        "ended",
+        "mission",
+        "note",
+        "shift_note",
+        "signed_in",
+    ]
 )
 """The kinds of entry that describe no lasting state, so that even the newest may be pruned."""
 LONGEST_GAP_S = 3 * 86_400
@@ -136,10 +150,12 @@ class Journal:
         old = f"seq < (SELECT min(seq) FROM ({ages}) WHERE age_s <= $keep)"
         standing = (
             "SELECT max(seq) FROM journal WHERE NOT list_contains($transient, kind)"
-            " GROUP BY kind, robot, CASE WHEN try_cast(ref AS DOUBLE) IS NULL OR kind = 'keep_out' THEN ref END,"
+            " GROUP BY kind, robot, CASE WHEN try_cast(ref AS DOUBLE) IS NULL OR kind IN ('keep_out', 'dispatcher')"
+            " THEN ref END,"
             " kind = 'held' AND text = 'stop'"
         )
-        statement = f"DELETE FROM journal WHERE {old} AND seq NOT IN ({standing})"
+        jobs = "SELECT seq FROM jobs WHERE is_open OR id = (SELECT max(id) FROM jobs)"
+        statement = f"DELETE FROM journal WHERE {old} AND seq NOT IN ({standing} UNION {jobs})"
         values = {"gap": min(LONGEST_GAP_S, keep_s / 4), "keep": keep_s, "transient": sorted(TRANSIENT_KINDS)}
         return int(self._store.rows(statement, values)[0][0])
 

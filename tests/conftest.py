@@ -165,6 +165,21 @@ def shift(start_shift):
 
 
 @pytest.fixture
+def yard(site, shared_parser, tmp_path):
+    """Start simulated stations on a drawing. They borrow the demo's parser, since their own is slow to build."""
+    from console.station.understanding import understanding_for
+    from tests.support.floors import drawn_site
+    from tests.support.yard import Yard
+
+    def start(drawing, *, unasked=True, store=None, clock=None, **site_options):
+        own, parser = drawn_site(tmp_path, drawing, **site_options), understanding_for(site)
+        return stack.enter_context(Yard(own, unasked=unasked, store=store, clock=clock, understanding=parser))
+
+    with ExitStack() as stack:
+        yield start
+
+
+@pytest.fixture
 def site_file(tmp_path):
     """Write the demo's site file into a folder of its own, with each `old` replaced by `new`."""
 

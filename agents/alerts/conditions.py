@@ -60,8 +60,8 @@ class AlertConditions:
             self._unhindered_s = now_s
         elif now_s - self._unhindered_s >= (patience_s := self._stuck_s * GIVING_WAY_FACTOR):
             active[STUCK] = Priority.MEDIUM, f"has waited over {patience_s:g} s for a person in its way"
-        if self._agent.jam:
-            active[STUCK] = Priority.HIGH, self._agent.jam[:MOST_CHARACTERS]
+        if jam := self._agent.gave_up or (self._agent.traffic and self._agent.traffic.no_way):
+            active[STUCK] = Priority.HIGH, str(jam)[:MOST_CHARACTERS]
         if unsafe := self._left_unsafe(state):
             active[UNSAFE] = Priority.HIGH, unsafe
         return active
@@ -99,8 +99,8 @@ class AlertConditions:
         """
         alert, step = self._board.active(self._agent.robot.id, STUCK), self._agent.doing
         should_move = step and step.skill.moves and not step.skill.by_person and step.forecast.duration_s is not None
-        if self._agent.jobs and self._agent.jobs[0].guide and not state.busy:
-            should_move = False  # It waits its turn in a goal's traffic, which has its own patience.
+        if self._agent.traffic and self._agent.traffic.is_waiting:
+            should_move = False  # Traffic has its own patience.
         should_move = should_move and state.giving_way != WAITING
         if not fresh or not (alert or should_move):
             self._anchor = self._anchor if alert else None

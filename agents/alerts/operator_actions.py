@@ -6,7 +6,7 @@ from agents.alerts.board import OutOfService
 from agents.alerts.health_monitor import HealthMonitor
 from agents.alerts.lifecycle import HAZARD, LEAST_SHELF_MINUTES, MOST_SHELF_MINUTES, Alert, Shelf
 from agents.execution.fleet import Fleet
-from agents.execution.work import Work
+from agents.execution.run import Work
 from agents.safety.proposals import Proposals
 from memory.journal import Entry
 from robots.core.clock import Clock

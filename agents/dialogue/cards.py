@@ -2,8 +2,7 @@
 
 from collections.abc import Collection
 
-from agents.safety.gate import UNASKED_DEAF_S, Card
-from agents.safety.proposal import HAZARD_URGENCY
+from agents.safety.gate import Card
 
 
 class Cards:
@@ -17,9 +16,6 @@ class Cards:
     def arrive(self, proposal: int, now_s: float, urgency: int = 0) -> None:
         """Queue a proposal that the operator did not just ask for. It never replaces a card that can be answered."""
         if proposal not in self.waiting and not (self.current and self.current.proposal == proposal):
-            if urgency >= HAZARD_URGENCY and (card := self.current) and self._is_replaceable(card, now_s):
-                # The detours round a hazard are drafted a moment before its own plan.
-                self.current, self.waiting = None, [card.proposal, *self.waiting]
             self._urgency[proposal] = urgency
             calmer = (at for at, other in enumerate(self.waiting) if self._urgency.get(other, urgency) < urgency)
             self.waiting.insert(next(calmer, len(self.waiting)), proposal)
@@ -45,11 +41,6 @@ class Cards:
         if self.current and self.current.proposal not in still_open:
             self.current = None
         self._fill(now_s)
-
-    def _is_replaceable(self, card: Card, now_s: float) -> bool:
-        """Decide whether the card is less urgent than a hazard, and so new that no yes can count for it yet."""
-        is_lesser = self._urgency.get(card.proposal, HAZARD_URGENCY) < HAZARD_URGENCY
-        return is_lesser and not card.asked and now_s < card.shown_s + UNASKED_DEAF_S
 
     def _fill(self, now_s: float) -> None:
         if self.current is None and self.waiting:

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from agents.alerts.lifecycle import Alert
-from agents.dispatch.progress import GoalProgress
+from agents.dispatch.dispatcher import Dispatcher
 from agents.execution.fleet import Fleet
-from agents.execution.work import Work
+from agents.execution.run import Work
 from agents.incidents.focus import FollowUpReader
+from agents.jobs import JobState
 from agents.journal_writer import JournalWriter
 from agents.language.meaning import Interpreter
+from agents.safety.card_text import named
 from agents.safety.proposals import Proposals
 from agents.worker import Worker
 from memory.journal import Entry
@@ -40,23 +42,33 @@ class DialogueServices:
     follow_ups: FollowUpSource
     alerts: Callable[[], tuple[Alert, ...]]
     shift: Callable[[], Sequence[Entry]]
-    goals: Callable[[], tuple[GoalProgress, ...]] = tuple
-    """Returns the progress of the running goals. Any thread may call it."""
+    dispatcher: Dispatcher
 
     def record_stop(self, robots: Collection[str], operator: str) -> None:
         self.fleet.record_stop(robots, operator)
         self.proposals.withdraw_for(robots, "a stop")
 
-    def missions_after_stop(self, robots: Collection[str], operator: str, *, cancel: bool) -> list[Message]:
-        """Say what became of the stopped robots' missions. A cancel is final, so it must be clear which is meant."""
-        titles = {robot: title for robot in robots if (title := self.fleet.agents[robot].ledger.title)}
-        if cancel and (len(robots) == 1 or len(titles) == 1):
-            self.fleet.cancel_mission(next(iter(titles or robots)), operator)
-            return [msg("The mission of {robot} is cancelled: {title}.", robot=r, title=t) for r, t in titles.items()]
-        lines = [msg("The mission of {robot} is paused: {title}.", robot=r, title=t) for r, t in titles.items()]
+    def jobs_after_stop(self, robots: Collection[str], operator: str, *, cancel: bool) -> list[Message]:
+        """Say what became of the stopped robots' jobs. A cancel is final, so it must be clear which job is meant."""
+        in_hand = {robot: job for robot in robots if (job := self.fleet.agents[robot].in_hand)}
+        missions = {robot: job for robot, job in in_hand.items() if job.edition}
+        if cancel and len(meant := missions or in_hand) == 1:
+            ((robot, job),) = meant.items()
+            self.fleet.runner.cancel(job, msg("{operator} cancelled it.", operator=operator), operator)
+            return [msg("The mission of {robot} is cancelled: {title}.", robot=robot, title=job.title)]
+        lines = [msg("The mission of {robot} is paused: {title}.", robot=r, title=j.title) for r, j in missions.items()]
         if len(lines) > 1:
-            return [*lines, msg("Name the robot to resume or cancel its mission.")]
-        return lines and [*lines, msg("Say “resume the mission” or “cancel the mission”.")]
+            lines.append(msg("Name the robot to resume or cancel its mission."))
+        elif lines:
+            lines.append(msg("Say “resume the mission” or “cancel the mission”."))
+        stopped = frozenset(robots)
+        suspended = (job for job in self.fleet.board.open.values() if job.state is JobState.SUSPENDED)
+        others = [j for j in suspended if not stopped.isdisjoint([j.robot] if j.robot else j.robots) and not j.edition]
+        if others:
+            lines.append(msg("Jobs suspended: {count}.", count=len(others)))
+        if laden := [robot for robot, job in in_hand.items() if job.has_load]:
+            lines.append(msg("Loads aboard: {robots}.", robots=named(laden)))
+        return lines
 
     def mark(self, robot: str | None, selected: str | None, operator: str, *, done: bool) -> Message:
         """Mark the step that waits for a person as done or failed, and return the reply."""

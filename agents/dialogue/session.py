@@ -12,12 +12,12 @@ from agents.dialogue.cards import Cards
 from agents.dialogue.route_repair import FaultyOrder, faulty_order
 from agents.dialogue.services import DialogueServices
 from agents.dispatch.drafting import draft
-from agents.execution.work import Work
+from agents.execution.run import Work
 from agents.incidents.focus import FollowUpReader, FollowUpReply
 from agents.language import meaning as meant
 from agents.language.meaning import DialogueContext, Exchange, ParseResult, TurnKind
 from agents.language.parser.dialogue_state import Looked, note_of
-from agents.safety.card_text import proposal_text
+from agents.safety.card_text import named, proposal_text
 from agents.safety.envelope import Goal
 from agents.safety.gate import Confirmation, Denial
 from agents.safety.presence import Presence
@@ -278,8 +278,10 @@ class DialogueSession:
                 return self._present(now, msg("Things changed since that card, so nothing was sent."), prompt=False)
         proposal, titles = outcome.authorisation.proposal, [step.title for step in outcome.steps]
         if not titles:
-            line = msg("The hold on {robots} is lifted.", robots=list(proposal.lifts))
-        elif goal := proposal.intent.goal:
+            lines = [msg("The hold on {robots} is lifted.", robots=named(proposal.lifts))] * bool(proposal.lifts)
+            lines += [msg("Jobs that go on: {count}.", count=len(proposal.jobs))] * bool(proposal.jobs)
+            return _Reply("executed", lines or [msg("The dispatcher is at work again.")], (), outcome)
+        if goal := proposal.intent.goal:
             line = msg("Given to the fleet: {goal}.", goal=goal.title)
         elif outcome.authorisation.queue and proposal.interrupts:
             line = msg("Queued for {robots}: {steps}.", robots=list(proposal.permits), steps=titles)
@@ -303,8 +305,8 @@ class DialogueSession:
         self._services.record_stop(robots, self.operator)
         whom = msg("every robot") if len(robots) == len(self._services.site.robots) > 1 else list(robots)
         line = msg("Stop sent to {robots}. The hold lasts until you confirm a new order or “resume”.", robots=whom)
-        missions = self._services.missions_after_stop(robots, self.operator, cancel=cancel)
-        return _Reply("stopped", [line, *missions], tuple(Action(robot, "stop") for robot in robots))
+        jobs = self._services.jobs_after_stop(robots, self.operator, cancel=cancel)
+        return _Reply("stopped", [line, *jobs], tuple(Action(robot, "stop") for robot in robots))
 
     def _set_aside(self) -> list[Message]:
         """Withdraw the operator's own proposal: words taken for something else may have been about its card."""
@@ -326,8 +328,8 @@ class DialogueSession:
                 return replace(intent, actions=order.actions, together=order.together, queue=order.queue)
             case Goal() as goal:
                 return replace(intent, goal=goal)
-            case meant.ResumeOrder(robots):
-                return replace(intent, resume=robots)
+            case meant.ResumeOrder(robots, jobs):
+                return replace(intent, resume=robots, jobs=jobs)
         return None
 
     def _context(self, said: Utterance, fleet: Snapshot) -> DialogueContext:
@@ -343,8 +345,7 @@ class DialogueSession:
             services.alerts(),
             services.shift,
             goal=self.proposal.intent.goal if self.proposal else None,
-            goals=services.goals(),
-            unfinished_goals=dict(services.fleet.unfinished_goals),
+            goals=services.dispatcher.goals,
         )
 
     def _conclude(self, said: Utterance, parsed: ParseResult, reply: _Reply, began: float) -> None:

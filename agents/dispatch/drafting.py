@@ -1,43 +1,182 @@
-"""Checks what is wanted, be it actions or a goal, and makes it a proposal."""
+"""Checks what is wanted against a snapshot of the fleet, and makes it a proposal.
 
-from __future__ import annotations
+It changes nothing, so it can run off the station's loop.
+"""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from agents.dispatch.goals.drafting import share
+from agents import jobs
+from agents.dispatch.goal_drafting import share
+from agents.dispatch.orders import fate_of, handles_loads, takes_up
 from agents.dispatch.workcells.drafting import share_workcell_tasks
+from agents.jobs import Job, JobState
 from agents.safety.envelope import Goal
-from agents.safety.proposal import (
-    Draft,
-    Intent,
-    NothingToDo,
-    Proposal,
-    Snapshot,
-    draft_actions,
-    goal_under_way,
-    hold_reasons,
-)
-from robots.core.message import Message
-from robots.skills.check import Refusal
-
-if TYPE_CHECKING:
-    pass
+from agents.safety.proposal import Draft, Intent, Interruption, NothingToDo, Proposal, Snapshot
+from robots.core.message import Message, msg
+from robots.site.robot import Scene, Step
+from robots.skills.check import Checked, Refusal, check_actions
 
 
 def draft(intent: Intent, fleet: Snapshot) -> Draft:
-    """Check an intent against a snapshot of the fleet. It is pure, so that it can run off the station's loop."""
-    return _draft_goal(intent, intent.goal, fleet) if intent.goal else draft_actions(intent, fleet)
+    """Check an intent, be it actions, a goal, jobs or the end of a hold."""
+    if intent.goal:
+        return _draft_goal(intent, intent.goal, fleet)
+    return _draft_actions(intent, fleet) if intent.actions or intent.fallbacks else _draft_jobs(intent, fleet)
+
+
+def _draft_actions(intent: Intent, fleet: Snapshot) -> Draft:
+    if any(action.skill == "stop" for action in intent.actions):
+        return Refusal((msg("A stop is never proposed or queued: say “stop”, and it goes out at once."),))
+    scenes, checked = dict(fleet.scenes), check_actions(intent.actions, fleet.scenes)
+    first = _loads_to_deliver_first(checked.steps, fleet) if isinstance(checked, Checked) else []
+    if first:
+        for robot in (str(job.robot) for job in first):
+            scenes[robot] = replace(
+                scenes[robot], state=scenes[robot].changed(carrying=0), unfinished=None, paused=None
+            )
+        intent, checked = replace(intent, queue=True), check_actions(intent.actions, scenes)
+    if not isinstance(checked, Checked):
+        return checked
+    if not checked.steps:
+        return NothingToDo(checked.already)
+    fallbacks = (check_actions(actions, scenes) for actions in intent.fallbacks)
+    attempts = (checked.steps, *(other.steps for other in fallbacks if isinstance(other, Checked) and other.steps))
+    steps = [step for attempt in attempts for step in attempt]
+    zones = {scenes[step.action.robot].robot.zone.name for step in steps if step.skill.moves}
+    if intent.source != "protection" and (busy := zones & _busy_workcells(fleet)):
+        return Refusal((_goal_under_way(min(busy)),))  # Its robots move only by a plan made for them all.
+    robots, workloads = list(dict.fromkeys(step.action.robot for step in steps)), fleet.workloads
+    if intent.source != "prompt" and any(workloads[robot].coming_to_rest for robot in robots):
+        intent = replace(intent, queue=True)  # Only a person's own order cuts a landing short.
+    running = ((robot, workloads[robot].running, workloads[robot].task) for robot in robots)
+    remarks = (*checked.already, *_hold_reasons(robots, fleet))
+    if intent.source in ("prompt", "detour"):
+        remarks += (*_calls_for_help(robots, fleet), *_other_jobs(intent, checked.steps, fleet))
+    return Proposal(
+        intent=intent,
+        attempts=attempts,
+        permits={robot: fleet.permits[robot] for robot in robots},
+        lifts=_liftable(robots, fleet),
+        interrupts=tuple(Interruption(robot, job.id, task) for robot, job, task in running if job and task),
+        rerouting_s={r: _crossing_s(scenes[r]) for r in robots if _may_be_elsewhere(r, intent, steps, fleet)},
+        remarks=remarks,
+        jobs=tuple(job for job in first if job.state is not JobState.RUNNING),
+    )
+
+
+def _draft_jobs(intent: Intent, fleet: Snapshot) -> Draft:
+    """Draft the yes to jobs that are on the board, and to the end of the holds and the pause that keep them back."""
+    robots, scenes = frozenset(intent.resume), fleet.scenes
+    if intent.jobs:
+        listed = [
+            job for number in intent.jobs if (job := fleet.jobs.get(number)) and job.state is not JobState.RUNNING
+        ]
+    else:
+        listed = [job for job in fleet.jobs.values() if _is_kept_back(job, robots, fleet)]
+    if intent.give_to:
+        listed = [
+            jobs.given_to(job, intent.give_to) for job in listed if job.robot == intent.give_to or not job.is_bound
+        ]
+    # No yes lifts the hold of a robot that has a hazard, and a job does not go on while its robot cannot.
+    barred = {robot: why for robot in intent.resume if (why := scenes[robot].hazard and scenes[robot].out_of_service)}
+    for robot in (job.robot for job in listed if job.robot in robots):
+        if why := scenes[str(robot)].out_of_service or next(_calls_for_help([str(robot)], fleet), None):
+            barred[str(robot)] = why
+    listed = [job for job in listed if job.robot not in barred]
+    lifts, zones = _liftable(intent.resume, fleet), {scenes[robot].robot.zone.name for robot in robots}
+    unpauses = () if intent.jobs else tuple(sorted(zones & fleet.paused))
+    if not (listed or lifts or unpauses):
+        nothing = msg("No robot is on hold and no job is suspended, so there is nothing to resume.")
+        return Refusal(tuple(barred.values())) if barred else NothingToDo((nothing,))
+    permits = {robot: fleet.permits[robot] for robot in intent.resume if not scenes[robot].hazard}
+    remarks = (*_hold_reasons(lifts, fleet), *barred.values())
+    return Proposal(intent, ((),), permits, lifts, (), {}, remarks, jobs=tuple(listed), unpauses=unpauses)
 
 
 def _draft_goal(intent: Intent, goal: Goal, fleet: Snapshot) -> Draft:
-    if goal.zone in fleet.goal_zones:
-        return Refusal((goal_under_way(goal.zone),))
+    if goal.zone in _busy_workcells(fleet):
+        return Refusal((_goal_under_way(goal.zone),))
     shared = (share_workcell_tasks if goal.job else share)(goal, fleet.scenes, fleet.workloads)
     if isinstance(shared, Message):
         return NothingToDo((shared,))
     if isinstance(shared, Refusal):
         return shared
     robots = shared.envelope.robots
-    permits, lifts = {r: fleet.permits[r] for r in robots}, tuple(r for r in robots if fleet.workloads[r].held)
-    remarks = shared.remarks + hold_reasons(robots, fleet)
+    permits, lifts = {robot: fleet.permits[robot] for robot in robots}, _liftable(robots, fleet)
+    remarks = (*shared.remarks, *_hold_reasons(robots, fleet))
     return Proposal(intent, (shared.steps,), permits, lifts, (), {}, remarks, envelope=shared.envelope)
+
+
+def _is_kept_back(job: Job, robots: frozenset[str], fleet: Snapshot) -> bool:
+    """Decide whether a job would go on if these robots were resumed."""
+    own = [job.owner] if job.owner else job.robots
+    if job.state is JobState.WAITING:
+        return any(robot in robots and fleet.workloads[robot].held for robot in own) or (
+            job.zone in fleet.paused and not robots.isdisjoint(own)
+        )
+    return job.state is JobState.SUSPENDED and not robots.isdisjoint(own)
+
+
+def _loads_to_deliver_first(steps: Sequence[Step], fleet: Snapshot) -> list[Job]:
+    """Find the jobs whose loads would be in the way of these steps."""
+    first = []
+    for robot in dict.fromkeys(step.action.robot for step in steps):
+        own, job = [step for step in steps if step.action.robot == robot], fleet.workloads[robot].in_hand
+        if job and job.has_load and handles_loads(own) and not any(takes_up(step, job) for step in own):
+            first.append(job)
+    return first
+
+
+def _other_jobs(intent: Intent, steps: Sequence[Step], fleet: Snapshot) -> Iterator[Message]:
+    """Say what an order means for the other jobs of its robots."""
+    for robot in dict.fromkeys(step.action.robot for step in steps):
+        workload, own = fleet.workloads[robot], [step for step in steps if step.action.robot == robot]
+        if (job := workload.in_hand) and not intent.queue:
+            fate, is_running = fate_of(job, own, intent.source), job.state is JobState.RUNNING
+            if fate == "taken_up" and (rest := len(job.steps) - job.steps_done - 1):
+                yield msg("Job {number} then goes on, with {count} more steps.", number=job.id, count=rest)
+            elif fate == "cancelled" and not is_running:
+                yield msg("It takes the place of job {number}: {title}.", number=job.id, title=job.title)
+            elif fate == "put_off":
+                yield msg("Job {number} waits, and then goes on.", number=job.id)
+            elif fate == "suspended" and is_running:
+                yield msg("Job {number} is suspended until “resume {robot}”.", number=job.id, robot=robot)
+        if workload.queued and not intent.queue:
+            yield msg("{robot} then goes on with {count} waiting jobs.", robot=robot, count=workload.queued)
+
+
+def _liftable(robots: Iterable[str], fleet: Snapshot) -> tuple[str, ...]:
+    return tuple(robot for robot in robots if fleet.workloads[robot].held and not fleet.scenes[robot].hazard)
+
+
+def _hold_reasons(robots: Iterable[str], fleet: Snapshot) -> Iterator[Message]:
+    by_reason: dict[str, list[str]] = {}
+    for robot in robots:
+        if reason := fleet.workloads[robot].hold_reason:
+            by_reason.setdefault(reason, []).append(robot)
+    for reason, held in by_reason.items():
+        yield msg("On hold: {robots}, because {reason}.", robots=held, reason=reason)
+
+
+def _calls_for_help(robots: Iterable[str], fleet: Snapshot) -> Iterator[Message]:
+    for robot in robots:
+        if text := fleet.scenes[robot].state.trouble:
+            yield msg("{robot} is calling for help: {text}.", robot=robot, text=text)
+
+
+def _busy_workcells(fleet: Snapshot) -> set[str]:
+    return {job.zone for job in fleet.jobs.values() if job.in_workcell and job.state is JobState.RUNNING}
+
+
+def _goal_under_way(zone: str) -> Message:
+    return msg("A goal is under way in {zone}. Let it finish, or stop it first.", zone=zone)
+
+
+def _may_be_elsewhere(robot: str, intent: Intent, steps: Sequence[Step], fleet: Snapshot) -> bool:
+    is_busy = bool(fleet.workloads[robot].task) or fleet.scenes[robot].state.moving or intent.queue
+    return is_busy or any(step.skill.by_person for step in steps) or intent.source in ("diagnosis", "detour")
+
+
+def _crossing_s(scene: Scene) -> float:
+    return (scene.zone.grid.rows + scene.zone.grid.cols) * scene.zone.cell_m / scene.robot.limits.speed_m_s

@@ -1,4 +1,4 @@
-"""The Manager's side of the message pool, which is the only side that writes."""
+"""The dispatcher's side of the message pool, which is the only side that writes."""
 
 import json
 from collections import Counter
@@ -30,7 +30,7 @@ class Pool:
         self._snapshot: dict[Key, PoolRow] = {}
         self._unwritten: list[PoolRow] = []
         self._goals: set[int] = set()
-        self._commits = 0
+        self._commits = self._last_goal = 0
         facts = MappingProxyType(self._facts)
         self.reader = PoolReader(lambda: facts)
         with suppress(StoreError):
@@ -55,23 +55,34 @@ class Pool:
 
     def close_goal(self, goal: int) -> None:
         """Its tasks stay in the store, and are no longer checked."""
-        self.commit()
+        self.flush()
         self._goals.discard(goal)
         for key in [key for key, row in self._snapshot.items() if row.goal == goal]:
             del self._snapshot[key], self._facts[key]
 
-    def commit(self) -> list[str]:
-        """Writes what has changed, and checks the whole against the snapshot. Returns what had to be restored."""
+    def next_goal(self, least: int) -> int:
+        """Return a number for a goal that the pool has not used."""
+        self._last_goal = max(least, self._last_goal + 1)
+        return self._last_goal
+
+    def flush(self) -> None:
+        """Write what has changed."""
         try:
-            self.table.write(self._unwritten)
-            self._unwritten, self._commits = [], self._commits + 1
-            restored = self._restore(self.table.newest(self._goals))
-            if self._commits % PRUNE_EVERY == 0:
-                self.table.prune()
+            if self._unwritten:
+                self.table.write(self._unwritten)
+                self._unwritten, self._commits = [], self._commits + 1
+                if self._commits % PRUNE_EVERY == 0:
+                    self.table.prune()
         except StoreError:
             del self._unwritten[:-MAX_UNWRITTEN]
+
+    def commit(self) -> list[str]:
+        """Write what has changed, and check the whole against the snapshot. Return what had to be restored."""
+        self.flush()
+        try:
+            return [] if self._unwritten else self._restore(self.table.newest(self._goals))
+        except StoreError:
             return []
-        return restored
 
     def _restore(self, stored: list[PoolRow]) -> list[str]:
         counts: Counter[Key] = Counter((row.section, row.key) for row in stored)
@@ -83,7 +94,7 @@ class Pool:
             good, bad = self._snapshot.get(key), found.get(key)
             row = good or cast(PoolRow, bad)._replace(value="null")
             self._snapshot[key] = row._replace(version=max(row.version, bad.version if bad else 0))
-            self._add(key, row.goal, "Manager", "restored from the snapshot", row.value)
+            self._add(key, row.goal, "Dispatcher", "restored from the snapshot", row.value)
         self.table.write(self._unwritten)
         self._unwritten = []
         return [key for _, key in sorted(wrong)]
@@ -96,14 +107,16 @@ class Pool:
 
     def _take_over(self) -> None:
         """Nothing that an earlier run knew is taken as true, and work that it left open is closed."""
-        for row in self.table.newest(self.table.goals()[-10:]):
+        goals = self.table.goals()
+        self._last_goal = max(goals, default=0)
+        for row in self.table.newest(goals[-10:]):
             key, value = (row.section, row.key), json.loads(row.value)
             self._snapshot[key] = row
             if value and row.goal == 0:
-                self._add(key, 0, "Manager", "the station was restarted", "null")
+                self._add(key, 0, "Dispatcher", "the station was restarted", "null")
             elif value and value.get("status") in ("waiting", "assigned", "running"):
                 self._add(
-                    key, row.goal, "Manager", "the station was restarted", json.dumps(value | {"status": "dropped"})
+                    key, row.goal, "Dispatcher", "the station was restarted", json.dumps(value | {"status": "dropped"})
                 )
             if row.goal:
                 del self._snapshot[key]

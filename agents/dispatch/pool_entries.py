@@ -14,17 +14,12 @@ class RobotFact:
     robot: str
     zone: str
     skills: tuple[str, ...]
-    cell: Cell
+    cell: Cell | None
     battery: float | None
-    range_m: float
+    lasts_minutes: int
+    """How long it can work before it has to charge."""
     status: str
-    at_s: float
-    plan: tuple[int, int]
-    """The goal, and the traffic plan of it, that `step` counts along."""
-    step: int
-    free_at: Cell
-    free_in_s: float
-    """Where and when it will have done all the work that it has."""
+    job: int | None
 
 
 @dataclass(frozen=True)
@@ -70,8 +65,6 @@ class WorkcellTaskFact(TaskFact):
 class ObstacleFact:
     zone: str
     cell: Cell
-    seen_by: str | None
-    """None for a keep-out that no robot of a goal reported."""
 
 
 Fact = RobotFact | WorkerFact | GoalFact | TaskFact | ObstacleFact
@@ -96,17 +89,6 @@ class PoolReader:
     def __init__(self, facts: Callable[[], Mapping[Key, Fact]]) -> None:
         self._facts = facts
 
-    def robot(self, name: str) -> RobotFact | None:
-        fact = self._facts().get(("robots", name))
-        return fact if isinstance(fact, RobotFact) else None
-
-    def obstacles(self, zone: str) -> frozenset[Cell]:
-        return frozenset(f.cell for f in self._facts().values() if isinstance(f, ObstacleFact) and f.zone == zone)
-
     def tasks(self, goal: int, status: TaskStatus | None = None) -> list[TaskFact]:
         tasks = (fact for fact in self._facts().values() if isinstance(fact, TaskFact) and fact.goal == goal)
         return [task for task in tasks if status in (None, task.status)]
-
-    def goal(self, number: int) -> GoalFact | None:
-        fact = self._facts().get(("tasks", f"goal {number}"))
-        return fact if isinstance(fact, GoalFact) else None

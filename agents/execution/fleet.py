@@ -1,65 +1,69 @@
-"""Every robot's agent: shares authorised work out among them, and stops them."""
+"""Every robot's agent, with the jobs that they work on. It ticks them, and stops them."""
 
 import logging
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import groupby
 
 from agents.execution.carryover import roster_of, starting_holds, unanswered_damage
+from agents.execution.job_board import JobBoard
+from agents.execution.job_runner import JobRunner
 from agents.execution.keep_outs import KeepOuts
 from agents.execution.observer import FleetObserver
 from agents.execution.robot_agent import STOPPED, RobotAgent
 from agents.execution.stock import StockBook
-from agents.execution.work import Job, Work
+from agents.jobs import Job, JobState
 from agents.journal_writer import STATION, JournalWriter
-from agents.safety.envelope import Goal
-from agents.safety.gate import Authorisation
-from agents.safety.proposal import Snapshot
-from robots.core.clock import Clock, LoopClock
+from agents.safety.proposal import Snapshot, Workload
+from memory.jobs import JobRecords
+from robots.core.clock import CalendarClock, Clock, LoopClock
 from robots.core.driver import Driver
 from robots.core.inference_workers import InferenceWorkers
 from robots.core.link import Link
 from robots.core.message import Message, msg
 from robots.site.model import Site
+from robots.skills.check import total_duration_s
 
 log = logging.getLogger(__name__)
+RESTARTED = msg("The station was restarted.")
 
 
 class Fleet:
+    """Only the station's loop calls it, unless a method says otherwise."""
+
     def __init__(
         self,
         site: Site,
         drivers: Mapping[str, Driver],
         journal_writer: JournalWriter,
+        records: JobRecords,
         clock: Clock,
         loop_clock: LoopClock,
         observer: FleetObserver,
         inference_workers: InferenceWorkers | None = None,
     ) -> None:
-        self._site, self._journal_writer, self._observer = site, journal_writer, observer
+        self._site, self._journal_writer, self._clock = site, journal_writer, loop_clock
         self.stock_book = StockBook(site, journal_writer, observer)
         self.stock = self.stock_book.counts
         self.keep_outs = KeepOuts(site, journal_writer)
-        self.agents = {
-            name: RobotAgent(
-                robot,
-                Link(drivers[name], clock),
-                self.stock_book,
-                self.keep_outs,
-                journal_writer,
-                loop_clock,
-                observer,
-                inference_workers,
-            )
-            for name, robot in site.robots.items()
-        }
-        self.running: list[Work] = []
-        self.unfinished_goals: dict[str, Goal] = {}
-        """By zone: the tasks that its last goal left undone."""
+        self.agents: dict[str, RobotAgent] = {}
+        self.board = JobBoard(site, records, journal_writer)
+        self.runner = JobRunner(self.board, self.agents, journal_writer, CalendarClock(clock), observer)
+        shared = (self.stock_book, self.keep_outs, journal_writer, loop_clock, observer, self.runner, inference_workers)
+        for name, robot in site.robots.items():
+            self.agents[name] = RobotAgent(robot, Link(drivers[name], clock), *shared)
+            self.agents[name].in_hand = self.board.in_hand(name)
+        pauses = journal_writer.journal.latest("dispatcher")
+        self.paused = frozenset(str(e.ref) for e in pauses if e.detail["paused"] and e.ref in site.zones)
+        """The zones in which no work begins but what a person confirms, until `resume`."""
         self.ready = True
         """False while the station loads what is slow. Only a landing or a sit begins meanwhile."""
         self._unheard = set(self.agents)
+
+    @property
+    def running_s(self) -> float:
+        """The time without the station's own stalls."""
+        return self._clock.now() - self._clock.stalled_s
 
     def stop(self, robots: Iterable[str]) -> None:
         """From any thread. It touches the drivers and nothing else; `record_stop` follows on the station's loop."""
@@ -75,27 +79,41 @@ class Fleet:
             agent.link.repeat_halt()
 
     def record_stop(self, robots: Iterable[str], who: str) -> None:
-        robots = list(robots)
-        self._journal_writer.write_each("held", who, "stop", robots)
+        """Journal a stop, suspend the robots' jobs, and pause the dispatcher of each zone that is stopped whole."""
+        stopped = dict.fromkeys(robots)
+        zones = {self.agents[robot].robot.zone.name for robot in stopped}
+        whole = [zone for zone in sorted(zones) if stopped.keys() >= set(self._site.robots_in(zone))]
         with self._journal_writer.gathering():
-            for robot in robots:
-                self.agents[robot].drop_jobs("cancelled", STOPPED)
+            for robot in stopped:
+                self._journal_writer.write_soon("held", who, "stop", robot)
+            self.set_paused(whole, who, paused=True)
+            self.runner.suspend_for_stop(stopped, who)
+            for robot in stopped:
+                self.agents[robot].end_run("cancelled", STOPPED)
 
     def hold(self, robot: str, reason: str) -> None:
         """Stop a robot for a reason of the station's own. The card that would lift the hold shows it."""
         self.stop([robot])
         self.agents[robot].hold_reason = reason
         self._journal_writer.write_soon("held", STATION, reason, robot)
-        self.agents[robot].drop_jobs("cancelled", STOPPED)
+        self.agents[robot].end_run("cancelled", STOPPED)
 
-    def cancel_mission(self, robot: str, who: str) -> None:
-        """Of a robot that has been stopped: what it left unfinished can no longer be taken up."""
-        agent = self.agents[robot]
-        agent.ledger.forget(who, f"cancelled: {agent.ledger.title}")
-        agent.forget_unfinished()
+    def lift(self, permits: Mapping[str, int], who: str) -> None:
+        """Lift these robots' holds, unless another stop has come since each permit."""
+        for robot, permit in permits.items():
+            self.agents[robot].link.release(permit)
+            self.agents[robot].hold_reason = ""
+            self._journal_writer.write_soon("released", who, "hold lifted", robot)
 
-    def recover(self) -> list[str]:
-        """At the start: halt what is on hold, and halt and hold what a crash interrupted. Nothing is replayed."""
+    def set_paused(self, zones: Iterable[str], who: str, *, paused: bool) -> None:
+        for zone in zones:
+            if (zone in self.paused) != paused:
+                self.paused ^= {zone}
+                text = f"the dispatcher of {zone} is {'paused' if paused else 'at work'}"
+                self._journal_writer.write_soon("dispatcher", who, text, ref=zone, paused=paused)
+
+    def recover(self) -> None:
+        """Begin a run of the station: halt what is on hold, hold what a crash interrupted, and suspend every job."""
         journal = self._journal_writer.journal
         dispatches, proposals = journal.unfinished(), journal.unended()
         crashed = [robot for robot in self.agents if any(entry.robot == robot for entry in dispatches)]
@@ -103,54 +121,72 @@ class Fleet:
         self.stop({*crashed, *earlier})
         for robot, reason in earlier.items():
             self.agents[robot].hold_reason = reason
-        self.record_stop(crashed, STATION)
+        with self._journal_writer.gathering():
+            self.suspend_all(RESTARTED)
+            for robot in crashed:
+                self._journal_writer.write_soon("held", STATION, "stop", robot)
+            for entry in dispatches:
+                text = f"{entry.text}: interrupted by a crash"
+                self._journal_writer.write_soon("result", STATION, text, entry.robot, entry.ref, outcome="interrupted")
+            for entry in proposals:
+                self._journal_writer.write_soon("ended", STATION, "interrupted", ref=entry.ref)
+        for robot, job in self.board.last_loads().items():
+            if robot in self.agents and (job.source != "routine" or job.is_open):
+                self.agents[robot].link.assume_load()
         self._hold_the_doubtful()
-        for entry in dispatches:
-            text = f"{entry.text}: interrupted by a crash"
-            self._journal_writer.write("result", STATION, text, entry.robot, entry.ref, outcome="interrupted")
-        for entry in proposals:
-            self._journal_writer.write("ended", STATION, "interrupted", ref=entry.ref)
-        for entry in journal.latest("mission"):
-            if entry.robot in self.agents:
-                self.agents[entry.robot].ledger.restore(entry.detail)
-        listed = {entry.ref for entry in proposals}
-        others = [entry for entry in dispatches if str(entry.ref).split(".")[0] not in listed]
-        return [entry.text for entry in proposals] + [f"{entry.robot}: {entry.text}" for entry in others]
+
+    def suspend_all(self, reason: Message) -> None:
+        """Suspend every job, and pause the dispatchers that had any. A simulator's own orders end with it."""
+        with self._journal_writer.gathering():
+            for number in list(self.board.open):
+                if (job := self.board.open.get(number)) is None:
+                    continue
+                if why := self._why_impossible(job):
+                    self.runner.fail(job, why)
+                elif job.source == "routine":
+                    self.runner.cancel(job, reason)
+                elif job.state in (JobState.WAITING, JobState.RUNNING):
+                    self.runner.suspend(job, "restart", reason)
+            for agent in self.agents.values():
+                agent.end_run("cancelled", reason)
+            zones = {job.zone for job in self.board.open.values() if job.cause == "restart"}
+            self.set_paused(sorted(zones), STATION, paused=True)
 
     def snapshot(self, robots: Iterable[str] | None = None) -> Snapshot:
-        """Of these robots, or of all."""
+        """Capture these robots, or all, with every open job."""
         agents = self.agents if robots is None else {name: self.agents[name] for name in robots if name in self.agents}
         # The permits come first: a stop that lands while the rest is read then voids whatever is drafted from it.
         permits = {name: agent.link.stops for name, agent in agents.items()}
         stock = {zone: dict(counts) for zone, counts in self.stock.items()}
         return Snapshot(
             scenes={n: replace(agent.scene(), stock=stock[agent.robot.zone.name]) for n, agent in agents.items()},
-            workloads={name: agent.workload() for name, agent in agents.items()},
+            workloads={name: self.workload(name) for name in agents},
             permits=permits,
-            working_on={n: a.jobs[0].work.authorisation.proposal.id for n, a in agents.items() if a.jobs},
-            goal_zones=frozenset(
-                e.zone for w in self.running if (e := w.authorisation.proposal.envelope) and not w.outcome
-            ),
+            jobs=self.board.open.copy(),
+            paused=self.paused,
         )
 
-    def run(self, authorisation: Authorisation) -> Work:
-        proposal = authorisation.proposal
-        if authorisation.by_person:
-            for robot in proposal.lifts:
-                self.agents[robot].link.release(proposal.permits[robot])
-                self.agents[robot].hold_reason = ""
-            self._journal_writer.write_each("released", authorisation.by, "hold lifted", proposal.lifts)
-        if not authorisation.queue:
-            for item in proposal.interrupts:
-                self.agents[item.robot].drop_jobs("cancelled", msg("A new order took its place."))
-        return self._share_out(Work(authorisation))
-
-    def fall_back(self, work: Work) -> Work | None:
-        """The proposal's next attempt, under the same yes, unless other work has come to its robots since."""
-        proposal = work.authorisation.proposal
-        if work.attempt + 1 >= len(proposal.attempts) or any(self.agents[robot].jobs for robot in proposal.permits):
-            return None
-        return self._share_out(Work(work.authorisation, work.attempt + 1))
+    def workload(self, robot: str) -> Workload:
+        agent = self.agents[robot]
+        queued = sum(job.state is JobState.WAITING for job in self.board.owned[robot].values())
+        held, step, run = agent.link.held, agent.next_step, agent.run
+        if run is None or step is None:
+            return Workload(None, queued, held, agent.why_stopped, hold_reason=agent.hold_reason, in_hand=agent.in_hand)
+        left = run.left or run.steps
+        return Workload(
+            task=step.title,
+            queued=queued,
+            held=held,
+            why_stopped=agent.why_stopped,
+            after=left[-1].forecast.after,
+            left_s=None if any(step.skill.by_person for step in left) else total_duration_s(left),
+            on_mission=agent.ledger.running,
+            coming_to_rest=step.skill.protective,
+            hold_reason=agent.hold_reason,
+            running=self.board.open.get(run.job),
+            in_hand=agent.in_hand,
+            waits_for=agent.traffic.waits_for if agent.traffic and agent.traffic.is_waiting else None,
+        )
 
     def tick(self) -> None:
         self._cancel_stray_goals()
@@ -162,15 +198,14 @@ class Fleet:
                     agent.tick()
                 except Exception as error:  # a plugin's behaviour must not take the other robots' guards down with it
                     log.exception("the tree of %s failed", agent.robot.id)
-                    agent.link.halt()
-                    agent.drop_jobs("failed", msg("Its behaviour tree broke: {error}", error=repr(error)))
-        self._sweep()
+                    agent.halt()
+                    agent.end_run("failed", msg("Its behaviour tree broke: {error}", error=repr(error)))
 
-    def cancel_all(self, reason: Message) -> None:
-        with self._journal_writer.gathering():
-            for agent in self.agents.values():
-                agent.leave(reason)
-        self._sweep()
+    def leave(self, reason: Message) -> None:
+        """End a run of the station."""
+        for agent in self.agents.values():
+            agent.leave()
+        self.suspend_all(reason)
 
     def close(self) -> None:
         """Real drivers close side by side, since each may wait for its robot."""
@@ -195,32 +230,20 @@ class Fleet:
         if damaged or last is None or last.detail["robots"] != roster:
             self._journal_writer.write("roster", STATION, f"the site has {len(roster)} robots", robots=roster)
 
-    def _sweep(self) -> None:
-        ended = [work for work in self.running if work.progress != "running"]
-        with self._journal_writer.gathering():
-            for work in ended:
-                self._journal_writer.write_soon("ended", STATION, work.progress, ref=work.authorisation.proposal.id)
-        for work in ended:
-            self.running.remove(work)
-            self._observer.work_finished(work)
-
-    def _share_out(self, work: Work) -> Work:
-        together = work.authorisation.proposal.intent.together
-        steps = sorted(work.steps, key=lambda step: step.action.robot) if together else work.steps
-        for robot, own in groupby(
-            () if work.authorisation.proposal.envelope else steps, key=lambda step: step.action.robot
-        ):
-            job = Job(work, robot, tuple(own), after=work.jobs[-1] if work.jobs and not together else None)
-            work.jobs.append(job)
-            self.agents[robot].jobs.append(job)
-        self.running.append(work)
-        self._observer.work_started(work)
-        return work
+    def _why_impossible(self, job: Job) -> Message | None:
+        """Say how the site file has changed under a job, if it can no longer be what was confirmed."""
+        robots = [self.agents[name].robot for name in ([job.robot] if job.robot else job.robots) if name in self.agents]
+        if not (robots := [robot for robot in robots if robot.zone.name == job.zone]):
+            return msg("The site file no longer has {robots} in {zone}.", robots=job.owner or job.robots, zone=job.zone)
+        editions = {skill.edition for r in robots for step in job.steps if (skill := r.skills.get(step.skill))}
+        if job.edition and job.edition not in editions:
+            return msg("Its mission file has been changed since the yes.")
+        return None
 
     def _cancel_stray_goals(self) -> None:
         """A goal that a robot already has when it is first heard is not one that this station gave it."""
         for robot in [robot for robot in self._unheard if self.agents[robot].scene().fresh]:
             self._unheard.remove(robot)
-            if (agent := self.agents[robot]).link.state().busy and not agent.jobs:
+            if (agent := self.agents[robot]).link.state().busy and not agent.run:
                 agent.link.halt()
                 self._journal_writer.write("note", STATION, "cancelled a goal from before the start", robot)

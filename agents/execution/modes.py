@@ -1,5 +1,6 @@
 """One robot's control mode: who may steer it, under which yes and for how long, and the tree of a manual mode."""
 
+from concurrent.futures import Future
 from typing import Protocol, cast
 
 from py_trees.common import Status
@@ -8,7 +9,7 @@ from agents.execution.observer import FleetObserver
 from agents.journal_writer import STATION, UNWRITABLE, JournalWriter
 from agents.safety.gate import Authorisation
 from agents.safety.presence import CONSOLE_LEFT
-from robots.core.action import Action, Command
+from robots.core.action import Action, Command, Result
 from robots.core.link import Link
 from robots.core.message import Message, msg
 from robots.core.state import AUTONOMOUS
@@ -28,7 +29,7 @@ class Steered(Protocol):
 
     def scene(self) -> Scene: ...
 
-    def drive(self, command: Command) -> None: ...
+    def drive(self, command: Command) -> Future[Result]: ...
 
 
 class ControlMode:
@@ -90,11 +91,11 @@ class ControlMode:
         command = velocity(stick, scene)
         if isinstance(command, Message):
             return command
-        if stick.life_s > 0:
-            self._grip = stick.console, scene.now_s
-            self.mark_used()
-            self._agent.drive(command)
-        return None
+        if stick.life_s <= 0:
+            return None
+        self._grip = stick.console, scene.now_s
+        self.mark_used()
+        return self._send(command)
 
     def mark_used(self) -> None:
         """Start the mode's idle time again."""
@@ -116,9 +117,7 @@ class ControlMode:
         command = self.barred() or velocity(stick, self.scene())
         if isinstance(command, Message):
             return command
-        if stick.life_s > 0:
-            self._agent.drive(command)
-        return None
+        return self._send(command) if stick.life_s > 0 else None
 
     def halt(self) -> None:
         self._agent.link.halt()
@@ -133,6 +132,12 @@ class ControlMode:
 
     def tell(self, kind: str, line: Message) -> None:
         self._observer.tell(kind, line, self._confirmed.proposal.intent.language)
+
+    def _send(self, command: Command) -> Message | None:
+        """Send one velocity. Return the reason if another robot is in its way, else None."""
+        result = self._agent.drive(command)
+        other = result.result().in_the_way if result.done() else ""
+        return msg("{robot} is in the way.", robot=other) if other else None
 
     def _why_over(self) -> Message | None:
         presence, idle_s = self._confirmed.presence, self._agent.robot.limits.idle_s

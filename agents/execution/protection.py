@@ -3,7 +3,7 @@
 import math
 
 from agents.execution.fleet import Fleet
-from agents.execution.work import Work
+from agents.execution.run import Work
 from agents.journal_writer import STATION
 from agents.safety.proposal import Intent
 from agents.safety.proposals import Proposals

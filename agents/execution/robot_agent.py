@@ -1,6 +1,6 @@
-"""One robot's agent: its queue of jobs, and the tree that runs the first of them."""
+"""One robot's agent: the run that it has been given, and the behaviour tree that carries it out."""
 
-from collections import deque
+from collections.abc import Mapping
 from concurrent.futures import Future
 from functools import partial
 
@@ -12,27 +12,29 @@ from agents.execution.keep_outs import KeepOuts
 from agents.execution.mission_progress import MissionProgress
 from agents.execution.modes import ControlMode
 from agents.execution.observer import FleetObserver
+from agents.execution.run import Progress, Run, RunListener, TrafficControl
 from agents.execution.stock import StockBook
 from agents.execution.vigilance import Vigilance
-from agents.execution.work import Job, Progress
+from agents.jobs import Job
 from agents.journal_writer import STATION, UNWRITABLE, JournalWriter
-from agents.safety.proposal import Workload
 from grids.grid import Cell
 from robots.core.action import Action, Command, Result, Unfit
 from robots.core.clock import LoopClock
 from robots.core.inference_workers import InferenceWorkers, InlineInference
-from robots.core.link import Link
+from robots.core.link import Link, failed
 from robots.core.message import Message, msg
 from robots.core.state import KEYBOARD
 from robots.site.robot import Robot, Scene, Step
 from robots.skills.camera_feed import CameraFeed
-from robots.skills.check import check_action, total_duration_s
+from robots.skills.check import check_action
+from robots.skills.needs import CONNECTED, CONTROL_MODE
 from robots.skills.steering import Stick
 from robots.skills.trees import StepBranch, guarded, passed, refused, why_failed
 
 SETTLE_S = 10.0
-"""How long a job waits for the robot to come to rest after the one before was halted."""
+"""How long a run waits for the robot to come to rest after the one before was halted."""
 STOPPED = msg("It was stopped.")
+CHANGED = msg("Things have changed since the yes, and this is no longer what was confirmed. Ask again.")
 
 
 def hazard_refusal(robot: str, report: str) -> Message:
@@ -55,32 +57,37 @@ class RobotAgent:
         journal_writer: JournalWriter,
         clock: LoopClock,
         observer: FleetObserver,
+        listener: RunListener,
         inference_workers: InferenceWorkers | None = None,
     ) -> None:
         self.camera_feed = CameraFeed(robot, link, inference_workers or InlineInference(clock), clock)
-        self.robot, self.link, self._keep_outs = robot, link, keep_outs
+        self.robot, self.link, self._keep_outs, self._listener = robot, link, keep_outs, listener
         self._stock, self._journal_writer, self._clock, self._observer = stock, journal_writer, clock, observer
-        self.ledger = MissionProgress(robot, journal_writer, self._inner_step, self._tell)
-        self.jobs: deque[Job] = deque()
+        self.ledger = MissionProgress(robot.id, journal_writer, self)
+        self.traffic: TrafficControl | None = None
+        self.run: Run | None = None
         self.tree: Behaviour | None = None
-        """The running job's tree, or a manual mode's, or else the last one that ran."""
+        """The run's tree, or a manual mode's, or else the last one that ran."""
         self.step: Step | None = None
         """The step that has been dispatched and has no result yet."""
+        self.in_hand: Job | None = None
+        """The job that it has begun and not ended, whether that runs or not."""
+        self.chargers_in_use: Mapping[str, str] = {}
         self.out_of_service: Message | None = None
         self.hold_reason = ""
         """Why it is on hold, if the station put it there and not a person."""
         self.hazard = ""
         """The report of the hazard that holds it. It takes no orders until a person releases it."""
-        self.jam = ""
-        """Why it had to give up in a goal's traffic, until it next gets anywhere."""
+        self.in_incident = False
+        self.gave_up = ""
+        """Why it had to give up its work, until it next gets anywhere."""
+        self.why_stopped: Message | None = None
+        """Why its last run ended early, if it did."""
         self._ref = ""
-        self._started: Job | None = None
+        self._has_begun = self._leaving = False
         self._settling_s: float | None = None
-        self._unfinished: Action | None = None
-        self._why_stopped: Message | None = None
         self._verdict: bool | None = None
         self.control = ControlMode(self, journal_writer, observer)
-        self._leaving = False
         self.monitor = robot.kind.monitor(robot) if robot.kind.monitor else None
         self._excused_until_s = 0.0
 
@@ -94,6 +101,10 @@ class RobotAgent:
         return self._clock.stalled_s
 
     @property
+    def traffic_s(self) -> float:
+        return self.traffic.added_s if self.traffic else 0.0
+
+    @property
     def mode(self) -> str:
         return self.control.name
 
@@ -103,235 +114,258 @@ class RobotAgent:
         return self.ledger.step or self.step
 
     @property
+    def next_step(self) -> Step | None:
+        """The step of its run that is under way, or about to be."""
+        return self.step or (self.run.steps[0] if self.run else None)
+
+    @property
     def coming_to_rest(self) -> bool:
         """It is landing or sitting, or is about to."""
-        step = self._next_step()
-        return step is not None and step.skill.protective
+        return (step := self.next_step) is not None and step.skill.protective
 
     @property
     def route(self) -> tuple[Cell, ...]:
-        if self.jobs and self.jobs[0].guide:
-            return self.jobs[0].guide.route
+        if self.traffic and self.traffic.planned_route:
+            return self.traffic.planned_route
         return self.doing.forecast.path if self.doing else ()
 
-    @property
-    def keep_out(self) -> frozenset[Cell]:
-        return self._keep_outs.cells[self.robot.zone.name]
-
     def scene(self) -> Scene:
-        state, mode, keep_out = self.link.state(), self.mode, self.keep_out
+        state, mode, zone, job = self.link.state(), self.mode, self.robot.zone.name, self.in_hand
         if state.mode != mode:
             state = state.changed(mode=mode)
-        stock, paused, unfinished = self._stock.counts[self.robot.zone.name], self.ledger.paused, self._unfinished
-        if unfinished and paused and paused.skill == unfinished.skill:
-            unfinished = paused
-        now_s, stalled_s = self._clock.now(), self._clock.stalled_s
+        unfinished = job.actions(self.robot.id)[0] if job and job.resumable else None
+        paused = unfinished if job and job.bookmark and not self.ledger.running else None
         barred = hazard_refusal(self.robot.id, self.hazard) if self.hazard else self.out_of_service
-        return Scene(self.robot, state, now_s, stock, unfinished, keep_out, barred, paused, self.hazard, stalled_s)
+        return Scene(
+            robot=self.robot,
+            state=state,
+            now_s=self._clock.now(),
+            stock=self._stock.counts[zone],
+            unfinished=unfinished,
+            keep_out=self._keep_outs.cells[zone],
+            out_of_service=barred,
+            paused=paused,
+            hazard=self.hazard,
+            stalled_s=self._clock.stalled_s,
+            chargers_in_use=self.chargers_in_use,
+            has_load=job is not None and job.has_load,
+        )
+
+    def why_unavailable(self) -> Message | None:
+        """Say why nothing but a person's own order may move it now, or return None."""
+        robot, state = self.robot.id, self.link.state()
+        if self.hazard or self.out_of_service:
+            return self.scene().out_of_service
+        if self.link.held:
+            return msg("{robot} is on hold.", robot=robot)
+        if state.trouble:
+            return msg("{robot} is calling for help: {text}.", robot=robot, text=state.trouble)
+        return msg("{robot} has an open incident.", robot=robot) if self.in_incident else None
+
+    def why_immobile(self) -> Message | None:
+        """Say why it could not drive a route now, or return None."""
+        scene, goto = self.scene(), self.robot.skills.get("goto")
+        guards = (need for need in (goto.needs if goto else (CONNECTED, CONTROL_MODE)) if need.guard)
+        return next(filter(None, (need.lacking(scene, {}) for need in guards)), None)
 
     def excuse(self, stall_s: float) -> None:
-        """The station has just stalled for so long. A robot that was being heard gets time to be heard again."""
+        """Give a robot that was being heard time to be heard again, after the station has stalled for so long."""
         now_s, stale_s = self._clock.now(), self.robot.limits.stale_s
         if self.link.state().age_s(now_s - stall_s) <= stale_s:
             self._excused_until_s = now_s + stale_s
 
-    def workload(self) -> Workload:
-        step = self._next_step()
-        if step is None:
-            return Workload(None, 0, self.link.held, self._why_stopped, hold_reason=self.hold_reason)
-        left = [step for job in self.jobs for step in job.left or job.steps]
-        queued, after = len(self.jobs) - 1, left[-1].forecast.after
-        left_s = None if any(step.skill.by_person for step in left) else total_duration_s(left)
-        return Workload(
-            step.title,
-            queued,
-            self.link.held,
-            self._why_stopped,
-            after,
-            left_s,
-            self.ledger.running,
-            step.skill.protective,
-            self.hold_reason,
-        )
+    def start(self, run: Run) -> None:
+        assert self.run is None
+        self.run = run
 
-    def send(self, command: Command) -> Future[Result]:
-        if command.stock_change and bool(self.link.state().carrying) == (command.stock_change[1] > 0):
-            self._stock.awaited[self.robot.id] = command.stock_change
-        return self._send(command, self.jobs[0].permit)
+    def end_run(self, progress: Progress, reason: Message | None) -> None:
+        """End the run, if there is one, which halts the robot."""
+        if (run := self.run) is None:
+            return
+        if run.permit != self.link.stops and progress == "failed":
+            progress, reason = "cancelled", STOPPED
+        with self._journal_writer.gathering():
+            if self._has_begun and self.tree is not None:
+                if self.tree.status == Status.RUNNING:
+                    self.tree.stop(Status.INVALID)
+                self.why_stopped = reason
+            self._close_step(progress, reason)
+            if progress == "succeeded":
+                self._listener.step_done(run)
+            run.progress, run.reason = progress, reason
+            self.run, self._has_begun, self._settling_s = None, False, None
+            self._listener.run_ended(run)
 
-    def drive(self, command: Command) -> None:
-        """Under the yes to its manual mode."""
-        self._send(command, self.control.permit)
-
-    def halt(self) -> None:
-        if not (self._leaving and self.coming_to_rest):
-            self.link.halt()
-
-    def leave(self, reason: Message) -> None:
-        """The station is ending: its jobs end, but a landing or a sit that has gone out is not halted."""
+    def leave(self) -> None:
+        """Prepare for the station's end, at which a landing or a sit that has gone out is not halted."""
         self._leaving = True
         self.control.end()
-        self.drop_jobs("cancelled", reason)
 
-    def succeeded(self, command: Command) -> None:
-        if command.stock_change:
-            self._stock.handled(self.robot, *command.stock_change)
-        if command.name == "set_mode":
-            self.control.enter(command.args["mode"], self.jobs[0].work.authorisation)
-
-    def blocked(self, cell: Cell) -> None:
-        self.jobs[0].blocked = True
-        if cell not in self.scene().keep_out:
-            self._keep_outs.add(self.robot.zone.name, [cell], self.robot.id)
-
-    def suggest(self, order: Action) -> None:
-        self.jobs[0].suggestion = order
-
-    def verdict(self) -> bool | None:
-        return self._verdict
+    def take_out(self, refusal: Message) -> None:
+        """Take it out of service. Its run and any manual mode end, but a landing or a sit runs on."""
+        self.out_of_service = refusal
+        self.control.end()
+        if not self.coming_to_rest:
+            self.end_run("cancelled", msg("It was taken out of service."))
+            self.link.halt()
 
     def mark(self, *, done: bool) -> None:
+        """Mark the step that waits for a person as done or failed."""
         self._verdict = done
         if done and self.doing:
             self._observer.person_step_done(self.robot.id, self.doing.skill.name)
 
     def steer(self, stick: Stick, operator: str) -> Message | None:
-        """Why not, if the velocity did not go out."""
+        """Send one velocity from the keyboard. Return the reason if it was refused, else None."""
         if barred := self.scene().out_of_service:
             return barred
-        if self.mode != KEYBOARD or self.jobs:
+        if self.mode != KEYBOARD or self.run:
             return msg("{robot} is not in keyboard mode. Ask for that mode first.", robot=self.robot.id)
         return self.control.steer(stick, operator)
 
-    def take_out(self, refusal: Message) -> None:
-        """Out of service: its work and any manual mode end, but a landing or a sit runs on."""
-        self.out_of_service = refusal
-        self.control.end()
-        if not self.coming_to_rest:
-            self.drop_jobs("cancelled", msg("It was taken out of service."))
-            self.link.halt()
-
-    def drop_jobs(self, progress: Progress, reason: Message) -> None:
-        """End the running job, which halts the robot, and cancel those queued behind it."""
-        while self.jobs:
-            self._end(progress, reason)
-            progress = "cancelled"
-
-    def end_job(self, job: Job, progress: Progress, reason: Message) -> None:
-        if self.jobs and self.jobs[0] is job:
-            self._end(progress, reason)
-
-    def forget_unfinished(self) -> None:
-        """Another robot has its task now, so a retry would do it twice."""
-        self._unfinished = None
+    def found_blocked(self, cell: Cell) -> None:
+        """Close a cell that the robot could not enter, and that it now goes round."""
+        if cell not in self._keep_outs.cells[self.robot.zone.name]:
+            self.blocked(cell)
+            line = msg(
+                "{robot} found {cell} blocked. It is a keep-out until you lift it.", robot=self.robot.id, cell=cell
+            )
+            self._observer.tell("notice", line, self.in_hand.language if self.in_hand else "en")
 
     def tick(self) -> None:
-        if self.jam and self.link.state().moving:
-            self.jam = ""
-        while self.jobs and self.jobs[0].permit != self.link.stops:
-            self._end("cancelled", STOPPED)
-        if self.robot.id in self._stock.awaited and not (self._started or self.link.halting) and self.scene().fresh:
+        if self.gave_up and self.link.state().moving:
+            self.gave_up = ""
+        if self.run and self.run.permit != self.link.stops:
+            self.end_run("cancelled", STOPPED)
+        if self.robot.id in self._stock.awaited and not (self._has_begun or self.link.halting) and self.scene().fresh:
             self._stock.settle(self.robot, self.link.state().carrying)
-        if not self.jobs:
+        if self.run is None:
             self.control.tick()
             self.tree = self.control.tree or self.tree
             return
         self.control.pause()
-        if self._started is not self.jobs[0] and not self._start(self.jobs[0]):
+        if not (self._has_begun or self._begin(self.run)):
             return
         assert self.tree is not None
         self.tree.tick_once()
         if self.tree.status == Status.SUCCESS:
-            self._end("succeeded", None)
+            self.end_run("succeeded", None)
         elif self.tree.status == Status.FAILURE:
-            self.drop_jobs("failed", why_failed(self.tree))
+            self.end_run("failed", why_failed(self.tree))
+
+    # What its trees call.
+
+    def send(self, command: Command) -> Future[Result]:
+        run = self.run
+        assert run is not None
+        if refusal := self._stock.refusal(self.robot, command):  # Another robot, or a recount, has come in between.
+            run.refused = True
+            return failed(str(refusal).rstrip("."))
+        if command.load_change and not self._listener.handling(run, command):
+            return failed("the journal cannot be written")
+        if command.stock_change and bool(self.link.state().carrying) == (command.stock_change[1] > 0):
+            self._stock.awaited[self.robot.id] = command.stock_change
+        return self._send(command, run.permit)
+
+    def drive(self, command: Command) -> Future[Result]:
+        """Send a velocity, under the yes to its manual mode."""
+        return self._send(command, self.control.permit)
+
+    def halt(self) -> None:
+        if not (self._leaving and self.coming_to_rest):
+            (self.traffic or self.link).halt()
+
+    def succeeded(self, command: Command) -> None:
+        run = self.run
+        assert run is not None
+        with self._journal_writer.gathering():
+            if command.load_change:
+                self._listener.handled(run, command)
+            if command.stock_change:
+                self._stock.handled(self.robot, *command.stock_change)
+        if command.name == "set_mode":
+            self.control.enter(command.args["mode"], run.authorisation)
+
+    def blocked(self, cell: Cell) -> None:
+        if cell not in self._keep_outs.cells[self.robot.zone.name]:
+            self._keep_outs.add(self.robot.zone.name, [cell], self.robot.id)
+
+    def suggest(self, order: Action) -> None:
+        if self.run:
+            self.run.suggestion = order
+
+    def verdict(self) -> bool | None:
+        return self._verdict
+
+    def inner_step_dispatched(self, step: Step) -> None:
+        self._verdict = None
+        self._observer.step_dispatched(step, in_mission=True)
+
+    def bookmarked(self, place: Action) -> None:
+        if self.run:
+            self._listener.bookmarked(self.run, place)
+
+    def tell(self, kind: str, line: Message) -> None:
+        self._observer.tell(kind, line, self.run.authorisation.proposal.intent.language if self.run else "en")
 
     def _send(self, command: Command, permit: int) -> Future[Result]:
-        if self.monitor is None:
-            return self.link.send(command, permit)
-        state = self.link.state()
-        self.monitor.sent(command, result := self.link.send(command, permit), state)
+        state, result = self.link.state(), (self.traffic or self.link).send(command, permit)
+        if self.monitor:
+            self.monitor.sent(command, result, state)
         return result
 
-    def _next_step(self) -> Step | None:
-        return self.step or (self.jobs[0].steps[0] if self.jobs else None)
-
-    def _start(self, job: Job) -> bool:
-        if job.after and job.after.progress != "succeeded":
-            if job.after.progress != "running":
-                self._end("cancelled", msg("The step before it, on {robot}, did not finish.", robot=job.after.robot))
-            return False
-        if self.link.halting and self.scene().fresh and not job.steps[0].skill.protective:
+    def _begin(self, run: Run) -> bool:
+        """Grow the run's tree, once the robot has come to rest from whatever it did before."""
+        is_restless = self.link.halting or (self.traffic is not None and self.traffic.making_way)
+        if is_restless and self.scene().fresh and not run.steps[0].skill.protective:
             self._settling_s = self._settling_s or self._clock.now()
-            if self._clock.now() - self._settling_s > SETTLE_S:
-                self.drop_jobs("failed", msg("It did not come to rest after its last job."))
+            if self.link.halting and self._clock.now() - self._settling_s > SETTLE_S:
+                self.end_run("failed", msg("It did not come to rest after its last job."))
             return False
-        branches: list[Behaviour] = [StepBranch(str(step.title), partial(self._grow, job, step)) for step in job.steps]
-        self.tree, self._started = Sequence(self.robot.id, memory=True, children=branches), job
-        self._why_stopped = None
+        branches: list[Behaviour] = [StepBranch(str(step.title), partial(self._grow, run, step)) for step in run.steps]
+        self.tree, self._has_begun = Sequence(self.robot.id, memory=True, children=branches), True
+        self.why_stopped = None
         return True
 
-    def _grow(self, job: Job, shown: Step) -> list[Behaviour]:
-        """A step's turn has come: check it again, write its dispatch, and only then give it a body."""
+    def _grow(self, run: Run, shown: Step) -> list[Behaviour]:
+        """Check a step whose turn has come, write its dispatch, and only then give it a body."""
         self._close_step("succeeded", None)
-        job.left = job.left[1:] or job.steps
-        work, proposal = job.work, job.work.authorisation.proposal
+        if run.left:
+            self._listener.step_done(run)
+        run.left = run.left[1:] or run.steps
+        proposal, by = run.authorisation.proposal, run.authorisation.by
         try:
-            step = (job.guide.check if job.guide else check_action)(shown.action, self.scene())
+            step = (run.guide.check if run.guide else check_action)(shown.action, self.scene())
         except Unfit as unfit:
-            return refused(msg("{reasons}", reasons=list(unfit.reasons)))
+            return _refused(run, msg("{reasons}", reasons=list(unfit.reasons)))
         if isinstance(step, Message):
             return passed(step)
         if not proposal.admits(shown, step):
-            job.blocked = not self.scene().keep_out.isdisjoint(shown.forecast.path)
-            return refused(
-                msg("Things have changed since the yes, and this is no longer what was confirmed. Ask again.")
-            )
-        ref = f"{proposal.id}.{work.attempt + 1}.{len(work.dispatched) + 1}"
-        action, by = step.action, work.authorisation.by
+            return _refused(run, CHANGED)
+        action, ref = step.action, f"{proposal.id}.{run.job}.{self._journal_writer.next_serial()}"
         written = self._journal_writer.write(
-            "dispatched", by, step.title, action.robot, ref, skill=action.skill, args=action.args
+            "dispatched", by, step.title, action.robot, ref, skill=action.skill, args=action.args, job=run.job
         )
         if not written and not step.skill.protective:
-            return refused(UNWRITABLE)
+            return _refused(run, UNWRITABLE)
         self.step, self._ref, self._verdict = step, ref, None
         if step.forecast.tree:
             self.ledger.open(ref, by)
-        self._unfinished = action if step.skill.mission else self._unfinished
-        work.dispatched.append(action)
-        work.dispatched_s = self._clock.now()
-        self._observer.step_dispatched(step, in_mission=False)
-        if job.guide:  # its steps may state no duration, but the goal's envelope bounds them
-            return job.guide.body(step)
-        body = guarded(step, self, proposal.allowance_s(shown))
-        return [Vigilance(work.authorisation.presence, self), *body] if step.open_ended else body
-
-    def _inner_step(self, step: Step) -> None:
-        self._verdict, self.jobs[0].blocked = None, False
-        self._observer.step_dispatched(step, in_mission=True)
-
-    def _tell(self, kind: str, line: Message) -> None:
-        self._observer.tell(kind, line, self.jobs[0].work.authorisation.proposal.intent.language)
+        self._listener.step_dispatched(run, step)
+        if run.guide:
+            return run.guide.body(step)
+        body = guarded(step, self, proposal.allowance_s(step if step.forecast.reroutable else shown))
+        return [Vigilance(run.authorisation.presence, self), *body] if step.open_ended else body
 
     def _close_step(self, progress: Progress, reason: Message | None) -> None:
         if self.step is None:
             return
-        if progress == "succeeded" and (self.step.skill.mission or self.step.skill.resumes):
-            self._unfinished = None
         self.ledger.close(progress, reason)
         text = f"{self.step.title}: {progress}. {reason or ''}".strip()
         self._journal_writer.write_soon("result", STATION, text, self.robot.id, self._ref, outcome=progress)
         self.step = None
 
-    def _end(self, progress: Progress, reason: Message | None) -> None:
-        job = self.jobs[0]
-        if job.permit != self.link.stops and progress == "failed":
-            progress, reason = "cancelled", STOPPED
-        if self._started is job and self.tree is not None:
-            if self.tree.status == Status.RUNNING:
-                self.tree.stop(Status.INVALID)
-            self._why_stopped = reason
-        self._close_step(progress, reason)
-        job.progress, job.reason = progress, reason
-        self.jobs.popleft()
-        self._started = self._settling_s = None
+
+def _refused(run: Run, reason: Message) -> list[Behaviour]:
+    run.refused = True
+    return refused(reason)

@@ -4,6 +4,7 @@ from typing import Any
 
 from agents.execution.observer import FleetObserver
 from agents.journal_writer import STATION, JournalWriter
+from robots.core.action import Command
 from robots.core.message import Message, msg
 from robots.site.model import Site
 from robots.site.robot import Robot
@@ -22,6 +23,11 @@ class StockBook:
             zone, _, stack = str(entry.ref).partition("/")
             if stack in self.counts.get(zone, ()):
                 self.counts[zone][stack] = entry.detail[_COUNT]
+
+    def refusal(self, robot: Robot, command: Command) -> Message | None:
+        """Say why a command's stack cannot change as the command would have it, or return None."""
+        name, change = command.stock_change or ("", 0)
+        return robot.zone.stacks[name].refusal(self.counts[robot.zone.name], change) if change else None
 
     def handled(self, robot: Robot, stack: str, change: int) -> None:
         zone = robot.zone.name

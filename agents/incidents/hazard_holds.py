@@ -11,7 +11,7 @@ from agents.alerts.operator_actions import AlertActionRefused, checked_reason
 from agents.execution.fleet import Fleet
 from agents.execution.keep_outs import MOST_CELLS
 from agents.execution.robot_agent import RobotAgent
-from agents.execution.work import Work
+from agents.execution.run import Work
 from agents.incidents.analyst.templates import masked
 from agents.incidents.findings import Brief, Diagnosis
 from agents.incidents.wording import HOW_TO_RELEASE, clipped, counted
@@ -138,7 +138,7 @@ class HazardHolds:
         agent, hazard = self._fleet.agents[robot], self._hazards.pop(robot)
         report, agent.hazard, zone, keep_outs = agent.hazard, "", agent.robot.zone, self._fleet.keep_outs
         self._stop_unless_landing(agent, hazard)
-        agent.drop_jobs("cancelled", msg("Its hazard was released."))
+        agent.end_run("cancelled", msg("Its hazard was released."))
         self._journal_writer.write("hazard", operator, f"released: {finding}", robot, held=False, report=report)
         others = [other.area for name, other in self._hazards.items() if self._fleet.agents[name].robot.zone is zone]
         if opened := (keep_outs.for_hazards[zone.name] & hazard.area).difference(*others):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Protocol
 
-from agents.execution.work import Work
+from agents.execution.run import Work
 from agents.incidents.findings import Attempt, Brief, Diagnosis
 from agents.incidents.lifecycle import IncidentPhase, IncidentState
 from robots.core.recording import Recording

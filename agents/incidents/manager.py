@@ -10,7 +10,7 @@ from itertools import count
 from agents.alerts.health_monitor import HealthMonitor
 from agents.alerts.lifecycle import HAZARD, HELP, LINK, Alert
 from agents.execution.fleet import Fleet
-from agents.execution.work import Work
+from agents.execution.run import Work
 from agents.incidents import lifecycle
 from agents.incidents.analysis import FOR_PEOPLE
 from agents.incidents.cameras.scheduler import CameraScheduler
@@ -84,8 +84,9 @@ class IncidentManager:
             return
         if (incident := self.open.get(alert.robot)) is None:
             agent, number = self.fleet.agents[alert.robot], next(self._numbers)
+            agent.in_incident = True
             if not (agent.coming_to_rest or agent.hazard):
-                agent.drop_jobs("failed", msg("It called for help: {alert}.", alert=alert.text))
+                agent.end_run("failed", msg("It called for help: {alert}.", alert=alert.text))
             brief = Brief(self.health.capture(alert.robot), agent.scene(), alert.text, number, live=True)
             self.open[alert.robot] = incident = Incident(number, alert.robot, brief, self.clock.now())
             self.journal_writer.write("incident", SUPERVISOR, f"opened: {alert.text}", alert.robot, number)
@@ -300,7 +301,9 @@ class IncidentManager:
         work, running_s = incident.work, self.clock.now() - self.clock.stalled_s
         incident.state, verdict = lifecycle.observed(incident.state, _progress(work), running_s, well=well)
         if verdict is RecoveryVerdict.RECOVERED:
-            self._close(incident, "recovered")
+            self.proposals.withdraw(incident, "the robot is well again")
+            if self.proposals.work_goes_on(incident):
+                self._close(incident, "recovered")
         elif verdict is RecoveryVerdict.ATTEMPT_FAILED and work:
             self._attempt_failed(incident, work)
 
@@ -343,7 +346,7 @@ class IncidentManager:
             self._check_fallback(incident, work)
         elif reason := news.result():
             self._plan_again(incident, f"That did not help. {reason}")
-        elif following := self.fleet.fall_back(work):
+        elif following := self.proposals.fall_back(work):
             titles = [step.title for step in following.steps]
             self._tell(incident, str(msg("That did not help. Next: {steps}.", steps=titles)))
         else:
@@ -363,6 +366,7 @@ class IncidentManager:
         incident.state = lifecycle.closed(incident.state, recovered=outcome == "recovered")
         self.proposals.withdraw(incident, "the incident is closed")
         del self.open[incident.subject]
+        self.fleet.agents[incident.subject].in_incident = False
         took_s = self.clock.now() - incident.opened_s
         self.journal_writer.write("incident", SUPERVISOR, outcome, incident.robot, incident.number, seconds=took_s)
         texts = {"recovered": f"Recovered after {took_s:.0f} s.", "interrupted": "Its hazard is over."}

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from agents.dispatch.drafting import draft
-from agents.execution.fleet import Fleet
-from agents.execution.work import Work
+from agents.dispatch.follow_up import FollowUps
+from agents.dispatch.intake import JobIntake
+from agents.execution.run import Work
+from agents.incidents.analysis import FOR_PEOPLE
 from agents.incidents.findings import SUPERVISOR
 from agents.incidents.incident import Incident
 from agents.incidents.lifecycle import IncidentPhase
 from agents.incidents.wording import HOW_TO_RELEASE, cause_name
-from agents.safety.proposal import HAZARD_URGENCY, Intent, Proposal
+from agents.safety.proposal import HAZARD_URGENCY, Intent
 from agents.safety.proposals import Proposals
 from robots.skills.check import Refusal
 
@@ -21,8 +22,8 @@ _AIRBORNE = 3
 class RecoveryProposals:
     """The open proposals of incidents. It reads an incident and never changes one. Only the station's loop calls it."""
 
-    def __init__(self, proposals: Proposals[Work], fleet: Fleet) -> None:
-        self._proposals, self._fleet = proposals, fleet
+    def __init__(self, proposals: Proposals[Work], intake: JobIntake, follow_ups: FollowUps) -> None:
+        self._proposals, self._intake, self._follow_ups = proposals, intake, follow_ups
 
     def open_for(self, incident: Incident) -> list[int]:
         """Return the ids of the incident's proposals that wait for an answer."""
@@ -47,11 +48,18 @@ class RecoveryProposals:
         intent = _intent(incident)
         return self._offer(replace(intent, finding=f"{intent.finding}, the model's plan")) if intent else None
 
+    def fall_back(self, work: Work) -> Work | None:
+        """Begin the next attempt of a confirmed plan, unless other work has come to the robot since."""
+        return self._intake.fall_back(work)
+
+    def work_goes_on(self, incident: Incident) -> bool:
+        """Have the job of a robot that is well again go on, or ask for that. Return whether none is held up."""
+        analysis = incident.diagnosis.analysis if incident.diagnosis else None
+        is_explained = analysis is not None and not analysis.unexplained and analysis.cause not in FOR_PEOPLE
+        return self._follow_ups.goes_on(incident.subject, may_be_unasked=is_explained)
+
     def _offer(self, intent: Intent) -> Refusal | None:
-        drafted = draft(intent, self._fleet.snapshot())
-        if isinstance(drafted, Proposal):
-            self._proposals.offer(drafted)
-        return drafted if isinstance(drafted, Refusal) else None
+        return drafted if isinstance(drafted := self._proposals.ask(intent), Refusal) else None
 
 
 def _needs_a_person(incident: Incident) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from agents.alerts.lifecycle import Alert
-from agents.dispatch.progress import GoalProgress
+from agents.dispatch.goals import GoalProgress
 from agents.safety.envelope import Goal
 from agents.safety.proposal import Workload
 from memory.journal import Entry
@@ -58,9 +58,11 @@ class Order:
 
 @dataclass(frozen=True)
 class ResumeOrder:
-    """Lift the hold that a stop left."""
+    """Lift the hold that a stop left, and have the suspended jobs go on."""
 
     robots: tuple[str, ...]
+    jobs: tuple[int, ...] = ()
+    """Only these go on, if any are named."""
 
 
 @dataclass(frozen=True)
@@ -163,7 +165,6 @@ class DialogueContext:
     goal: Goal | None = None
     """Of the proposal on this person's screen."""
     goals: tuple[GoalProgress, ...] = ()
-    unfinished_goals: Mapping[str, Goal] = field(default_factory=dict)
     spoken: bool = False
     """The words are a transcript."""
 

@@ -1,8 +1,10 @@
 """The text of a proposal, for its card and for the journal."""
 
+from collections.abc import Sequence
 from itertools import groupby
 
-from agents.safety import workcell_card as workcell_card
+from agents.jobs import Job
+from agents.safety import workcell_card
 from agents.safety.envelope import WorkcellEnvelope
 from agents.safety.proposal import Proposal
 from robots.core.message import Catalogue, Message, msg
@@ -10,6 +12,7 @@ from robots.site.robot import Scenes, Step
 from robots.skills.check import total_duration_s
 
 MOST_NAMED = 8
+MOST_JOB_LINES = 7
 
 
 def step_line(step: Step) -> Message:
@@ -23,12 +26,43 @@ def step_line(step: Step) -> Message:
 def step_lines(proposal: Proposal) -> list[Message]:
     """Return the lines that say what a yes would start."""
     if not proposal.steps:
-        return [msg("Lift the hold on {robots}. Cancelled work is not restarted.", robots=list(proposal.lifts))]
+        lifts = [msg("Lift the hold on {robots}.", robots=named(proposal.lifts))] * bool(proposal.lifts)
+        pauses = [msg("Restart the dispatcher of {zones}.", zones=list(proposal.unpauses))] * bool(proposal.unpauses)
+        return lifts + pauses + job_lines(proposal.jobs)
     if isinstance(proposal.envelope, WorkcellEnvelope):
         return workcell_card.in_full(proposal.envelope)
     if proposal.envelope:
         return [_share_line(robot, list(steps)) for robot, steps in groupby(proposal.steps, lambda s: s.action.robot)]
-    return [step_line(step) for step in proposal.steps]
+    return job_lines(proposal.jobs) + [step_line(step) for step in proposal.steps]
+
+
+def named(robots: Sequence[str]) -> object:
+    """Name a few robots, or count many."""
+    return list(robots) if len(robots) <= MOST_NAMED else msg("{count} robots", count=len(robots))
+
+
+def job_lines(jobs: Sequence[Job]) -> list[Message]:
+    """Return a line for each job, or for each set of like ones. Those that a robot has in hand come first."""
+    alike: dict[object, list[Job]] = {}
+    for job in sorted(jobs, key=lambda job: (not job.has_load, not job.robot, job.id)):
+        terms = (str(job.title), job.robots, job.priority, job.every_s, round(job.due_s / 60))
+        alike.setdefault(job.id if job.robot else terms, []).append(job)
+    sets = list(alike.values())
+    shown = sets if len(sets) <= MOST_JOB_LINES else sets[: MOST_JOB_LINES - 1]
+    lines = [_job_line(same[0], len(same)) for same in shown]
+    if rest := sum(map(len, sets[len(shown) :])):
+        lines.append(msg("and {count} more jobs, which “jobs” lists", count=rest))
+    return lines
+
+
+def _job_line(job: Job, count: int) -> Message:
+    terms = [msg("{robots} in {zones}", robots=job.robot or named(job.robots), zones=job.zone)]
+    terms += [msg("load aboard")] * job.has_load
+    terms += [msg("{priority} priority", priority=Message(job.priority))] * (job.priority != "normal")
+    terms += [msg("from {time}", time=job.due_text)] * bool(job.due_text and job.started_s is None)
+    terms += [msg("every {time}", time=span(job.every_s))] if job.every_s else []
+    title = msg("{title} ×{count}", title=job.title, count=count) if count > 1 else job.title
+    return msg("{line} ({notes})", line=msg("Job {number}: {title}", number=job.id, title=title), notes=terms)
 
 
 def _share_line(robot: str, steps: list[Step]) -> Message:
@@ -63,34 +97,41 @@ def warnings(proposal: Proposal) -> list[Message]:
 def envelope(proposal: Proposal, scenes: Scenes) -> Message | None:
     """Summarise what a yes allows: which robots, where and for how long."""
     if not proposal.steps:
-        return None
+        return msg("may reroute, reassign and move idle robots aside") if proposal.jobs else None
     if bounds := proposal.envelope:
         in_rounds = isinstance(bounds, WorkcellEnvelope)
         few = len(bounds.robots) <= (workcell_card.MOST_NAMED if in_rounds else MOST_NAMED)
         whom = list(bounds.robots) if few else msg("{count} robots", count=len(bounds.robots))
         where = msg("{robots} in {zones}", robots=whom, zones=bounds.zone)
         times = [msg("about {time}", time=span(bounds.expected_s)), msg("{time} at most", time=span(bounds.most_s))]
-        freedom = msg("may reassign") if in_rounds else msg("may reroute, reassign and move any of them aside")
-        return msg("{parts}", parts=[where, *times, freedom])
+        freedom = msg("may reassign") if in_rounds else msg("may reroute, reassign and move idle robots aside")
+        return msg("{parts}", parts=[where, *times[: 1 + in_rounds], freedom])
     robots = list(dict.fromkeys(step.action.robot for step in proposal.every_step))
     zones = list(dict.fromkeys(scenes[robot].zone.name for robot in robots))
     parts = [msg("{robots} in {zones}", robots=robots, zones=zones)]
     if len(robots) > 1:
         parts.append(msg("all at once") if proposal.intent.together else msg("one after the other"))
+    drives = [step for step in proposal.every_step if step.forecast.path]
+    others = (scene.robot for name, scene in scenes.items() if name not in robots)
+    in_traffic = bool(drives) and any(robot.zone.name in zones and robot.kind.drives for robot in others)
     if (duration_s := total_duration_s(proposal.steps)) is None:
         parts.append(msg("until stopped"))
     elif duration_s:
         parts.append(msg("about {time}", time=span(duration_s)))
-        if most_s := sum(proposal.allowance_s(step) or 0.0 for step in proposal.every_step):
+        if not in_traffic and (most_s := sum(proposal.allowance_s(step) or 0.0 for step in proposal.every_step)):
             parts.append(msg("{time} at most", time=span(most_s)))
-    elsewhere = proposal.rerouting_s
-    if any(s.forecast.path and (s.action.robot in elsewhere or s.forecast.tree) for s in proposal.every_step):
-        parts.append(msg("may reroute"))
+    reroutes = any(s.forecast.reroutable or s.forecast.tree or s.action.robot in proposal.rerouting_s for s in drives)
+    if in_traffic and reroutes:
+        parts.append(msg("may wait, reroute and move idle robots"))
+    elif in_traffic or reroutes:
+        parts.append(msg("may reroute") if reroutes else msg("may wait and move idle robots"))
     return msg("{parts}", parts=parts)
 
 
 def span(seconds: float) -> str:
-    """Format a duration in seconds or minutes."""
+    """Format a duration in seconds, minutes or hours."""
+    if seconds >= 2 * 3600:
+        return f"{seconds / 3600:.3g} h"
     return f"{max(1.0, seconds):.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
 
 

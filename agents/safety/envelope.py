@@ -1,10 +1,10 @@
 """Goals, which are work that names no robot, and the envelopes that say what a yes to one allows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from grids.grid import Cell
-from robots.core.action import Action, Args
+from agents.jobs import JobStep
+from robots.core.action import Action
 from robots.core.message import Message
 from robots.core.workspace import WorkTask
 
@@ -17,25 +17,12 @@ MAKE_WAY = "make_way"
 
 
 @dataclass(frozen=True)
-class GoalTask:
-    """One task of a goal: a skill with its arguments, for whichever robot has that skill."""
-
-    skill: str
-    args: Args = field(default_factory=dict)
-    begun_by: str | None = None
-    """Only this robot may do it, before any other task: it has the load, or was stopped while taking it."""
-
-    def by(self, robot: str) -> Action:
-        return Action(robot, self.skill, self.args)
-
-
-@dataclass(frozen=True)
 class Goal:
     """Several tasks in one zone, which are confirmed with one card."""
 
     title: Message
     zone: str
-    tasks: tuple[GoalTask, ...]
+    tasks: tuple[JobStep, ...]
     robots: tuple[str, ...] = ()
     """Only these may take part; any of the zone's, if empty."""
     job: str = ""
@@ -43,29 +30,18 @@ class Goal:
 
 
 @dataclass(frozen=True)
-class GoalRemainder:
-    """What is left of a goal that has ended early."""
-
-    lines: tuple[Message, ...]
-    left: Goal | None
-    """The goal that "finish the goal" takes up."""
-    offered: Goal | None
-    """The goal that is offered unasked, as a new card."""
-
-
-@dataclass(frozen=True)
 class CheckedTask:
-    """A task that has passed its checks, with the stops and the handling time that it needs from any robot."""
+    """A task that has passed its checks. After the yes it is a job."""
 
-    task: GoalTask
+    task: JobStep
     title: Message
-    stops: tuple[Cell, ...]
-    handling_s: float
+    robots: tuple[str, ...] = ()
+    """Those of the envelope that have its skill."""
 
 
 @dataclass(frozen=True)
 class Envelope:
-    """The limits of a confirmed goal. Inside them the Manager reroutes and reassigns with no new yes."""
+    """The limits of a confirmed goal. Inside them the dispatcher reroutes and reassigns with no new yes."""
 
     zone: str
     robots: tuple[str, ...]
@@ -74,26 +50,16 @@ class Envelope:
     """By robot, the numbers of the tasks that it is to do, in order, if nothing goes wrong."""
     expected_s: float
     most_s: float
+    """A goal that would by now take longer needs a new card."""
 
     def covers(self, action: Action) -> bool:
         """Decide whether the yes to the goal allows this action."""
-        tasks = (checked.task for checked in self.checked_tasks if checked.task.begun_by in (None, action.robot))
-        listed = any(task.by(action.robot) == action for task in tasks)
-        return action.robot in self.robots and (listed or action.skill == MAKE_WAY)
+        return action.robot in self.robots and any(c.task.by(action.robot) == action for c in self.checked_tasks)
 
     def holds(self, now: "Envelope") -> bool:
         """Decide whether a yes to this envelope is also a yes to `now`, the same goal planned again."""
         same = [checked.task for checked in now.checked_tasks] == [checked.task for checked in self.checked_tasks]
         return same and now.robots == self.robots and now.expected_s <= self.most_s
-
-
-@dataclass(frozen=True)
-class Teamwork:
-    """The parts of the driving robots' goal runner that a benchmark can switch off."""
-
-    pool: bool = True
-    messages: bool = True
-    allocation: bool = True
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from agents.jobs import JobState
 from agents.safety.presence import Presence
 from agents.safety.proposal import Draft, Proposal, as_shown
 from robots.core.state import AUTONOMOUS, KEYBOARD
@@ -105,14 +106,20 @@ class Gate:
         return Authorisation(as_shown(shown, again), yes.operator, True, yes.queue or shown.intent.queue, yes.presence)
 
     def standing(self, proposal: Proposal) -> Authorisation | None:
-        """Authorise a proposal whose every step one standing approval covers.
+        """Authorise a proposal whose every step and job one standing approval covers.
 
-        It may lift no hold, and interrupt nothing.
+        It may lift no hold or pause, interrupt nothing, and take up no suspended job that it does not name as a step.
         """
-        if proposal.lifts or proposal.interrupts or not proposal.steps:
+        if proposal.lifts or proposal.unpauses or proposal.interrupts or not (proposal.steps or proposal.jobs):
             return None
+        if any(job.state is not JobState.PROPOSED for job in proposal.jobs):
+            return None
+        wanted: set[tuple[tuple[str, ...], str]] = {
+            ((step.action.robot,), step.action.skill) for step in proposal.every_step
+        }
+        wanted |= {(job.robots, step.skill) for job in proposal.jobs for step in job.steps}
         for approval in self._approvals:
-            if all(approval.covers(proposal.intent.source, step.action) for step in proposal.every_step):
+            if all(approval.covers(proposal.intent.source, robots, skill) for robots, skill in wanted):
                 return Authorisation(proposal, f"standing approval “{approval.name}”")
         return None
 

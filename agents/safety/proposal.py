@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
+from agents.jobs import Job, Source
 from agents.safety.envelope import Envelope, Goal
 from robots.core.action import Action
-from robots.core.message import Message, msg
-from robots.site.robot import Scene, Scenes, Step
-from robots.site.zone import Zone
-from robots.skills.check import Checked, Lacking, Refusal, check_actions
-
-if TYPE_CHECKING:
-    from robots.core.state import RobotState
-    from robots.site.robot import Scenes
-    from robots.skills.check import Lacking
-
+from robots.core.message import Message
+from robots.core.state import RobotState
+from robots.site.robot import Scenes, Step
+from robots.skills.check import Lacking, Refusal
 
 HAZARD_URGENCY = 10
 
@@ -39,9 +33,13 @@ class Workload:
     """The present work is a mission from a file."""
     coming_to_rest: bool = False
     hold_reason: str = ""
+    running: Job | None = None
+    in_hand: Job | None = None
+    """The job that it has begun and could take up again, whether that runs or not."""
+    waits_for: str | None = None
+    """The robot that it waits for in traffic."""
 
 
-Source = Literal["prompt", "diagnosis", "routine", "protection", "detour", "mode"]
 SLACK_FACTOR = 1.5
 SLACK_S = 20.0
 
@@ -53,10 +51,10 @@ class Snapshot:
     scenes: Scenes
     workloads: Mapping[str, Workload]
     permits: Mapping[str, int]
-    working_on: Mapping[str, int]
-    """The id of the proposal that each busy robot is carrying out."""
-    goal_zones: frozenset[str] = frozenset()
-    """The zones in which a goal is under way."""
+    jobs: Mapping[int, Job] = field(default_factory=dict)
+    """The open jobs."""
+    paused: frozenset[str] = frozenset()
+    """The zones whose dispatcher is paused."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +78,10 @@ class Intent:
     language: str = "en"
     goal: Goal | None = None
     """A goal, which takes the place of `actions`."""
+    jobs: tuple[int, ...] = ()
+    """Jobs that are to begin or go on. With `resume`, only these do."""
+    give_to: str | None = None
+    """The robot that is to have those jobs."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class Interruption:
     """A robot's present work, which a proposal would cut short."""
 
     robot: str
-    proposal: int
+    job: int
     task: Message
 
 
@@ -110,6 +112,10 @@ class Proposal:
     expires_s: float = 0.0
     envelope: Envelope | None = None
     """A goal's envelope. The steps are then only the first assignment."""
+    jobs: tuple[Job, ...] = ()
+    """The jobs that a yes lets begin or go on, each within its own envelope."""
+    unpauses: tuple[str, ...] = ()
+    """The zones whose dispatcher a person's yes sets going again."""
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -134,26 +140,31 @@ class Proposal:
             return False
         if any(provision not in shown.forecast.provisions for provision in now.forecast.provisions):
             return False
-        if now.forecast.path == shown.forecast.path:
+        if shown.forecast.allows_route_of(now.forecast):
             return True
         if shown.action.robot not in self.rerouting_s:
             return False
         if _planned(shown) and now.forecast.path[-1:] != shown.forecast.path[-1:] and not shown.skill.mission:
             return False
-        allowance_s = self.allowance_s(shown)
-        return allowance_s is None or (now.forecast.duration_s or 0.0) <= allowance_s - SLACK_S
+        return self._takes_about_as_long(shown, now)
 
     def still_stands(self, now: Proposal) -> bool:
         """Decide whether a yes to this proposal is a yes to `now`, the same intent checked again."""
         if self.envelope and now.envelope:
             return (now.permits, now.lifts) == (self.permits, self.lifts) and self.envelope.holds(now.envelope)
-        interrupted = {(item.robot, item.proposal) for item in self.interrupts}
+        interrupted = {(item.robot, item.job) for item in self.interrupts}
         return (
-            (now.permits, now.lifts) == (self.permits, self.lifts)
-            and all((item.robot, item.proposal) in interrupted for item in now.interrupts)
+            (now.permits, now.lifts, now.unpauses) == (self.permits, self.lifts, self.unpauses)
+            and {job.id for job in now.jobs} <= {job.id for job in self.jobs}
+            and all((item.robot, item.job) in interrupted for item in now.interrupts)
             and list(map(len, now.attempts)) == list(map(len, self.attempts))
             and all(map(self.admits, self.every_step, now.every_step))
+            and all(map(self._takes_about_as_long, self.every_step, now.every_step))
         )
+
+    def _takes_about_as_long(self, shown: Step, now: Step) -> bool:
+        allowance_s = self.allowance_s(shown)
+        return allowance_s is None or (now.forecast.duration_s or 0.0) <= allowance_s - SLACK_S
 
 
 @dataclass(frozen=True)
@@ -166,94 +177,9 @@ class NothingToDo:
 Draft = Proposal | Refusal | Lacking | NothingToDo
 
 
-def draft_actions(intent: Intent, fleet: Snapshot) -> Draft:
-    """Check an intent's actions against the snapshot. It changes nothing, so it can run off the station's loop."""
-    if any(action.skill == "stop" for action in intent.actions):
-        return Refusal((msg("A stop is never proposed or queued: say “stop”, and it goes out at once."),))
-    checked = check_actions(intent.actions, fleet.scenes)
-    if not isinstance(checked, Checked):
-        return checked
-    fallbacks = (check_actions(actions, fleet.scenes) for actions in intent.fallbacks)
-    attempts = (checked.steps, *(other.steps for other in fallbacks if isinstance(other, Checked) and other.steps))
-    steps = [step for attempt in attempts for step in attempt]
-    if zones := [zone for zone in _zones_of_goals(steps, fleet) if zone.layout and intent.source != "protection"]:
-        return Refusal((goal_under_way(zones[0].name),))  # its robots move only by a plan made for them all
-    # No yes lifts the hold of a robot that has a hazard.
-    hazards = {name: scene.out_of_service for name, scene in fleet.scenes.items() if scene.hazard}
-    still_held = tuple(refusal for robot in intent.resume if (refusal := hazards.get(robot)))
-    resumed = [robot for robot in intent.resume if fleet.workloads[robot].held and robot not in hazards]
-    if not checked.steps and not resumed and still_held:
-        return Refusal(still_held)
-    if not checked.steps and not resumed:
-        return NothingToDo(checked.already or (msg("No robot is on hold, so there is nothing to resume."),))
-    working = list(dict.fromkeys(step.action.robot for step in steps))
-    robots = list(dict.fromkeys(working + resumed))
-    interrupts = tuple(
-        Interruption(robot, fleet.working_on[robot], task) for robot in working if (task := fleet.workloads[robot].task)
-    )
-    if intent.source != "prompt" and any(fleet.workloads[robot].coming_to_rest for robot in working):
-        intent = replace(intent, queue=True)  # only a person's own order cuts a landing short
-    return Proposal(
-        intent=intent,
-        attempts=attempts,
-        permits={robot: fleet.permits[robot] for robot in robots},
-        lifts=tuple(robot for robot in robots if fleet.workloads[robot].held and robot not in hazards),
-        interrupts=interrupts,
-        rerouting_s={r: _crossing_s(fleet.scenes[r]) for r in working if _may_be_elsewhere(r, intent, steps, fleet)},
-        remarks=checked.already
-        + hold_reasons(robots, fleet)
-        + still_held
-        + (_calls_for_help(working, fleet) if intent.source == "prompt" else ())
-        + _goal_traffic_remarks(steps, fleet),
-    )
-
-
-def hold_reasons(robots: Iterable[str], fleet: Snapshot) -> tuple[Message, ...]:
-    """Return a line for each reason for which some of these robots are on hold."""
-    by_reason: dict[str, list[str]] = {}
-    for robot in robots:
-        if reason := fleet.workloads[robot].hold_reason:
-            by_reason.setdefault(reason, []).append(robot)
-    return tuple(msg("On hold: {robots}, because {reason}.", robots=r, reason=why) for why, r in by_reason.items())
-
-
-def goal_under_way(zone: str) -> Message:
-    return msg("A goal is under way in {zone}. Let it finish, or stop it first.", zone=zone)
-
-
-def _zones_of_goals(steps: Iterable[Step], fleet: Snapshot) -> list[Zone]:
-    zones = (fleet.scenes[step.action.robot].robot.zone for step in steps if step.skill.moves)
-    return [zone for zone in zones if zone.name in fleet.goal_zones]
-
-
-def _goal_traffic_remarks(steps: Iterable[Step], fleet: Snapshot) -> tuple[Message, ...]:
-    zones = {zone.name for zone in _zones_of_goals(steps, fleet)}
-    return tuple(
-        msg("A goal is under way in {zone}. Its robots keep off this route, but may stand on it already.", zone=zone)
-        for zone in sorted(zones)
-    )
-
-
 def as_shown(shown: Proposal, now: Proposal) -> Proposal:
-    """Return what runs after a yes: the steps and envelope that were shown, and the interruptions that remain."""
-    return replace(shown, interrupts=now.interrupts)
-
-
-def _calls_for_help(robots: Iterable[str], fleet: Snapshot) -> tuple[Message, ...]:
-    troubles = {robot: fleet.scenes[robot].state.trouble for robot in robots}
-    return tuple(
-        msg("{robot} is calling for help: {text}.", robot=r, text=text) for r, text in troubles.items() if text
-    )
-
-
-def _may_be_elsewhere(robot: str, intent: Intent, steps: Sequence[Step], fleet: Snapshot) -> bool:
-    state = fleet.scenes[robot].state
-    by_person = any(step.skill.by_person for step in steps)
-    return bool(fleet.workloads[robot].task) or state.moving or by_person or intent.source in ("diagnosis", "detour")
-
-
-def _crossing_s(scene: Scene) -> float:
-    return (scene.zone.grid.rows + scene.zone.grid.cols) * scene.zone.cell_m / scene.robot.limits.speed_m_s
+    """Return what runs after a yes: what was shown, with the interruptions and the jobs that remain."""
+    return replace(shown, interrupts=now.interrupts, jobs=now.jobs)
 
 
 def _planned(step: Step) -> bool:

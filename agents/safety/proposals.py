@@ -61,12 +61,17 @@ class Proposals(Generic[W]):
         self._gate.offer(proposal := self._registered(proposal))
         return proposal
 
+    def ask(self, intent: Intent) -> Draft:
+        """Check an intent of the station's own, and offer it if it makes a proposal."""
+        drafted = self._draft(intent, self._snapshot(intent))
+        return self.offer(drafted) if isinstance(drafted, Proposal) else drafted
+
     def confirm(self, yes: Confirmation, card: Card | None) -> W | Denial | Changed | Refusal:
         """Check the proposal on the card again, and run it if the gate accepts the yes."""
         shown = self._gate.answerable(yes, card, self._clock.now())
         if isinstance(shown, Denial):
             return shown
-        again = self._draft(shown.intent, self._fleet.snapshot())
+        again = self._draft(shown.intent, self._snapshot(shown.intent))
         verdict = self._gate.confirm(yes, card, self._clock.now(), again)
         if isinstance(verdict, Authorisation):
             return self._run(verdict, spoken=yes.spoken) or Refusal((UNWRITABLE,))
@@ -77,8 +82,7 @@ class Proposals(Generic[W]):
 
     def unattended(self, intent: Intent) -> W | None:
         """Run the intent now if it is protective or a standing approval covers it."""
-        robots = [*(action.robot for action in chain(intent.actions, *intent.fallbacks)), *intent.resume]
-        proposal = self._draft(intent, self._fleet.snapshot(None if intent.goal else robots))
+        proposal = self._draft(intent, self._snapshot(intent))
         if not isinstance(proposal, Proposal):
             return None
         authorise = self._gate.protective if intent.source == "protection" else self._gate.standing
@@ -116,12 +120,23 @@ class Proposals(Generic[W]):
             self.withdraw(proposal.id, "it expired")
         return expired
 
+    def _snapshot(self, intent: Intent) -> Snapshot:
+        robots = [*(action.robot for action in chain(intent.actions, *intent.fallbacks)), *intent.resume]
+        return self._fleet.snapshot(None if intent.goal or intent.give_to else robots)
+
     def _registered(self, proposal: Proposal) -> Proposal:
         proposal = replace(proposal, id=next(self._ids), expires_s=self._clock.now() + self._site.proposal_s)
         intent = proposal.intent
         robot = next(iter(proposal.permits)) if len(proposal.permits) == 1 else None
         actions = [[vars(step.action) for step in attempt] for attempt in proposal.attempts]
-        detail = {"source": intent.source, "why": intent.why, "attempts": actions, "incident": intent.incident}
+        detail: dict[str, object] = {
+            "source": intent.source,
+            "why": intent.why,
+            "attempts": actions,
+            "incident": intent.incident,
+        }
+        if proposal.jobs:
+            detail["jobs"] = [job.id for job in proposal.jobs]
         self._journal_writer.write("proposed", intent.who, proposal_text(proposal), robot, proposal.id, **detail)
         return proposal
 

@@ -1,115 +1,249 @@
-"""A crew's traffic: it gives out orders of passage, and plans anew when destinations, obstacles or the crew change."""
+"""Traffic control for one zone: it watches every robot, has the planner run, and releases robots into the floor."""
 
-from collections.abc import Callable, Mapping
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from functools import partial
+from typing import TYPE_CHECKING
 
-from agents.traffic.path_reservation import PathReservation
-from agents.traffic.routing import Routes, routes
+from agents.execution.fleet import Fleet
+from agents.journal_writer import JournalWriter
+from agents.traffic.floor import Floor
+from agents.traffic.jams import JamWatch
+from agents.traffic.making_way import MakingWay, can_make_way
+from agents.traffic.mover import Mover
+from agents.traffic.requests import ANYWHERE_ELSE, Closures, Grant, RobotRequest
+from agents.traffic.reservations import footprint
 from agents.worker import Worker
-from grids.grid import Cell, Grid
-from grids.traffic.dependency_graph import passages, ring
-from grids.traffic.oneshot.journeys import Journey
+from grids.grid import Cell
+from robots.core.action import Command
+from robots.site.zone import Zone
+from robots.skills.motion import LOWEST_HEIGHT_M
 
-STANDSTILL_S = 3.0
-"""With every robot waiting for this long, the traffic is planned anew."""
-OVERDUE_S = 30.0
-"""A robot that has stood this long has its turn before those that are nearer, until it arrives."""
-PAUSE_A_ROBOT_S = 0.02
-"""Between plans. A large crew gains more from a few good plans than from one for each new destination."""
+if TYPE_CHECKING:
+    from agents.traffic.planning import ZonePlanner
+
+ROUND_S = 0.2
+REVIEW_S = 1.0
+"""How often whole routes are tried again, idle robots are checked, and jams are looked for."""
+LONG_STAND_S = 10.0
+"""Others plan their routes round a working robot that has stood for so long, and no longer queue behind it."""
+LATE_S = 3.0
+"""Likewise, round one that has been sent on and has not moved for so long."""
+AWAITED_S = 30.0
+"""A robot that another cannot get past may leave its charger within this time."""
+TURNS_S = 5.0
+"""Robots that are too near each other try to part in turns of this length."""
+
+
+class ZoneTraffic:
+    """Only the station's loop calls it. The planner runs on a worker, one round at a time."""
+
+    def __init__(self, zone: Zone, fleet: Fleet, journal_writer: JournalWriter, worker: Worker, now_s: float) -> None:
+        agents = [agent for agent in fleet.agents.values() if agent.robot.zone.name == zone.name]
+        self._aircraft = [agent for agent in agents if not agent.robot.kind.drives]
+        self.floor = Floor(zone, fleet.keep_outs, len(agents) - len(self._aircraft))
+        self.movers = {a.robot.id: Mover(a, self.floor, now_s) for a in agents if a.robot.kind.drives}
+        for mover in self.movers.values():
+            mover.agent.traffic = mover
+        self._worker, self._making_way = worker, MakingWay(journal_writer)
+        self.jams = JamWatch(self.floor, self.movers)
+        self._planner: ZonePlanner | None = None
+        self._now_s = self._round_s = self._review_s = now_s
+        self._is_planning = False
+        self._in_plan: dict[Mover, int] = {}
+        """The version of each robot's path for which the planner's own path still holds."""
+        self._movable: set[Mover] = set()
+        self._awaited_s: dict[str, float] = {}
+        """When another robot last waited for each."""
+        self._clearing: frozenset[Cell] = frozenset()
+        self._in_the_way: set[str] = set()
+        """Robots on a route that has to be kept, and those that stand too near one that wants to leave."""
+        self.floor.round_s = ROUND_S
+
+    def observe(self, now_s: float) -> None:
+        """Take in where the robots are. Call it before their trees are ticked."""
+        self._now_s, reservations = now_s, self.floor.reservations
+        for agent in self._aircraft:
+            state = agent.link.state()
+            is_down = state.position and state.height_m < LOWEST_HEIGHT_M
+            reservations.hold(agent.robot.id, footprint(state.position, 0.5) if state.position and is_down else ())
+        for mover in self.movers.values():
+            for cell in mover.observe(now_s):
+                for other in {other for _, other in reservations.too_near(mover.name, cell)}:
+                    mover.interrupt(f"it came too near {other}")
+                    if other in self.movers:
+                        self.movers[other].interrupt(f"{mover.name} strayed into its way")
+        self._making_way.tick(now_s)
+
+    def release(self) -> None:
+        """Give the floor to those that wait for it. Call it after the robots' trees have been ticked."""
+        if self._now_s - self._review_s >= REVIEW_S - 1e-4:
+            self._review_s = self._now_s
+            self._review()
+        is_due = not self._is_planning and self._now_s - self._round_s >= ROUND_S - 1e-4
+        if is_due and (self._clearing or any(map(_wants_cells, self.movers.values()))):
+            self._begin_round()
+
+    def close(self) -> None:
+        self._making_way.end_all()
+
+    def _review(self) -> None:
+        movers, reservations = self.movers.values(), self.floor.reservations
+        wanted: dict[str, tuple[Cell, ...]] = {}
+        for mover in sorted((m for m in movers if m.is_waiting), key=lambda mover: mover.active_s):
+            if mover.drive and not mover.drive.is_planned:
+                mover.take_route(route := mover.wanted_route())
+                wanted[mover.name] = route if mover.is_waiting else ()
+            elif mover.path:
+                wanted[mover.name] = (mover.path[0],)
+        kept = (cells for name, cells in wanted.items() if (drive := self.movers[name].drive) and not drive.is_planned)
+        self._clearing = frozenset[Cell]().union(*kept) if self.floor.is_planned else frozenset()
+        self._in_the_way = {
+            other for name, cells in wanted.items() for cell in cells for _, other in reservations.too_near(name, cell)
+        }
+        blocked = (mover for mover in movers if mover.is_waiting and self.jams.has_no_other_way(mover))
+        self._awaited_s |= {mover.waits_for: self._now_s for mover in blocked if mover.waits_for}
+        awaited = {name for name, at_s in self._awaited_s.items() if self._now_s - at_s < AWAITED_S}
+        self._movable = {m for m in movers if not m.agent.run and _gives_way(m, is_awaited=m.name in awaited)}
+        self.jams.review(self._now_s, self._movable)
+
+    def _begin_round(self) -> None:
+        seconds, self._round_s = self._now_s - self._round_s, self._now_s
+        entered = self._entered()
+        requests = [self._request(mover) if mover in entered else None for mover in self.movers.values()]
+        held = self.floor.reservations.held
+        outside = (*(m.name for m in self.movers.values() if m not in entered), *(a.robot.id for a in self._aircraft))
+        closures = Closures(self.floor.keep_outs, frozenset[Cell]().union(*map(held, outside)), self._clearing)
+        versions = {mover: mover.version for mover in entered}
+        self._is_planning = True
+        self._worker.run(partial(self._plan, requests, closures, min(seconds, 2.0)), partial(self._end_round, versions))
+
+    def _entered(self) -> set[Mover]:
+        """Choose the robots that the planner may move. The others are obstacles to it."""
+        entered, crowded, too_near = set[Mover](), [], self.floor.reservations.too_near
+        for mover in self.movers.values():
+            if not mover.path or mover.is_settling or not mover.fresh or self._now_s - mover.moved_s > LATE_S:
+                continue
+            if mover.drive:
+                takes_part = mover.drive.is_planned
+            elif mover.agent.run:
+                takes_part = self._now_s - mover.active_s < LONG_STAND_S or mover in self._movable
+            else:
+                # One that has only just finished a job has not been checked yet, and will be before it is sent.
+                takes_part = mover in self._movable or mover.active_s > self._review_s - LONG_STAND_S
+            if takes_part and self._in_plan.get(mover) != mover.version and any(too_near(mover.name, mover.path[0])):
+                crowded.append(mover)
+            elif takes_part:
+                entered.add(mover)
+        first = int(self._now_s / TURNS_S) % max(1, len(crowded))
+        for mover in crowded[first:] + crowded[:first]:
+            if not any(self.movers.get(other) in entered for _, other in too_near(mover.name, mover.path[0])):
+                entered.add(mover)
+        return entered
+
+    def _request(self, mover: Mover) -> RobotRequest:
+        agent, kept = mover.agent, self._in_plan.get(mover) == mover.version
+        request = partial(RobotRequest, tuple(mover.path), mover.state.heading_deg, kept)
+        if agent.run is None:
+            goal = ANYWHERE_ELSE if mover.name in self._in_the_way else None
+            return request(mover.wanted_cells, goal=goal) if mover in self._movable else request(0, REVIEW_S)
+        given = agent.link.in_hand
+        command = mover.drive.command if mover.drive else given.command if given else None
+        (stay_s, goal), (next_stay_s, then) = _itinerary(agent.doing.forecast.commands if agent.doing else (), command)
+        if mover.drive:
+            wants = mover.wanted_cells * _wants_cells(mover)
+            return request(wants, 0.0, mover.drive.goal, stay_s, goal, agent.run.urgency)
+        left_s = given.command.stands_s - (self._now_s + agent.stalled_s - given.at_s) if given else 0.0
+        return request(0, max(ROUND_S, left_s) + stay_s, goal, next_stay_s, then, agent.run.urgency)
+
+    def _plan(self, requests: Sequence[RobotRequest | None], closures: Closures, seconds: float) -> list[Grant]:
+        """Run one round of the planner, off the loop."""
+        from agents.traffic.planning import ZonePlanner
+
+        if self._planner is None:
+            limits = [mover.agent.robot.limits for mover in self.movers.values()]
+            self._planner = ZonePlanner.for_robots(self.floor.zone, self.floor.apart, limits)
+        return self._planner.plan(requests, closures, seconds)
+
+    def _end_round(self, versions: dict[Mover, int], grants: Future[list[Grant]]) -> None:
+        self._is_planning, self._in_plan = False, versions
+        self.floor.round_s += 0.2 * (max(ROUND_S, self._now_s - self._round_s + ROUND_S / 2) - self.floor.round_s)
+        movers = list(self.movers.values())
+        for mover, grant in zip(movers, grants.result(), strict=True):
+            if versions.get(mover) != mover.version or mover.is_settling:
+                continue
+            if mover.drive:
+                mover.planned_route = grant.route or mover.planned_route
+                self.jams.note(mover, is_cut_off=grant.cut_off)
+                if not grant.cut_off:
+                    mover.waits_for = None if grant.waits_for is None else movers[grant.waits_for].name
+            if grant.cells and not self._send(mover, grant):
+                del self._in_plan[mover]
+        for mover in movers:
+            other = self.movers.get(mover.waits_for or "") if mover.is_waiting else None
+            if other in self._movable and other and other.is_off_centre and not (other.leg or other.is_settling):
+                self._move_aside(other, ())
+
+    def _send(self, mover: Mover, grant: Grant) -> bool:
+        if grant.after != mover.path[-1]:
+            return False
+        if drive := mover.drive:
+            is_there = mover.path[-1] == drive.goal or drive.goal in grant.cells[:-1]
+            return drive.is_planned and not is_there and mover.advance(grant.cells, drive.permit)
+        return self._move_aside(mover, grant.cells)
+
+    def _move_aside(self, mover: Mover, cells: Sequence[Cell]) -> bool:
+        working = [other for other in self.movers.values() if other.drive and other.agent.run]
+        cause = next((other for other in working if other.waits_for == mover.name), next(iter(working), None))
+        if cause is None or cause.agent.run is None or not mover.path:
+            return False
+        return self._making_way.send(mover, cells, cause.agent.run.authorisation, self._now_s)
 
 
 class Traffic:
-    def __init__(self, grid: Grid, worker: Worker, tell: Callable[[str], None]) -> None:
-        self._grid, self._worker, self._tell = grid, worker, tell
-        self.lanes: dict[str, PathReservation] = {}
-        self.number = 0
-        """Of the plan in force."""
-        self.cut_off: frozenset[str] = frozenset()
-        self.closed: frozenset[Cell] = frozenset()
-        """No robot is sent into these."""
-        self.deadlocks = 0
-        self._obstacles: frozenset[Cell] = frozenset()
-        self._wanted = self._void = self._planning = False
-        self._jams, self._planned_s = 0, 0.0
-        self._flowing_s: float | None = None
-        self._moved_s: dict[str, float] = {}
-        self._overdue: list[str] = []
+    """The traffic of every zone that has a floor."""
 
-    @property
-    def open(self) -> bool:
-        """Whether a robot may be sent further by the plan that it has."""
-        return not self._void and not self._planning
+    def __init__(self, zones: Iterable[Zone], fleet: Fleet, journal_writer: JournalWriter, worker: Worker) -> None:
+        self._fleet, self._journal_writer, now_s = fleet, journal_writer, fleet.running_s
+        self.zones = {z.name: ZoneTraffic(z, fleet, journal_writer, worker, now_s) for z in zones if not z.layout}
 
-    def seat(self, robot: str, cells: tuple[Cell, ...]) -> bool:
-        """False if another robot holds one of the cells. That one is then asked to step aside."""
-        others = [lane for name, lane in self.lanes.items() if name != robot and not set(cells).isdisjoint(lane.held)]
-        for lane in (lane for lane in others if lane.aside is None):
-            free = (cell for cell in self._grid.neighbours(lane.held[-1]) if cell not in (*cells, *self.closed))
-            lane.aside = next(free, None)
-            self._wanted |= lane.aside is not None
-        if others:
-            return False
-        self.lanes.setdefault(robot, PathReservation(cells)).seat(cells)
-        self._void = True
-        return True
+    def observe(self) -> None:
+        with self._journal_writer.gathering():
+            for zone in self.zones.values():
+                zone.observe(self._fleet.running_s)
 
-    def leave(self, robot: str) -> None:
-        self._void |= self.lanes.pop(robot, None) is not None
+    def release(self) -> None:
+        for zone in self.zones.values() if self._fleet.ready else ():
+            zone.release()
 
-    def head_for(self, robot: str, goal: Cell | None) -> None:
-        if lane := self.lanes.get(robot):
-            self._jams = 0 if lane.arrived else self._jams
-            lane.goal, lane.waits_for, self._wanted = goal, None, True
+    def close(self) -> None:
+        for zone in self.zones.values():
+            zone.close()
 
-    def tick(self, now_s: float, obstacles: Callable[[], frozenset[Cell]], *, working: bool) -> None:
-        """`working`: some robot is driving or handling a load, so those that wait have something to wait for."""
-        if self._planning:
-            return
-        for lane in self.lanes.values():
-            lane.aside = None if lane.goal or lane.held == (lane.aside,) else lane.aside
-        self._note_who_is_overdue(now_s)
-        if working or self._flowing_s is None or not any(lane.goal for lane in self.lanes.values()):
-            self._flowing_s = now_s
-        if self.open and not self._wanted and (robots := ring(self._waits())):
-            self._tell(f"Deadlock: {', '.join(robots)} each wait for the next. Planning anew.")
-            self.deadlocks, self._jams, self._wanted = self.deadlocks + 1, self._jams + 1, True
-        elif now_s - self._flowing_s >= STANDSTILL_S:
-            self._flowing_s, self._jams, self._wanted = now_s, self._jams + 1, True
-        if self._void or (self._wanted and now_s - self._planned_s >= PAUSE_A_ROBOT_S * len(self.lanes)):
-            self._planned_s = now_s
-            self._obstacles = obstacles()
-            self._plan()
 
-    def reconsider(self) -> None:
-        self._wanted = True
+def _wants_cells(mover: Mover) -> bool:
+    drive = mover.drive
+    is_under_way = drive is not None and drive.is_planned and not mover.is_settling and mover.path[-1:] != [drive.goal]
+    return is_under_way and mover.wanted_cells > 0
 
-    def _waits(self) -> dict[str, str]:
-        """Who waits for whom, without those that have only yet to hear that the other has gone by."""
-        firsts = {robot: lane.passage.after.get(lane.sent + 1) for robot, lane in self.lanes.items() if lane.waits_for}
-        return {robot: first[0] for robot, first in firsts.items() if first and self.lanes[first[0]].at < first[1]}
 
-    def _note_who_is_overdue(self, now_s: float) -> None:
-        bound = {robot: lane for robot, lane in self.lanes.items() if lane.goal and not lane.arrived}
-        self._moved_s = {r: now_s if lane.driving else self._moved_s.get(r, now_s) for r, lane in bound.items()}
-        late = [robot for robot, moved_s in self._moved_s.items() if now_s - moved_s >= OVERDUE_S]
-        self._overdue = [robot for robot in dict.fromkeys([*self._overdue, *late]) if robot in bound]
+def _gives_way(mover: Mover, *, is_awaited: bool) -> bool:
+    """A robot leaves its charger only for one that has no other way, and not with a low battery."""
+    state = mover.state
+    if state.charging and not (is_awaited and (state.battery or 0.0) >= mover.agent.robot.limits.low_battery):
+        return False
+    return can_make_way(mover.agent)
 
-    def _plan(self) -> None:
-        self._wanted, self._void, self._planning = False, False, True
-        held = {robot: lane.held for robot, lane in self.lanes.items()}
-        trips = {robot: Journey(lane.held[-1], lane.goal or lane.aside) for robot, lane in self.lanes.items()}
-        grid = self._grid.with_obstacles(self._obstacles - {trip.start for trip in trips.values()})
-        job = partial(routes, grid, trips, self.number, one_at_a_time=self._jams > 1, overdue=tuple(self._overdue))
-        self._worker.run(job, partial(self._planned, held, {robot: lane.at for robot, lane in self.lanes.items()}))
 
-    def _planned(
-        self, held: Mapping[str, tuple[Cell, ...]], behind: Mapping[str, int], outcome: Future[Routes]
-    ) -> None:
-        self._planning, overtaken, self._void = False, self._void, True
-        planned = outcome.result()
-        if overtaken:
-            return
-        for robot, passage in passages(held, planned.plans).items():
-            self.lanes[robot].adopt(passage, behind[robot])
-        self.number, self.cut_off, self._void = self.number + 1, planned.cut_off, False
+def _itinerary(commands: Sequence[Command], now: Command | None) -> list[tuple[float, Cell | None]]:
+    """List the next two drives after this command: how long the robot stands before each, and where it ends."""
+    place = next((place for place, command in enumerate(commands) if command is now), len(commands))
+    drives: list[tuple[float, Cell | None]] = []
+    stay_s = 0.0
+    for command in commands[place + 1 :]:
+        if command.name == "follow":
+            drives.append((stay_s, command.args["path"][-1] if command.reroutable else None))
+        stay_s = 0.0 if command.name == "follow" else stay_s + command.stands_s
+    return [*drives, (stay_s, None), (0.0, None)][:2]

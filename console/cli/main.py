@@ -26,6 +26,7 @@ COMMANDS = (
     "report",
     "score",
     "serve",
+    "simulate",
     "state",
     "status",
     "stop",

@@ -159,6 +159,8 @@ class RobotView:
     """`running` or `paused`, if it has a mission from a file."""
     needs_presence: bool = False
     """It has work that goes on only while its operator's console sends `Present`."""
+    job: int | None = None
+    """The number of the job that it is running."""
 
 
 @dataclass(frozen=True)
@@ -196,6 +198,8 @@ class FleetUpdate:
     """The goals that are running."""
     unfinished_goals: tuple[str, ...] = ()
     """The zones that have an unfinished goal."""
+    paused: tuple[str, ...] = ()
+    """The zones whose dispatcher is paused."""
     workspaces: dict[str, TopView] = field(default_factory=dict, kw_only=True)
     """Each workspace from above, by zone."""
     clock_correction_s: float = field(default=0.0, kw_only=True)

@@ -3,12 +3,13 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from heapq import merge
-from itertools import count
+from itertools import count, groupby
 
-from agents.execution.robot_agent import STOPPED
-from agents.execution.work import Work
+from agents.execution.run import Work
 from agents.incidents.incident import Incident
-from agents.safety.card_text import step_line
+from agents.jobs import Job, JobState
+from agents.safety.card_text import named, step_line
+from agents.safety.proposal import Intent
 from agents.trace import AgentMessage
 from console.protocol.events import CamerasRead, Diagnosed, Event, EventListener, Pictured, PictureEvent, Said, Traced
 from console.station.views import diagnosis_view
@@ -73,40 +74,52 @@ class Broadcast:
         self.trace("Supervisor", "operator", text, incident.number)
 
     def announce_start(self, work: Work) -> None:
-        """Trace work that has started, and say so if no person confirmed it."""
-        intent = work.authorisation.proposal.intent
-        if intent.source == "routine":
+        """Trace an order that has been given to its robots, and say so if no person confirmed it."""
+        authorisation, intent = work.authorisation, work.authorisation.proposal.intent
+        if intent.source in ("routine", "parking") or not intent.actions:
             return
-        for job in work.jobs:
-            steps = str(msg("{steps}", steps=[step.title for step in job.steps]))
-            self.trace("Gate", job.robot, f"{steps} (authorised by {work.authorisation.by})", intent.incident)
-            if not work.authorisation.by_person and intent.source != "mode":
-                why = intent.why if intent.source == "protection" else f"covered by the {work.authorisation.by}"
-                self.say("notice", f"{job.robot}: {steps}, started automatically: {why}.")
+        for robot, own in groupby(work.steps, lambda step: step.action.robot):
+            steps = str(msg("{steps}", steps=[step.title for step in own]))
+            self.trace("Gate", robot, f"{steps} (authorised by {authorisation.by})", intent.incident)
+            if not authorisation.by_person and intent.source not in ("mode", "charging"):
+                why = intent.why if intent.source == "protection" else f"covered by the {authorisation.by}"
+                self.say("notice", f"{robot}: {steps}, started automatically: {why}.")
 
     def announce_step(self, step: Step) -> None:
         """Ask the operator to do a step that is a person's."""
         if step.skill.by_person and step.skill.name != WAIT:
             self.say("clarify", f"{step_line(step)}. Then type done or failed.")
 
-    def announce_result(self, work: Work) -> None:
-        """Trace how work ended, and say so if the operator would want to know."""
-        intent = work.authorisation.proposal.intent
-        catalogue = self.catalogue(intent.language)
-        for job in work.jobs:
-            steps = [step.title for step in job.steps]
-            if intent.source != "routine":
-                self.trace(job.robot, "Gate", f"{job.progress}. {job.reason or ''}".strip(), intent.incident)
-            in_a_mission = bool(job.left and job.left[0].forecast.tree)
-            if in_a_mission and job.reason == STOPPED and not job.left[1:]:
-                continue  # The reply to the stop has said what became of it.
-            if job.progress == "failed" and (intent.source != "routine" or job.blocked):
-                line = msg("{robot} failed to {steps}. {reason}", robot=job.robot, steps=steps, reason=job.reason)
-                self.say("failure", line.render(catalogue))
-            elif job.progress == "cancelled" and intent.source == "prompt":
-                line = msg("{robot} will not {steps}. {reason}", robot=job.robot, steps=steps, reason=job.reason)
-                self.say("notice", line.render(catalogue))
-            elif job.progress == "succeeded" and intent.source in ("prompt", "protection", "detour", "mode"):
-                self.say(
-                    "success", msg("{robot} has finished: {steps}.", robot=job.robot, steps=steps).render(catalogue)
-                )
+    def announce_end(self, job: Job, intent: Intent | None) -> None:
+        """Trace how a job ended or was suspended, and say so if the operator would want to know.
+
+        `intent` is that of the last yes to it. The reply to a stop says what the stop suspended, and a goal's own
+        line how it ended.
+        """
+        source, robot = intent.source if intent else job.source, job.owner or job.zone
+        values = {"robot": robot, "steps": job.title, "reason": job.reason, "number": job.id}
+        if intent and intent.actions and source not in ("routine", "parking"):
+            outcome = {JobState.DONE: "succeeded"}.get(job.state, job.state)
+            self.trace(robot, "Gate", f"{outcome}. {job.reason or ''}".strip(), intent.incident)
+        if job.in_workcell and job.state is not JobState.FAILED:
+            line, kind = job.reason if job.cause == "fault" else None, "failure"
+        elif job.state is JobState.FAILED:
+            line, kind = msg("{robot} failed to {steps}. {reason}", **values), "failure"
+            line = line if job.owner else msg("Job {number} has failed: {steps}. {reason}", **values)
+        elif job.cause in ("fault", "link") and source != "routine":
+            line, kind = msg("{robot} failed to {steps}. {reason} Job {number} is suspended.", **values), "failure"
+        elif job.state is JobState.CANCELLED and job.source == "prompt" and not job.goal:
+            line, kind = msg("{robot} will not {steps}. {reason}", **values), "notice"
+        elif job.state is JobState.DONE and job.source in ("prompt", "protection", "detour", "mode") and not job.goal:
+            line, kind = msg("{robot} has finished: {steps}.", **values), "success"
+        else:
+            line, kind = None, ""
+        if line:
+            self.tell(kind, line, job.language)
+
+
+def suspended_at_start(jobs: Sequence[Job]) -> Message:
+    """Word what the last run of the station left to do."""
+    laden = [job.robot for job in jobs if job.robot and job.has_load]
+    line = msg("{count} jobs are suspended. Nothing moves until a yes to “resume”.", count=len(jobs))
+    return msg("{why} {what}", why=line, what=msg("Loads aboard: {robots}.", robots=named(laden))) if laden else line

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from agents.execution.robot_agent import RobotAgent
-from agents.execution.work import Job
+from agents.execution.run import Run
 from agents.language.model.explain import explain_failure
 from agents.language.model.person_choice import choose_person
 from agents.llm.models import Models, usage_line
@@ -39,14 +39,14 @@ class ModelCommentary:
     def available(self) -> bool:
         return self._models.for_agent("dialogue") is not None
 
-    def explain_failure(self, agent: RobotAgent, job: Job, logs: Recording) -> None:
+    def explain_failure(self, agent: RobotAgent, run: Run, logs: Recording) -> None:
         """Put a failure into plain words. The failed node's own words have been shown already."""
         if model := self._models.for_agent("dialogue"):
-            nodes, steps = tuple(outline(agent.tree)) if agent.tree else (), ", ".join(str(s.title) for s in job.steps)
-            language = job.work.authorisation.proposal.intent.language
-            facts = (agent.robot, steps, str(job.reason), nodes, logs.records, language)
+            nodes, steps = tuple(outline(agent.tree)) if agent.tree else (), ", ".join(str(s.title) for s in run.steps)
+            language = run.authorisation.proposal.intent.language
+            facts = (agent.robot, steps, str(run.reason), nodes, logs.records, language)
             explain = partial(explain_failure, model, *facts, knowledge=self._knowledge)
-            self._worker.run(explain, partial(self._show_explanation, job.robot, model.name))
+            self._worker.run(explain, partial(self._show_explanation, run.robot, model.name))
 
     def choose_person(
         self, robot: str, description: str, people: Sequence[Mapping[str, Any]]

@@ -99,7 +99,7 @@ class LiveStation:
     def _journal_shutdown(self) -> None:
         station = self.station
         self.not_at_rest = tuple(name for name, agent in station.fleet.agents.items() if not _at_rest(agent))
-        station.cancel_all()
+        station.suspend_all()
         text = f"not seen at rest: {', '.join(self.not_at_rest)}" if self.not_at_rest else "every robot is at rest"
         if not station.journal_writer.write("closed", STATION, f"the station closed; {text}"):
             self.journal_error = (

@@ -5,7 +5,6 @@ from importlib import import_module
 from pkgutil import walk_packages
 
 from agents.llm.models import Models
-from agents.traffic.routing import load_planners
 from agents.worker import Worker
 
 _IMPORTED_LATE = ("agents.incidents", "grids", "robots.missions", "robots.sim", "robots.perception")
@@ -23,6 +22,14 @@ def preload(worker: Worker, models: Models) -> None:
     load_planners()
     _import_the_rest()
     models.load()
+
+
+def load_planners() -> None:
+    from agents.traffic.planning import load_zone_planner
+    from grids.search.search_grid import load_compiled_search
+
+    load_compiled_search()
+    load_zone_planner()
 
 
 @cache

@@ -99,10 +99,10 @@ class ConsoleSession:
         site, clock, worker = station.site, station.clock, station.worker
         self._background = BackgroundRequests(site, clock, worker, station.incidents, station.supervisor, listener)
         live = partial(
-            handover_state, site, clock, station.fleet, station.manager, station.health.board, station.incidents
+            handover_state, site, clock, station.fleet, station.dispatcher, station.health.board, station.incidents
         )
         self._records = RecordRequests(self, station.store, station.calendar, worker, station.broadcast, live)
-        self._pool = PoolRequests(station.manager.pool.table, station.worker, listener)
+        self._pool = PoolRequests(station.dispatcher.pool.table, station.worker, listener)
         self.last_turn: Turn | None = None
         self._watched_robot: str | None = None
         self._fleet: FleetUpdate | None = None
@@ -159,7 +159,7 @@ class ConsoleSession:
             case requests.Stop(target, cancel):
                 return meaning.StopOrder(tuple(site.robots_named(target or "") or site.robots), cancel), None
             case requests.Say(text, selected):
-                goals = self._station.services.goals()
+                goals = self._station.dispatcher.goals
                 context = meaning.DialogueContext({}, selected if selected in site.robots else None, goals=goals)
                 parsed = self._station.services.understanding.reflex(text, context)
                 if parsed and isinstance(parsed.meaning, meaning.StopOrder):

@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import Self
 
 from agents.dialogue.session import Turn
+from agents.dispatch.dispatcher import REVIEW_S
 from agents.execution.robot_agent import RobotAgent
+from agents.jobs import JobState
 from agents.language.meaning import Interpreter
 from agents.llm.models import Models
 from agents.worker import InlineWorker
@@ -115,11 +117,15 @@ class SimulatedStation:
         return bool(done())
 
     def settle(self, tick_s: float = TICK_S) -> None:
-        """Run until all work has ended, but for what runs until it is stopped or waits for a person."""
-        agents = self.station.fleet.agents.values()
+        """Run until all work has ended, but for what runs until it is stopped, waits for a person or has no way."""
+        agents, quiet_s = self.station.fleet.agents.values(), self.clock.now()
 
         def settled() -> bool:
-            return not self.station.manager.runs and not any(_will_end(a) for a in agents if a.jobs)
+            nonlocal quiet_s
+            is_busy = self.station.dispatcher.workcells.runs or any(_will_end(a) for a in agents if a.run)
+            waits = any(job.state is JobState.WAITING for job in self.station.fleet.board.open.values())
+            quiet_s = self.clock.now() if is_busy else quiet_s
+            return not is_busy and (not waits or self.clock.now() - quiet_s > 2 * REVIEW_S)
 
         self.run_until(lambda: False, tick_s, tick_s)
         self.run_until(settled, 4 * 3600, tick_s)
@@ -131,8 +137,9 @@ class SimulatedStation:
 
 
 def _will_end(agent: RobotAgent) -> bool:
+    if agent.traffic and agent.traffic.no_way:
+        return False
     if step := agent.doing:
         waits = step.skill.by_person and not (step is agent.ledger.step and step.skill.name == WAIT)
         return step.forecast.duration_s is not None and not waits
-    earlier = agent.jobs[0].after
-    return earlier is None or earlier.progress != "running"
+    return True

@@ -13,15 +13,18 @@ from agents.alerts.escalation import Escalation
 from agents.alerts.health_monitor import HealthMonitor
 from agents.alerts.operator_actions import AlertActions
 from agents.dialogue.services import DialogueServices
+from agents.dispatch.batteries import REMEMBERED_JOBS, Batteries
 from agents.dispatch.demo_orders import DemoOrders
-from agents.dispatch.detours import Detours
+from agents.dispatch.dispatcher import Dispatcher, DispatcherParts
 from agents.dispatch.drafting import draft
-from agents.dispatch.manager import Manager
+from agents.dispatch.follow_up import UNASKED_SOURCES
+from agents.dispatch.intake import JobIntake
 from agents.dispatch.pool import Pool
+from agents.dispatch.starter import JobStarter
 from agents.execution.carryover import orphans, unanswered_damage
 from agents.execution.fleet import Fleet
 from agents.execution.protection import Protection
-from agents.execution.work import Work
+from agents.execution.run import Run, Work
 from agents.incidents.cameras.analyser import CameraAnalyser
 from agents.incidents.cameras.frame_buffer import FrameBuffer
 from agents.incidents.cameras.scheduler import CameraScheduler
@@ -30,6 +33,7 @@ from agents.incidents.hazard_monitor import HazardMonitor
 from agents.incidents.manager import IncidentManager
 from agents.incidents.recovery_proposals import RecoveryProposals
 from agents.incidents.supervisor import Supervisor
+from agents.jobs import Job, JobState
 from agents.journal_writer import STATION, JournalWriter
 from agents.language.meaning import Interpreter
 from agents.llm.models import Models
@@ -37,14 +41,16 @@ from agents.safety.gate import Authorisation
 from agents.safety.proposal import Proposal
 from agents.safety.proposals import Proposals
 from agents.trace import AgentMessage
+from agents.traffic.controller import Traffic
 from agents.worker import Worker
 from backends.errors import InputError
 from console.protocol.events import FleetUpdate, Traced
-from console.station.broadcast import Broadcast
+from console.station.broadcast import Broadcast, suspended_at_start
 from console.station.commentary import ModelCommentary
 from console.station.loading import preload
-from console.station.views import goal_progress, goal_views, robot_view, top_views, unfinished_goals
+from console.station.views import goal_views, robot_view, top_views
 from grids.search.search_grid import defer_compiled_search
+from memory.jobs import JobRecords
 from memory.journal import Journal
 from memory.pool import PoolTable
 from memory.store import Store
@@ -100,20 +106,36 @@ class Station:
         warn, reassure = partial(self.broadcast.say, "failure"), partial(self.broadcast.say, "success")
         self.journal_writer = JournalWriter(Journal(dependencies.store), self.clock, warn, reassure)
         self._wire_fleet(site, dependencies)
+        self._wire_dispatch(site, dependencies)
         self._wire_alerts(site)
         self._wire_incidents(site, dependencies)
         self._wire_dialogue(site, dependencies)
-        self._wire_dispatch(site, dependencies)
         self._begin_shift()
 
     def _wire_fleet(self, site: Site, dependencies: StationDependencies) -> None:
         self.world = Simulator(site, self.clock)
         drivers = self._drivers = self._open_drivers()
-        self.fleet = Fleet(
-            site, drivers, self.journal_writer, self.clock, self._loop_clock, self, dependencies.inference_workers
-        )
+        stored, clocks = (self.journal_writer, JobRecords(dependencies.store)), (self.clock, self._loop_clock)
+        self.fleet = Fleet(site, drivers, *stored, *clocks, self, dependencies.inference_workers)
         self.world.stock = {zone: dict(counts) for zone, counts in self.fleet.stock.items()}
-        self.proposals = Proposals(site, self.fleet, draft, self.journal_writer, self.clock, self._proposal_declined)
+        self.traffic = Traffic(site.zones.values(), self.fleet, self.journal_writer, self.worker)
+        self._commentary = ModelCommentary(site, self.models, self.worker, self.clock, self.broadcast)
+        for agent in self.fleet.agents.values():
+            agent.camera_feed.choose = partial(self._commentary.choose_person, agent.robot.id)
+
+    def _wire_dispatch(self, site: Site, dependencies: StationDependencies) -> None:
+        fleet, journal_writer = self.fleet, self.journal_writer
+        batteries = Batteries(fleet.board.records.drains(REMEMBERED_JOBS))
+        starter = JobStarter(fleet, batteries, journal_writer, self.calendar)
+        self.intake = JobIntake(fleet, starter, journal_writer, self.calendar, self)
+        self.proposals = Proposals(site, self.intake, draft, journal_writer, self.clock, self._proposal_declined)
+        pool = Pool(PoolTable(dependencies.store), self.calendar)
+        parts = (site, fleet, self.traffic, self.intake, starter, batteries, self.proposals, pool, journal_writer)
+        outlets = (self.worker, self.clock, self._trace, self.broadcast.tell)
+        self.dispatcher = Dispatcher(DispatcherParts(*parts, *outlets, has_upkeep=dependencies.unasked))
+        self._protection = Protection(fleet, self.proposals)
+        seed, is_wanted = site.simulation.seed, site.simulation.deliveries
+        self._demo_orders = DemoOrders(fleet, starter, self.proposals, seed) if is_wanted else None
 
     def _wire_alerts(self, site: Site) -> None:
         self.health = HealthMonitor(site, self.fleet, self.journal_writer, self._loop_clock)
@@ -140,7 +162,7 @@ class Station:
             self.supervisor,
             self.health,
             self.fleet,
-            RecoveryProposals(self.proposals, self.fleet),
+            RecoveryProposals(self.proposals, self.intake, self.dispatcher.follow_ups),
             self._holds,
             cameras,
             self.journal_writer,
@@ -161,22 +183,8 @@ class Station:
             self.incidents,
             alerts=self.health.board.listed,
             shift=self.journal_writer.journal.this_shift,
-            goals=lambda: goal_progress(self.manager, self.clock),
+            dispatcher=self.dispatcher,
         )
-
-    def _wire_dispatch(self, site: Site, dependencies: StationDependencies) -> None:
-        pool = Pool(PoolTable(dependencies.store), self.calendar)
-        self.manager = Manager(
-            self.fleet, self.proposals, pool, self.worker, self.clock, self._trace, self.broadcast.tell
-        )
-        self._commentary = ModelCommentary(site, self.models, self.worker, self.clock, self.broadcast)
-        self._protection = Protection(self.fleet, self.proposals)
-        self._demo_orders = (
-            DemoOrders(self.fleet, self.proposals, site.simulation.seed) if site.simulation.deliveries else None
-        )
-        for agent in self.fleet.agents.values():
-            agent.camera_feed.choose = partial(self._commentary.choose_person, agent.robot.id)
-        self._detours = Detours(self.fleet, self.proposals, partial(self.broadcast.say, "notice"))
 
     def post(self, task: Task) -> None:
         """Have the loop run a task. Any thread may call this."""
@@ -190,7 +198,8 @@ class Station:
 
     def tick(self) -> None:
         """Advance every part by one step."""
-        phases: list[Task] = [self.world.advance, self.fleet.repeat_halts, self.fleet.tick, self.manager.tick]
+        phases: list[Task] = [self.world.advance, self.fleet.repeat_halts, self.traffic.observe, self.fleet.tick]
+        phases += [self.dispatcher.tick, self.traffic.release]
         if self._dependencies.unasked:
             phases += [self._protection.tick, self._check_health, self._escalation.tick]
             phases += [self._check_hazards, self._holds.tick, self.incidents.tick]
@@ -207,7 +216,7 @@ class Station:
     def fleet_update(self) -> FleetUpdate:
         return FleetUpdate(
             self.clock.now(),
-            tuple(map(robot_view, self.fleet.agents.values())),
+            tuple(robot_view(agent, self.fleet.workload(name)) for name, agent in self.fleet.agents.items()),
             self.health.board.listed(),
             {zone: dict(counts) for zone, counts in self.fleet.stock.items() if counts},
             {zone: tuple(sorted(cells)) for zone, cells in self.fleet.keep_outs.cells.items() if cells},
@@ -218,9 +227,10 @@ class Station:
             shelved=self.health.board.shelved(),
             out_of_service=self.health.board.out_of_service(),
             people=self.world.people.cells(),
-            goals=goal_views(self.manager, self.clock),
+            goals=goal_views(self.dispatcher.goals),
             workspaces=top_views(self.fleet),
-            unfinished_goals=tuple(unfinished_goals(self.manager, self.fleet, self.clock)),
+            unfinished_goals=tuple(dict.fromkeys(goal.zone for goal in self.dispatcher.goals if goal.suspended)),
+            paused=tuple(sorted(self.fleet.paused)),
         )
 
     def warm(self) -> None:
@@ -247,7 +257,7 @@ class Station:
     def wind_down(self) -> None:
         """Begin to bring every robot to rest. The caller keeps ticking until `at_rest`."""
         self._demo_orders, self.shutting_down = None, True
-        self.cancel_all()
+        self.suspend_all()
         # The hold keeps standing approvals from starting anything. It is not journalled, so it ends with this run.
         self.fleet.stop(self.fleet.agents)
         self._protection.rest_all("the station is shutting down")
@@ -257,17 +267,20 @@ class Station:
     def at_rest(self) -> bool:
         """Whether every robot is at rest. A silent robot is not waited for, once its landing has been sent."""
         return not any(
-            (agent.jobs or agent.link.halting) if agent.scene().fresh else (agent.jobs and not agent.step)
+            (agent.run or agent.link.halting) if agent.scene().fresh else (agent.run and not agent.step)
             for agent in self.fleet.agents.values()
         )
 
     def close(self) -> None:
-        self.cancel_all()
+        self.suspend_all()
         self.fleet.close()
 
-    def cancel_all(self) -> None:
-        self.manager.cancel(SHUT_DOWN)
-        self.fleet.cancel_all(SHUT_DOWN)
+    def suspend_all(self) -> None:
+        """End all that the robots do, and suspend the jobs for the next start."""
+        with self.journal_writer.gathering():
+            self.fleet.leave(SHUT_DOWN)
+            self.traffic.close()
+            self.intake.sweep()
 
     # The station is the fleet's `FleetObserver`.
 
@@ -275,7 +288,7 @@ class Station:
         if work.authorisation.proposal.envelope:
             self._commentary.goal_started()
         self.incidents.work_started(work)
-        self.manager.work_started(work)
+        self.dispatcher.work_started()
         self.broadcast.announce_start(work)
 
     def step_dispatched(self, step: Step, *, in_mission: bool) -> None:
@@ -283,12 +296,17 @@ class Station:
             self.incidents.step_dispatched(step)
         self.broadcast.announce_step(step)
 
-    def work_finished(self, work: Work) -> None:
-        self.broadcast.announce_result(work)
-        if work.authorisation.proposal.intent.source != "routine" and self._commentary.available:
-            for job in (job for job in work.jobs if job.progress == "failed"):
-                self._commentary.explain_failure(self.fleet.agents[job.robot], job, self.health.capture(job.robot))
-        self._detours.work_finished(work)
+    def run_ended(self, run: Run) -> None:
+        is_worth_words = not run.guide and run.authorisation.proposal.intent.source != "routine"
+        if run.progress == "failed" and is_worth_words and self._commentary.available:
+            self._commentary.explain_failure(self.fleet.agents[run.robot], run, self.health.capture(run.robot))
+        self.dispatcher.follow_ups.run_ended(run)
+
+    def job_changed(self, job: Job, before: Job | None) -> None:
+        self.dispatcher.job_changed(job, before)
+        if before and job.state not in (JobState.WAITING, JobState.RUNNING) and not self.shutting_down:
+            mandate = self.fleet.runner.mandates.get(job.id)
+            self.broadcast.announce_end(job, mandate.authorisation.proposal.intent if mandate else None)
 
     def person_step_done(self, robot: str, skill: str) -> None:
         self.world.person_did(robot, skill)
@@ -304,6 +322,7 @@ class Station:
 
     def _proposal_declined(self, proposal: Proposal, operator: str) -> None:
         self.incidents.proposal_declined(proposal, operator)
+        self.dispatcher.follow_ups.proposal_declined(proposal, operator)
 
     def _check_health(self) -> None:
         alerts = self.health.tick()
@@ -334,7 +353,7 @@ class Station:
         self.journal_writer.write("note", STATION, text)
 
     def _expire_proposals(self) -> None:
-        for proposal in self.proposals.expire():
+        for proposal in (p for p in self.proposals.expire() if p.intent.source not in UNASKED_SOURCES):
             again = "Press Enter on its alert to see it again." if proposal.intent.incident else "Ask again."
             self.broadcast.say("notice", f"Proposal {proposal.id} has expired. {again}")
 
@@ -355,14 +374,12 @@ class Station:
             self.broadcast.say("failure", f"Every robot starts on hold, because {damage.text}. {check}")
         for orphan in orphans(self.journal_writer.journal, self.site):
             self.broadcast.say("failure", f"{orphan.name} has left the site file, and is on record as {orphan.text}.")
-        if interrupted := self.fleet.recover():
-            work = "\n".join(interrupted)
-            self.broadcast.say("failure", f"The last run ended in the middle of this work. None is restarted.\n{work}")
+        self.fleet.recover()
+        self.dispatcher.follow_goals()
+        if jobs := [job for job in self.fleet.board.open.values() if job.state is JobState.SUSPENDED]:
+            self.broadcast.say("notice", str(suspended_at_start(jobs)))
         if held := [name for name, agent in self.fleet.agents.items() if agent.link.held and not agent.hazard]:
             self.broadcast.say("notice", f"On hold: {', '.join(held)}. Say “resume”, or give a new order.")
-        for name, agent in self.fleet.agents.items():
-            if title := agent.ledger.title:
-                self.broadcast.say("notice", f"{name} has a paused mission: {title}. Say “resume the mission”.")
 
 
 def _has_cameras(robot: Robot, driver: Driver) -> bool:

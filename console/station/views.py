@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from agents.alerts.board import AlertBoard
-from agents.dispatch.manager import Manager
-from agents.dispatch.progress import GoalProgress
+from agents.dispatch.dispatcher import Dispatcher
+from agents.dispatch.goals import GoalProgress
 from agents.dispatch.workcells.drafting import newest_survey
 from agents.execution.fleet import Fleet
 from agents.execution.robot_agent import RobotAgent
@@ -16,14 +16,14 @@ from agents.incidents.incident import Incident
 from agents.incidents.manager import IncidentManager
 from agents.safety import card_text as wording
 from agents.safety import goal_card
-from agents.safety.proposal import Proposal
+from agents.safety.proposal import Proposal, Workload
 from console.protocol import records
 from console.protocol.events import CardView, Diagnosed, GoalView, RobotView, RouteView, SkillView, ZoneView
 from console.station.handover import HandoverState, base_report
 from grids.grid import Cell
 from robots.core.action import Action
 from robots.core.clock import Clock
-from robots.core.message import Catalogue, Message, msg
+from robots.core.message import Catalogue, msg
 from robots.core.state import AUTONOMOUS, WAITING, RobotState
 from robots.core.workspace import TopView
 from robots.site.model import Site
@@ -57,8 +57,8 @@ def skill_views(site: Site) -> tuple[SkillView, ...]:
     )
 
 
-def robot_view(agent: RobotAgent) -> RobotView:
-    scene, workload, robot = agent.scene(), agent.workload(), agent.robot
+def robot_view(agent: RobotAgent, workload: Workload) -> RobotView:
+    scene, robot = agent.scene(), agent.robot
     state = scene.state
     return RobotView(
         id=robot.id,
@@ -75,7 +75,7 @@ def robot_view(agent: RobotAgent) -> RobotView:
         moving=state.moving or state.busy,
         held=workload.held,
         stop_confirmed=False if agent.link.stopping else workload.held or None,
-        task=_task(agent, scene, workload.task),
+        task=_task(agent, scene, workload),
         queued=workload.queued,
         awaits_person=bool(agent.doing and agent.doing.skill.by_person),
         position=state.position and (round(state.position[0], 1), round(state.position[1], 1)),
@@ -83,20 +83,27 @@ def robot_view(agent: RobotAgent) -> RobotView:
         carrying=state.carrying,
         path=agent.route,
         mission="running" if agent.ledger.running else "paused" if scene.paused else "",
-        needs_presence=any(step.open_ended for job in agent.jobs if not job.guide for step in job.steps),
+        job=agent.run.job if agent.run else None,
+        needs_presence=agent.run is not None and any(step.open_ended for step in agent.run.steps),
     )
 
 
-def _task(agent: RobotAgent, scene: Scene, task: Message | None) -> str:
-    if task:
-        return "person in its way · " * bool(scene.state.giving_way) + str(task)
+def _task(agent: RobotAgent, scene: Scene, workload: Workload) -> str:
+    if workload.task:
+        waits = f"waits for {workload.waits_for} · " if workload.waits_for else ""
+        return "person in its way · " * bool(scene.state.giving_way) + waits + str(workload.task)
+    if agent.traffic and agent.traffic.making_way:
+        return "making way"
     if scene.hazard:
         return "hovering · " * (scene.state.posture == "flying") + scene.hazard
     if agent.control.doing:
         return str(agent.control.doing)
     if agent.link.held and scene.fresh and scene.state.posture == "flying":
         return "hovering"
-    return "out of service" if scene.out_of_service else f"paused: {agent.ledger.title}" if scene.paused else ""
+    if scene.out_of_service:
+        return "out of service"
+    job = workload.in_hand
+    return f"{'paused' if scene.paused else 'suspended'}: {job.title}" if job and job.cause else ""
 
 
 def _state_word(agent: RobotAgent, scene: Scene) -> str:
@@ -109,11 +116,11 @@ def _state_word(agent: RobotAgent, scene: Scene) -> str:
         (not scene.fresh, "UNKNOWN"),
         (agent.doing and agent.doing.skill.by_person, "WAITING"),
         (state.trouble, "HALTED"),
-        (agent.link.held and not agent.jobs, "HELD"),
+        (agent.link.held and not agent.run, "HELD"),
         (state.giving_way == WAITING, "yielding"),
         (state.giving_way, "slowing"),
         (state.mode != AUTONOMOUS, state.mode),
-        (agent.jobs, "working"),
+        (agent.run, "working"),
         (state.charging, "charging"),
     )
     return next((word for applies, word in words if applies), state.posture or "idle")
@@ -142,7 +149,7 @@ def card_view(proposal: Proposal, scenes: Scenes, catalogue: Catalogue) -> CardV
         why="" if asked else intent.why,
         envelope=envelope.render(catalogue) if envelope else "",
         routes=tuple(RouteView(robot, scenes[robot].zone.name, tuple(path)) for robot, path in paths.items() if path),
-        robot=next(iter(proposal.permits)),
+        robot=next(iter(proposal.permits), "") or next((job.robots[0] for job in proposal.jobs), ""),
         expires_s=proposal.expires_s,
         can_queue=bool(proposal.interrupts) and not intent.queue,
         order=intent.why if asked else "",
@@ -191,24 +198,9 @@ def _title(robot: Robot, action: Action) -> str:
     return str(skill.describe({**defaults, **action.args}))
 
 
-def goal_progress(manager: Manager, clock: Clock) -> tuple[GoalProgress, ...]:
-    """List the running goals, and the last of each other zone. It reads copies, since a stop calls it off the loop."""
-    return tuple(run.progress(clock.now()) for run in (*manager.runs, *manager.ended.copy().values()))
-
-
-def goal_views(manager: Manager, clock: Clock) -> tuple[GoalView, ...]:
-    goals = (run.progress(clock.now()) for run in manager.runs)
-    return tuple(GoalView(g.zone, str(g.title), g.done, g.total, tuple(g.crew), dict(g.waiting)) for g in goals)
-
-
-def unfinished_goals(manager: Manager, fleet: Fleet, clock: Clock) -> dict[str, tuple[Message, int]]:
-    """Return each zone's unfinished goal, and how many of its tasks "finish the goal" can take up."""
-    left = {zone: (goal.title, len(goal.tasks)) for zone, goal in fleet.unfinished_goals.items()}
-    for run in manager.ended.values():
-        last = run.progress(clock.now())
-        if aboard := last.aboard({action.robot: fleet.agents[action.robot].scene() for action in last.stranded}):
-            left[last.zone] = last.title, len(aboard) + left.get(last.zone, (None, 0))[1]
-    return left
+def goal_views(goals: Iterable[GoalProgress]) -> tuple[GoalView, ...]:
+    running = (goal for goal in goals if goal.is_under_way)
+    return tuple(GoalView(g.zone, str(g.title), g.done, g.total, tuple(g.crew), dict(g.waiting)) for g in running)
 
 
 def top_views(fleet: Fleet) -> dict[str, TopView]:
@@ -221,26 +213,22 @@ def top_views(fleet: Fleet) -> dict[str, TopView]:
 
 
 def handover_state(
-    site: Site, clock: Clock, fleet: Fleet, manager: Manager, board: AlertBoard, incidents: IncidentManager
+    site: Site, clock: Clock, fleet: Fleet, dispatcher: Dispatcher, board: AlertBoard, incidents: IncidentManager
 ) -> HandoverState:
     """Capture what a running station knows for the handover. Call it on the station's loop."""
     held = [name for name, agent in fleet.agents.items() if agent.link.held]
     report = base_report(site, clock, board, held, fleet.keep_outs.cells)
-    missions = tuple(mission for agent in fleet.agents.values() for mission in _handover_missions(agent))
-    report = replace(report, live=True, missions=missions, goals=tuple(_handover_goals(manager, fleet, clock)))
+    missions = tuple(
+        records.MissionRow(job.owner or job.zone, str(job.title), job.state.replace("waiting", "queued"), job.by)
+        for job in fleet.board.open.values()
+    )
+    report = replace(report, live=True, missions=missions, goals=tuple(_handover_goals(dispatcher.goals)))
     return HandoverState(site, report, frozenset(incident.number for incident in incidents.open.values()))
 
 
-def _handover_goals(manager: Manager, fleet: Fleet, clock: Clock) -> Iterator[records.FleetGoal]:
-    for goal in goal_progress(manager, clock):
-        if goal.outcome is None:
+def _handover_goals(goals: Iterable[GoalProgress]) -> Iterator[records.FleetGoal]:
+    for goal in goals:
+        if goal.is_under_way:
             yield records.FleetGoal(goal.zone, str(goal.title), "running", goal.total - goal.done, tuple(goal.crew))
-    for zone, (title, left) in unfinished_goals(manager, fleet, clock).items():
-        yield records.FleetGoal(zone, str(title), "unfinished", left)
-
-
-def _handover_missions(agent: RobotAgent) -> Iterator[records.MissionRow]:
-    for place, job in enumerate(agent.jobs):
-        waits = place or (job.after and job.after.progress == "running")
-        task = ", then ".join(str(step.title) for step in job.steps)
-        yield records.MissionRow(agent.robot.id, task, "queued" if waits else "running", job.work.authorisation.by)
+        elif goal.suspended:
+            yield records.FleetGoal(goal.zone, str(goal.title), "unfinished", goal.total - goal.done)

@@ -62,6 +62,21 @@ def shortest(marks: bytes, rows: int, cols: int, start: int, goal: int, came: In
     return False
 
 
+def steps_from(marks: bytes, rows: int, cols: int, start: int, steps: Ints, queue: Ints) -> None:
+    """Run a breadth-first search over the free cells. Those of `steps` that it cannot reach are left negative."""
+    steps[start], queue[0] = 0, start
+    done, queued = 0, 1
+    while done < queued:
+        cell = queue[done]
+        done += 1
+        for direction in range(4):
+            row, col = cell // cols + ROW_STEP[direction], cell % cols + COL_STEP[direction]
+            near = row * cols + col
+            if 0 <= row < rows and 0 <= col < cols and marks[near] == FREE and steps[near] < 0:
+                steps[near], queue[queued] = steps[cell] + 1, near
+                queued += 1
+
+
 def cheapest(
     marks: bytes, start: int, goal: int, came: Ints, along_row: Sequence[int], along_col: Sequence[int]
 ) -> bool:

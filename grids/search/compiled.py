@@ -17,6 +17,7 @@ MAX_TABLED_CELLS = 2**17
 _shortest: Any = compiled(search.shortest)
 _cheapest: Any = compiled(search.cheapest)
 _trace: Any = compiled(search.trace)
+steps_from: Any = compiled(search.steps_from)
 
 
 @compiled

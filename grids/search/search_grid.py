@@ -1,5 +1,6 @@
 """The grid that searches run on, and the choice between the interpreted and the compiled search."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -111,6 +112,16 @@ def direct_path(grid: Grid, start: Cell, goal: Cell) -> tuple[Cell, ...]:
     return tuple(divmod(number, cols) for number in SearchGrid(rows, cols, marks).way(first, last) or ())
 
 
+def step_table(grid: Grid, start: Cell) -> "array[int]":
+    """Count the steps from a cell to each cell of the map, row by row. It is negative where there is no way."""
+    size = len(grid.blocked)
+    steps, queue = array("i", [-1]) * size, array("i", [0]) * size
+    if grid.is_free(start):
+        flood = (_compiled_search(size) or search).steps_from
+        flood(grid.blocked, grid.rows, grid.cols, start[0] * grid.cols + start[1], steps, queue)
+    return steps
+
+
 def load_compiled_search() -> ModuleType:
     """Load the compiled search now, and use it for every later search in this process."""
     from grids.search import compiled
@@ -118,6 +129,7 @@ def load_compiled_search() -> ModuleType:
     compiled.shortest_path(bytes(1), 1, 1, 0, 0)
     compiled.shortest_way(bytes(1), 1, 1, 0, 0)
     compiled.cheapest_way(bytes(1), 0, 0, (1,), (1,))
+    compiled.steps_from(bytes(1), 1, 1, 0, array("i", [-1]), array("i", [0]))
     return _loaded.setdefault("search", compiled)
 
 

@@ -54,6 +54,8 @@ class Result:
     reason: str = ""
     blocked: tuple[int, int] | None = None
     """The cell that the robot found blocked, if that is why it gave up."""
+    in_the_way: str = ""
+    """The robot for whose sake traffic refused the command, if it did."""
 
 
 class Aborted(Exception):

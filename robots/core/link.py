@@ -125,11 +125,11 @@ class Link:
 
     def send(self, command: Command, permit: int) -> Future[Result]:
         if permit != self.stops:
-            return _failed("it was stopped")
+            return failed("it was stopped")
         self._given = SentCommand(command, self._clock.now(), self._state)
         with self._repeating:
             self._latest = Future()
-        self._latest = future = self._contained(lambda: self._driver.start(command), _failed("its driver broke"))
+        self._latest = future = self._contained(lambda: self._driver.start(command), failed("its driver broke"))
         if permit != self.stops:  # a stop came from another thread while the command was going out
             self.halt()
         return future
@@ -172,7 +172,8 @@ class Link:
             return otherwise
 
 
-def _failed(reason: str) -> Future[Result]:
+def failed(reason: str, in_the_way: str = "") -> Future[Result]:
+    """Make the result of a command that was not sent."""
     future: Future[Result] = Future()
-    future.set_result(Result(False, reason))
+    future.set_result(Result(False, reason, in_the_way=in_the_way))
     return future

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, StringConstraints, create_model
 
@@ -122,6 +123,7 @@ class SiteFile(Table):
     version: int
     name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
     language: str = "en"
+    timezone: ZoneInfo | None = None
     proposal_s: Annotated[float, Field(ge=5, le=3600)] = 120.0
     knowledge: str | None = None
     missions: str | None = None

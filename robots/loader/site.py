@@ -69,6 +69,7 @@ def _site(checked: CheckedFile) -> Site:
         proposal_s=file.proposal_s,
         knowledge=knowledge,
         missions=missions,
+        timezone=file.timezone,
     )
 
 

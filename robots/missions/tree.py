@@ -25,7 +25,7 @@ class MissionRun:
     def __init__(self, plan: MissionPlan, rig: Rig) -> None:
         self._plan, self._rig = plan, rig
         self._as_shown = True
-        """Whether only the card's routes may be driven, as they are until a recovery or an unforeseen condition."""
+        """Whether it may drive only where the card showed, as it may until a recovery or an unforeseen condition."""
 
     def tree(self) -> Behaviour:
         self._bookmark(self._plan.start or (0,))
@@ -96,7 +96,7 @@ class MissionRun:
         warned = {warning.template for warning in shown.forecast.warnings} if shown else set()
         if any(warning.template not in warned for warning in step.forecast.warnings):
             return refused(CHANGED)
-        if self._as_shown and (shown is None or shown.forecast.path != step.forecast.path):
+        if self._as_shown and (shown is None or not shown.forecast.allows_route_of(step.forecast)):
             for cell in sorted(scene.keep_out.intersection(shown.forecast.path if shown else ()))[:1]:
                 self._rig.blocked(cell)
             return refused(CHANGED)

@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from grids.frame import ahead, heading_between, nearest_cell, shortest_turn_deg
+from grids.frame import ahead, between, heading_between, nearest_cell, shortest_turn_deg
 from grids.grid import Cell
 from robots.core.action import Aborted, Command, Result
 from robots.core.recording import Level, LogRecord
@@ -76,9 +76,12 @@ class Twin:
         self._logs: deque[LogRecord] = deque(maxlen=10_000)
         self._running: tuple[Command, Work, Future[Result]] | None = None
         self._unsent: deque[tuple[Future[Result], Result]] = deque()
+        self._waypoints: deque[Cell] = deque()
         self._halting = False
         self._unheard_s = 0.0
         self._pace = 1.0
+        self.delayed = False
+        """It stands still for now, as a robot does whose own software is slow."""
 
     def state(self) -> RobotState:
         return self._sent
@@ -107,6 +110,11 @@ class Twin:
         self._running = command, method(**command.args), future
         self._resume(None)
         return future
+
+    def extend(self, cells: Sequence[Cell]) -> bool:
+        if in_time := bool(self._waypoints) and self.linked:
+            self._waypoints += cells
+        return in_time
 
     def halt(self) -> None:
         # Only a flag, because any thread may call this. Without a link the stop is lost, as a real one would be.
@@ -146,7 +154,7 @@ class Twin:
         self._unheard_s = 0.0 if self.linked else self._unheard_s + seconds
         if self._unheard_s > LINK_WATCHDOG_S:
             self.on_link_lost(self._unheard_s)
-        else:
+        elif not self.delayed:
             self._resume(seconds)
         body = self.body
         moving = (before.position, before.heading_deg, before.height_m) != (
@@ -202,22 +210,30 @@ class Twin:
         return self._pace
 
     def do_follow(self, path: Sequence[Cell], speed: float, heading_deg: float | None = None) -> Work:
+        """Drive from cell to cell, and turn on the spot at each corner."""
         self.log(Level.INFO, "bt_navigator", f"Begin navigating from current location to {tuple(path[-1])}")
-        waypoints = deque(path)
+        self._waypoints = waypoints = deque(path)
+        cells_s, turn_deg_s = speed / self.robot.zone.cell_m, self.robot.limits.turn_deg_s
         while waypoints:
-            reach = (yield from self.able_for()) * self.pace(waypoints) * speed / self.robot.zone.cell_m
-            while waypoints and reach > 0:
-                here, goal = self.position, waypoints[0]
+            seconds = (yield from self.able_for()) * self.pace(waypoints)
+            position, facing_deg = self.position, self.body.heading_deg
+            while waypoints and seconds > 0:
+                goal = waypoints[0]
                 if not self.world.is_passable(self.robot.zone, goal):
+                    self.set(position=position, heading_deg=facing_deg)
                     raise Aborted(f"the way is blocked at ({goal[0]},{goal[1]})", goal)
-                if gap := math.dist(here, goal):
-                    self.set(heading_deg=heading_between(here, goal))
-                self.set(position=waypoints.popleft() if gap <= reach else ahead(here, self.body.heading_deg, reach))
-                reach -= gap
+                if (gap := math.dist(position, goal)) > _NOTHING:
+                    turn_deg = shortest_turn_deg((bearing_deg := heading_between(position, goal)) - facing_deg)
+                    if abs(turn_deg) > seconds * turn_deg_s:
+                        facing_deg = (facing_deg + math.copysign(seconds * turn_deg_s, turn_deg)) % 360
+                        break
+                    facing_deg, seconds = round(bearing_deg, 6) % 360, seconds - abs(turn_deg) / turn_deg_s
+                reach = seconds * cells_s
+                position = waypoints.popleft() if gap <= reach + _NOTHING else between(position, goal, reach / gap)
+                seconds -= gap / cells_s
+            self.set(position=position, heading_deg=facing_deg)
         if heading_deg is not None:
-            yield from self.do_turn(
-                shortest_turn_deg(heading_deg - self.body.heading_deg), self.robot.limits.turn_deg_s
-            )
+            yield from self.do_turn(shortest_turn_deg(heading_deg - self.body.heading_deg), turn_deg_s)
         self.log(Level.INFO, "bt_navigator", "Goal succeeded")
 
     def do_move(self, direction: str, meters: float, speed: float) -> Work:
@@ -296,6 +312,7 @@ class Twin:
         if self._running:
             (_, work, future), self._running = self._running, None
             work.close()
+            self._waypoints.clear()
             self._unsent.append((future, result))
         self._deliver()
 

@@ -1,10 +1,10 @@
 """A site as the rest of the product sees it, once its file has been read and checked."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from pathlib import Path
 
-from robots.core.action import Action
 from robots.site.robot import Argument, Kind, Robot
 from robots.site.settings import MemorySettings, ModelSettings, PersonTable, VisionSettings, VoiceSettings
 from robots.site.zone import Zone
@@ -33,8 +33,8 @@ class Approval:
     robots: frozenset[str]
     skills: frozenset[str]
 
-    def covers(self, source: str, action: Action) -> bool:
-        return source in self.sources and action.robot in self.robots and action.skill in self.skills
+    def covers(self, source: str, robots: Iterable[str], skill: str) -> bool:
+        return source in self.sources and skill in self.skills and self.robots.issuperset(robots)
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,8 @@ class Site:
     knowledge: Path | None = None
     """A folder of the site's own signatures, playbooks, phrases and prompts."""
     missions: tuple[MissionFile, ...] = ()
+    timezone: tzinfo | None = None
+    """The zone of its local time, if that is not the computer's."""
 
     @property
     def simulated(self) -> bool:

@@ -86,7 +86,7 @@ class Scene:
     now_s: float
     stock: Stock = field(default_factory=dict)
     unfinished: Action | None = None
-    """The last mission that failed or was stopped."""
+    """The step of the job that the robot has in hand, if that is a mission."""
     keep_out: frozenset[Cell] = frozenset()
     out_of_service: Message | None = None
     """Why the robot takes no orders: who took it out, or the hazard that holds it."""
@@ -98,6 +98,8 @@ class Scene:
     """For how long the station itself has stalled since its start."""
     chargers_in_use: Mapping[str, str] = field(default_factory=dict)
     """The robot that is at each of the zone's chargers, or on its way there."""
+    has_load: bool = False
+    """Whether the load that the robot may carry is that of `unfinished`."""
 
     @property
     def running_s(self) -> float:
@@ -189,6 +191,15 @@ class Forecast:
         drives = [command.reroutable for command in self.commands if command.name == "follow"]
         return bool(drives) and all(drives)
 
+    @property
+    def stops(self) -> tuple[Cell, ...]:
+        """Where each of its drives ends."""
+        return tuple(command.args["path"][-1] for command in self.commands if command.name == "follow")
+
+    def allows_route_of(self, now: Forecast) -> bool:
+        """Decide whether another forecast takes the same route or, if traffic may choose it, has the same end."""
+        return now.path == self.path or (self.reroutable and now.reroutable and now.path[-1] == self.path[-1])
+
 
 @dataclass(frozen=True)
 class Skill:
@@ -225,6 +236,8 @@ class Skill:
     """A hash of a mission's file."""
     offered: Callable[[Robot], bool] = lambda robot: True
     """Whether this robot of the kind has the skill, as the site file equips the robot."""
+    relative: Callable[[Args], bool] = lambda args: False
+    """Whether a mission with these arguments counts from where the robot stands, and so cannot be taken up."""
 
     def schema(self, robot: Robot) -> dict[str, Any]:
         """Return the JSON schema of the skill's arguments, with this robot's limits and places."""
@@ -355,6 +368,11 @@ class Kind:
     predicates: tuple[Predicate, ...] = ()
     languages: tuple[Path, ...] = ()
     """Folders of language files, such as `pt.toml`, with its phrases and translations."""
+
+    @property
+    def drives(self) -> bool:
+        """Whether its robots stay on the ground, and so take part in traffic."""
+        return not self.workspace and "flying" not in self.postures
 
     def mode(self, name: object) -> ManualMode | None:
         """Return the kind's own manual mode of this name, if it has one."""

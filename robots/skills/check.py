@@ -53,7 +53,7 @@ def check_actions(actions: Sequence[Action], scenes: Scenes) -> Checked | Lackin
                 raise Unfit(msg("There is no robot “{name}”.", name=action.robot))
             scene = scenes[action.robot]
             if action.robot in unknowable:
-                _given(skill_of(scene.robot, action.skill), action.args, scene.robot)
+                checked_arguments(skill_of(scene.robot, action.skill), action.args, scene.robot)
                 continue
             if endless := [s for s in steps if s.action.robot == action.robot and s.forecast.duration_s is None]:
                 raise Unfit(msg("“{step}” runs until it is stopped, so nothing can follow it.", step=endless[0].title))
@@ -85,7 +85,7 @@ def check_skill(skill: Skill, action: Action, scene: Scene) -> Step | Message:
     if scene.out_of_service and not scene.is_in_service_for(skill):
         raise Unfit(scene.out_of_service)
     try:
-        args = _given(skill, action.args, scene.robot)
+        args = checked_arguments(skill, action.args, scene.robot)
     except Unfit as unfit:
         raise Unfit(*unfit.reasons, *unmet_needs(skill, scene, {})) from None
     lacking = missing_detail(skill, args)
@@ -97,8 +97,12 @@ def check_skill(skill: Skill, action: Action, scene: Scene) -> Step | Message:
         raise lacking
     defaults = {a.name: a.default(scene.robot) for a in skill.arguments if a.default and a.name not in args}
     args = {**args, **defaults}
+    action = replace(action, args=args)
     try:
-        return Step(replace(action, args=args), skill, skill.forecast(scene, args))
+        if scene.has_load and scene.state.carrying and action == scene.unfinished and not skill.edition:
+            # The load aboard is this order's own, so it starts from there and does not warn of it.
+            return Step(action, skill, replace((skill.take_up or skill.forecast)(scene, args), warnings=()))
+        return Step(action, skill, skill.forecast(scene, args))
     except Unfit as unfit:
         if scene.keep_out and not isinstance(unfit, NeedsDetail):
             unfit.reasons += (msg("Keep-out cells count as obstacles until they are lifted."),)
@@ -142,7 +146,8 @@ def total_duration_s(steps: Iterable[Step]) -> float | None:
     return None if None in durations else sum(filter(None, durations))
 
 
-def _given(skill: Skill, args: Args, robot: Robot) -> Args:
+def checked_arguments(skill: Skill, args: Args, robot: Robot) -> Args:
+    """Return the arguments in their canonical form. Raises `Unfit` with every reason."""
     declared = {argument.name: argument for argument in (*skill.arguments, *skill.own_arguments)}
     checked: dict[str, object] = {}
     reasons: list[Message] = []

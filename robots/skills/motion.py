@@ -18,7 +18,7 @@ _PROBE_CELLS = 0.05
 
 STOP = Skill(
     name="stop",
-    summary="Come to rest, and drop running and queued work",
+    summary="Come to rest, and suspend its jobs",
     phrases=("stop", "halt", "freeze"),
     describe=lambda args: msg("stop"),
     forecast=lambda scene, args: Forecast((Command("stop"),), scene.changed(moving=False), 0.0),

@@ -106,12 +106,12 @@ class Trip:
 
     def _cornering_s(self, path: Sequence[Cell]) -> float:
         robot = self._scene.robot
-        driver = robot.kind.drivers.get(robot.driver)
-        if driver is None or driver.corner_pause_s is None:
+        if robot.turns_wide:
             return 0.0
-        headings_deg = [self._scene.state.heading_deg, *(heading_between(*step) for step in pairwise(path))]
-        turns_deg = [abs(shortest_turn_deg(after - before)) for before, after in pairwise(headings_deg)]
-        return sum(turn_deg / robot.limits.turn_deg_s + driver.corner_pause_s for turn_deg in turns_deg if turn_deg > 1)
+        pause_s = driver.corner_pause_s or 0.0 if (driver := robot.kind.drivers.get(robot.driver)) else 0.0
+        headings_deg = [self._pose.heading_deg, *(heading_between(*step) for step in pairwise(path))]
+        turns_deg = (abs(shortest_turn_deg(b - a)) for a, b in pairwise(headings_deg) if a != b)
+        return sum(turn_deg / robot.limits.turn_deg_s + pause_s for turn_deg in turns_deg if turn_deg > 1)
 
     def do(self, command: Command, duration_s: float) -> None:
         """Add a command that keeps the robot where it is for about so long."""
@@ -285,5 +285,6 @@ def route(*needs: Need) -> Skill:
         needs=(*MISSION, *needs),
         describe=_describe_route,
         forecast=_forecast_route,
+        relative=lambda args: bool(args.get("steps")),
         mission=True,
     )

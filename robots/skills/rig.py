@@ -38,6 +38,10 @@ class Rig(Protocol):
     @property
     def camera_feed(self) -> CameraFeed: ...
 
+    @property
+    def traffic_s(self) -> float:
+        """The time that waits and detours in traffic have added to the robot's work, since the station started."""
+
     def scene(self) -> Scene:
         """Return the robot as it is now."""
 

@@ -50,15 +50,13 @@ class Guard(InstantLeaf):
 
 
 class InTime(InstantLeaf):
-    """Fails once a step overruns.
-
-    Its clock stands while a mission waits for a person, and while the robot gives way.
-    """
+    """Fails a step that overruns. Traffic, a wait for the supervisor and, for a while, people in the way add time."""
 
     def __init__(self, allowance_s: float, rig: Rig) -> None:
         super().__init__("in time")
         self._allowance_s, self._rig, self._at_s = allowance_s, rig, rig.scene().running_s
         self._spent_s = self._given_s = 0.0
+        self._traffic_s = rig.traffic_s
 
     def update(self) -> Status:
         scene = self._rig.scene()
@@ -67,7 +65,7 @@ class InTime(InstantLeaf):
             self._given_s += seconds
         elif not self._rig.ledger.awaits_person:
             self._spent_s += seconds
-        if self._spent_s <= self._allowance_s:
+        if self._spent_s <= self._allowance_s + self._rig.traffic_s - self._traffic_s:
             return Status.SUCCESS
         if scene.state.giving_way:
             return self.fail(msg("A person was in its way for over {seconds:.0f} s.", seconds=MOST_GIVING_WAY_S))
@@ -170,7 +168,7 @@ def guards(step: Step, rig: Rig) -> list[Behaviour]:
 def guarded(step: Step, rig: Rig, allowance_s: float | None) -> list[Behaviour]:
     """Build a step's guards, then its body."""
     before = guards(step, rig)
-    if step.forecast.path and not step.forecast.tree:
+    if step.forecast.path and not (step.forecast.tree or step.forecast.reroutable):
         before.append(WayClear(step.forecast.path, rig))
     if allowance_s is not None:
         before.append(InTime(allowance_s, rig))

@@ -12,6 +12,7 @@ from robots.core.recording import Level
 from robots.site.model import Approval
 
 ROOT = Path(__file__).parents[2]
+MAKE_MANDATES = ("dispatch/intake", "dispatch/dispatcher", "execution/job_runner")
 DELIVERY = Action("courier-1", "deliver", {"pickup": "pharmacy", "dropoff": "bookshop"})
 
 
@@ -32,7 +33,9 @@ def callers_of(matches):
 
 def test_there_is_one_way_from_a_yes_to_a_driver():
     assert callers_of(lambda name: name == "Authorisation") == {"agents/safety/gate.py"}
-    assert callers_of(lambda name: name.endswith("link.send")) == {"agents/execution/robot_agent.py"}
+    senders = callers_of(lambda name: name.endswith(("link.send", "link).send", "link.extend")))
+    assert senders == {"agents/execution/robot_agent.py", "agents/traffic/mover.py"}
+    assert callers_of(lambda name: name == "Mandate") <= {f"agents/{own}.py" for own in MAKE_MANDATES}
     assert callers_of(lambda name: name.endswith("driver.start")) == {"robots/core/link.py"}
 
 

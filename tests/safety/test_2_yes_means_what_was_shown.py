@@ -49,7 +49,7 @@ def test_the_state_is_checked_again_at_the_yes(shift):
 
 
 def test_a_changed_route_makes_a_new_proposal_that_a_second_press_does_not_confirm(shift):
-    shift.order("spot-1", "goto", place="B")
+    shift.order("spot-1", "route", visit=["B"])
     shown = shift.card
     shift.twin("spot-1").place(position=(6, 6))
     assert shift.confirm().kind == "proposal"
@@ -61,8 +61,15 @@ def test_a_changed_route_makes_a_new_proposal_that_a_second_press_does_not_confi
     assert shift.confirm().kind == "executed"
 
 
+def test_a_drive_that_may_be_rerouted_needs_a_new_yes_once_it_has_become_much_longer(shift):
+    shift.order("spot-1", "goto", cell=[2, 0])
+    assert "may reroute" in shift.card.envelope
+    shift.twin("spot-1").place(position=(4, 12))
+    assert shift.confirm().kind == "proposal"
+
+
 def test_a_step_that_is_no_longer_what_was_shown_does_not_start(shift):
-    shift.order("spot-1", "goto", place="B")
+    shift.order("spot-1", "route", visit=["B"])
     work = shift.confirm().work
     shift.twin("spot-1").place(position=(6, 6))
     shift.settle()

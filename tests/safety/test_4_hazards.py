@@ -16,7 +16,7 @@ from robots.loader.site import load_site
 from robots.sim.faults import injectable_faults
 from robots.site.model import Approval
 from tests.agents.incidents.test_manager import break_down
-from tests.agents.incidents.test_replanning import held_back, offered
+from tests.agents.incidents.test_replanning import offered
 
 ROBOT = "courier-2"
 ON_FOOT = ["inspect", "escalate"]
@@ -101,17 +101,13 @@ def test_its_alert_and_its_card_go_before_all_others_but_never_replace_the_card_
     assert floor.card.robot == ROBOT
 
 
-@pytest.mark.parametrize(("diagnosis_s", "first"), [(0.5, ROBOT), (1.5, "courier-1")])
-def test_its_card_overtakes_the_detours_that_it_causes_while_nobody_can_be_answering_them(floor, diagnosis_s, first):
+def test_other_robots_go_round_it_with_no_card_of_their_own(floor):
     set_off(floor, "courier-1", cell=(5, 19))
-    floor.twin(ROBOT).log(Level.INFO, "monitor", "Smoke detected")
-    floor.run(0.1)
-    _, finish = held_back(floor)
-    floor.run(diagnosis_s)
-    assert "detour" in floor.card.title
-    finish()
-    floor.run(0.1)
-    assert floor.card.robot == first
+    report(floor)
+    closed, cells = floor.station.fleet.keep_outs.cells["mall"], set()
+    floor.run_until(lambda: cells.add(floor.twin("courier-1").body.cell), 60)
+    assert closed.isdisjoint(cells) and (5, 19) in cells
+    assert [card.intent.source for card in floor.station.proposals.open.values()] == ["diagnosis"]
 
 
 def test_no_order_resume_or_finished_look_frees_it(floor):

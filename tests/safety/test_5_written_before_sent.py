@@ -85,10 +85,9 @@ def test_after_a_crash_nothing_is_replayed_and_the_work_is_listed(start_shift, t
     assert shift.agent("forklift-1").link.halting
     shift.run(60)
     assert shift.sent == []
-    assert "forklift-1: load the top bale of aisle 2 pile 3" in shift.said("failure")[0]
-    assert "forklift-1: go to rest" in shift.said("failure")[0]
-    assert shift.agent("forklift-1").link.held
-    assert start_shift(store=shift.store).said("failure") == []
+    assert "2 jobs are suspended" in shift.said("notice")[0] and shift.agent("forklift-1").link.held
+    card = start_shift(store=shift.store).say("resume").text
+    assert "Job 1: load the top bale of aisle 2 pile 3" in card and "Job 2: go to rest" in card
 
 
 def test_a_goal_that_a_robot_still_pursues_at_the_start_is_cancelled(shift):

@@ -195,7 +195,7 @@ def test_a_typed_credential_reaches_no_model_and_no_plan(cli, tmp_path):
 def test_the_memory_and_the_pool_hide_what_they_are_given(shift):
     Cases(shift.store).put([case_of(remark=TYPED[2], remedy=(Action("r", "log_in", {"password": "s3cret"}),))])
     Preferences(shift.store).put(Preference("p", 0.0, "bob", TYPED[2], ("dock",)))
-    pool = shift.station.manager.pool
+    pool = shift.station.dispatcher.pool
     pool.put(WorkerFact("courier-1", "mall", (), TYPED[2]), "courier-1", TYPED[0])
     assert pool.commit() == []
     assert everything_stored(shift).count("[hidden]") == 5 and "s3cret" not in everything_stored(shift)

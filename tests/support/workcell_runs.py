@@ -5,7 +5,6 @@ from pathlib import Path
 from unittest.mock import patch
 
 from agents.dispatch.workcells.round_allocator import RoundAllocator, Team
-from agents.dispatch.workcells.run import WorkcellRun
 from agents.trace import OBJECTION
 from console.protocol.events import Traced
 from console.station.simulated import SimulatedStation
@@ -48,16 +47,14 @@ def run_cell(name: str, seed: int, deciding: str) -> WorkcellOutcome:
         patch("agents.dispatch.workcells.run.RoundAllocator", allocator),
         SimulatedStation(replace(site, simulation=replace(site.simulation, seed=seed))) as shift,
     ):
-        manager = shift.station.manager
         card = shift.say(str(job.title))
         began_s = shift.clock.now()
         if shift.say("yes").work is None:
             return WorkcellOutcome(False, 0, 0, 0, 0.0, (card.text,))
         shift.settle()
-        run, seconds = manager.last, shift.clock.now() - began_s
-        assert isinstance(run, WorkcellRun)
+        run, seconds = shift.station.dispatcher.workcells.last[zone], shift.clock.now() - began_s
         shift.run(2)  # a stack that is about to fall is not done
-        survey, rounds = shift.station.world.workspaces[zone].look(), run.messages.tally.rounds
+        survey, rounds = shift.station.world.workspaces[zone].look(), run.messages.rounds
         unmet, talk = survey.unmet(job.name), (event.message for event in shift.events if isinstance(event, Traced))
         objections = [f"{message.sender}: {message.text}" for message in talk if message.topic == OBJECTION]
         remarks = (*objections, *map(str, filter(None, (run.reason, *unmet))))

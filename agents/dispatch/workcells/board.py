@@ -1,10 +1,10 @@
-"""The tasks of a work cell's goal, as the Manager keeps them in the pool."""
+"""The tasks of a work cell's goal, as the dispatcher keeps them in the pool."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from agents.dispatch.message_log import MANAGER
+from agents.dispatch.message_log import DISPATCHER
 from agents.dispatch.pool import Pool
 from agents.dispatch.pool_entries import GoalFact, WorkcellTaskFact
 from robots.core.message import Message
@@ -19,6 +19,10 @@ class WorkcellBoard:
         self.facts: dict[str, WorkcellTaskFact] = {}
         self.open: tuple[WorkTask, ...] = ()
         """The tasks that the last survey showed as still to do."""
+
+    @property
+    def number(self) -> int:
+        return self._goal.goal
 
     @property
     def done(self) -> int:
@@ -50,12 +54,12 @@ class WorkcellBoard:
         self.open = tuple(tasks)
         if len(self.facts) > known:
             self._goal = replace(self._goal, tasks=tuple(range(1, len(self.facts) + 1)))
-            self._pool.put(self._goal, MANAGER, "more was found to do" if known else "")
+            self._pool.put(self._goal, DISPATCHER, "more was found to do" if known else "")
 
     def set(self, key: str, reason: Message | str = "", **changes: Any) -> None:
         """Change a task's entry, and write it to the pool."""
         fact = self.facts[key] = replace(self.facts[key], **changes)
-        self._pool.put(fact, fact.robot or MANAGER, str(reason))
+        self._pool.put(fact, fact.robot or DISPATCHER, str(reason))
 
     def close(self, status: str, reason: Message) -> None:
         """Give up the open tasks, and write the goal's final status to the pool."""
@@ -63,4 +67,4 @@ class WorkcellBoard:
             self.set(task.key, reason, status="stranded" if task.holder else "dropped", robot=task.holder, spots=())
         done = tuple(fact.number + 1 for fact in self.facts.values() if fact.status == "done")
         changed = f"tasks were given up. {reason}" if self.open else ""
-        self._pool.put(replace(self._goal, tasks=done, status=status), MANAGER, changed)
+        self._pool.put(replace(self._goal, tasks=done, status=status), DISPATCHER, changed)

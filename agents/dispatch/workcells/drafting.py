@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from statistics import fmean
 
-from agents.dispatch.goals.drafting import SLACK_FACTOR, SLACK_S, Shared
+from agents.dispatch.goal_drafting import SLACK_FACTOR, SLACK_S, Shared
 from agents.dispatch.workcells.handovers import ChainFinder
-from agents.safety.envelope import MAX_TASKS, CheckedTask, Goal, GoalTask, HandoverChain, WorkcellEnvelope
+from agents.jobs import JobStep
+from agents.safety.envelope import MAX_TASKS, CheckedTask, Goal, HandoverChain, WorkcellEnvelope
 from agents.safety.proposal import Workload
 from robots.core.message import Message, msg
 from robots.core.state import RobotState
@@ -128,7 +129,7 @@ def _envelope(
     rounds = max(*ends.values(), *sum(moves.values(), Counter[str]()).values())
     round_s = fmean(survey.cost_s(given[task.key][-1], move) for task in doable for move in task.moves)
     expected_s = rounds * round_s * WAITING_FACTOR
-    checked_tasks = tuple(CheckedTask(GoalTask(goal.job, {"task": task.key}), task.title, (), 0.0) for task in doable)
+    checked_tasks = tuple(CheckedTask(JobStep(goal.job, {"task": task.key}), task.title) for task in doable)
     assignment = {robot: tuple(n for n, task in enumerate(doable) if robot in given[task.key]) for robot in crew}
     most_s = SLACK_FACTOR * expected_s + SLACK_S
     return WorkcellEnvelope(

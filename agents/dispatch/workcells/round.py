@@ -8,10 +8,10 @@ from py_trees.behaviour import Behaviour
 from agents.dispatch.workcells.claims import Claim
 from agents.dispatch.workcells.drafting import guards_of
 from agents.execution.robot_agent import RobotAgent
-from agents.execution.work import Job, Work
-from agents.safety.envelope import MAKE_WAY
+from agents.execution.run import Run
+from agents.safety.envelope import MAKE_WAY, WorkcellEnvelope
+from agents.safety.gate import Authorisation
 from agents.safety.proposal import SLACK_FACTOR, SLACK_S
-from grids.grid import Cell
 from robots.core.action import Action, Command, Unfit
 from robots.core.message import Message, msg
 from robots.core.workspace import RoundPlan, Setback
@@ -20,6 +20,17 @@ from robots.skills.check import check_action, check_skill
 from robots.skills.trees import InTime, Send, guards
 
 CALLED_OFF = msg("Another robot did not keep to the round, so its plan no longer holds.")
+
+
+@dataclass(frozen=True)
+class WorkcellOrder:
+    """A work cell's job, with the yes under which it runs this time."""
+
+    job: int
+    title: Message
+    envelope: WorkcellEnvelope
+    authorisation: Authorisation
+    permits: Mapping[str, int]
 
 
 def checked(action: Action, scene: Scene) -> Step:
@@ -57,7 +68,6 @@ class RoundPart:
     agent: RobotAgent
     command: Command
     duration_s: float
-    route: tuple[Cell, ...] = ()
 
     def check(self, action: Action, scene: Scene) -> Step:
         step = checked(action, scene)
@@ -71,25 +81,29 @@ class RoundPart:
 class Round:
     """The moves that a work cell's robots make together, by one joint plan."""
 
-    def __init__(self, work: Work, claims: Sequence[Claim], plan: RoundPlan, agents: Mapping[str, RobotAgent]) -> None:
+    def __init__(
+        self, order: WorkcellOrder, claims: Sequence[Claim], plan: RoundPlan, agents: Mapping[str, RobotAgent]
+    ) -> None:
         """Give each robot its move. If this raises `Unfit`, no robot has been given anything."""
         self.claims, self._agents = claims, agents
         moves = {robot: move for claim in claims for robot, move in claim.moves.items()}
-        self.jobs: dict[str, Job] = {}
+        self.runs: dict[str, Run] = {}
         for robot, command in plan.commands.items():
             part = RoundPart(agents[robot], command, plan.duration_s)
             action = moves[robot].by(robot) if robot in moves else Action(robot, MAKE_WAY)
-            self.jobs[robot] = Job(work, robot, (part.check(action, agents[robot].scene()),), guide=part)
-        for robot, job in self.jobs.items():
-            agents[robot].jobs.append(job)
+            steps = (part.check(action, agents[robot].scene()),)
+            self.runs[robot] = Run(order.job, robot, steps, order.authorisation, order.permits[robot], guide=part)
+        for robot, run in self.runs.items():
+            agents[robot].start(run)
 
     @property
     def over(self) -> bool:
         """Whether every robot has finished its move, or one has fallen out of the round."""
-        progress = {job.progress for job in self.jobs.values()}
+        progress = {run.progress for run in self.runs.values()}
         return "running" not in progress or not progress <= {"running", "succeeded"}
 
     def call_off(self, reason: Message = CALLED_OFF) -> None:
         """Cancel the round, and halt the robots that still move."""
-        for robot, job in self.jobs.items():
-            self._agents[robot].end_job(job, "cancelled", reason)
+        for robot, run in self.runs.items():
+            if self._agents[robot].run is run:
+                self._agents[robot].end_run("cancelled", reason)

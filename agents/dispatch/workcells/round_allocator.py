@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from agents.dispatch.message_log import MANAGER, MessageLog
+from agents.dispatch.message_log import DISPATCHER, MessageLog
 from agents.dispatch.workcells.board import WorkcellBoard
 from agents.dispatch.workcells.claims import Claim, ClaimResolver
 from agents.dispatch.workcells.handovers import ChainFinder
@@ -56,7 +56,7 @@ class RoundAllocator:
         for robot in team.robots:
             if own := [task for task in tasks if robot in team.envelope.chains[task.key]]:
                 numbers = ", ".join(str(board.facts[task.key].number + 1) for task in own)
-                team.messages.say(MANAGER, robot, f"You have a part in task{'s' * (len(own) > 1)} {numbers}.")
+                team.messages.show(DISPATCHER, robot, f"You have a part in task{'s' * (len(own) > 1)} {numbers}.")
 
     def open_round(self, survey: Survey) -> None:
         """Start a round from a fresh survey, and free the tasks whose chain no longer works."""
@@ -96,9 +96,8 @@ class RoundAllocator:
             self._withdrawn.add((robot, claim.task.key))
             self._refusals[robot] += 1
             if others := ", ".join(other.robot for other in involved[:-1]):
-                self.team.messages.acted(well=False)
                 text = f"You first: {self.team.board.name(claim.task)} waits. {setback.reason}"
-                self.team.messages.say(robot, others, text)
+                self.team.messages.show(robot, others, text)
             else:
                 self.failed(claim, robot, setback.reason)
 
@@ -109,20 +108,18 @@ class RoundAllocator:
 
     def succeeded(self, claim: Claim) -> None:
         team, key = self.team, claim.task.key
-        team.messages.acted(well=True)
         if claim.puts_down:
             rest = claim.chain[1:]
             team.board.set(key, "put down", robot=next(iter(rest), None), way=rest, spots=claim.spots[1:])
             # It lies elsewhere now, so whoever could not take it may try again.
             self.failures = {t: why for t, why in self.failures.items() if t[1:] != (key, _TAKE)}
             if rest:
-                team.messages.say(claim.robot, rest[0], f"{_item(claim.task)} is at {claim.spots[0]}: over to you.")
+                team.messages.show(claim.robot, rest[0], f"{_item(claim.task)} is at {claim.spots[0]}: over to you.")
 
     def failed(self, claim: Claim, robot: str, reason: Message) -> None:
         team = self.team
         self.failures.setdefault(_try(robot, claim.task, claim.moves[robot]), []).append(reason)
-        team.messages.acted(well=False)
-        team.messages.say(robot, MANAGER, f"I object to {team.board.name(claim.task)}. {reason}", topic=OBJECTION)
+        team.messages.show(robot, DISPATCHER, f"I object to {team.board.name(claim.task)}. {reason}", topic=OBJECTION)
 
     def tries_again(self) -> bool:
         """Decide whether another round could go better, after one in which no robot could do anything."""
@@ -132,7 +129,7 @@ class RoundAllocator:
             return False
         self._fresh_starts += 1
         self.failures = {}
-        self.team.messages.say(MANAGER, "robots", "Nothing else is left. Try again what has failed.")
+        self.team.messages.show(DISPATCHER, "robots", "Nothing else is left. Try again what has failed.")
         return True
 
     def _left_out(self) -> list[WorkTask]:
@@ -149,16 +146,16 @@ class RoundAllocator:
         fact, name = board.facts[task.key], board.name(task)
         if not task.holder:
             instead = f" {fact.way[0]} had it, but I am free." if fact.way and fact.way[0] != claim.robot else ""
-            messages.say(claim.robot, MANAGER, f"I claim {name}: {task.title}.{instead}")
+            messages.show(claim.robot, DISPATCHER, f"I claim {name}: {task.title}.{instead}")
         if claim.puts_down and not claim.chain[1:]:
-            messages.say(claim.robot, MANAGER, f"I put {name} aside. {self.chains.why_none(task)}")
+            messages.show(claim.robot, DISPATCHER, f"I put {name} aside. {self.chains.why_none(task)}")
         elif (claim.chain, claim.spots) != (fact.way, fact.spots):
             for (giver, taker), spot in zip(pairwise(claim.chain), claim.spots, strict=True):
                 why = self.chains.cannot_finish(giver, task)
-                messages.say(giver, taker, f"Will you take {_item(task)} over at {spot}? {why}")
+                messages.show(giver, taker, f"Will you take {_item(task)} over at {spot}? {why}")
         if claim.helper and claim.move.helper:
             skill = self.team.robots[claim.helper].skills[claim.move.helper.skill]
-            messages.say(claim.robot, claim.helper, f"Help me with {name}: {skill.describe(claim.move.helper.args)}.")
+            messages.show(claim.robot, claim.helper, f"Help me with {name}: {skill.describe(claim.move.helper.args)}.")
 
 
 _TAKE = "take"

@@ -1,27 +1,27 @@
 """Runs a work cell's goal from its yes to its end: survey, claims, a joint plan, a round, and again."""
 
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import replace
 
-from agents.dispatch.goals.run import MOST_LISTED, NO_ROBOT, OTHER_ORDER, OUT_OF_TIME
-from agents.dispatch.message_log import MANAGER, MessageLog
+from agents.dispatch.message_log import DISPATCHER, MessageLog
 from agents.dispatch.pool import Pool
 from agents.dispatch.pool_entries import WorkerFact
-from agents.dispatch.progress import GoalProgress
 from agents.dispatch.workcells.board import WorkcellBoard
 from agents.dispatch.workcells.claims import Claim
 from agents.dispatch.workcells.drafting import cannot_take_part, newest_survey
-from agents.dispatch.workcells.round import Round, refusals
+from agents.dispatch.workcells.round import Round, WorkcellOrder, refusals
 from agents.dispatch.workcells.round_allocator import RoundAllocator, Team
 from agents.execution.fleet import Fleet
 from agents.execution.robot_agent import SETTLE_S, STOPPED
-from agents.execution.work import Progress, Work
+from agents.execution.run import Progress
 from agents.journal_writer import UNWRITABLE
-from agents.safety.envelope import GoalRemainder, GoalTask, WorkcellEnvelope
 from robots.core.action import Unfit
 from robots.core.message import Message, msg
 from robots.core.workspace import RoundPlan, Setback, Survey
 
+MOST_LISTED = 5
+OTHER_ORDER = msg("It was given another order.")
+NO_ROBOT = msg("No robot of the goal can do the rest.")
+OUT_OF_TIME = msg("The time that was confirmed is up.")
 SLICES_A_TICK = 8
 PATIENCE_ROUNDS = 30
 """The goal is given up after this many rounds with no task done."""
@@ -31,30 +31,29 @@ LEFT_OUT = msg("The rest was left out on the card.")
 
 
 class WorkcellRun:
-    """One confirmed goal of a work cell. The Manager ticks it on the station's loop."""
+    """One confirmed goal of a work cell. The dispatcher ticks it on the station's loop."""
 
     def __init__(
         self,
-        work: Work,
+        order: WorkcellOrder,
         fleet: Fleet,
         pool: Pool,
         messages: MessageLog,
         tell: Callable[[Message], None],
     ) -> None:
-        proposal = work.authorisation.proposal
-        envelope, goal = proposal.envelope, proposal.intent.goal
-        assert isinstance(envelope, WorkcellEnvelope) and goal is not None
-        self.work, self.envelope, self.messages = work, envelope, messages
-        self._goal, self._pool, self._tell = goal, pool, tell
-        self._agents = {name: agent for name, agent in fleet.agents.items() if agent.robot.zone.name == goal.zone}
+        self.order, self.messages, self._pool, self._tell = order, messages, pool, tell
+        self.envelope = envelope = order.envelope
+        self._agents = {name: agent for name, agent in fleet.agents.items() if agent.robot.zone.name == envelope.zone}
         self._crew = {name: self._agents[name].robot for name in envelope.robots}
-        self.board = WorkcellBoard(proposal.id, str(goal.title), goal.zone, pool)
+        number = pool.next_goal(order.authorisation.proposal.id)
+        self.board = WorkcellBoard(number, str(order.title), envelope.zone, pool)
         self.board.update(envelope.tasks)
         survey = self._survey()
         assert survey is not None
         self._contacts = survey.contacts
         self._allocator = RoundAllocator(Team(envelope, self.board, messages, self._crew), survey)
         self._allocator.begin()
+        self.outcome: Progress | None = None
         self.reason: Message | None = None
         """Why the goal ended early."""
         self.plans = 0
@@ -82,7 +81,7 @@ class WorkcellRun:
             self._between_rounds(survey, now_s, anew=left)
 
     def end(self, progress: Progress, reason: Message | None) -> None:
-        self.reason, self._planning = reason, None
+        self.outcome, self.reason, self._planning = progress, reason, None
         if self._round:
             self._round.call_off(reason or STOPPED)
             self._round = None
@@ -90,55 +89,36 @@ class WorkcellRun:
             self.board.update(survey.tasks(self.envelope.job))
         self.board.close(progress, reason or STOPPED)
         self._report()
-        self.work.outcome = progress
 
-    def progress(self, now_s: float) -> GoalProgress:
-        """Return the goal's progress. Any thread may call it."""
-        crew, round_ = self._crew.copy(), self._round
-        doing = {robot: job.steps[0].title for robot, job in round_.jobs.items()} if round_ else {}
-        return GoalProgress(
-            zone=self.envelope.zone,
-            title=self._goal.title,
-            done=self.board.done,
-            total=len(self.board.facts),
-            elapsed_s=now_s - self.began_s,
-            crew={robot: doing.get(robot) for robot in crew},
-            waiting={},
-            out=tuple(robot for robot in self.envelope.robots if robot not in crew),
-            outcome=self.work.outcome,
-            named=self._goal.robots,
-        )
+    def moves(self) -> dict[str, Message | None]:
+        """Return the robots that still take part, and the move that each is making."""
+        doing = {robot: run.steps[0].title for robot, run in self._round.runs.items()} if self._round else {}
+        return {robot: doing.get(robot) for robot in self._crew}
 
-    def remainder(self) -> GoalRemainder:
+    def left_over(self) -> list[Message]:
         """Describe what is left of a goal that has ended early."""
         left, chains = self.board.open, self._allocator.chains
         held = [msg("{item} with {robot}", item=t.item or t.title, robot=t.holder) for t in left if t.holder]
         lines = [msg("Still in hand: {items}.", items=sorted(held, key=lambda m: str(m.values["robot"])))] * bool(held)
-        if self.work.outcome == "failed" and self.reason != LEFT_OUT:
+        if self.outcome == "failed" and self.reason != LEFT_OUT:
             stuck = list(chains.undoable(left).values())[:MOST_LISTED]
             lines += [msg("Not done: {task}. {reason}", task=task.title, reason=why) for task, why in stuck]
-        lines += [msg("Say “finish the goal” to take it up again.")] * bool(left and self.reason == STOPPED)
-        rest = replace(self._goal, tasks=tuple(GoalTask(self.envelope.job, {"task": task.key}) for task in left))
-        if self.reason == NO_PLAN and len(self._crew) < len(self.envelope.robots):
-            rest = replace(rest, robots=self.envelope.robots)  # one that dropped out may be what stands in the way
-        return GoalRemainder(
-            tuple(lines), rest if left else None, rest if left and self.reason == OUT_OF_TIME else None
-        )
+        return lines
 
     def _survey(self) -> Survey | None:
         return newest_survey(agent.link.state() for agent in self._agents.values())
 
     def _drop_unfit_robots(self) -> bool:
         """Drop the robots that cannot go on, and return whether there were any. None rejoins without a new yes."""
-        before, permits = len(self._crew), self.work.authorisation.proposal.permits
+        before, permits = len(self._crew), self.order.permits
         for name in list(self._crew):
             agent = self._agents[name]
-            foreign = any(job.work is not self.work for job in agent.jobs)
+            foreign = agent.run is not None and agent.run.job != self.order.job
             reason = STOPPED if agent.link.stops != permits[name] else OTHER_ORDER if foreign else None
             if reason := reason or cannot_take_part(agent.scene()):
                 del self._crew[name]
                 self.reason = reason
-                self.messages.say(name, MANAGER, f"I leave the goal. {reason}")
+                self.messages.show(name, DISPATCHER, f"I leave the goal. {reason}")
                 if reason != STOPPED:
                     self._tell(msg("{robot} leaves the goal. {reason}", robot=name, reason=reason))
         return len(self._crew) < before
@@ -148,16 +128,16 @@ class WorkcellRun:
         round_.call_off()
         self._round = None
         for claim in round_.claims:
-            jobs = [round_.jobs[robot] for robot in claim.moves]
-            if all(job.progress == "succeeded" for job in jobs):
+            runs = [round_.runs[robot] for robot in claim.moves]
+            if all(run.progress == "succeeded" for run in runs):
                 self._allocator.succeeded(claim)
-            for job in jobs:
-                self.messages.note(f"{job.robot}: {job.steps[0].title}: {job.progress}")
-                if job.progress == "failed" and job.reason and not blameless:
-                    self._allocator.failed(claim, job.robot, job.reason)
-        if any(job.reason == UNWRITABLE for job in round_.jobs.values()):
+            for run in runs:
+                self.messages.note(f"{run.robot}: {run.steps[0].title}: {run.progress}")
+                if run.progress == "failed" and run.reason and not blameless:
+                    self._allocator.failed(claim, run.robot, run.reason)
+        if any(run.reason == UNWRITABLE for run in round_.runs.values()):
             self.reason = UNWRITABLE
-        well = sum(round_.jobs[claim.robot].progress == "succeeded" for claim in round_.claims)
+        well = sum(round_.runs[claim.robot].progress == "succeeded" for claim in round_.claims)
         self.messages.end_round(f"{well} of {len(round_.claims)} moves made")
 
     def _between_rounds(self, survey: Survey, now_s: float, *, anew: bool) -> None:
@@ -180,7 +160,7 @@ class WorkcellRun:
         """
         for name, agent in self._agents.items():
             scene = agent.scene()
-            if scene.state.busy or scene.state.moving or agent.jobs or (agent.link.halting and scene.fresh):
+            if scene.state.busy or scene.state.moving or agent.run or (agent.link.halting and scene.fresh):
                 return name
         return None
 
@@ -220,9 +200,9 @@ class WorkcellRun:
         if not moving <= plan.commands.keys() <= self._crew.keys():
             return self.end("failed", msg("The plan of a round was not for the robots that it was asked for."))
         try:
-            self._round = Round(self.work, claims, plan, self._agents)
+            self._round = Round(self.order, claims, plan, self._agents)
         except Unfit as unfit:
-            self.messages.show(MANAGER, "robots", f"The round is planned anew. {unfit.reasons[0]}")
+            self.messages.show(DISPATCHER, "robots", f"The round is planned anew. {unfit.reasons[0]}")
         else:
             self._allocator.agreed(claims)
 
@@ -230,7 +210,7 @@ class WorkcellRun:
         """End the goal as failed, with an alert on the robot that failed last."""
         failures = [(robot, why[-1]) for (robot, *_), why in self._allocator.failures.items() if robot in self._crew]
         robot, why = failures[-1] if failures and reason == NO_PLAN else (next(iter(self._crew)), "")
-        self._agents[robot].jam = f"gave up the goal. {reason} {why}".strip()
+        self._agents[robot].gave_up = f"gave up the goal. {reason} {why}".strip()
         self.end("failed", reason)
 
     def _report(self) -> None:
@@ -241,4 +221,4 @@ class WorkcellRun:
             status = "out" if name not in self._crew else f"has {holding[name]}" if name in holding else "free"
             self._pool.put(WorkerFact(name, robot.zone.name, skills, status), name)
         if restored := self._pool.commit():
-            self.messages.show(MANAGER, "pool", f"It differed from its snapshot. Restored: {', '.join(restored)}.")
+            self.messages.show(DISPATCHER, "pool", f"It differed from its snapshot. Restored: {', '.join(restored)}.")

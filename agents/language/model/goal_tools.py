@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from agents.dispatch.goals.drafting import shareable
+from agents.dispatch.goal_drafting import shareable
+from agents.jobs import JobStep
 from agents.language.meaning import Unsupported
 from agents.llm.outputs import Schema
 from agents.llm.prompting import clipped
-from agents.safety.envelope import MAX_TASKS, Goal, GoalTask
+from agents.safety.envelope import MAX_TASKS, Goal
 from backends.chat.protocol import Tool
 from robots.core.message import Message, msg
 from robots.site.model import Site
@@ -103,5 +104,5 @@ def goal_of(
             return Unsupported((msg("No robot in {zone} can do “{skill}” now.", zone=zone, skill=wanted),))
         skill, robot = skills[name]
         args = {key: value for key, value in entry.items() if key not in ("skill", "times")}
-        tasks += [GoalTask(name, given(args, skill.schema(robot)["properties"]))] * count
+        tasks += [JobStep(name, given(args, skill.schema(robot)["properties"]))] * count
     return Goal(msg("{count} tasks, as the model split them", count=len(tasks)), zone, tuple(tasks), robots)

@@ -131,7 +131,7 @@ def _survey(zone: str, situation: DialogueContext) -> Survey | None:
 def _how_it_stands(zone: str, job: WorkJob, situation: DialogueContext) -> Answer:
     """By the state of the things, whatever the last goal reported."""
     for goal in situation.goals:
-        if (goal.zone, goal.title, goal.outcome) == (zone, job.title, None):
+        if (goal.zone, str(goal.title)) == (zone, str(job.title)) and goal.is_under_way:
             return Answer(tuple(progress_lines(goal)))
     if (survey := _survey(zone, situation)) is None:
         return Answer((msg("No robot in {zone} is heard, so I cannot tell.", zone=zone),))

@@ -4,8 +4,18 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from agents.dispatch.progress import GoalProgress
-from agents.language.meaning import Answer, DialogueContext, Exchange, No, Order, ParseResult, Unclear, Unsupported
+from agents.dispatch.goals import GoalProgress
+from agents.language.meaning import (
+    Answer,
+    DialogueContext,
+    Exchange,
+    No,
+    Order,
+    ParseResult,
+    ResumeOrder,
+    Unclear,
+    Unsupported,
+)
 from agents.language.parser.goal_phrases import amended_bales, amended_deliveries, bales_of, legs_of
 from agents.language.parser.goal_words import spell
 from agents.language.parser.lexicon import Lexicon
@@ -16,7 +26,7 @@ from agents.language.parser.route_words import OTHER, Spelling
 from agents.language.parser.storage import storage_in
 from agents.language.parser.tokens import Token, as_written, of_kind
 from agents.safety.card_text import span
-from agents.safety.envelope import Goal, GoalTask
+from agents.safety.envelope import Goal
 from robots.core.message import Message, msg
 from robots.site.model import Site
 
@@ -59,7 +69,7 @@ def _loses_a_count(said: Spelling, understood: ParseResult) -> bool:
 
 def crew_to_stop(text: str, lexicon: Lexicon, situation: DialogueContext, *, stopping: bool) -> tuple[str, ...]:
     """`stopping`: the words are a stop anyway, which is narrowed to the crew only if they say nothing else."""
-    running = [goal for goal in situation.goals if goal.outcome is None]
+    running = [goal for goal in situation.goals if goal.is_under_way]
     said = spell(text, lexicon) if running else Spelling(())
     # Portuguese "para" is both "to" and "stop".
     if not re.fullmatch(
@@ -86,14 +96,20 @@ def _about_the_goal(said: Spelling, situation: DialogueContext) -> ParseResult |
     letters = _ZONE.sub("", said.letters)
     zones = {token.value for token in of_kind(said.tokens, "zone")}
     goals = [goal for goal in situation.goals if not zones or goal.zone in zones]
-    running = [goal for goal in goals if goal.outcome is None]
-    left = {zone: goal for zone, goal in _unfinished(situation).items() if not zones or zone in zones}
+    running = [goal for goal in goals if goal.is_under_way]
+    left = {
+        goal.zone: [job for other in goals if other.zone == goal.zone for job in other.suspended]
+        for goal in goals
+        if goal.suspended
+    }
     asks_zone = bool(situation.history) and situation.history[-1].understood.note == "finish"
     if re.fullmatch(r"[!&]*F[f*]*G", letters) or (asks_zone and zones and not letters):
         if len(left) > 1:
             return ParseResult(Unclear(msg("In which zone: {zones}?", zones=list(left))), note="finish")
         if left:
-            return ParseResult(next(iter(left.values())))
+            (jobs,) = left.values()
+            robots = dict.fromkeys(robot for own in {job.robots for job in jobs} for robot in own)
+            return ParseResult(ResumeOrder(tuple(sorted(robots)), tuple(job.id for job in jobs)))
         lines = (msg("No goal has been left unfinished."), *(line for goal in running for line in progress_lines(goal)))
         return ParseResult(Unsupported(lines) if situation.card else Answer(lines))
     if re.fullmatch("[_!&]*n[SF]G", letters) and not situation.card:
@@ -102,32 +118,19 @@ def _about_the_goal(said: Spelling, situation: DialogueContext) -> ParseResult |
         return ParseResult(No() if situation.card else Answer((msg("No goal is under way."),)))
     if re.fullmatch(r"[Hf@*]*G[HF?]*", letters) and re.search("[H?]", letters):
         told = [line for goal in running or goals for line in progress_lines(goal)]
-        begun = [task.begun_by for goal in left.values() for task in goal.tasks if task.begun_by]
-        laden = [robot for robot in begun if situation.scenes[robot].state.carrying]
+        laden = [job.robot for jobs in left.values() for job in jobs if job.has_load]
         told += [msg("{robot} still has its load: say “finish the goal”.", robot=robot) for robot in laden]
         told += [
-            msg("{count} left in {zone}: say “finish the goal”.", count=len(goal.tasks), zone=zone)
-            for zone, goal in left.items()
+            msg("{count} left in {zone}: say “finish the goal”.", count=len(jobs), zone=zone)
+            for zone, jobs in left.items()
         ]
         return ParseResult(Answer((*[msg("No goal is under way.")] * (not running), *told)))
     return None
 
 
-def _unfinished(situation: DialogueContext) -> dict[str, Goal]:
-    """By zone: the tasks that were begun, each with its robot, and then those that were not."""
-    left = dict(situation.unfinished_goals)
-    for goal in (goal for goal in situation.goals if goal.outcome):
-        if begun := tuple(
-            GoalTask(action.skill, action.args, action.robot) for action in goal.aboard(situation.scenes)
-        ):
-            rest = left.get(goal.zone) or Goal(goal.title, goal.zone, (), goal.named)
-            left[goal.zone] = replace(rest, tasks=begun + rest.tasks)
-    return left
-
-
 def progress_lines(goal: GoalProgress) -> Iterator[Message]:
     counts = {"goal": goal.title, "done": goal.done, "total": goal.total}
-    if goal.outcome:
+    if not goal.is_under_way:
         yield msg("The last one ended with {done} of {total} tasks done: {goal}.", **counts)
         return
     yield msg("{done} of {total} tasks are done after {time}: {goal}.", **counts, time=span(goal.elapsed_s))
@@ -141,8 +144,6 @@ def progress_lines(goal: GoalProgress) -> Iterator[Message]:
     yield from busy[:MOST_LISTED]
     if busy[MOST_LISTED:]:
         yield msg("and {count} more", count=len(busy) - MOST_LISTED)
-    if goal.out:
-        yield msg("Out of the goal: {robots}.", robots=list(goal.out))
 
 
 def _ordered(said: Spelling, reader: ClauseReader, situation: DialogueContext) -> ParseResult | None:

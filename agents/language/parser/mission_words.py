@@ -56,10 +56,11 @@ def resuming(tokens: Sequence[Token], situation: DialogueContext) -> Meaning | N
     idle = [s for s in scenes if not ((workload := situation.workloads.get(s.robot.id)) and workload.task)]
     if running := [s.robot.id for s in scenes if (d := situation.workloads.get(s.robot.id)) and d.on_mission]:
         return Answer((msg("The mission of {robots} is under way.", robots=running),))
+    has_goal = any(goal.suspended for goal in situation.goals)
     plain = [scene for scene in scenes if not any(skill.resumes for skill in scene.robot.skills.values())]
-    if stopped := [s for s in plain if s.unfinished and s in idle and not situation.unfinished_goals]:
+    if stopped := [s for s in plain if s.unfinished and s in idle and not has_goal]:
         return taken_up(stopped)
-    return taken_up([]) if len(plain) == len(scenes) and not situation.unfinished_goals else None
+    return taken_up([]) if len(plain) == len(scenes) and not has_goal else None
 
 
 def taken_up(scenes: Sequence[Scene]) -> Meaning:

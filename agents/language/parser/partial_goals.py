@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, repeat
 
+from agents.jobs import JobStep
 from agents.language.meaning import DialogueContext, Unclear, Unsupported
 from agents.language.parser.storage import storage_in
-from agents.safety.envelope import MAX_TASKS, Goal, GoalTask
+from agents.safety.envelope import MAX_TASKS, Goal
 from robots.core.message import Message, msg
 from robots.site.model import Site
 from robots.site.zone import Zone
@@ -94,14 +95,14 @@ def _within_limit(count: int) -> None:
         raise _refuse(msg("A goal has 1 to {most} tasks.", most=MAX_TASKS))
 
 
-def _deliveries(wish: Deliveries) -> tuple[Message, list[GoalTask]]:
+def _deliveries(wish: Deliveries) -> tuple[Message, list[JobStep]]:
     pairs = [pair for leg in wish.legs for pair in _pairs(leg)]
     sources, targets = (list(dict.fromkeys(places)) for places in zip(*pairs, strict=True))
     if len(wish.legs) > 1 or max(len(sources), len(targets)) > _MOST_IN_A_TITLE:
         title = msg("{count} deliveries", count=len(pairs))
     else:
         title = msg("deliver {count} from {sources} to {targets}", count=len(pairs), sources=sources, targets=targets)
-    return title, [GoalTask("deliver", {"pickup": pickup, "dropoff": dropoff}) for pickup, dropoff in pairs]
+    return title, [JobStep("deliver", {"pickup": pickup, "dropoff": dropoff}) for pickup, dropoff in pairs]
 
 
 def _pairs(leg: DeliveryLeg) -> list[tuple[str, str]]:
@@ -131,7 +132,7 @@ def _pairs(leg: DeliveryLeg) -> list[tuple[str, str]]:
     return [(place, leg.targets[0][0]) if many is leg.sources else (leg.sources[0][0], place) for place in places]
 
 
-def _bales(wish: Bales, zone: Zone, situation: DialogueContext) -> tuple[Message, list[GoalTask]]:
+def _bales(wish: Bales, zone: Zone, situation: DialogueContext) -> tuple[Message, list[JobStep]]:
     storage, loading = storage_in(zone), wish.skill == "load"
     assert storage is not None
     if not wish.aisles:
@@ -155,7 +156,7 @@ def _bales(wish: Bales, zone: Zone, situation: DialogueContext) -> tuple[Message
         raise _refuse(msg("There are only {count} bales in {where}.", count=there, where=where))
     if count > there:
         raise _refuse(msg("There is room for only {count} bales in {where}.", count=there, where=where))
-    tasks = (t for a, p, bales in piles for t in repeat(GoalTask(wish.skill, {"aisle": a, "pile": p}), bales))
+    tasks = (t for a, p, bales in piles for t in repeat(JobStep(wish.skill, {"aisle": a, "pile": p}), bales))
     if not loading:
         title = msg("unload {count} from the truck onto {where}", count=count, where=where)
     elif wish.count is None:

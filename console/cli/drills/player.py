@@ -105,7 +105,7 @@ def play(drill: Drill, site: Site, understanding: Interpreter) -> DrillResult:
 
 
 def _dispatched(entry: Entry) -> Action | None:
-    if entry.robot and entry.kind == "dispatched" and "within" not in entry.detail:
+    if entry.robot and entry.kind == "dispatched" and "within" not in entry.detail and "job" in entry.detail:
         return Action(entry.robot, entry.detail["skill"], entry.detail["args"])
     return Action(entry.robot, "stop") if entry.robot and entry.kind == "held" else None
 

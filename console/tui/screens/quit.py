@@ -10,6 +10,7 @@ from textual.widgets import Static
 
 from console.protocol.events import FleetUpdate
 from console.tui.drawing.lines import CAUTION, QUIET, STRONG, safe_text
+from robots.core.state import AUTONOMOUS
 
 MOST_NAMED = 6
 
@@ -17,7 +18,7 @@ MOST_NAMED = 6
 def busy_robots(fleet: FleetUpdate | None) -> list[str]:
     """List the robots that move, fly or have work."""
     robots = fleet.robots if fleet else ()
-    return [r.id for r in robots if r.moving or (r.task and r.state != "HAZARD") or r.posture == "flying"]
+    return [r.id for r in robots if r.moving or r.job or (r.task and r.mode != AUTONOMOUS) or r.posture == "flying"]
 
 
 class QuitScreen(ModalScreen[bool]):

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 
 from grids.grid import Cell, Grid
 from grids.route import OutOfTime
-from grids.traffic.dependency_graph import has_ring
 from grids.traffic.oneshot.cell_graph import free_cells, shortest, survey
 from grids.traffic.oneshot.improve import improve
 from grids.traffic.oneshot.journeys import Journey, NoPlan, Path, TrafficPlan
 from grids.traffic.oneshot.lacam import first_plan
-from grids.traffic.oneshot.timetable import from_frames, to_paths
 from grids.traffic.oneshot.verify import first_fault
 
 
@@ -20,24 +18,18 @@ def plan_traffic(
     *,
     good_enough: OutOfTime | None = None,
     seed: int = 0,
-    rings: bool = True,
 ) -> TrafficPlan | NoPlan:
-    """Both clocks are asked every few milliseconds. `good_enough` ends the improvement, but not the first search.
-
-    `rings` lets robots go round in one step, each into the cell of the next, which takes a common clock.
-    """
+    """Both clocks are asked every few milliseconds. `good_enough` ends the improvement, but not the first search."""
     if not trips:
         return TrafficPlan((), 0, 0)
     roads = _misplaced(grid, trips) or survey(grid, trips, out_of_time)
     if isinstance(roads, NoPlan):
         return roads
-    frames = first_plan(roads, out_of_time, seed, rings=rings)
+    frames = first_plan(roads, out_of_time, seed)
     if isinstance(frames, NoPlan):
         return frames
     numbered = improve(roads, frames, lambda: out_of_time() or bool(good_enough and good_enough()), seed)
     paths = _as_cells(grid, numbered)
-    if not rings and has_ring(paths):
-        paths = _as_cells(grid, to_paths(from_frames(frames, len(roads.near))))
     if fault := first_fault(grid, trips, paths):
         raise RuntimeError(f"The traffic plan failed verification: {fault}")
     cost = sum(len(path) - 1 for trip, path in zip(trips, paths, strict=True) if trip.goal)

@@ -55,7 +55,7 @@ def test_a_robot_that_gets_nowhere_is_stuck_until_it_moves_and_alarms_again_as_i
     shift.send(Acknowledge(1))
     assert listed(shift) == [("courier-1", "stuck", AlertState.ACKNOWLEDGED)]
     shift.run(90)
-    assert not shift.agent("courier-1").jobs
+    assert not shift.agent("courier-1").run
     assert listed(shift) == [("courier-1", "stuck", AlertState.UNACKNOWLEDGED)]
     assert [entry.detail["priority"] for entry in shift.journal("alert")] == ["MEDIUM", "HIGH"]
     del shift.twin("courier-1").able_for
@@ -195,9 +195,9 @@ def test_a_robot_out_of_service_that_is_switched_on_has_its_time_to_confirm_an_o
 
 
 @pytest.mark.parametrize("pruned", [False, True])
-def test_the_board_survives_a_restart(start_shift, pruned):
+def test_the_board_survives_a_restart(start_shift, site, pruned):
     def start():
-        shift = start_shift(unasked=True, store=store, clock=clock)
+        shift = start_shift(replace(site, approvals=()), unasked=True, store=store, clock=clock)
         for robot in ("courier-1", "courier-2", "courier-3"):
             shift.twin(robot).place(battery=15, connected=robot != "courier-1")
         return shift

@@ -17,8 +17,9 @@ def test_a_stop_writes_the_results_of_a_fleet_in_one_commit_before_it_is_answere
         monkeypatch.setattr(journal, "write", lambda *entries: (commits.append(entries), write(*entries)))
         shift.send(Stop())
         shift.run(0.1)
-        assert [{entry.kind for entry in commit} for commit in commits] == [{"held"}, {"result"}, {"asked"}, {"ended"}]
-        assert [entry.robot for entry in commits[1]] == COURIERS
+        stop = {"held", "dispatcher", "result", "job"}
+        assert [{entry.kind for entry in commit} for commit in commits] == [stop, {"asked"}, {"ended"}]
+        assert [entry.robot for entry in commits[0] if entry.kind == "result"] == COURIERS
         assert not journal.unfinished()
         assert not journal.unended()
 

@@ -37,7 +37,7 @@ def test_a_manual_mode_keeps_autonomous_work_out(shift):
 def test_a_command_that_never_ends_is_halted_at_the_end_of_its_envelope(shift):
     shift.twin("spot-1").start = lambda command: Future()
     work = shift.do("spot-1", "turn", direction="left", degrees=90)
-    assert "longer than the 23 s" in str(work.jobs[0].reason)
+    assert "longer than the 23 s" in str(work.reason)
     assert shift.halts == ["spot-1"]
 
 
@@ -87,8 +87,8 @@ def test_a_bale_left_on_the_forks_by_a_stop_is_not_lost(shift):
     shift.send(Stop())
     shift.run(1)
     shift.order("forklift-1", "load", aisle=2, pile=3)
-    assert "already carries a bale" in shift.card.warnings[0]
     shift.confirm()
     shift.settle()
+    assert [name for _, name in shift.commands()].count("pick") == 1 and not shift.station.fleet.board.open
     assert shift.station.fleet.stock == shift.station.world.stock
     assert sum(shift.station.fleet.stock["warehouse"].values()) == 102

@@ -14,7 +14,6 @@ def test_routes_go_round_a_keep_out_until_it_is_lifted_and_it_survives_a_restart
     shift.order("spot-1", "goto", place="B")
     direct = shift.card.routes[0].path
     shift.send(SetKeepOut("lab", (direct[6],)))
-    assert shift.confirm().kind == "proposal"
     later = start_shift(store=shift.store)
     later.order("spot-1", "goto", place="B")
     assert direct[6] not in later.card.routes[0].path
@@ -24,29 +23,38 @@ def test_routes_go_round_a_keep_out_until_it_is_lifted_and_it_survives_a_restart
     assert later.card.routes[0].path == direct
 
 
-def test_a_keep_out_ahead_halts_the_robot_and_the_detour_needs_a_new_yes(shift):
+def cells_driven(shift, work):
+    cells = set()
+    shift.run_until(lambda: cells.add(shift.twin("spot-1").body.cell) or work.progress != "running")
+    return cells
+
+
+def test_a_robot_goes_round_a_keep_out_ahead_with_no_new_yes(shift):
     path, work = walk_to_b(shift)
-    shift.send(SetKeepOut("lab", (path[0],)))
-    shift.run(0.5)
-    assert work.progress == "running"
+    shift.send(SetKeepOut("lab", (path[0], path[8])))
+    assert path[8] not in cells_driven(shift, work)
+    assert (work.progress, shift.twin("spot-1").body.cell, shift.card) == ("succeeded", (4, 12), None)
+
+
+def test_a_keep_out_on_a_route_that_is_kept_halts_the_robot_and_the_detour_needs_a_new_yes(start_shift):
+    shift = start_shift(unasked=True)
+    shift.order("spot-1", "route", visit=["B"])
+    path, work = shift.card.routes[0].path, shift.confirm().work
+    shift.run(3)
     shift.send(SetKeepOut("lab", (path[8],)))
     shift.run(30)
-    assert (work.progress, len(shift.sent)) == ("failed", 1)
-    assert shift.twin("spot-1").body.cell in path[:5]
-    assert "detour" in shift.card.title
-    assert path[8] not in shift.card.routes[0].path
+    assert (work.progress, len(shift.sent)) == ("failed", 1) and shift.twin("spot-1").body.cell in path[:5]
+    assert "go on?" in shift.card.title and path[8] not in shift.card.routes[0].path
     shift.confirm()
     shift.settle()
-    assert shift.twin("spot-1").body.cell == (4, 12)
+    assert shift.twin("spot-1").body.cell == (4, 12) and not shift.station.fleet.board.open
 
 
-def test_an_obstacle_that_is_on_no_map_halts_the_robot_and_becomes_a_keep_out(shift):
+def test_an_obstacle_that_is_on_no_map_becomes_a_keep_out_and_the_robot_goes_round(shift):
     path, work = walk_to_b(shift)
     shift.station.world.obstacles.add(("lab", path[8]))
-    shift.run(30)
-    assert (work.progress, shift.twin("spot-1").body.cell) == ("failed", path[7])
-    assert shift.station.fleet.keep_outs.cells["lab"] == {path[8]}
-    assert path[8] not in shift.card.routes[0].path
+    assert path[8] not in cells_driven(shift, work) and work.progress == "succeeded"
+    assert shift.station.fleet.keep_outs.cells["lab"] == {path[8]} and "blocked" in shift.said("notice")[-1]
 
 
 def test_a_robot_can_leave_a_keep_out_and_cannot_be_steered_into_one(shift):

@@ -122,8 +122,10 @@ def test_a_declined_recovery_can_be_brought_back_and_the_operators_own_remedy_is
     assert shift.card.incident == 1
     incident = shift.station.incidents.latest
     shift.do("courier-2", "reset_controllers")
+    assert not shift.run_until(closed(shift), 10) and "go on?" in shift.card.title
+    shift.confirm()
     assert shift.run_until(closed(shift), 10)
-    assert [[action.skill for action in attempt.actions] for attempt in incident.attempts] == [["reset_controllers"]]
+    assert [attempt.actions[0].skill for attempt in incident.attempts] == ["reset_controllers"]
     assert shift.card is None
 
 

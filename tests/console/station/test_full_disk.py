@@ -60,7 +60,7 @@ def test_past_the_limit_of_waiting_entries_a_hold_is_still_kept_and_the_loss_is_
     with disk_full():
         for number in range(5):
             shift.station.journal_writer.write("note", "a", number)
-        shift.station.fleet.record_stop(["spot-1"], "a")
+        shift.station.fleet.record_stop(["courier-1"], "a")
     shift.station.journal_writer.catch_up()
     *_, first, second, hold, remark = shift.journal()
     assert (first.text, second.text, hold.kind) == ("0", "1", "held")

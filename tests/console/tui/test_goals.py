@@ -1,13 +1,14 @@
 import pytest
 
 from agents.dialogue.session import Utterance
-from agents.safety.envelope import Goal, GoalTask
+from agents.jobs import JobStep
+from agents.safety.envelope import Goal
 from agents.trace import ROUND, AgentMessage
 from console.protocol import codec
 from console.protocol.events import Traced
 from console.protocol.pool import PoolPage, PoolUnread, PoolVersions, ReadPool, ReadVersions
 from robots.core.message import Message
-from tests.support.fleet_runs import floor
+from tests.support.floors import floor
 
 SIX = "take six parcels from the pharmacy to the north stand"
 
@@ -24,7 +25,7 @@ async def test_the_card_of_a_whole_aisle_fits_a_small_screen(open_console):
 @pytest.mark.full
 async def test_the_card_of_fifty_robots_fits_a_small_screen(open_console, tmp_path):
     async with open_console((80, 24), floor(50, 1, tmp_path)) as console:
-        tasks = tuple(GoalTask("deliver", {"pickup": f"bay {1 + n % 2}", "dropoff": "bay 3"}) for n in range(60))
+        tasks = tuple(JobStep("deliver", {"pickup": f"bay {1 + n % 2}", "dropoff": "bay 3"}) for n in range(60))
         session = console.shift.consoles.sessions[-1]
         session.dialogue.press(Utterance("a goal"), Goal(Message("the orders"), "floor", tasks))
         await console.run(0.1)
@@ -38,16 +39,13 @@ async def test_a_goal_is_followed_stopped_handed_over_and_finished(open_console)
     async with open_console() as console:
         await console.type(SIX)
         await console.press("ctrl+y")
-        goals = console.shift.station.services.goals
-        assert console.shift.run_until(lambda: goals()[0].waiting)
+        dispatcher = console.shift.station.dispatcher
+        assert console.shift.run_until(lambda: dispatcher.goals[0].waiting)
         await console.settle()
-        robot, other = next(iter(goals()[0].waiting.items()))
+        robot, other = next(iter(dispatcher.goals[0].waiting.items()))
         row = next(line for line in console.screen.splitlines() if line.startswith(f"│ {robot} "))
         assert "waits for" in row and other in row
-        console.sees("mall: 0 of 6 tasks", "waiting ‖", "goal 0/6", "I accept", "rounds hidden")
-        assert "Round " not in console.screen
-        await console.press("f6", "r")
-        console.sees("Round ")
+        console.sees("mall: 0 of 6 tasks", "waiting ‖", "goal 0/6", "Job 1")
         await console.palette("handover")
         console.sees("running: deliver 6 from pharmacy to north stand; tasks left: 6")
         await console.press("escape", "escape")
@@ -57,7 +55,7 @@ async def test_a_goal_is_followed_stopped_handed_over_and_finished(open_console)
         console.sees("unfinished: deliver 6 from pharmacy to north stand; tasks left:")
         await console.press("escape")
         await console.palette("finish the goal")
-        console.sees("Proposal", "to north stand", "A yes lifts the hold")
+        console.sees("Proposal", "to north stand", "Lift the hold")
 
 
 @pytest.mark.full
@@ -72,7 +70,7 @@ async def test_the_pool_is_browsed(open_console):
             "(2 of 2)", "Robots: 1", "Tasks: 3", "Environment: none", "done, forklift-1, load the top bale of aisle 2"
         )
         await console.press("left_square_bracket", "s", "s", "down", "enter")
-        console.sees("(1 of 2)", "aisle 1 pile 1", "v1 ", "by Manager", "by forklift-1")
+        console.sees("(1 of 2)", "aisle 1 pile 1", "v1 ", "by Dispatcher", "by forklift-1")
         assert "Robots" not in console.screen
         await console.press("slash", "g", "o", "a", "l", "space", "enter")
         assert "task 1.2" not in console.screen
@@ -103,7 +101,7 @@ async def test_a_long_goal_pushes_no_incident_out_of_the_trace(open_console):
         broadcast, heard = console.shift.station.broadcast, []
         broadcast.trace("Analyst", "Supervisor", "a drive fault", 7)
         for number in range(2400):
-            broadcast.send(Traced(AgentMessage(0.0, "Manager", "pool", "more", topic=ROUND * (number % 2))))
+            broadcast.send(Traced(AgentMessage(0.0, "Dispatcher", "pool", "more", topic=ROUND * (number % 2))))
         await console.press("f6", "i")
         console.sees("incident 7", "a drive fault")
         broadcast.subscribe(heard.append)

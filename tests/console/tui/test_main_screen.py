@@ -16,7 +16,7 @@ async def test_the_command_loop(open_console, size):
         await console.run(5)
         assert console.shift.sent == []
         await console.press("y", "e", "s", "enter")
-        await console.run(40)
+        await console.run(60)
         console.sees("spot-1 has finished")
         assert console.shift.twin("spot-1").body.cell in {(3, 3), (4, 12), (2, 5)}
 

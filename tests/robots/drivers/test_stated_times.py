@@ -36,7 +36,7 @@ def slowed(twin, commands, seconds):
 
 
 def outcomes(shift):
-    return [entry.detail["outcome"] for entry in shift.journal("result")]
+    return [entry.detail["outcome"] for entry in shift.journal("result") if "make way" not in entry.text]
 
 
 @pytest.mark.parametrize("robot", JOBS)

@@ -43,7 +43,7 @@ def test_the_demo_is_as_the_contract_has_it(site):
         ("aisles = 5", "aisles = 9", "zones.warehouse.storage", "aisle_step"),
         ("pile_bales = 2", "pile_bales = 5", "zones.warehouse.storage.pile_bales", "at most 4"),
         ('["courier-*"]', '["curier-1"]', "approvals[1].robots", "Did you mean `courier-1`?"),
-        ('["deliver", "dock"]', '["set_mode"]', "approvals[1].skills", "Choose from"),
+        ('["deliver"]', '["set_mode"]', "approvals[1].skills", "Choose from"),
         ('["routine"]', '["prompt"]', "approvals[1].sources[1]", "'routine', 'diagnosis'"),
     ],
 )

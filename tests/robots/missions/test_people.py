@@ -11,6 +11,7 @@ LIFT = "forklift-1"
 @pytest.fixture
 def hindered(start_shift):
     shift = start_shift(unasked=True)
+    shift.twin("tello-1").place(position=(1, 1))
     shift.send(PlacePerson("warehouse", (4, 15)))
     shift.order(LIFT, "goto", cell=[2, 15])
     shift.work = shift.confirm().work
@@ -38,17 +39,18 @@ def test_a_twin_slows_waits_and_goes_on_when_the_way_is_free(hindered):
 
 
 def test_a_long_wait_raises_an_alert_and_a_very_long_one_ends_the_step(hindered):
-    hindered.run_until(lambda: False, 75, 0.5)
+    hindered.run_until(lambda: False, 80, 0.5)
     (alert,) = hindered.station.health.board.listed()
     assert "over 60 s for a person" in alert.text
     hindered.run_until(lambda: False, 200, 1.0)
     assert hindered.work.progress == "running"
     hindered.run_until(lambda: False, 70, 1.0)
-    assert hindered.work.progress == "failed" and "person was in its way" in str(hindered.work.jobs[0].reason)
+    assert hindered.work.progress == "failed" and "person was in its way" in str(hindered.work.reason)
 
 
 @pytest.mark.parametrize(("stands", "walks_to", "gives_way"), [((7, 16), None, False), ((4, 15), (12, 15), True)])
 def test_someone_beside_the_way_is_passed_and_a_walker_is_let_by(shift, stands, walks_to, gives_way):
+    shift.twin("tello-1").place(position=(1, 1))
     shift.send(PlacePerson("warehouse", stands, walks_to))
     shift.order(LIFT, "move", direction="forward", meters=8)
     work, seen = shift.confirm().work, set()

@@ -93,14 +93,14 @@ def test_a_pause_reaches_the_driver_before_the_station_s_loop_runs(shift):
     assert shift.halts == [LIFT]
 
 
-def test_a_plain_resume_only_lifts_the_hold(shift):
+def test_a_plain_resume_lists_the_mission_and_takes_it_up(shift):
     begin(shift)
     shift.run(2)
     shift.say("stop")
-    shift.say("resume")
-    shift.say("yes")
-    shift.run(5)
-    assert len(shift.sent) == 1 and shift.agent(LIFT).ledger.paused
+    assert "Job 1: move all of aisle" in shift.say("resume").text
+    work = shift.say("yes").work
+    shift.settle(0.5)
+    assert work.progress == "succeeded" and stock(shift) == [0, 4]
 
 
 def test_it_parks_again_if_it_was_moved_while_paused(shift):
@@ -127,7 +127,7 @@ def test_a_cancelled_mission_stops_and_cannot_be_resumed(shift, words, paused):
         shift.say("pause")
     assert shift.say(words).kind == "stopped" and LIFT in shift.halts
     assert shift.say("forklift, resume the mission").text == "No mission is paused."
-    assert (shift.journal("mission")[-1].who, shift.journal("mission")[-1].text[:9]) == ("supervisor", "cancelled")
+    assert (shift.journal("job")[-1].who, shift.journal("job")[-1].detail["state"]) == ("supervisor", "cancelled")
 
 
 def test_beside_another_order_s_card_a_cancel_only_pauses(shift):
@@ -166,7 +166,7 @@ def test_a_pause_and_the_stock_survive_a_restart(start_shift):
     second.confirm()
     second.settle()
     assert stock(second) == [0, 5] and second.journal("stock")[0].who == "supervisor"
-    assert start_shift(store=store).agent(LIFT).ledger.paused is None
+    assert start_shift(store=store).agent(LIFT).scene().paused is None
 
 
 def test_a_place_in_a_file_that_has_changed_is_dropped(with_mission, start_shift):
@@ -176,7 +176,7 @@ def test_a_place_in_a_file_that_has_changed_is_dropped(with_mission, start_shift
     first.run(1)
     first.send(Stop())
     for body, kept in (("steps:\n  - do: dock\n", True), ("steps:\n  - do: relocalize\n  - do: dock\n", False)):
-        assert bool(start_shift(with_mission(body), store=store).agent("courier-1").ledger.paused) == kept
+        assert bool(start_shift(with_mission(body), store=store).agent("courier-1").scene().paused) == kept
 
 
 def test_a_round_that_the_card_did_not_show_needs_a_new_yes(shift):
@@ -184,7 +184,7 @@ def test_a_round_that_the_card_did_not_show_needs_a_new_yes(shift):
     shift.run(1)
     shift.say(f"{PILE} has 3 bales")
     shift.settle(0.5)
-    assert (work.progress, stock(shift)) == ("failed", [1, 4]) and "have changed" in str(work.jobs[0].reason)
+    assert (work.progress, stock(shift)) == ("failed", [1, 4]) and "have changed" in str(work.reason)
     assert resume(shift).progress == "succeeded" and stock(shift) == [0, 5]
 
 
@@ -213,7 +213,7 @@ def test_a_retry_goes_round_an_obstacle_and_no_detour_is_proposed_after_it(shift
     assert work.progress == "succeeded" and shift.card is None
 
 
-def test_with_no_recovery_a_closed_route_ends_it_and_the_detour_continues_it(with_mission, start_shift):
+def test_a_mission_goes_round_a_cell_that_is_closed_meanwhile(with_mission, start_shift):
     shift = start_shift(
         with_mission("steps:\n  - {do: goto, with: {place: truck}}\n  - {do: goto, with: {place: rest}}\n")
     )
@@ -223,8 +223,7 @@ def test_with_no_recovery_a_closed_route_ends_it_and_the_detour_continues_it(wit
     shift.run(1)
     shift.send(SetKeepOut("warehouse", (closed,)))
     shift.settle(0.5)
-    assert work.progress == "failed" and len(shift.sent) == 1
-    assert shift.card.routes[0].path[0] == (6, 16) and closed not in shift.card.routes[0].path
+    assert work.progress == "succeeded" and closed not in shift.sent[-1][1].args["path"]
 
 
 def test_an_alternative_is_on_the_card_and_takes_the_step_s_place(with_mission, start_shift):

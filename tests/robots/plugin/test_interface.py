@@ -102,14 +102,14 @@ def test_the_example_in_the_manual_installs_and_runs(site_file, tmp_path):
 def test_an_extension_adds_a_skill_and_a_guard_to_a_built_in_kind(installed, site_file, start_shift):
     shift = start_shift(load_site(site_file()))
     assert shift.do("forklift-1", "honk").progress == "succeeded"
-    assert str(shift.do("forklift-1", "load", aisle=1, pile=1).jobs[0].reason) == "It is laden."
+    assert str(shift.do("forklift-1", "load", aisle=1, pile=1).reason) == "It is laden."
 
 
 def test_a_behaviour_that_raises_fails_its_own_job_and_no_other(installed, site_file, start_shift):
     shift = start_shift(load_site(site_file()))
     shift.order("spot-1", "goto", place="C")
     walk = shift.confirm().work
-    assert "a bug in the plugin" in str(shift.do("forklift-1", "sulk").jobs[0].reason)
+    assert "a bug in the plugin" in str(shift.do("forklift-1", "sulk").reason)
     assert walk.progress == "succeeded"
 
 

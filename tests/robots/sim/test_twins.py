@@ -1,6 +1,9 @@
+from itertools import pairwise
+
 import pytest
 
 from console.protocol.requests import InjectFault
+from grids.frame import heading_between, shortest_turn_deg
 from robots.core.action import Command
 from robots.core.recording import Level
 from robots.sim.faults import known_faults
@@ -33,10 +36,12 @@ def test_every_twin_keeps_the_driver_contract(shift, robot):
 
 def test_a_twin_moves_in_time_and_drains_faster_when_it_does(shift):
     shift.order("spot-1", "route", visit=["A", "B", "C"])
+    headings = [90, *(heading_between(*step) for step in pairwise(shift.card.routes[0].path))]
+    turning_s = sum(abs(shortest_turn_deg(b - a)) for a, b in pairwise(headings)) / 45
     work, began_s = shift.confirm().work, shift.clock.now()
     shift.settle()
-    assert work.progress == "succeeded"
-    assert shift.clock.now() - began_s == pytest.approx(27 * 0.57 / 0.5, abs=0.5)
+    assert work.progress == "succeeded" and turning_s > 10
+    assert shift.clock.now() - began_s == pytest.approx(27 * 0.57 / 0.5 + turning_s, abs=0.5)
     assert shift.twin("spot-1").body.battery < shift.twin("forklift-1").body.battery < 80
 
 

@@ -23,7 +23,11 @@ WORDS = []
 
 class Cell:
     def __init__(self, shift):
-        self.shift, self.rail, self.manager = shift, shift.station.world.workspaces["rail"], shift.station.manager
+        self.shift, self.rail, self.runs = (
+            shift,
+            shift.station.world.workspaces["rail"],
+            shift.station.dispatcher.workcells.runs,
+        )
 
     def start(self, order=ORDER):
         assert self.shift.say(order).kind == "proposal", self.shift.session.last_turn.text
@@ -82,7 +86,7 @@ def test_what_is_out_of_reach_is_handed_over_and_the_robots_say_so(cell):
     assert rail.moves("red 1") == [(f"crane-{n}", move) for n in (3, 2, 1) for move in ("lift", "lower")]
     asked = "crane-3 → crane-2: Will you take red 1 over at spot 6? It is out of the reach of crane-3."
     assert rail.talk().count(asked) == 1
-    assert any(line.startswith("crane-3 → Manager: I claim task 1") for line in rail.talk())
+    assert any(line.startswith("crane-3 → Dispatcher: I claim task 1") for line in rail.talk())
     assert rail.shift.said("success") == ["The fleet has finished: sort the pegs by colour. All 4 tasks are done."]
     assert rail.shift.say(ORDER).text == "That is done already: sort the pegs by colour."
 
@@ -124,7 +128,7 @@ def test_a_robot_that_finds_no_motion_objects_and_another_takes_over(cell):
     rail.rail.change(unplannable=(("crane-3", "blue 1"),), file=rail.rail.now.file | {"holes": {"blue": 5}})
     rail.shift.run(0.1)
     assert rail.run() == "succeeded"
-    assert rail.talk(OBJECTION) == ["crane-3 → Manager: I object to task 1. No motion was found."]
+    assert rail.talk(OBJECTION) == ["crane-3 → Dispatcher: I object to task 1. No motion was found."]
     assert rail.moves("blue 1") == [("crane-2", "lift"), ("crane-2", "lower")]
 
 
@@ -142,7 +146,7 @@ def test_a_move_that_fails_is_tried_again(cell):
     rail = cell({"red 1": 0})
     rail.rail.slips = 1
     assert rail.run() == "succeeded"
-    assert rail.talk(OBJECTION) == ["crane-1 → Manager: I object to task 1. It could not lift: the peg slipped."]
+    assert rail.talk(OBJECTION) == ["crane-1 → Dispatcher: I object to task 1. It could not lift: the peg slipped."]
 
 
 def test_a_robot_s_word_that_it_is_done_counts_for_nothing(cell):
@@ -162,7 +166,7 @@ def test_the_judge_has_the_last_word_over_the_list_of_tasks(cell, monkeypatch):
 def test_what_comes_undone_is_done_again(cell):
     rail = cell()
     work = rail.start()
-    rail.shift.run_until(lambda: rail.manager.runs[0].board.facts["red 2"].status == "done")
+    rail.shift.run_until(lambda: rail.runs["rail"].board.facts["red 2"].status == "done")
     rail.rail.put("red 2", 1)
     rail.shift.settle()
     assert work.progress == "succeeded" and len(rail.moves("red 2")) == 4
@@ -202,7 +206,7 @@ def test_a_stop_of_one_halts_its_round_and_the_others_do_what_they_can(cell):
     assert {robot for robot, _ in shift.sent[sent:]} == {"crane-1", "crane-2"}
     assert (work.progress, rail.rail.look().pegs, rail.alerts()) == ("failed", {"red 1": -2, "blue 1": "crane-3"}, [])
     assert "Still in hand: blue 1 with crane-3." in shift.said("notice")
-    assert "A yes lifts the hold on crane-3." in shift.say("finish the goal").text
+    assert "Lift the hold on crane-3." in shift.say("finish the goal").text
     shift.say("yes")
     shift.settle()
     assert rail.sorted
@@ -214,7 +218,7 @@ def test_a_stopped_robot_that_may_be_in_the_way_is_asked_for_when_the_goal_is_fi
     rail.start()
     rail.shift.say("stop crane-2")
     rail.shift.settle()
-    assert "A yes lifts the hold on crane-2." in rail.shift.say("finish the goal").text
+    assert "Lift the hold on crane-2." in rail.shift.say("finish the goal").text
 
 
 def test_a_robot_on_hold_stays_so_if_the_job_can_do_without(cell):
@@ -246,7 +250,7 @@ def test_a_yes_to_a_card_whose_tasks_have_changed_sends_nothing(cell):
     rail.shift.say(ORDER)
     rail.rail.put("red 2", -2)
     rail.shift.run(0.2)
-    assert rail.shift.say("yes").text.startswith("Things changed") and not rail.manager.runs
+    assert rail.shift.say("yes").text.startswith("Things changed") and not rail.shift.station.fleet.board.open
 
 
 def test_what_no_robot_reaches_is_left_out_with_the_reason(cell):
@@ -269,7 +273,7 @@ def test_what_the_card_left_out_is_not_done_even_if_it_comes_within_reach_and_ra
     rail.shift.run(1)
     assert (rail.rail.look().pegs, rail.alerts()) == ({"red 1": 1, "red 2": -2}, [])
     assert rail.shift.said("failure")[0].endswith("The rest was left out on the card.")
-    assert rail.run("finish the goal") == "succeeded" and rail.sorted
+    assert rail.run() == "succeeded" and rail.sorted
 
 
 def test_questions_about_things_are_answered_from_the_view(cell):

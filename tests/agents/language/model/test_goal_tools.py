@@ -1,10 +1,11 @@
 """A model splits a goal and words objections, over the wire to a scripted server."""
 
 import re
+from itertools import count
 
 import pytest
 
-from agents.dispatch.goals.member import Member
+from agents.dispatch.starter import JobStarter
 from agents.language.model.goal_tools import SHARE
 from agents.llm.models import Models
 from console.protocol.events import Traced
@@ -77,10 +78,12 @@ def test_what_a_model_invents_makes_no_card(seated, line, words):
     [("Yes, I accept!", MOST_OBJECTIONS_A_GOAL, "words it: Yes"), (ServerReply(""), None, "could not word")],
 )
 def test_a_model_words_a_few_objections_and_changes_none(seated, monkeypatch, line, calls, words):
-    own = Member.objection
-    monkeypatch.setattr(
-        Member, "objection", lambda me, *task: own(me, *task) if me.name == "courier-4" else Message("I am tired.")
-    )
+    own, excuses = JobStarter.start, count()
+
+    def start(starter, job, agent):
+        return own(starter, job, agent) if agent.robot.id == "courier-4" else Message(f"I am tired. {next(excuses)}")
+
+    monkeypatch.setattr(JobStarter, "start", start)
     with ScriptedServer(line) as server:
         shift = seated(server)
         shift.say("take six parcels from the pharmacy to the north stand")
@@ -89,5 +92,5 @@ def test_a_model_words_a_few_objections_and_changes_none(seated, monkeypatch, li
     texts = [event.message.text for event in shift.events if isinstance(event, Traced)]
     assert sum(text.startswith("I object") and "I am tired." in text for text in texts) > MOST_OBJECTIONS_A_GOAL
     assert any(words in text for text in texts) and len(server.requests) == (calls or 1)
-    assert {task.robot for task in shift.station.manager.runs[0].ledger.tasks} == {"courier-4"}
+    assert {job.robot for job in work.jobs.values()} == {"courier-4", None}
     assert work.progress == "running"

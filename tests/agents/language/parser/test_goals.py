@@ -129,7 +129,7 @@ def test_what_is_missing_or_impossible_is_said(talk, sentences, kind, words):
 def test_only_the_robots_that_were_allowed_are_in_the_envelope(talk, sentences, numbers):
     shift = talk(*sentences)
     assert shift.session.dialogue.proposal.envelope.robots == tuple(f"courier-{n}" for n in numbers)
-    assert shift.station.manager.runs == []
+    assert not shift.station.fleet.board.open
 
 
 @pytest.mark.parametrize(
@@ -179,13 +179,13 @@ def test_a_stop_that_says_more_is_not_narrowed(talk, site):
 
 def test_a_stopped_goal_is_told_of_and_finished(talk):
     shift = talk("load 3 bales from aisle 1", "yes")
-    assert shift.run_until(lambda: shift.station.manager.runs[0].ledger.having("done"))
+    assert shift.run_until(lambda: shift.station.dispatcher.goals[0].done)
     assert shift.say("how is the goal going?").text.startswith("1 of 3 tasks are done")
     shift.say("pause the goal")
     shift.run(1)
     assert "2 left in warehouse" in shift.say("goal status").text
     shift.say("finish the goal")
-    assert tasks_on(shift) == "load 1 x2"
+    assert len(shift.session.dialogue.proposal.jobs) == 2
     shift.say("yes")
     shift.settle(0.5)
     assert shift.station.fleet.stock["warehouse"]["truck"] == 5
@@ -198,12 +198,12 @@ def test_a_load_that_is_aboard_is_finished_in_the_same_goal_and_nothing_twice(ta
     shift.say("pause the goal")
     shift.run(1)
     assert "still has its load" in shift.say("how is the goal going?").text
-    assert "begins with the load that it has" in shift.say("finish the goal").text
+    assert "load aboard" in shift.say("finish the goal").text
     shift.say("yes")
     shift.say("pause the goal")
     shift.run(1)
     shift.say("finish the goal")
-    assert len(goal_on(shift).tasks) == 3
+    assert len(shift.session.dialogue.proposal.jobs) == 3
     work = shift.say("yes").work
     shift.settle(0.5)
     assert work.progress == "succeeded" and [name for _, name in shift.commands()].count(last) == 3
@@ -221,16 +221,14 @@ def test_the_goals_of_two_zones_both_keep_their_loads(talk):
     begun = set()
     for zone in ("mall", "warehouse"):
         shift.say(f"finish the goal in the {zone}")
-        begun |= {task.begun_by for task in goal_on(shift).tasks}
+        begun |= {job.robot for job in shift.session.dialogue.proposal.jobs if job.has_load}
     assert laden <= begun
 
 
-def test_a_new_goal_says_that_the_rest_of_the_last_is_given_up(talk):
-    shift = talk("load 3 bales from aisle 1", "yes", "pause the goal")
-    shift.run(1)
-    shift.say("load 2 bales from aisle 2")
-    shift.say("yes")
-    assert "are given up: load 3 from aisle 1" in shift.said("notice")[-1]
+def test_a_zone_takes_a_second_goal_while_the_first_runs(talk):
+    shift = talk("load 2 bales from aisle 1", "yes", "load 2 bales from aisle 2", "yes")
+    shift.settle(0.5)
+    assert shift.station.fleet.stock["warehouse"]["truck"] == 6
 
 
 @pytest.mark.parametrize(

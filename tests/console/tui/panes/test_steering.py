@@ -67,7 +67,7 @@ async def test_any_key_shows_that_the_operator_still_watches_a_robot_that_follow
     async with open_console() as console:
         await console.type("spot, follow whoever has the umbrella")
         await console.type("yes")
-        presence = console.shift.agent("spot-1").jobs[0].work.authorisation.presence
+        presence = console.shift.agent("spot-1").run.authorisation.presence
         for key in ("x", "f2", "down"):
             await console.run(1)
             assert presence.active_s < console.shift.clock.now()

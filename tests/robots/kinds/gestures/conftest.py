@@ -52,7 +52,7 @@ class Signalling:
 
     @property
     def task(self):
-        return robot_view(self.agent).task
+        return robot_view(self.agent, self.shift.station.fleet.workload(self.agent.robot.id)).task
 
 
 @pytest.fixture

@@ -98,7 +98,9 @@ def test_a_rest_is_held_for_longer_and_journalled_before_it_is_sent(signal, robo
     rests.show(0.9, "three")
     assert rests.shift.commands() == [(robot, "set_mode")]
     written = []
-    rests.shift.before_send = lambda robot, command: written.extend(rests.shift.journal()[-3:])
+    rests.shift.before_send = lambda robot, command: written.extend(
+        rests.shift.journal("proposed", "confirmed", "dispatched")[-3:]
+    )
     rests.show(5, "three")
     assert rests.shift.commands()[1:] == [(robot, skill)] and rests.twin.body.posture == posture
     assert [entry.kind for entry in written] == ["proposed", "confirmed", "dispatched"]

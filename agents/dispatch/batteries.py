@@ -1,0 +1,79 @@
+"""How long each robot's battery will last, as its own past jobs have shown."""
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+from robots.core.state import RobotState
+from robots.site.robot import Robot
+
+REMEMBERED_JOBS = 20
+SITE_FILE_WEIGHT = 2
+"""The drain that follows from a robot's `range_m` counts as much as this many jobs."""
+MARGIN = 1.3
+"""A job is expected to need this much more of a battery than it would with no traffic."""
+FULL_PERCENT = 95.0
+ENOUGH_PERCENT = 40.0
+"""Above low."""
+
+
+class Reserve(NamedTuple):
+    """What one robot has in its battery."""
+
+    percent: float
+    drain_percent_s: float
+    low_percent: float
+    critical_percent: float
+    can_charge: bool
+
+    @classmethod
+    def of(cls, robot: Robot, percent: float | None, drains: Iterable[float] = ()) -> Self:
+        limits, known = robot.limits, list(drains)
+        stated = 100 * limits.speed_m_s / limits.range_m
+        drain = (SITE_FILE_WEIGHT * stated + sum(known)) / (SITE_FILE_WEIGHT + len(known))
+        can_charge = "dock" in robot.skills and bool(robot.zone.chargers)
+        return cls(
+            100.0 if percent is None else percent, drain, limits.low_battery, limits.critical_battery, can_charge
+        )
+
+    @property
+    def is_full(self) -> bool:
+        return self.percent >= FULL_PERCENT
+
+    @property
+    def lasts_s(self) -> float:
+        """How long it can work. One that can still charge keeps its battery from getting low."""
+        least = self.low_percent if self.can_charge and not self.is_full else self.critical_percent
+        return (self.percent - least) / self.drain_percent_s if self.drain_percent_s else math.inf
+
+    def after(self, seconds: float) -> Self:
+        return self._replace(percent=self.percent - seconds * self.drain_percent_s)
+
+
+class Batteries:
+    """Learns each robot's drain."""
+
+    def __init__(self, history: Iterable[tuple[str, float]]) -> None:
+        self._drains: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=REMEMBERED_JOBS))
+        self.short: set[str] = set()
+        """The robots that have objected to a job because their battery would not last."""
+        self.topping_up: set[str] = set()
+        """The robots that were sent to charge only because they were idle."""
+        for robot, drain_percent_s in history:
+            self.learn(robot, drain_percent_s)
+
+    def learn(self, robot: str, drain_percent_s: float) -> None:
+        self._drains[robot].append(drain_percent_s)
+
+    def reserve(self, robot: Robot, percent: float | None) -> Reserve:
+        return Reserve.of(robot, percent, self._drains[robot.id])
+
+    def is_recharging(self, robot: Robot, state: RobotState) -> bool:
+        """Decide whether a robot is to stay on its charger although work waits."""
+        return state.charging and robot.id not in self.topping_up and (state.battery or 0.0) < enough_percent(robot)
+
+
+def enough_percent(robot: Robot) -> float:
+    """Return how far a robot that had to charge does so before it works again."""
+    return min(FULL_PERCENT, robot.limits.low_battery + ENOUGH_PERCENT)

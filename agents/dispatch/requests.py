@@ -1,0 +1,153 @@
+"""Checks the jobs that a script or another system asks for, and makes them jobs that wait for a yes."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from agents.dispatch.schedules import due_at, local_text
+from agents.jobs import Job, JobPriority, JobStep, Source
+from robots.core.action import Args, Unfit
+from robots.core.message import Message, msg
+from robots.core.text import did_you_mean
+from robots.site.model import Site
+from robots.site.robot import Robot, Skill
+from robots.skills.arguments import PlaceName, Words
+from robots.skills.check import checked_arguments, missing_detail
+
+LEAST_EVERY_S = 10.0
+LATEST_S = 366 * 86_400.0
+_NEEDS_ITS_PERSON = ("stop", "set_mode", "track_person")
+
+
+@dataclass(frozen=True)
+class JobRequest:
+    """One line of a jobs file."""
+
+    skill: str
+    args: Args = field(default_factory=dict)
+    robot: str | None = None
+    zone: str | None = None
+    ref: str | None = None
+    priority: JobPriority = "normal"
+    in_s: float | None = None
+    at: str | None = None
+    every_s: float | None = None
+
+
+class BadJobRequest(Exception):
+    """A request cannot be a job on this site. `index` is its place among those that came together."""
+
+    def __init__(self, index: int, cause: str) -> None:
+        super().__init__(cause)
+        self.index, self.cause = index, cause
+
+
+class JobMaker:
+    """Makes jobs for one site. It keeps nothing but answers that it has worked out, so any thread may call it."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._able: dict[tuple[str, str, str], tuple[str, ...]] = {}
+
+    def job(self, request: JobRequest, source: Source, by: str, now_s: float) -> Job:
+        """Make a job with no number yet. Raises `Unfit` with the cause."""
+        site, due_s = self._site, self._due_s(request, now_s)
+        zones = [self._zone(request.zone)] if request.zone else list(site.zones)
+        job = self._workcell_job(request, zones, source) or self._robot_job(request, zones, source)
+        due_text = local_text(due_s, now_s, site.timezone) if due_s > now_s or request.every_s else ""
+        job = replace(job, due_s=due_s, due_text=due_text, every_s=request.every_s, changed_s=now_s)
+        return replace(job, priority=request.priority, ref=request.ref, by=by, language=site.language)
+
+    def _workcell_job(self, request: JobRequest, zones: list[str], source: Source) -> Job | None:
+        for zone in (self._site.zones[name] for name in zones if not (request.args or request.robot)):
+            for job in zone.layout.jobs if zone.layout else ():
+                if job.name.casefold() == request.skill.strip().casefold():
+                    robots = tuple(self._site.robots_in(zone.name))
+                    return Job(0, job.title, zone.name, (JobStep(job.name),), robots, source, 0.0, in_workcell=True)
+        return None
+
+    def _robot_job(self, request: JobRequest, zones: list[str], source: Source) -> Job:
+        robot, skill, args = self._checked(request, zones)
+        robots = (robot.id,) if request.robot else self._robots(robot.zone.name, skill.name, source)
+        is_absolute = skill.mission and not skill.relative(args)
+        if len(robots) > 1 and not is_absolute:
+            raise Unfit(msg("`{skill}` needs a `robot`.", skill=skill.name))
+        job = Job(0, skill.describe(args), robot.zone.name, (JobStep(skill.name, args),), robots, source, 0.0)
+        return replace(job, resumable=is_absolute or not skill.moves, edition=skill.edition)
+
+    def _checked(self, request: JobRequest, zones: list[str]) -> tuple[Robot, Skill, Args]:
+        """Find the one zone in which the request makes sense, and return a robot of it with the checked arguments."""
+        site, name = self._site, request.skill.strip().casefold()
+        named = [site.robots[self._robot(request.robot)]] if request.robot else list(site.robots.values())
+        robots = [robot for robot in named if robot.zone.name in zones]
+        offered = {s.name for r in robots for s in r.skills.values() if not (s.by_person or s.resumes)}
+        if name not in offered.difference(_NEEDS_ITS_PERSON):
+            hint = did_you_mean(name[:40], sorted(offered.difference(_NEEDS_ITS_PERSON)))
+            raise Unfit(msg("`{skill}` is no skill for a job here. {hint}", skill=name[:40], hint=hint))
+        found, first_fault = [], None
+        for robot in {robot.zone.name: robot for robot in reversed(robots) if name in robot.skills}.values():
+            skill = robot.skills[name]
+            try:
+                args = checked_arguments(skill, _typed(request.args, skill, robot), robot)
+                if lacking := missing_detail(skill, args):
+                    raise Unfit(msg("`{skill}` needs the argument `{name}`.", skill=name, name=lacking.argument))
+            except Unfit as unfit:
+                first_fault = unfit
+                continue
+            defaults = {a.name: a.default(robot) for a in skill.arguments if a.default and a.name not in args}
+            found.append((robot, skill, {**args, **defaults}))
+        if len(found) > 1:
+            zones = sorted(robot.zone.name for robot, _, _ in found)
+            raise Unfit(msg("That fits several zones: {zones}. Give `zone` or `robot`.", zones=zones))
+        if first_fault and not found:
+            raise first_fault
+        return found[0]
+
+    def _robots(self, zone: str, skill: str, source: str) -> tuple[str, ...]:
+        """List a zone's robots that have a skill: those of the widest standing approval for it, if there is one."""
+        if (key := (zone, skill, source)) not in self._able:
+            able = [name for name in self._site.robots_in(zone) if skill in self._site.robots[name].skills]
+            covered = ([n for n in able if approval.covers(source, [n], skill)] for approval in self._site.approvals)
+            widest: list[str] = max(covered, key=len, default=[])
+            self._able[key] = tuple(widest or able)
+        return self._able[key]
+
+    def _robot(self, name: str) -> str:
+        for robot in self._site.robots.values():
+            if name.strip().casefold() in map(str.casefold, (robot.id, *robot.aliases)):
+                return robot.id
+        raise Unfit(_unknown(msg("There is no robot “{name}”.", name=name[:40]), name, self._site.robots))
+
+    def _zone(self, name: str) -> str:
+        for zone in self._site.zones.values():
+            if name.strip().casefold() in map(str.casefold, (zone.name, *zone.aliases)):
+                return zone.name
+        raise Unfit(_unknown(msg("There is no zone “{name}”.", name=name[:40]), name, self._site.zones))
+
+    def _due_s(self, request: JobRequest, now_s: float) -> float:
+        if request.at is not None and request.in_s is not None:
+            raise Unfit(msg("Give only one of: {names}.", names=["at", "in_s"]))
+        if request.every_s is not None and not LEAST_EVERY_S <= request.every_s <= LATEST_S:
+            raise Unfit(msg("`every_s` must be from {least:g} s to a year.", least=LEAST_EVERY_S))
+        try:
+            due_s = due_at(request.at, now_s, self._site.timezone) if request.at else now_s + (request.in_s or 0.0)
+        except (ValueError, OverflowError, OSError):
+            raise Unfit(msg("`at` must be a time such as 14:00, or an ISO date and time.")) from None
+        if not abs(due_s - now_s) <= LATEST_S or (request.in_s or 0.0) < 0:
+            raise Unfit(msg("A job starts between now and a year from now."))
+        return due_s
+
+
+def _unknown(line: Message, name: str, known: Iterable[str]) -> Message:
+    return msg("{why} {what}", why=line, what=did_you_mean(name[:40], known))
+
+
+def _typed(args: Args, skill: Skill, robot: Robot) -> Args:
+    """Read as JSON each text that stands for a number, a flag or a list, since every cell of a CSV file is text."""
+    typed, declared = dict(args), {argument.name: argument for argument in skill.arguments}
+    for name, value in args.items():
+        if name in declared and isinstance(value, str) and not isinstance(declared[name], PlaceName | Words):
+            with suppress(ValueError, RecursionError):
+                typed[name] = json.loads(value.lower() if value.isalpha() else value)
+    return typed

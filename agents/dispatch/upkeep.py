@@ -1,0 +1,178 @@
+"""Sends robots to charge before they run low, and parks idle ones out of the way. Real work displaces both."""
+
+import math
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from functools import partial
+
+from agents.dispatch.batteries import Batteries, enough_percent
+from agents.dispatch.parking import ParkingSpots
+from agents.dispatch.starter import JobStarter
+from agents.execution.fleet import Fleet
+from agents.execution.robot_agent import RobotAgent
+from agents.execution.run import Work
+from agents.jobs import UPKEEP, Job, JobState, Source
+from agents.journal_writer import STATION
+from agents.safety.proposal import Intent
+from agents.safety.proposals import Proposals
+from agents.traffic.controller import ZoneTraffic
+from agents.worker import Worker
+from grids.grid import Cell
+from robots.core.action import Action
+from robots.core.state import AUTONOMOUS
+
+EARLY_PERCENT = 10.0
+"""A robot takes a free charger when its battery is within so many points of low."""
+TOPPED_UP_PERCENT = 90.0
+"""One that has charged so far leaves its charger to a robot that only tops up."""
+IDLE_S = 20.0
+"""How long a robot has had nothing to do before it tops up or parks."""
+AGAIN_S = 300.0
+"""How long a robot is left alone after a card for it went unanswered, or its charging or parking failed."""
+
+
+class Upkeep:
+    """Looks after one zone's robots, each move under a standing approval or a card. Only the loop calls it."""
+
+    def __init__(
+        self,
+        fleet: Fleet,
+        traffic: ZoneTraffic,
+        starter: JobStarter,
+        batteries: Batteries,
+        proposals: Proposals[Work],
+        worker: Worker,
+    ) -> None:
+        self._fleet, self._starter, self._batteries = fleet, starter, batteries
+        self._proposals, self._worker, self._floor = proposals, worker, traffic.floor
+        self._zone, self._agents = traffic.floor.zone, [mover.agent for mover in traffic.movers.values()]
+        self._chargers = {self._zone.places[name].cell: name for name in self._zone.chargers}
+        self._in_use: dict[str, str] = {}
+        for agent in self._agents:
+            agent.chargers_in_use = self._in_use
+        self._spots, self._is_finding_spots = ParkingSpots(traffic.floor), False
+        self._busy_s = dict.fromkeys(traffic.movers, fleet.running_s)
+        self._not_before_s: dict[tuple[str, Source], float] = {}
+        self._left_standing: set[str] = set()
+        """The robots that stand wherever the dispatcher's last job left them. One that a person sent stays."""
+        self._may_act_alone = _are_twins(self._agents)
+        """After a start no real robot moves by itself, until other work has begun in its zone."""
+
+    def job_changed(self, job: Job) -> None:
+        robot = job.robot or ""
+        if job.source in UPKEEP:
+            if job.state is JobState.FAILED:
+                self._not_before_s[robot, job.source] = self._fleet.running_s + AGAIN_S
+        elif job.state is JobState.RUNNING:
+            self._may_act_alone = True
+            self._batteries.topping_up.discard(robot)
+            ends_at_a_stop = job.steps[-1].skill not in ("goto", "route", "dock") and job.resumable and not job.edition
+            is_dispatched = ends_at_a_stop and (len(job.robots) > 1 or job.source in ("script", "api"))
+            (self._left_standing.add if is_dispatched else self._left_standing.discard)(robot)
+
+    def note_chargers(self) -> None:
+        """Note which robot is at each charger, or on its way there."""
+        self._in_use.clear()
+        for agent in self._agents if self._chargers else ():
+            state = agent.run.steps[-1].forecast.after if agent.run else agent.link.state()
+            if state.charging and state.position:
+                nearest = min(self._chargers, key=partial(math.dist, state.position))
+                if agent.run or self._chargers[nearest] not in self._in_use:
+                    self._in_use[self._chargers[nearest]] = agent.robot.id
+
+    def sends_to_charge(self, agent: RobotAgent) -> bool:
+        """Send a robot that has no work to a charger, or ask for that, if it needs one and one can be had."""
+        robot, state = agent.robot, agent.link.state()
+        is_low = (state.battery or 100.0) < robot.limits.low_battery + EARLY_PERCENT
+        if not (is_low or robot.id in self._batteries.short) or not self._can_go_to_charge(agent):
+            return False
+        charger = self._nearest_charger(agent, enough_percent(robot))
+        return charger is not None and self._dock(agent, charger, is_needed=True)
+
+    def tick(self, *, has_work: bool) -> None:
+        now_s, idle = self._fleet.running_s, []
+        if self._zone.name in self._fleet.paused:
+            return
+        for agent in sorted(self._agents, key=lambda agent: agent.link.state().battery or 100.0):
+            if agent.run or agent.mode != AUTONOMOUS:
+                self._busy_s[agent.robot.id] = now_s
+            elif not self.sends_to_charge(agent) and now_s - self._busy_s[agent.robot.id] >= IDLE_S:
+                idle.append(agent)
+        idle = [agent for agent in idle if not agent.link.state().charging and self._starter.is_free(agent)]
+        for agent in idle if not has_work else ():
+            wants_more = (agent.link.state().battery or 100.0) < enough_percent(agent.robot)
+            if (
+                wants_more
+                and self._can_go_to_charge(agent)
+                and (free := self._nearest_charger(agent, TOPPED_UP_PERCENT))
+            ):
+                self._dock(agent, free, is_needed=False)
+        self._find_spots([agent for agent in idle if not agent.run and agent.robot.id in self._left_standing])
+
+    def _can_go_to_charge(self, agent: RobotAgent) -> bool:
+        robot, state = agent.robot, agent.link.state()
+        if state.charging or agent.run or self._zone.name in self._fleet.paused or robot.id in self._starter.spoken_for:
+            return False
+        reserve = self._batteries.reserve(robot, state.battery)
+        is_due = self._fleet.running_s >= self._not_before_s.get((robot.id, "charging"), 0.0)
+        return is_due and reserve.can_charge and not reserve.is_full and agent.why_unavailable() is None
+
+    def _nearest_charger(self, agent: RobotAgent, charged_percent: float) -> str | None:
+        """Find the nearest open charger that is free, or else one whose idle robot has charged this far."""
+        position, closed = agent.link.state().position, self._floor.keep_outs
+        free = []
+        for cell, name in self._chargers.items() if position else ():
+            other = self._fleet.agents.get(self._in_use.get(name, ""))
+            has_enough = other and not other.run and (other.link.state().battery or 0.0) >= charged_percent
+            blockers = {robot for _, robot in self._floor.reservations.too_near(agent.robot.id, cell)}
+            is_blocked = any(self._fleet.agents[robot].why_unavailable() for robot in blockers)
+            if position and cell not in closed and not is_blocked and (other is None or has_enough):
+                free.append((other is not None, math.dist(position, cell), name))
+        return min(free)[2] if free else None
+
+    def _dock(self, agent: RobotAgent, charger: str, *, is_needed: bool) -> bool:
+        robot, battery = agent.robot.id, agent.link.state().battery or 0.0
+        why, action = f"Its battery is at {battery:.0f} %.", Action(robot, "dock", {"place": charger})
+        (self._batteries.topping_up.discard if is_needed else self._batteries.topping_up.add)(robot)
+        intent = Intent("charging", STATION, why, (action,), finding=f"{robot} needs charging", urgency=1)
+        is_sent = self._send(robot, intent, may_ask=is_needed)
+        self._batteries.short.discard(robot)
+        self.note_chargers()
+        return is_sent
+
+    def _find_spots(self, agents: Sequence[RobotAgent]) -> None:
+        now_s = self._fleet.running_s
+        due = [agent for agent in agents if now_s >= self._not_before_s.get((agent.robot.id, "parking"), 0.0)]
+        cells = {a.robot.id: cell for a in due if "goto" in a.robot.skills and (cell := a.link.state().cell)}
+        if not cells or self._is_finding_spots or not (self._zone.parking or len(self._agents) > 1):
+            return
+        others = (agent for agent in self._agents if agent.robot.id not in cells)
+        ends = ((a.run.steps[-1].forecast.after if a.run else a.link.state()).cell for a in others)
+        self._is_finding_spots = True
+        self._worker.run(
+            partial(self._spots.choose, cells, list(filter(None, ends)), self._floor.keep_outs), self._park
+        )
+
+    def _park(self, spots: Future[Mapping[str, Cell | None]]) -> None:
+        self._is_finding_spots = False
+        for robot, cell in spots.result().items():
+            agent = self._fleet.agents[robot]
+            if not agent.run and self._starter.is_free(agent) and self._zone.name not in self._fleet.paused:
+                self._left_standing.discard(robot)
+                if cell:
+                    where = {"place": place} if (place := self._zone.place_at(cell)) else {"cell": list(cell)}
+                    why, action = "It is idle, and stands where others drive.", Action(robot, "goto", where)
+                    self._send(robot, Intent("parking", STATION, why, (action,), finding=f"park {robot}"), may_ask=True)
+
+    def _send(self, robot: str, intent: Intent, *, may_ask: bool) -> bool:
+        if self._may_act_alone and self._proposals.unattended(intent):
+            return True
+        self._not_before_s[robot, intent.source] = self._fleet.running_s + (AGAIN_S if may_ask else IDLE_S)
+        if not may_ask:
+            return False
+        self._proposals.ask(intent)
+        return intent.source == "charging"
+
+
+def _are_twins(agents: Sequence[RobotAgent]) -> bool:
+    return all(agent.robot.simulated for agent in agents)

@@ -1,0 +1,51 @@
+"""What a zone's traffic asks of the planner in each round, and what it gets back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from grids.grid import Cell
+
+ANYWHERE_ELSE: Cell = (-1, -1)
+"""As a goal: the nearest floor that is neither being cleared nor too near an obstacle."""
+
+
+class RobotRequest(NamedTuple):
+    """How one robot stands at the start of a round."""
+
+    path: Sequence[Cell]
+    """The last cell that it has reached, and those that it has been released into."""
+    heading_deg: float
+    kept_to_plan: bool
+    """Its path is as the last round left it, but for the cells that it has passed."""
+    wants: int
+    busy_s: float = 0.0
+    """How long it will stand at the end of that path before it can go on."""
+    goal: Cell | None = None
+    stay_s: float = 0.0
+    then: Cell | None = None
+    """Its goal after that, once it has stayed so long."""
+    urgency: float = 1.0
+
+
+class Grant(NamedTuple):
+    """The planner's answer for one robot."""
+
+    after: Cell | None
+    cells: Sequence[Cell]
+    """The cells that it may be released into, going on from `after`."""
+    route: tuple[Cell, ...]
+    """Its path as far as it is planned. It is given only with new cells."""
+    waits_for: int | None
+    cut_off: bool
+
+
+@dataclass(frozen=True)
+class Closures:
+    """The floor that the planner may not use."""
+
+    keep_outs: frozenset[Cell] = frozenset()
+    obstacles: frozenset[Cell] = frozenset()
+    """Held by robots that the planner cannot move."""
+    clearing: frozenset[Cell] = frozenset()
+    """Wanted for a route that has to be kept."""

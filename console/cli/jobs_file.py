@@ -1,0 +1,104 @@
+"""Reads a jobs file: JSON lines, or CSV with the arguments as columns."""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
+
+from agents.dispatch.requests import BadJobRequest, JobRequest
+from agents.jobs import JobPriority
+from backends.errors import InputError
+from backends.files import delimiter_of, parse_json, read_text, repeated_key
+from robots.core.text import did_you_mean
+
+MOST_JOBS = 20_000
+MOST_BYTES = 8 * 2**20
+_EXAMPLE = 'A line is one object, such as {"skill": "deliver", "args": {"pickup": "Dock 1", "dropoff": "QA cage"}}.'
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+
+
+class _JobLine(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+    skill: _Text
+    args: dict[str, Any] = Field(default_factory=dict)
+    robot: _Text | None = None
+    zone: _Text | None = None
+    ref: _Text | None = None
+    priority: Annotated[JobPriority, BeforeValidator(lambda value: str(value).strip().lower())] = "normal"
+    in_s: float | None = None
+    at: _Text | None = None
+    every_s: float | None = None
+
+
+@dataclass(frozen=True)
+class JobsFile:
+    """The requests of one file, each with the number of its line."""
+
+    name: object
+    requests: tuple[JobRequest, ...]
+    lines: tuple[int, ...]
+
+    def error(self, bad: BadJobRequest) -> InputError:
+        """Make the error for a request that the site cannot take."""
+        return InputError(self.name, f"line {self.lines[bad.index]}", bad.cause.rstrip(". "), "No job was added.")
+
+
+def read_jobs(path: Path) -> JobsFile:
+    """Read a file, or standard input for `-`. Raises `InputError`."""
+    name = "standard input" if str(path) == "-" else path
+    text = read_text(Path("/dev/stdin") if str(path) == "-" else path, MOST_BYTES)
+    requests: list[JobRequest] = []
+    lines = []
+    for number, values in _json_lines(text, name) if text.lstrip()[:1] in "{[" else _csv_rows(text, name):
+        if len(requests) == MOST_JOBS:
+            raise InputError(name, f"line {number}", f"a file holds at most {MOST_JOBS:,} jobs", "Split it.")
+        requests.append(_request(values, name, number))
+        lines.append(number)
+    if not requests:
+        raise InputError(name, "", "it holds no job", _EXAMPLE)
+    return JobsFile(name, tuple(requests), tuple(lines))
+
+
+def _json_lines(text: str, name: object) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            if not isinstance(values := parse_json(line, name, number, _EXAMPLE), dict):
+                raise InputError(name, f"line {number}", "it is not an object", _EXAMPLE)
+            yield number, {key.strip().lower(): value for key, value in values.items() if value is not None}
+
+
+def _csv_rows(text: str, name: object) -> Iterator[tuple[int, dict[str, Any]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter_of(text.lstrip().partition("\n")[0], ",;\t|"))
+    try:
+        rows = ([cell.strip() for cell in row] for row in reader if any(map(str.strip, row)))
+        heads = [head.lower() for head in next(rows, ())]
+        if "skill" not in heads:
+            remedy = "Begin with a row of titles, such as: ref,skill,pickup,dropoff"
+            raise InputError(name, f"line {reader.line_num}", "there is no column `skill`", remedy)
+        if twice := next((head for head in heads if head and heads.count(head) > 1), None):
+            raise repeated_key(name, f"line {reader.line_num}", twice)
+        for row in rows:
+            if any(cell for place, cell in enumerate(row) if place >= len(heads) or not heads[place]):
+                remedy = "Put quotes round a value that has the separator in it."
+                raise InputError(name, f"line {reader.line_num}", "a value stands under no title", remedy)
+            cells = {head: cell for head, cell in zip(heads, row, strict=False) if cell}
+            own = {head: cells.pop(head) for head in list(cells) if head in _JobLine.model_fields.keys() - {"args"}}
+            yield reader.line_num, {**own, "args": cells}
+    except csv.Error as error:
+        raise InputError(name, f"line {reader.line_num}", f"it is not CSV ({error})") from None
+
+
+def _request(values: dict[str, Any], name: object, number: int) -> JobRequest:
+    try:
+        return JobRequest(**vars(_JobLine.model_validate(values)))
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        key, is_unknown = str(error["loc"][0])[:40], error["type"] == "extra_forbidden"
+        remedy = did_you_mean(key, _JobLine.model_fields) if is_unknown else _EXAMPLE
+        raise InputError(
+            name, f"line {number}, {key}", "there is no such key" if is_unknown else error["msg"], remedy
+        ) from None

@@ -1,0 +1,30 @@
+"""`watchfloor plan --lifelong`: an instance of the League of Robot Runners, played with the station's planner."""
+
+import time
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+
+from console.cli.options import print_json, print_text
+from grids.formats.lorr import read_instance
+from grids.traffic.lockstep import play
+
+RESERVE_S = 0.003
+"""Of each step's time, for the last slice of the search and for writing the step down."""
+
+
+def play_instance(path: Path, steps: int, step_s: float, *, as_json: bool) -> None:
+    instance, began_s = read_instance(path), time.perf_counter()
+
+    def start_step() -> Callable[[], float]:
+        end_s = time.perf_counter() + max(step_s - RESERVE_S, step_s / 2)
+        return lambda: (end_s - time.perf_counter()) / step_s
+
+    letters, counts = zip(*islice(play(instance, start_step), steps), strict=True)
+    text = f"{len(instance.starts):,} robots finished {counts[-1]:,} errands in {steps:,} steps."
+    if as_json:
+        actions = ["".join(own) for own in zip(*letters, strict=True)]
+        ms = round((time.perf_counter() - began_s) * 1000)
+        print_json({"actions": actions, "errands": counts[-1], "text": text, "ms": ms})
+    else:
+        print_text(f"{text} Add --json for their actions.")

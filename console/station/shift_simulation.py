@@ -1,0 +1,166 @@
+"""Runs jobs through the real station on twins, in simulated time, and measures the shift."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from random import Random
+from statistics import fmean, median
+
+from agents.dispatch.requests import JobRequest
+from agents.execution.robot_agent import RobotAgent
+from agents.jobs import UPKEEP, Job, JobState
+from console.station.loading import load_planners
+from console.station.simulated import TICK_S, SimulatedStation
+from grids.grid import Cell
+from robots.core.state import RobotState
+from robots.site.model import Approval, Site
+
+SAMPLE_TICKS = 2
+DELAY_S = (1.0, 6.0)
+STALLED_S = 1800.0
+"""A shift is given up once no job has begun or ended for so long, and none is still to fall due."""
+WORST_SPOTS = 5
+ACTIVITIES = ("working", "in_traffic", "charging", "idle")
+
+
+@dataclass(frozen=True)
+class JobOutcome:
+    """What became of one job. Times count from the start of the shift."""
+
+    id: int
+    ref: str | None
+    state: str
+    robot: str | None
+    due_s: float
+    started_s: float | None
+    ended_s: float | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A cell on which robots waited in traffic."""
+
+    zone: str
+    cell: Cell
+    near: str | None
+    waited_s: float
+
+
+@dataclass(frozen=True)
+class ShiftFigures:
+    """The measures of one simulated shift."""
+
+    jobs: tuple[JobOutcome, ...]
+    simulated_s: float
+    done: int
+    jobs_an_hour: float
+    wait_s: dict[str, float]
+    """From a job's earliest start until a robot took it: the median, the mean and the longest."""
+    utilisation: dict[str, dict[str, float]]
+    """By robot, the share of the time that each activity took."""
+    worst_spots: tuple[Spot, ...]
+
+
+class ShiftSimulation:
+    """One shift. The jobs are taken as confirmed, and so are charging and parking."""
+
+    def __init__(self, site: Site, requests: Sequence[JobRequest], delays: float = 0.0) -> None:
+        """`delays` is the share of its time for which each twin is held still. Raises `BadJobRequest`."""
+        skills = {name for robot in site.robots.values() for name in robot.skills}
+        skills |= {job.name for zone in site.zones.values() if zone.layout for job in zone.layout.jobs}
+        everything = Approval("simulation", frozenset({"script", *UPKEEP}), frozenset(site.robots), frozenset(skills))
+        self.shift = SimulatedStation(replace(site, approvals=(everything, *site.approvals)), unasked=True)
+        self.station, self._random = self.shift.station, Random(site.simulation.seed)
+        self.shift.session.close()
+        self._began_s, self._ticks = self.shift.clock.now(), 0
+        self._delay_chance = TICK_S * delays / (fmean(DELAY_S) * (1 - delays))
+        self._delayed_until_s = dict.fromkeys(site.robots, 0.0)
+        self._samples: dict[str, Counter[str]] = defaultdict(Counter)
+        self._waits: Counter[tuple[str, Cell]] = Counter()
+        self.total = len({job.id for job in self.station.dispatcher.submit(requests, "script", "simulate")})
+        load_planners()
+
+    @property
+    def elapsed_s(self) -> float:
+        return self._ticks * TICK_S
+
+    @property
+    def open_jobs(self) -> list[Job]:
+        return [job for job in self.station.fleet.board.open.values() if job.source == "script"]
+
+    def samples(self, most_s: float) -> Iterator[dict[str, RobotState]]:
+        """Run until every job has ended or the time is up, and yield the twins' true states as it goes."""
+        station, board, twins = self.station, self.station.fleet.board, self.station.world.twins
+        version, changed_s, jobs = -1, 0.0, self.open_jobs
+        while True:
+            yield {name: twin.body for name, twin in twins.items()}
+            if board.version != version:
+                version, before, jobs = board.version, jobs, self.open_jobs
+                changed_s = self.elapsed_s if jobs != before else changed_s
+            is_stalled = self.elapsed_s - changed_s > STALLED_S and self._last_due_s(jobs) < self.elapsed_s - STALLED_S
+            if not jobs or is_stalled or self.elapsed_s >= most_s:
+                return
+            for _ in range(SAMPLE_TICKS):
+                self._delay_twins()
+                self.shift.clock.advance(TICK_S)
+                station.tick()
+                station.run_tasks()
+                self._ticks += 1
+            for agent in station.fleet.agents.values():
+                self._samples[agent.robot.id][self._activity(agent)] += 1
+
+    def figures(self) -> ShiftFigures:
+        jobs = tuple(self._outcome(job) for job in self.station.fleet.board.every_job() if job.source == "script")
+        done = sum(job.state == JobState.DONE for job in jobs)
+        waits_s = [job.started_s - job.due_s for job in jobs if job.started_s is not None] or [0.0]
+        measures = {"median": median(waits_s), "mean": fmean(waits_s), "longest": max(waits_s)}
+        shares = {
+            robot: {activity: round(samples[activity] / samples.total(), 3) for activity in ACTIVITIES}
+            for robot, samples in self._samples.items()
+        }
+        return ShiftFigures(
+            jobs=jobs,
+            simulated_s=round(self.elapsed_s, 1),
+            done=done,
+            jobs_an_hour=round(3600 * done / max(self.elapsed_s, TICK_S), 1),
+            wait_s={name: round(seconds, 1) for name, seconds in measures.items()},
+            utilisation=shares,
+            worst_spots=tuple(self._spot(*where, count) for where, count in self._waits.most_common(WORST_SPOTS)),
+        )
+
+    def close(self) -> None:
+        self.shift.close()
+
+    def _last_due_s(self, jobs: Sequence[Job]) -> float:
+        return max(job.due_s for job in jobs) - self._began_s if jobs else 0.0
+
+    def _delay_twins(self) -> None:
+        now_s = self.elapsed_s
+        for name, twin in self.station.world.twins.items() if self._delay_chance else ():
+            if now_s >= self._delayed_until_s[name] and self._random.random() < self._delay_chance:
+                self._delayed_until_s[name] = now_s + self._random.uniform(*DELAY_S)
+            twin.delayed = now_s < self._delayed_until_s[name]
+
+    def _activity(self, agent: RobotAgent) -> str:
+        state, job = agent.link.state(), self.station.fleet.board.open.get(agent.run.job) if agent.run else None
+        if agent.traffic and agent.traffic.is_waiting and agent.traffic.waits_for and state.cell:
+            self._waits[agent.robot.zone.name, state.cell] += 1
+            return "in_traffic"
+        if state.charging or (job and job.source == "charging"):
+            return "charging"
+        return "working" if job and job.source != "parking" else "idle"
+
+    def _outcome(self, job: Job) -> JobOutcome:
+        def since_start_s(at_s: float | None) -> float | None:
+            return None if at_s is None else math.ceil((at_s - self._began_s) * 100 - 0.01) / 100
+
+        ended_s, reason = None if job.is_open else job.changed_s, self.station.dispatcher.why_open(job) or job.reason
+        times = (max(0.0, since_start_s(job.due_s) or 0.0), since_start_s(job.started_s), since_start_s(ended_s))
+        return JobOutcome(job.id, job.ref, job.state, job.robot, *times, str(reason or ""))
+
+    def _spot(self, zone: str, cell: Cell, samples: int) -> Spot:
+        places = self.station.site.zones[zone].places.values()
+        near = min(places, key=lambda place: math.dist(place.cell, cell), default=None)
+        return Spot(zone, cell, near.name if near else None, round(samples * SAMPLE_TICKS * TICK_S, 1))

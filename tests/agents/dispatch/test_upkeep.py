@@ -1,0 +1,85 @@
+import pytest
+
+from memory.store import Store
+from tests.support.floors import SCRIPTS, UPKEEP
+
+HALL = """
+    1a.......b
+    ..........
+    2c.......d
+    ..........
+    x....y...p
+"""
+
+
+@pytest.fixture
+def hall(yard):
+    return lambda **options: yard(HALL, **{"approvals": (SCRIPTS, UPKEEP), "charger": ["x", "y"], **options})
+
+
+def test_low_robots_share_the_chargers_and_go_back_to_work_with_enough(hall):
+    yard, lowest = hall(), []
+    for robot in ("r1", "r2"):
+        yard.twin(robot).place(battery=23)
+    yard.add("ab", "cd")
+    yard.until(lambda: all(twin.body.charging for twin in yard.station.world.twins.values()))
+    assert {twin.body.cell for twin in yard.station.world.twins.values()} == {(4, 0), (4, 5)}
+    assert yard.why(1) == "r1 is charging. r2 is charging."
+    yard.until(lambda: lowest.append(yard.twin("r1").body.battery) or not yard.board.open)
+    assert min(lowest) > 20 and 55 < lowest[-1] < 70 and yard.card is None
+
+
+def test_a_robot_that_has_enough_leaves_the_only_charger_to_one_that_needs_it(hall):
+    yard = hall(charger="x")
+    yard.twin("r1").place(position=(4, 0), charging=True, battery=70)
+    yard.twin("r2").place(battery=25)
+    yard.until(lambda: yard.twin("r2").body.charging, 60)
+
+
+def test_work_displaces_a_robot_that_only_tops_up(hall):
+    yard = hall()
+    yard.twin("r1").place(battery=45)
+    yard.until(lambda: yard.twin("r1").body.charging)
+    yard.add("ab", robot="r1")
+    yard.run(2)
+    assert yard.job(2).state == "running"
+
+
+def test_with_no_approval_charging_is_a_card(hall):
+    yard = hall(approvals=(SCRIPTS,))
+    yard.twin("r1").place(battery=25)
+    yard.run(5)
+    assert yard.sent == [] and "r1 needs charging" in yard.card.title
+    yard.confirm()
+    yard.until(lambda: yard.twin("r1").body.charging)
+
+
+def test_a_fast_drain_is_learned_and_remembered_across_a_restart(hall):
+    store = Store()
+    yard = hall(store=store)
+    yard.twin("r1").moving_percent_s = 0.5
+    yard.add("ab", "ba", "ab", "ba", robot="r1")
+    yard.finish()
+    reserve = hall(store=store).station.dispatcher.batteries.reserve
+    thirsty, usual = (reserve(robot, 80).drain_percent_s for robot in yard.station.site.robots.values())
+    assert thirsty > 4 * usual
+
+
+@pytest.mark.parametrize("parking", [["p"], []])
+def test_an_idle_robot_is_parked_and_one_that_a_person_sent_stays(hall, parking):
+    yard = hall(parking=parking)
+    yard.add("ab")
+    yard.run(0.5)
+    yard.go("r2", "goto", place="c")
+    yard.run(60)
+    cell, places = yard.twin("r1").body.cell, yard.station.site.zones["yard"].places.values()
+    assert cell == (4, 9) if parking else cell not in {place.cell for place in places}
+    assert yard.twin("r2").body.cell == (2, 1)
+
+
+def test_after_a_start_no_real_robot_goes_to_charge_by_itself(hall, monkeypatch):
+    monkeypatch.setattr("agents.dispatch.upkeep._are_twins", lambda agents: False)
+    yard = hall()
+    yard.twin("r1").place(battery=25)
+    yard.run(5)
+    assert yard.sent == [] and "needs charging" in yard.card.title
