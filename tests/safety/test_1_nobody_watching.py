@@ -114,5 +114,5 @@ def test_a_goal_outlasts_the_console(shift):
         shift.run(1)
         work = shift.say(words).work
     shift.session.close()
-    shift.settle(0.5)
+    shift.settle(0.25)
     assert work.progress == "succeeded"

@@ -81,7 +81,7 @@ def test_a_busy_robot_reroutes_inside_the_envelope_with_no_new_yes(shift):
     shift.confirm()
     shift.run(2)
     shift.order("courier-1", "goto", place="food court")
-    assert all(part in shift.card.envelope for part in ("courier-1", "mall", "at most", "reroute"))
+    assert all(part in shift.card.envelope for part in ("courier-1", "mall", "about", "wait", "reroute"))
     shift.run(4)
     assert shift.confirm().kind == "executed"
     shift.settle()

@@ -122,5 +122,5 @@ def test_three_forklifts_share_two_piles_and_one_truck(forklifts):
 def test_no_drop_is_sent_to_a_truck_that_another_forklift_has_filled(forklifts):
     forklifts.run(1)
     forklifts.send(CorrectStock("warehouse", "truck", 19))
-    forklifts.settle(0.5)
+    forklifts.settle(0.25)
     assert [name for _, name in forklifts.commands()].count("drop") == 1 and forklifts.work.progress == "failed"

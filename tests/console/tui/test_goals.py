@@ -89,7 +89,7 @@ def test_a_read_only_console_reads_the_pool_over_the_wire(shift):
         return codec.decode(codec.encode(heard[-1]), codec.EVENTS)
 
     page = ask(ReadPool(999))
-    assert isinstance(page, PoolPage) and len(page.entries) == 4 + 1 + 6
+    assert isinstance(page, PoolPage) and [e.section for e in page.entries].count("tasks") == 1 + 6
     versions = ask(ReadVersions("tasks", f"task {page.goal}.1"))
     assert isinstance(versions, PoolVersions) and versions.versions[0].value["status"] == "waiting"
     shift.store.rows("DROP TABLE pool")

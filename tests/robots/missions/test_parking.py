@@ -66,7 +66,7 @@ def test_a_wide_forklift_that_was_paused_on_a_curve_goes_on(wide):
     shift.run(1)
     shift.say("resume the mission")
     work = shift.say("yes").work
-    shift.settle(0.5)
+    shift.settle(0.25)
     assert work.progress == "succeeded" and not shift.said("notice")
 
 

@@ -21,7 +21,7 @@ def stock(shift):
 def resume(shift, robot=LIFT):
     assert shift.say("resume the mission").kind == "proposal", shift.session.last_turn.text
     work = shift.say("yes").work
-    shift.settle(0.5)
+    shift.settle(0.25)
     return work
 
 
@@ -48,7 +48,7 @@ def test_a_pile_goes_to_the_truck_with_every_step_written_before_it_is_sent(shif
     shift.run(1)
     running = [node.name for node in outline(shift.agent(LIFT).tree) if node.status == "running"]
     assert running[3:6] == ["each bale", "round 1", "park at the pile"]
-    shift.settle(0.5)
+    shift.settle(0.25)
     assert (work.progress, stock(shift), shift.twin(LIFT).body.cell) == ("succeeded", [0, 4], (12, 16))
     assert written == ["park", "take_bale", "park", "stack_bale"] * 2 + ["return_to_rest"]
     driven = [cell for _, command in shift.sent for cell in command.args.get("path", ())[1:]]
@@ -69,7 +69,7 @@ def test_a_bale_on_the_forks_goes_first_and_the_card_warns_of_it(shift):
     shift.order(LIFT, "move_pile_to_truck", aisle=2, pile=3)
     assert "already carries a bale" in shift.card.warnings[0]
     shift.confirm()
-    shift.settle(0.5)
+    shift.settle(0.25)
     assert stock(shift) == [0, 5]
 
 
@@ -99,7 +99,7 @@ def test_a_plain_resume_lists_the_mission_and_takes_it_up(shift):
     shift.say("stop")
     assert "Job 1: move all of aisle" in shift.say("resume").text
     work = shift.say("yes").work
-    shift.settle(0.5)
+    shift.settle(0.25)
     assert work.progress == "succeeded" and stock(shift) == [0, 4]
 
 
@@ -183,7 +183,7 @@ def test_a_round_that_the_card_did_not_show_needs_a_new_yes(shift):
     work = begin(shift)
     shift.run(1)
     shift.say(f"{PILE} has 3 bales")
-    shift.settle(0.5)
+    shift.settle(0.25)
     assert (work.progress, stock(shift)) == ("failed", [1, 4]) and "have changed" in str(work.reason)
     assert resume(shift).progress == "succeeded" and stock(shift) == [0, 5]
 
@@ -195,13 +195,13 @@ def test_a_round_that_the_card_did_not_show_needs_a_new_yes(shift):
 def test_it_retries_and_then_calls_the_supervisor(shift, jams, answer, progress):
     failing(shift, LIFT, "pick", jams)
     work = begin(shift)
-    shift.settle(0.5)
+    shift.settle(0.25)
     if answer is not None:
         shift.run_until(lambda: False, 400, 2.0)
         assert work.progress == "running" and "see why it cannot take the top bale" in shift.said("clarify")[-1]
         shift.send(MarkStep(answer))
         shift.run(1)
-        shift.settle(0.5)
+        shift.settle(0.25)
     assert (work.progress, stock(shift)) == (progress, [0, 4] if progress == "succeeded" else [2, 2])
 
 
@@ -209,7 +209,7 @@ def test_a_retry_goes_round_an_obstacle_and_no_detour_is_proposed_after_it(shift
     shift.order(LIFT, "move_pile_to_truck", aisle=2, pile=3)
     shift.station.world.obstacles.add(("warehouse", shift.card.routes[0].path[2]))
     work = shift.confirm().work
-    shift.settle(0.5)
+    shift.settle(0.25)
     assert work.progress == "succeeded" and shift.card is None
 
 
@@ -222,7 +222,7 @@ def test_a_mission_goes_round_a_cell_that_is_closed_meanwhile(with_mission, star
     work = shift.confirm().work
     shift.run(1)
     shift.send(SetKeepOut("warehouse", (closed,)))
-    shift.settle(0.5)
+    shift.settle(0.25)
     assert work.progress == "succeeded" and closed not in shift.sent[-1][1].args["path"]
 
 
@@ -233,7 +233,7 @@ def test_an_alternative_is_on_the_card_and_takes_the_step_s_place(with_mission, 
     shift.order("courier-1", "errand")
     assert shift.card.fallbacks == ("If “relocalize” fails: instead clear the costmap",)
     shift.confirm()
-    shift.settle(0.5)
+    shift.settle(0.25)
     assert [name for _, name in shift.commands()] == ["relocalize", "clear_costmap", "reset_sensors"]
 
 
@@ -246,7 +246,7 @@ def test_a_step_that_depends_on_the_battery_is_on_the_card(with_mission, start_s
     shift.confirm()
     shift.run(1)
     shift.twin("courier-1").set(battery=40)
-    shift.settle(0.5)
+    shift.settle(0.25)
     assert shift.twin("courier-1").body.charging
 
 
@@ -254,7 +254,7 @@ def test_a_repeat_ends_at_its_bound_and_the_card_warns(with_mission, start_shift
     shift = start_shift(with_mission("steps:\n  - {do: relocalize, repeat: 3, while: not carrying}\n"))
     assert "ends after 3 rounds" in shift.order("courier-1", "errand").text
     shift.confirm()
-    shift.settle(0.5)
+    shift.settle(0.25)
     assert len(shift.sent) == 3
 
 
@@ -265,7 +265,7 @@ def test_a_courier_s_retry_continues_it_with_the_parcel_aboard(with_mission, sta
     shift.confirm()
     shift.run_until(lambda: shift.twin("courier-2").body.carrying)
     shift.send(InjectFault("courier-2", "controller"))
-    shift.settle(0.5)
+    shift.settle(0.25)
     shift.do("courier-2", "reset_controllers")
     shift.sent.clear()
     assert shift.do("courier-2", "retry_mission").progress == "succeeded"

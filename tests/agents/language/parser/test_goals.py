@@ -187,7 +187,7 @@ def test_a_stopped_goal_is_told_of_and_finished(talk):
     shift.say("finish the goal")
     assert len(shift.session.dialogue.proposal.jobs) == 2
     shift.say("yes")
-    shift.settle(0.5)
+    shift.settle(0.25)
     assert shift.station.fleet.stock["warehouse"]["truck"] == 5
 
 
@@ -205,7 +205,7 @@ def test_a_load_that_is_aboard_is_finished_in_the_same_goal_and_nothing_twice(ta
     shift.say("finish the goal")
     assert len(shift.session.dialogue.proposal.jobs) == 3
     work = shift.say("yes").work
-    shift.settle(0.5)
+    shift.settle(0.25)
     assert work.progress == "succeeded" and [name for _, name in shift.commands()].count(last) == 3
     assert shift.say("finish the goal").kind == "answer"
 
@@ -227,7 +227,7 @@ def test_the_goals_of_two_zones_both_keep_their_loads(talk):
 
 def test_a_zone_takes_a_second_goal_while_the_first_runs(talk):
     shift = talk("load 2 bales from aisle 1", "yes", "load 2 bales from aisle 2", "yes")
-    shift.settle(0.5)
+    shift.settle(0.25)
     assert shift.station.fleet.stock["warehouse"]["truck"] == 6
 
 

@@ -5,10 +5,13 @@ import math
 import pytest
 from pydantic import ValidationError
 
+pytest.importorskip("websockets", reason="needs the ros extra")
+
 from grids.frame import Pose
 from robots.core.recording import Level
 from robots.drivers.ros import messages
 from robots.drivers.ros.dialect import DIALECTS, pose_message
+from robots.drivers.ros.following import cells_outside, segments
 from robots.drivers.ros.health import Health
 from robots.drivers.ros.localization import Localization
 from robots.drivers.ros.telemetry import BatteryGauge
@@ -116,9 +119,6 @@ def test_humble_gives_no_error_code():
 
 
 def test_a_route_is_cut_at_every_corner_and_u_turn():
-    pytest.importorskip("websockets", reason="needs the ros extra")
-    from robots.drivers.ros.following import cells_outside, segments
-
     path = [(0, 0), (0, 1), (0, 2), (1, 2), (0, 2)]
     assert segments(path) == [((0, 0), (0, 2)), ((0, 2), (1, 2)), ((1, 2), (0, 2))]
     assert segments(path[:1]) == []
