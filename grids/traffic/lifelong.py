@@ -15,6 +15,8 @@ LANE_COST = 0.6 * STEP_COST
 LANES_EVERY_STEPS = 10
 HEAT = 3 * STEP_COST
 IDLE_WEIGHT = 0.3
+MOST_TURNS = 32
+"""The search turns to a robot the more often the more it weighs, since only a heavy one can drive a queue back."""
 POSES_RENEWED = 1_500_000
 """Of the distance tables, in one round."""
 SPARE_TABLES = 200
@@ -79,7 +81,7 @@ class LifelongPlanner:
         """Let the robots' present routes shape the lanes."""
         self._find_tables(poses)
         oncoming = self._lanes.learn(self._tables, self.window.robots["goal"].astype(np.int32), poses)
-        surcharge = np.rint(LANE_COST * np.maximum(0, oncoming - 0)).astype(np.int32)
+        surcharge = np.rint(LANE_COST * oncoming).astype(np.int32)
         self._outdated |= bool(np.any(surcharge != self._surcharge))
         self._surcharge = surcharge
 
@@ -113,7 +115,8 @@ class LifelongPlanner:
 
     def improve(self, effort: int, heat: float = 0.0) -> None:
         """Search for better paths, over about so many states. `heat` goes from 1, which accepts worse ones, to 0."""
-        order = self._rng.permutation(len(self.window.robots))
+        turns = np.ceil(2 * self.window.robots["weight"]).clip(1, MOST_TURNS).astype(np.int64)
+        order = self._rng.permutation(np.repeat(np.arange(len(turns)), turns))
         improve(self.graph, self.window, self._backup, order, effort, heat * HEAT)
 
     def release(self) -> None:

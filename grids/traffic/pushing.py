@@ -15,6 +15,8 @@ from grids.traffic.window import MOST_PRICE, Window, book, find_path, in_the_way
 
 LONGEST_CHAIN, LARGEST_GROUP = 40, 10
 """In a chain each robot pushes one other, which finds a way through a dense crowd. In a group each may push several."""
+MOST_NOTICE_STEPS = 7
+"""A robot pushes as early as it may, and a queue that has to turn round first could never give way to that."""
 
 
 class Backup(NamedTuple):
@@ -58,12 +60,14 @@ def _attempt(graph: PoseGraph, window: Window, backup: Backup, first: int, heat:
     search.pushes_one = random_bits(window.rng) % 2
     most = LONGEST_CHAIN if search.pushes_one else LARGEST_GROUP
     push_price = 1 + random_bits(window.rng) % (STEP_COST * (1 if search.pushes_one else 4))
+    notice = random_bits(window.rng) % (MOST_NOTICE_STEPS + 1)
     slack = _join(graph, window, backup, wide(0), first) - heat * math.log((random_bits(window.rng) + 1) / 2**31)
     joined, done = 1, 0
     while done < joined:
         robot = backup.robots[done]
         own = robots[robot]
         search.push_price = push_price if joined < most else 0
+        search.notice = max(0, notice - search.gap * done)  # With a gap, each has to leave before its pusher moves.
         most_delay = wide(min(slack / own.weight, own.delay if done == 0 else MOST_PRICE))
         delay = find_path(graph, window, robot, most_delay)
         if delay == NONE:

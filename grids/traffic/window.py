@@ -31,7 +31,9 @@ STATE = np.dtype(
     [(name, np.int32) for name in ("pose", "step", "arrived", "price", "delay", "pushed", "from_", "next")]
 )
 SEEN = np.dtype([("key", np.int64), ("price", np.int64)])
-SEARCH = np.dtype([(name, np.int64) for name in ("count", "attempt", "expanded", "push_price", "pushes_one", "gap")])
+SEARCH = np.dtype(
+    [(name, np.int64) for name in ("count", "attempt", "expanded", "push_price", "pushes_one", "notice", "gap")]
+)
 
 
 class Window(NamedTuple):
@@ -46,7 +48,10 @@ class Window(NamedTuple):
     costs: Array
     edition: Array
     search: Record
-    """`gap` is 1 if a robot may enter floor only after another has left it, and 0 if it may follow in the same step."""
+    """`gap` is 1 if a robot may enter floor only after another has left it, and 0 if it may follow in the same step.
+
+    `notice` is for how many steps after the fixed part of its path a robot cannot be pushed.
+    """
     states: Array
     seen: Array
     buckets: Array
@@ -140,7 +145,8 @@ def in_the_way(graph: PoseGraph, window: Window, robot: int, before: int, node: 
             if other in (NONE, robot) or (moment < step - gap and window.occupant[before, step] != other):
                 continue  # With no gap, whoever was there a step ago matters only if the two would swap places.
             theirs = window.robots[other]
-            if max(moment, step - gap) <= theirs.fixed or theirs.attempt == window.search.attempt:
+            too_soon = max(moment, step - gap) <= theirs.fixed + window.search.notice
+            if too_soon or theirs.attempt == window.search.attempt:
                 return TAKEN
             if window.search.push_price == 0 or (found != FREE and found != other):
                 return TAKEN
