@@ -211,9 +211,10 @@ class JobRunner:
         reason = msg("The step before it, on {robot}, did not finish.", robot=first.owner)
         for number in list(self._board.followers[first.id]):
             job = self._board.open[number]
-            if first.state is JobState.DONE:
+            # One that had been begun before it came to follow, as after a recovery's steps, outlives them.
+            if first.state is JobState.DONE or (job.robot and job.state is JobState.SUSPENDED):
                 self.put(jobs.amended(job, after=None))
-            elif job.robot and job.state is JobState.WAITING:
+            elif job.robot:
                 cause: Cause = first.cause or ("stop" if first.reason == STOPPED else "fault")
                 self.put(jobs.suspended(jobs.amended(job, after=None), cause, first.reason or reason, first.changed_s))
             elif not (first.is_open and job.resumable):
