@@ -1,4 +1,4 @@
-"""Keys and stops in the real console, on a real terminal, over 200 robots and 2,000 log lines a second."""
+"""Keys and stops in the real console, on a real terminal, over 200 or 500 robots and 2,000 log lines a second."""
 
 import gc
 import json
@@ -12,12 +12,12 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from itertools import cycle, pairwise
+from itertools import cycle, pairwise, product
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from benchmarks.busy_floor import ROBOTS, write_site
+from benchmarks.busy_floor import write_site
 from benchmarks.report import figure, percentile
 from console.protocol.client import StationClient
 from console.protocol.errors import NoStation
@@ -27,7 +27,9 @@ from console.protocol.requests import Confirm, Resume
 from tests.support.terminal import PATIENCE_S, STOP_KEY, Terminal, cpu_s, on_a_terminal, resident_mb, running
 
 ROUNDS, KEYS_A_ROUND, STOPS_A_ROUND = 8, 40, 13
-DRIVING = 150
+MOST_MB = {200: 700, 500: 1000}
+"""By the number of robots."""
+DRIVING_SHARE = 0.75
 ALERT_WITHIN_S = 15.0
 CLEAR_KEY = "\x15"
 LETTERS = cycle(map(chr, range(0x410, 0x450)))
@@ -111,8 +113,12 @@ def resume_fleet(home: Home) -> None:
             elif isinstance(event, FleetUpdate) and event.robots[0].held and time.monotonic() > asked_s + 5:
                 asked_s = time.monotonic()  # A late stop voids the first.
                 client.send(Resume(None))
-            elif isinstance(event, FleetUpdate) and sum(r.moving and not r.held for r in event.robots) >= DRIVING:
+            elif isinstance(event, FleetUpdate) and _driving_share(event) >= DRIVING_SHARE:
                 return
+
+
+def _driving_share(fleet: FleetUpdate) -> float:
+    return statistics.mean(robot.moving and not robot.held for robot in fleet.robots)
 
 
 def supervise(terminal: Terminal, home: Home, model: HungModel | None, rounds: int) -> KeyTimings:
@@ -136,9 +142,9 @@ def supervise(terminal: Terminal, home: Home, model: HungModel | None, rounds: i
     return presses
 
 
-def measure(folder: Path, *, served: bool, hung: bool, rounds: int, baseline: str) -> None:
+def measure(folder: Path, robots: int, *, served: bool, hung: bool, rounds: int, baseline: str) -> None:
     os.environ["WATCHFLOOR_HOME"] = str(folder)
-    home, file = find_home(write_site(folder)), folder / "readings.json"
+    home, file = find_home(write_site(folder, robots)), folder / "readings.json"
     with ExitStack() as stack:
         model = HungModel(stack) if hung else None
         site, flags = [f"--site={home.site}"], model.flags if model else []
@@ -163,7 +169,8 @@ def measure(folder: Path, *, served: bool, hung: bool, rounds: int, baseline: st
     broken = {robot for at_s, robot in readings["faults"] if at_s < ended_s - ALERT_WITHIN_S}
     lost = len(broken - {alert.robot for alert in alerts})
     figure("  faults with no alert", f"{lost} of {len(broken)}", target="0", met=lost == 0)
-    figure("  peak memory, and CPU", f"{peak_mb:.0f} MB, {cores:.0%} of a core", target="700 MB", met=peak_mb < 700)
+    measured, most_mb = f"{peak_mb:.0f} MB, {cores:.0%} of a core", MOST_MB[robots]
+    figure("  peak memory, and CPU", measured, target=f"{most_mb} MB", met=peak_mb < most_mb)
 
 
 def report_presses(presses: KeyTimings, halted_s: list[float], baseline: str) -> None:
@@ -174,7 +181,7 @@ def report_presses(presses: KeyTimings, halted_s: list[float], baseline: str) ->
     stops_ms = [(end - key) * 1000 for key, end in zip(presses.stops_s, halted_s[:-1], strict=True)]
     stop_ms, first_ms = percentile(stops_ms, 0.99), max(stops_ms[::STOPS_A_ROUND])
     measured = f"median {statistics.median(stops_ms):.0f} ms, p99 {stop_ms:.0f} ms, worst {max(stops_ms):.0f} ms"
-    figure(f"  {len(stops_ms)} stops, to the last of {ROBOTS} drivers", measured, target="p99 50 ms", met=stop_ms <= 50)
+    figure(f"  {len(stops_ms)} stops, to the last driver", measured, target="p99 50 ms", met=stop_ms <= 50)
     figure("  the worst that met a driving fleet", f"{first_ms:.0f} ms", target="50 ms", met=first_ms <= 50)
     if calls := presses.hanging:
         figure("  model calls hanging at a stop", f"{min(calls)} to {max(calls)}", target="1", met=min(calls) > 0)
@@ -200,11 +207,11 @@ def main(rounds: int = ROUNDS) -> None:
         random = Random(1)
         empty_ms = [ms for _ in range(3) for ms in typed_ms(terminal, random)]
     baseline = f"empty app {statistics.median(empty_ms):.0f} ms, p95 {percentile(empty_ms, 0.95):.0f} ms"
-    for served in (False, True):
-        for hung in (False, True):
-            print(("attached to `serve`" if served else "with its own station") + ", model calls hanging" * hung)
-            with tempfile.TemporaryDirectory() as folder:
-                measure(Path(folder), served=served, hung=hung, rounds=rounds, baseline=baseline)
+    for robots, served, hung in (*product([200], (False, True), (False, True)), (500, True, False)):
+        station = "attached to `serve`" if served else "with its own station"
+        print(f"{robots} robots, {station}" + ", model calls hanging" * hung)
+        with tempfile.TemporaryDirectory() as folder:
+            measure(Path(folder), robots, served=served, hung=hung, rounds=rounds, baseline=baseline)
 
 
 if __name__ == "__main__":

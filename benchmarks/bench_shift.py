@@ -27,7 +27,7 @@ class LongShift:
     """A shift whose supervisor says yes to every card, does a person's steps, and acknowledges every alert."""
 
     def __init__(self, folder: Path, store: Store) -> None:
-        self.simulated = SimulatedStation(load_site(write_site(folder)), unasked=True, quiet=False, store=store)
+        self.simulated = SimulatedStation(load_site(write_site(folder, 200)), unasked=True, quiet=False, store=store)
         self.disturbance = Disturbance(self.simulated.station, FAULT_EVERY_S)
         self.faults: Counter[str] = Counter()
         self._shown: dict[tuple[str, int], int] = {}

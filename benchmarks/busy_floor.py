@@ -1,5 +1,6 @@
-"""A simulated site of 200 couriers that take orders, write 2,000 log lines a second and break down."""
+"""A simulated site of couriers that take orders, write 2,000 log lines a second and break down."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,8 +10,7 @@ from console.station.station import Station
 from robots.core.recording import Level, LogRecord
 from robots.sim.faults import known_faults
 
-ROBOTS, PLACES = 200, 24
-ROWS, COLS = 44, 75
+CELLS_A_ROBOT, PLACES_A_ROBOT = 24, 2
 LINES_S = 2000
 _LINES = (
     (Level.INFO, "controller_server", "Passing new path to controller, {} poses."),
@@ -21,26 +21,28 @@ _LINES = (
 )
 
 
-def write_site(folder: Path) -> Path:
+def write_site(folder: Path, robots: int) -> Path:
     """Write the site. It has one zone, so that the map has every robot to draw."""
+    rows = round(math.sqrt(CELLS_A_ROBOT * robots * 0.6))
+    cols = CELLS_A_ROBOT * robots // rows
 
     def is_shelf(row: int, col: int) -> bool:
-        inside = 3 <= row < ROWS - 3 and 3 <= col < COLS - 3 and row % 4 < 2 and col % 10 > 1
-        return inside or row in (0, ROWS - 1) or col in (0, COLS - 1)
+        inside = 3 <= row < rows - 3 and 3 <= col < cols - 3 and row % 4 < 2 and col % 10 > 1
+        return inside or row in (0, rows - 1) or col in (0, cols - 1)
 
-    drawing = "\n".join("".join(".#"[is_shelf(row, col)] for col in range(COLS)) for row in range(ROWS))
+    drawing = "\n".join("".join(".#"[is_shelf(row, col)] for col in range(cols)) for row in range(rows))
     (folder / "floor.txt").write_text(drawing)
-    free = [[row, col] for row in range(ROWS) for col in range(COLS) if not is_shelf(row, col)]
-    charger, *cells = Random(1).sample(free, 1 + PLACES + ROBOTS)
+    free = [[row, col] for row in range(rows) for col in range(cols) if not is_shelf(row, col)]
+    charger, *cells = Random(1).sample(free, 1 + (1 + PLACES_A_ROBOT) * robots)
     lines = ["version = 1", 'name = "busy"', "simulation = { seed = 1, deliveries = true }"]
     lines += ["[zones.floor]", 'map = "floor.txt"', "cell_m = 1.0", 'charger = "charger"']
     lines += ["[zones.floor.places]", f"charger = {charger}"]
-    lines += [f'"bay {n + 1}" = {cell}' for n, cell in enumerate(cells[:PLACES])]
-    for n, cell in enumerate(cells[PLACES:]):
+    lines += [f'"bay {n + 1}" = {cell}' for n, cell in enumerate(cells[robots:])]
+    for n, cell in enumerate(cells[:robots]):
         lines += [f"[robots.courier-{n + 1}]", 'kind = "delivery"', 'driver = "sim"', 'zone = "floor"']
         lines += [f"start = {cell}", "limits = { speed_m_s = 0.8 }"]
-    lines += ["[[approvals]]", 'name = "deliveries"', 'sources = ["routine"]', 'robots = ["courier-*"]']
-    lines += ['skills = ["deliver", "dock"]']
+    lines += ["[[approvals]]", 'name = "routine work"', 'sources = ["routine", "charging", "parking"]']
+    lines += ['robots = ["courier-*"]', 'skills = ["deliver", "dock", "goto"]']
     (site := folder / "site.toml").write_text("\n".join(lines) + "\n")
     return site
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.execution.fleet import Fleet
-from benchmarks.busy_floor import ROBOTS, Disturbance
+from benchmarks.busy_floor import Disturbance
 from console.cli.main import run
 from console.station.station import Station
 from robots.sim.twin import Twin
@@ -48,7 +48,7 @@ def main(readings_file: str, *arguments: str) -> None:
     def timed_stop(fleet: Fleet, robots: Iterable[str]) -> None:
         (calls := halted[threading.get_ident()]).clear()
         stop(fleet, robots)
-        if len(calls) == ROBOTS:
+        if len(calls) == len(fleet.agents):
             readings["stops"].append(max(calls.values()))
 
     Station.tick, Fleet.stop, Twin.halt = timed_tick, timed_stop, timed_halt  # type: ignore[method-assign,assignment]

@@ -12,7 +12,7 @@ from itertools import pairwise
 from agents.dispatch.assignment import Assignment, Award, Bid, Demand, Distances, Itinerary, Objections
 from agents.dispatch.batteries import Batteries
 from agents.dispatch.message_log import DISPATCHER, MessageLog
-from agents.dispatch.starter import JobStarter, short_of_charge
+from agents.dispatch.starter import STARTS_A_TICK, JobStarter, short_of_charge
 from agents.execution.fleet import Fleet
 from agents.execution.robot_agent import RobotAgent
 from agents.jobs import Job, JobState, JobStep
@@ -201,7 +201,7 @@ class Bidding:
         self.is_assigning = False
         awards, objections = result.result()
         with self._fleet.runner.gathering():
-            for award in awards:
+            for award in awards[:STARTS_A_TICK]:
                 agent, job = self._fleet.agents[award.robot], self._fleet.board.open.get(award.job)
                 if job and self._starter.is_free(agent):
                     self._swap(job, agent, award) if award.saves_s else self._give(job, agent)

@@ -16,7 +16,7 @@ from agents.dispatch.pool import Pool
 from agents.dispatch.reports import Reports
 from agents.dispatch.requests import BadJobRequest, JobMaker, JobRequest
 from agents.dispatch.schedules import local_text, next_due_s
-from agents.dispatch.starter import JobStarter
+from agents.dispatch.starter import STARTS_A_TICK, JobStarter
 from agents.dispatch.upkeep import Upkeep
 from agents.dispatch.workcells.jobs import WorkcellJobs
 from agents.execution.fleet import Fleet
@@ -206,9 +206,14 @@ class Dispatcher:
         self._reports.tick()
 
     def _start_own_jobs(self) -> None:
-        robots, self._changed_robots = self._changed_robots & self._fleet.agents.keys(), set()
-        for robot in sorted(robots):
-            self._starter.start_own(self._fleet.agents[robot])
+        agents, starts = self._fleet.agents, 0
+        for robot in sorted(self._changed_robots):
+            self._changed_robots.discard(robot)
+            if agent := agents.get(robot):
+                before = agent.run
+                self._starter.start_own(agent)
+                if (starts := starts + (agent.run is not before)) >= STARTS_A_TICK:
+                    return
 
     def _assign_pooled_jobs(self, *, is_review: bool) -> None:
         for zone, bidding in self.bidding.items():

@@ -18,6 +18,8 @@ from robots.skills.check import check_action, skill_of, unmet_needs
 
 DETOUR_FACTOR = 1.5
 """The way to a charger is taken to be this much longer than the straight line."""
+STARTS_A_TICK = 8
+"""Each start takes a route and a commit, so hundreds at once would stall the station's loop."""
 
 
 class JobStarter:

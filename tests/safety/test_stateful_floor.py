@@ -10,7 +10,7 @@ from random import Random
 
 import pytest
 
-from console.protocol.requests import InjectFault, MarkStep, NextCard, Resume, SetKeepOut, Stop
+from console.protocol.requests import InjectFault, MarkStep, NextCard, Resume, SetKeepOut, ShowRecovery, Stop
 from memory.store import Store
 from robots.core.clock import SimulatedClock
 from robots.core.message import Message
@@ -108,6 +108,8 @@ class Shift:
             for robot in ROBOTS:
                 if self.handling.get(robot) in self.cancelled:
                     self.yard.twin(robot).place(carrying=0)
+                if self.yard.twin(robot).body.trouble and not self.yard.agent(robot).run:
+                    self.yard.send(ShowRecovery(robot))
             self.answer()
             self.yard.run(10)
 
