@@ -77,10 +77,9 @@ class DistanceTables:
 class Lanes:
     """Learns which way robots tend to drive along each edge, so that driving against them can cost more."""
 
-    MEMORY = 0.97
-
-    def __init__(self, graph: PoseGraph, edges: Array) -> None:
-        self._graph = graph
+    def __init__(self, graph: PoseGraph, edges: Array, memory: float) -> None:
+        """`memory` is the share of the record that outlasts a call of `learn`."""
+        self._graph, self._memory = graph, memory
         self._flow = np.zeros(len(edges) + 1)  # The spare one stands for no edge.
         width = len(graph.first_pose)
         keys, wanted = edges[:, 0] * width + edges[:, 1], edges[:, 1] * width + edges[:, 0]
@@ -88,13 +87,25 @@ class Lanes:
         found = order[np.searchsorted(keys[order], wanted).clip(max=len(edges) - 1)]
         self._against = np.append(np.where(keys[found] == wanted, found, NONE), NONE)[graph.edge]
 
-    def learn(self, tables: DistanceTables, rows: Array, poses: Array) -> Array:
-        """Add the robots' cheapest routes to the record. Return, for each move, how many robots come against it."""
-        self._flow *= self.MEMORY
-        _trace(self._graph, tables.distance, tables.costs, tables.edition, rows, poses, self._flow, 1 - self.MEMORY)
+    def learn(self, tables: DistanceTables, rows: Array, poses: Array) -> None:
+        """Add these robots' cheapest routes to the record."""
+        self._flow *= self._memory
+        _trace(self._graph, tables.distance, tables.costs, tables.edition, rows, poses, self._flow, 1 - self._memory)
         self._flow[NONE] = 0
+
+    @property
+    def oncoming(self) -> Array:
+        """[move]: how many robots tend to come against it."""
         oncoming: Array = self._flow[self._against]
         return oncoming
+
+    @property
+    def crossing(self) -> Array:
+        """[move]: how many robots tend to drive into the node that it drives into."""
+        graph = self._graph
+        nodes = graph.node[graph.target]
+        crossing: Array = np.bincount(nodes, self._flow[graph.edge])[nodes] * (graph.edge != NONE)
+        return crossing
 
 
 @entry

@@ -12,7 +12,7 @@ from grids.traffic.window import new_window
 
 LANE_COST = 0.6 * STEP_COST
 """What a move costs more for each robot that tends to come the other way."""
-LANES_EVERY_STEPS = 10
+LANES_EVERY_STEPS, LANE_MEMORY = 10, 0.97
 HEAT = 3 * STEP_COST
 IDLE_WEIGHT = 0.3
 MOST_TURNS = 32
@@ -63,7 +63,7 @@ class LifelongPlanner:
         """With a `gap` of 0, robots share a clock and may follow each other nose to tail."""
         self.graph, self._rng = graph, np.random.default_rng(seed)
         self._tables = DistanceTables(graph, 2 * robots + SPARE_TABLES)
-        self._lanes, self._right_of_way = Lanes(graph, roadmap.edges), RightOfWay(robots, self._rng)
+        self._lanes, self._right_of_way = Lanes(graph, roadmap.edges, LANE_MEMORY), RightOfWay(robots, self._rng)
         self.window = new_window(graph, self._tables, robots, steps, gap, seed)
         self.passage, self._backup = new_passage(self.window), new_backup(self.window)
         self._unjammer = Unjammer(graph, roadmap.points_m, self.window, self.passage.progress, self._rng)
@@ -80,8 +80,8 @@ class LifelongPlanner:
     def learn_lanes(self, poses: Array) -> None:
         """Let the robots' present routes shape the lanes."""
         self._find_tables(poses)
-        oncoming = self._lanes.learn(self._tables, self.window.robots["goal"].astype(np.int32), poses)
-        surcharge = np.rint(LANE_COST * oncoming).astype(np.int32)
+        self._lanes.learn(self._tables, self.window.robots["goal"].astype(np.int32), poses)
+        surcharge = np.rint(LANE_COST * self._lanes.oncoming).astype(np.int32)
         self._outdated |= bool(np.any(surcharge != self._surcharge))
         self._surcharge = surcharge
 

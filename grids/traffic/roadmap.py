@@ -97,6 +97,12 @@ def stepping_graph(roadmap: Roadmap) -> PoseGraph:
     return _graph(roadmap, keys, source, target, edge, np.ones(len(edge)), 0.0)
 
 
+def point_graph(roadmap: Roadmap) -> PoseGraph:
+    """Make the graph for robots of no size that need not turn. Its poses are the nodes, and every move is one step."""
+    keys, edge = np.arange(len(roadmap.points_m)) * 360, np.arange(len(roadmap.edges))
+    return _graph(roadmap, keys, roadmap.edges[:, 0], roadmap.edges[:, 1], edge, np.ones(len(edge)), 0.0)
+
+
 def _pose_keys(roadmap: Roadmap) -> Array:
     """Number each pose as 360 times its node plus its heading: those that edges arrive with, and the four axes."""
     axes = np.arange(len(roadmap.points_m))[:, None] * 360 + _AXES_DEG

@@ -43,7 +43,7 @@ class _Sizes:
 
 def improve(roads: CellGraph, frames: Array, out_of_time: OutOfTime, seed: int) -> list[list[int]]:
     """[robot][step]: its cell."""
-    table, delay = from_frames(frames, len(roads.near)), _delays(roads, frames)
+    table, delay = from_frames(frames, len(roads.near)), delays(roads, frames)
     search, group = new_search(table, seed), new_record(GROUP)
     sizes, rng, fruitless = _Sizes(Random(seed)), np.random.default_rng(seed), 0
     while (total := delay.sum()) and fruitless < PATIENCE * np.count_nonzero(delay) and not out_of_time():
@@ -54,7 +54,7 @@ def improve(roads: CellGraph, frames: Array, out_of_time: OutOfTime, seed: int) 
     return to_paths(table)
 
 
-def _delays(roads: CellGraph, frames: Array) -> Array:
+def delays(roads: CellGraph, frames: Array) -> Array:
     """[robot]: by how many steps it is later than it would be alone."""
     arrival = ((frames != frames[-1]) * np.arange(1, len(frames) + 1, dtype=np.int32)[:, None]).max(axis=0)
     delay: Array = arrival - shortest(roads) + DISTURBANCE_STEPS * ((roads.goal == NONE) & (arrival > 0))

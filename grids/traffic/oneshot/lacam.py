@@ -11,7 +11,7 @@ import numpy as np
 
 from grids.jit import NONE, Array
 from grids.route import OutOfTime
-from grids.traffic.oneshot.cell_graph import CellGraph, shortest
+from grids.traffic.oneshot.cell_graph import UNREACHED, CellGraph, shortest
 from grids.traffic.oneshot.journeys import NoPlan
 from grids.traffic.oneshot.pibt import EXHAUSTED, MOVED, PibtStep, new_step, take_step
 
@@ -31,19 +31,23 @@ class _Placement:
     attempts: int = 0
 
 
-def first_plan(roads: CellGraph, out_of_time: OutOfTime, seed: int, *, rings: bool = True) -> Array | NoPlan:
-    """[step, robot]: its cell."""
-    step, rng = new_step(roads, seed, rings=rings), Random(seed)
+def first_plan(roads: CellGraph, out_of_time: OutOfTime, seed: int, *, guide: Array | None = None) -> Array | NoPlan:
+    """[step, robot]: its cell. Each robot follows its row of `guide`, in place of its distances, until it arrives."""
+    step, rng = new_step(roads, seed), Random(seed)
     while True:
-        if (outcome := _search(roads, step, rng, out_of_time)) is not None:
+        if (outcome := _search(roads, step, rng, out_of_time, guide)) is not None:
             return outcome
 
 
-def _search(roads: CellGraph, step: PibtStep, rng: Random, out_of_time: OutOfTime) -> Array | NoPlan | None:
+def _search(
+    roads: CellGraph, step: PibtStep, rng: Random, out_of_time: OutOfTime, guide: Array | None
+) -> Array | NoPlan | None:
     busy, farthest_first = roads.goal != NONE, np.argsort(-shortest(roads), kind="stable")
     root = _Placement(roads.start.tobytes(), ((roads.start != roads.goal) & busy).astype(np.int32), None, 0)
     seen, stack = {root.cells: root}, [root]
     here, there = step.robots["here"], step.robots["there"]
+    step.robots["nearest"] = UNREACHED
+    steered, on_lanes = roads if guide is None else roads._replace(distance=guide), busy.copy()
     room = MAX_SEARCH_BYTES // (8 * len(busy) + 400)
     while stack and len(seen) < room:
         now = stack[-1]
@@ -53,7 +57,11 @@ def _search(roads: CellGraph, step: PibtStep, rng: Random, out_of_time: OutOfTim
             return NoPlan("out_of_time")
         here[:] = np.frombuffer(now.cells, np.int32)
         order = farthest_first[(-now.late[farthest_first]).argsort(kind="stable")]
-        outcome = take_step(roads, step, order, now.attempts, now.shuffle)
+        if guide is not None:
+            # A robot that is pushed off its goal must come straight back, not round by the lanes.
+            arrived = np.flatnonzero(on_lanes & (here == roads.goal))
+            guide[arrived], on_lanes[arrived] = roads.distance[arrived], False
+        outcome = take_step(steered, step, order, now.attempts, now.shuffle)
         now.attempts += 1
         if outcome == EXHAUSTED:
             stack.pop()
@@ -63,7 +71,7 @@ def _search(roads: CellGraph, step: PibtStep, rng: Random, out_of_time: OutOfTim
                 late = (now.late + 1) * ((there != roads.goal) & busy)
                 seen[cells] = _Placement(cells, late, now, rng.getrandbits(16))
             elif rng.random() < RESTART_CHANCE:
-                cells = root.cells
+                cells, step.robots["nearest"] = root.cells, UNREACHED
             stack.append(seen[cells])
     return None if stack else NoPlan("deadlock")
 

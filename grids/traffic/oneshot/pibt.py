@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grids.jit import NONE, Array, Record, entry, inner, new_rng, random_bits, wide
-from grids.traffic.oneshot.cell_graph import CellGraph
+from grids.traffic.oneshot.cell_graph import UNREACHED, CellGraph
 from grids.traffic.oneshot.corridors import can_back_up, must_pass
 
 MOVED, STUCK, EXHAUSTED = range(3)
@@ -21,31 +21,36 @@ ROBOT = np.dtype(
         ("follower", np.int64),  # whom it draws after it as it backs out of a corridor
         ("choices", np.int64, 5),  # the cells that it can take, best first, each with its rank in the upper half
         ("tried", np.int64),
+        ("nearest", np.int64),  # the least distance from its goal that it has had
+        ("stalled", np.int64),  # the steps since then, which fade while it is on its goal
     ]
 )
 CELL = np.dtype([("standing", np.int64), ("claimed", np.int64)])
 """The robot on it before the step, and after it."""
 RANK = 2**32
+PATIENCE_STEPS, GIVE_WAY_PERCENT = 10, 30
+"""The swap rule can keep three robots circling at a junction for ever, so a stalled one there sometimes drops it."""
 
 
 class PibtStep(NamedTuple):
     robots: Array
     cells: Array
     rng: Record
-    largest_barred_ring: int
-    """In robots, each moving into the cell of the next. A ring of two is a swap."""
 
 
-def new_step(roads: CellGraph, seed: int, *, rings: bool) -> PibtStep:
+def new_step(roads: CellGraph, seed: int) -> PibtStep:
     robots, cells = np.zeros(len(roads.start), ROBOT), np.full(len(roads.near), NONE, CELL)
-    return PibtStep(robots, cells, new_rng(seed), 2 if rings else len(robots))
+    return PibtStep(robots, cells, new_rng(seed))
 
 
 @entry
 def take_step(roads: CellGraph, step: PibtStep, order: Array, attempt: int, shuffle: int) -> int:
     """From each `here` to a `there`. Attempts 0, 1, 2 and so on yield every possible step before `EXHAUSTED`."""
     for robot in range(len(order)):
-        step.cells[step.robots[robot].here].standing, step.robots[robot].there = robot, NONE
+        mover = step.robots[robot]
+        step.cells[mover.here].standing, mover.there, left = robot, NONE, roads.distance[robot, mover.here]
+        mover.stalled = 0 if left < mover.nearest else mover.stalled + 1 if left else mover.stalled * 4 // 5
+        mover.nearest = min(mover.nearest, left)
     outcome = _dictate(roads, step, order, attempt, shuffle)
     for robot in order:
         if outcome == MOVED and step.robots[robot].there == NONE and not _push(roads, step, robot):
@@ -60,17 +65,13 @@ def take_step(roads: CellGraph, step: PibtStep, order: Array, attempt: int, shuf
 
 @inner
 def _claim(step: PibtStep, robot: int, cell: int) -> bool:
-    """Unless the cell is claimed already, or the move would close a ring that is barred."""
+    """Unless the cell is claimed already, or two robots would swap cells."""
     mover, target = step.robots[robot], step.cells[cell]
     if target.claimed != NONE:
         return False
     ahead = target.standing
-    for _ in range(step.largest_barred_ring - 1):
-        if ahead in (NONE, robot) or step.robots[ahead].there == NONE:
-            break
-        if step.robots[ahead].there == mover.here:
-            return False
-        ahead = step.cells[step.robots[ahead].there].standing
+    if ahead != NONE and ahead != robot and step.robots[ahead].there == mover.here:
+        return False
     mover.there, target.claimed = cell, robot
     return True
 
@@ -99,8 +100,10 @@ def _push(roads: CellGraph, step: PibtStep, robot: int) -> bool:
     while robot != NONE:
         mover = step.robots[robot]
         if mover.there == NONE:
-            _rank_choices(roads, step, robot)
-            mover.follower = _who_must_pass(roads, step, robot)
+            is_circling = mover.stalled > PATIENCE_STEPS and roads.degree[mover.here] > 2
+            gives_way = is_circling and random_bits(step.rng) % 100 < GIVE_WAY_PERCENT
+            _rank_choices(roads, step, robot, gives_way)
+            mover.follower = NONE if gives_way else _who_must_pass(roads, step, robot)
         if not _claim_next(step, robot, roads.degree[mover.here]):
             robot = mover.pusher
             continue
@@ -126,15 +129,23 @@ def _claim_next(step: PibtStep, robot: int, last: int) -> bool:
 
 
 @inner
-def _rank_choices(roads: CellGraph, step: PibtStep, robot: int) -> None:
-    """Nearest to the goal first; of equals its own cell, then one out of the pusher's way, then an empty one."""
+def _rank_choices(roads: CellGraph, step: PibtStep, robot: int, gives_way: bool) -> None:
+    """Nearest to the goal first; of equals its own cell, then one out of the pusher's way, then an empty one.
+
+    For a robot that gives way, being out of the pusher's way comes before all that.
+    """
     mover = step.robots[robot]
     here, pusher, choices, mover.tried = mover.here, mover.pusher, mover.choices, 0
     for k in range(roads.degree[here] + 1):
         cell = roads.near[here, k]
         in_the_way = pusher != NONE and roads.distance[pusher, cell] < roads.distance[pusher, here]
         taken = step.cells[cell].standing != NONE
-        rank = roads.distance[robot, cell] * 8 + (cell != here) * 4 + in_the_way * 2 + taken
+        rank = (
+            roads.distance[robot, cell] * 8
+            + (cell != here) * 4
+            + in_the_way * (8 * UNREACHED if gives_way else 2)
+            + taken
+        )
         choice = (rank * 256 + random_bits(step.rng) % 256) * RANK + cell
         while k > 0 and choices[k - 1] > choice:
             choices[k] = choices[k - 1]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from grids.grid import Cell, Grid
 from grids.route import OutOfTime
 from grids.traffic.oneshot.cell_graph import free_cells, shortest, survey
+from grids.traffic.oneshot.guidance import guided_plan, lane_distances
 from grids.traffic.oneshot.improve import improve
 from grids.traffic.oneshot.journeys import Journey, NoPlan, Path, TrafficPlan
 from grids.traffic.oneshot.lacam import first_plan
@@ -28,7 +29,11 @@ def plan_traffic(
     frames = first_plan(roads, out_of_time, seed)
     if isinstance(frames, NoPlan):
         return frames
-    numbered = improve(roads, frames, lambda: out_of_time() or bool(good_enough and good_enough()), seed)
+
+    def is_over() -> bool:
+        return out_of_time() or bool(good_enough and good_enough())
+
+    numbered = improve(roads, guided_plan(grid, roads, frames, is_over, seed), is_over, seed)
     paths = _as_cells(grid, numbered)
     if fault := first_fault(grid, trips, paths):
         raise RuntimeError(f"The traffic plan failed verification: {fault}")
@@ -39,7 +44,10 @@ def plan_traffic(
 
 def load_compiled_planner() -> None:
     """Compiling takes seconds the first time. Call this before starting the clock, or it counts as planning."""
-    plan_traffic(Grid.empty(2, 2), [Journey((0, 0), (0, 1)), Journey((0, 1), (0, 0))], lambda: False)
+    grid, trips = Grid.empty(2, 2), [Journey((0, 0), (0, 1)), Journey((0, 1), (0, 0))]
+    plan_traffic(grid, trips, lambda: False)
+    if not isinstance(roads := survey(grid, trips, lambda: False), NoPlan):
+        lane_distances(grid, roads, lambda: False, 0)
 
 
 def _misplaced(grid: Grid, trips: Sequence[Journey]) -> NoPlan | None:

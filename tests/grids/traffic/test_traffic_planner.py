@@ -10,7 +10,8 @@ from grids.formats.load import load_map
 from grids.formats.scenario import read_scenario
 from grids.grid import Grid
 from grids.traffic.oneshot import cell_graph as roadmap
-from grids.traffic.oneshot import lacam, planner
+from grids.traffic.oneshot import guidance, lacam, planner
+from grids.traffic.oneshot.improve import delays
 from grids.traffic.oneshot.journeys import Journey, NoPlan, TrafficPlan
 from grids.traffic.oneshot.planner import plan_traffic
 
@@ -187,6 +188,44 @@ def test_more_time_gives_a_better_plan():
     for plan in plans:
         assert_sound(grid, trips, plan)
     assert plans[0].sum_of_costs > plans[1].sum_of_costs > plans[2].sum_of_costs
+
+
+def aisles(robots, idle=0):
+    """Make a warehouse whose aisles are one robot wide."""
+    dice, cells = random.Random(robots), set(product(range(22), range(41)))
+    free = sorted((row, col) for row, col in cells if row % 3 == 0 or col % 8 == 0 or not 3 < col < 37)
+    goals = [None] * idle + dice.sample(free, robots - idle)
+    return Grid.empty(22, 41).with_obstacles(cells - set(free)), list(map(Journey, dice.sample(free, robots), goals))
+
+
+def plain_plan(grid, trips):
+    roads = roadmap.survey(grid, trips, never)
+    return roads, lacam.first_plan(roads, never, 0)
+
+
+def test_lanes_cut_the_delay_in_crowded_aisles():
+    grid, trips = aisles(160)
+    roads, plain = plain_plan(grid, trips)
+    guided = guidance.guided_plan(grid, roads, plain, never, 0)
+    assert delays(roads, guided).sum() < 0.8 * delays(roads, plain).sum()
+
+
+@pytest.mark.parametrize("looks", [0, 20, 100, 220])
+def test_the_plain_plan_stands_when_time_runs_out_for_lanes(looks):
+    grid, trips = aisles(160)
+    roads, plain = plain_plan(grid, trips)
+    assert guidance.guided_plan(grid, roads, plain, after(looks), 0) is plain
+
+
+def test_a_plan_along_lanes_is_sound_with_idle_robots_about():
+    grid, trips = aisles(160, idle=20)
+    assert_sound(grid, trips, plan_traffic(grid, trips, never, good_enough=after(400)))
+
+
+def test_a_trip_too_long_for_the_tables_of_lanes_keeps_its_own_distances():
+    grid = Grid.empty(1, 9000)
+    roads = roadmap.survey(grid, [Journey((0, 0), (0, 8999))], never)
+    assert (guidance.lane_distances(grid, roads, never, 0) == roads.distance).all()
 
 
 def test_a_few_robots_reach_the_bound_and_the_search_ends_there():
