@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from agents.alerts.lifecycle import Alert
+from agents.dispatch.control import JobControl
 from agents.dispatch.dispatcher import Dispatcher
 from agents.execution.fleet import Fleet
 from agents.execution.run import Work
@@ -43,6 +44,7 @@ class DialogueServices:
     alerts: Callable[[], tuple[Alert, ...]]
     shift: Callable[[], Sequence[Entry]]
     dispatcher: Dispatcher
+    job_control: JobControl
 
     def record_stop(self, robots: Collection[str], operator: str) -> None:
         self.fleet.record_stop(robots, operator)

@@ -11,19 +11,23 @@ from typing import Any
 from agents.dialogue.cards import Cards
 from agents.dialogue.route_repair import FaultyOrder, faulty_order
 from agents.dialogue.services import DialogueServices
+from agents.dispatch.commands import JobCommand
+from agents.dispatch.control import CommandResult
 from agents.dispatch.drafting import draft
+from agents.dispatch.requests import schedule_of
 from agents.execution.run import Work
 from agents.incidents.focus import FollowUpReader, FollowUpReply
 from agents.language import meaning as meant
 from agents.language.meaning import DialogueContext, Exchange, ParseResult, TurnKind
 from agents.language.parser.dialogue_state import Looked, note_of
-from agents.safety.card_text import named, proposal_text
+from agents.safety.card_text import job_lines, named, proposal_text
 from agents.safety.envelope import Goal
 from agents.safety.gate import Confirmation, Denial
 from agents.safety.presence import Presence
 from agents.safety.proposal import Draft, Intent, NothingToDo, Proposal, Snapshot
 from agents.safety.proposals import Changed
-from robots.core.action import Action
+from robots.core.action import Action, Unfit
+from robots.core.clock import CalendarClock
 from robots.core.message import Message, msg
 from robots.core.text import redact
 from robots.skills.check import Lacking, Refusal
@@ -76,6 +80,7 @@ class Turn:
     looks: tuple[str, ...] = ()
     """The robots whose cameras were asked for."""
     asked: str = ""
+    understood: ParseResult | None = None
 
 
 @dataclass(frozen=True)
@@ -148,9 +153,11 @@ class DialogueSession:
     def press(self, said: Utterance, meaning: meant.Meaning, language: str | None = None) -> None:
         """Act on a meaning that needs no parsing: a key, a button or a stop that has gone out."""
         parsed, began = ParseResult(meaning, language or self.language), time.perf_counter()
-        intent = self._intent(said, parsed)
-        drafted = draft(intent, self._services.fleet.snapshot()) if intent else None
-        self._conclude(said, parsed, self._act(said, parsed, drafted), began)
+        if isinstance(meaning, JobCommand):
+            self._command(said, parsed, meaning, began)
+        else:
+            drafted = self._draft(said, parsed, self._services.fleet.snapshot())
+            self._conclude(said, parsed, self._act(said, parsed, drafted), began)
 
     def interrupt(self) -> None:
         """Abandon the sentences that have no reply yet."""
@@ -182,13 +189,13 @@ class DialogueSession:
         self, said: Utterance, context: DialogueContext, fleet: Snapshot, follow_up: FollowUpReader
     ) -> FollowUpReply | tuple[ParseResult, Draft | None]:
         """Parse the utterance and draft its proposal. It runs off the loop, and changes nothing."""
-        if look := self._services.understanding.look(said.text, context):
-            return look, None
+        understanding = self._services.understanding
+        if direct := understanding.command(said.text, context) or understanding.look(said.text, context):
+            return direct, None
         if answered := follow_up(said.text, context.interrupted):
             return answered
-        parsed = self._services.understanding.understand(said.text, context)
-        intent = self._intent(said, parsed)
-        return parsed, draft(intent, fleet) if intent else None
+        parsed = understanding.understand(said.text, context)
+        return parsed, self._draft(said, parsed, fleet)
 
     def _parsed(
         self,
@@ -208,6 +215,9 @@ class DialogueSession:
                 result.apply()
                 return
             parsed, drafted = result
+            if isinstance(parsed.meaning, JobCommand):
+                self._command(said, parsed, parsed.meaning, began)
+                return
             if isinstance(parsed.meaning, meant.Yes):  # only `reflex` can confirm, and it never asks a model
                 parsed = replace(parsed, meaning=meant.Unclear(msg("Please answer with a plain yes or no.")))
             if isinstance(parsed.meaning, meant.StopOrder):
@@ -219,6 +229,21 @@ class DialogueSession:
             self._conclude(said, parsed, reply, began)
         finally:
             self._parse_next()
+
+    def _command(self, said: Utterance, parsed: ParseResult, command: JobCommand, began: float) -> None:
+        """Carry out a command for a job. A change that needs a yes comes as a card."""
+
+        def answer(result: CommandResult) -> None:
+            if result.needs_yes:
+                self._withdraw_own("another order was given")
+                reply = self._present(self._services.proposals.ask(result.needs_yes), prompt=True)
+            else:
+                reply = _Reply("refusal" if result.kind == "refusal" else "answer", result.lines)
+            self._conclude(said, parsed, reply, began)
+
+        self.language = parsed.language
+        asked = Intent("prompt", self.operator, said.text, language=parsed.language)
+        self._services.job_control.carry_out(command, asked, answer)
 
     def _act(self, said: Utterance, parsed: ParseResult, drafted: Draft | None, *, prompt: bool = True) -> _Reply:
         self.language = parsed.language
@@ -277,6 +302,16 @@ class DialogueSession:
                     self.cards.show(now.id, self._services.clock.now(), asked=False)
                 return self._present(now, msg("Things changed since that card, so nothing was sent."), prompt=False)
         proposal, titles = outcome.authorisation.proposal, [step.title for step in outcome.steps]
+        if proposal.intent.give_to:
+            given = {"robot": proposal.intent.give_to}
+            lines = [
+                msg("Job {number} goes to {robot}: {title}.", number=j.id, title=j.title, **given)
+                for j in proposal.jobs
+            ]
+            return _Reply("executed", lines, (), outcome)
+        if proposal.intent.schedule:
+            lines = [msg("On the board: {jobs}.", jobs=job_lines(list(outcome.jobs.values())))]
+            return _Reply("executed", lines, tuple(step.action for step in outcome.steps), outcome)
         if not titles:
             lines = [msg("The hold on {robots} is lifted.", robots=named(proposal.lifts))] * bool(proposal.lifts)
             lines += [msg("Jobs that go on: {count}.", count=len(proposal.jobs))] * bool(proposal.jobs)
@@ -321,16 +356,23 @@ class DialogueSession:
         self._services.proposals.withdraw(own, why)
         return True
 
-    def _intent(self, said: Utterance, parsed: ParseResult) -> Intent | None:
-        intent = Intent("prompt", self.operator, said.text, language=parsed.language)
+    def _draft(self, said: Utterance, parsed: ParseResult, fleet: Snapshot) -> Draft | None:
+        intent, terms = Intent("prompt", self.operator, said.text, language=parsed.language), parsed.terms
         match parsed.meaning:
             case meant.Order() as order:
-                return replace(intent, actions=order.actions, together=order.together, queue=order.queue)
+                queue = order.queue or terms.priority == "low"
+                intent = replace(intent, actions=order.actions, together=order.together, queue=queue)
             case Goal() as goal:
-                return replace(intent, goal=goal)
+                intent = replace(intent, goal=goal)
             case meant.ResumeOrder(robots, jobs):
-                return replace(intent, resume=robots, jobs=jobs)
-        return None
+                return draft(replace(intent, resume=robots, jobs=jobs), fleet)
+            case _:
+                return None
+        try:
+            schedule = schedule_of(terms, CalendarClock(self._services.clock).now(), self._services.site.timezone)
+        except Unfit as unfit:
+            return Refusal(unfit.reasons)
+        return draft(replace(intent, priority=terms.priority, schedule=schedule), fleet)
 
     def _context(self, said: Utterance, fleet: Snapshot) -> DialogueContext:
         card = tuple(step.action for step in self.proposal.steps) if self.proposal else None
@@ -346,6 +388,7 @@ class DialogueSession:
             services.shift,
             goal=self.proposal.intent.goal if self.proposal else None,
             goals=services.dispatcher.goals,
+            jobs=fleet.jobs,
         )
 
     def _conclude(self, said: Utterance, parsed: ParseResult, reply: _Reply, began: float) -> None:
@@ -361,7 +404,7 @@ class DialogueSession:
         notices = tuple(self._render([notice]) for notice in (*parsed.notices, *[_HOW_TO_STOP] * bool(remind)))
         looks = note.robots if isinstance(note := note_of(self._history[-1]), Looked) else ()
         asked = said.text if looks else ""
-        self._on_turn(Turn(reply.kind, text, reply.actions, ms, reply.work, notices, self.faulty, looks, asked))
+        self._on_turn(Turn(reply.kind, text, reply.actions, ms, reply.work, notices, self.faulty, looks, asked, parsed))
 
     def _render(self, lines: Iterable[Message]) -> str:
         catalogue = self._services.understanding.catalogue(self.language)

@@ -111,11 +111,11 @@ class Bidding:
                 mover.agent.gave_up = f"handed back job {job.id}. {mover.no_way}"
                 self._fleet.runner.put_off(job, mover.no_way)
 
-    def foresight(self) -> Callable[[], dict[int, float]]:
+    def foresight(self, *, with_waiting: bool) -> Callable[[], dict[int, float]]:
         """Return a function, for any thread, that foresees in how many seconds each open job will be done."""
         board, able = self._fleet.board, [a for a in self.agents if a.run or not a.why_unavailable()]
         waiting = [j for j in board.open.values() if j.zone == self._zone.name and j.state is JobState.WAITING]
-        market = self._market(able, [job for job in waiting if not job.in_workcell], {})
+        market = self._market(able, [job for job in waiting if with_waiting and not job.in_workcell], {})
         running = {a.run.job: _time_left_s(a) for a in self.agents if a.run and not a.run.guide}
         bids = [_once_free(bid, self._fleet.agents[bid.robot]) for bid in market.bids]
 

@@ -189,9 +189,9 @@ class Dispatcher:
         """Say what holds a job up, or return None if nothing does."""
         return why_open(job, self._fleet, self._starter, self.bidding.get(job.zone))
 
-    def foresight(self) -> Callable[[], dict[int, float]]:
+    def foresight(self, *, with_waiting: bool = True) -> Callable[[], dict[int, float]]:
         """Return a function, for any thread, that foresees in how many seconds each job will be done."""
-        zones = [bidding.foresight() for bidding in self.bidding.values()]
+        zones = [bidding.foresight(with_waiting=with_waiting) for bidding in self.bidding.values()]
         return lambda: {job: end_s for foresee in zones for job, end_s in foresee().items()}
 
     def _review(self) -> None:

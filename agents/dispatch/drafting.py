@@ -8,10 +8,11 @@ from dataclasses import replace
 
 from agents import jobs
 from agents.dispatch.goal_drafting import share
-from agents.dispatch.orders import fate_of, handles_loads, takes_up
+from agents.dispatch.orders import fate_of, handles_loads, is_resumable, takes_up
+from agents.dispatch.requests import NEEDS_ITS_PERSON
 from agents.dispatch.workcells.drafting import share_workcell_tasks
-from agents.jobs import Job, JobState
-from agents.safety.envelope import Goal
+from agents.jobs import UPKEEP, Job, JobState
+from agents.safety.envelope import Goal, Schedule
 from agents.safety.proposal import Draft, Intent, Interruption, NothingToDo, Proposal, Snapshot
 from robots.core.message import Message, msg
 from robots.site.robot import Scene, Step
@@ -20,9 +21,65 @@ from robots.skills.check import Checked, Refusal, check_actions
 
 def draft(intent: Intent, fleet: Snapshot) -> Draft:
     """Check an intent, be it actions, a goal, jobs or the end of a hold."""
+    if intent.schedule:
+        return _draft_for_later(intent, intent.schedule, fleet)
     if intent.goal:
         return _draft_goal(intent, intent.goal, fleet)
+    if intent.give_to:
+        return _draft_reassignment(intent, intent.give_to, fleet)
     return _draft_actions(intent, fleet) if intent.actions or intent.fallbacks else _draft_jobs(intent, fleet)
+
+
+def why_not_given(job: Job, scene: Scene) -> Message | None:
+    """Say why a job cannot be given to the robot of this scene, or return None."""
+    robot, values = scene.robot, {"number": job.id, "robot": scene.robot.id, "owner": job.owner, "zone": job.zone}
+    if job.in_workcell or job.source in UPKEEP or not job.resumable:
+        return msg("Job {number} would not be the same job for another robot.", **values)
+    if job.has_load and job.robot != robot.id:
+        return msg("The load of job {number} is on {owner}, so it stays with that robot.", **values)
+    if job.is_bound and job.robot != robot.id:
+        return msg("{owner} has done part of job {number}, so it stays with that robot.", **values)
+    if robot.zone.name != job.zone:
+        return msg("Job {number} is in {zone}, and {robot} is not.", **values)
+    if lacking := [step.skill for step in job.steps if step.skill not in robot.skills]:
+        return msg("{robot} lacks the skill `{skill}`.", robot=robot.id, skill=lacking[0])
+    return scene.out_of_service
+
+
+def _draft_reassignment(intent: Intent, robot: str, fleet: Snapshot) -> Draft:
+    """Draft the yes to jobs for one robot. It lifts no hold."""
+    listed = [fleet.jobs[number] for number in intent.jobs if number in fleet.jobs]
+    if reasons := tuple(filter(None, (why_not_given(job, fleet.scenes[robot]) for job in listed))):
+        return Refusal(reasons)
+    if not listed:
+        return NothingToDo((msg("That job has ended."),))
+    running = [job for job in listed if job.state is JobState.RUNNING]
+    remarks = [
+        msg("It takes job {number} from {robot}.", number=job.id, robot=job.owner) for job in listed if job.owner
+    ]
+    remarks += [msg("{robot} is on hold.", robot=robot)] * fleet.workloads[robot].held
+    given = (jobs.given_to(jobs.put_off(job, job.changed_s) if job in running else job, robot) for job in listed)
+    return Proposal(intent, ((),), {robot: fleet.permits[robot]}, (), (), {}, tuple(remarks), jobs=tuple(given))
+
+
+def _draft_for_later(intent: Intent, schedule: Schedule, fleet: Snapshot) -> Draft:
+    """Draft an order with a start or repeats. It interrupts nothing, and what is met now may not be by then."""
+    if intent.goal:
+        return Refusal((msg("A goal is planned on how things stand now, so it cannot be set for later."),))
+    scenes = dict(fleet.scenes)
+    for name in {action.robot for action in intent.actions} & scenes.keys():
+        skills = {key: replace(s, already=lambda scene, args: None) for key, s in scenes[name].robot.skills.items()}
+        scenes[name] = replace(scenes[name], robot=replace(scenes[name].robot, skills=skills))
+    drafted = _draft_actions(replace(intent, queue=True), replace(fleet, scenes=scenes))
+    if not isinstance(drafted, Proposal):
+        return drafted
+    for step in drafted.steps:
+        needs_its_person = step.open_ended or step.skill.resumes or step.skill.name in NEEDS_ITS_PERSON
+        if needs_its_person or (step.skill.moves and not is_resumable([step], intent.source)):
+            return Refusal((msg("“{step}” would mean something else later, so it is only for now.", step=step.title),))
+    if schedule.every_s and len(drafted.permits) > 1:
+        return Refusal((msg("An order that repeats is for one robot. Give each its own."),))
+    return replace(drafted, interrupts=())
 
 
 def _draft_actions(intent: Intent, fleet: Snapshot) -> Draft:
@@ -74,10 +131,6 @@ def _draft_jobs(intent: Intent, fleet: Snapshot) -> Draft:
         ]
     else:
         listed = [job for job in fleet.jobs.values() if _is_kept_back(job, robots, fleet)]
-    if intent.give_to:
-        listed = [
-            jobs.given_to(job, intent.give_to) for job in listed if job.robot == intent.give_to or not job.is_bound
-        ]
     # No yes lifts the hold of a robot that has a hazard, and a job does not go on while its robot cannot.
     barred = {robot: why for robot in intent.resume if (why := scenes[robot].hazard and scenes[robot].out_of_service)}
     for robot in (job.robot for job in listed if job.robot in robots):

@@ -92,7 +92,7 @@ class FollowUps:
     def proposal_declined(self, proposal: Proposal, operator: str) -> None:
         if proposal.intent.source == "restart":
             self._offers_restart = False
-        for listed in proposal.jobs:
+        for listed in () if proposal.intent.give_to else proposal.jobs:
             if (job := self._board.open.get(listed.id)) and job.state is JobState.PROPOSED:
                 self._runner.cancel(job, msg("It was declined."), operator)
 
@@ -113,6 +113,8 @@ class FollowUps:
         cards = list(self._proposals.open.values())
         for card in cards:
             is_moot = not any((job := self._board.open.get(j.id)) and job.state is j.state for j in card.jobs)
+            if card.intent.give_to:
+                is_moot = not any(job.id in self._board.open for job in card.jobs)
             if card.intent.source in ("script", "api", "restart") and is_moot:
                 self._proposals.withdraw(card.id, "its jobs no longer wait for it")
         listed = {job.id for card in cards if card.intent.source != "prompt" for job in card.jobs}

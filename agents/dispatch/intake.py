@@ -44,6 +44,9 @@ class JobIntake:
                 self._fleet.lift({robot: proposal.permits[robot] for robot in proposal.lifts}, authorisation.by)
                 self._fleet.set_paused(proposal.unpauses, authorisation.by, paused=False)
             for listed in proposal.jobs:
+                job = self._fleet.board.open.get(listed.id)
+                if job and proposal.intent.give_to and job.state is JobState.RUNNING:
+                    self._runner.put_off(job, msg("It goes to {robot}.", robot=proposal.intent.give_to))
                 if (job := self._fleet.board.open.get(listed.id)) and job.state is not JobState.RUNNING:
                     job = jobs.given_to(job, listed.robots[0]) if proposal.intent.give_to else job
                     self._runner.confirm(job, Mandate(authorisation, work))
@@ -97,7 +100,7 @@ class JobIntake:
         for job, shown in self._jobs_of(steps, intent):
             follows = last is not None and (not intent.together or last.owner == job.owner)
             last = jobs.amended(job, after=last.id if last and follows else None)
-            self._runner.confirm(last, Mandate(authorisation, work, shown, at_once))
+            self._runner.confirm(last, Mandate(authorisation, work, () if intent.schedule else shown, at_once))
         for robot in robots:
             self._starter.start_own(self._fleet.agents[robot])
 
@@ -107,7 +110,7 @@ class JobIntake:
 
         def taken_up(step: Step) -> Job | None:
             job = in_hand[step.action.robot]
-            if not (job and takes_up(step, job)) or job.state is JobState.RUNNING:
+            if not (job and takes_up(step, job)) or job.state is JobState.RUNNING or intent.schedule:
                 return None
             in_hand[step.action.robot] = None
             return job
@@ -117,11 +120,11 @@ class JobIntake:
             title = msg("{steps}", steps=[step.title for step in shown])
             new = job or replace(
                 self._new(intent, title, [JobStep(s.action.skill, s.action.args) for s in shown], (robot,)),
-                resumable=is_resumable(shown, intent.source),
+                resumable=bool(intent.schedule) or is_resumable(shown, intent.source),
                 warnings=tuple(warning.template for step in shown for warning in step.forecast.warnings),
                 edition=next((step.skill.edition for step in shown if step.skill.edition), ""),
             )
-            yield new, shown
+            yield (new if intent.priority == "normal" else jobs.amended(new, priority=intent.priority)), shown
 
     def _make_room(self, robot: str, steps: list[Step], authorisation: Authorisation) -> None:
         """Deal with the job that a robot runs or has in hand, for an order that does not wait."""
@@ -144,4 +147,5 @@ class JobIntake:
     def _new(self, intent: Intent, title: Message, steps: list[JobStep], robots: tuple[str, ...]) -> Job:
         number, zone = self._fleet.board.next_number(), self._fleet.agents[robots[0]].robot.zone.name
         now_s = self._calendar.now()
-        return Job(number, title, zone, tuple(steps), robots, intent.source, now_s, language=intent.language)
+        job = Job(number, title, zone, tuple(steps), robots, intent.source, now_s, language=intent.language)
+        return replace(job, priority=intent.priority, **vars(intent.schedule) if intent.schedule else {})

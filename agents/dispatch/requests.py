@@ -4,9 +4,11 @@ import json
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 
 from agents.dispatch.schedules import due_at, local_text
 from agents.jobs import Job, JobPriority, JobStep, Source
+from agents.safety.envelope import JobTerms, Schedule
 from robots.core.action import Args, Unfit
 from robots.core.message import Message, msg
 from robots.core.text import did_you_mean
@@ -17,7 +19,7 @@ from robots.skills.check import checked_arguments, missing_detail
 
 LEAST_EVERY_S = 10.0
 LATEST_S = 366 * 86_400.0
-_NEEDS_ITS_PERSON = ("stop", "set_mode", "track_person")
+NEEDS_ITS_PERSON = ("stop", "set_mode", "track_person")
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class JobMaker:
 
     def job(self, request: JobRequest, source: Source, by: str, now_s: float) -> Job:
         """Make a job with no number yet. Raises `Unfit` with the cause."""
-        site, due_s = self._site, self._due_s(request, now_s)
+        site, due_s = self._site, _due_s(request, now_s, self._site.timezone)
         zones = [self._zone(request.zone)] if request.zone else list(site.zones)
         job = self._workcell_job(request, zones, source) or self._robot_job(request, zones, source)
         due_text = local_text(due_s, now_s, site.timezone) if due_s > now_s or request.every_s else ""
@@ -82,8 +84,8 @@ class JobMaker:
         named = [site.robots[self._robot(request.robot)]] if request.robot else list(site.robots.values())
         robots = [robot for robot in named if robot.zone.name in zones]
         offered = {s.name for r in robots for s in r.skills.values() if not (s.by_person or s.resumes)}
-        if name not in offered.difference(_NEEDS_ITS_PERSON):
-            hint = did_you_mean(name[:40], sorted(offered.difference(_NEEDS_ITS_PERSON)))
+        if name not in offered.difference(NEEDS_ITS_PERSON):
+            hint = did_you_mean(name[:40], sorted(offered.difference(NEEDS_ITS_PERSON)))
             raise Unfit(msg("`{skill}` is no skill for a job here. {hint}", skill=name[:40], hint=hint))
         found, first_fault = [], None
         for robot in {robot.zone.name: robot for robot in reversed(robots) if name in robot.skills}.values():
@@ -125,18 +127,27 @@ class JobMaker:
                 return zone.name
         raise Unfit(_unknown(msg("There is no zone “{name}”.", name=name[:40]), name, self._site.zones))
 
-    def _due_s(self, request: JobRequest, now_s: float) -> float:
-        if request.at is not None and request.in_s is not None:
-            raise Unfit(msg("Give only one of: {names}.", names=["at", "in_s"]))
-        if request.every_s is not None and not LEAST_EVERY_S <= request.every_s <= LATEST_S:
-            raise Unfit(msg("`every_s` must be from {least:g} s to a year.", least=LEAST_EVERY_S))
-        try:
-            due_s = due_at(request.at, now_s, self._site.timezone) if request.at else now_s + (request.in_s or 0.0)
-        except (ValueError, OverflowError, OSError):
-            raise Unfit(msg("`at` must be a time such as 14:00, or an ISO date and time.")) from None
-        if not abs(due_s - now_s) <= LATEST_S or (request.in_s or 0.0) < 0:
-            raise Unfit(msg("A job starts between now and a year from now."))
-        return due_s
+
+def schedule_of(terms: JobTerms, now_s: float, timezone: tzinfo | None) -> Schedule | None:
+    """Work out when an order with these terms is due. Raises `Unfit`."""
+    if not terms.is_timed:
+        return None
+    due_s = _due_s(terms, now_s, timezone)
+    return Schedule(due_s, local_text(due_s, now_s, timezone), terms.every_s)
+
+
+def _due_s(request: JobRequest | JobTerms, now_s: float, timezone: tzinfo | None) -> float:
+    if request.at is not None and request.in_s is not None:
+        raise Unfit(msg("Give only one of: {names}.", names=["at", "in_s"]))
+    if request.every_s is not None and not LEAST_EVERY_S <= request.every_s <= LATEST_S:
+        raise Unfit(msg("`every_s` must be from {least:g} s to a year.", least=LEAST_EVERY_S))
+    try:
+        due_s = due_at(request.at, now_s, timezone) if request.at else now_s + (request.in_s or 0.0)
+    except (ValueError, OverflowError, OSError):
+        raise Unfit(msg("`at` must be a time such as 14:00, or an ISO date and time.")) from None
+    if not abs(due_s - now_s) <= LATEST_S or (request.in_s or 0.0) < 0:
+        raise Unfit(msg("A job starts between now and a year from now."))
+    return due_s
 
 
 def _unknown(line: Message, name: str, known: Iterable[str]) -> Message:

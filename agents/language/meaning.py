@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from agents.alerts.lifecycle import Alert
+from agents.dispatch.commands import JobCommand
 from agents.dispatch.goals import GoalProgress
-from agents.safety.envelope import Goal
+from agents.jobs import Job
+from agents.safety.envelope import Goal, JobTerms
 from agents.safety.proposal import Workload
 from memory.journal import Entry
 from robots.core.action import Action
@@ -113,7 +115,21 @@ class Unsupported:
     note: object = None
 
 
-Meaning = StopOrder | Yes | No | Order | Goal | ResumeOrder | Mark | KeepOut | Recount | Answer | Unclear | Unsupported
+Meaning = (
+    StopOrder
+    | Yes
+    | No
+    | Order
+    | Goal
+    | ResumeOrder
+    | JobCommand
+    | Mark
+    | KeepOut
+    | Recount
+    | Answer
+    | Unclear
+    | Unsupported
+)
 
 
 @dataclass(frozen=True)
@@ -126,6 +142,8 @@ class ParseResult:
     notices: tuple[Message, ...] = ()
     note: object = None
     """Of a goal: what was said so far, for an answer or a correction to build on."""
+    terms: JobTerms = field(default_factory=JobTerms)
+    """Of an order or a goal, also while a detail of it is asked for."""
 
     @property
     def lost(self) -> bool:
@@ -167,6 +185,8 @@ class DialogueContext:
     goals: tuple[GoalProgress, ...] = ()
     spoken: bool = False
     """The words are a transcript."""
+    jobs: Mapping[int, Job] = field(default_factory=dict)
+    """The open jobs."""
 
     @property
     def under_way(self) -> tuple[str, ...]:
@@ -184,6 +204,9 @@ class Interpreter(Protocol):
 
     def look(self, text: str, situation: DialogueContext) -> ParseResult | None:
         """A question for what a robot sees now. It is never about an incident, and never for a model to read."""
+
+    def command(self, text: str, situation: DialogueContext) -> ParseResult | None:
+        """A command for a job. It is never about an incident either, and no model may give one."""
 
     def understand(self, text: str, situation: DialogueContext) -> ParseResult: ...
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from agents.jobs import Job
 from agents.safety import workcell_card
 from agents.safety.envelope import WorkcellEnvelope
-from agents.safety.proposal import Proposal
+from agents.safety.proposal import Intent, Proposal
 from robots.core.message import Catalogue, Message, msg
 from robots.site.robot import Scenes, Step
 from robots.skills.check import total_duration_s
@@ -49,13 +49,14 @@ def job_lines(jobs: Sequence[Job]) -> list[Message]:
         alike.setdefault(job.id if job.robot else terms, []).append(job)
     sets = list(alike.values())
     shown = sets if len(sets) <= MOST_JOB_LINES else sets[: MOST_JOB_LINES - 1]
-    lines = [_job_line(same[0], len(same)) for same in shown]
+    lines = [job_line(same[0], len(same)) for same in shown]
     if rest := sum(map(len, sets[len(shown) :])):
         lines.append(msg("and {count} more jobs, which “jobs” lists", count=rest))
     return lines
 
 
-def _job_line(job: Job, count: int) -> Message:
+def job_line(job: Job, count: int = 1) -> Message:
+    """Word a job, or so many like it, with its terms."""
     terms = [msg("{robots} in {zones}", robots=job.robot or named(job.robots), zones=job.zone)]
     terms += [msg("load aboard")] * job.has_load
     terms += [msg("{priority} priority", priority=Message(job.priority))] * (job.priority != "normal")
@@ -80,9 +81,20 @@ def fallback_lines(proposal: Proposal) -> list[Message]:
     ]
 
 
+def terms_lines(intent: Intent) -> list[Message]:
+    """Word an order's priority, start and repeats, if it has any."""
+    lines = [msg("It has {priority} priority.", priority=Message(intent.priority))] * (intent.priority != "normal")
+    if schedule := intent.schedule:
+        lines.append(msg("It starts at {time}, or when its robot is next free.", time=schedule.due_text))
+    if schedule and schedule.every_s:
+        lines.append(msg("It repeats every {time}, until it is cancelled.", time=span(schedule.every_s)))
+    return lines
+
+
 def warnings(proposal: Proposal) -> list[Message]:
     """Return what the operator should know before a yes: risks, interruptions and lifted holds."""
     lines = [warning for step in proposal.every_step for warning in step.forecast.warnings]
+    lines += terms_lines(proposal.intent)
     asks = proposal.intent.source != "protection"
     for item in proposal.interrupts if asks else ():
         if proposal.intent.queue:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from agents.jobs import JobStep
+from agents.jobs import JobPriority, JobStep
 from robots.core.action import Action
 from robots.core.message import Message
 from robots.core.workspace import WorkTask
@@ -14,6 +14,29 @@ HandoverChain = tuple[str, ...]
 
 MAX_TASKS = 500
 MAKE_WAY = "make_way"
+
+
+@dataclass(frozen=True)
+class JobTerms:
+    """How urgent an order is, when it starts and how often it repeats, as the operator said it."""
+
+    priority: JobPriority = "normal"
+    in_s: float | None = None
+    at: str | None = None
+    every_s: float | None = None
+
+    @property
+    def is_timed(self) -> bool:
+        return (self.in_s, self.at, self.every_s) != (None, None, None)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """When the jobs of an order are first due, by the calendar and in the site's words, and how often after that."""
+
+    due_s: float
+    due_text: str
+    every_s: float | None
 
 
 @dataclass(frozen=True)

@@ -112,7 +112,8 @@ class Gate:
         """
         if proposal.lifts or proposal.unpauses or proposal.interrupts or not (proposal.steps or proposal.jobs):
             return None
-        if any(job.state is not JobState.PROPOSED for job in proposal.jobs):
+        allowed = (JobState.PROPOSED, JobState.WAITING) if proposal.intent.give_to else (JobState.PROPOSED,)
+        if any(job.state not in allowed for job in proposal.jobs):
             return None
         wanted: set[tuple[tuple[str, ...], str]] = {
             ((step.action.robot,), step.action.skill) for step in proposal.every_step

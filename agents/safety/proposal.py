@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from agents.jobs import Job, Source
-from agents.safety.envelope import Envelope, Goal
+from agents.jobs import Job, JobPriority, Source
+from agents.safety.envelope import Envelope, Goal, Schedule
 from robots.core.action import Action
 from robots.core.message import Message
 from robots.core.state import RobotState
@@ -82,6 +82,9 @@ class Intent:
     """Jobs that are to begin or go on. With `resume`, only these do."""
     give_to: str | None = None
     """The robot that is to have those jobs."""
+    priority: JobPriority = "normal"
+    schedule: Schedule | None = None
+    """With one, the actions become jobs for later."""
 
 
 @dataclass(frozen=True)

@@ -78,13 +78,18 @@ def _each_played(drills: Sequence[Drill], site: Site) -> Iterator[tuple[Drill, D
 
 
 def _as_json(drill: Drill, played: DrillResult) -> dict[str, object]:
+    from console.cli.drills.player import command_of
+
     turns = [
-        {"kind": turn.kind, "text": turn.text, "ms": round(turn.ms, 2), "actions": list(map(asdict, turn.actions))}
+        {"kind": turn.kind, "text": turn.text, "ms": round(turn.ms, 2)}
+        | {"actions": [asdict(action) | terms for action in turn.actions]}
+        | ({"command": given} if (given := command_of(turn)) else {})
         | ({"outcome": outcome} if outcome else {})
         | ({"notices": turn.notices} if turn.notices else {})
-        for turn, outcome in zip(played.turns, played.outcomes, strict=True)
+        for turn, outcome, terms in zip(played.turns, played.outcomes, played.terms, strict=True)
     ]
-    return {"id": drill.id, "turns": turns, "executed": list(map(asdict, played.executed))}
+    executed = [asdict(action) | terms for action, terms in zip(played.executed, played.executed_terms, strict=True)]
+    return {"id": drill.id, "turns": turns, "executed": executed}
 
 
 def _marks_as_json(one: MarkedDrill) -> dict[str, object]:

@@ -21,7 +21,9 @@ _EXAMPLE = 'A line is one object, such as {"skill": "deliver", "args": {"pickup"
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
-class _JobLine(BaseModel):
+class JobLine(BaseModel):
+    """One job as a file gives it."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
     skill: _Text
     args: dict[str, Any] = Field(default_factory=dict)
@@ -86,7 +88,7 @@ def _csv_rows(text: str, name: object) -> Iterator[tuple[int, dict[str, Any]]]:
                 remedy = "Put quotes round a value that has the separator in it."
                 raise InputError(name, f"line {reader.line_num}", "a value stands under no title", remedy)
             cells = {head: cell for head, cell in zip(heads, row, strict=False) if cell}
-            own = {head: cells.pop(head) for head in list(cells) if head in _JobLine.model_fields.keys() - {"args"}}
+            own = {head: cells.pop(head) for head in list(cells) if head in JobLine.model_fields.keys() - {"args"}}
             yield reader.line_num, {**own, "args": cells}
     except csv.Error as error:
         raise InputError(name, f"line {reader.line_num}", f"it is not CSV ({error})") from None
@@ -94,11 +96,11 @@ def _csv_rows(text: str, name: object) -> Iterator[tuple[int, dict[str, Any]]]:
 
 def _request(values: dict[str, Any], name: object, number: int) -> JobRequest:
     try:
-        return JobRequest(**vars(_JobLine.model_validate(values)))
+        return JobRequest(**vars(JobLine.model_validate(values)))
     except ValidationError as failure:
         error = failure.errors()[0]
         key, is_unknown = str(error["loc"][0])[:40], error["type"] == "extra_forbidden"
-        remedy = did_you_mean(key, _JobLine.model_fields) if is_unknown else _EXAMPLE
+        remedy = did_you_mean(key, JobLine.model_fields) if is_unknown else _EXAMPLE
         raise InputError(
             name, f"line {number}, {key}", "there is no such key" if is_unknown else error["msg"], remedy
         ) from None

@@ -21,6 +21,7 @@ COMMANDS = (
     "drill",
     "emulate",
     "init",
+    "jobs",
     "memory",
     "plan",
     "report",

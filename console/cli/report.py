@@ -73,11 +73,25 @@ def command(
         accepted = None if accept is None else ask(records.AcceptHandover(accept), records.HandoverAccepted)
         report = accepted.report if accepted else ask(records.ShowHandover(), records.Handover)
     if as_json:
-        print_json(asdict(report) | {"accepted_by": accepted and accepted.by})
+        print_json(asdict(report) | {"missions": _missions(report), "accepted_by": accepted and accepted.by})
         return
     _print(report)
     if accepted:
         print_text(f"\nAccepted by {accepted.by}. A new shift begins.")
+
+
+def _missions(report: records.Handover) -> list[dict[str, str]]:
+    """List the confirmed jobs in brief, under the key that scripts read."""
+    return [
+        {
+            "robot": job.robot or job.zone,
+            "task": job.title,
+            "state": job.state.replace("waiting", "queued"),
+            "by": job.by,
+        }
+        for job in (*report.jobs, *report.repeats)
+        if job.state != "proposed"
+    ]
 
 
 def _print(report: records.Handover) -> None:

@@ -99,11 +99,12 @@ def _ask_records(client: StationClient, events: Iterator[Event], request: Record
 def _ask_store(store: "Store", site: "Site", name: str, request: RecordsRequest) -> RecordsEvent:
     from console.station.handover import state_from_journal
     from console.station.records import SiteRecords
+    from memory.jobs import JobRecords
     from memory.journal import Journal
 
     clock, account = SystemClock(), account_name(os.getuid())
     site_records = SiteRecords(store, clock, account, operator_label(account, name))
-    return site_records.answer(request, partial(state_from_journal, Journal(store), site, clock))
+    return site_records.answer(request, partial(state_from_journal, Journal(store), JobRecords(store), site, clock))
 
 
 def _ask_memory(

@@ -10,6 +10,7 @@ from console.protocol import codec
 from console.protocol.errors import StationError
 from console.protocol.events import Closed, Event, EventListener, Said, SignedIn
 from console.protocol.home import Home
+from console.protocol.jobs import WatchJobs
 from console.protocol.requests import Request, WatchTree
 from console.protocol.sockets import PROTOCOL_VERSION, hang_up, open_socket
 
@@ -77,7 +78,7 @@ class ReconnectingClient:
     def send(self, request: Request) -> None:
         if client := self._connected():
             client.send(request)
-        elif not isinstance(request, WatchTree):
+        elif not isinstance(request, WatchTree | WatchJobs):
             self._listener(Said(time.time(), "failure", NOT_SENT))
 
     def close(self) -> None:

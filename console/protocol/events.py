@@ -7,6 +7,7 @@ from typing import Any
 from agents.alerts.board import OutOfService, Shelved
 from agents.alerts.lifecycle import Alert
 from agents.trace import AgentMessage
+from console.protocol.jobs import JobsEvent
 from console.protocol.pool import PoolEvent
 from console.protocol.records import RecordsEvent
 from console.protocol.trials import TrialEvent
@@ -334,6 +335,7 @@ Event = (
     | Doubted
     | RecordsEvent
     | PoolEvent
+    | JobsEvent
     | PictureEvent
 )
 

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 from statistics import median
 
+from console.protocol.jobs import JobView
 from console.protocol.records import FleetGoal, Handover, ShiftIncident
 
 MOST_CELLS_SHOWN = 12
@@ -62,11 +63,26 @@ def sections(report: Handover) -> list[HandoverSection]:
         HandoverSection(
             "Zones with keep-outs", tuple((zone, _cells(cells)) for zone, cells in report.keep_outs.items())
         ),
+        HandoverSection("Paused dispatchers", tuple((zone, "until “resume”") for zone in report.paused)),
+        HandoverSection("Loads aboard", tuple((load.robot, load.text) for load in report.loads)),
         HandoverSection("Goals", tuple((goal.zone, _goal(goal)) for goal in report.goals)),
-        HandoverSection("Missions", tuple((m.robot, f"{m.state}: {m.task}; by {m.by}") for m in report.missions)),
         HandoverSection("Notes", tuple((when(note.at_s), f"{note.by}: {note.text}") for note in report.notes)),
         HandoverSection("Incidents", tuple(incidents), resolved),
+        HandoverSection("Repeating jobs", tuple(map(_job, report.repeats))),
+        _jobs(report),
     ]
+
+
+def _jobs(report: Handover) -> HandoverSection:
+    counts = ", ".join(f"{count} {state}" for state, count in report.job_counts.items())
+    is_cut = sum(report.job_counts.values()) > len(report.jobs) + len(report.repeats)
+    summary = f" shown; in all {counts}" if is_cut else f"; with the repeating ones, {counts}" * bool(report.repeats)
+    return HandoverSection("Jobs", tuple(map(_job, report.jobs)), summary)
+
+
+def _job(job: JobView) -> tuple[str, str]:
+    notes = ", ".join((job.robot or f"any robot in {job.zone}", *job.terms, *[f"ref {job.ref}"] * bool(job.ref)))
+    return f"#{job.id}", f"{job.state}: {job.title} ({notes}); by {job.by}" + f". {job.reason}" * bool(job.reason)
 
 
 def _goal(goal: FleetGoal) -> str:

@@ -1,7 +1,9 @@
 """The requests and events of handover and of the site's records. Plain values that also travel as JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+from console.protocol.jobs import JobView
 
 
 @dataclass(frozen=True)
@@ -83,14 +85,13 @@ class RobotOutOfService:
 
 
 @dataclass(frozen=True)
-class MissionRow:
-    """A row of the report's unfinished work."""
+class LoadAboard:
+    """A row of the report's robots that have a load."""
 
     robot: str
-    task: str
-    state: str
-    """`running`, `queued`, or `interrupted` if the station died in the middle of it."""
-    by: str
+    job: int | None
+    """None if no job is known for it."""
+    text: str
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,15 @@ class Handover:
     keep_outs: dict[str, tuple[tuple[int, int], ...]]
     live: bool = False
     """Whether a station runs. With none, this is how the last one left things."""
-    missions: tuple[MissionRow, ...] = ()
+    jobs: tuple[JobView, ...] = ()
+    """The foremost of the open jobs that do not repeat. With no station, one that was running is `interrupted`."""
+    repeats: tuple[JobView, ...] = ()
+    """The foremost of the open jobs that do."""
+    job_counts: dict[str, int] = field(default_factory=dict)
+    """By state, how many jobs are open in all."""
+    loads: tuple[LoadAboard, ...] = ()
+    paused: tuple[str, ...] = ()
+    """The zones whose dispatcher is paused."""
     shift_began_s: float | None = None
     supervisor: str = ""
     """Who accepted this shift, if anyone did."""

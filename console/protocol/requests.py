@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from console.protocol.jobs import JobsRequest
 from console.protocol.pool import PoolRequest
 from console.protocol.records import RecordsRequest
 from console.protocol.trials import TrialRequest
@@ -275,4 +276,5 @@ Request = (
     | SignIn
     | RecordsRequest
     | PoolRequest
+    | JobsRequest
 )

@@ -1,15 +1,21 @@
 """The handover report: how things stand, and what the journal has of the shift."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from agents.alerts.board import AlertBoard
 from agents.alerts.persistence import restored_board
+from agents.dispatch.control import foremost
 from agents.execution.carryover import orphans, starting_holds
+from agents.execution.job_board import job_from
+from agents.jobs import Job, JobState, Load
 from console.protocol import records
+from console.protocol.jobs import JobView
+from console.station.job_views import MOST_SHOWN, job_view
 from grids.grid import Cell
+from memory.jobs import JobRecords
 from memory.journal import Entry, Journal
 from robots.core.clock import Clock
 from robots.site.model import Site
@@ -22,25 +28,29 @@ class HandoverState:
     site: Site
     report: records.Handover
     open_incidents: frozenset[int] = frozenset()
+    jobs: tuple[Job, ...] = ()
+    """The open jobs."""
+    laden: Mapping[str, Job | None] = field(default_factory=dict)
+    """The robots that have a load, each with its job if that is known."""
 
 
-def state_from_journal(journal: Journal, site: Site, clock: Clock) -> HandoverState:
+def state_from_journal(journal: Journal, job_records: JobRecords, site: Site, clock: Clock) -> HandoverState:
     """Read how the last station left things, for a report while none runs."""
     keep_outs = {zone: cells for zone, cells in journal.keep_outs().items() if zone in site.zones}
     held = {*(journal.holds().keys() & site.robots.keys()), *starting_holds(journal, site)}
     report = base_report(site, clock, restored_board(journal, site, clock.now()), held, keep_outs)
-    missions = (
-        records.MissionRow(e.robot or "several", e.text.removeprefix(f"{e.robot}: "), "interrupted", e.who)
-        for e in journal.unended()
-    )
-    return HandoverState(site, replace(report, missions=tuple(missions)))
+    paused = sorted(str(e.ref) for e in journal.latest("dispatcher") if e.detail["paused"] and e.ref in site.zones)
+    open_jobs = tuple(job for record in job_records.open() if (job := job_from(record, site)).is_open)
+    last = (job_from(record, site) for record in job_records.last_with_load())
+    laden = {job.robot: job for job in (*last, *open_jobs) if job.robot and _leaves_a_load(job)}
+    return HandoverState(site, replace(report, paused=tuple(paused)), jobs=open_jobs, laden=laden)
 
 
 def build_handover(state: HandoverState, journal: Journal) -> records.Handover:
     """Complete the report from the journal, on any thread. Raise `StoreError` if it cannot be read."""
     accepted = journal.last("handover")
     report = replace(
-        state.report,
+        _with_jobs(state),
         shift_began_s=accepted.at_s if accepted else journal.began_s(),
         supervisor=accepted.who if accepted else "",
         notes=tuple(
@@ -50,10 +60,10 @@ def build_handover(state: HandoverState, journal: Journal) -> records.Handover:
         damage=tuple(entry.text for entry in journal.of_shifts("damage")),
         incidents=tuple(_incidents(journal.incidents(state.open_incidents), state.open_incidents)),
     )
-    # Missions come and go by the second, so a change in them does not change the mark.
+    # Jobs come and go by the second, so a change in them does not change the mark.
     alerts = sorted((alert.robot, alert.priority, alert.raised_s) for alert in report.alerts)
     watched = (report.shift_began_s, alerts, report.shelved, report.out_of_service, report.held, report.keep_outs)
-    return replace(report, mark=hashlib.sha256(repr((watched, report.notes)).encode()).hexdigest()[:12])
+    return replace(report, mark=hashlib.sha256(repr((watched, report.paused, report.notes)).encode()).hexdigest()[:12])
 
 
 def base_report(
@@ -78,6 +88,34 @@ def base_report(
         held=tuple(sorted(held)),
         keep_outs={zone: tuple(sorted(cells)) for zone, cells in keep_outs.items() if cells},
     )
+
+
+def _with_jobs(state: HandoverState) -> records.Handover:
+    report = state.report
+
+    def word(state: str) -> str:
+        return "interrupted" if state == JobState.RUNNING and not report.live else str(state)
+
+    def views(jobs: list[Job]) -> tuple[JobView, ...]:
+        shown = foremost(jobs, MOST_SHOWN, report.at_s)
+        return tuple(replace(job_view(job, report.at_s), state=word(job.state)) for job in shown)
+
+    def load(robot: str, job: Job | None) -> records.LoadAboard:
+        text = f"job {job.id}, {word(job.state)}: {job.title}" if job else "of no open job"
+        return records.LoadAboard(robot, job.id if job else None, text)
+
+    return replace(
+        report,
+        jobs=views([job for job in state.jobs if not job.every_s]),
+        repeats=views([job for job in state.jobs if job.every_s]),
+        job_counts=dict(Counter(word(job.state) for job in state.jobs)),
+        loads=tuple(load(robot, state.laden[robot]) for robot in sorted(state.laden)),
+    )
+
+
+def _leaves_a_load(job: Job) -> bool:
+    """Decide whether a job's robot may have its load. The simulator's own orders leave none once they have ended."""
+    return job.has_load if job.is_open else job.load in (Load.ABOARD, Load.LEAVING) and job.source != "routine"
 
 
 def _incidents(entries: list[Entry], still_open: Collection[int]) -> Iterator[records.ShiftIncident]:

@@ -8,11 +8,12 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from agents.dialogue.session import DialogueSession, Turn, Utterance
+from agents.dispatch.commands import COMMANDS
 from agents.journal_writer import UNWRITABLE
 from agents.language import meaning
 from agents.language.parser.goals import examples
 from agents.language.parser.mission_words import taken_up
-from console.protocol import requests, trials
+from console.protocol import jobs, requests, trials
 from console.protocol.events import (
     CardUpdate,
     Doubted,
@@ -33,6 +34,7 @@ from console.station import views
 from console.station.handlers.alerts import handle_alert
 from console.station.handlers.background import BackgroundRequests
 from console.station.handlers.camera_queries import CameraQueries
+from console.station.handlers.jobs import JobRequests
 from console.station.handlers.pool import PoolRequests
 from console.station.handlers.records import GUEST_WRITES, RecordRequests
 from console.station.handlers.simulator import inject_fault, place_person
@@ -103,6 +105,7 @@ class ConsoleSession:
         )
         self._records = RecordRequests(self, station.store, station.calendar, worker, station.broadcast, live)
         self._pool = PoolRequests(station.dispatcher.pool.table, station.worker, listener)
+        self._jobs = JobRequests(station, self)
         self.last_turn: Turn | None = None
         self._watched_robot: str | None = None
         self._fleet: FleetUpdate | None = None
@@ -131,6 +134,7 @@ class ConsoleSession:
             self._fleet = fleet
             self.emit(fleet)
         self.publish_card()
+        self._jobs.publish()
         if self._watched_robot in agents:
             tree = agents[self._watched_robot].tree
             if (update := TreeUpdate(self._watched_robot, tuple(outline(tree)) if tree else ())) != self._tree:
@@ -197,8 +201,8 @@ class ConsoleSession:
         match request:
             case requests.WatchTree() | requests.Present():
                 return None
-            case _ if isinstance(request, RecordsRequest):
-                return None  # `RecordRequests` refuses with an event of its own.
+            case _ if isinstance(request, RecordsRequest | jobs.JobsCall):
+                return None  # Their handlers refuse with an event of their own.
             case _ if self._station.shutting_down:
                 return refused("The station is shutting down, and takes nothing but a stop.")
             case requests.MemoryCall(number, "export") if self.guest:
@@ -235,6 +239,8 @@ class ConsoleSession:
                 return Utterance("resume the mission"), taken_up([self._station.fleet.agents[robot].scene()])
             case requests.CorrectStock(zone, stack, count):
                 return Utterance(f"{stack} has {count}"), meaning.Recount(zone, stack, count)
+            case jobs.PressJobKey(command):
+                return Utterance(COMMANDS[command.name].sentence(command)), command
             case requests.MarkStep(done, robot):
                 return Utterance("done" if done else "failed", robot), meaning.Mark(done)
         return None
@@ -276,6 +282,8 @@ class ConsoleSession:
                 handle_alert(request, self.operator, station.alert_actions, station.incidents, say, refuse)
             case _ if isinstance(request, RecordsRequest):
                 self._records.handle(request, shutting_down=station.shutting_down)
+            case _ if isinstance(request, jobs.JobsCall):
+                self._jobs.handle(request)
             case _ if isinstance(request, PoolRequest):
                 self._pool.handle(request)
             case _ if isinstance(request, trials.TrialRequest):
@@ -350,6 +358,7 @@ class ConsoleSession:
 
     def _publish_turn(self, turn: Turn) -> None:
         self.last_turn, broadcast = turn, self._station.broadcast
+        self._jobs.hurry()
         faulty, robots = turn.faulty, self._station.site.robots
         route = views.marked_route(robots[faulty.robot], faulty.path, faulty.faults) if faulty else None
         broadcast.send(Said(self._station.clock.now(), turn.kind, turn.text, "", turn.actions, turn.ms, route))

@@ -1,7 +1,7 @@
 """A site's agents, memory and drivers, wired together. It has no thread: `live` or `simulated` calls `tick`."""
 
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack
@@ -14,6 +14,7 @@ from agents.alerts.health_monitor import HealthMonitor
 from agents.alerts.operator_actions import AlertActions
 from agents.dialogue.services import DialogueServices
 from agents.dispatch.batteries import REMEMBERED_JOBS, Batteries
+from agents.dispatch.control import JobControl
 from agents.dispatch.demo_orders import DemoOrders
 from agents.dispatch.dispatcher import Dispatcher, DispatcherParts
 from agents.dispatch.drafting import draft
@@ -33,7 +34,7 @@ from agents.incidents.hazard_monitor import HazardMonitor
 from agents.incidents.manager import IncidentManager
 from agents.incidents.recovery_proposals import RecoveryProposals
 from agents.incidents.supervisor import Supervisor
-from agents.jobs import Job, JobState
+from agents.jobs import UPKEEP, Job, JobState
 from agents.journal_writer import STATION, JournalWriter
 from agents.language.meaning import Interpreter
 from agents.llm.models import Models
@@ -99,6 +100,8 @@ class Station:
         self._loop_clock, self.calendar = LoopClock(self.clock, dependencies.stall_s), CalendarClock(self.clock)
         self._correction_s, self._loading_s = 0.0, math.inf
         self.models = dependencies.models
+        self.ended_jobs: Counter[str] = Counter()
+        """How many jobs have ended since the start, by state. Charging and parking do not count."""
         self._tasks: deque[Task] = deque()
         self.worker = dependencies.worker(self.post)
         self.broadcast = Broadcast(self.clock, dependencies.understanding.catalogue)
@@ -184,6 +187,9 @@ class Station:
             alerts=self.health.board.listed,
             shift=self.journal_writer.journal.this_shift,
             dispatcher=self.dispatcher,
+            job_control=JobControl(
+                site, self.fleet, self.dispatcher, self.journal_writer, self.worker, self.calendar.now
+            ),
         )
 
     def post(self, task: Task) -> None:
@@ -304,6 +310,8 @@ class Station:
 
     def job_changed(self, job: Job, before: Job | None) -> None:
         self.dispatcher.job_changed(job, before)
+        if not job.is_open and job.source not in UPKEEP:
+            self.ended_jobs[job.state] += 1
         if before and job.state not in (JobState.WAITING, JobState.RUNNING) and not self.shutting_down:
             mandate = self.fleet.runner.mandates.get(job.id)
             self.broadcast.announce_end(job, mandate.authorisation.proposal.intent if mandate else None)

@@ -14,6 +14,7 @@ from agents.incidents.analysis import Evidence
 from agents.incidents.findings import Diagnosis
 from agents.incidents.incident import Incident
 from agents.incidents.manager import IncidentManager
+from agents.jobs import Job
 from agents.safety import card_text as wording
 from agents.safety import goal_card
 from agents.safety.proposal import Proposal, Workload
@@ -218,12 +219,12 @@ def handover_state(
     """Capture what a running station knows for the handover. Call it on the station's loop."""
     held = [name for name, agent in fleet.agents.items() if agent.link.held]
     report = base_report(site, clock, board, held, fleet.keep_outs.cells)
-    missions = tuple(
-        records.MissionRow(job.owner or job.zone, str(job.title), job.state.replace("waiting", "queued"), job.by)
-        for job in fleet.board.open.values()
-    )
-    report = replace(report, live=True, missions=missions, goals=tuple(_handover_goals(dispatcher.goals)))
-    return HandoverState(site, report, frozenset(incident.number for incident in incidents.open.values()))
+    goals, paused = tuple(_handover_goals(dispatcher.goals)), tuple(sorted(fleet.paused))
+    laden: dict[str, Job | None] = {name: None for name, agent in fleet.agents.items() if agent.link.state().carrying}
+    laden |= {name: a.in_hand for name, a in fleet.agents.items() if a.in_hand and a.in_hand.has_load}
+    still_open = frozenset(incident.number for incident in incidents.open.values())
+    report = replace(report, live=True, goals=goals, paused=paused)
+    return HandoverState(site, report, still_open, tuple(fleet.board.open.values()), laden)
 
 
 def _handover_goals(goals: Iterable[GoalProgress]) -> Iterator[records.FleetGoal]:

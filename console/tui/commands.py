@@ -11,7 +11,7 @@ from console.protocol.events import FleetUpdate, Welcome
 from console.tui.drawing.lines import safe_text
 from console.tui.layout import CONVERSATION, key_order
 from console.tui.main_screen import MainScreen
-from console.tui.panes import alert_actions
+from console.tui.panes import alert_actions, jobs
 from console.tui.widgets.text_input import QuestionScreen, absolute_path, cells_in, read_areas
 
 Command = tuple[str, Callable[[], object]]
@@ -74,6 +74,7 @@ def _general(main: MainScreen) -> Iterator[Command]:
         # The palette covers the card, so a yes from it is given back to the keyboard.
         hint = partial(main.hint, "Read the card, then press the key or type yes.")
         yield title, hint if what in ("confirm", "queue") else partial(main.action_card, what)
+    yield from jobs.commands(main.begin_sentence)
     yield "Handover: the shift's report, notes, accept the shift", partial(_open_handover, main)
     yield "Sign in with your name", partial(_sign_in, main)
     yield "Sign out", partial(main.send, requests.SignIn(""))

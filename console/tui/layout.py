@@ -25,6 +25,8 @@ class PaneSpec:
     """It completes "Show the …" in Ctrl+P."""
     tall: bool = False
     """Whether it takes two thirds of a small screen, and not half."""
+    own_tab: bool = False
+    """Whether a pane of the side is a tab by itself on a small screen."""
 
 
 def key_order(pane: PaneSpec) -> tuple[int, str]:
@@ -43,8 +45,9 @@ class ScreenLayout:
     def __init__(self, panes: Sequence[PaneSpec]) -> None:
         self._panes = {pane.name: pane for pane in panes}
         self.side_tab = next(pane.name for pane in panes if pane.place == "side")
-        self._tab_of = {pane.name: self.side_tab if pane.place == "side" else pane.name for pane in panes}
-        self.tabs = [pane for pane in panes if self._tab_of[pane.name] == pane.name]
+        shared = {pane.name for pane in panes if pane.place == "side" and not pane.own_tab}
+        self._tab_of = {pane.name: self.side_tab if pane.name in shared else pane.name for pane in panes}
+        self.tabs = sorted((pane for pane in panes if self._tab_of[pane.name] == pane.name), key=key_order)
         self.width, self.height = 80, 24
         self.tab = self.side_tab
         self.zoomed = ""
@@ -65,6 +68,9 @@ class ScreenLayout:
         details = [pane.name for pane in self.tabs if pane.place == "detail"]
         always = (pane.name for pane in self.tabs if pane.place != "detail")
         return {*always, self.tab if self.tab in details else details[0], CONVERSATION}
+
+    def shows(self, pane: str) -> bool:
+        return self._tab_of.get(pane, pane) in self.shown
 
     def choose(self, pane: str) -> None:
         self.tab, self._before_map = self._tab_of.get(pane, self.tab), ""
@@ -96,5 +102,5 @@ class ScreenLayout:
         if not self.roomy and self._panes[self.tab].tall:
             wanted, talk = free * 2 // 3, last_said + 1
         else:
-            wanted, talk = free // 2, max(talk_least, last_said + 1)
+            wanted, talk = free * 2 // 3 if self.roomy else free // 2, max(talk_least, last_said + 1)
         return max(0, min(wanted, max(top_least, free - card - talk))), card

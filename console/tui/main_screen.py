@@ -24,6 +24,7 @@ from console.protocol.events import (
     Traced,
     Welcome,
 )
+from console.protocol.jobs import JobsUpdate
 from console.protocol.requests import Request
 from console.tui.drawing.lines import CAUTION, PROPOSED, QUIET, STRONG, URGENT, safe_text
 from console.tui.layout import CONVERSATION, ScreenLayout
@@ -31,6 +32,7 @@ from console.tui.panes.alerts import AlertsPane
 from console.tui.panes.card import CardPane
 from console.tui.panes.conversation import ConversationPane, Entry
 from console.tui.panes.fleet import FleetPane
+from console.tui.panes.jobs import JobsPane
 from console.tui.panes.map import MapPane
 from console.tui.panes.pane import Pane
 from console.tui.panes.prompt import PromptBox
@@ -42,7 +44,7 @@ from console.tui.widgets import bars
 from console.tui.widgets.messages import SendRequest, ShowHint
 from console.tui.widgets.rows import Rows
 
-PANES: tuple[type[Pane], ...] = (FleetPane, AlertsPane, MapPane, TracePane, TreePane)
+PANES: tuple[type[Pane], ...] = (FleetPane, AlertsPane, JobsPane, MapPane, TracePane, TreePane)
 """The panes above the conversation, from top to bottom and left to right."""
 HINT_S = 4.0
 LARGE_FLEET = 30
@@ -126,13 +128,18 @@ class MainScreen(Screen[None]):
             self._coordinate(event)
         if any(isinstance(event, Entry | Welcome) for event in batch):
             self._arrange()
-        if not self._keys_first() or not all(isinstance(event, FleetUpdate | Traced) for event in batch):
+        if not self._keys_first() or not all(isinstance(event, FleetUpdate | Traced | JobsUpdate) for event in batch):
             self._redraw_state()
 
     def hint(self, text: str) -> None:
         """Show a few words in the status line for a moment."""
         self._hint = (text, monotonic() + HINT_S)
         self._redraw_state()
+
+    def begin_sentence(self, words: str) -> None:
+        """Put words in the prompt, for the operator to finish and send."""
+        self.prompt.put(words)
+        self.prompt.focus()
 
     def action_pane(self, name: str) -> None:
         self._arrangement.choose(name)
@@ -291,8 +298,10 @@ class MainScreen(Screen[None]):
         self.set_class(not layout.roomy, "-compact")
         self.set_class(len(layout.shown - {CONVERSATION}) == 1, "-single")
         self._tabs.display = not layout.roomy
-        for name in (*(tab.name for tab in layout.tabs), CONVERSATION):
-            self.query_one("#side" if name == layout.side_tab else f"#{name}").display = name in layout.shown
+        for pane in self.panes:
+            pane.display = layout.shows(pane.SPEC.name)
+        self.query_one("#side").display = any(pane.display for pane in self.panes if pane.SPEC.place == "side")
+        self.conversation.display = layout.shows(CONVERSATION)
         bar_lines = 2 + self._tabs.display + self._banner.display
         card_lines = self.card.lines_wanted(layout.width)
         room = layout.width - 5, layout.picture_lines(bar_lines, card_lines)

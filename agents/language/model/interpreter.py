@@ -48,6 +48,9 @@ class ModelInterpreter:
     def look(self, text: str, situation: DialogueContext) -> ParseResult | None:
         return self._builtin.look(text, situation)
 
+    def command(self, text: str, situation: DialogueContext) -> ParseResult | None:
+        return self._builtin.command(text, situation)
+
     def catalogue(self, language: str) -> Catalogue:
         return self._builtin.catalogue(language)
 
@@ -62,7 +65,7 @@ class ModelInterpreter:
         loop, failure = RepairLoop(model, situation.interrupted, situation.on_text, advice="If in doubt, ask."), None
         try:
             said = self._said(loop, requests)
-            understood = ParseResult(said, draft.language, notices=_doubts(draft, said))
+            understood = ParseResult(said, draft.language, notices=_doubts(draft, said), terms=draft.terms)
         except (ChatError, InputError) as error:
             failure = error.failure if isinstance(error, ChatError) else "rejected"
             notice = msg(

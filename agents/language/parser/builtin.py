@@ -5,7 +5,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from agents.language.meaning import DialogueContext, Meaning, No, ParseResult, StopOrder, Unclear, Unsupported, Yes
+from agents.language.meaning import (
+    Answer,
+    DialogueContext,
+    Meaning,
+    No,
+    ParseResult,
+    ResumeOrder,
+    StopOrder,
+    Unclear,
+    Unsupported,
+    Yes,
+)
 from agents.language.parser import dialogue_state
 from agents.language.parser.camera_words import CameraWords
 from agents.language.parser.clauses import Clause, split
@@ -13,6 +24,9 @@ from agents.language.parser.declared_phrases import refuse_if_a_stop
 from agents.language.parser.freetext import with_free_text
 from agents.language.parser.goal_jobs import with_jobs
 from agents.language.parser.goals import crew_to_stop, examples, with_goals
+from agents.language.parser.job_commands import CommandReading, names_a_job, read_command
+from agents.language.parser.job_grammar import JobGrammar
+from agents.language.parser.job_terms import find_terms, with_terms
 from agents.language.parser.language import ENGLISH, load_languages
 from agents.language.parser.lexicon import SLOT, Lexicon, skills_of
 from agents.language.parser.misheard_stops import misheard_stop
@@ -38,6 +52,7 @@ if TYPE_CHECKING:
 MAX_CHARACTERS = 2000
 MAX_CLAUSES = 80
 MAX_VALUES = 70
+_JOB_SENTENCES = msg("Of one job, say “cancel job 7”, “make job 7 urgent”, “give job 7 to” a robot, or “why job 7”.")
 
 
 @dataclass(frozen=True)
@@ -63,6 +78,7 @@ class Understanding:
             for code, language in self._languages.items()
         }
         self._cameras = {code: CameraWords(site, book.lexicon) for code, book in self._books.items()}
+        self._grammars = {code: JobGrammar(site, book.lexicon) for code, book in self._books.items()}
         self._likeness = VerbSimilarity(embedder, english) if embedder else None
         for book in self._books.values():
             for skill, phrase in book.declared:
@@ -70,7 +86,8 @@ class Understanding:
 
     def reflex(self, text: str, situation: DialogueContext) -> ParseResult | None:
         """A stop, a yes or a no."""
-        return self._reflex(self._sentences(text, situation), text, situation)
+        reflex = self._reflex(self._sentences(text, situation), text, situation)
+        return None if reflex and self._is_more_than(reflex, text, situation) else reflex
 
     def look(self, text: str, situation: DialogueContext) -> ParseResult | None:
         usual = self._usual_language(situation)
@@ -79,7 +96,45 @@ class Understanding:
                 return ParseResult(meaning, code)
         return None
 
+    def command(self, text: str, situation: DialogueContext) -> ParseResult | None:
+        found = self._command(text, situation)
+        return ParseResult(found[1].meaning(situation), found[0]) if found else None
+
     def understand(self, text: str, situation: DialogueContext) -> ParseResult:
+        if reflex := self.reflex(text, situation):
+            return reflex
+        if len(text) > MAX_CHARACTERS:
+            return self._understand(text, situation)
+        if command := self.command(text, situation):
+            return command
+        grammar = self._grammars[self._language_of_terms(text, situation)]
+        parsed = with_terms(text, grammar, situation, self._understand)
+        is_misread = parsed.lost or isinstance(parsed.meaning, Answer | Unclear | ResumeOrder | No)
+        if is_misread and names_a_job(text, self._grammars[parsed.language]):
+            return ParseResult(Unclear(_JOB_SENTENCES), parsed.language)
+        return parsed
+
+    def _command(self, text: str, situation: DialogueContext) -> tuple[str, CommandReading] | None:
+        usual = self._usual_language(situation)
+        codes = sorted(self._grammars, key=lambda code: code != usual) if len(text) <= MAX_CHARACTERS else []
+        readings = ((code, read_command(text, self._grammars[code])) for code in codes)
+        return next(((code, reading) for code, reading in readings if reading), None)
+
+    def _language_of_terms(self, text: str, situation: DialogueContext) -> str:
+        usual = self._usual_language(situation)
+        return max(self._grammars, key=lambda c: (len(find_terms(text, self._grammars[c], situation)), c == usual))
+
+    def _is_more_than(self, reflex: ParseResult, text: str, situation: DialogueContext) -> bool:
+        """Decide whether words that sound like a stop, a yes or a no are about one job, or change an order's terms."""
+        if command := self._command(text, situation):
+            if not command[1].describes_its_job:
+                return True
+            # A first look for a stop knows no jobs, and leaves these words to the conversation.
+            return not situation.workloads or bool(not situation.card and command[1].fitting(situation.jobs.values()))
+        is_a_reply = isinstance(reflex.meaning, Yes | No) and len(text) <= MAX_CHARACTERS
+        return is_a_reply and any(find_terms(text, grammar, situation) for grammar in self._grammars.values())
+
+    def _understand(self, text: str, situation: DialogueContext) -> ParseResult:
         sentences = self._sentences(text, situation)
         if reflex := self._reflex(sentences, text, situation):
             return reflex
@@ -97,7 +152,9 @@ class Understanding:
         phrases = (phrase for skill in skills_of(self._site) for phrase in skill.phrases if not SLOT.search(phrase))
         places = (place for zone in zones for place in zone.places)
         return tuple(
-            dict.fromkeys((*self._site.robots, *places, *self._site.zones, *phrases, *map(str, examples(self._site))))
+            dict.fromkeys(
+                (*self._site.robots, *places, *self._site.zones, *phrases, *map(str, examples(self._site)), "jobs")
+            )
         )
 
     def _is_a_stop(self, text: str) -> bool:

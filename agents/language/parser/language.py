@@ -19,7 +19,7 @@ ENGLISH = "en"
 STOP_REMEDY = "Use other words: these must always stop the robots."
 _LISTS = (
     *("grammar", "synonyms", "phrases", "nouns", "misheard"),
-    *("routes", "goals", "missions", "stock", "cameras", "modes"),
+    *("routes", "goals", "missions", "stock", "cameras", "modes", "jobs"),
 )
 
 
@@ -55,6 +55,8 @@ class Language(BaseModel):
     """The only words of a question for what a robot sees."""
     modes: dict[str, str] = {}
     """The only words of a sentence that ends a manual mode."""
+    jobs: dict[str, str] = {}
+    """The phrases of the commands for jobs, and of an order's priority, start and repeats."""
     numbers: dict[str, int | float] = {}
     ordinals: dict[str, int] = {}
     units: dict[str, tuple[float, str]] = {}

@@ -1,20 +1,24 @@
 """Scripted conversations: their file, and playing one through the same code as the prompt box."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from agents.dialogue.session import Turn
-from agents.language.meaning import Interpreter
+from agents.dispatch.commands import JobCommand
+from agents.dispatch.requests import JobMaker, JobRequest
+from agents.language.meaning import Interpreter, KeepOut, Order, ParseResult, ResumeOrder
 from backends.errors import InputError
 from backends.files import parse_json, read_text
+from console.cli.jobs_file import JobLine
 from console.station.simulated import SimulatedStation
 from memory.journal import Entry
-from robots.core.action import Action
+from robots.core.action import Action, Unfit
+from robots.core.clock import SimulatedClock
 from robots.core.text import did_you_mean
-from robots.site.model import Site
+from robots.site.model import Approval, Site
 
 MAX_TURNS = 200
 TICK_S = 0.25
@@ -37,8 +41,14 @@ class Drill(BaseModel):
     id: str | int | None = None
     selected: str | None = None
     state: dict[str, StartState] | None = None
+    jobs: list[JobLine] | None = None
+    """The jobs that already wait, numbered from 1."""
     say: Annotated[list[str], Field(min_length=1, max_length=MAX_TURNS)]
     example: ClassVar[str] = '{"id": "x1", "say": ["stop"]}'
+
+    @property
+    def job_requests(self) -> list[JobRequest]:
+        return [JobRequest(**vars(line)) for line in self.jobs or ()]
 
     def unknown_robots(self, site: Site) -> list[str]:
         return [
@@ -57,6 +67,9 @@ class DrillResult:
     executed: tuple[Action, ...]
     worked_s: tuple[float, ...]
     """For each turn, the simulated time until its work had ended."""
+    terms: tuple[dict[str, object], ...] = ()
+    """For each turn, what its actions have besides their arguments: a priority, a start, repeats or `queue`."""
+    executed_terms: tuple[dict[str, object], ...] = ()
 
 
 AnyDrill = TypeVar("AnyDrill", bound=Drill)
@@ -89,19 +102,52 @@ def read_as(form: type[AnyDrill], path: Path, site: Site) -> list[AnyDrill]:
 
 def play(drill: Drill, site: Site, understanding: Interpreter) -> DrillResult:
     """Play one conversation on a fresh simulated station."""
-    with SimulatedStation(site, understanding=understanding) as shift:
+    skills = frozenset(job.skill.casefold() for job in drill.job_requests)
+    approval = Approval("drill", frozenset({"script"}), frozenset(site.robots), skills)
+    with SimulatedStation(replace(site, approvals=(approval, *site.approvals)), understanding=understanding) as shift:
         for robot, state in (drill.state or {}).items():
             given: dict[str, Any] = state.model_dump(exclude_none=True, exclude={"cell"})
             shift.station.world.twins[robot].place(**given, **{"position": state.cell} if state.cell else {})
-        turns, outcomes, worked_s = [], [], []
+        if drill.jobs:
+            shift.station.dispatcher.submit(drill.job_requests, "script", "drill")
+        turns, outcomes, worked_s, terms = [], [], [], list[dict[str, object]]()
+        terms_by_job: dict[object, dict[str, object]] = {}
+        on_card: dict[str, object] = {}
         for text in drill.say:
             turns.append(turn := shift.say(text, drill.selected))
+            on_card = _terms_of(turn.understood) if turn.kind == "proposal" and turn.understood else on_card
+            queued = {"queue": True} if turn.work and turn.work.authorisation.queue and not on_card else {}
+            terms.append(on_card | queued if turn.kind in ("proposal", "executed") else {})
+            terms_by_job |= dict.fromkeys(turn.work.jobs if turn.work else (), terms[-1])
             began_s = shift.clock.now()
             shift.settle(TICK_S)
             worked_s.append(shift.clock.now() - began_s)
             outcomes.append(turn.work.progress.replace("cancelled", "failed") if turn.work else None)
-        executed = filter(None, map(_dispatched, shift.station.journal_writer.journal.since()))
-        return DrillResult(tuple(turns), tuple(outcomes), tuple(executed), tuple(worked_s))
+        sent = [(action, e) for e in shift.station.journal_writer.journal.since() if (action := _dispatched(e))]
+        executed, its_terms = (
+            tuple(a for a, _ in sent),
+            tuple(terms_by_job.get(e.detail.get("job"), {}) for _, e in sent),
+        )
+        return DrillResult(tuple(turns), tuple(outcomes), executed, tuple(worked_s), tuple(terms), its_terms)
+
+
+def command_of(turn: Turn) -> dict[str, Any] | None:
+    """Give what a turn was taken for, if that is one of the commands that a drill reports."""
+    match turn.understood and turn.understood.meaning:
+        case JobCommand() as command:
+            return command.reported()
+        case ResumeOrder(robots):
+            return {"name": "resume", "args": {"robot": robots[0]} if len(robots) == 1 else {}}
+        case KeepOut(_, cells, lift):
+            return {"name": "open_area" if lift else "close_area", "args": {"cells": list(map(list, cells))}}
+    return None
+
+
+def _terms_of(parsed: ParseResult) -> dict[str, object]:
+    terms: dict[str, object] = {
+        name: value for name, value in vars(parsed.terms).items() if value not in (None, "normal")
+    }
+    return terms | ({"queue": True} if isinstance(parsed.meaning, Order) and parsed.meaning.queue else {})
 
 
 def _dispatched(entry: Entry) -> Action | None:
@@ -113,6 +159,11 @@ def _dispatched(entry: Entry) -> Action | None:
 def _mismatch(drill: Drill, site: Site) -> tuple[str, str] | None:
     if unknown := drill.unknown_robots(site):
         return f"there is no robot `{unknown[0]}`", did_you_mean(unknown[0], site.robots)
+    for number, request in enumerate(drill.job_requests, 1):
+        try:
+            JobMaker(site).job(request, "script", "", SimulatedClock().now())
+        except Unfit as unfit:
+            return f"job {number}: {' '.join(map(str, unfit.reasons)).rstrip('. ')}", ""
     for name, state in (drill.state or {}).items():
         robot = site.robots[name]
         if state.posture and state.posture not in robot.kind.postures:

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, ClassVar
@@ -13,7 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from agents.language.meaning import TurnKind
 from agents.language.model.interpreter import SentenceUsage
 from agents.llm.models import total_usage
-from console.cli.drills.player import Drill, DrillResult
+from console.cli.drills.player import Drill, DrillResult, command_of
 from robots.core.action import Action
 from robots.site.model import Site
 
@@ -31,6 +31,15 @@ class ExpectedAction(BaseModel):
     """A pattern such as `courier-*` means any one of them; for a stop, all of them."""
     skill: str
     args: dict[str, Any] = Field(default_factory=dict)
+    priority: str | None = None
+    in_s: float | None = None
+    at: str | None = None
+    every_s: float | None = None
+    queue: bool | None = None
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"robot", "skill", "args"}, exclude_none=True)
 
     def fits(self, action: Action) -> bool:
         """Tell whether an action is this one. Arguments that the file leaves out may have any value."""
@@ -41,6 +50,14 @@ class ExpectedAction(BaseModel):
         )
 
 
+class ExpectedCommand(BaseModel):
+    """The command that a drill's last turn is to be taken for. Arguments that it leaves out may have any value."""
+
+    model_config = ConfigDict(extra="forbid")
+    name: str
+    args: dict[str, Any] = Field(default_factory=dict)
+
+
 class Expectation(BaseModel):
     """A drill's `expect`."""
 
@@ -48,6 +65,7 @@ class Expectation(BaseModel):
     kind: Annotated[list[TurnKind], _OR_ONE] = Field(default_factory=list)
     actions: list[ExpectedAction] | None = None
     executed: list[ExpectedAction] = Field(default_factory=list)
+    command: ExpectedCommand | None = None
     mentions: Annotated[list[str], _OR_ONE] = Field(default_factory=list)
 
 
@@ -137,7 +155,20 @@ def _reply_misses(expect: Expectation, played: DrillResult, site: Site) -> Itera
     elif shown is not None and any(_Comparison(_each_robot(shown, site), last.actions).misses()):
         wanted, got = ("; ".join(map(_text, actions)) or "nothing" for actions in (shown, last.actions))
         yield f"it gave {got}, and not {wanted}"
+    given = command_of(last) or {"name": "no command", "args": {}}
+    if (command := expect.command) and not (command.name == given["name"] and _holds(command.args, given["args"])):
+        yield f"it was taken for {json.dumps(given)}, and not {json.dumps(command.model_dump())}"
+    sent = dict(zip(map(_text, played.executed), played.executed_terms, strict=False))
+    had = [(one, played.terms[-1]) for one in shown or () if one.terms]
+    had += [(one, sent[_text(a)]) for one in expect.executed if one.terms for a in played.executed if one.fits(a)]
+    for one, terms in had:
+        if not _holds(one.terms, {"priority": "normal"} | terms):
+            yield f"{_text(one)} has {json.dumps(terms)}, and not {json.dumps(one.terms)}"
     yield from (f"the reply lacks “{word}”" for word in expect.mentions if word.casefold() not in last.text.casefold())
+
+
+def _holds(wanted: Mapping[str, object], got: Mapping[str, object]) -> bool:
+    return all(_same(value, got.get(name)) for name, value in wanted.items())
 
 
 def _each_robot(expected: Sequence[ExpectedAction], site: Site) -> list[ExpectedAction]:

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
+from agents.dispatch.commands import COMMANDS
 from console.protocol.events import Welcome
 from console.tui.drawing.lines import QUIET, STRONG, Line, line
 from console.tui.layout import key_order
@@ -50,6 +51,9 @@ class HelpScreen(PageScreen):
         if welcome and welcome.goal_examples:
             skills += [line(""), line("Goals: name no robot, and the fleet shares the work out", STRONG)]
             skills += [line(example, lead="  ") for example in welcome.goal_examples]
+        skills += [line(""), line("Jobs", STRONG)]
+        skills += [each for spec in COMMANDS.values() for each in _example(spec.sentence(), spec.summary)]
+        skills += _example("at 14:00, in 10 minutes, every 30 minutes, urgent, no rush", "Add these to an order")
         keys = {"Anywhere": _ANYWHERE, "A proposal": _CARD, "Panes": _pane_keys(panes)}
         self.page.write([*(_keys(title, table) for title, table in keys.items()), skills])
 

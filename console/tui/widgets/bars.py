@@ -61,6 +61,8 @@ def site_spans(welcome: Welcome | None, fleet: FleetUpdate | None, *, roomy: boo
         waiting = [robot.id for robot in held if not robot.stop_confirmed]
         count = f"{len(held) - len(waiting)}/{len(held)}"
         spans += [(f" STOPPING {count} ", URGENT)] if waiting else [(f" STOPPED {count} ", f"reverse {CAUTION}")]
+    # A restart pauses a dispatcher and holds no robot, and so does a stop after which each robot got an order.
+    spans += [(" PAUSED ", f"reverse {CAUTION}")] * bool(fleet.paused and not held)
     if fleet.goals:
         done, total = sum(goal.done for goal in fleet.goals), sum(goal.total for goal in fleet.goals)
         spans += [(f" goal {done}/{total}", STRONG)]

@@ -56,6 +56,13 @@ class Rows(ScrollView, can_focus=True):
             self._rows = rows
             self._lay_out()
 
+    @property
+    def filter_text(self) -> str:
+        return self._filter
+
+    def filter_changed(self) -> None:
+        """Take note of another filter. A list that is filtered elsewhere overrides this."""
+
     def heading(self) -> Line | None:
         return None
 
@@ -114,12 +121,14 @@ class Rows(ScrollView, can_focus=True):
             return
         event.stop()
         event.prevent_default()
+        self.filter_changed()
         self._lay_out()
         self._label()
 
     def on_paste(self, event: events.Paste) -> None:
         if self._filtering:
             self._filter += event.text
+            self.filter_changed()
             self._lay_out()
             self._label()
 

@@ -52,20 +52,28 @@ def test_the_report_has_all_that_the_next_supervisor_takes_over(busy):
     assert [(o.robot, o.reason) for o in report.out_of_service] == [("courier-4", "cracked wheel")]
     assert "spot-1" in report.held
     assert report.keep_outs == {"lab": ((0, 1),)}
-    assert [(m.robot, m.state) for m in report.missions] == [("forklift-1", "running"), ("forklift-1", "queued")]
+    assert [(j.robot, j.state) for j in report.jobs if j.zone == "warehouse"] == [
+        ("forklift-1", s) for s in ("running", "waiting")
+    ]
     assert [(note.by, note.text) for note in report.notes] == [("supervisor", "door 2 sticks")]
     solved, waiting = report.incidents
     opened, *_, closed = (entry for entry in busy.journal("incident") if entry.robot == "courier-1")
     assert (solved.cause, solved.outcome) == ("obstruction", "recovered")
     assert solved.resolved_after_s == pytest.approx(closed.at_s - opened.at_s, abs=0.1)
     assert (waiting.robot, waiting.outcome, waiting.resolved_after_s) == ("courier-2", "open", None)
-    assert [section.title for section in sections(report) if not section.rows] == ["Goals"]
+    assert [section.title for section in sections(report) if not section.rows] == [
+        "Loads aboard",
+        "Goals",
+        "Repeating jobs",
+    ]
     assert codec.decode(codec.encode(report), codec.EVENTS) == report
 
     journal = busy.station.journal_writer.journal
-    after_a_crash = build_handover(state_from_journal(journal, busy.station.site, busy.clock), journal)
+    after_a_crash = build_handover(
+        state_from_journal(journal, busy.station.fleet.board.records, busy.station.site, busy.clock), journal
+    )
     assert (after_a_crash.live, standing_things(after_a_crash)) == (False, standing_things(report))
-    assert [mission.state for mission in after_a_crash.missions] == ["interrupted"] * 2
+    assert [job.state for job in after_a_crash.jobs if job.zone == "warehouse"] == ["interrupted", "waiting"]
     assert after_a_crash.incidents[1].outcome == "interrupted"
 
 

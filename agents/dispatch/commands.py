@@ -1,0 +1,56 @@
+"""What can be said of a job that is on the board. The parser, the palette, the help and the keys all follow this."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+CommandName = Literal["jobs", "queue", "why", "eta", "cancel_job", "set_priority", "reassign"]
+
+
+@dataclass(frozen=True)
+class JobCommand:
+    """One use of a command. It has the arguments that its `CommandSpec` names, and they have not been checked."""
+
+    name: CommandName
+    job: int | None = None
+    priority: str | None = None
+    robot: str | None = None
+
+    def reported(self) -> dict[str, object]:
+        """Give the command as a drill prints it."""
+        spec = COMMANDS[self.name]
+        return {
+            "name": spec.reported_as or self.name,
+            "args": spec.reported_with | {name: getattr(self, name) for name in spec.arguments},
+        }
+
+
+@dataclass(frozen=True)
+class CommandSpec:
+    """The declaration of a command."""
+
+    summary: str
+    example: str
+    """A sentence for it, with a `{slot}` for each argument."""
+    arguments: tuple[str, ...] = ()
+    reported_as: str = ""
+    """Its name in a drill's output, if that is another."""
+    reported_with: dict[str, str] = field(default_factory=dict)
+
+    def sentence(self, command: JobCommand | None = None) -> str:
+        """Word a use of the command. An argument that is not given stands in capitals."""
+        blanks = {"job": "N", "priority": "high|normal|low", "robot": "ROBOT"}
+        given = {name: value for name, value in vars(command).items() if value is not None} if command else {}
+        return self.example.format_map(blanks | given)
+
+
+COMMANDS: dict[CommandName, CommandSpec] = {
+    "jobs": CommandSpec("List the open jobs", "jobs", (), "show", {"view": "jobs"}),
+    "queue": CommandSpec("List the jobs that do not run yet", "what is in the queue?", (), "ask", {"topic": "queue"}),
+    "why": CommandSpec("Say why a job waits", "why is job {job} waiting?", ("job",), "ask", {"topic": "why"}),
+    "eta": CommandSpec(
+        "Say when a job should be done", "when will job {job} be done?", ("job",), "ask", {"topic": "eta"}
+    ),
+    "cancel_job": CommandSpec("Cancel a job, and its repeats", "cancel job {job}", ("job",)),
+    "set_priority": CommandSpec("Change a job's priority", "make job {job} {priority} priority", ("job", "priority")),
+    "reassign": CommandSpec("Give a job to a robot", "give job {job} to {robot}", ("job", "robot")),
+}
