@@ -108,7 +108,11 @@ class JobControl:
         lines = [_with_state(job) for job in foremost(listed, MOST_LISTED, self._now())]
         if len(listed) > MOST_LISTED:
             lines.append(
-                msg("These are the first of {count} ({totals}). F10 shows more.", count=len(listed), totals=totals)
+                msg(
+                    "These are the first of {count} ({totals}). The pane has more.",
+                    count=len(listed),
+                    totals=totals,
+                )
             )
         lines = lines or [msg("No job is open.") if with_running else msg("No job waits.")]
         paused = sorted(self._fleet.paused)

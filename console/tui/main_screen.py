@@ -38,7 +38,7 @@ from console.tui.panes.pane import Pane
 from console.tui.panes.prompt import PromptBox
 from console.tui.panes.trace import TracePane
 from console.tui.panes.tree import TreePane
-from console.tui.panes.voice import BINDING, VoiceBar
+from console.tui.panes.voice import BINDING, YIELDS, VoiceBar
 from console.tui.state import StationState
 from console.tui.widgets import bars
 from console.tui.widgets.messages import SendRequest, ShowHint
@@ -59,9 +59,9 @@ class MainScreen(Screen[None]):
 
     AUTO_FOCUS = "#prompt"
     BINDINGS: ClassVar[list[BindingType]] = [
-        *(Binding(pane.SPEC.key, f"pane('{pane.SPEC.name}')") for pane in PANES),
-        Binding("f1,question_mark", "help"),
         Binding("f4", "talk", id=BINDING),
+        *(Binding(p.SPEC.key, f"pane('{p.SPEC.name}')", id=YIELDS if p is JobsPane else None) for p in PANES),
+        Binding("f1,question_mark", "help"),
         Binding("f8", "incident"),
         Binding("f9,z", "zoom"),
         Binding("escape", "back"),
@@ -337,7 +337,7 @@ class MainScreen(Screen[None]):
 
     def _redraw_bars(self) -> None:
         layout, fleet, live = self._arrangement, self.state.fleet, not self.state.lost
-        self._tabs.show(bars.tab_spans(layout.tabs, layout.tab), bars.alert_spans(fleet))
+        self._tabs.show(bars.tab_spans(layout.tabs, layout.tab, self.voice.key), bars.alert_spans(fleet))
         # On a small screen the tabs show their own keys.
         keyed = [pane.SPEC for pane in self.panes if layout.roomy or pane.SPEC not in layout.tabs]
         keys, (hint, until_s) = bars.key_spans(keyed, self.voice.key, roomy=layout.roomy), self._hint

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from console.voice.voice_session import VoiceSession
 
 BINDING = "talk"
+YIELDS = "yields to talk"
+"""The id of a binding whose key a site may take for talking."""
 METER_CELLS = 10
 REDRAW_S = 0.1
 
@@ -101,7 +103,12 @@ class VoiceBar(Widget):
     def _bind(self, key: str) -> str:
         """Move the talk key to the one that the site names, unless that is taken. Return the key's label."""
         bindings = (*self.screen.BINDINGS, *self.app.BINDINGS)
-        taken = {each for b in bindings if getattr(b, "id", "") != BINDING for each in getattr(b, "key", "").split(",")}
+        taken = {
+            each
+            for b in bindings
+            if getattr(b, "id", "") not in (BINDING, YIELDS)
+            for each in getattr(b, "key", "").split(",")
+        }
         if key in taken:
             self._tell(f"`[voice] key` is {key}, which is taken. Choose another. F4 is used for now.")
             key = "f4"

@@ -28,8 +28,9 @@ class Bar(Widget):
         return left + right
 
 
-def tab_spans(tabs: Sequence[PaneSpec], current: str) -> list[Span]:
-    return [(f" {tab.key.title()} {tab.title} ", "reverse" if tab.name == current else QUIET) for tab in tabs]
+def tab_spans(tabs: Sequence[PaneSpec], current: str, talk_key: str) -> list[Span]:
+    labels = {tab.name: f" {tab.key.title()}" * (tab.key.title() != talk_key) + f" {tab.title} " for tab in tabs}
+    return [(label, "reverse" if name == current else QUIET) for name, label in labels.items()]
 
 
 def alert_spans(fleet: FleetUpdate | None) -> list[Span]:
@@ -45,7 +46,7 @@ def alert_spans(fleet: FleetUpdate | None) -> list[Span]:
 def key_spans(panes: Iterable[PaneSpec], talk_key: str, *, roomy: bool) -> list[Span]:
     """List the main keys, with those of these panes."""
     keys = [("F1", "help"), *((pane.key.title(), pane.title.lower()) for pane in sorted(panes, key=key_order))]
-    keys += [("F9", "zoom")] * roomy
+    keys = [(key, does) for key, does in keys if key != talk_key] + [("F9", "zoom")] * roomy
     spans = [(" ^X STOP ALL ", "bold reverse")]
     for key, does in [*keys, (talk_key, "talk"), ("^P", "commands"), *[("^Q", "quit")] * roomy]:
         spans += [(f"  {key}", STRONG), (f" {does}", QUIET)]

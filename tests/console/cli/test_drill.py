@@ -63,3 +63,33 @@ def test_a_bad_line_is_named_before_anything_is_played(drill, line, cause):
     assert (ran.status, ran.out) == (2, "")
     assert "drills.jsonl" in ran.err
     assert cause in ran.err
+
+
+def test_jobs_wait_from_the_start_and_a_turn_names_its_command(drill):
+    job = {"skill": "deliver", "args": {"pickup": "pharmacy", "dropoff": "bookshop"}, "in_s": 7200}
+    (played,) = drill({"jobs": [job, job], "say": ["make job 2 urgent", "cancel job 1", "cancel job 9", "jobs"]}).lines
+    assert [turn["command"] for turn in played["turns"]] == [
+        {"name": "set_priority", "args": {"job": 2, "priority": "high"}},
+        {"name": "cancel_job", "args": {"job": 1}},
+        {"name": "cancel_job", "args": {"job": 9}},
+        {"name": "show", "args": {"view": "jobs"}},
+    ]
+    assert played["turns"][-1]["text"].startswith("Job 2:") and played["turns"][-1]["text"].endswith(": waiting")
+    assert played["executed"] == []
+
+
+def test_a_job_that_the_site_cannot_take_refuses_the_file(drill):
+    ran = drill({"say": ["jobs"]}, {"jobs": [{"skill": "deliver", "args": {"pickup": "moon"}}], "say": ["jobs"]})
+    assert (ran.status, ran.out) == (2, "")
+    assert "line 3: job 1" in ran.err
+
+
+def test_actions_have_their_terms_and_a_score_holds_them_to_those(cli, tmp_path):
+    trip = {"robot": "courier-1", "skill": "goto", "args": {"place": "pharmacy"}}
+    said = ["urgent: courier-1 go to the pharmacy", "yes"]
+    lines = [{"say": said, "expect": {"executed": [trip | {"priority": level}]}} for level in ("high", "low")]
+    lines += [{"say": ["jobs"], "expect": {"command": {"name": name}}} for name in ("show", "cancel_job")]
+    (path := tmp_path / "drills.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    *played, _ = cli("drill", path, "--json", "--score").lines
+    assert played[0]["executed"] == played[0]["turns"][0]["actions"] == [trip | {"priority": "high"}]
+    assert [one["right"] for one in played] == [True, False, True, False]

@@ -2,6 +2,7 @@ import pytest
 
 from console.cli.main import COMMANDS
 from console.protocol.home import DEMO_SITE, find_home
+from robots.loader.site import load_site
 
 
 def test_init_writes_a_site_that_doctor_passes_and_that_becomes_the_default(cli, tmp_path):
@@ -13,10 +14,16 @@ def test_init_writes_a_site_that_doctor_passes_and_that_becomes_the_default(cli,
     assert {"site", "store", "runner-1"} <= {finding["subject"] for finding in checked.lines}
 
 
+def test_init_approves_charging_and_parking_and_nothing_else(cli, tmp_path):
+    cli("init", path := tmp_path / "site.toml")
+    (approval,) = load_site(path).approvals
+    assert (approval.sources, approval.skills) == ({"charging", "parking"}, {"dock", "goto"})
+
+
 def test_the_commented_settings_of_the_template_are_valid_too(cli, tmp_path):
     cli("init", path := tmp_path / "site.toml")
     head, _, approval = path.read_text().partition("# [[approvals]]")
-    for key in ("language", "proposal_s", "limits", "address"):
+    for key in ("language", "timezone", "proposal_s", "limits", "address"):
         head = head.replace(f"# {key} =", f"{key} =")
     path.write_text(head + "[[approvals]]" + approval.replace("\n# ", "\n"))
     assert cli("doctor").status == 0

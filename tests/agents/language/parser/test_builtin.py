@@ -50,7 +50,7 @@ def test_orders(converse, said, actions):
     [
         "move a bale from aisle 1 pile 2 to aisle 3 pile 4",
         "unload a bale from aisle 2 pile 3",
-        "spot go to A in five minutes",
+        "spot go to A in a while",
         "spot go to A when I say so",
         "spot move forward 2",
         "drone land on the truck",

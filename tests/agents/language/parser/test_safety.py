@@ -58,7 +58,7 @@ def test_an_order_said_twice_is_no_yes(converse):
         "when the truck gets here load aisle 1 pile 1",
         "se a bateria estiver baixa, manda o courier 1 carregar",
         "I might send the forklift to the truck",
-        "5 minutes from now, dock courier 1",
+        "some minutes from now, dock courier 1",
     ],
 )
 def test_a_condition_or_a_thought_is_no_order(converse, said):

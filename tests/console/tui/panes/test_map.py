@@ -22,7 +22,7 @@ async def test_a_large_map_scales_to_fit_and_pans(open_console, site):
     walls = Grid.empty(1000, 1000).with_obstacles((row, col) for row in range(900, 1000) for col in range(1000))
     mall = replace(site.zones["mall"], grid=walls)
     robots = {name: replace(r, zone=mall) if r.zone.name == "mall" else r for name, r in site.robots.items()}
-    async with open_console(site=replace(site, zones={**site.zones, "mall": mall}, robots=robots)) as console:
+    async with open_console((160, 37), replace(site, zones={**site.zones, "mall": mall}, robots=robots)) as console:
         console.sees("c4")
         console.sees("████")
         await console.press("f3", "down", "f5", *["plus"] * 10)

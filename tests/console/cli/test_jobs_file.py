@@ -1,0 +1,54 @@
+import pytest
+
+from agents.dispatch.requests import JobRequest
+from backends.errors import InputError
+from console.cli.jobs_file import read_jobs
+
+WANTED = JobRequest("deliver", {"pickup": "Doca 1", "dropoff": "Saída"}, ref="17", priority="high", in_s=600)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(text, encoding="utf-8"):
+        (path := tmp_path / "jobs.txt").write_bytes(text.encode(encoding))
+        return read_jobs(path)
+
+    return write_and_read
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        '\r\n{"ref": 17, "skill": "deliver", "args": {"pickup": "Doca 1", "dropoff": "Saída"}, "robot": null, '
+        '"Priority": "High", "in_s": 600}\r\n',
+        "ref,skill,pickup,dropoff,priority,in_s,robot\n17,deliver,Doca 1,Saída,high,600,\n,,,,,,\n",
+        'Ref; Skill; Pickup; Dropoff; Priority; In_s;\r\n17; deliver;"Doca 1"; Saída; HIGH; 600;\r\n',
+        "ref\tskill\tpickup\tdropoff\tpriority\tin_s\n17\tdeliver\tDoca 1\tSaída\thigh\t600",
+    ],
+)
+def test_every_form_gives_the_same_job(read, text, encoding):
+    found = read(text, encoding)
+    assert (found.requests, found.lines) == ((WANTED,), (2,))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("", "no job"),
+        ("skill,pickup\n", "no job"),
+        ('{"skill": "dock"}\n{"skill": ', "line 2"),
+        ('{"skill": "dock", "priorty": "high"}', "Did you mean `priority`"),
+        ('{"skill": "dock", "priority": "now"}', "line 1, priority"),
+        ('{"skill": "dock", "in_s": NaN}', "line 1, in_s"),
+        ('{"skill": "dock", "skill": "goto"}', "given twice"),
+        ('[{"skill": "dock"}]', "not an object"),
+        ("pickup,dropoff\na,b", "no column `skill`"),
+        ("skill,place,place\ngoto,a,b", "given twice"),
+        ("skill,place\ngoto,Dock,1", "under no title"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_place_and_cause(read, text, words):
+    with pytest.raises(InputError, match=r"jobs\.txt") as refusal:
+        read(text)
+    assert words in str(refusal.value)
