@@ -1,5 +1,6 @@
-"""Traffic on the MovingAI maps: the first plan, and what improving it gains, beside the sum of the shortest paths."""
+"""Traffic: one-shot plans on the MovingAI maps, and lifelong play beside the League of Robot Runners' records."""
 
+import json
 import os
 import resource
 import subprocess
@@ -7,25 +8,31 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.report import figure, samples
+from console.cli.planning.lifelong import step_clock
 from grids.formats.load import load_map
+from grids.formats.lorr import read_instance
 from grids.formats.scenario import read_scenario
+from grids.traffic.lockstep import play
 from grids.traffic.oneshot.journeys import NoPlan
 from grids.traffic.oneshot.planner import load_compiled_planner, plan_traffic
 from robots.skills.navigation import deadline
 
 LARGE = "warehouse-20-40-10-2-2"
 CASES = (
-    (LARGE, 1000),
-    ("warehouse-10-20-10-2-1", 200),
-    ("warehouse-10-20-10-2-1", 1000),
-    ("den520d", 1000),
-    ("random-32-32-10", 461),
-    ("room-32-32-4", 341),
+    (LARGE, 1000, 1.004),
+    ("warehouse-10-20-10-2-1", 200, None),
+    ("warehouse-10-20-10-2-1", 1000, 2.016),
+    ("den520d", 1000, 1.040),
+    ("random-32-32-10", 461, 1.888),
+    ("room-32-32-4", 341, 4.302),
 )
+"""A map, its robots, and what LaCAM3 reached in 10 s on the two cores that the documented figures come from."""
+STEP_S = 0.1
 IMPROVE_S = 10.0
 GIVE_UP_S = 20.0
 
@@ -58,11 +65,28 @@ def thousand_robots(folder: Path) -> None:
     figure("first plan, 1,000 robots, large warehouse", measured, target="3 s and 1 GB", met=met)
 
 
-def improvement(folder: Path, name: str, robots: int) -> None:
+def improvement(folder: Path, name: str, robots: int, lacam3: float | None) -> None:
     first_s, first = timed_plan(folder, name, robots, 0)
     seconds, ratio = timed_plan(folder, name, robots, IMPROVE_S)
     measured = f"{ratio:.3f} x the shortest paths in {seconds:.1f} s"
-    figure(f"{robots:,} robots, {name}", measured, baseline=f"first plan {first:.3f} in {first_s:.2f} s")
+    baseline = f"first plan {first:.3f} in {first_s:.2f} s"
+    target, met = (f"under LaCAM3's {lacam3:.3f}", ratio < lacam3) if lacam3 else ("", None)
+    figure(f"{robots:,} robots, {name}", measured, baseline=baseline, target=target, met=met)
+
+
+def lifelong(folder: Path) -> None:
+    """Play each instance of `records.json`, which also gives its steps, its record and the share of that to reach."""
+    for case in json.loads((folder / "records.json").read_text()):
+        instance = read_instance(folder / case["file"])
+        *_, (_, errands) = islice(play(instance, step_clock(STEP_S)), case["steps"])
+        share = errands / case["record"]
+        figure(
+            f"lifelong, {len(instance.starts)} robots, {case['steps']:,} steps",
+            f"{errands:,} errands, {share:.0%} of the record",
+            baseline=f"the record {case['record']:,}, with ten times as long a step",
+            target=f"{case['least_share']:.0%}",
+            met=share >= case["least_share"],
+        )
 
 
 def cold_start() -> None:
@@ -81,8 +105,9 @@ def main() -> None:
     if folder := samples():
         load_compiled_planner()
         thousand_robots(folder / "grids" / "movingai")
-        for name, robots in CASES:
-            improvement(folder / "grids" / "movingai", name, robots)
+        for case in CASES:
+            improvement(folder / "grids" / "movingai", *case)
+        lifelong(folder / "grids" / "lorr")
 
 
 if __name__ == "__main__":
