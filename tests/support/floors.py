@@ -43,8 +43,12 @@ def floor(robots: int, seed: int, folder: Path) -> Site:
     return site_from(folder / "site.toml", data)
 
 
-def drawn_site(folder: Path, drawing: str, approvals=(SCRIPTS,), top=None, **zone) -> Site:
-    """Make a site from a drawing with 1 m cells: a digit is the courier `r1` and so on, and a letter a place."""
+def drawn_site(folder: Path, drawing: str, **options) -> Site:
+    return site_from(folder / "site.toml", drawn_tables(folder, drawing, **options))
+
+
+def drawn_tables(folder: Path, drawing: str, approvals=(SCRIPTS,), top=None, **zone) -> dict:
+    """Make a site file from a drawing of 1 m cells: a digit is the courier `r1` and so on, and a letter a place."""
     rows = drawing.split()
     marks = {mark: [r, c] for r, row in enumerate(rows) for c, mark in enumerate(row) if mark.isalnum()}
     (folder / "yard.txt").write_text("\n".join("".join("#" if m == "#" else "." for m in row) for row in rows))
@@ -64,4 +68,4 @@ def drawn_site(folder: Path, drawing: str, approvals=(SCRIPTS,), top=None, **zon
         "robots": {f"r{mark}": courier | {"start": cell} for mark, cell in sorted(marks.items()) if mark.isdigit()},
         "approvals": list(approvals),
     }
-    return site_from(folder / "site.toml", data | (top or {}))
+    return data | (top or {})

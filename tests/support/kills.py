@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -132,7 +132,7 @@ def kill_repeatedly(
     home, tally, chance = Home(DEMO_SITE, folder / "demo"), KillResults(), random.Random(seed)
     for number in range(times):
         starting, share = chance.random() < SHARE_KILLED_STARTING, chance.random()
-        with closing(_StationProcess(home)) as served:
+        with closing(StationProcess(home)) as served:
             if starting:
                 # The store is opened, and recovered, in the last part of the start; imports fill the rest.
                 time.sleep((0.6 + 0.4 * share) * (tally.start_s[-1] if tally.start_s else 1.0))
@@ -141,7 +141,7 @@ def kill_repeatedly(
                 _work_until_killed(served, f"run {number}", share * LONGEST_LIFE_S, tally, chance.getrandbits(32))
         if after_kill:
             after_kill(home)
-    with closing(_StationProcess(home)) as served, served.client("last") as client:
+    with closing(StationProcess(home)) as served, served.client("last") as client:
         _Operator(client, "last", tally, chance).check_start()
     with closing(Store(home.store)) as store:
         numbered = Journal(store).page(0, 0.0, 1e18, 10**9)
@@ -153,12 +153,13 @@ def kill_repeatedly(
     return tally
 
 
-class _StationProcess:
-    def __init__(self, home: Home) -> None:
+class StationProcess:
+    """`watchfloor serve` in a process of its own, which must end by being killed."""
+
+    def __init__(self, home: Home, arguments: Sequence[str] = ("console", "serve", "--demo")) -> None:
         self._home, self.began_s = home, time.monotonic()
         environment = os.environ | {"WATCHFLOOR_HOME": str(home.folder.parent), "HF_HUB_OFFLINE": "1"}
-        command = [sys.executable, "-m", "console", "serve", "--demo"]
-        self.process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+        self.process = subprocess.Popen([sys.executable, "-m", *arguments], env=environment, stdout=subprocess.DEVNULL)
 
     def client(self, name: str) -> StationClient:
         while self.process.poll() is None and time.monotonic() < self.began_s + PATIENCE_S:
@@ -173,7 +174,7 @@ class _StationProcess:
             raise RuntimeError(f"the station ended by itself, with {status}")
 
 
-def _work_until_killed(served: _StationProcess, name: str, life_s: float, tally: KillResults, seed: int) -> None:
+def _work_until_killed(served: StationProcess, name: str, life_s: float, tally: KillResults, seed: int) -> None:
     with served.client(name) as client:
         operator = _Operator(client, name, tally, random.Random(seed))
         operator.check_start()
