@@ -24,7 +24,7 @@ _NEVER_LOST = (
 
 
 class JournalWriter:
-    """Only the station's loop calls it. What cannot be written waits in memory, in order, until it can."""
+    """Writes entries in order, and keeps any that fail until they can be. Only the station's loop calls it."""
 
     def __init__(
         self,

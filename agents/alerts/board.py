@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from agents.alerts import lifecycle
-from agents.alerts.lifecycle import HAZARD, LINK, STOP, TOPICS, UNSAFE, Alert, AlertState, Delivery, Priority, Shelf
+from agents.alerts.lifecycle import HAZARD, LINK, STOP, TOPICS, Alert, AlertState, Delivery, Priority, Shelf
 
 CHATTER_TIMES, CHATTER_S = 3, 120.0
 FLOOD_OVER, FLOOD_ENDS_UNDER, FLOOD_S = 10, 5, 600.0
@@ -158,8 +158,8 @@ class AlertBoard:
         return len(onsets_s) == CHATTER_TIMES and now_s - onsets_s[0] <= CHATTER_S
 
     def _mutes(self, robot: str, topic: str) -> bool:
-        # A hazard, a robot that is left unsafe, and one that does not obey a stop are a danger, in service or not.
-        is_danger = topic in (HAZARD, UNSAFE) or (topic == STOP and self.active(robot, LINK) is None)
+        # A robot that is out of service and switched off cannot confirm a stop.
+        is_danger = TOPICS[topic].is_danger and not (topic == STOP and self.active(robot, LINK))
         return robot in self._outages and not is_danger
 
     def _follow_service(self, robot: str, now_s: float) -> None:

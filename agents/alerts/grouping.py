@@ -3,18 +3,10 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from agents.alerts.lifecycle import BATTERY, HAZARD, HELP, LINK, STOP, STUCK, UNSAFE, Alert, Priority
+from agents.alerts.lifecycle import BATTERY, HAZARD, HELP, LINK, STOP, STUCK, TOPICS, Alert, Priority
 
 EXPLAINED_BY = {STOP: (LINK,), STUCK: (LINK, HELP, HAZARD), "network": (LINK,), "power": (BATTERY,), HAZARD: (HAZARD,)}
 """From an alert's topic, or the diagnosed cause of a call for help, to the same robot's alerts that account for it."""
-_PLURALS = {
-    HELP: "need help",
-    LINK: "silent",
-    BATTERY: "low on battery",
-    STOP: "have not confirmed the stop",
-    STUCK: "stuck",
-    UNSAFE: "left unsafe",
-}
 
 
 @dataclass(frozen=True)
@@ -54,7 +46,7 @@ class AlertGroup:
         if len(self.causes) == 1:
             return f"{first.robot} {first.text}"
         cause = f": {first.cause}" if first.topic == HELP and first.cause else ""
-        return f"{first.zone}: {len(self.causes)} robots {_PLURALS[first.topic]}{cause}"
+        return f"{first.zone}: {len(self.causes)} robots {TOPICS[first.topic].plural}{cause}"
 
 
 def grouped(alerts: Sequence[Alert], *, flood: bool) -> list[AlertGroup]:

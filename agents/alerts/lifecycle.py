@@ -2,14 +2,34 @@
 
 from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 LEAST_SHELF_MINUTES, MOST_SHELF_MINUTES = 1, 12 * 60
-TOPICS = ("hazard", "help", "link", "battery", "stop", "stuck", "unsafe")
-HAZARD, HELP, LINK, BATTERY, STOP, STUCK, UNSAFE = TOPICS
 CALM_S = 60.0
 """A chattering alert clears only once its condition has stayed away for this long."""
 Delivery = Literal["", "retrying", "sent", "failed"]
+
+
+class AlertTopic(NamedTuple):
+    """How the alerts of one topic are treated."""
+
+    plural: str
+    """Ends the sentence "3 robots ..." in a flood."""
+    opens_incident: bool = False
+    is_danger: bool = False
+    """It is raised for a robot that is out of service too."""
+
+
+TOPICS = {
+    "hazard": AlertTopic("report a hazard", opens_incident=True, is_danger=True),
+    "help": AlertTopic("need help", opens_incident=True),
+    "link": AlertTopic("silent", opens_incident=True),
+    "battery": AlertTopic("low on battery"),
+    "stop": AlertTopic("have not confirmed the stop", is_danger=True),
+    "stuck": AlertTopic("stuck"),
+    "unsafe": AlertTopic("left unsafe", is_danger=True),
+}
+HAZARD, HELP, LINK, BATTERY, STOP, STUCK, UNSAFE = TOPICS
 
 
 class Priority(IntEnum):

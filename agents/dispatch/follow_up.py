@@ -28,7 +28,7 @@ UNASKED_SOURCES = ("script", "api", "restart", "charging", "parking")
 
 
 class FollowUps:
-    """Only the station's loop calls it."""
+    """Resumes, reassigns or asks about suspended jobs. Only the station's loop calls it."""
 
     def __init__(self, fleet: Fleet, proposals: Proposals[Work], calendar: Clock, tell: Tell) -> None:
         self._fleet, self._board, self._runner = fleet, fleet.board, fleet.runner

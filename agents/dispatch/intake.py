@@ -24,7 +24,7 @@ NEW_ORDER = msg("A new order took its place.")
 
 
 class JobIntake:
-    """It is the `Executor` of the station's proposals. Only the station's loop calls it."""
+    """Turns a confirmed proposal into jobs, as the proposals' `Executor`. Only the station's loop calls it."""
 
     def __init__(
         self, fleet: Fleet, starter: JobStarter, journal_writer: JournalWriter, calendar: Clock, observer: FleetObserver

@@ -18,7 +18,7 @@ MAX_UNWRITTEN = 20_000
 
 
 class Sealed(Exception):
-    """A goal, or what a task is, was to be changed with no reason."""
+    """Changing a goal, or what a task is, needs a reason."""
 
 
 class Pool:

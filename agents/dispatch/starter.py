@@ -23,7 +23,7 @@ STARTS_A_TICK = 8
 
 
 class JobStarter:
-    """Only the station's loop calls it."""
+    """Starts a job on a robot, once both pass their checks. Only the station's loop calls it."""
 
     def __init__(self, fleet: Fleet, batteries: Batteries, journal_writer: JournalWriter, calendar: Clock) -> None:
         self._fleet, self._board, self._runner = fleet, fleet.board, fleet.runner

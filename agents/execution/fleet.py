@@ -29,7 +29,7 @@ RESTARTED = msg("The station was restarted.")
 
 
 class Fleet:
-    """Only the station's loop calls it, unless a method says otherwise."""
+    """Holds, ticks and stops every robot's agent. Only the station's loop calls it, unless a method says otherwise."""
 
     def __init__(
         self,

@@ -35,7 +35,7 @@ class Mandate:
 
 
 class JobRunner:
-    """It is the `RunListener` of every robot. Only the station's loop calls it."""
+    """Starts and interrupts jobs, and books what their runs report. Only the station's loop calls it."""
 
     def __init__(
         self,

@@ -19,7 +19,7 @@ class MissionListener(Protocol):
 
 
 class MissionProgress:
-    """It is the `Ledger` of a robot's trees. Only the station's loop calls it."""
+    """Journals each step of a mission, as its tree's `MissionRecorder`. Only the station's loop calls it."""
 
     def __init__(self, robot: str, journal_writer: JournalWriter, listener: MissionListener) -> None:
         self._robot, self._journal_writer, self._listener = robot, journal_writer, listener

@@ -46,7 +46,7 @@ def hazard_refusal(robot: str, report: str) -> Message:
 
 
 class RobotAgent:
-    """It is the `Rig` of its own trees. Only the station's loop calls it."""
+    """Runs one robot's behaviour trees, and is their `Rig`. Only the station's loop calls it."""
 
     def __init__(
         self,

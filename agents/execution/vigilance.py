@@ -12,7 +12,7 @@ WARNING_SHARE = 0.25
 
 
 class Vigilance(InstantLeaf):
-    """A console in a detached tmux, or behind a dead SSH link, stays attached. So it also takes a key now and then."""
+    """Fails unless the operator presses a key now and then: a console behind a dead SSH link stays attached."""
 
     def __init__(self, presence: Presence | None, rig: Rig) -> None:
         super().__init__("operator present")

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import count
 
 from agents.alerts.health_monitor import HealthMonitor
-from agents.alerts.lifecycle import HAZARD, HELP, LINK, Alert
+from agents.alerts.lifecycle import HAZARD, HELP, LINK, TOPICS, Alert
 from agents.execution.fleet import Fleet
 from agents.execution.run import Work
 from agents.incidents import lifecycle
@@ -33,7 +33,7 @@ from robots.core.recording import Recording
 from robots.site.robot import Scene, Step
 from robots.skills.check import Refusal
 
-OPENING = (HAZARD, HELP, LINK)
+OPENING = tuple(name for name, topic in TOPICS.items() if topic.opens_incident)
 """The topics of the alerts that open an incident."""
 READ_LOGS_EVERY_S = 2.0
 READ_RECORDS_S = 1000

@@ -197,7 +197,7 @@ class DialogueContext:
 
 
 class Interpreter(Protocol):
-    """Any thread may call it."""
+    """Turns a sentence into its meaning. Any thread may call it."""
 
     def reflex(self, text: str, situation: DialogueContext) -> ParseResult | None:
         """A stop, a yes or a no, at once and never through a model."""

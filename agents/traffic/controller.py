@@ -38,7 +38,7 @@ TURNS_S = 5.0
 
 
 class ZoneTraffic:
-    """Only the station's loop calls it. The planner runs on a worker, one round at a time."""
+    """Controls one zone's traffic on the station's loop. The planner runs on a worker, one round at a time."""
 
     def __init__(self, zone: Zone, fleet: Fleet, journal_writer: JournalWriter, worker: Worker, now_s: float) -> None:
         agents = [agent for agent in fleet.agents.values() if agent.robot.zone.name == zone.name]

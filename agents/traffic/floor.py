@@ -16,7 +16,7 @@ MOST_PLANNED_APART = 8.0
 
 
 class Floor:
-    """Only the station's loop uses it."""
+    """Holds a zone's reservations and its robots' positions. Only the station's loop uses it."""
 
     def __init__(self, zone: Zone, keep_outs: KeepOuts, ground_robots: int) -> None:
         self.zone, self._keep_outs = zone, keep_outs

@@ -25,7 +25,7 @@ HEAT = 0.1
 
 
 class ZonePlanner:
-    """One thread at a time may call it, and that is never the station's loop."""
+    """Plans one zone's traffic, round by round. One thread at a time may call it, and never the station's loop."""
 
     def __init__(
         self, grid: Grid, cell_m: float, apart: float, robots: int, speed_m_s: float, turn_deg_s: float

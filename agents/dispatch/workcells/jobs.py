@@ -25,7 +25,7 @@ from robots.skills.check import Refusal
 
 
 class WorkcellJobs:
-    """Only the station's loop calls it."""
+    """Starts each work cell's next job, and books its end. Only the station's loop calls it."""
 
     def __init__(
         self,

@@ -89,9 +89,13 @@ def read_bag(sources: Sequence[Source], window: TimeWindow, scratch: Callable[[]
 def open_files(sources: Sequence[Source], name: str, scratch: Callable[[], Path], notices: list[str]) -> list[BagFile]:
     """Open and index a bag's files. Damage that leaves something to read is added to `notices`."""
     files, messages = [], 0
+    storages: dict[str, Callable[[Path], BagStorage]] = {
+        "ros1": Ros1File,
+        "mcap": McapFile,
+        "db3": lambda path: Db3File(path, scratch),
+    }
     for source in sources:
-        kinds = {"ros1": Ros1File, "mcap": McapFile}
-        storage: BagStorage = kinds[source.kind](source.path) if source.kind in kinds else Db3File(source.path, scratch)
+        storage = storages[source.kind](source.path)
         try:
             files.append(BagFile(source.name, storage, storage.indexes()))
             messages += sum(len(index.times_ns) for index in files[-1].indexes)

@@ -137,7 +137,7 @@ def test_a_hidden_symptom_lends_its_row_its_priority_and_its_newness():
         st.tuples(
             st.sampled_from(["raise", "raise", "worse", "clear", "clear", "ack", "shelve", "service"]),
             st.sampled_from("ab"),
-            st.sampled_from(TOPICS),
+            st.sampled_from(list(TOPICS)),
             st.sampled_from([1, 1, 20, 400]),
         ),
         max_size=60,
