@@ -43,7 +43,7 @@ class _Script:
     """Keeps a few jobs open, sends again each that was not acknowledged, and says yes to the card of each restart."""
 
     def __init__(self, dice: random.Random) -> None:
-        self._dice, self._unsure = dice, None
+        self._dice, self._unsure = dice, ()
         self.acknowledged: dict[str, NewJob] = {}
 
     def work(self, client: StationClient, under_way: Callable[[], None], *, adds: bool) -> None:
@@ -60,12 +60,12 @@ class _Script:
                 case FleetUpdate() if any(robot.moving for robot in event.robots):
                     under_way()
                 case JobList() if self._unsure:
-                    self.acknowledged[self._unsure.ref], self._unsure, awaits_answer = self._unsure, None, False
+                    self.acknowledged |= {job.ref: job for job in self._unsure}
+                    self._unsure, awaits_answer = (), False
                 case JobsUpdate() if not awaits_answer and (self._unsure or (adds and event.matching < OPEN_JOBS)):
-                    args = dict(zip(("pickup", "dropoff"), self._dice.sample("abcd", 2), strict=True))
-                    self._unsure = self._unsure or NewJob("deliver", args, ref=f"w{len(self.acknowledged)}")
+                    self._unsure = self._unsure or tuple(map(self._new_job, range(OPEN_JOBS - event.matching)))
                     awaits_answer = True
-                    client.send(AddJobs((self._unsure,)))
+                    client.send(AddJobs(self._unsure))
                 case JobsUpdate(matching=0) if not adds:
                     return
             if time.monotonic() > deadline_s:
@@ -73,6 +73,10 @@ class _Script:
             if card and time.monotonic() > asked_s + 1.05:
                 client.send(Confirm(card.id))
                 asked_s = time.monotonic()
+
+    def _new_job(self, number: int) -> NewJob:
+        pickup, dropoff = self._dice.sample("abcd", 2)
+        return NewJob("deliver", {"pickup": pickup, "dropoff": dropoff}, ref=f"w{len(self.acknowledged) + number}")
 
 
 def kill_under_jobs(

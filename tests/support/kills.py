@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from console.protocol import requests
@@ -130,9 +131,10 @@ def kill_repeatedly(
     folder: Path, times: int, seed: int, after_kill: Callable[[Home], None] | None = None
 ) -> KillResults:
     home, tally, chance = Home(DEMO_SITE, folder / "demo"), KillResults(), random.Random(seed)
+    serve = partial(StationProcess, home, ("console", "serve", "--demo"), WATCHFLOOR_HOME=str(folder))
     for number in range(times):
         starting, share = chance.random() < SHARE_KILLED_STARTING, chance.random()
-        with closing(StationProcess(home)) as served:
+        with closing(serve()) as served:
             if starting:
                 # The store is opened, and recovered, in the last part of the start; imports fill the rest.
                 time.sleep((0.6 + 0.4 * share) * (tally.start_s[-1] if tally.start_s else 1.0))
@@ -141,7 +143,7 @@ def kill_repeatedly(
                 _work_until_killed(served, f"run {number}", share * LONGEST_LIFE_S, tally, chance.getrandbits(32))
         if after_kill:
             after_kill(home)
-    with closing(StationProcess(home)) as served, served.client("last") as client:
+    with closing(serve()) as served, served.client("last") as client:
         _Operator(client, "last", tally, chance).check_start()
     with closing(Store(home.store)) as store:
         numbered = Journal(store).page(0, 0.0, 1e18, 10**9)
@@ -156,9 +158,9 @@ def kill_repeatedly(
 class StationProcess:
     """`watchfloor serve` in a process of its own, which must end by being killed."""
 
-    def __init__(self, home: Home, arguments: Sequence[str] = ("console", "serve", "--demo")) -> None:
+    def __init__(self, home: Home, arguments: Sequence[str], **variables: str) -> None:
         self._home, self.began_s = home, time.monotonic()
-        environment = os.environ | {"WATCHFLOOR_HOME": str(home.folder.parent), "HF_HUB_OFFLINE": "1"}
+        environment = os.environ | variables | {"HF_HUB_OFFLINE": "1"}
         self.process = subprocess.Popen([sys.executable, "-m", *arguments], env=environment, stdout=subprocess.DEVNULL)
 
     def client(self, name: str) -> StationClient:

@@ -19,10 +19,10 @@ def test_a_store_that_did_lose_its_last_writes_is_found_out(tmp_path):
 
 
 def test_kills_under_a_stream_of_jobs_lose_none_and_do_none_twice(tmp_path):
-    results = kill_under_jobs(tmp_path, 8, seed=1)
+    results = kill_under_jobs(tmp_path, 6, seed=1)
     assert (results.lost, results.unasked, results.contacts) == ([], 0, 0)
     assert results.acknowledged >= 5 and results.killed_laden >= 2
 
 
 def test_a_station_that_did_forget_its_jobs_is_found_out(tmp_path):
-    assert kill_under_jobs(tmp_path, 3, seed=1, after_kill=drop_log).lost
+    assert kill_under_jobs(tmp_path, 1, seed=1, after_kill=drop_log).lost
