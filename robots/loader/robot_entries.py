@@ -29,6 +29,11 @@ def build_robot(file: CheckedFile, name: str, zones: Mapping[str, Zone], maps: M
     driver = known_name(path, f"{key}.driver", table.driver, f"{kind.name} driver", [SIMULATED, *kind.drivers])
     like = known_name(path, f"{key}.like", table.like, f"{kind.name} driver", kind.drivers) if table.like else driver
     options, driven = _driver_settings(path, key, table, kind.drivers.get(like))
+    try:
+        if like in kind.drivers:
+            kind.drivers[like].check_zone(options, zone)
+    except ValueError as error:
+        raise InputError(path, f"{key}.options", "they do not fit its zone", str(error)) from None
     _check_camera_source(path, key, table)
     start = base_cell(zone.layout, name) if zone.layout else table.start or maps[zone.name].start
     if start is None:

@@ -87,7 +87,9 @@ def _approval(path: Path, number: int, table: ApprovalTable, robots: Mapping[str
     for pattern in table.robots:
         matches = [name for name in robots if fnmatch(name.lower(), pattern.lower())]
         covered.update(matches or [known_name(path, f"{key}.robots", pattern, "robot", robots)])
-    known = {name for robot in covered for name in robots[robot].skills} - {"set_mode"}
+    # A kind's skill counts although the site does not equip its robots for it yet, as `dock` without a charger.
+    skills_of = ((*robots[robot].skills.values(), *robots[robot].kind.skills) for robot in covered)
+    known = {skill.name for own in skills_of for skill in own} - {"set_mode"}
     skills = frozenset(known_name(path, f"{key}.skills", name, "skill to approve", known) for name in table.skills)
     return Approval(table.name, frozenset(table.sources), frozenset(covered), skills)
 

@@ -330,6 +330,8 @@ class DriverType:
     corner_pause_s: float | None = None
     """If the robot halts to turn at a route's corners: the time that each costs, besides the turn itself."""
     _: KW_ONLY
+    check_zone: Callable[[Any, Zone], object] = lambda options, zone: None
+    """Checks a robot's options against its zone. Raises `ValueError` with the remedy."""
     mast: bool = False
     """Only the forklift kind reads this. A kind that needs a flag of its own subclasses `DriverType`."""
     follows_by_sight: bool = False

@@ -13,18 +13,24 @@ Handling = Callable[[Trip, Scene, str], None]
 """Adds to a trip the drive to a place, and the command that takes or leaves the load there. Raises `Unfit`."""
 
 
-def deliver(take: Handling, leave: Handling, *needs: Need) -> Skill:
-    """Make the skill from a kind's own ways to take a load and to leave it."""
+def deliver(take: Handling, leave: Handling, *needs: Need, holds_one: bool = False) -> Skill:
+    """Make the skill from a kind's own ways to take a load and to leave it.
+
+    A robot that `holds_one` load at most takes no second: the one that it has goes to the drop-off.
+    """
 
     def forecast(scene: Scene, args: Args, *, aboard: bool = False) -> Forecast:
         if args["pickup"] == args["dropoff"]:
             raise Unfit(msg("The pickup and the drop-off are both {place}.", place=args["pickup"]))
-        trip = Trip(scene)
-        if not aboard:
+        trip, has_another = Trip(scene), bool(scene.state.carrying) and not aboard
+        if not (aboard or (has_another and holds_one)):
             take(trip, scene, args["pickup"])
         leave(trip, scene, args["dropoff"])
-        earlier = msg("It still carries an earlier parcel.")
-        return trip.forecast(*[earlier] * (bool(scene.state.carrying) and not aboard), carrying=0)
+        if has_another and holds_one:
+            warning = msg("It already carries a load: that one goes to {place}.", place=args["dropoff"])
+        else:
+            warning = msg("It still carries an earlier parcel.")
+        return trip.forecast(*[warning] * has_another, carrying=0)
 
     return Skill(
         name="deliver",

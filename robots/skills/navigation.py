@@ -120,6 +120,7 @@ class Trip:
 
     def forecast(self, *warnings: Message, **state: object) -> Forecast:
         steps = len(self._path) - 1
+        state = {"charging": self._scene.state.charging and not steps, **state}
         after = self._scene.changed(position=self.cell, heading_deg=self._pose.heading_deg, **state)
         notes = [msg("{steps} steps, {meters:.1f} m", steps=steps, meters=steps * self._scene.zone.cell_m)]
         if not self._proven:

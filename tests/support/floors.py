@@ -43,8 +43,12 @@ def floor(robots: int, seed: int, folder: Path) -> Site:
     return site_from(folder / "site.toml", data)
 
 
-def drawn_site(folder: Path, drawing: str, **options) -> Site:
-    return site_from(folder / "site.toml", drawn_tables(folder, drawing, **options))
+def drawn_site(folder: Path, drawing: str, kinds=None, **options) -> Site:
+    """Make the site of `drawn_tables`, in which `kinds` names the robots that are no couriers."""
+    tables = drawn_tables(folder, drawing, **options)
+    for robot, kind in (kinds or {}).items():
+        tables["robots"][robot]["kind"] = kind
+    return site_from(folder / "site.toml", tables)
 
 
 def drawn_tables(folder: Path, drawing: str, approvals=(SCRIPTS,), top=None, **zone) -> dict:

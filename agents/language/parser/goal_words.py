@@ -59,6 +59,8 @@ _OF_GRAMMAR = {
     "now": " ",
     "hesitation": " ",
 }
+_BALES_BETWEEN_PLACES = re.compile("[^a]*b(?:fPt[PT]|fTtP|tPf[PT]|tTfP)[^a]*")
+"""These are deliveries, as those of parcels are."""
 _LONGEST_KEY = 6
 _LONGEST_NUMERAL = 9
 
@@ -73,6 +75,8 @@ def spell(text: str, lexicon: Lexicon) -> Spelling:
         replace(t, label="!") if t.has("no") and at(tokens, i + 1).label == "&" else t for i, t in enumerate(tokens)
     ]
     letters = "".join(token.label for token in tokens)
+    if _BALES_BETWEEN_PLACES.fullmatch(letters):
+        tokens = [replace(t, label="X" if t.text.endswith("s") else "x") if t.label == "b" else t for t in tokens]
     return Spelling(tuple(tokens[letters.startswith("&") : len(letters.rstrip("&"))]))
 
 

@@ -125,6 +125,7 @@ class ClauseReader:
         cost += 0.05 * len([name for name in unfilled if name not in skill.one_of and name in missing])
         cost += 0.05 * any(name in skill.one_of for name in unfilled) * bool(pattern.words)
         cost += 0.8 * (not pattern.words and skill.name in self.book.goods and _lists_stops(tokens, sequenced))
+        cost += 1.5 * (bool(missing) and skill.name in self.book.goods and self._names_a_stack(filling.args))
         cost += (0.3 if pattern.words else 1.6) * _one_stop(skill, filling.args)
         cost += 0.5 * (("whole", "") in self.book.vocabulary[skill.name] and _asks_for_one(tokens))
         return ClauseReading(
@@ -140,6 +141,10 @@ class ClauseReader:
             ):
                 filling.used.add(token)
                 filling.cost += _RELATED * (not token.has(*IGNORED))
+
+    def _names_a_stack(self, args: Args) -> bool:
+        """Half a delivery to or from a stack, as in "load the truck", is first a matter for the stack's own skills."""
+        return any(name in zone.stacks for zone in self.site.zones.values() for name in map(str, args.values()))
 
     def _zone(self, robots: Sequence[str], tokens: Sequence[Token]) -> Zone | None:
         zones = list({self.site.robots[robot].zone.name: self.site.robots[robot].zone for robot in robots}.values())

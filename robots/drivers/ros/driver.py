@@ -80,6 +80,9 @@ class RosDriver(RemoteDriver):
         super().close()
         self._bridge.close()
 
+    def assume_load(self) -> None:
+        self._telemetry.assume_parcel()
+
     def drive(self, velocity: Velocity) -> None:
         if not self._options.velocity:
             raise Aborted("the robot lacks that command")

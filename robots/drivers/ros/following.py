@@ -13,6 +13,7 @@ from robots.drivers.ros.goals import ActionClient, ActionGoal, GoalEnding
 from robots.drivers.ros.health import Health
 from robots.drivers.ros.localization import Localization
 from robots.drivers.ros.steering import StallDetector
+from robots.drivers.route_start import is_aside, is_at_start
 from robots.drivers.running_time import running_s
 from robots.site.zone import Zone
 
@@ -53,13 +54,17 @@ class RouteFollower:
 
     def follow(self, path: Sequence[Sequence[int]]) -> None:
         """Drive along a path of cells. Raises `Aborted`."""
-        route = segments(path)
-        if route and self._strays(route[0]):
+        route, start, pose = segments(path), (path[0][0], path[0][1]), self._pose()
+        frame = self._zone.frame
+        if not is_at_start(position := frame.to_position(pose.point), path) and self._strays((start, start)):
             raise Aborted("it is no longer at the start of the route")
+        if is_aside(position, path, self._zone) or (route and self._strays(route[0])):
+            facing_deg = heading_between(*route[0]) if route else frame.from_pose(pose)[1]
+            self._go(frame.to_pose(start, facing_deg), (frame.to_cell(pose.point), start))
         for place, segment in enumerate(route):
             # At a corner it ends up facing along the next leg, so that it turns on the spot and not in an arc.
             facing_deg = heading_between(*route[min(place + 1, len(route) - 1)])
-            self._go(self._zone.frame.to_pose(segment[1], facing_deg), segment)
+            self._go(frame.to_pose(segment[1], facing_deg), segment)
         self._settle()
 
     def stay(self) -> None:

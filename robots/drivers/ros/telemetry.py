@@ -73,6 +73,7 @@ class RosTelemetry:
         self._battery = BatteryGauge()
         self._warned_s: dict[str, float] = {}
         self._updating = threading.Lock()
+        self._has_sensed_parcel = False
         options, dialect, action = bridge.options, bridge.dialect, bridge.action
         pose_type = f"{'nav' if options.pose_type == 'Odometry' else 'geometry'}_msgs/{options.pose_type}"
         ros1 = dialect.version == 1
@@ -80,12 +81,7 @@ class RosTelemetry:
             _Topic(options.logs, dialect.log_type, messages.Log, self._on_log),
             _Topic(options.diagnostics, "diagnostic_msgs/DiagnosticArray", messages.Diagnostics, self._on_diagnostics),
             _Topic(options.battery, "sensor_msgs/BatteryState", messages.BatteryState, self._on_battery, BATTERY_MS),
-            _Topic(
-                options.parcel,
-                "std_msgs/Bool",
-                messages.BoolMessage,
-                lambda flag: driver.amend(carrying=int(flag.data)),
-            ),
+            _Topic(options.parcel, "std_msgs/Bool", messages.BoolMessage, self._on_parcel),
             _Topic(
                 f"{action}/status" if ros1 else f"{action}/_action/status",
                 f"{'actionlib' if ros1 else 'action'}_msgs/GoalStatusArray",
@@ -126,6 +122,12 @@ class RosTelemetry:
                 busy=self._goals.busy, trouble=health.trouble, gave_up=health.has_given_up, battery=battery
             )
 
+    def assume_parcel(self) -> None:
+        """Take it that a parcel is aboard, until the `parcel` topic says otherwise. It may be slower than the rest."""
+        with self._updating:
+            if not self._has_sensed_parcel:
+                self._driver.amend(carrying=1)
+
     def warn_throttled(self, topic: str, message: str) -> None:
         """Log a warning about a topic, unless there was one lately."""
         if running_s() - self._warned_s.get(topic, -math.inf) >= WARN_EVERY_S:
@@ -148,6 +150,11 @@ class RosTelemetry:
     def _on_battery(self, battery: messages.BatteryState) -> None:
         self._driver.amend(charging=battery.power_supply_status in (CHARGING, FULL))
         self._battery.read(battery.percentage, running_s())
+
+    def _on_parcel(self, flag: messages.BoolMessage) -> None:
+        with self._updating:
+            self._has_sensed_parcel = True
+            self._driver.amend(carrying=int(flag.data))
 
     def _on_pose(self, fix: messages.StampedPose) -> None:
         options, frame = self._bridge.options, fix.header.frame_id[:100]

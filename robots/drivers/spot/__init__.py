@@ -50,13 +50,14 @@ def _connect(robot: "Robot", clock: "Clock") -> "Driver":
 
 DRIVER = DriverType(
     connect=_connect,
-    skills=frozenset({"stop", "stand", "sit", "move", "turn", "goto", "route", "set_mode", "track_person"}),
+    skills=SpotOptions.skills,
     needs={
         "track_person": Need("a camera", _camera_is_placed),
         "set_mode": Need("a camera", _placed_if_the_mode_looks),
     },
     options=SpotOptions,
     check_address=partial(host_and_port, usual_port=PORT),
+    check_zone=SpotOptions.check_zone,
     secrets=("username", "password"),
     cameras=lambda options: bool(options.cameras),
     follows_by_sight=True,

@@ -17,7 +17,7 @@ from robots.core.recording import Level
 from robots.drivers.errand import Errand
 from robots.drivers.remote import LinkDown
 from robots.drivers.running_time import running_s
-from robots.drivers.spot.errors import describe
+from robots.drivers.spot.errors import describe, status_words
 from robots.drivers.spot.options import SpotOptions
 from robots.drivers.spot.session import CALL_S, CLIENT, Session
 
@@ -108,10 +108,17 @@ class LeaseControl:
         if lasts_s:
             mobility = command.synchronized_command.mobility_command
             request = getattr(mobility, mobility.WhichOneof("command"))
-            request.end_time.FromNanoseconds(round((self._session.robot_now_s() + lasts_s) * 1e9))
+            request.end_time.CopyFrom(self._session.stamp(lasts_s))
             self.goal_until_s = max(self.goal_until_s, time.monotonic() + lasts_s)
         with self._watching_the_lease():
             return int(self._session.clients.command.robot_command(command, lease=proto, timeout=CALL_S))
+
+    def send_docking(self, dock_id: int, how: Any, errand: Errand, lasts_s: float) -> int:
+        """Send a docking command and return its id. The robot drops it by itself after `lasts_s`."""
+        session, proto = self._session, self._next_lease(errand)
+        with self._watching_the_lease():
+            send = session.clients.docking.docking_command
+            return int(send(dock_id, session.clock_id, session.stamp(lasts_s), how, proto, timeout=CALL_S))
 
     def stop(self) -> None:
         """Send a stop, unless another client controls the robot. Raises only `LinkDown`."""
@@ -138,9 +145,7 @@ class LeaseControl:
             errand.wait(0.1)
             status = client.power_command_feedback(response.power_command_id, timeout=CALL_S)
         if status != power_pb2.STATUS_SUCCESS:
-            name = power_pb2.PowerCommandStatus.DESCRIPTOR.values_by_number.get(status)
-            why = name.name.removeprefix("STATUS_").replace("_", " ").lower() if name else status
-            raise Aborted(f"its motors did not come on ({why})")
+            raise Aborted(f"its motors did not come on ({status_words(power_pb2.PowerCommandStatus, status)})")
 
     def _add_policy(self) -> None:
         client, name, policy = self._session.clients.keepalive, self._session.name, keepalive.Policy()

@@ -18,9 +18,11 @@ from robots.core.recording import Level, LogRecord
 from robots.drivers.conditions import ConditionLogger
 from robots.drivers.errand import Errand
 from robots.drivers.remote import LinkDown, RemoteDriver, Velocity
+from robots.drivers.route_start import is_at_start
 from robots.drivers.running_time import running_s
 from robots.drivers.spot import cameras
 from robots.drivers.spot.control import LeaseControl
+from robots.drivers.spot.docking import SpotDocking
 from robots.drivers.spot.errors import describe, sdk_errors_abort
 from robots.drivers.spot.localization import SpotLocalization
 from robots.drivers.spot.postures import Postures
@@ -52,7 +54,8 @@ class SpotDriver(RemoteDriver):
         self._session = Session(robot, self.secret("username") or "", self.secret("password") or "")
         self._control = LeaseControl(self._session, robot.options, self.log)
         self._walker = Walker(self._session, self._control, robot.limits, self._latest)
-        self._postures = Postures(self._session, self._control, self._latest)
+        self._docking = SpotDocking(robot, self._session, self._control)
+        self._postures = Postures(self._session, self._control, self._docking, self._latest)
         self._localization, self._condition_log = SpotLocalization(robot), ConditionLogger(self.log)
         self._reading: SpotReading | None = None
         self._epoch = self._summary = ""
@@ -71,6 +74,7 @@ class SpotDriver(RemoteDriver):
         try:
             self._session.open()
             self._notice_reboot()
+            self._docking.look()
             with self._background_tasks():
                 self._poll_state(self.closing.is_set)
                 self._shut_down()
@@ -95,6 +99,15 @@ class SpotDriver(RemoteDriver):
     def do_stand(self, errand: Errand) -> None:
         with sdk_errors_abort():
             self._postures.stand(errand)
+        errand.until(lambda: self.reported.posture != "docked", SILENT_S, "it is still on its dock")
+
+    def do_dock(self, errand: Errand) -> None:
+        if not self.robot.options.docks:
+            raise Aborted("the robot lacks that command")
+        position = self.robot.zone.frame.to_position(self._odometry().to_world(self._at_rest(errand).pose).point)
+        with sdk_errors_abort():
+            self._control.take(errand)
+            self._docking.dock(errand, position, lambda: self._latest().charging)
 
     def do_sit(self, errand: Errand) -> None:
         with sdk_errors_abort():
@@ -118,10 +131,13 @@ class SpotDriver(RemoteDriver):
         self._go(errand, [TurnSegment(self._at_rest(errand).pose, degrees, rate_deg_s)], OdometryFrame)
 
     def do_follow(self, errand: Errand, path: Sequence[Cell], speed: float) -> None:
+        if self._docking.cell:  # Traffic is moving it aside.
+            self.do_stand(errand)
         frame, seen = self.robot.zone.frame, self._at_rest(errand).pose
         pose = self._odometry().to_world(seen)
-        off_cells = max(abs(at - first) for at, first in zip(frame.to_position(pose.point), path[0], strict=True))
-        if (off_cells - 0.5) * frame.cell_m > ARRIVED_M:
+        position = frame.to_position(pose.point)
+        off_cells = max(abs(at - first) for at, first in zip(position, path[0], strict=True))
+        if not is_at_start(position, path) and (off_cells - 0.5) * frame.cell_m > ARRIVED_M:
             raise Aborted("it is no longer where the route begins")
         self._go(errand, route_segments(pose, path, frame, speed, self.robot.limits.turn_deg_s), self._odometry)
 
@@ -185,13 +201,14 @@ class SpotDriver(RemoteDriver):
             self.log(Level.INFO, "body", summary)
         pose = self._localization.on_map(reading.pose)
         position, heading_deg = self.robot.zone.frame.from_pose(pose) if pose else (None, reading.pose.heading_deg)
-        self._reading = self._reading or reading
+        self._reading, charger = self._reading or reading, self._docking.cell
         self.report(
-            position=position,
+            # A dock is an obstacle on the map. The robot keeps the floor before it, by which it has to leave.
+            position=charger or position,
             heading_deg=heading_deg % 360,
             moving=reading.moving,
             busy=time.monotonic() < self._control.goal_until_s,
-            posture=reading.posture,
+            posture="docked" if charger and not reading.fallen else reading.posture,
             battery=reading.battery,
             charging=reading.charging,
             trouble="; ".join(filter(None, (reading.trouble, self._localization.trouble))),
@@ -211,6 +228,7 @@ class SpotDriver(RemoteDriver):
         tasks = (
             (self._check_in, CHECK_IN_EVERY_S),
             (self._localize, LOOK_EVERY_S),
+            (self._docking.look, LOOK_EVERY_S),
             (self._fetch_pictures, LOOK_EVERY_S),
             (self._session.refresh, REFRESH_EVERY_S),
         )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from bosdyn.api.docking.docking_pb2 import DockingCommandResponse
 from bosdyn.client import exceptions, power, robot_command
 
 from robots.core.action import Aborted
@@ -25,7 +26,7 @@ _DESCRIPTIONS: tuple[tuple[type[Exception], str], ...] = (
     (power.BatteryMissingError, "it has no battery; insert one"),
     (power.CommandInProgressError, "its motors are being switched already; try again"),
     (robot_command.NotPoweredOnError, "its motors are off; stand it up"),
-    (robot_command.DockedError, "it is on its dock; undock it with the tablet"),
+    (robot_command.DockedError, "it is on a dock that is not in its `docks`; undock it with the tablet"),
     (robot_command.BehaviorFaultError, "it has a behavior fault; standing it up clears that"),
     (robot_command.NotClearedError, "its behavior fault cannot be cleared; look at it on the tablet"),
     (robot_command.ExpiredError, "the order reached it too late, because the network is slow"),
@@ -41,8 +42,16 @@ def describe(error: Any) -> str:
     if isinstance(error, power.FaultedError):
         faults = ", ".join(f"{fault.name} ({fault.error_message})" for fault in error.response.blocking_faults)
         return f"a fault keeps its motors off: {faults or 'see the tablet'}"
+    if type(error) is exceptions.ResponseError and isinstance(response := error.response, DockingCommandResponse):
+        return f"it cannot dock or undock ({status_words(response.Status, response.status)})"
     known = next((text for kind, text in _DESCRIPTIONS if isinstance(error, kind)), None)
     return known or f"it refused ({type(error).__name__}: {getattr(error, 'error_message', error)})"
+
+
+def status_words(statuses: Any, status: int) -> str:
+    """Put a value of one of the API's enumerations into words."""
+    name = statuses.DESCRIPTOR.values_by_number.get(status)
+    return name.name.removeprefix("STATUS_").removeprefix("ERROR_").replace("_", " ").lower() if name else str(status)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from bosdyn.client.robot_command import RobotCommandBuilder
 from robots.core.action import Aborted
 from robots.drivers.errand import Errand
 from robots.drivers.spot.control import LeaseControl
+from robots.drivers.spot.docking import SpotDocking
 from robots.drivers.spot.options import SELF_RIGHT_S
 from robots.drivers.spot.session import CALL_S, Session
 from robots.drivers.spot.telemetry import SpotReading
@@ -20,11 +21,13 @@ POLL_S = 0.1
 class Postures:
     """Carries out `stand` and `sit`."""
 
-    def __init__(self, session: Session, control: LeaseControl, reading: Callable[[], SpotReading]) -> None:
-        self._session, self._control, self._reading = session, control, reading
+    def __init__(
+        self, session: Session, control: LeaseControl, docking: SpotDocking, reading: Callable[[], SpotReading]
+    ) -> None:
+        self._session, self._control, self._docking, self._reading = session, control, docking, reading
 
     def stand(self, errand: Errand) -> None:
-        """Take the lease, power on, clear faults, self-right if need be, and stand."""
+        """Take the lease, power on, clear faults, self-right if need be, and stand. From a dock, it steps off."""
         if estops := self._reading().estops:
             raise Aborted(f"an emergency stop is engaged ({', '.join(estops)}); release it where it was set")
         self._control.take(errand)
@@ -33,6 +36,9 @@ class Postures:
             self._power_on(errand)
         for fault_id in reading.behavior_faults:
             self._control.clear_fault(fault_id, errand)
+        if self._docking.cell:
+            self._docking.undock(errand, lambda: self._await(errand, "standing", "it did not get up"))
+            return
         if reading.fallen:
             self._self_right(errand)
         self._control.send(RobotCommandBuilder.synchro_stand_command(), errand)

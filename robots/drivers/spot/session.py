@@ -14,6 +14,7 @@ from typing import Any
 import grpc
 from bosdyn.client import auth, channel, exceptions
 from bosdyn.client.directory import DirectoryClient
+from bosdyn.client.docking import DockingClient
 from bosdyn.client.image import ImageClient
 from bosdyn.client.keepalive import KeepaliveClient
 from bosdyn.client.lease import LeaseClient
@@ -25,6 +26,7 @@ from bosdyn.client.robot_state import RobotStateClient
 from bosdyn.client.sdk import Sdk
 from bosdyn.client.time_sync import TimeSyncClient, TimeSyncEndpoint
 from bosdyn.client.world_object import WorldObjectClient
+from bosdyn.util import seconds_to_timestamp
 
 from robots.drivers.address import host_and_port
 from robots.drivers.remote import LinkDown
@@ -64,12 +66,13 @@ class Session:
         host, self._port = host_and_port(robot.address or "", PORT)
         self._host = f"[{host}]" if ":" in host else host
         self._certificate = robot.options.certificate
+        self._services = _SERVICES | ({"docking": DockingClient} if robot.options.docks else {})
         self._login, self._accepted = (username, password), False
         self._token, self._token_s = "", 0.0
         self._channels: dict[str, Any] = {}
         self.name = f"{CLIENT}{platform.node()}:{os.getpid()}"
         self.clients = SimpleNamespace()
-        """The SDK's clients by the keys of `_SERVICES`, once the session is open."""
+        """The SDK's clients by the keys of `_services`, once the session is open."""
         self._sync: Any = None
         self._offset_s = 0.0
 
@@ -80,14 +83,16 @@ class Session:
             found = f"{version.major_version}.{version.minor_version}"
             raise LinkDown(f"its software is {found}; update it to {OLDEST_SOFTWARE}.0 or later")
         authorities = {entry.name: entry.authority for entry in self._directory()}
-        needed = [kind.default_service_name for kind in (TimeSyncClient, *_SERVICES.values())]
+        needed = [kind.default_service_name for kind in (TimeSyncClient, *self._services.values())]
         if missing := [name for name in needed if name not in authorities]:
             raise LinkDown(f"it does not offer {', '.join(missing)}; it may still be booting")
         update = self._client(TimeSyncClient, authorities[TimeSyncClient.default_service_name]).get_time_sync_update
         self._sync = TimeSyncEndpoint(SimpleNamespace(get_time_sync_update=partial(update, timeout=CALL_S)))
         if not self._sync.establish_timesync(break_on_success=True):
             raise LinkDown("time sync failed; it may still be booting")
-        clients = {key: self._client(kind, authorities[kind.default_service_name]) for key, kind in _SERVICES.items()}
+        clients = {
+            key: self._client(kind, authorities[kind.default_service_name]) for key, kind in self._services.items()
+        }
         self.clients = SimpleNamespace(**clients)
 
     def refresh(self) -> None:
@@ -103,6 +108,14 @@ class Session:
     def robot_now_s(self) -> float:
         """Return the robot's time, from its latest report and a steady clock, so that our wall clock may jump."""
         return time.monotonic() + self._offset_s
+
+    def stamp(self, in_s: float) -> Any:
+        """Make the `Timestamp` of the robot's time in so many seconds."""
+        return seconds_to_timestamp(self.robot_now_s() + in_s)
+
+    @property
+    def clock_id(self) -> str:
+        return str(self._sync.clock_identifier)
 
     def close(self) -> None:
         for opened in list(self._channels.values()):

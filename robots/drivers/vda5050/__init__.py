@@ -13,9 +13,6 @@ if TYPE_CHECKING:
     from robots.core.driver import Driver
     from robots.site.robot import Robot
 
-_DRIVING = frozenset({"stop", "goto", "route"})
-_HANDLING = frozenset({"load", "unload", "move_pile_to_truck"})
-
 
 def _connect(robot: Robot, clock: Clock) -> Driver:
     from robots.drivers.vda5050.driver import VdaDriver
@@ -25,7 +22,7 @@ def _connect(robot: Robot, clock: Clock) -> Driver:
 
 DRIVER = DriverType(
     connect=_connect,
-    skills=lambda options: _DRIVING | _HANDLING if options.load_type else _DRIVING,
+    skills=VdaOptions.skills,
     options=VdaOptions,
     check_address=lambda address: host_and_port(address, PLAIN_PORT),
     optional_secrets=("username", "password", "key_password"),

@@ -14,6 +14,7 @@ from robots.core.recording import Level
 from robots.drivers.conditions import ConditionLogger, FaultCondition, trouble
 from robots.drivers.errand import POLL_S, Errand
 from robots.drivers.remote import MAX_TEXT, LinkDown, RemoteDriver
+from robots.drivers.route_start import is_aside, is_at_start
 from robots.drivers.running_time import running_s
 from robots.drivers.vda5050.broker import MAX_BYTES, Broker, Delivery
 from robots.drivers.vda5050.health import conditions
@@ -28,7 +29,7 @@ from robots.drivers.vda5050.messages import (
 )
 from robots.drivers.vda5050.options import VdaOptions
 from robots.drivers.vda5050.order import ACCEPT_S, PROGRESS_M, VdaOrder
-from robots.drivers.vda5050.outbox import Outbox, has_order, is_cancelling
+from robots.drivers.vda5050.outbox import Outbox, has_order, is_cancelling, loads_aboard
 from robots.drivers.vda5050.stop_sequence import StopSequence, is_parked
 from robots.site.robot import Robot
 
@@ -77,6 +78,11 @@ class VdaDriver(RemoteDriver):
         with self._lock:
             self._stop_sequence.apply(running_s(), fresh=self.fresh)
 
+    def assume_load(self) -> None:
+        with self._lock:
+            if self._vehicle is None or loads_aboard(self._vehicle) is None:
+                self.amend(carrying=1)
+
     def do_follow(
         self,
         errand: Errand,
@@ -87,10 +93,11 @@ class VdaDriver(RemoteDriver):
     ) -> None:
         zone, cells = self.robot.zone, [(row, col) for row, col in path]
         pose = self._ready(errand)
-        if zone.frame.to_cell(pose.point) not in cells[:2]:
+        position = zone.frame.to_position(pose.point)
+        if not is_at_start(position, cells) and zone.frame.to_cell(pose.point) not in cells[:2]:
             raise Aborted("it is not at the start of the route")
-        # From anywhere in a cell, the straight way to the centre of the next stays within the two.
-        points = [pose.point, *map(zone.frame.to_metres, cells[1:] or cells)]
+        ahead = cells if is_aside(position, cells, zone) else cells[1:] or cells
+        points = [pose.point, *map(zone.frame.to_metres, ahead)]
         if self.robot.turns_wide:
             if not curve or math.dist(pose.point, zone.frame.to_metres(curve[0].point)) > zone.cell_m / 2:
                 raise Aborted("it cannot steer that route")
@@ -108,27 +115,36 @@ class VdaDriver(RemoteDriver):
     def do_drop(self, errand: Errand, stack: str) -> None:
         self._handle(errand, "drop", stack)
 
+    def do_dock(self, errand: Errand) -> None:
+        options, cell_m, speed = self._options, self.robot.zone.cell_m, self.robot.limits.speed_m_s
+        if not options.charging:
+            raise Aborted("the robot lacks that command")
+        points = [self._ready(errand).point]
+        if not self.reported.charging:
+            action = "startCharging", dict[str, object]()
+            self._execute(errand, VdaOrder(self._outbox.new_id(), options, points, cell_m, speed, action=action))
+            errand.until(lambda: self.reported.charging, options.stall_s, "it is not charging")
+
     def do_set_mode(self, errand: Errand, mode: str) -> None:
         raise Aborted("the robot lacks that command")
 
-    def _handle(self, errand: Errand, name: str, stack_name: str) -> None:
+    def _handle(self, errand: Errand, name: str, station: str) -> None:
+        """Pick or drop at a stack, or at a place that is none."""
         zone, options = self.robot.zone, self._options
-        if options.load_type is None or stack_name not in zone.stacks:
+        if options.load_type is None or not (station in zone.stacks or station in zone.places):
             raise Aborted("the robot lacks that command")
-        pose, stack = self._ready(errand), zone.stacks[stack_name]
-        if zone.frame.to_cell(pose.point) != stack.approach:
-            raise Aborted(f"it is not parked at {stack.name}")
+        pose, stack = self._ready(errand), zone.stacks.get(station)
+        if zone.frame.to_cell(pose.point) != (stack.approach if stack else zone.places[station].cell):
+            raise Aborted(f"it is not parked at {station}")
         if bool(self.reported.carrying) == (name == "pick"):
             raise Aborted("its forks are not free" if name == "pick" else "it carries nothing")
         points, heading_deg = [pose.point], None
-        if stack.cell != stack.approach:
+        if stack and stack.cell != stack.approach:
             facing = zone.frame.to_pose(stack.approach, heading_between(stack.approach, stack.cell))
             points, heading_deg = [pose.point, facing.point], facing.heading_deg
-        about = {"stationType": options.station_type, "stationName": stack.name, "loadType": options.load_type}
+        about = {"stationType": options.station_type, "stationName": station, "loadType": options.load_type}
         action, speed = (name, about | options.parameters), self.robot.limits.speed_m_s
         self._execute(errand, VdaOrder(self._outbox.new_id(), options, points, zone.cell_m, speed, heading_deg, action))
-        if self._vehicle and self._vehicle.loads is None:
-            self.amend(carrying=int(name == "pick"))
 
     def _ready(self, errand: Errand) -> Pose:
         """Wait for a new state that shows that the vehicle can take an order, and return its pose."""
@@ -156,8 +172,24 @@ class VdaDriver(RemoteDriver):
                 raise Aborted("it has not ended its last order")
             errand.wait(POLL_S)
 
+    def _stop_charging(self, errand: Errand) -> None:
+        """End the charging, since a vehicle refuses orders meanwhile, or drives off with its contacts live."""
+        with self._lock:
+            errand.check()
+            action_id = self._outbox.instant("stopCharging")
+
+        def has_stopped() -> bool:
+            action = self._vehicle.action(action_id) if self._vehicle else None
+            if action and action.action_status == "FAILED":
+                raise Aborted(f"it could not stop charging ({action.result_description or 'no reason was given'})")
+            return not self.reported.charging and (action is None or action.action_status == "FINISHED")
+
+        errand.until(has_stopped, self._options.stall_s, "it did not stop charging")
+
     def _execute(self, errand: Errand, order: VdaOrder) -> None:
         try:
+            if self._options.charging and self.reported.charging:
+                self._stop_charging(errand)
             while not self._advance(errand, order):
                 errand.wait(POLL_S)
             self.log(Level.INFO, "order", f"Order {order.id} is done")
@@ -259,7 +291,7 @@ class VdaDriver(RemoteDriver):
             battery=battery.battery_charge if battery else None,
             charging=bool(battery and battery.charging),
             trouble=trouble(self._conditions)[:MAX_TEXT],
-            **({} if state.loads is None else {"carrying": len(state.loads)}),
+            **({} if (loads := loads_aboard(state)) is None else {"carrying": loads}),
         )
         abandoned = self._outbox.owns(state.order_id) and not (self._order and self._order.id == state.order_id)
         if pursuing and abandoned and not is_cancelling(state):

@@ -38,10 +38,12 @@ class VdaOptions(Table):
     load_type: _Name | None = None
     parameters: dict[_Name, bool | int | float | str] = Field(default_factory=dict)
     """Action parameters that are added to every pick and drop."""
+    charging: bool = False
+    """Whether the vehicle has the actions `startCharging` and `stopCharging`."""
     released_m: float = Field(3.0, gt=0, le=100)
     stall_s: float = Field(20.0, ge=1, le=3600)
     handling_s: float = Field(30.0, gt=0, le=3600)
-    """How long a pick or a drop usually takes."""
+    """How long a pick, a drop or the start of charging usually takes."""
     tls: bool | None = None
     """Whether to use TLS. If left out, it is on wherever a password would otherwise cross the network in clear."""
     ca_file: SiteFilePath | None = None
@@ -60,7 +62,12 @@ class VdaOptions(Table):
 
     def takes_s(self, command: str, state: RobotState) -> float | None:
         """Return how long the vehicle may stand still over a command, if that is known."""
-        return self.handling_s if command in ("pick", "drop") else None
+        return self.handling_s if command in ("pick", "drop", "dock") else None
+
+    def skills(self) -> frozenset[str]:
+        """Return the skills that these options make possible."""
+        handling = ("deliver", "load", "unload", "move_pile_to_truck") if self.load_type else ()
+        return frozenset({"stop", "goto", "route", *handling, *["dock"] * self.charging})
 
     @property
     def topic(self) -> str:

@@ -109,7 +109,7 @@ class VdaOrder:
 
     def _track(self, pose: Pose, now_s: float) -> None:
         near = self._points[max(0, self._passed - 1) : self._released + 1]
-        # A pick or a drop drives into its station, by the vehicle's own plan.
+        # A pick, a drop or the start of charging drives into its station, by the vehicle's own plan.
         if not self._action and min(math.dist(pose.point, point) for point in near) > OFF_ROUTE_CELLS * self._cell_m:
             raise Aborted("it left its route")
         following = min(self._passed + 1, self._last)
@@ -126,13 +126,13 @@ class VdaOrder:
             raise Aborted(f"the {name} failed ({next(told, action.result_description or 'no reason was given')})")
         if action is None or action.action_status != "FINISHED":
             return False
-        if state.loads is not None and bool(state.loads) != (name == "pick"):
+        if name in ("pick", "drop") and state.loads is not None and bool(state.loads) != (name == "pick"):
             raise Aborted(f"it ended the {name}, and reports {'a' if state.loads else 'no'} load")
         return True
 
     @property
     def _action_id(self) -> str:
-        return f"{self.id}-a"
+        return f"{self.id}-{self._action[0]}" if self._action else ""
 
     def _node_id(self, index: int) -> str:
         """Make a node id that no other order has, since `lastNodeId` outlasts its order."""

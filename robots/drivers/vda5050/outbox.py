@@ -12,7 +12,7 @@ from robots.drivers.vda5050.messages import ENDED, ActionState, VehicleState
 from robots.drivers.vda5050.options import VdaOptions
 
 OURS = "wf-"
-INSTANT = ("stateRequest", "startPause", "stopPause", "cancelOrder")
+INSTANT = ("stateRequest", "startPause", "stopPause", "cancelOrder", "stopCharging")
 
 
 def is_instant(action_id: str) -> bool:
@@ -27,6 +27,18 @@ def has_order(state: VehicleState) -> bool:
 
 def is_cancelling(state: VehicleState) -> bool:
     return any(_open(action) and action.action_id.endswith("cancelOrder") for action in state.action_states)
+
+
+def loads_aboard(state: VehicleState) -> int | None:
+    """Count the loads that the vehicle senses or, if it cannot, that our last pick or drop left. None if unknown.
+
+    A state lists an order's actions until the next order, so also one that ended while no station was listening.
+    """
+    if state.loads is not None:
+        return len(state.loads)
+    ours = (a.action_id for a in reversed(state.action_states) if a.action_status == "FINISHED")
+    last = next((each for each in ours if each.startswith(OURS) and each.endswith(("-pick", "-drop"))), None)
+    return None if last is None else int(last.endswith("-pick"))
 
 
 def _open(action: ActionState) -> bool:

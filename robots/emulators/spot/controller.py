@@ -16,6 +16,7 @@ from robots.emulators.spot.lease import LeaseService
 POWER_ON_S, RISE_S, SELF_RIGHT_S = 0.3, 0.5, 1.0
 FARTHEST_END_S = 300.0
 TOP_M_S, TOP_RAD_S = 1.6, 1.5
+DOCKING = "docking"
 _LAST_DEG = 12.0
 _GOAL, _VELOCITY = "se2_trajectory_request", "se2_velocity_request"
 _UPRIGHT = ("stand_request", _GOAL, _VELOCITY)
@@ -60,6 +61,11 @@ class SpotController:
         self.powered, self.height, self._wanted_height, self.doing = True, 1.0, 1.0, ""
         self.body.stop()
 
+    def begin_docking(self) -> None:
+        """Stand the robot up and leave its body to the docking service, until the next command."""
+        self.doing, self._wanted_height = DOCKING, 1.0
+        self.body.stop()
+
     def fall(self) -> None:
         self.cut_power()
         self.on_side, fault_id = True, self._command_id + 7
@@ -85,6 +91,8 @@ class SpotController:
             self.cut_power()
         if self.doing == "selfright_request" and now_s > self._began_s + SELF_RIGHT_S:
             self.on_side = False
+        if self.doing == DOCKING:
+            return
         if self.doing not in (_GOAL, _VELOCITY) or self.height < 1 or self._left_s() <= 0:
             self.body.stop()
         elif self.doing == _GOAL:

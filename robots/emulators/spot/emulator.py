@@ -16,6 +16,7 @@ from robots.emulators.emulator import LOOPBACK, Emulator
 from robots.emulators.spot import server
 from robots.emulators.spot.auth import USERNAME, AuthService
 from robots.emulators.spot.controller import SpotController
+from robots.emulators.spot.docking import DockingService
 from robots.emulators.spot.lease import LeaseService
 from robots.emulators.spot.telemetry import TelemetryService
 from robots.site.robot import Robot
@@ -34,6 +35,7 @@ class SpotEmulator(Emulator):
         self.auth = AuthService()
         self.leases = LeaseService(self.auth.now_s)
         self.controller = SpotController(self.body, self.auth, self.leases)
+        self.docking = DockingService(robot, self.controller, self.auth, self.leases)
         self.telemetry = TelemetryService(robot, self.controller, self.auth.now_s)
         self.server = server.GrpcServer(self, self.lock, self.auth.now_s, self.auth.tokens.__contains__)
         self._offer_services()
@@ -124,6 +126,7 @@ class SpotEmulator(Emulator):
         while not self._closed.wait(TICK_S):
             with self.lock:
                 seconds, last_s = time.monotonic() - last_s, time.monotonic()
+                self.docking.tick()
                 self.controller.tick(seconds)
 
     def _offer_services(self) -> None:
@@ -136,6 +139,13 @@ class SpotEmulator(Emulator):
         self._offer("image", "image", GetImage=telemetry.images)
         self._offer("world-objects", "world_object", ListWorldObjects=telemetry.world_objects)
         self._offer("power", "power", PowerCommand=controller.switch, PowerCommandFeedback=controller.switch_feedback)
+        self._offer(
+            "docking",
+            "docking.docking",
+            DockingCommand=self.docking.command,
+            DockingCommandFeedback=self.docking.feedback,
+            GetDockingState=self.docking.state,
+        )
         self._offer(
             "lease",
             "lease",

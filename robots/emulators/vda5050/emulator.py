@@ -46,6 +46,7 @@ class VdaEmulator(Emulator):
         "map_id": "floor",
         "station_type": "floor",
         "load_type": "EPAL",
+        "charging": True,
         "handling_s": 2,
         "stall_s": 5,
     }
@@ -60,7 +61,7 @@ class VdaEmulator(Emulator):
         self.secrets = dict(zip(("username", "password"), self._login, strict=True))
         if self._certificates:
             self.options = {key: str(path) for key, path in asdict(self._certificates).items()}
-        self.vehicle = Vehicle(self.body, self._options)
+        self.vehicle = Vehicle(self.body, self._options, [robot.zone.places[n].cell for n in robot.zone.chargers])
         self.loses: Callable[[MqttMessage], bool] = lambda heard: False
         """A test for the messages that are to be lost on their way to the vehicle."""
         self.visualization_s = math.inf
@@ -120,7 +121,7 @@ class VdaEmulator(Emulator):
             "fault": ("its drive has a fatal error", have("fault", fault)),
             "lost": ("it does not know where it is", have("localized", False)),
             "manual": ("it is in manual mode", have("mode", "MANUAL")),
-            "station": ("picks and drops fail", have("station_fails", True)),
+            "station": ("picks, drops and charging fail", have("station_fails", True)),
             "pause": ("it is paused by its own button", have("paused", True)),
             "resume": ("it is resumed by its own button", have("paused", False)),
             "restore": restore,

@@ -2,9 +2,11 @@
 
 import math
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from grids.grid import Cell
 from robots.drivers.vda5050.options import VdaOptions
 from robots.emulators.body import Body
 
@@ -29,12 +31,12 @@ class Quirks:
 class Vehicle:
     """Takes orders and instant actions, and drives the body. One thread at a time may use it."""
 
-    def __init__(self, body: Body, options: VdaOptions) -> None:
-        self._body, self._options = body, options
+    def __init__(self, body: Body, options: VdaOptions, chargers: Collection[Cell] = ()) -> None:
+        self._body, self._options, self._chargers = body, options, chargers
         self.quirks = Quirks(options.version, options.instant_key, options.map_id)
         self.mode, self.e_stop, self.localized, self.paused = "AUTOMATIC", "NONE", True, False
         self.fault: Json | None = None
-        self.loaded = self.station_fails = False
+        self.loaded = self.charging = self.station_fails = False
         self.delay_s = 0.0
         self.order_id, self._update_id, self._last_node = "", 0, ("", 0)
         self._nodes: list[Json] = []
@@ -62,7 +64,7 @@ class Vehicle:
             "operatingMode": self.mode,
             "errors": [*self._warnings, *filter(None, [self.fault])],
             "safetyState": {"eStop": self.e_stop, "fieldViolation": self._body.stalled or self._body.blocked},
-            "batteryState": {"batteryCharge": self._body.battery, "charging": False},
+            "batteryState": {"batteryCharge": self._body.battery, "charging": self.charging},
             **({"loads": [{"loadType": self._options.load_type}] * self.loaded} if self.quirks.senses_loads else {}),
         }
 
@@ -125,8 +127,11 @@ class Vehicle:
         first = order["nodes"][0]
         for action in (action for node in order["nodes"] for action in node["actions"]):
             given = {pair["key"]: pair["value"] for pair in action["actionParameters"]}
-            if action["actionType"] not in ("pick", "drop") or given.get("loadType") != self._options.load_type:
+            handles = action["actionType"] in ("pick", "drop") and given.get("loadType") == self._options.load_type
+            if not (handles or (action["actionType"] == "startCharging" and self._options.charging)):
                 return "orderError", "the action is not supported"
+        if self.charging:
+            return "orderError", "the vehicle is charging"
         if self._cancel or self.mode != "AUTOMATIC" or (self._busy and not update):
             return "orderError", "the vehicle cannot take an order now"
         if update:
@@ -154,6 +159,8 @@ class Vehicle:
             self._nodes, self._edges = self._nodes[:1], self._edges[:1]
         elif name == "cancelOrder":
             self._drop_order()
+        elif name == "stopCharging" and not self.station_fails:
+            self.charging = False
         elif name != "stateRequest":
             state["actionStatus"] = "FAILED"
 
@@ -174,7 +181,12 @@ class Vehicle:
         if self._handled_s < self.quirks.handling_s:
             return
         picks = action["actionType"] == "pick"
-        if self.station_fails or picks == self.loaded:
+        if action["actionType"] == "startCharging":
+            self.charging = self._body.cell in self._chargers and not self.station_fails
+            action["actionStatus"] = "FINISHED" if self.charging else "FAILED"
+            if not self.charging:
+                self._warn("orderActionError", "no contact with a charger", actionId=action["actionId"])
+        elif self.station_fails or picks == self.loaded:
             action["actionStatus"] = "FAILED"
             cause = "the station is empty" if picks else "the station is occupied"
             self._warn("orderActionError", cause, actionId=action["actionId"])

@@ -1,10 +1,11 @@
 """A forklift that carries bales between numbered piles and a truck."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from robots.kinds.forklift.raised_load import LOWER_LOAD, RaisedLoadMonitor
 from robots.kinds.forklift.settings import BY_SIGHT, sight_settings
-from robots.kinds.forklift.skills import LOAD, MOVE_PILE, PARTS, UNLOAD
+from robots.kinds.forklift.skills import DELIVER, LOAD, MOVE_PILE, PARTS, UNLOAD
 from robots.kinds.forklift.storage import AISLE, PILE, PREDICATES, STORAGE
 from robots.kinds.forklift.twin import ForkliftTwin
 from robots.plugin import (
@@ -18,6 +19,7 @@ from robots.plugin import (
     Scene,
     World,
     built_in_driver,
+    dock,
     goto,
     move,
     msg,
@@ -54,6 +56,8 @@ KIND = Kind(
         UNLOAD,
         MOVE_PILE,
         LOWER_LOAD,
+        DELIVER,
+        replace(dock(), offered=lambda robot: bool(robot.zone.chargers)),
         move(("forward", "backward")),
         turn(Need("room to turn", _turns_on_the_spot)),
         goto(),

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from robots.kinds.forklift.settings import sight_settings
-from robots.kinds.forklift.storage import AISLE, PILE, PREDICATES, stack_of, stack_title, storage_of
+from robots.kinds.forklift.storage import AISLE, PILE, PREDICATES, stack_of, stack_title, storage_in, storage_of
 from robots.kinds.forklift.twin import HANDLING_S
 from robots.kinds.forklift.vision.handling import by_sight, slow_looks_s
 from robots.plugin import (
@@ -22,6 +22,7 @@ from robots.plugin import (
     Stack,
     Trip,
     Unfit,
+    deliver,
     mission_skill,
     msg,
 )
@@ -63,6 +64,27 @@ def _handled(trip: Trip, robot: Robot, *warnings: Message, **state: object) -> F
         return forecast
     reserve_s = slow_looks_s(settings) * sum(command.tree is not None for command in forecast.commands)
     return replace(forecast, notes=(*forecast.notes, msg("by sight")), reserve_s=reserve_s)
+
+
+def _handle_at(name: str, trip: Trip, scene: Scene, place: str) -> None:
+    """Drive to a place, and pick or drop there. Only a place that is a stack, as the truck is, keeps a count."""
+    load = 1 if name == "pick" else -1
+    if stack := scene.zone.stacks.get(place):
+        if reason := stack.refusal(scene.stock, -load):
+            raise Unfit(reason)
+        _park(trip, stack)
+        _handle(trip, scene.robot, name, stack)
+        return
+    trip.drive_to(scene.zone.places[place].cell, place)
+    label = "pick the load up" if name == "pick" else "put the load down"
+    trip.do(Command(name, {"stack": place}, label, load=load), getattr(scene.robot.options, "handling_s", HANDLING_S))
+
+
+def _can_deliver(robot: Robot) -> bool:
+    """A delivery needs two places that are not for standing idle. By sight it finds only piles and the truck."""
+    zone, storage = robot.zone, storage_in(robot.zone)
+    places = zone.places.keys() - {*zone.chargers, *zone.parking, storage and storage.rest}
+    return len(places) > 1 and sight_settings(robot) is None
 
 
 def _forecast_park(scene: Scene, args: Args) -> Forecast:
@@ -158,4 +180,6 @@ UNLOAD = Skill(
     forecast=partial(_carry, to_truck=False),
     mission=True,
 )
+_DELIVER = deliver(partial(_handle_at, "pick"), partial(_handle_at, "drop"), holds_one=True)
+DELIVER = replace(_DELIVER, phrases=(*_DELIVER.phrases, "take a bale from {pickup} to {dropoff}"), offered=_can_deliver)
 MOVE_PILE = mission_skill(Path(__file__).with_name("move_pile_to_truck.yaml"), PARTS, (AISLE, PILE), PREDICATES)

@@ -45,17 +45,20 @@ class ForkliftTwin(Twin):
         yield from self._handle(stack, 1)
 
     def _handle(self, name: str, change: int) -> Work:
+        """Take or leave a load at a stack, or at a place that is none and so keeps no count."""
         yield from self.able_for()
         yield from self.pause(HANDLING_S)
-        stock, stack = self.world.stock[self.robot.zone.name], self.robot.zone.stacks.get(name)
-        if stack is None or self.body.cell != stack.approach:
+        zone = self.robot.zone
+        stock, stack, place = self.world.stock[zone.name], zone.stacks.get(name), zone.places.get(name)
+        if self.body.cell != (stack.approach if stack else place and place.cell):
             raise Aborted(f"it is not parked at {name}")
-        if not stack.is_faced(self.body.heading_deg):
+        if stack and not stack.is_faced(self.body.heading_deg):
             raise Aborted("it is parked facing the wrong way")
         if self.body.carrying - change not in (0, 1):
             raise Aborted("its forks are not free" if change < 0 else "it carries no bale")
-        if not 0 <= stock[name] + change <= stack.capacity:
-            raise Aborted(f"{name} is {'empty' if change < 0 else 'full'}")
-        stock[name] += change
+        if stack:
+            if not 0 <= stock[name] + change <= stack.capacity:
+                raise Aborted(f"{name} is {'empty' if change < 0 else 'full'}")
+            stock[name] += change
         self.set(carrying=self.body.carrying - change)
         self.log(Level.INFO, "mast_controller", f"Bale {'lifted from' if change < 0 else 'placed on'} {name}")

@@ -288,6 +288,17 @@ def test_a_parcel_and_a_dock_count_only_once_the_robot_shows_them(ros):
     rig.until(lambda: heard(rig, "call_service", "/dock_robot/_action/cancel_goal"))
 
 
+def test_a_parcel_from_before_a_restart_counts_until_the_robot_says_otherwise(emulated, connect):
+    started = emulated("ros", parcel="/parcel/aboard")
+    started.emulator.sensors.silent.add("/parcel/aboard")
+    (rig := connect(started)).driver.assume_load()
+    assert rig.state.carrying == 1
+    started.emulator.sensors.silent.clear()
+    rig.until(lambda: not rig.state.carrying)
+    rig.driver.assume_load()
+    assert rig.state.carrying == 0
+
+
 def test_the_camera_streams_only_while_watched(ros, monkeypatch):
     rig, topic = ros(), "/camera/image_raw/compressed"
     assert not heard(rig, "subscribe", topic)

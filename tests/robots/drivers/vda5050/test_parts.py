@@ -197,7 +197,7 @@ def test_what_is_no_arrival(then, after_s, told):
 def test_a_pick_is_done_only_when_it_has_finished_and_the_load_is_aboard():
     def picking(status, after_s=1, **changes):
         order, _ = sent_order(0, action=("pick", {}))
-        return order.is_done(at_node(0, nodeStates=[], actionStates=[listed("o-a", status)], **changes), after_s)
+        return order.is_done(at_node(0, nodeStates=[], actionStates=[listed("o-pick", status)], **changes), after_s)
 
     assert picking("FINISHED", loads=[{}]) and not picking("RUNNING", loads=[{}])
     with pytest.raises(Aborted, match="reports no load"):

@@ -82,6 +82,15 @@ def test_it_drives_a_route_in_several_releases_and_picks_and_drops(peer, connect
     assert rig.state.carrying == 0
 
 
+def test_it_charges_and_stops_charging_before_it_drives(peer, connect):
+    rewrite(peer, 'load_type = "EPAL"', 'load_type = "EPAL"\ncharging = true')
+    rig = connect(peer)
+    rig.do("dock")
+    assert rig.state.charging
+    rig.do("follow", path=north(2), speed=4.0)
+    assert (rig.state.cell, rig.state.charging) == ((8, 15), False)
+
+
 def test_a_stop_holds_it_between_two_nodes_and_the_next_order_starts_there(peer, connect):
     rig = connect(peer)
     future = under_way(rig, speed=0.1)
