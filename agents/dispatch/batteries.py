@@ -67,7 +67,11 @@ class Batteries:
         self._drains[robot].append(drain_percent_s)
 
     def reserve(self, robot: Robot, percent: float | None) -> Reserve:
-        return Reserve.of(robot, percent, self._drains[robot.id])
+        drains: Iterable[float] = self._drains[robot.id]
+        if (percent or 0.0) >= FULL_PERCENT:
+            # A gauge that once jumped must not keep a robot from all work, in which alone it could learn better.
+            drains = sorted(drains)[:-1]
+        return Reserve.of(robot, percent, drains)
 
     def is_recharging(self, robot: Robot, state: RobotState) -> bool:
         """Decide whether a robot is to stay on its charger although work waits."""

@@ -65,6 +65,13 @@ def test_a_fast_drain_is_learned_and_remembered_across_a_restart(hall):
     assert thirsty > 4 * usual
 
 
+def test_a_gauge_that_once_jumped_does_not_keep_a_full_robot_from_work(hall):
+    yard = hall()
+    yard.station.dispatcher.batteries.learn("r1", 20.0)
+    yard.add("ab", robot="r1")
+    assert yard.finish() == [("done", "r1")]
+
+
 @pytest.mark.parametrize("parking", [["p"], []])
 def test_an_idle_robot_is_parked_and_one_that_a_person_sent_stays(hall, parking):
     yard = hall(parking=parking)
