@@ -11,6 +11,8 @@ STILL_M_S, STILL_DEG_S = 0.02, 2.0
 STILL_OVER_S = 0.25
 JUMP_M, FASTEST_M_S = 0.2, 3.0
 JUMP_DEG, FASTEST_DEG_S = 20.0, 360.0
+FIX_AFTER_M, FIX_AFTER_DEG = 0.3, 35.0
+"""How far a robot may go before its localizer publishes again."""
 SURE_M2 = 0.5
 HISTORY = 200
 
@@ -27,7 +29,8 @@ class OdometrySample(NamedTuple):
 class Localization:
     """The robot's pose during one connection. One thread writes, and any may read."""
 
-    def __init__(self) -> None:
+    def __init__(self, before: "Localization | None" = None) -> None:
+        """`before` is that of the last connection."""
         self.latest: OdometrySample | None = None
         """The newest odometry. It never jumps, even when a restarted base counts from zero again."""
         self.moving = False
@@ -37,6 +40,9 @@ class Localization:
         self._map: OdometryFrame | None = None
         self._sure: OdometryFrame | None = None
         self._early: messages.StampedPose | None = None
+        self._earlier_frames: tuple[OdometryFrame, OdometryFrame] | None = None
+        if before:
+            self._earlier_frames = (before._spliced, before._map) if before._map else before._earlier_frames
 
     @property
     def pose(self) -> Pose | None:
@@ -73,9 +79,22 @@ class Localization:
             return
         # The fix tells where the robot was at its stamp, which may be a second ago.
         then = min(reversed(self._history), key=lambda sample: abs(sample.stamp_s - fix.header.at_s))
-        self._map = OdometryFrame.anchored((then if fix.header.at_s else self._history[-1]).pose, fix.pose)
+        pose = self._carried_over(then, fix) or fix.pose
+        self._map = OdometryFrame.anchored((then if fix.header.at_s else self._history[-1]).pose, pose)
         self._sure = self._map if fix.variance_m2 <= SURE_M2 else self._sure
         self.fixes += 1
+
+    def _carried_over(self, sample: OdometrySample, fix: messages.StampedPose) -> Pose | None:
+        """Return the pose by the last connection's frames, if a latched fix is old and they still agree with it.
+
+        A localizer is silent until the robot has gone some way, and taking its old fix for now would lose that way.
+        """
+        if self.fixes or not self._earlier_frames or not 0 < fix.header.at_s < self._history[0].stamp_s:
+            return None
+        spliced, on_map = self._earlier_frames
+        pose = on_map.to_world(spliced.to_world(sample.pose))
+        turned_deg = abs(shortest_turn_deg(pose.heading_deg - fix.pose.heading_deg))
+        return pose if math.dist(pose.point, fix.pose.point) <= FIX_AFTER_M and turned_deg <= FIX_AFTER_DEG else None
 
 
 def _differ(

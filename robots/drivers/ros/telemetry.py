@@ -97,7 +97,7 @@ class RosTelemetry:
 
     def subscribe(self) -> None:
         # The robot may have been restarted, or carried elsewhere, since the last connection.
-        self.localization, self.odometry_heard_s = Localization(), None
+        self.localization, self.odometry_heard_s = Localization(self.localization), None
         for topic in self._topics:
             if topic.name:
                 self._bridge.subscribe(topic.name, topic.message_type, topic.every_ms)

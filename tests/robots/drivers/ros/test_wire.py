@@ -288,6 +288,27 @@ def test_a_parcel_and_a_dock_count_only_once_the_robot_shows_them(ros):
     rig.until(lambda: heard(rig, "call_service", "/dock_robot/_action/cancel_goal"))
 
 
+def test_a_new_connection_keeps_the_way_since_the_last_fix_unless_the_robot_was_carried_off(ros):
+    rig = ros()
+    body, frame = rig.emulator.body, rig.robot.zone.frame
+
+    def position_after_a_new_connection():
+        subscribed = len(heard(rig, "subscribe", "/odom"))
+        rig.emulator.server.hang_up()
+        rig.until(lambda: len(heard(rig, "subscribe", "/odom")) > subscribed and rig.fresh and rig.state.position)
+        return rig.state.position
+
+    body.go([frame.to_metres((5, 6.2))], 0.5)
+    rig.until(lambda: not body.under_way)
+    assert position_after_a_new_connection() == pytest.approx((5, 6.2), abs=0.03)
+    rig.emulator.cut()
+    body.pose = frame.to_pose((5, 9), 0)
+    rig.emulator.sensors.restart_odometry()
+    rig.until(lambda: not rig.fresh)
+    rig.emulator.restore()
+    assert position_after_a_new_connection() == pytest.approx((5, 9), abs=0.03)
+
+
 def test_a_parcel_from_before_a_restart_counts_until_the_robot_says_otherwise(emulated, connect):
     started = emulated("ros", parcel="/parcel/aboard")
     started.emulator.sensors.silent.add("/parcel/aboard")
