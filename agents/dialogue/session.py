@@ -20,7 +20,7 @@ from agents.incidents.focus import FollowUpReader, FollowUpReply
 from agents.language import meaning as meant
 from agents.language.meaning import DialogueContext, Exchange, ParseResult, TurnKind
 from agents.language.parser.dialogue_state import Looked, note_of
-from agents.safety.card_text import job_lines, named, proposal_text
+from agents.safety.card_text import job_line, named, proposal_text
 from agents.safety.envelope import Goal
 from agents.safety.gate import Confirmation, Denial
 from agents.safety.presence import Presence
@@ -309,8 +309,8 @@ class DialogueSession:
                 for j in proposal.jobs
             ]
             return _Reply("executed", lines, (), outcome)
-        if proposal.intent.schedule:
-            lines = [msg("On the board: {jobs}.", jobs=job_lines(list(outcome.jobs.values())))]
+        if proposal.intent.is_for_the_board:
+            lines = [msg("On the board: {jobs}.", jobs=[job_line(job, brief=True) for job in outcome.jobs.values()])]
             return _Reply("executed", lines, tuple(step.action for step in outcome.steps), outcome)
         if not titles:
             lines = [msg("The hold on {robots} is lifted.", robots=named(proposal.lifts))] * bool(proposal.lifts)
@@ -372,7 +372,7 @@ class DialogueSession:
             schedule = schedule_of(terms, CalendarClock(self._services.clock).now(), self._services.site.timezone)
         except Unfit as unfit:
             return Refusal(unfit.reasons)
-        return draft(replace(intent, priority=terms.priority, schedule=schedule), fleet)
+        return draft(replace(intent, priority=terms.priority, schedule=schedule, any_of=terms.any_of), fleet)
 
     def _context(self, said: Utterance, fleet: Snapshot) -> DialogueContext:
         card = tuple(step.action for step in self.proposal.steps) if self.proposal else None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-CommandName = Literal["jobs", "queue", "why", "eta", "cancel_job", "set_priority", "reassign"]
+CommandName = Literal["jobs", "queue", "why", "eta", "cancel_job", "set_priority", "reassign", "resume_job"]
 
 
 @dataclass(frozen=True)
@@ -53,4 +53,5 @@ COMMANDS: dict[CommandName, CommandSpec] = {
     "cancel_job": CommandSpec("Cancel a job, and its repeats", "cancel job {job}", ("job",)),
     "set_priority": CommandSpec("Change a job's priority", "make job {job} {priority} priority", ("job", "priority")),
     "reassign": CommandSpec("Give a job to a robot", "give job {job} to {robot}", ("job", "robot")),
+    "resume_job": CommandSpec("Have one suspended job go on", "resume job {job}", ("job",), "resume"),
 }

@@ -82,7 +82,11 @@ class JobControl:
         elif not job.is_open:
             values = {"number": job.id, "title": job.title, "state": STATE_WORDS[job.state], "reason": job.reason or ""}
             then(CommandResult("answer", (msg("Job {number} has ended as {state}: {title}. {reason}", **values),)))
-        elif command.name in ("why", "eta"):
+        elif command.name == "resume_job" and job.state in (JobState.SUSPENDED, JobState.PROPOSED):
+            robots = (job.owner,) if job.owner else job.robots
+            lifted = tuple(robot for robot in robots if robot in self._fleet.agents and job.state is JobState.SUSPENDED)
+            then(CommandResult("answer", needs_yes=replace(asked, jobs=(job.id,), resume=lifted)))
+        elif command.name in ("why", "eta", "resume_job"):
             self._explain(job, then)
         elif command.name == "cancel_job":
             then(self._cancel(job, asked.who))
@@ -126,16 +130,14 @@ class JobControl:
             end = unknown if done_in_s is None else msg("It should be done in about {time}.", time=span(done_in_s))
             then(CommandResult("answer", (*lines, end), done_in_s=done_in_s))
 
-        agent = self._fleet.agents.get(job.robot or "")
-        if job.state is JobState.WAITING and job.zone not in self._fleet.paused:
-            if len(self._board.open) > MOST_FORESEEN:
-                answer(None)
-                return
-        elif job.state is not JobState.RUNNING or not agent or (agent.traffic and agent.traffic.no_way):
+        is_waiting, agent = job.state is JobState.WAITING, self._fleet.agents.get(job.robot or "")
+        if not (is_waiting or job.state is JobState.RUNNING) or (is_waiting and job.zone in self._fleet.paused):
+            then(CommandResult("answer", lines))
+        elif (is_waiting and len(self._board.open) > MOST_FORESEEN) or (agent and agent.traffic and agent.traffic.no_way):
             answer(None)
-            return
-        foresee = self._dispatcher.foresight(with_waiting=job.state is JobState.WAITING)
-        self._worker.run(foresee, lambda ends: answer(ends.result().get(job.id)))
+        else:
+            foresee = self._dispatcher.foresight(with_waiting=is_waiting)
+            self._worker.run(foresee, lambda ends: answer(ends.result().get(job.id)))
 
     def _cancel(self, job: Job, who: str) -> CommandResult:
         self._runner.cancel(job, msg("{operator} cancelled it.", operator=who), who)
@@ -177,7 +179,7 @@ class JobControl:
 
 
 def _with_state(job: Job) -> Message:
-    return msg("{line}: {state}", line=job_line(job), state=STATE_WORDS[job.state])
+    return msg("{state} · {line}", line=job_line(job, brief=True), state=STATE_WORDS[job.state])
 
 
 def _refusal(reason: Message) -> CommandResult:

@@ -12,7 +12,7 @@ from agents.dispatch.orders import fate_of, handles_loads, is_resumable, takes_u
 from agents.dispatch.requests import NEEDS_ITS_PERSON
 from agents.dispatch.workcells.drafting import share_workcell_tasks
 from agents.jobs import UPKEEP, Job, JobState
-from agents.safety.envelope import Goal, Schedule
+from agents.safety.envelope import Goal
 from agents.safety.proposal import Draft, Intent, Interruption, NothingToDo, Proposal, Snapshot
 from robots.core.message import Message, msg
 from robots.site.robot import Scene, Step
@@ -21,8 +21,8 @@ from robots.skills.check import Checked, Refusal, check_actions
 
 def draft(intent: Intent, fleet: Snapshot) -> Draft:
     """Check an intent, be it actions, a goal, jobs or the end of a hold."""
-    if intent.schedule:
-        return _draft_for_later(intent, intent.schedule, fleet)
+    if intent.is_for_the_board:
+        return _draft_for_the_board(intent, fleet)
     if intent.goal:
         return _draft_goal(intent, intent.goal, fleet)
     if intent.give_to:
@@ -62,22 +62,25 @@ def _draft_reassignment(intent: Intent, robot: str, fleet: Snapshot) -> Draft:
     return Proposal(intent, ((),), {robot: fleet.permits[robot]}, (), (), {}, tuple(remarks), jobs=tuple(given))
 
 
-def _draft_for_later(intent: Intent, schedule: Schedule, fleet: Snapshot) -> Draft:
-    """Draft an order with a start or repeats. It interrupts nothing, and what is met now may not be by then."""
+def _draft_for_the_board(intent: Intent, fleet: Snapshot) -> Draft:
+    """Draft an order for later, or for any robot. It interrupts nothing, and what is met now may not be by then."""
     if intent.goal:
         return Refusal((msg("A goal is planned on how things stand now, so it cannot be set for later."),))
-    scenes = dict(fleet.scenes)
+    scenes, workloads = dict(fleet.scenes), dict(fleet.workloads)
     for name in {action.robot for action in intent.actions} & scenes.keys():
         skills = {key: replace(s, already=lambda scene, args: None) for key, s in scenes[name].robot.skills.items()}
         scenes[name] = replace(scenes[name], robot=replace(scenes[name].robot, skills=skills))
-    drafted = _draft_actions(replace(intent, queue=True), replace(fleet, scenes=scenes))
+        if workloads[name].in_hand:  # It begins only after that job, whose load is gone by then.
+            scenes[name] = replace(scenes[name], state=scenes[name].changed(carrying=0), unfinished=None, paused=None)
+            workloads[name] = replace(workloads[name], in_hand=None)
+    drafted = _draft_actions(replace(intent, queue=True), replace(fleet, scenes=scenes, workloads=workloads))
     if not isinstance(drafted, Proposal):
         return drafted
     for step in drafted.steps:
         needs_its_person = step.open_ended or step.skill.resumes or step.skill.name in NEEDS_ITS_PERSON
         if needs_its_person or (step.skill.moves and not is_resumable([step], intent.source)):
             return Refusal((msg("“{step}” would mean something else later, so it is only for now.", step=step.title),))
-    if schedule.every_s and len(drafted.permits) > 1:
+    if intent.schedule and intent.schedule.every_s and len(drafted.permits) > 1:
         return Refusal((msg("An order that repeats is for one robot. Give each its own."),))
     return replace(drafted, interrupts=())
 

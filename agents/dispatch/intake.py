@@ -100,7 +100,7 @@ class JobIntake:
         for job, shown in self._jobs_of(steps, intent):
             follows = last is not None and (not intent.together or last.owner == job.owner)
             last = jobs.amended(job, after=last.id if last and follows else None)
-            self._runner.confirm(last, Mandate(authorisation, work, () if intent.schedule else shown, at_once))
+            self._runner.confirm(last, Mandate(authorisation, work, () if intent.is_for_the_board else shown, at_once))
         for robot in robots:
             self._starter.start_own(self._fleet.agents[robot])
 
@@ -110,7 +110,7 @@ class JobIntake:
 
         def taken_up(step: Step) -> Job | None:
             job = in_hand[step.action.robot]
-            if not (job and takes_up(step, job)) or job.state is JobState.RUNNING or intent.schedule:
+            if not (job and takes_up(step, job)) or job.state is JobState.RUNNING or intent.is_for_the_board:
                 return None
             in_hand[step.action.robot] = None
             return job
@@ -119,8 +119,10 @@ class JobIntake:
             shown = tuple(own)
             title = msg("{steps}", steps=[step.title for step in shown])
             new = job or replace(
-                self._new(intent, title, [JobStep(s.action.skill, s.action.args) for s in shown], (robot,)),
-                resumable=bool(intent.schedule) or is_resumable(shown, intent.source),
+                self._new(
+                    intent, title, [JobStep(s.action.skill, s.action.args) for s in shown], intent.any_of or (robot,)
+                ),
+                resumable=intent.is_for_the_board or is_resumable(shown, intent.source),
                 warnings=tuple(warning.template for step in shown for warning in step.forecast.warnings),
                 edition=next((step.skill.edition for step in shown if step.skill.edition), ""),
             )

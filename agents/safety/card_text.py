@@ -12,7 +12,7 @@ from robots.site.robot import Scenes, Step
 from robots.skills.check import total_duration_s
 
 MOST_NAMED = 8
-MOST_JOB_LINES = 7
+MOST_JOB_LINES = 5
 
 
 def step_line(step: Step) -> Message:
@@ -55,9 +55,10 @@ def job_lines(jobs: Sequence[Job]) -> list[Message]:
     return lines
 
 
-def job_line(job: Job, count: int = 1) -> Message:
-    """Word a job, or so many like it, with its terms."""
-    terms = [msg("{robots} in {zones}", robots=job.robot or named(job.robots), zones=job.zone)]
+def job_line(job: Job, count: int = 1, *, brief: bool = False) -> Message:
+    """Word a job, or so many like it, with its terms. In brief, the robots that may do it are not named."""
+    terms = [msg("{robots} in {zones}", robots=named(job.robots), zones=job.zone)]
+    terms = [msg("{robot}", robot=job.owner or msg("any robot"))] if brief or job.robot else terms
     terms += [msg("load aboard")] * job.has_load
     terms += [msg("{priority} priority", priority=Message(job.priority))] * (job.priority != "normal")
     terms += [msg("from {time}", time=job.due_text)] * bool(job.due_text and job.started_s is None)
@@ -86,6 +87,8 @@ def terms_lines(intent: Intent) -> list[Message]:
     lines = [msg("It has {priority} priority.", priority=Message(intent.priority))] * (intent.priority != "normal")
     if schedule := intent.schedule:
         lines.append(msg("It starts at {time}, or when its robot is next free.", time=schedule.due_text))
+    if intent.any_of:
+        lines.append(msg("It goes to whichever suits best: {robots}.", robots=named(intent.any_of)))
     if schedule and schedule.every_s:
         lines.append(msg("It repeats every {time}, until it is cancelled.", time=span(schedule.every_s)))
     return lines
@@ -108,8 +111,8 @@ def warnings(proposal: Proposal) -> list[Message]:
 
 def envelope(proposal: Proposal, scenes: Scenes) -> Message | None:
     """Summarise what a yes allows: which robots, where and for how long."""
-    if not proposal.steps:
-        return msg("may reroute, reassign and move idle robots aside") if proposal.jobs else None
+    if not proposal.steps or proposal.intent.any_of:
+        return msg("may reroute, reassign and move idle robots aside") if proposal.jobs or proposal.steps else None
     if bounds := proposal.envelope:
         in_rounds = isinstance(bounds, WorkcellEnvelope)
         few = len(bounds.robots) <= (workcell_card.MOST_NAMED if in_rounds else MOST_NAMED)

@@ -18,12 +18,14 @@ MAKE_WAY = "make_way"
 
 @dataclass(frozen=True)
 class JobTerms:
-    """How urgent an order is, when it starts and how often it repeats, as the operator said it."""
+    """How urgent an order is, when it starts, how often it repeats and who may do it, as the operator said it."""
 
     priority: JobPriority = "normal"
     in_s: float | None = None
     at: str | None = None
     every_s: float | None = None
+    any_of: tuple[str, ...] = ()
+    """Of an order that names no robot: those that may do it. The robot of its action is only the expected one."""
 
     @property
     def is_timed(self) -> bool:

@@ -85,6 +85,13 @@ class Intent:
     priority: JobPriority = "normal"
     schedule: Schedule | None = None
     """With one, the actions become jobs for later."""
+    any_of: tuple[str, ...] = ()
+    """With these, the one action becomes a job for whichever of them suits best."""
+
+    @property
+    def is_for_the_board(self) -> bool:
+        """Whether its actions wait on the board for their time or their robot, and are planned anew then."""
+        return bool(self.schedule or self.any_of)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -75,10 +74,10 @@ def list_jobs(choices: Choices, with_ended: bool, as_json: bool) -> None:
 
 
 @_subcommand("cancel")
-@click.argument("job", metavar="ID_OR_REF")
-def cancel(choices: Choices, job: str, as_json: bool) -> None:
-    """Cancel a job, and its repeats. A robot that runs it halts."""
-    _give(choices, job, JobCommand("cancel_job"), as_json=as_json)
+@click.argument("names", metavar="ID_OR_REF...", nargs=-1, required=True)
+def cancel(choices: Choices, names: tuple[str, ...], as_json: bool) -> None:
+    """Cancel jobs in turn, each with its repeats. A robot that runs one halts."""
+    _give(choices, names, JobCommand("cancel_job"), as_json=as_json)
 
 
 @_subcommand("priority")
@@ -86,7 +85,7 @@ def cancel(choices: Choices, job: str, as_json: bool) -> None:
 @click.argument("level", type=click.Choice(["low", "normal", "high"], case_sensitive=False))
 def priority(choices: Choices, job: str, level: str, as_json: bool) -> None:
     """Change a job's priority."""
-    _give(choices, job, JobCommand("set_priority", priority=level), as_json=as_json)
+    _give(choices, [job], JobCommand("set_priority", priority=level), as_json=as_json)
 
 
 @_subcommand("assign")
@@ -94,14 +93,14 @@ def priority(choices: Choices, job: str, level: str, as_json: bool) -> None:
 @click.argument("robot")
 def assign(choices: Choices, job: str, robot: str, as_json: bool) -> None:
     """Give a job to a robot. One that neither its yes nor a standing approval covers needs a yes at a console."""
-    _give(choices, job, JobCommand("reassign", robot=robot), as_json=as_json)
+    _give(choices, [job], JobCommand("reassign", robot=robot), as_json=as_json)
 
 
 @_subcommand("why")
 @click.argument("job", metavar="ID_OR_REF")
 def why(choices: Choices, job: str, as_json: bool) -> None:
     """Say why a job waits, and when it should be done."""
-    _give(choices, job, JobCommand("why"), as_json=as_json)
+    _give(choices, [job], JobCommand("why"), as_json=as_json)
 
 
 @contextmanager
@@ -128,13 +127,12 @@ def _expected(answer: jobs.JobsEvent, kind: type[Answer], subject: object) -> An
     return answer
 
 
-def _give(choices: Choices, job: str, given: JobCommand, *, as_json: bool) -> None:
+def _give(choices: Choices, names: Sequence[str], given: JobCommand, *, as_json: bool) -> None:
     with _station(choices) as ask:
-        answer = _expected(ask(jobs.CommandJob(job, given)), jobs.JobAnswer, f"job {job[:60]}")
-    if as_json:
-        print_json(asdict(answer.job) | {"outcome": answer.outcome, "text": answer.text, "done_in_s": answer.done_in_s})
-    else:
-        print_text(answer.text)
+        for name in names:
+            answer = _expected(ask(jobs.CommandJob(name, given)), jobs.JobAnswer, f"job {name[:60]}")
+            reply = {"outcome": answer.outcome, "text": answer.text, "done_in_s": answer.done_in_s}
+            print_json(vars(answer.job) | reply) if as_json else print_text(answer.text)
 
 
 def _print(listed: Sequence[jobs.JobView], *, as_json: bool) -> None:

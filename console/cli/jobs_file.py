@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,10 @@ from robots.core.text import did_you_mean
 MOST_JOBS = 20_000
 MOST_BYTES = 8 * 2**20
 _EXAMPLE = 'A line is one object, such as {"skill": "deliver", "args": {"pickup": "Dock 1", "dropoff": "QA cage"}}.'
+_TITLES = re.compile(
+    r'^(?![ \t]*[{[])(?:.{0,1000}[,;\t|])?[" ]*skill[" ]*(?:[,;\t|].*)?$', re.IGNORECASE | re.MULTILINE
+)
+"""The row of a CSV file that has its columns' titles."""
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
@@ -55,7 +60,9 @@ def read_jobs(path: Path) -> JobsFile:
     text = read_text(Path("/dev/stdin") if str(path) == "-" else path, MOST_BYTES)
     requests: list[JobRequest] = []
     lines = []
-    for number, values in _json_lines(text, name) if text.lstrip()[:1] in "{[" else _csv_rows(text, name):
+    # A note may stand above the first job, so the first line does not tell the form.
+    is_json = _TITLES.search(text) is None and re.search(r"^[ \t]*[{[]", text, re.MULTILINE)
+    for number, values in _json_lines(text, name) if is_json else _csv_rows(text, name):
         if len(requests) == MOST_JOBS:
             raise InputError(name, f"line {number}", f"a file holds at most {MOST_JOBS:,} jobs", "Split it.")
         requests.append(_request(values, name, number))
@@ -74,13 +81,15 @@ def _json_lines(text: str, name: object) -> Iterator[tuple[int, dict[str, Any]]]
 
 
 def _csv_rows(text: str, name: object) -> Iterator[tuple[int, dict[str, Any]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter_of(text.lstrip().partition("\n")[0], ",;\t|"))
+    if (titles := _TITLES.search(text)) is None:
+        remedy = "Begin with a row of titles, such as: ref,skill,pickup,dropoff"
+        raise InputError(name, "line 1", "there is no column `skill`" if text.strip() else "it holds no job", remedy)
+    # What stands above the titles, such as a report's heading, is left out. Its lines still count.
+    body = "\n" * text.count("\n", 0, titles.start()) + text[titles.start() :]
+    reader = csv.reader(io.StringIO(body), delimiter=delimiter_of(titles[0], ",;\t|"), skipinitialspace=True)
     try:
         rows = ([cell.strip() for cell in row] for row in reader if any(map(str.strip, row)))
-        heads = [head.lower() for head in next(rows, ())]
-        if "skill" not in heads:
-            remedy = "Begin with a row of titles, such as: ref,skill,pickup,dropoff"
-            raise InputError(name, f"line {reader.line_num}", "there is no column `skill`", remedy)
+        heads = [re.sub(r"[\s-]+", "_", head.lower()) for head in next(rows, ())]
         if twice := next((head for head in heads if head and heads.count(head) > 1), None):
             raise repeated_key(name, f"line {reader.line_num}", twice)
         for row in rows:
@@ -100,7 +109,9 @@ def _request(values: dict[str, Any], name: object, number: int) -> JobRequest:
     except ValidationError as failure:
         error = failure.errors()[0]
         key, is_unknown = str(error["loc"][0])[:40], error["type"] == "extra_forbidden"
-        remedy = did_you_mean(key, JobLine.model_fields) if is_unknown else _EXAMPLE
+        given = f", and it is “{str(error['input'])[:40]}”" * (error["type"] != "missing")
+        cause = error["msg"].partition(", unable")[0] + given
+        remedy = did_you_mean(key, JobLine.model_fields) if is_unknown else ""
         raise InputError(
-            name, f"line {number}, {key}", "there is no such key" if is_unknown else error["msg"], remedy
+            name, f"line {number}, {key}", "there is no such key" if is_unknown else cause, remedy
         ) from None

@@ -76,8 +76,7 @@ def sections(report: Handover) -> list[HandoverSection]:
 def _jobs(report: Handover) -> HandoverSection:
     counts = ", ".join(f"{count} {state}" for state, count in report.job_counts.items())
     is_cut = sum(report.job_counts.values()) > len(report.jobs) + len(report.repeats)
-    summary = f" shown; in all {counts}" if is_cut else f"; with the repeating ones, {counts}" * bool(report.repeats)
-    return HandoverSection("Jobs", tuple(map(_job, report.jobs)), summary)
+    return HandoverSection("Jobs", tuple(map(_job, report.jobs)), f" shown; in all {counts}" * is_cut)
 
 
 def _job(job: JobView) -> tuple[str, str]:

@@ -76,7 +76,7 @@ class Broadcast:
     def announce_start(self, work: Work) -> None:
         """Trace an order that has been given to its robots, and say so if no person confirmed it."""
         authorisation, intent = work.authorisation, work.authorisation.proposal.intent
-        if intent.source in ("routine", "parking") or not intent.actions:
+        if intent.source in ("routine", "parking") or not intent.actions or intent.is_for_the_board:
             return
         for robot, own in groupby(work.steps, lambda step: step.action.robot):
             steps = str(msg("{steps}", steps=[step.title for step in own]))

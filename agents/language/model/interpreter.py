@@ -65,7 +65,9 @@ class ModelInterpreter:
         loop, failure = RepairLoop(model, situation.interrupted, situation.on_text, advice="If in doubt, ask."), None
         try:
             said = self._said(loop, requests)
-            understood = ParseResult(said, draft.language, notices=_doubts(draft, said), terms=draft.terms)
+            understood = ParseResult(
+                said, draft.language, notices=_doubts(draft, said), terms=replace(draft.terms, any_of=())
+            )
         except (ChatError, InputError) as error:
             failure = error.failure if isinstance(error, ChatError) else "rejected"
             notice = msg(

@@ -30,7 +30,7 @@ class CommandReading:
 
     def meaning(self, situation: DialogueContext) -> Meaning:
         number = self.slots.get("number")
-        if self.describes_its_job and situation.card and self.name in ("cancel_job", "set_priority", "reassign"):
+        if self.describes_its_job and situation.card and self.name not in ("why", "eta"):
             return Unclear(msg("That may be the order on the card. For a job on the board, give its number."))
         if self.describes_its_job:
             if len(fitting := self.fitting(situation.jobs.values())) > 1:

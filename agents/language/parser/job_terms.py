@@ -1,4 +1,4 @@
-"""Reads an order's priority, start and repeats, and hands the rest of its sentence to the other stages."""
+"""Reads an order's priority, start and repeats, and whether any robot may do it. Other stages read the rest."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -8,9 +8,11 @@ from typing import Any
 from agents.jobs import PRIORITIES
 from agents.language import meaning as meant
 from agents.language.meaning import DialogueContext, Order, ParseResult, Unclear
+from agents.language.parser.addressees import fittest
+from agents.language.parser.dialogue_state import Unassigned
 from agents.language.parser.job_grammar import JobGrammar, Slots
 from agents.language.parser.tagging import tag
-from agents.language.parser.tokens import any_has
+from agents.language.parser.tokens import any_has, of_kind
 from agents.safety.envelope import Goal, JobTerms
 from robots.core.message import Message, msg
 
@@ -27,6 +29,8 @@ class Term:
     start: int
     end: int
     values: dict[str, Any]
+    may_be_a_duration: bool
+    """"In 5 seconds" may be how long a move is to take."""
 
 
 def find_terms(text: str, grammar: JobGrammar, situation: DialogueContext) -> list[Term]:
@@ -38,7 +42,9 @@ def find_terms(text: str, grammar: JobGrammar, situation: DialogueContext) -> li
         matches = (match for name in names for match in grammar.matches(name, words, at))
         end, slots = max(matches, key=lambda match: match[0], default=(at, {}))
         if end > at:
-            found.append(Term(words[at].start, words[end - 1].end, _values(slots)))
+            found.append(
+                Term(words[at].start, words[end - 1].end, _values(slots), slots.keys() >= {"in_term", "seconds"})
+            )
         at = max(end, at + 1)
     return found
 
@@ -46,9 +52,7 @@ def find_terms(text: str, grammar: JobGrammar, situation: DialogueContext) -> li
 def with_terms(text: str, grammar: JobGrammar, situation: DialogueContext, read: Reader) -> ParseResult:
     """Read a sentence with `read`, and give its order the terms that it names or that were named for it before."""
     whole, earlier = read(text, situation), _open_order(situation)
-    found = [
-        term for term in find_terms(text, grammar, situation) if not _is_quoted(text[term.start : term.end], whole)
-    ]
+    found = [term for term in find_terms(text, grammar, situation) if not _is_used(term, text, whole)]
     rest = _without(text, found)
     words = grammar.words(rest)
     if found and earlier and grammar.skipping(words, 0, "amend", "polite") == len(words):
@@ -60,12 +64,43 @@ def with_terms(text: str, grammar: JobGrammar, situation: DialogueContext, read:
     terms = replace(before, **{name: value for term in found for name, value in term.values.items()})
     if _is_an_order(parsed):
         fault = _fault(text, found, parsed, grammar)
-        return ParseResult(Unclear(fault), parsed.language) if fault else replace(parsed, terms=terms)
+        if fault:
+            return ParseResult(Unclear(fault), parsed.language)
+        return _for_any_robot(rest, replace(parsed, terms=terms), grammar, situation, read)
     if isinstance(parsed.meaning, _DONE_AT_ONCE) and terms.is_timed:
         return ParseResult(Unclear(msg("That cannot be set for later. Say it when it is time.")), parsed.language)
     return (
         whole if isinstance(parsed.meaning, meant.Answer) and not _is_an_order(whole) else replace(parsed, terms=terms)
     )
+
+
+def _for_any_robot(
+    text: str, parsed: ParseResult, grammar: JobGrammar, situation: DialogueContext, read: Reader
+) -> ParseResult:
+    """Make a delivery whose words neither name a robot nor point to one a job for any that could do it."""
+    asked = parsed.meaning.note if isinstance(parsed.meaning, Unclear) else parsed.meaning
+    actions = asked.actions if isinstance(asked, Order | Unassigned) else ()
+    for_one = replace(parsed, terms=replace(parsed.terms, any_of=()))
+    if len(actions) != 1 or not {"pickup", "dropoff"} <= actions[0].args.keys():
+        return for_one
+    tokens = tag(text, grammar.lexicon)
+    if any(len(token.value) == 1 for token in of_kind(tokens, "robot")):
+        return for_one
+    if parsed.terms.any_of:
+        return parsed
+    if isinstance(asked, Order) and not any_has(tokens, "it", "then", "this", "same", "queue"):
+        alone = read(text, _without_conversation(situation)).meaning
+        asked = alone.note if isinstance(alone, Unclear) else None
+    if not isinstance(asked, Unassigned) or [action.args for action in asked.actions] != [actions[0].args]:
+        return for_one
+    if len({situation.scenes[robot].zone.name for robot in asked.candidates}) > 1:
+        return for_one
+    expected = replace(actions[0], robot=fittest(actions, asked.candidates, situation))
+    return replace(parsed, meaning=Order((expected,)), terms=replace(parsed.terms, any_of=asked.candidates))
+
+
+def _without_conversation(situation: DialogueContext) -> DialogueContext:
+    return replace(situation, history=(), card=None, goal=None)
 
 
 def _values(slots: Slots) -> dict[str, Any]:
@@ -95,15 +130,16 @@ def _is_an_order(parsed: ParseResult) -> bool:
 
 def _builds_on_the_last(text: str, parsed: ParseResult, situation: DialogueContext, read: Reader) -> bool:
     """Decide whether a sentence answers or corrects, which shows in that it would mean something else by itself."""
-    return read(text, replace(situation, history=(), card=None, goal=None)).meaning != parsed.meaning
+    return read(text, _without_conversation(situation)).meaning != parsed.meaning
 
 
-def _is_quoted(words: str, whole: ParseResult) -> bool:
-    """Decide whether the words belong to an argument, such as what a robot is to say or the name of a place."""
+def _is_used(term: Term, text: str, whole: ParseResult) -> bool:
+    """Decide whether a term's words belong to an argument, such as what a robot is to say or the name of a place."""
     actions = whole.meaning.actions if isinstance(whole.meaning, Order) else ()
     values = (value for action in actions for value in action.args.values())
     texts = (str(each) for value in values for each in (value if isinstance(value, list | tuple) else [value]))
-    return any(words.casefold() in text.casefold() for text in texts)
+    words = text[term.start : term.end].casefold()
+    return (bool(actions) and term.may_be_a_duration) or any(words in each.casefold() for each in texts)
 
 
 def _without(text: str, terms: Sequence[Term]) -> str:

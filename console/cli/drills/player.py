@@ -145,9 +145,11 @@ def command_of(turn: Turn) -> dict[str, Any] | None:
 
 def _terms_of(parsed: ParseResult) -> dict[str, object]:
     terms: dict[str, object] = {
-        name: value for name, value in vars(parsed.terms).items() if value not in (None, "normal")
+        **vars(parsed.terms),
+        "queue": isinstance(parsed.meaning, Order) and parsed.meaning.queue,
     }
-    return terms | ({"queue": True} if isinstance(parsed.meaning, Order) and parsed.meaning.queue else {})
+    terms["any"] = bool(terms.pop("any_of"))
+    return {name: value for name, value in terms.items() if value and value != "normal"}
 
 
 def _dispatched(entry: Entry) -> Action | None:

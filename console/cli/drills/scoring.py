@@ -36,6 +36,7 @@ class ExpectedAction(BaseModel):
     at: str | None = None
     every_s: float | None = None
     queue: bool | None = None
+    any: bool | None = None
 
     @property
     def terms(self) -> dict[str, Any]:

@@ -56,6 +56,8 @@ class JobRequests:
                 self._refuse("The station is shutting down.")
             case jobs.AddJobs():
                 self._add(request)
+            case jobs.CommandJob(_, command) if command.name == "resume_job":
+                self._refuse("Only a person at a console can have a suspended job go on.")
             case jobs.CommandJob():
                 self._command(request)
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from agents.dispatch.commands import COMMANDS, JobCommand
+from agents.dispatch.commands import COMMANDS, CommandName, JobCommand
 from console.protocol.events import Event, Welcome
 from console.protocol.jobs import JobsUpdate, JobView, PressJobKey, WatchJobs
 from console.tui.drawing.lines import CAUTION, QUIET, STRONG, Line, Row, Span, line, safe_text
@@ -26,11 +26,12 @@ _WIDEST_NAME = 16
 class JobsPane(ListPane):
     """The list of open jobs. The station sends only the foremost, so it also does the filtering."""
 
-    SPEC = PaneSpec("jobs", "Jobs", "f10", "side", "jobs", own_tab=True)
+    SPEC = PaneSpec("jobs", "Jobs", "f10", "side", "jobs", tall=True, own_tab=True)
     EMPTY = "None."
-    KEYS: ClassVar[dict[str, str]] = {"⏎": "why", "c": "cancel", "+ -": "priority", "a": "assign"}
+    KEYS: ClassVar[dict[str, str]] = {"⏎": "why", "c": "cancel", "+ -": "priority", "a": "assign", "r": "resume"}
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,w", "why"),
+        Binding("enter,w", "give('why')"),
+        Binding("r", "give('resume_job')"),
         Binding("c", "cancel"),
         Binding("plus,equals_sign", "priority(1)"),
         Binding("minus", "priority(-1)"),
@@ -77,9 +78,9 @@ class JobsPane(ListPane):
             self.move_cursor(None)
             self.scroll_home(animate=False)
 
-    def action_why(self) -> None:
+    def action_give(self, name: CommandName) -> None:
         if job := self._chosen():
-            self._give(JobCommand("why", job.id))
+            self._give(JobCommand(name, job.id))
 
     def action_priority(self, by: int) -> None:
         if job := self._chosen():
@@ -95,7 +96,7 @@ class JobsPane(ListPane):
 
         if job := self._chosen():
             question = f"Cancel job {job.id}" + ", with its load aboard" * job.load_aboard + f": {job.title}?"
-            self.app.push_screen(QuestionScreen(question, "yes"), partial(answered, job.id))
+            self.app.push_screen(QuestionScreen(question, "type yes to cancel it"), partial(answered, job.id))
 
     def action_assign(self) -> None:
         def answered(number: int, robot: str | None) -> None:

@@ -5,6 +5,7 @@ from agents.dispatch.commands import JobCommand
 from agents.language.meaning import Order, ParseResult
 from agents.safety.envelope import JobTerms
 from console.protocol.jobs import PressJobKey
+from console.protocol.requests import Stop
 from robots.core.action import Action
 
 FLOOR = """
@@ -109,7 +110,7 @@ def test_the_list_begins_with_what_runs_and_counts_the_rest(yard):
     yard.add("ab")
     yard.run(2)
     lines = give(yard, "jobs").text.splitlines()
-    assert lines[0] == "Job 11: deliver from a to b (r1 in yard): running"
+    assert lines[0] == "running · Job 11: deliver from a to b (r1)"
     assert "first of 11 (running: 1, waiting: 10)" in lines[-1]
     assert "Job 11" not in give(yard, "queue").text
 
@@ -128,3 +129,23 @@ def test_an_order_for_later_interrupts_nothing_and_repeats_under_its_one_yes(yar
     assert [(job.priority, job.due_s) for job in yard.board.open.values()] == [("high", pytest.approx(due_s + 120))]
     yard.run(130)
     assert [job.state for job in yard.board.every_job() if job.every_s] == ["done", "done", "waiting"]
+
+
+def test_an_order_for_any_robot_goes_to_another_than_the_expected_one(yard, monkeypatch):
+    yard = yard(FLOOR)
+    yard.add("ab", robot="r1")
+    yard.until(lambda: yard.job(1).has_load)
+    turn = order(yard, monkeypatch, Action("r1", "deliver", {"pickup": "c", "dropoff": "d"}), any_of=("r1", "r2"))
+    assert turn.text.endswith("whichever suits best: r1, r2.")
+    yard.confirm()
+    assert yard.finish() == [("done", "r1"), ("done", "r2")]
+
+
+def test_one_job_can_go_on_while_the_others_stay_suspended(yard):
+    yard = yard(FLOOR)
+    yard.add("ab", "cd")
+    yard.run(2)
+    yard.send(Stop())
+    assert give(yard, "resume_job", 2).kind == "proposal"
+    yard.confirm()
+    assert yard.finish() == [("suspended", "r1"), ("done", "r2")]

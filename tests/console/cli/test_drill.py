@@ -74,7 +74,7 @@ def test_jobs_wait_from_the_start_and_a_turn_names_its_command(drill):
         {"name": "cancel_job", "args": {"job": 9}},
         {"name": "show", "args": {"view": "jobs"}},
     ]
-    assert played["turns"][-1]["text"].startswith("Job 2:") and played["turns"][-1]["text"].endswith(": waiting")
+    assert played["turns"][-1]["text"].startswith("waiting · Job 2:")
     assert played["executed"] == []
 
 

@@ -42,6 +42,8 @@ def test_every_form_gives_the_same_job(read, text, encoding):
         ('{"skill": "dock", "priority": "now"}', "line 1, priority"),
         ('{"skill": "dock", "in_s": NaN}', "line 1, in_s"),
         ('{"skill": "dock", "skill": "goto"}', "given twice"),
+        ("skill;in_s\ndock;1,5", "line 2, in_s: Input should be a valid number, and it is “1,5”"),
+        ('# today\n{"skill": "dock"}', "line 1, column 1: is not JSON"),
         ('[{"skill": "dock"}]', "not an object"),
         ("pickup,dropoff\na,b", "no column `skill`"),
         ("skill,place,place\ngoto,a,b", "given twice"),
@@ -52,3 +54,8 @@ def test_a_bad_file_is_refused_with_its_place_and_cause(read, text, words):
     with pytest.raises(InputError, match=r"jobs\.txt") as refusal:
         read(text)
     assert words in str(refusal.value)
+
+
+def test_a_heading_above_the_titles_is_left_out_and_the_lines_still_count(read):
+    found = read("sep=;\nJobs, early shift\n\nRef;Skill;Pickup;Dropoff;Priority;In s\n17;deliver;Doca 1;Saída;high;600")
+    assert (found.requests, found.lines) == ((WANTED,), (5,))

@@ -48,7 +48,7 @@ def test_a_command_is_read_and_stops_nothing(mall, text, language, command):
 @pytest.mark.parametrize(
     "text",
     [
-        *("don't cancel job 1", "cancel job 1 and 2", "cancel job 1.5", "should I cancel job 1?", "resume job 1"),
+        *("don't cancel job 1", "cancel job 1 and 2", "cancel job 1.5", "should I cancel job 1?"),
         *("cancel the north stand job", "cancel job 1 at 14:00", "give job 1 to courier-1 or courier-2"),
     ],
 )
@@ -92,6 +92,24 @@ def test_an_order_keeps_the_terms_that_were_said_for_it(start_shift, said, terms
     turn = [shift.say(text) for text in said][-1]
     assert (turn.kind, turn.understood.terms, shift.sent) == ("proposal", terms, [])
     assert [(action.robot, action.args["place"]) for action in turn.actions] == [("courier-1", "pharmacy")]
+
+
+@pytest.mark.parametrize(
+    ("said", "robots"),
+    [
+        (["deliver from the pharmacy to the bookshop"], 4),
+        (["deliver from the pharmacy to the food court", "no, to the bookshop"], 4),
+        (["courier-2 go to the north stand", "yes", "deliver from the pharmacy to the bookshop"], 4),
+        (["deliver from the pharmacy to the bookshop", "no, courier-3"], 1),
+        (["courier-2 go to the north stand", "yes", "then have it deliver from the pharmacy to the bookshop"], 1),
+    ],
+)
+def test_a_delivery_that_points_to_no_robot_is_a_job_for_any(start_shift, said, robots):
+    shift = start_shift()
+    for text in said:
+        shift.say(text)
+    (job,) = shift.say("yes").work.jobs.values()
+    assert (len(job.robots), job.steps[0].args) == (robots, {"pickup": "pharmacy", "dropoff": "bookshop"})
 
 
 def test_what_a_robot_is_to_say_has_no_terms(start_shift):
