@@ -133,7 +133,9 @@ class JobControl:
         is_waiting, agent = job.state is JobState.WAITING, self._fleet.agents.get(job.robot or "")
         if not (is_waiting or job.state is JobState.RUNNING) or (is_waiting and job.zone in self._fleet.paused):
             then(CommandResult("answer", lines))
-        elif (is_waiting and len(self._board.open) > MOST_FORESEEN) or (agent and agent.traffic and agent.traffic.no_way):
+        elif (is_waiting and len(self._board.open) > MOST_FORESEEN) or (
+            agent and agent.traffic and agent.traffic.no_way
+        ):
             answer(None)
         else:
             foresee = self._dispatcher.foresight(with_waiting=is_waiting)

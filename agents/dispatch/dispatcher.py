@@ -118,8 +118,8 @@ class Dispatcher:
                     self._parts.proposals.unattended(Intent(source, by, f"jobs from the {source}", jobs=batch))
         return [self._board.open.get(job.id, job) for job in made]
 
-    def put_on_board(self, requests: Sequence[JobRequest], source: Source, by: str) -> list[Job]:
-        """Make each request a job that waits for a yes, or find the job that it is. Raises `BadJobRequest`."""
+    def checked(self, requests: Sequence[JobRequest], source: Source, by: str) -> list[Job]:
+        """Make each request a job with no number, on any thread and with no effect. Raises `BadJobRequest`."""
         board, now_s, drafts = self._board, self._calendar.now(), []
         for index, request in enumerate(requests):
             try:
@@ -128,6 +128,11 @@ class Dispatcher:
                 raise BadJobRequest(index, " ".join(map(str, unfit.reasons))) from None
         if len(board.open) + sum(job.ref not in board.refs for job in drafts) > MOST_OPEN:
             raise BadJobRequest(len(drafts) - 1, f"A station holds at most {MOST_OPEN:,} open jobs.")
+        return drafts
+
+    def put_on_board(self, requests: Sequence[JobRequest], source: Source, by: str) -> list[Job]:
+        """Make each request a job that waits for a yes, or find the job that it is. Raises `BadJobRequest`."""
+        board, drafts = self._board, self.checked(requests, source, by)
         if not self._parts.journal_writer.commit():
             raise BadJobRequest(0, str(UNWRITABLE))
         known = board.find_all({board.refs[job.ref] for job in drafts if job.ref and job.ref in board.refs})

@@ -49,14 +49,19 @@ def add(choices: Choices, file: Path, as_json: bool) -> None:
     from agents.dispatch.requests import BadJobRequest
     from console.cli.jobs_file import read_jobs
 
-    read = read_jobs(file)
+    read, proposed = read_jobs(file), 0
+    new = tuple(jobs.NewJob(**vars(request)) for request in read.requests)
     with _station(choices) as ask:
-        answer = ask(jobs.AddJobs(tuple(jobs.NewJob(**vars(request)) for request in read.requests)))
-    if isinstance(answer, jobs.JobsRefused) and answer.index is not None:
-        raise read.error(BadJobRequest(answer.index, answer.cause))
-    added = _expected(answer, jobs.JobList, read.name).jobs
-    _print(added, as_json=as_json)
-    if not as_json and (proposed := sum(job.state == "proposed" for job in added)):
+        if isinstance(answer := ask(jobs.CheckJobs(new)), jobs.JobsRefused) and answer.index is not None:
+            raise read.error(BadJobRequest(answer.index, answer.cause))
+        _expected(answer, jobs.JobList, read.name)
+        for first in range(0, len(new), jobs.MOST_ADDED):
+            answer = ask(jobs.AddJobs(new[first : first + jobs.MOST_ADDED]))
+            if isinstance(answer, jobs.JobsRefused):
+                raise StationError(f"{read.name}: stopped at line {read.lines[first]}. {answer.cause}")
+            _print(added := _expected(answer, jobs.JobList, read.name).jobs, as_json=as_json)
+            proposed += sum(job.state == "proposed" for job in added)
+    if proposed and not as_json:
         print_text(f"Waiting for a yes at a console, since no standing approval covers them: {proposed}.")
 
 

@@ -30,6 +30,7 @@ def command(choices: Choices, as_json: bool) -> None:
             "flood": update.flood,
             "shelved": [_as_json(item.alert) for item in update.shelved],
             "out_of_service": list(map(asdict, update.out_of_service)),
+            "paused": update.paused,
         }
         print_json({"robots": list(map(asdict, update.robots)), **board, "journal_fault": update.journal_fault})
         return
@@ -43,6 +44,8 @@ def command(choices: Choices, as_json: bool) -> None:
         print_text(
             f"{robot.id:<{width}} {battery:>4}  {robot.state:<10} {age:<11} {simulated:<9}  {robot.task}".rstrip()
         )
+    for zone in update.paused:
+        print_text(f"PAUSED {zone}: its dispatcher gives out no job until “resume”")
     for alert in update.alerts:
         state = "cleared" if alert.cleared else "acknowledged" if alert.acknowledged_by else "new"
         print_text(f"{alert.priority.name} {alert.robot}: {alert.text} ({state})")

@@ -5,6 +5,9 @@ from typing import Any, Literal
 
 from agents.dispatch.commands import JobCommand
 
+MOST_ADDED = 200
+"""How many jobs one `AddJobs` may have. The station's loop, which guards the robots, waits while it stores them."""
+
 
 @dataclass(frozen=True)
 class NewJob:
@@ -24,6 +27,13 @@ class NewJob:
 @dataclass(frozen=True)
 class AddJobs:
     """Hand in jobs from the source `script`, all of them or none. The answer is a `JobList` in the same order."""
+
+    jobs: tuple[NewJob, ...]
+
+
+@dataclass(frozen=True)
+class CheckJobs:
+    """Ask whether any number of jobs could be added. The answer is an empty `JobList` if so."""
 
     jobs: tuple[NewJob, ...]
 
@@ -127,7 +137,7 @@ class JobsRefused:
     cause: str
     bad_input: bool = True
     index: int | None = None
-    """The place in an `AddJobs` of the job that is at fault."""
+    """The place in the request of the job that is at fault."""
 
 
 @dataclass(frozen=True)
@@ -141,6 +151,6 @@ class JobsUpdate:
     """By state: all open jobs, and those that have ended since the station started."""
 
 
-JobsCall = AddJobs | ListJobs | CommandJob | WatchJobs
+JobsCall = AddJobs | CheckJobs | ListJobs | CommandJob | WatchJobs
 JobsRequest = JobsCall | PressJobKey
 JobsEvent = JobList | JobAnswer | JobsRefused | JobsUpdate

@@ -361,7 +361,9 @@ class Station:
         self.journal_writer.write("note", STATION, text)
 
     def _expire_proposals(self) -> None:
-        for proposal in (p for p in self.proposals.expire() if p.intent.source not in UNASKED_SOURCES or p.intent.give_to):
+        for proposal in (
+            p for p in self.proposals.expire() if p.intent.source not in UNASKED_SOURCES or p.intent.give_to
+        ):
             again = "Press Enter on its alert to see it again." if proposal.intent.incident else "Ask again."
             self.broadcast.say("notice", f"Proposal {proposal.id} has expired. {again}")
 

@@ -54,6 +54,10 @@ class JobRequests:
                 self._refuse("This console is read-only.")
             case _ if self._station.shutting_down:
                 self._refuse("The station is shutting down.")
+            case jobs.CheckJobs():
+                self._answer_with(partial(self._check, request, self._session.operator))
+            case jobs.AddJobs(new) if len(new) > jobs.MOST_ADDED:
+                self._refuse(f"One request adds at most {jobs.MOST_ADDED} jobs.")
             case jobs.AddJobs():
                 self._add(request)
             case jobs.CommandJob(_, command) if command.name == "resume_job":
@@ -79,6 +83,10 @@ class JobRequests:
         if (update := result.result()) != self._update:
             self._update = update
             self._session.emit(update)
+
+    def _check(self, request: jobs.CheckJobs, who: str) -> list[Job]:
+        self._station.dispatcher.checked([JobRequest(**vars(job)) for job in request.jobs], "script", who)
+        return []
 
     def _add(self, request: jobs.AddJobs) -> None:
         station = self._station
@@ -113,6 +121,8 @@ class JobRequests:
             self._reading -= 1
             try:
                 self._session.emit(result.result())
+            except BadJobRequest as bad:
+                self._session.emit(jobs.JobsRefused(bad.cause, index=bad.index))
             except StoreError as error:
                 self._refuse(f"The store cannot be read ({error}).")
 

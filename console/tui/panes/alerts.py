@@ -84,6 +84,7 @@ class AlertsPane(ListPane):
         before, self._fleet, self._now_s = self._fleet, fleet, state.now_s
         if before is None or (before.alerts, before.flood) != (fleet.alerts, fleet.flood):
             self._regroup(fleet)
+        self.set_class(not (fleet.alerts or fleet.shelved or fleet.out_of_service), "-empty")
         self._ring(fleet)
         self._draw()
 

@@ -132,7 +132,10 @@ class JobsPane(ListPane):
         rows = [Row(job.id, (_line(job, own, widths),)) for job, own in zip(update.jobs, columns, strict=True)]
         if more := update.matching - len(update.jobs):
             rows.append(Row(None, (line(f"and {more:,} more; / finds any of them", QUIET, wrap=False),)))
+        moved = [row.key == self.cursor for row in rows] != [row.key == self.cursor for row in self._rows]
         self.show(rows)
+        if moved and self._selected:
+            self.move_cursor(self.cursor)
 
 
 def commands(begin: Callable[[str], object]) -> Iterator[tuple[str, Callable[[], object]]]:

@@ -197,7 +197,7 @@ def test_a_delivery_waits_for_the_load_that_is_aboard(yard):
     yard.send(Stop())
     yard.run(1)
     assert (
-        "Job 1: deliver from a to b (r1 in yard, load aboard)"
+        "Job 1: deliver from a to b (r1, load aboard)"
         in yard.order("r1", "deliver", pickup="c", dropoff="d").text
     )
     yard.confirm()

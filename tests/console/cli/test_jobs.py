@@ -24,7 +24,8 @@ def written(folder, *lines):
 
 
 @pytest.mark.full
-def test_a_script_adds_lists_changes_and_cancels_jobs(jobs, tmp_path):
+def test_a_script_adds_lists_changes_and_cancels_jobs(jobs, tmp_path, monkeypatch):
+    monkeypatch.setattr("console.protocol.jobs.MOST_ADDED", 1)
     unapproved = {"skill": "goto", "args": {"place": "pharmacy"}}
     added = jobs("add", written(tmp_path, TRIP | {"ref": "w1"}, unapproved, TRIP | {"ref": "w1"}), "--json").lines
     assert [(job["id"], job["ref"], job["state"]) for job in added] == [
