@@ -1,6 +1,7 @@
 """Checks the jobs that a script or another system asks for, and makes them jobs that wait for a yes."""
 
 import json
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -117,13 +118,13 @@ class JobMaker:
 
     def _robot(self, name: str) -> str:
         for robot in self._site.robots.values():
-            if name.strip().casefold() in map(str.casefold, (robot.id, *robot.aliases)):
+            if _folded(name) in map(_folded, (robot.id, *robot.aliases)):
                 return robot.id
         raise Unfit(_unknown(msg("There is no robot “{name}”.", name=name[:40]), name, self._site.robots))
 
     def _zone(self, name: str) -> str:
         for zone in self._site.zones.values():
-            if name.strip().casefold() in map(str.casefold, (zone.name, *zone.aliases)):
+            if _folded(name) in map(_folded, (zone.name, *zone.aliases)):
                 return zone.name
         raise Unfit(_unknown(msg("There is no zone “{name}”.", name=name[:40]), name, self._site.zones))
 
@@ -154,10 +155,17 @@ def _unknown(line: Message, name: str, known: Iterable[str]) -> Message:
     return msg("{why} {what}", why=line, what=did_you_mean(name[:40], known))
 
 
+def _folded(name: str) -> str:
+    """Leave out of a name what nobody sees: its case, its kind of space and how its accents are encoded."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
 def _typed(args: Args, skill: Skill, robot: Robot) -> Args:
     """Read as JSON each text that stands for a number, a flag or a list, since every cell of a CSV file is text."""
     typed, declared = dict(args), {argument.name: argument for argument in skill.arguments}
     for name, value in args.items():
+        if isinstance(declared.get(name), PlaceName) and isinstance(value, str) and value not in robot.zone.places:
+            typed[name] = next((place for place in robot.zone.places if _folded(place) == _folded(value)), value)
         if name in declared and isinstance(value, str) and not isinstance(declared[name], PlaceName | Words):
             with suppress(ValueError, RecursionError):
                 typed[name] = json.loads(value.lower() if value.isalpha() else value)

@@ -11,6 +11,7 @@ from agents.language.meaning import DialogueContext, Order, ParseResult, Unclear
 from agents.language.parser.addressees import fittest
 from agents.language.parser.dialogue_state import Unassigned
 from agents.language.parser.job_grammar import JobGrammar, Slots
+from agents.language.parser.normalise import Word
 from agents.language.parser.tagging import tag
 from agents.language.parser.tokens import any_has, of_kind
 from agents.safety.envelope import Goal, JobTerms
@@ -66,6 +67,8 @@ def with_terms(text: str, grammar: JobGrammar, situation: DialogueContext, read:
         fault = _fault(text, found, parsed, grammar)
         if fault:
             return ParseResult(Unclear(fault), parsed.language)
+        if isinstance(parsed.meaning, Order) and len(parsed.meaning.actions) == 1 and _ends_with_queue(words, grammar):
+            parsed = replace(parsed, meaning=replace(parsed.meaning, queue=True))
         return _for_any_robot(rest, replace(parsed, terms=terms), grammar, situation, read)
     if isinstance(parsed.meaning, _DONE_AT_ONCE) and terms.is_timed:
         return ParseResult(Unclear(msg("That cannot be set for later. Say it when it is time.")), parsed.language)
@@ -97,6 +100,10 @@ def _for_any_robot(
         return for_one
     expected = replace(actions[0], robot=fittest(actions, asked.candidates, situation))
     return replace(parsed, meaning=Order((expected,)), terms=replace(parsed.terms, any_of=asked.candidates))
+
+
+def _ends_with_queue(words: Sequence[Word], grammar: JobGrammar) -> bool:
+    return any(end == len(words) for at in range(len(words)) for end, _ in grammar.matches("queue_term", words, at))
 
 
 def _without_conversation(situation: DialogueContext) -> DialogueContext:

@@ -127,7 +127,9 @@ def _doubt(
             return doubt
     for index, clause in enumerate(clauses):
         if _is_unmet_condition(clause, orders, follows=any(c in orders and not c.bare for c in clauses[:index])):
-            return Unclear(msg("I cannot wait for a time or a condition. Give the order when it should start."))
+            return Unclear(
+                msg("I cannot wait for that. Give a start such as “at 14:00”, or the order when it is time.")
+            )
         only_locates = clause.robots and not clause.has("not", "blocked")
         if clause.mood == "statement" and not only_locates and not clause.linked("when", "after"):
             cells = [

@@ -158,7 +158,7 @@ def _of_clauses(
     conditions = [clause for clause in clauses if clause.linked("if")]
     if situation.card and conditions and (not ordering or len(clauses) == 1):
         return ParseResult(
-            Unclear(msg("I cannot wait for a time or a condition. Give the order when it should start."))
+            Unclear(msg("I cannot wait for that. Give a start such as “at 14:00”, or the order when it is time."))
         )
     if _withdrawn(clauses):
         return ParseResult(Answer((msg("All right. Nothing will be done."),)))

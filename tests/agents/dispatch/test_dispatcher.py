@@ -196,10 +196,7 @@ def test_a_delivery_waits_for_the_load_that_is_aboard(yard):
     yard.until(lambda: yard.twin("r1").body.carrying)
     yard.send(Stop())
     yard.run(1)
-    assert (
-        "Job 1: deliver from a to b (r1, load aboard)"
-        in yard.order("r1", "deliver", pickup="c", dropoff="d").text
-    )
+    assert "Job 1: deliver from a to b (r1, load aboard)" in yard.order("r1", "deliver", pickup="c", dropoff="d").text
     yard.confirm()
     yard.finish()
     assert [name for _, name in yard.commands() if name != "follow"] == ["collect", "hand_over"] * 2

@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
-from agents.dispatch.requests import JobRequest
+from agents.dispatch.requests import JobMaker, JobRequest
 from backends.errors import InputError
 from console.cli.jobs_file import read_jobs
 
@@ -59,3 +61,12 @@ def test_a_bad_file_is_refused_with_its_place_and_cause(read, text, words):
 def test_a_heading_above_the_titles_is_left_out_and_the_lines_still_count(read):
     found = read("sep=;\nJobs, early shift\n\nRef;Skill;Pickup;Dropoff;Priority;In s\n17;deliver;Doca 1;Saída;high;600")
     assert (found.requests, found.lines) == ((WANTED,), (5,))
+
+
+def test_a_name_is_found_however_its_spaces_and_accents_are_encoded(site):
+    mall = site.zones["mall"]
+    mall = replace(mall, places={**mall.places, "Saída": replace(mall.places["pharmacy"], name="Saída")})
+    robots = {name: replace(robot, zone=mall) for name, robot in site.robots.items() if robot.zone.name == "mall"}
+    request = JobRequest("deliver", {"pickup": "Food\u00a0court", "dropoff": "Sai\u0301da"})
+    job = JobMaker(replace(site, zones={"mall": mall}, robots=robots)).job(request, "script", "a script", 0.0)
+    assert job.steps[0].args == {"pickup": "food court", "dropoff": "Saída"}

@@ -132,3 +132,10 @@ def test_terms_that_cannot_be_kept_are_never_dropped(start_shift, text, reply):
     turn = start_shift().say(text)
     assert turn.kind in ("clarify", "refusal")
     assert reply in turn.text
+
+
+def test_after_that_waits_for_the_present_work(start_shift):
+    shift = start_shift()
+    shift.say("courier-1 go to the bookshop")
+    shift.say("yes")
+    assert "It waits until courier-1 has finished" in shift.say("courier-1 go to the pharmacy after that").text
