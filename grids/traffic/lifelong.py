@@ -10,8 +10,8 @@ from grids.traffic.roadmap import STEP_COST, PoseGraph, Roadmap
 from grids.traffic.unjam import Unjammer
 from grids.traffic.window import new_window
 
-LANE_COST = 0.6 * STEP_COST
-"""What a move costs more for each robot that tends to come the other way."""
+LANE_COST, LANE_EXPONENT = 0.4 * STEP_COST, 0.7
+"""What a move costs more if one robot tends to come the other way, and how that grows with more of them."""
 LANES_EVERY_STEPS, LANE_MEMORY = 10, 0.97
 HEAT = 3 * STEP_COST
 IDLE_WEIGHT = 0.3
@@ -31,9 +31,11 @@ class RightOfWay:
     outweighs the other. It gains rank while it gets on, and loses it if it only drives the other into a corner.
     """
 
-    PATIENCE_STEPS = 10
+    PATIENCE_STEPS, CROWDED_PATIENCE_STEPS = 10, 40
+    """The second is added by the share of nodes that are taken: in a crowd a wait is usual, and seldom a standoff."""
 
-    def __init__(self, robots: int, rng: np.random.Generator) -> None:
+    def __init__(self, robots: int, nodes: int, rng: np.random.Generator) -> None:
+        self._usual_patience = self.PATIENCE_STEPS + self.CROWDED_PATIENCE_STEPS * robots / max(1, nodes)
         self._rng, self._goals = rng, np.full(robots, NONE)
         self._age, self._rank, self._nearest, self._patience = np.zeros((4, robots))
         self.stalled, self.draws = np.zeros((2, robots))
@@ -43,14 +45,14 @@ class RightOfWay:
         """`left` is each robot's distance from its goal, and `steps` the time since the last call."""
         new, self._goals = goals != self._goals, goals.copy()
         self._age[new], self._rank[new], self._nearest[new], self.draws[new] = 0, 0, np.inf, 0
-        self._patience[new] = self.PATIENCE_STEPS * self._rng.uniform(1, 2, new.sum())
+        self._patience[new] = self._usual_patience * self._rng.uniform(1, 2, new.sum())
         nearer, self._nearest = left < self._nearest, np.minimum(self._nearest, left)
         self._age += steps
         self._rank = np.minimum(self._rank + 0.25 * (nearer & (self.draws > 0)), 8)
         self.stalled = np.where(nearer | ~waiting, 0, self.stalled + steps)
         if (due := self.stalled > self._patience).any():
             self._rank[due], self.stalled[due], self._nearest[due] = self._rng.uniform(-1, 4, due.sum()), 0, left[due]
-            self._patience[due] = np.minimum(self._patience[due] * 1.15, 8 * self.PATIENCE_STEPS)
+            self._patience[due] = np.minimum(self._patience[due] * 1.15, 8 * self._usual_patience)
             self.draws += due
         weights: Array = (1 + 20 / (left + 4)) * (1 + np.minimum(self._age, 200) / 20) * 2**self._rank
         return weights
@@ -63,7 +65,8 @@ class LifelongPlanner:
         """With a `gap` of 0, robots share a clock and may follow each other nose to tail."""
         self.graph, self._rng = graph, np.random.default_rng(seed)
         self._tables = DistanceTables(graph, 2 * robots + SPARE_TABLES)
-        self._lanes, self._right_of_way = Lanes(graph, roadmap.edges, LANE_MEMORY), RightOfWay(robots, self._rng)
+        self._lanes = Lanes(graph, roadmap.edges, LANE_MEMORY)
+        self._right_of_way = RightOfWay(robots, len(roadmap.points_m), self._rng)
         self.window = new_window(graph, self._tables, robots, steps, gap, seed)
         self.passage, self._backup = new_passage(self.window), new_backup(self.window)
         self._unjammer = Unjammer(graph, roadmap.points_m, self.window, self.passage.progress, self._rng)
@@ -81,7 +84,7 @@ class LifelongPlanner:
         """Let the robots' present routes shape the lanes."""
         self._find_tables(poses)
         self._lanes.learn(self._tables, self.window.robots["goal"].astype(np.int32), poses)
-        surcharge = np.rint(LANE_COST * self._lanes.oncoming).astype(np.int32)
+        surcharge = np.rint(LANE_COST * self._lanes.oncoming**LANE_EXPONENT).astype(np.int32)
         self._outdated |= bool(np.any(surcharge != self._surcharge))
         self._surcharge = surcharge
 

@@ -13,6 +13,10 @@ from grids.traffic.distances import CLEARING, UNREACHED, DistanceTables
 from grids.traffic.roadmap import STEP_COST, PoseGraph
 
 IDLE_MOVE_COST = 2
+WAIT_COST = STEP_COST - 1
+"""Real robots should rather wait than drive to and fro."""
+LOCKSTEP_WAIT_COST = 2 * STEP_COST
+"""Nose to tail, a crowd in which waiting is cheaper than turning away packs itself into gridlock."""
 MOST_PRICE = 4095
 FREE, TAKEN = -1, -2
 """What `in_the_way` finds, where it is not a robot that could be pushed."""
@@ -105,8 +109,7 @@ def _delay(graph: PoseGraph, window: Window, row: int, pose: int, move: int) -> 
         return 0 if move == NONE else IDLE_MOVE_COST * wide(graph.steps[move])
     left = wide(window.distance[row, pose])
     if move == NONE:
-        # Real robots should rather wait than drive to and fro, and turning on the spot should cost no more than that.
-        return STEP_COST - wide(window.search.gap) if left else 0
+        return 0 if left == 0 else WAIT_COST if window.search.gap else LOCKSTEP_WAIT_COST
     after = wide(window.distance[row, graph.target[move]])
     if after == UNREACHED:
         return MOST_PRICE + 1
