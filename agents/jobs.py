@@ -143,6 +143,11 @@ class Job:
         """Whether part of it has been done that another robot would do again."""
         return bool(self.load or self.bookmark or self.steps_done)
 
+    @property
+    def is_standing_work(self) -> bool:
+        """Whether other work may go before it: nobody ordered it for this moment, and none of it has been done."""
+        return (self.source in ("script", "api") or bool(self.due_text)) and self.resumable and not self.is_bound
+
     def is_due(self, now_s: float) -> bool:
         """Decide whether its time has come. One that was given no time is due whatever the clock has been set to."""
         return not self.due_text or now_s >= self.due_s
@@ -186,6 +191,12 @@ def put_off(job: Job, now_s: float) -> Job:
     if job.state is JobState.PROPOSED:
         raise JobError(f"job {job.id} has had no yes")
     return _moved(job, JobState.WAITING, now_s, robot=job.robot if job.is_bound else None, cause=None, reason=None)
+
+
+def released(job: Job) -> Job:
+    """Take a job that does not run from its robot, if any of several could do it from the start."""
+    is_free = job.state is not JobState.RUNNING and not job.is_bound and len(job.robots) > 1
+    return amended(job, robot=None) if is_free else job
 
 
 def given_to(job: Job, robot: str) -> Job:

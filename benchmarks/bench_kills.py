@@ -18,8 +18,8 @@ def under_jobs() -> bool:
     with tempfile.TemporaryDirectory() as folder:
         control = kill_under_jobs(Path(folder, "control"), CONTROL_KILLS, SEED, drop_log)
         results = kill_under_jobs(Path(folder, "real"), KILLS, SEED)
-    baseline = f"{len(control.lost)} of {control.acknowledged} in {CONTROL_KILLS} kills with the log removed"
-    measured = f"{len(results.lost)} of {results.acknowledged}"
+    baseline = f"{control.lost} of {control.acknowledged} in {CONTROL_KILLS} kills with the log removed"
+    measured = f"{results.lost} of {results.acknowledged}"
     figure(f"jobs lost in {KILLS} kills", measured, baseline=baseline, target="0", met=not results.lost)
     figure("loads taken twice, or unasked", str(results.unasked), target="0", met=not results.unasked)
     measured = f"{results.contacts}; the nearest two came was {results.nearest_m:.2f} m"

@@ -28,13 +28,15 @@ from robots.skills.check import unmet_needs
 
 PRIORITY_S = {"low": -10_000.0, "normal": 0.0, "high": 10_000.0}
 STARVING_S = 30_000.0
-"""The advantage of the oldest job, when its turn has come."""
+"""The advantage, beside its age, of a job that has waited long, when the turn of those has come."""
 OVERTAKES, OVERTAKEN_S = 4, 600.0
 """A job that has waited so long goes first once so many younger ones have started."""
 QUEUE_S = 4.0
 """What a job costs more for each robot that is already bound for one of its stops."""
 MOST_REFUSALS = 3
-"""A job fails when so many robots, or all that are at work and may do it, have found that they never could."""
+"""A job fails when so many robots, or all that are in service and may do it, have found that they never could."""
+OBJECTION_S = 30.0
+"""A robot that has objected to a job is not offered it again for so long."""
 MOST_WEIGHED = 2000
 MOST_SCENES = 3
 
@@ -52,8 +54,13 @@ class _Market:
     scenes: Mapping[str, Sequence[Scene]]
     """For each skill, a few robots that have it."""
     closed: frozenset[Cell]
-    starving: int | None
+    favours_old: bool
     now_s: float
+
+    def advantage_s(self, job: Job) -> float:
+        age_s = self.now_s - job.due_s
+        is_starving = self.favours_old and age_s > OVERTAKEN_S and job.id not in self.holders
+        return STARVING_S + age_s if is_starving else PRIORITY_S[job.priority]
 
 
 class Bidding:
@@ -76,6 +83,7 @@ class Bidding:
         self.is_assigning = False
         self._overtakes = 0
         self._refused: dict[int, dict[str, Message]] = defaultdict(dict)
+        self._objected: dict[tuple[int, str], float] = {}
         self.objections: dict[str, Message] = {}
         """By robot, why it has taken no job since its last."""
         self._itineraries: dict[str, Itinerary] = {}
@@ -99,9 +107,7 @@ class Bidding:
         """Fail the jobs that no robot will do, and free each robot that has no way to a job which another could do."""
         for number, refusals in list(self._refused.items()):
             if waiting := self._pooled.get(number):
-                at_work = [
-                    a for a in self.agents if a.robot.id in waiting.robots and not self._starter.why_not_working(a)
-                ]
+                at_work = [a for a in self.agents if a.robot.id in waiting.robots and not a.out_of_service]
                 if len(refusals) >= MOST_REFUSALS or all(agent.robot.id in refusals for agent in at_work):
                     self._fleet.runner.fail(waiting, next(iter(refusals.values())))
         for mover in self._traffic.movers.values():
@@ -148,15 +154,14 @@ class Bidding:
                 bids.append(Bid(robot.id, cell, Bid.pace_of(robot), reserve, frozenset(own), is_laden))
                 for name in (name for name in own if len(scenes[name]) < MOST_SCENES):
                     scenes[name].append(scene)
-        oldest = min((job for job in jobs if job.id not in holders), key=lambda job: job.due_s, default=None)
-        starving = oldest.id if oldest and self._overtakes >= OVERTAKES and now_s - oldest.due_s > OVERTAKEN_S else None
-        jobs = [self._without_refusers(job) if job.id in self._refused else job for job in jobs]
+        self._objected = {pair: until_s for pair, until_s in self._objected.items() if until_s > now_s}
+        left_out = {number: set(refusals) for number, refusals in self._refused.items()}
+        for number, objector in self._objected:
+            left_out.setdefault(number, set()).add(objector)
+        jobs = [_without(job, left_out[job.id]) if job.id in left_out else job for job in jobs]
         heading_for = Counter(cell for agent in self.agents for cell in _stops_left(agent))
         closed = self._traffic.floor.keep_outs | self._traffic.jams.blocked
-        return _Market(bids, jobs, holders, heading_for, scenes, closed, starving, now_s)
-
-    def _without_refusers(self, job: Job) -> Job:
-        return replace(job, robots=tuple(robot for robot in job.robots if robot not in self._refused[job.id]))
+        return _Market(bids, jobs, holders, heading_for, scenes, closed, self._overtakes >= OVERTAKES, now_s)
 
     def _assign(self, market: _Market) -> tuple[list[Award], Objections]:
         """Assign off the loop. Only one call runs at a time, so it may keep its tables."""
@@ -168,14 +173,14 @@ class Bidding:
     def _assignment(self, market: _Market, distances: Distances) -> Assignment:
         demands, jobs = [], market.jobs
         if len(jobs) > MOST_WEIGHED:
-            jobs = sorted(jobs, key=lambda job: (job.id != market.starving, -PRIORITY_S[job.priority]))[:MOST_WEIGHED]
+            jobs = sorted(jobs, key=lambda job: -market.advantage_s(job))[:MOST_WEIGHED]
         for job in jobs:
             step = _step(job)
             itinerary = self._itinerary(step, market.scenes[step.skill])
             if job.has_load:
                 itinerary = Itinerary(itinerary.stops[-1:], itinerary.standing_s / 2)
             queue_s = QUEUE_S * sum(market.heading_for.get(stop, 0) for stop in itinerary.stops)
-            advantage_s = (STARVING_S if job.id == market.starving else PRIORITY_S[job.priority]) - queue_s
+            advantage_s = market.advantage_s(job) - queue_s
             holder = market.holders.get(job.id)
             robots = (job.robot,) if job.robot and not holder else job.robots
             due_in_s = 0.0 if job.is_due(market.now_s) else job.due_s - market.now_s
@@ -221,12 +226,14 @@ class Bidding:
             objection = msg("{reasons}", reasons=list(unfit.reasons))
             self._refused[job.id][robot] = objection
         if objection:
+            self._objected[job.id, robot] = self._calendar.now() + OBJECTION_S
             self._object(robot, job.id, objection)
             return
         self.objections.pop(robot, None)
         self._messages.show(DISPATCHER, robot, f"Job {job.id}: {job.title}")
         earliest_s = min((other.due_s for other in self._pooled.values()), default=job.due_s)
-        self._overtakes = self._overtakes + 1 if job.due_s > earliest_s + 1 else 0
+        had_its_turn = self._overtakes >= OVERTAKES and self._calendar.now() - job.due_s > OVERTAKEN_S
+        self._overtakes = self._overtakes + 1 if job.due_s > earliest_s + 1 and not had_its_turn else 0
 
     def _swap(self, job: Job, agent: RobotAgent, award: Award) -> None:
         if job.state is JobState.RUNNING and _may_change_hands(job):
@@ -271,3 +278,7 @@ def _once_free(bid: Bid, agent: RobotAgent) -> Bid:
     is_laden = bool(after.carrying) and not (agent.in_hand and agent.in_hand.has_load)
     skills = frozenset(agent.robot.skills)
     return bid._replace(cell=after.cell or bid.cell, skills=skills, is_laden=is_laden, free_in_s=_time_left_s(agent))
+
+
+def _without(job: Job, robots: set[str]) -> Job:
+    return replace(job, robots=tuple(robot for robot in job.robots if robot not in robots))

@@ -19,10 +19,11 @@ from agents.dispatch.schedules import local_text, next_due_s
 from agents.dispatch.starter import STARTS_A_TICK, JobStarter
 from agents.dispatch.upkeep import Upkeep
 from agents.dispatch.workcells.jobs import WorkcellJobs
-from agents.execution.fleet import Fleet
+from agents.execution.fleet import RESTARTED, Fleet
 from agents.execution.job_board import MOST_OPEN
 from agents.execution.job_runner import Mandate
 from agents.execution.observer import Tell
+from agents.execution.robot_agent import RobotAgent
 from agents.execution.run import Work
 from agents.jobs import Job, JobState, Source
 from agents.journal_writer import STATION, UNWRITABLE, JournalWriter
@@ -165,8 +166,9 @@ class Dispatcher:
             self.bidding[job.zone].job_ended(job)
         if job.robot and job.drain_percent_s is not None:
             self.batteries.learn(job.robot, job.drain_percent_s)
-        if job.every_s and job.state is not JobState.CANCELLED and (mandate := self._fleet.runner.mandates.get(job.id)):
-            self._repeat(job, job.every_s, mandate)
+        mandate = self._fleet.runner.mandates.get(job.id)
+        if job.every_s and (job.state is JobState.DONE or (job.state is JobState.FAILED and mandate)):
+            self._repeat(job, mandate)
 
     def follow_goals(self, *, every_one: bool = False) -> None:
         """Bring `goals` up to date, and tell of each that has ended."""
@@ -206,6 +208,7 @@ class Dispatcher:
         for zone, upkeep in self._upkeep.items():
             upkeep.note_chargers()
             self.bidding[zone].review()
+        self._leave_out_missed_runs()
         if self._parts.has_upkeep:
             self.follow_ups.tick()
         self._reports.tick()
@@ -216,9 +219,15 @@ class Dispatcher:
             self._changed_robots.discard(robot)
             if agent := agents.get(robot):
                 before = agent.run
-                self._starter.start_own(agent)
+                if not self._charges_first(agent):
+                    self._starter.start_own(agent)
                 if (starts := starts + (agent.run is not before)) >= STARTS_A_TICK:
                     return
+
+    def _charges_first(self, agent: RobotAgent) -> bool:
+        upkeep = self._upkeep.get(agent.robot.zone.name) if self._parts.has_upkeep and not agent.run else None
+        job = self._starter.next_own(agent.robot.id) if upkeep else None
+        return upkeep is not None and job is not None and job.is_standing_work and upkeep.sends_to_charge(agent)
 
     def _assign_pooled_jobs(self, *, is_review: bool) -> None:
         for zone, bidding in self.bidding.items():
@@ -231,12 +240,28 @@ class Dispatcher:
             if is_review and upkeep:
                 upkeep.tick(has_work=bidding.has_work)
 
-    def _repeat(self, job: Job, every_s: float, mandate: Mandate) -> None:
+    def _repeat(self, job: Job, mandate: Mandate | None) -> None:
+        """Make a job's next run. It has no yes if the last was found to be done only after a restart."""
+        now_s = self._calendar.now()
+        following = jobs.next_run(job, self._board.next_number(), *self._next_due(job), now_s)
+        if mandate:
+            self._fleet.runner.mandates[following.id] = Mandate(mandate.authorisation)
+        self._fleet.runner.put(following if mandate else jobs.suspended(following, "restart", RESTARTED, now_s))
+
+    def _leave_out_missed_runs(self) -> None:
+        """Put a suspended run off to its next time once that is the nearer, so that two never come close together."""
+        now_s = self._calendar.now()
+        for job in [job for job in self._board.open.values() if job.every_s and job.cause and not job.is_bound]:
+            if now_s - job.due_s > (job.every_s or 0.0) / 2:
+                due_s, due_text = self._next_due(job)
+                times = {"due_s": due_s, "due_text": due_text, "first_due_s": job.first_due_s or job.due_s}
+                self._fleet.runner.put(jobs.amended(job, robot=None, started_s=None, **times))
+
+    def _next_due(self, job: Job) -> tuple[float, str]:
+        assert job.every_s is not None
         now_s, zone = self._calendar.now(), self._parts.site.timezone
-        due_s = next_due_s(job.first_due_s or job.due_s, every_s, max(now_s, job.due_s), zone)
-        following = jobs.next_run(job, self._board.next_number(), due_s, local_text(due_s, now_s, zone), now_s)
-        self._fleet.runner.mandates[following.id] = Mandate(mandate.authorisation)
-        self._fleet.runner.put(following)
+        due_s = next_due_s(job.first_due_s or job.due_s, job.every_s, max(now_s, job.due_s), zone)
+        return due_s, local_text(due_s, now_s, zone)
 
     def _ask_for_time(self, job: Job) -> None:
         intent = Intent("detour", STATION, str(job.reason), jobs=(job.id,), finding="the rest of a goal")

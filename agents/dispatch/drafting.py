@@ -11,7 +11,7 @@ from agents.dispatch.goal_drafting import share
 from agents.dispatch.orders import fate_of, handles_loads, is_resumable, takes_up
 from agents.dispatch.requests import NEEDS_ITS_PERSON
 from agents.dispatch.workcells.drafting import share_workcell_tasks
-from agents.jobs import UPKEEP, Job, JobState
+from agents.jobs import UPKEEP, Job, JobState, Load
 from agents.safety.envelope import Goal
 from agents.safety.proposal import Draft, Intent, Interruption, NothingToDo, Proposal, Snapshot
 from robots.core.message import Message, msg
@@ -110,7 +110,7 @@ def _draft_actions(intent: Intent, fleet: Snapshot) -> Draft:
     if intent.source != "prompt" and any(workloads[robot].coming_to_rest for robot in robots):
         intent = replace(intent, queue=True)  # Only a person's own order cuts a landing short.
     running = ((robot, workloads[robot].running, workloads[robot].task) for robot in robots)
-    remarks = (*checked.already, *_hold_reasons(robots, fleet))
+    remarks = (*checked.already, *_hold_reasons(robots, fleet), *_pooled_jobs(robots, fleet))
     if intent.source in ("prompt", "detour"):
         remarks += (*_calls_for_help(robots, fleet), *_other_jobs(intent, checked.steps, fleet))
     return Proposal(
@@ -128,25 +128,26 @@ def _draft_actions(intent: Intent, fleet: Snapshot) -> Draft:
 def _draft_jobs(intent: Intent, fleet: Snapshot) -> Draft:
     """Draft the yes to jobs that are on the board, and to the end of the holds and the pause that keep them back."""
     robots, scenes = frozenset(intent.resume), fleet.scenes
+    zones = {scenes[robot].robot.zone.name for robot in robots}
+    unpauses = () if intent.jobs else tuple(sorted(zones & fleet.paused))
     if intent.jobs:
         listed = [
             job for number in intent.jobs if (job := fleet.jobs.get(number)) and job.state is not JobState.RUNNING
         ]
     else:
-        listed = [job for job in fleet.jobs.values() if _is_kept_back(job, robots, fleet)]
+        listed = [jobs.released(job) for job in fleet.jobs.values() if _is_kept_back(job, robots, unpauses, fleet)]
     # No yes lifts the hold of a robot that has a hazard, and a job does not go on while its robot cannot.
     barred = {robot: why for robot in intent.resume if (why := scenes[robot].hazard and scenes[robot].out_of_service)}
     for robot in (job.robot for job in listed if job.robot in robots):
         if why := scenes[str(robot)].out_of_service or next(_calls_for_help([str(robot)], fleet), None):
             barred[str(robot)] = why
     listed = [job for job in listed if job.robot not in barred]
-    lifts, zones = _liftable(intent.resume, fleet), {scenes[robot].robot.zone.name for robot in robots}
-    unpauses = () if intent.jobs else tuple(sorted(zones & fleet.paused))
+    lifts = _liftable(intent.resume, fleet)
     if not (listed or lifts or unpauses):
         nothing = msg("No robot is on hold and no job is suspended, so there is nothing to resume.")
         return Refusal(tuple(barred.values())) if barred else NothingToDo((nothing,))
     permits = {robot: fleet.permits[robot] for robot in intent.resume if not scenes[robot].hazard}
-    remarks = (*_hold_reasons(lifts, fleet), *barred.values())
+    remarks = (*_hold_reasons(lifts, fleet), *barred.values(), *_missing_loads(listed, fleet))
     return Proposal(intent, ((),), permits, lifts, (), {}, remarks, jobs=tuple(listed), unpauses=unpauses)
 
 
@@ -160,28 +161,44 @@ def _draft_goal(intent: Intent, goal: Goal, fleet: Snapshot) -> Draft:
         return shared
     robots = shared.envelope.robots
     permits, lifts = {robot: fleet.permits[robot] for robot in robots}, _liftable(robots, fleet)
-    remarks = (*shared.remarks, *_hold_reasons(robots, fleet))
+    remarks = (*shared.remarks, *_hold_reasons(robots, fleet), *_pooled_jobs(robots, fleet))
     return Proposal(intent, (shared.steps,), permits, lifts, (), {}, remarks, envelope=shared.envelope)
 
 
-def _is_kept_back(job: Job, robots: frozenset[str], fleet: Snapshot) -> bool:
+def _is_kept_back(job: Job, robots: frozenset[str], unpauses: Sequence[str], fleet: Snapshot) -> bool:
     """Decide whether a job would go on if these robots were resumed."""
     own = [job.owner] if job.owner else job.robots
     if job.state is JobState.WAITING:
-        return any(robot in robots and fleet.workloads[robot].held for robot in own) or (
-            job.zone in fleet.paused and not robots.isdisjoint(own)
-        )
+        return job.zone in unpauses or any(robot in robots and fleet.workloads[robot].held for robot in own)
     return job.state is JobState.SUSPENDED and not robots.isdisjoint(own)
 
 
 def _loads_to_deliver_first(steps: Sequence[Step], fleet: Snapshot) -> list[Job]:
     """Find the jobs whose loads would be in the way of these steps."""
-    first = []
+    first: list[Job] = []
     for robot in dict.fromkeys(step.action.robot for step in steps):
-        own, job = [step for step in steps if step.action.robot == robot], fleet.workloads[robot].in_hand
-        if job and job.has_load and handles_loads(own) and not any(takes_up(step, job) for step in own):
-            first.append(job)
+        own, in_hand = [step for step in steps if step.action.robot == robot], fleet.workloads[robot].in_hand
+        taken_up = in_hand.id if in_hand and any(takes_up(step, in_hand) for step in own) else None
+        if in_hand and handles_loads(own):
+            first += (job for job in fleet.jobs.values() if job.has_load and job.robot == robot and job.id != taken_up)
     return first
+
+
+def _missing_loads(listed: Iterable[Job], fleet: Snapshot) -> Iterator[Message]:
+    """Warn of each job that would go to its pickup a second time."""
+    for job in listed:
+        scene = fleet.scenes.get(job.robot or "")
+        if scene and job.load in (Load.TAKING, Load.ABOARD) and not scene.state.carrying:
+            values = {"robot": job.robot, "number": job.id}
+            yield msg("{robot} reports no load, so job {number} goes to its pickup again. Look first.", **values)
+
+
+def _pooled_jobs(robots: Iterable[str], fleet: Snapshot) -> Iterator[Message]:
+    """Say which robots will take waiting jobs once their hold is lifted."""
+    for robot in _liftable(list(robots), fleet):
+        pooled = (job for job in fleet.jobs.values() if job.state is JobState.WAITING and not job.owner)
+        if count := sum(robot in job.robots for job in pooled):
+            yield msg("{robot} then takes jobs again: {count} wait that it may do.", robot=robot, count=count)
 
 
 def _other_jobs(intent: Intent, steps: Sequence[Step], fleet: Snapshot) -> Iterator[Message]:
@@ -190,6 +207,7 @@ def _other_jobs(intent: Intent, steps: Sequence[Step], fleet: Snapshot) -> Itera
         workload, own = fleet.workloads[robot], [step for step in steps if step.action.robot == robot]
         if (job := workload.in_hand) and not intent.queue:
             fate, is_running = fate_of(job, own, intent.source), job.state is JobState.RUNNING
+            yield from _missing_loads([job] * (fate == "taken_up"), fleet)
             if fate == "taken_up" and (rest := len(job.steps) - job.steps_done - 1):
                 yield msg("Job {number} then goes on, with {count} more steps.", number=job.id, count=rest)
             elif fate == "cancelled" and not is_running:

@@ -8,7 +8,7 @@ from agents.execution.fleet import Fleet
 from agents.execution.observer import Tell
 from agents.execution.robot_agent import RobotAgent
 from agents.execution.run import Run, Work
-from agents.jobs import Job, JobState
+from agents.jobs import Job, JobState, Load
 from agents.journal_writer import STATION
 from agents.safety.proposal import Intent, Proposal
 from agents.safety.proposals import Proposals
@@ -34,8 +34,8 @@ class FollowUps:
         self._fleet, self._board, self._runner = fleet, fleet.board, fleet.runner
         self._proposals, self._calendar, self._tell = proposals, calendar, tell
         self._well_s: dict[str, float] = {}
-        self._asked: dict[int, float] = {}
-        """For each job, the suspension that a card has been offered for."""
+        self._settled: dict[int, float] = {}
+        """For each job, the suspension whose card was declined or cannot be made. One that expires comes again."""
         self._offers_restart = True
 
     def tick(self) -> None:
@@ -61,16 +61,16 @@ class FollowUps:
         if agent.in_hand and not agent.run:
             self._runner.check_load(agent.in_hand)
         if (job := agent.in_hand) is None or job.cause not in ("fault", "link"):
-            return True
+            return job is None or job.cause is None
         was_short = job.cause == "link" and self._well_s.get(robot, now_s) - job.changed_s < SHORT_OUTAGE_S
         has_a_yes = job.id in self._runner.mandates and job.zone not in self._fleet.paused
-        if may_be_unasked and was_short and has_a_yes and _is_well(agent):
+        has_lost_load = job.load is Load.ABOARD and not agent.link.state().carrying
+        if may_be_unasked and was_short and has_a_yes and not has_lost_load and _is_well(agent):
             self._runner.put(jobs.confirmed(job, job.by, now_s))
             line = msg("{robot} is back, and goes on with job {number}.", robot=robot, number=job.id)
             self._tell("notice", line, job.language)
             return True
-        if self._asked.get(job.id) != job.changed_s and not agent.run and _is_well(agent):
-            self._asked[job.id] = job.changed_s
+        if self._settled.get(job.id) != job.changed_s and not (agent.run or self._cards_for(robot)) and _is_well(agent):
             self._ask(job, job.reason, Intent("detour", STATION, "", job.actions(robot)[:1]))
         return False
 
@@ -84,17 +84,23 @@ class FollowUps:
             )
 
     def job_changed(self, job: Job, before: Job | None) -> None:
-        if before and before.cause and self._asked.pop(job.id, None):
-            for proposal in list(self._proposals.open.values()):
-                if proposal.intent.source == "detour" and before.robot in proposal.permits:
-                    self._proposals.withdraw(proposal.id, "its job is no longer suspended")
+        if before and before.robot and before.cause in ("fault", "link"):
+            self._settled.pop(job.id, None)
+            for proposal in self._cards_for(before.robot):
+                self._proposals.withdraw(proposal.id, "its job is no longer suspended")
 
     def proposal_declined(self, proposal: Proposal, operator: str) -> None:
         if proposal.intent.source == "restart":
             self._offers_restart = False
+        for robot in proposal.permits if proposal.intent.source == "detour" else ():
+            if in_hand := self._fleet.agents[robot].in_hand:
+                self._settled[in_hand.id] = in_hand.changed_s
         for listed in () if proposal.intent.give_to else proposal.jobs:
             if (job := self._board.open.get(listed.id)) and job.state is JobState.PROPOSED:
                 self._runner.cancel(job, msg("It was declined."), operator)
+
+    def _cards_for(self, robot: str) -> list[Proposal]:
+        return [p for p in self._proposals.open.values() if p.intent.source == "detour" and robot in p.permits]
 
     def _may_go_to_another(self, job: Job, agent: RobotAgent) -> bool:
         if job.is_bound or len(job.robots) < 2 or job.id not in self._runner.mandates or job.zone in self._fleet.paused:
@@ -105,6 +111,7 @@ class FollowUps:
     def _ask(self, job: Job, why: Message | None, intent: Intent) -> None:
         intent = replace(intent, why=str(why), finding=f"shall {job.robot} go on?", language=job.language)
         if isinstance(drafted := self._proposals.ask(intent), Refusal):
+            self._settled[job.id] = job.changed_s
             line = msg("Job {number} cannot go on now. {reason}", number=job.id, reason=list(drafted.reasons))
             self._tell("notice", line, job.language)
 

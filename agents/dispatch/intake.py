@@ -49,7 +49,7 @@ class JobIntake:
                     self._runner.put_off(job, msg("It goes to {robot}.", robot=proposal.intent.give_to))
                 if (job := self._fleet.board.open.get(listed.id)) and job.state is not JobState.RUNNING:
                     job = jobs.given_to(job, listed.robots[0]) if proposal.intent.give_to else job
-                    self._runner.confirm(job, Mandate(authorisation, work))
+                    self._runner.confirm(job if listed.robot else jobs.released(job), Mandate(authorisation, work))
             if proposal.envelope and proposal.intent.goal:
                 self._add_goal(work, proposal.intent.goal, proposal.envelope)
             else:

@@ -10,6 +10,7 @@ from agents.execution.fleet import Fleet
 from agents.execution.robot_agent import CHANGED, RobotAgent
 from agents.jobs import PRIORITIES, Job, JobState
 from agents.journal_writer import UNWRITABLE, JournalWriter
+from grids.grid import Cell
 from robots.core.action import Action, Unfit
 from robots.core.clock import Clock
 from robots.core.message import Message, msg
@@ -30,6 +31,8 @@ class JobStarter:
         self._batteries, self._journal_writer, self._calendar = batteries, journal_writer, calendar
         self.objections: dict[str, Message] = {}
         """By robot, why it has not started the next of its own jobs."""
+        self._cut_off: dict[int, tuple[frozenset[Cell], Message]] = {}
+        """By job: the keep-outs that leave it no way. While they stand, its robot's other jobs go first."""
         self.spoken_for: Collection[str] = ()
         """The robots for which a card waits. They are given no other work meanwhile."""
 
@@ -43,7 +46,11 @@ class JobStarter:
             mandate = self._runner.mandates[job.id]
             if not (mandate.at_once or (mandate.authorisation.by_person and not job.due_text)):
                 return msg("The dispatcher of {zone} is paused. Say “resume”.", zone=job.zone)
-        return None
+        return self._why_cut_off(job)
+
+    def _why_cut_off(self, job: Job) -> Message | None:
+        closed, reason = self._cut_off.get(job.id, (None, None))
+        return reason if reason and job.owner and closed == self._fleet.keep_outs.cells[job.zone] else None
 
     def next_own(self, robot: str) -> Job | None:
         """Find the job that comes next among those that a robot has in hand, or that name it."""
@@ -58,7 +65,8 @@ class JobStarter:
             return False
         now_s, running = self._calendar.now(), agent.run and agent.run.job
         own = self._board.owned[agent.robot.id].values()
-        if any(job.id != running and job.state is not JobState.PROPOSED and job.is_due(now_s) for job in own):
+        due = (job for job in own if job.id != running and job.state is not JobState.PROPOSED and job.is_due(now_s))
+        if any(not self._why_cut_off(job) for job in due):
             return False
         return self.why_not_working(agent) is None
 
@@ -116,7 +124,10 @@ class JobStarter:
             step = check_action(action, self._with_stock_to_come(scene))
         except Unfit as unfit:
             if scene.state.cell is None or (scene.keep_out and _is_fit(action, replace(scene, keep_out=frozenset()))):
-                return msg("{reasons}", reasons=list(unfit.reasons))
+                reason = msg("{reasons}", reasons=list(unfit.reasons))
+                if scene.state.cell and job.owner and job.is_standing_work:
+                    self._cut_off[job.id] = scene.keep_out, reason
+                return reason
             raise
         if isinstance(step, Message):
             return Step(action, skill, Forecast((), scene.state, 0.0))
@@ -124,7 +135,11 @@ class JobStarter:
             if scene.state.carrying:
                 return msg("{robot} still carries an earlier load.", robot=robot.id)
             raise Unfit(*unshown, CHANGED)
-        return step if job.has_load or self._has_the_charge(step, scene) else short_of_charge(robot.id, job.id)
+        if job.has_load or self._has_the_charge(step, scene):
+            return step
+        if self._batteries.reserve(robot, scene.state.battery).is_full:
+            raise Unfit(msg("Even a full battery of {robot} would not last.", robot=robot.id))
+        return short_of_charge(robot.id, job.id)
 
     def _has_the_charge(self, step: Step, scene: Scene) -> bool:
         robot, end = scene.robot, step.forecast.after.position

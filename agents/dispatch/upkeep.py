@@ -45,6 +45,7 @@ class Upkeep:
     ) -> None:
         self._fleet, self._starter, self._batteries = fleet, starter, batteries
         self._proposals, self._worker, self._floor = proposals, worker, traffic.floor
+        self._traffic = traffic
         self._zone, self._agents = traffic.floor.zone, [mover.agent for mover in traffic.movers.values()]
         self._chargers = {self._zone.places[name].cell: name for name in self._zone.chargers}
         self._in_use: dict[str, str] = {}
@@ -94,6 +95,7 @@ class Upkeep:
         if self._zone.name in self._fleet.paused:
             return
         for agent in sorted(self._agents, key=lambda agent: agent.link.state().battery or 100.0):
+            self._change_charger(agent)
             if agent.run or agent.mode != AUTONOMOUS:
                 self._busy_s[agent.robot.id] = now_s
             elif not self.sends_to_charge(agent) and now_s - self._busy_s[agent.robot.id] >= IDLE_S:
@@ -115,10 +117,14 @@ class Upkeep:
             return False
         reserve = self._batteries.reserve(robot, state.battery)
         is_due = self._fleet.running_s >= self._not_before_s.get((robot.id, "charging"), 0.0)
-        return is_due and reserve.can_charge and not reserve.is_full and agent.why_unavailable() is None
+        is_able = agent.mode == AUTONOMOUS and agent.why_unavailable() is None
+        return is_due and reserve.can_charge and not reserve.is_full and is_able
 
     def _nearest_charger(self, agent: RobotAgent, charged_percent: float) -> str | None:
-        """Find the nearest open charger that is free, or else one whose idle robot has charged this far."""
+        """Find the nearest charger that is free, or else one whose idle robot has charged this far.
+
+        It has an open way there, if any of them has. Otherwise traffic will say who is in the way.
+        """
         position, closed = agent.link.state().position, self._floor.keep_outs
         free = []
         for cell, name in self._chargers.items() if position else ():
@@ -128,7 +134,22 @@ class Upkeep:
             is_blocked = any(self._fleet.agents[robot].why_unavailable() for robot in blockers)
             if position and cell not in closed and not is_blocked and (other is None or has_enough):
                 free.append((other is not None, math.dist(position, cell), name))
-        return min(free)[2] if free else None
+        names = [name for *_, name in sorted(free)]
+        reachable = (name for name in names if len(names) > 1 and self._has_a_way(agent, name))
+        return next(reachable, next(iter(names), None))
+
+    def _has_a_way(self, agent: RobotAgent, charger: str) -> bool:
+        start, goal = agent.link.state().cell, self._zone.places[charger].cell
+        return bool(start and self._floor.open_route(start, goal, self._traffic.jams.blocked))
+
+    def _change_charger(self, agent: RobotAgent) -> None:
+        """Turn a robot round that finds no way to its charger, if it has one to another."""
+        no_way = agent.traffic.no_way if agent.traffic else None
+        job = self._fleet.board.open.get(agent.run.job) if agent.run else None
+        if job and job.source == "charging" and no_way:
+            other = self._nearest_charger(agent, enough_percent(agent.robot))
+            if other and self._has_a_way(agent, other):
+                self._fleet.runner.cancel(job, no_way)
 
     def _dock(self, agent: RobotAgent, charger: str, *, is_needed: bool) -> bool:
         robot, battery = agent.robot.id, agent.link.state().battery or 0.0

@@ -230,7 +230,7 @@ class RobotAgent:
             line = msg(
                 "{robot} found {cell} blocked. It is a keep-out until you lift it.", robot=self.robot.id, cell=cell
             )
-            self._observer.tell("notice", line, self.in_hand.language if self.in_hand else "en")
+            self.tell("notice", line)
 
     def tick(self) -> None:
         if self.gave_up and self.link.state().moving:

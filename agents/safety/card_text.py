@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from agents.jobs import Job
+from agents.jobs import Job, Load
 from agents.safety import workcell_card
 from agents.safety.envelope import WorkcellEnvelope
 from agents.safety.proposal import Intent, Proposal
@@ -59,7 +59,7 @@ def job_line(job: Job, count: int = 1, *, brief: bool = False) -> Message:
     """Word a job, or so many like it, with its terms. In brief, the robots that may do it are not named."""
     terms = [msg("{robots} in {zones}", robots=named(job.robots), zones=job.zone)]
     terms = [msg("{robot}", robot=job.owner or msg("any robot"))] if brief or job.robot else terms
-    terms += [msg("load aboard")] * job.has_load
+    terms += [msg("was taking its load") if job.load is Load.TAKING else msg("load aboard")] * job.has_load
     terms += [msg("{priority} priority", priority=Message(job.priority))] * (job.priority != "normal")
     terms += [msg("from {time}", time=job.due_text)] * bool(job.due_text and job.started_s is None)
     terms += [msg("every {time}", time=span(job.every_s))] if job.every_s else []

@@ -18,6 +18,7 @@ from agents.traffic.reservations import footprint
 from agents.worker import Worker
 from grids.grid import Cell
 from robots.core.action import Command
+from robots.core.message import msg
 from robots.site.zone import Zone
 from robots.skills.motion import LOWEST_HEIGHT_M
 
@@ -60,6 +61,10 @@ class ZoneTraffic:
         self._clearing: frozenset[Cell] = frozenset()
         self._in_the_way: set[str] = set()
         """Robots on a route that has to be kept, and those that stand too near one that wants to leave."""
+        self._giving_way: set[Mover] = set()
+        """Robots on a route that has to be kept, which have no way of their own until it has been driven."""
+        self._closed_in: set[Mover] = set()
+        """Silent robots that are out of service, and whose floor has been made a keep-out."""
         self.floor.round_s = ROUND_S
 
     def observe(self, now_s: float) -> None:
@@ -75,6 +80,9 @@ class ZoneTraffic:
                     mover.interrupt(f"it came too near {other}")
                     if other in self.movers:
                         self.movers[other].interrupt(f"{mover.name} strayed into its way")
+        for lost in self.floor.unlocated:
+            for mover in (mover for mover in self.movers.values() if mover.name not in self.floor.unlocated):
+                mover.interrupt(f"{lost} could be anywhere")
         self._making_way.tick(now_s)
 
     def release(self) -> None:
@@ -103,11 +111,29 @@ class ZoneTraffic:
         self._in_the_way = {
             other for name, cells in wanted.items() for cell in cells for _, other in reservations.too_near(name, cell)
         }
+        on_routes = {other for cell in self._clearing for _, other in reservations.too_near("", cell)}
+        planned = (m for m in movers if m.name in on_routes and m.drive and m.drive.is_planned)
+        self._giving_way = {m for m in planned if m in self._giving_way or self.jams.has_no_other_way(m)}
         blocked = (mover for mover in movers if mover.is_waiting and self.jams.has_no_other_way(mover))
         self._awaited_s |= {mover.waits_for: self._now_s for mover in blocked if mover.waits_for}
         awaited = {name for name, at_s in self._awaited_s.items() if self._now_s - at_s < AWAITED_S}
         self._movable = {m for m in movers if not m.agent.run and _gives_way(m, is_awaited=m.name in awaited)}
         self.jams.review(self._now_s, self._movable)
+        self._review_silent()
+
+    def _review_silent(self) -> None:
+        """Only a person knows when a dead robot has been carried off, and says so by lifting its keep-out."""
+        silent = {m for m in self.movers.values() if m.agent.out_of_service and not (m.fresh or m.agent.excused)}
+        for mover in silent:
+            held = self.floor.reservations.held(mover.name)
+            if held and mover not in self._closed_in:
+                self.floor.close_round(mover.name)
+                line = msg("{robot} is silent. Its floor is a keep-out: lift that once it is gone.", robot=mover.name)
+                mover.agent.tell("notice", line)
+            elif held and self.floor.keep_outs.isdisjoint(held):
+                mover.free_its_floor()
+        closed, held_by = self.floor.keep_outs, self.floor.reservations.held
+        self._closed_in = {mover for mover in silent if not closed.isdisjoint(held_by(mover.name))}
 
     def _begin_round(self) -> None:
         seconds, self._round_s = self._now_s - self._round_s, self._now_s
@@ -154,6 +180,8 @@ class ZoneTraffic:
         (stay_s, goal), (next_stay_s, then) = _itinerary(agent.doing.forecast.commands if agent.doing else (), command)
         if mover.drive:
             wants = mover.wanted_cells * _wants_cells(mover)
+            if mover in self._giving_way:
+                return request(wants, goal=ANYWHERE_ELSE, urgency=agent.run.urgency)
             return request(wants, 0.0, mover.drive.goal, stay_s, goal, agent.run.urgency)
         left_s = given.command.stands_s - (self._now_s + agent.stalled_s - given.at_s) if given else 0.0
         return request(0, max(ROUND_S, left_s) + stay_s, goal, next_stay_s, then, agent.run.urgency)

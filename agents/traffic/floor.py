@@ -1,7 +1,7 @@
 """One zone's floor as its robots share it: its measures, and who holds which part."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import product
 
 from agents.execution.keep_outs import KeepOuts
@@ -40,6 +40,11 @@ class Floor:
     def keep_outs(self) -> frozenset[Cell]:
         return self._keep_outs.cells[self.zone.name]
 
+    def close_round(self, robot: str) -> None:
+        """Make the floor that a robot holds a keep-out."""
+        around = self.surroundings(self.reservations.held(robot))
+        self._keep_outs.add(self.zone.name, filter(self.zone.grid.is_free, around), robot)
+
     def blocker(self, robot: str, start: Position, cells: Iterable[Cell]) -> str | None:
         """Name a robot that keeps this one from driving over these cells, or return None if it may."""
         if self.unlocated and robot not in self.unlocated:
@@ -61,7 +66,7 @@ class Floor:
         """List the cells that no robot can be on while others are on these."""
         return {(row + down, col + right) for row, col in cells for down, right in self._around}
 
-    def open_route(self, start: Cell, goal: Cell, standing: Sequence[Cell] = ()) -> tuple[Cell, ...]:
-        """Find the shortest route round the keep-outs and round robots on these cells, or nothing."""
-        closed = (self.keep_outs | self.surroundings(standing)) - {start}
+    def open_route(self, start: Cell, goal: Cell, taken: Iterable[Cell] = ()) -> tuple[Cell, ...]:
+        """Find the shortest route round the keep-outs and these cells, or nothing."""
+        closed = self.keep_outs.union(taken) - {start}
         return direct_path(self.zone.grid.with_obstacles(closed), start, goal)

@@ -74,6 +74,7 @@ class Mover:
         self._roams = any(skill.name in ("goto", "route", "move") for skill in agent.robot.kind.skills)
         self._claim: frozenset[Cell] = frozenset()
         self._footprint: tuple[Cell, ...] = ()
+        self._is_carried_off = False
         self._keep_outs, self._is_last_leg = floor.keep_outs, False
 
     @property
@@ -173,7 +174,7 @@ class Mover:
         assert self.drive is not None
         command, floor, cell = self.drive.command, self._floor, self.state.cell
         if command.name == "move":
-            return self._swept(self._bearing_deg(command) or 0.0, command.args["meters"])
+            return self._cells_of(self._way_of_move(command))
         if curve := command.args.get("curve"):
             return tuple(cell for a, b in pairwise(curve) for cell in swept(a.point, b.point, floor.tolerance))
         route: tuple[Cell, ...] = tuple(command.args["path"])
@@ -182,14 +183,16 @@ class Mover:
         if route[0] != cell or not floor.keep_outs.isdisjoint(route[1:]):
             route = floor.open_route(cell, self.drive.goal)
         if self._blocker(route):
-            return floor.open_route(cell, self.drive.goal, floor.reservations.held_by_others(self.name)) or route
+            taken = floor.surroundings(floor.reservations.held_by_others(self.name))
+            return floor.open_route(cell, self.drive.goal, taken) or route
         return route
 
     def take_route(self, cells: tuple[Cell, ...]) -> None:
         """Hold all these cells and send the drive, unless a robot is in the way."""
         assert self.drive is not None
         command = self.drive.command
-        self.waits_for = self._blocker(cells, self._bearing_deg(command))
+        is_move = command.name == "move"
+        self.waits_for = self._blocker_of_way(self._way_of_move(command)) if is_move else self._blocker(cells)
         if self.waits_for or (command.reroutable and (self.is_settling or not cells)):
             return
         if command.reroutable:
@@ -216,8 +219,18 @@ class Mover:
         """Fail a drive that has not set off."""
         self._drop_drive(Result(False, why))
 
+    def free_its_floor(self) -> None:
+        """Take it to be off the floor, until it is heard again."""
+        self._is_carried_off, self.path, self._claim, self._footprint = True, [], frozenset(), ()
+        self._floor.positions.pop(self.name, None)
+        self._hold()
+
     def _look(self, state: RobotState) -> list[Cell]:
         before, self.state = self.state.position, state
+        if self._is_carried_off:
+            if not self.fresh:
+                return []
+            self._is_carried_off, before = False, None
         is_lost = state.position is None and self._roams and not self.agent.out_of_service
         if is_lost and (state.moving or not self._footprint):
             self._floor.unlocated[self.name] = None
@@ -273,9 +286,12 @@ class Mover:
     def _steer(self, command: Command, permit: int) -> Future[Result]:
         forward, left = command.args["forward"], command.args["left"]
         seconds = command.args["seconds"] + BRAKING_S + self.state.age_s(self._now_s + self.agent.stalled_s)
+        seconds = min(seconds, MOST_STEERED_S)
         bearing_deg = self.state.heading_deg + math.degrees(math.atan2(left, forward))
-        cells = self._swept(bearing_deg, math.hypot(forward, left) * min(seconds, MOST_STEERED_S))
-        if (forward or left) and (blocker := self._blocker(cells, bearing_deg)):
+        meters, turn_deg = math.hypot(forward, left) * seconds, command.args["turn_deg_s"] * seconds
+        way = [*self._way(bearing_deg, meters), *self._way(bearing_deg, meters, turn_deg)]
+        cells = self._cells_of(way)
+        if (forward or left) and (blocker := self._blocker_of_way(way)):
             self._link.send(replace(command, args={**command.args, "forward": 0.0, "left": 0.0}), permit)
             return failed(f"{blocker} is in the way", blocker)
         self._leave_plan()
@@ -283,22 +299,30 @@ class Mover:
         self._hold()
         return self._link.send(command, permit)
 
-    def _blocker(self, cells: Sequence[Cell], bearing_deg: float | None = None) -> str | None:
-        """Name a robot that is in the way of a route over these cells, or of a straight move over them."""
-        floor = self._floor
-        if bearing_deg is None and cells:
-            return floor.crowded_by(self.name, cells[0]) or floor.blocker(self.name, cells[0], cells[1:])
-        crowding = floor.crowded_by(self.name, ahead(self.position, bearing_deg or 0.0, 0.05)) if cells else None
-        return crowding or floor.blocker(self.name, self.position, [c for c in cells if c not in self._footprint])
+    def _blocker(self, route: Sequence[Cell]) -> str | None:
+        """Name a robot that is in the way of a route over these cells."""
+        floor, start = self._floor, route[0] if route else self.position
+        return floor.crowded_by(self.name, start) or floor.blocker(self.name, start, route[1:])
 
-    def _bearing_deg(self, command: Command) -> float | None:
-        return self.state.heading_deg + BEARINGS_DEG[command.args["direction"]] if command.name == "move" else None
+    def _blocker_of_way(self, way: Sequence[Position]) -> str | None:
+        """Name a robot that is in the way of a free move. One may be so within this robot's own footprint."""
+        crowding = next(filter(None, (self._floor.crowded_by(self.name, point) for point in way)), None)
+        new = [cell for cell in self._cells_of(way) if cell not in self._footprint]
+        return crowding or self._floor.blocker(self.name, self.position, new)
 
-    def _swept(self, bearing_deg: float, meters: float) -> tuple[Cell, ...]:
-        if (start := self.state.position) is None:
-            return ()
-        end = ahead(start, bearing_deg, meters / self._floor.zone.cell_m)
-        return swept(start, end, self._floor.tolerance)
+    def _way_of_move(self, command: Command) -> list[Position]:
+        return self._way(self.state.heading_deg + BEARINGS_DEG[command.args["direction"]], command.args["meters"])
+
+    def _way(self, bearing_deg: float, meters: float, turn_deg: float = 0.0) -> list[Position]:
+        """List points close together on a straight way from where the robot is, or on an arc."""
+        cells = meters / self._floor.zone.cell_m
+        way, count = [self.state.position] if self.state.position else [], max(4, math.ceil(8 * cells))
+        for step in range(count if way else 0):
+            way.append(ahead(way[-1], bearing_deg + turn_deg * (step + 0.5) / count, cells / count))
+        return way
+
+    def _cells_of(self, way: Sequence[Position]) -> tuple[Cell, ...]:
+        return tuple(dict.fromkeys(cell for point in way for cell in footprint(point, self._floor.tolerance)))
 
     def _detour_s(self, cells: Sequence[Cell], shown: Sequence[Cell]) -> float:
         limits = self.agent.robot.limits

@@ -30,8 +30,8 @@ LIMITS = {"speed_m_s": 2.0, "max_speed_m_s": 2.0, "turn_deg_s": 360}
 @dataclass
 class JobKillResults:
     acknowledged: int
-    lost: list[str]
-    """The acknowledged jobs that are not on record as done, and the deliveries on record that nobody saw."""
+    lost: int
+    """The acknowledged jobs that are not on record as done or, if those are more, that no twin has done."""
     unasked: int
     """Loads that were taken or left more often than a job asked."""
     contacts: int
@@ -132,7 +132,7 @@ def _judged(acknowledged, done, ticks, places, killed_laden) -> JobKillResults:
             else:
                 seen[taken.pop(robot), place] += 1
     asked = Counter((job.args["pickup"], job.args["dropoff"]) for job in acknowledged.values())
-    lost = [*sorted(acknowledged.keys() - {job.ref for job in done}), *map(str, (asked - seen).elements())]
+    lost = max(len(acknowledged.keys() - {job.ref for job in done}), (asked - seen).total())
     gaps_m = [min(math.dist(a["position"], b["position"]) for a, b in combinations(t.values(), 2)) for t in ticks]
     contacts, unasked = sum(gap_m < 2 * RADIUS_M for gap_m in gaps_m), (seen - asked).total() + len(taken)
     return JobKillResults(len(acknowledged), lost, unasked, contacts, min(gaps_m), killed_laden)

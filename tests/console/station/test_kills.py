@@ -20,7 +20,7 @@ def test_a_store_that_did_lose_its_last_writes_is_found_out(tmp_path):
 
 def test_kills_under_a_stream_of_jobs_lose_none_and_do_none_twice(tmp_path):
     results = kill_under_jobs(tmp_path, 6, seed=1)
-    assert (results.lost, results.unasked, results.contacts) == ([], 0, 0)
+    assert (results.lost, results.unasked, results.contacts) == (0, 0, 0)
     assert results.acknowledged >= 5 and results.killed_laden >= 2
 
 

@@ -1,0 +1,73 @@
+"""Moves, steering and robots that cannot be placed, on a shared floor. `Yard` fails any test in which two touch."""
+
+import pytest
+
+from console.protocol.requests import SetKeepOut, Steer, Stop, TakeOutOfService
+
+
+def steer(yard, **stick):
+    yard.do("r1", "set_mode", mode="keyboard")
+    for _ in range(20):
+        yard.send(Steer("r1", **stick))
+        yard.run(0.2)
+
+
+@pytest.mark.parametrize("how", ["move", "steer"])
+def test_a_robot_off_centre_is_not_driven_through_its_neighbour(yard, how):
+    yard = yard("12.... ......")
+    yard.send(Stop("r2"))
+    yard.twin("r1").place(position=(0, 0.1))
+    yard.run(1)
+    if how == "move":
+        yard.go("r1", "move", direction="forward", meters=3)
+        assert yard.finish() == [("failed", "r1")]
+    else:
+        steer(yard, forward=1)
+    assert yard.twin("r1").body.position[1] < 0.3
+
+
+@pytest.mark.parametrize(("options", "turn"), [({}, 0.3), ({"robot_radius_m": 0.45}, 1)])
+def test_steering_in_a_curve_keeps_clear_of_a_neighbour(yard, options, turn):
+    yard = yard("...2.. ..1... ......", **options)
+    steer(yard, forward=1, turn=turn)
+    assert any(command.name == "velocity" and not command.args["forward"] for _, command in yard.sent)
+
+
+def test_nothing_drives_on_while_a_robot_could_be_anywhere(yard):
+    yard = yard("1................... 2...................")
+    yard.go("r1", "route", steps=[{"direction": "right", "cells": 18}])
+    yard.run(2)
+    yard.twin("r2").place(position=None, moving=True, connected=False)
+    yard.run(5)
+    assert yard.twin("r1").body.position[1] < 3
+
+
+def test_a_dead_robot_keeps_its_floor_until_a_person_lifts_its_keep_out(yard):
+    yard = yard("1a...2...b")
+    yard.run(1)
+    yard.twin("r2").set(connected=False)
+    yard.run(5)
+    yard.send(TakeOutOfService("r2", "dead"))
+    yard.add("ab")
+    yard.run(30)
+    assert yard.job(1).state != "done" and "Its floor is a keep-out" in " ".join(yard.said("notice"))
+    yard.twin("r2").set(position=None)
+    yard.send(SetKeepOut("yard", (), lift=True))
+    assert yard.finish() == [("done", "r1")]
+    yard.twin("r2").place(position=(0, 5), connected=True)
+    yard.run(1)
+    assert yard.station.traffic.zones["yard"].floor.reservations.held("r2") == {(0, 5)}
+
+
+def test_a_robot_with_no_way_of_its_own_makes_room_for_a_spelled_out_route(yard):
+    yard = yard("1.........2 #####.#####")
+    yard.go("r2", "goto", cell=[0, 0])
+    yard.go("r1", "route", steps=[{"direction": "right", "cells": 10}])
+    assert yard.finish() == [("done", "r2"), ("done", "r1")]
+
+
+def test_two_spelled_out_routes_that_begin_on_each_other_are_named(yard):
+    yard = yard("........... ..1.....2.. ...........")
+    yard.go("r2", "route", steps=[{"direction": "left", "cells": 8}])
+    yard.go("r1", "route", steps=[{"direction": "right", "cells": 8}])
+    assert yard.run_until(yard.alerts, 200, 0.25) and "r1 waits for r2" in yard.alerts()[0][1]
