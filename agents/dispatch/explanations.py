@@ -17,6 +17,8 @@ def why_open(job: Job, fleet: Fleet, starter: JobStarter, bidding: Bidding | Non
     match job.state:
         case JobState.PROPOSED:
             return msg("It waits for a yes.")
+        case JobState.SUSPENDED if job.cause == "link" and agent and not agent.scene().fresh:
+            return msg("It waits until {robot} is heard again.", robot=job.owner)
         case JobState.SUSPENDED:
             return msg("{why} {what}", why=job.reason, what=msg("Say “resume {robot}”.", robot=job.owner or job.zone))
         case JobState.RUNNING:
@@ -39,9 +41,11 @@ def _for_its_robot(job: Job, agent: RobotAgent, starter: JobStarter) -> Message 
     robot = agent.robot.id
     if step := agent.next_step:
         return msg("{robot} is busy: {task}.", robot=robot, task=step.title)
+    if reason := starter.why_not_working(agent, job):
+        return reason
     if (first := starter.next_own(robot)) and first.id != job.id:
         return msg("It follows job {number}.", number=first.id)
-    return starter.why_not_working(agent, job) or starter.objections.get(robot)
+    return starter.objections.get(robot)
 
 
 def _for_any_robot(job: Job, fleet: Fleet, starter: JobStarter, bidding: Bidding | None) -> Message:

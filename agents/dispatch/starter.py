@@ -75,7 +75,7 @@ class JobStarter:
         robot, in_hand = agent.robot.id, agent.in_hand
         if reason := agent.why_unavailable():
             return reason
-        if in_hand and in_hand.cause and not (job and (job.source == "charging" or job.robot)):
+        if in_hand and in_hand.cause and not (job and _goes_before(job, in_hand)):
             return msg("{robot} has job {number} in hand, which is suspended.", robot=robot, number=in_hand.id)
         is_ordered = job is not None and job.source in ("prompt", "detour", "charging")
         if not is_ordered and self._batteries.is_recharging(agent.robot, agent.link.state()):
@@ -189,3 +189,9 @@ def _is_fit(action: Action, scene: Scene) -> bool:
     except Unfit:
         return False
     return True
+
+
+def _goes_before(job: Job, suspended: Job) -> bool:
+    """Decide whether a job may start although its robot has another in hand, as an order given since a stop may."""
+    is_order = job.source == "prompt" and not job.due_text and job.changed_s > suspended.changed_s
+    return job.source == "charging" or job.robot is not None or (is_order and suspended.cause == "stop")

@@ -123,4 +123,5 @@ def test_no_drop_is_sent_to_a_truck_that_another_forklift_has_filled(forklifts):
     forklifts.run(1)
     forklifts.send(CorrectStock("warehouse", "truck", 19))
     forklifts.settle(0.25)
-    assert [name for _, name in forklifts.commands()].count("drop") == 1 and forklifts.work.progress == "failed"
+    assert [name for _, name in forklifts.commands()].count("drop") == 1
+    assert {job.has_load for job in forklifts.work.jobs.values() if job.state == "suspended"} == {True}

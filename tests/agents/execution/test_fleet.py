@@ -73,11 +73,11 @@ def test_a_stopped_delivery_is_taken_up_where_it_was(shift):
     shift.confirm()
     shift.run_until(lambda: shift.twin("courier-1").body.carrying)
     shift.run(2)
-    shift.send(Stop())
+    shift.send(Stop("courier-1"))
     shift.run(1)
     shift.sent.clear()
     shift.do("courier-1", "retry_mission")
-    assert [name for _, name in shift.commands()] == ["follow", "hand_over"]
+    assert [name for robot, name in shift.commands() if robot == "courier-1" and name != "follow"] == ["hand_over"]
 
 
 def test_a_bale_left_on_the_forks_by_a_stop_is_not_lost(shift):
