@@ -21,7 +21,7 @@ from agents.dispatch.upkeep import Upkeep
 from agents.dispatch.workcells.jobs import WorkcellJobs
 from agents.execution.fleet import RESTARTED, Fleet
 from agents.execution.job_board import MOST_OPEN
-from agents.execution.job_runner import Mandate
+from agents.execution.job_runner import JobAuthorisation
 from agents.execution.observer import Tell
 from agents.execution.robot_agent import RobotAgent
 from agents.execution.run import Work
@@ -166,9 +166,9 @@ class Dispatcher:
             self.bidding[job.zone].job_ended(job)
         if job.robot and job.drain_percent_s is not None:
             self.batteries.learn(job.robot, job.drain_percent_s)
-        mandate = self._fleet.runner.mandates.get(job.id)
-        if job.every_s and (job.state is JobState.DONE or (job.state is JobState.FAILED and mandate)):
-            self._repeat(job, mandate)
+        granted = self._fleet.runner.authorisations.get(job.id)
+        if job.every_s and (job.state is JobState.DONE or (job.state is JobState.FAILED and granted)):
+            self._repeat(job, granted)
 
     def follow_goals(self, *, every_one: bool = False) -> None:
         """Bring `goals` up to date, and tell of each that has ended."""
@@ -240,13 +240,13 @@ class Dispatcher:
             if is_review and upkeep:
                 upkeep.tick(has_work=bidding.has_work)
 
-    def _repeat(self, job: Job, mandate: Mandate | None) -> None:
+    def _repeat(self, job: Job, granted: JobAuthorisation | None) -> None:
         """Make a job's next run. It has no yes if the last was found to be done only after a restart."""
         now_s = self._calendar.now()
         following = jobs.next_run(job, self._board.next_number(), *self._next_due(job), now_s)
-        if mandate:
-            self._fleet.runner.mandates[following.id] = Mandate(mandate.authorisation)
-        self._fleet.runner.put(following if mandate else jobs.suspended(following, "restart", RESTARTED, now_s))
+        if granted:
+            self._fleet.runner.authorisations[following.id] = JobAuthorisation(granted.authorisation)
+        self._fleet.runner.put(following if granted else jobs.suspended(following, "restart", RESTARTED, now_s))
 
     def _leave_out_missed_runs(self) -> None:
         """Put a suspended run off to its next time once that is the nearer, so that two never come close together."""

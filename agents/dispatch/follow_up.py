@@ -63,7 +63,7 @@ class FollowUps:
         if (job := agent.in_hand) is None or job.cause not in ("fault", "link"):
             return job is None or job.cause is None
         was_short = job.cause == "link" and self._well_s.get(robot, now_s) - job.changed_s < SHORT_OUTAGE_S
-        has_a_yes = job.id in self._runner.mandates and job.zone not in self._fleet.paused
+        has_a_yes = job.id in self._runner.authorisations and job.zone not in self._fleet.paused
         has_lost_load = job.load is Load.ABOARD and not agent.link.state().carrying
         if may_be_unasked and was_short and has_a_yes and not has_lost_load and _is_well(agent):
             self._runner.put(jobs.confirmed(job, job.by, now_s))
@@ -103,7 +103,12 @@ class FollowUps:
         return [p for p in self._proposals.open.values() if p.intent.source == "detour" and robot in p.permits]
 
     def _may_go_to_another(self, job: Job, agent: RobotAgent) -> bool:
-        if job.is_bound or len(job.robots) < 2 or job.id not in self._runner.mandates or job.zone in self._fleet.paused:
+        if (
+            job.is_bound
+            or len(job.robots) < 2
+            or job.id not in self._runner.authorisations
+            or job.zone in self._fleet.paused
+        ):
             return False
         is_overdue = job.cause in ("fault", "link") and self._calendar.now() - job.changed_s >= REASSIGN_S
         return is_overdue or (agent.out_of_service is not None and job.cause != "restart")

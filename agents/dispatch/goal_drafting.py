@@ -20,7 +20,7 @@ CROWDED_SHARE = 0.11
 
 
 @dataclass(frozen=True)
-class Shared:
+class AllocationPreview:
     """A goal as its card shows it."""
 
     envelope: Envelope
@@ -29,7 +29,7 @@ class Shared:
     remarks: tuple[Message, ...]
 
 
-def share(goal: Goal, scenes: Scenes, workloads: Mapping[str, Workload]) -> Shared | Refusal:
+def share(goal: Goal, scenes: Scenes, workloads: Mapping[str, Workload]) -> AllocationPreview | Refusal:
     """Check a goal's tasks, and foresee how the dispatcher would share them out."""
     if not 0 < len(goal.tasks) <= MAX_TASKS:
         return Refusal((msg("A goal has 1 to {most} tasks.", most=MAX_TASKS),))
@@ -134,7 +134,7 @@ def _checked(task: JobStep, able: list[Scene]) -> Step:
 
 def _foreseen(
     goal: Goal, crew: Scenes, workloads: Mapping[str, Workload], steps: list[Step], remarks: list[Message]
-) -> Shared:
+) -> AllocationPreview:
     from agents.dispatch.assignment import Assignment, Bid, Demand, Distances, Itinerary
 
     first, robots = next(iter(crew.values())), tuple(crew)
@@ -164,4 +164,4 @@ def _foreseen(
     checked = tuple(CheckedTask(task, step.title, able[task.skill]) for task, step in zip(tasks, steps, strict=True))
     assignment = {name: numbers for name, numbers in given.items() if numbers}
     envelope = Envelope(goal.zone, robots, checked, assignment, expected_s, SLACK_FACTOR * expected_s + SLACK_S)
-    return Shared(envelope, tuple(shown), tuple(remarks))
+    return AllocationPreview(envelope, tuple(shown), tuple(remarks))

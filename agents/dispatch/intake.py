@@ -8,7 +8,7 @@ from agents import jobs
 from agents.dispatch.orders import fate_of, is_resumable, takes_up
 from agents.dispatch.starter import JobStarter
 from agents.execution.fleet import Fleet
-from agents.execution.job_runner import Mandate
+from agents.execution.job_runner import JobAuthorisation
 from agents.execution.observer import FleetObserver
 from agents.execution.run import Work
 from agents.jobs import Job, JobState, JobStep
@@ -49,7 +49,9 @@ class JobIntake:
                     self._runner.put_off(job, msg("It goes to {robot}.", robot=proposal.intent.give_to))
                 if (job := self._fleet.board.open.get(listed.id)) and job.state is not JobState.RUNNING:
                     job = jobs.given_to(job, listed.robots[0]) if proposal.intent.give_to else job
-                    self._runner.confirm(job if listed.robot else jobs.released(job), Mandate(authorisation, work))
+                    self._runner.confirm(
+                        job if listed.robot else jobs.released(job), JobAuthorisation(authorisation, work)
+                    )
             if proposal.envelope and proposal.intent.goal:
                 self._add_goal(work, proposal.intent.goal, proposal.envelope)
             else:
@@ -86,7 +88,7 @@ class JobIntake:
             made = [self._new(proposal.intent, c.title, [c.task], c.robots) for c in envelope.checked_tasks]
         for job in made:
             job = replace(job, goal=proposal.id, goal_title=goal.title, in_workcell=bool(goal.job))
-            self._runner.confirm(job, Mandate(work.authorisation, work, at_once=job.in_workcell))
+            self._runner.confirm(job, JobAuthorisation(work.authorisation, work, at_once=job.in_workcell))
 
     def _add_steps(self, work: Work) -> None:
         """Make a job of the steps that each robot does in a row."""
@@ -100,7 +102,9 @@ class JobIntake:
         for job, shown in self._jobs_of(steps, intent):
             follows = last is not None and (not intent.together or last.owner == job.owner)
             last = jobs.amended(job, after=last.id if last and follows else None)
-            self._runner.confirm(last, Mandate(authorisation, work, () if intent.is_for_the_board else shown, at_once))
+            self._runner.confirm(
+                last, JobAuthorisation(authorisation, work, () if intent.is_for_the_board else shown, at_once)
+            )
         for robot in robots:
             self._starter.start_own(self._fleet.agents[robot])
 

@@ -17,7 +17,7 @@ PRUNE_EVERY = 100
 MAX_UNWRITTEN = 20_000
 
 
-class Sealed(Exception):
+class ReasonRequired(Exception):
     """Changing a goal, or what a task is, needs a reason."""
 
 
@@ -42,7 +42,7 @@ class Pool:
         if (old := self._facts.get(key)) == fact:
             return False
         if old and not reason and _sealed_part(old) != _sealed_part(fact):
-            raise Sealed(key[1])
+            raise ReasonRequired(key[1])
         self._facts[key] = fact
         goal = fact.goal if isinstance(fact, GoalFact | TaskFact) else 0
         self._goals.add(goal)

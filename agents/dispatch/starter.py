@@ -43,8 +43,8 @@ class JobStarter:
         if job.after is not None:
             return msg("It follows job {number}.", number=job.after)
         if job.zone in self._fleet.paused:
-            mandate = self._runner.mandates[job.id]
-            if not (mandate.at_once or (mandate.authorisation.by_person and not job.due_text)):
+            granted = self._runner.authorisations[job.id]
+            if not (granted.at_once or (granted.authorisation.by_person and not job.due_text)):
                 return msg("The dispatcher of {zone} is paused. Say “resume”.", zone=job.zone)
         return self._why_cut_off(job)
 
@@ -87,10 +87,10 @@ class JobStarter:
         robot = agent.robot.id
         if (agent.run and not self._is_displaceable(agent)) or (job := self.next_own(robot)) is None:
             return
-        mandate = self._runner.mandates[job.id]
-        if mandate.at_once:
+        granted = self._runner.authorisations[job.id]
+        if granted.at_once:
             self._displace(agent)
-            self._runner.start(job, robot, mandate.shown, mandate.authorisation.proposal.permits[robot])
+            self._runner.start(job, robot, granted.shown, granted.authorisation.proposal.permits[robot])
             return
         try:
             if objection := self.start(job, agent):
@@ -104,7 +104,7 @@ class JobStarter:
         robot, permit = agent.robot.id, agent.link.stops
         if reason := self.why_not_working(agent, job):
             return reason
-        steps = self._runner.mandates[job.id].shown
+        steps = self._runner.authorisations[job.id].shown
         if job.resumable or not steps:
             if isinstance(step := self._checked(job, agent), Message):
                 return step
@@ -166,7 +166,7 @@ class JobStarter:
         return replace(scene, stock=stock)
 
     def _turn(self, job: Job) -> tuple[object, ...]:
-        is_first = self._runner.mandates[job.id].at_once or job.source == "charging"
+        is_first = self._runner.authorisations[job.id].at_once or job.source == "charging"
         return not is_first, not job.has_load, not job.robot, -PRIORITIES.index(job.priority), job.due_s, job.id
 
     def _is_displaceable(self, agent: RobotAgent) -> bool:

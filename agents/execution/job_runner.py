@@ -23,7 +23,7 @@ LEAST_DRAIN_S = 10.0
 
 
 @dataclass(frozen=True)
-class Mandate:
+class JobAuthorisation:
     """The yes under which a job may run. It is not stored, so after a restart every job needs a new one."""
 
     authorisation: Authorisation
@@ -47,55 +47,55 @@ class JobRunner:
     ) -> None:
         self._board, self._agents, self._journal_writer = board, agents, journal_writer
         self._calendar, self._observer = calendar, observer
-        self.mandates: dict[int, Mandate] = {}
+        self.authorisations: dict[int, JobAuthorisation] = {}
         self._interrupted: Run | None = None
         self._batteries: dict[Run, tuple[float, float]] = {}
 
     def put(self, job: Job, who: str = STATION) -> None:
         """Book a job's change, and all that follows from it."""
-        before, mandate = self._board.open.get(job.id), self.mandates.get(job.id)
+        before, granted = self._board.open.get(job.id), self.authorisations.get(job.id)
         with self._journal_writer.gathering():
             self._board.put(job, who)
             for robot in {job.owner, before and before.owner} & self._agents.keys():
                 self._agents[str(robot)].in_hand = self._board.in_hand(str(robot))
             is_over = not job.is_open or job.state is JobState.SUSPENDED
-            if mandate and (work := mandate.work):
+            if granted and (work := granted.work):
                 work.jobs[job.id] = job
                 (work.unfinished.discard if is_over else work.unfinished.add)(job.id)
-            if mandate and is_over:
-                self.mandates[job.id] = Mandate(mandate.authorisation)
+            if granted and is_over:
+                self.authorisations[job.id] = JobAuthorisation(granted.authorisation)
             if before is None or before.state is not job.state:
                 self._observer.job_changed(job, before)
                 if is_over and job.id in self._board.followers:
                     self._settle_followers(job)
             if not job.is_open:
-                self.mandates.pop(job.id, None)
+                self.authorisations.pop(job.id, None)
 
     def gathering(self) -> AbstractContextManager[None]:
         """Commit all changes that are made within this block together."""
         return self._journal_writer.gathering()
 
-    def confirm(self, job: Job, mandate: Mandate) -> None:
+    def confirm(self, job: Job, granted: JobAuthorisation) -> None:
         """Have a job wait under this yes."""
-        if (earlier := self.mandates.get(job.id)) and earlier.work:
+        if (earlier := self.authorisations.get(job.id)) and earlier.work:
             earlier.work.unfinished.discard(job.id)
-        self.mandates[job.id] = mandate
-        by = mandate.authorisation.by
+        self.authorisations[job.id] = granted
+        by = granted.authorisation.by
         self.put(jobs.confirmed(job, by, self._calendar.now()), by)
 
     def start(self, job: Job, robot: str, steps: tuple[Step, ...], permit: int) -> None:
         """Begin a waiting job on a robot that has no run. Each step is checked once more when its turn comes."""
-        agent, mandate = self._agents[robot], self.mandates[job.id]
-        self.mandates[job.id] = replace(mandate, shown=(), at_once=False)
+        agent, granted = self._agents[robot], self.authorisations[job.id]
+        self.authorisations[job.id] = replace(granted, shown=(), at_once=False)
         self.put(jobs.started(job, robot, self._calendar.now()))
         urgency = 0.5 if job.source == "parking" else URGENCY[job.priority]
-        agent.start(run := Run(job.id, robot, steps, mandate.authorisation, permit, urgency))
+        agent.start(run := Run(job.id, robot, steps, granted.authorisation, permit, urgency))
         if (battery := agent.link.state().battery) is not None:
             self._batteries[run] = battery, self._calendar.now()
 
     def start_together(self, job: Job) -> None:
         """Begin a work cell's job. Its robots get their runs round by round."""
-        self.mandates[job.id] = replace(self.mandates[job.id], at_once=False)
+        self.authorisations[job.id] = replace(self.authorisations[job.id], at_once=False)
         self.put(jobs.started(job, None, self._calendar.now()))
 
     def interrupt(self, job: Job, reason: Message, then: Callable[[Job], Job], who: str = STATION) -> None:
@@ -149,8 +149,8 @@ class JobRunner:
     # What a robot's agent tells of its run. The runs of a work cell have a guide, and their job is booked as a whole.
 
     def step_dispatched(self, run: Run, step: Step) -> None:
-        if (mandate := self.mandates.get(run.job)) and mandate.work:
-            mandate.work.dispatched.append(step.action)
+        if (granted := self.authorisations.get(run.job)) and granted.work:
+            granted.work.dispatched.append(step.action)
         self._observer.step_dispatched(step, in_mission=False)
 
     def step_done(self, run: Run) -> None:
@@ -202,9 +202,9 @@ class JobRunner:
     def _cancel_what_cannot_wait(self, robot: str, reason: Message) -> None:
         """Cancel the queued jobs that counted on the robot's being where its last job should have left it."""
         for job in self._board.of([robot]):
-            mandate = self.mandates.get(job.id)
+            granted = self.authorisations.get(job.id)
             is_queued = job.state is JobState.WAITING and job.is_due(self._calendar.now())
-            if is_queued and not (job.resumable or (mandate and mandate.at_once)) and job.id in self._board.open:
+            if is_queued and not (job.resumable or (granted and granted.at_once)) and job.id in self._board.open:
                 self.cancel(job, reason)
 
     def _settle_followers(self, first: Job) -> None:

@@ -8,13 +8,13 @@ from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 from py_trees.composites import Sequence
 
+from agents.execution.dead_man_timer import DeadManTimer
 from agents.execution.keep_outs import KeepOuts
 from agents.execution.mission_progress import MissionProgress
 from agents.execution.modes import ControlMode
 from agents.execution.observer import FleetObserver
 from agents.execution.run import Progress, Run, RunListener, TrafficControl
 from agents.execution.stock import StockBook
-from agents.execution.vigilance import Vigilance
 from agents.jobs import Job
 from agents.journal_writer import STATION, UNWRITABLE, JournalWriter
 from grids.grid import Cell
@@ -355,7 +355,7 @@ class RobotAgent:
         if run.guide:
             return run.guide.body(step)
         body = guarded(step, self, proposal.allowance_s(step if step.forecast.reroutable else shown))
-        return [Vigilance(run.authorisation.presence, self), *body] if step.open_ended else body
+        return [DeadManTimer(run.authorisation.presence, self), *body] if step.open_ended else body
 
     def _close_step(self, progress: Progress, reason: Message | None) -> None:
         if self.step is None:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 Progress = Literal["running", "succeeded", "failed", "cancelled"]
 
 
-class Guide(Protocol):
+class JointPlan(Protocol):
     """Runs a robot's part of a plan that was made for several, in place of the skill's own commands."""
 
     def check(self, action: Action, scene: Scene) -> Step | Message: ...
@@ -57,7 +57,7 @@ class Run:
     """The robot's count of stops. The run ends when that changes."""
     urgency: float = 1.0
     """How much its delay counts in traffic."""
-    guide: Guide | None = None
+    guide: JointPlan | None = None
     progress: Progress = "running"
     reason: Message | None = None
     left: tuple[Step, ...] = ()

@@ -83,7 +83,7 @@ class Supervisor:
         """Load what is slow, and return notices of what is unavailable. Raises `InputError` for bad site knowledge."""
         self._loaded_analyst(), self._loaded_playbooks(), self._loaded_preference_reader()
         if self._models and self._models.for_agent("supervisor"):
-            from agents.incidents.model.questions import load_words
+            from agents.incidents.llm.questions import load_words
 
             load_words(self._site.knowledge)
         try:
@@ -102,8 +102,8 @@ class Supervisor:
         """
         if self._models is None or not self.uses_model():
             return replace(draft, notices=tuple(dict.fromkeys((*draft.notices, NO_MODEL_USED))))
-        from agents.incidents.model.consultation import Consultation
-        from agents.incidents.model.refinement import Refinement
+        from agents.incidents.llm.consultation import Consultation
+        from agents.incidents.llm.refinement import Refinement
 
         consultation = Consultation(self._site, self._models, partial(self.send, brief), interrupted)
         return Refinement(consultation, brief, self._loaded_playbooks(), self.task_for, self._clock.now()).of(draft)
@@ -238,8 +238,8 @@ class Supervisor:
     ) -> FollowUp | None:
         if self._models is None or self._models.for_agent("supervisor") is None:
             return None
-        from agents.incidents.model.consultation import Consultation
-        from agents.incidents.model.questions import answered, is_open_question
+        from agents.incidents.llm.consultation import Consultation
+        from agents.incidents.llm.questions import answered, is_open_question
 
         consultation = Consultation(
             self._site, self._models, partial(self.send, conversation.brief), interrupted, conversation.operator

@@ -13,7 +13,7 @@ from backends.errors import InputError
 from console.cli.options import Choices, json_option, print_json, print_text, site_and_model_options
 
 if TYPE_CHECKING:
-    from agents.language.model.interpreter import SentenceUsage
+    from agents.language.llm.interpreter import SentenceUsage
     from console.cli.drills.player import Drill, DrillResult
     from console.cli.drills.scoring import DrillTotals, MarkedDrill, ModelUse, Scorecard, Stage
     from robots.site.model import Site

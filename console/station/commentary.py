@@ -8,8 +8,8 @@ from typing import Any
 
 from agents.execution.robot_agent import RobotAgent
 from agents.execution.run import Run
-from agents.language.model.explain import explain_failure
-from agents.language.model.person_choice import choose_person
+from agents.language.llm.explain import explain_failure
+from agents.language.llm.person_choice import choose_person
 from agents.llm.models import Models, usage_line
 from agents.llm.prompting import as_data, clipped, prompt
 from agents.trace import OBJECTION, AgentMessage

@@ -313,8 +313,8 @@ class Station:
         if not job.is_open and job.source not in UPKEEP:
             self.ended_jobs[job.state] += 1
         if before and job.state not in (JobState.WAITING, JobState.RUNNING) and not self.shutting_down:
-            mandate = self.fleet.runner.mandates.get(job.id)
-            self.broadcast.announce_end(job, mandate.authorisation.proposal.intent if mandate else None)
+            granted = self.fleet.runner.authorisations.get(job.id)
+            self.broadcast.announce_end(job, granted.authorisation.proposal.intent if granted else None)
 
     def person_step_done(self, robot: str, skill: str) -> None:
         self.world.person_did(robot, skill)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from agents.incidents.embedding import SiteEmbedder
+from agents.language.llm.interpreter import ModelInterpreter, SentenceUsage
 from agents.language.meaning import Interpreter
-from agents.language.model.interpreter import ModelInterpreter, SentenceUsage
 from agents.language.parser.builtin import Understanding
 from agents.llm.models import Models
 from robots.site.model import Site

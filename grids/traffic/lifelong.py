@@ -5,7 +5,7 @@ import numpy as np
 from grids.jit import NONE, Array
 from grids.traffic.distances import UNREACHED, DistanceTables, Lanes
 from grids.traffic.passage import new_passage, release, retime
-from grids.traffic.pushing import improve, new_backup, price_all
+from grids.traffic.pushing import improve, new_undo_log, price_all
 from grids.traffic.roadmap import STEP_COST, PoseGraph, Roadmap
 from grids.traffic.unjam import Unjammer
 from grids.traffic.window import new_window
@@ -68,7 +68,7 @@ class LifelongPlanner:
         self._lanes = Lanes(graph, roadmap.edges, LANE_MEMORY)
         self._right_of_way = RightOfWay(robots, len(roadmap.points_m), self._rng)
         self.window = new_window(graph, self._tables, robots, steps, gap, seed)
-        self.passage, self._backup = new_passage(self.window), new_backup(self.window)
+        self.passage, self._undo = new_passage(self.window), new_undo_log(self.window)
         self._unjammer = Unjammer(graph, roadmap.points_m, self.window, self.passage.progress, self._rng)
         self._surcharge: Array | int = 0
         self._outdated, self._lanes_due = False, 0.0
@@ -120,7 +120,7 @@ class LifelongPlanner:
         """Search for better paths, over about so many states. `heat` goes from 1, which accepts worse ones, to 0."""
         turns = np.ceil(2 * self.window.robots["weight"]).clip(1, MOST_TURNS).astype(np.int64)
         order = self._rng.permutation(np.repeat(np.arange(len(turns)), turns))
-        improve(self.graph, self.window, self._backup, order, effort, heat * HEAT)
+        improve(self.graph, self.window, self._undo, order, effort, heat * HEAT)
 
     def release(self) -> None:
         """End a round for robots that keep their own time: grant them nodes, in `passage`."""

@@ -27,6 +27,8 @@ PROGRESS = np.dtype(
 
 
 class Passage(NamedTuple):
+    """Releases robots in the planned order at each node, as an action dependency graph does."""
+
     progress: Array
     released: Array
     """[robot, k]: the nodes that it has been released into and has not reached, followed by those just granted."""

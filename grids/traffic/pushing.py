@@ -19,7 +19,7 @@ MOST_NOTICE_STEPS = 7
 """A robot pushes as early as it may, and a queue that has to turn round first could never give way to that."""
 
 
-class Backup(NamedTuple):
+class UndoLog(NamedTuple):
     """The robots of one attempt, in the order in which they joined it, with what they had before."""
 
     robots: Array
@@ -27,9 +27,9 @@ class Backup(NamedTuple):
     path: Array
 
 
-def new_backup(window: Window) -> Backup:
+def new_undo_log(window: Window) -> UndoLog:
     count = len(window.robots)
-    return Backup(np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros_like(window.path))
+    return UndoLog(np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros_like(window.path))
 
 
 @entry
@@ -39,7 +39,7 @@ def price_all(graph: PoseGraph, window: Window) -> None:
 
 
 @entry
-def improve(graph: PoseGraph, window: Window, backup: Backup, order: Array, effort: int, heat: float) -> None:
+def improve(graph: PoseGraph, window: Window, undo: UndoLog, order: Array, effort: int, heat: float) -> None:
     """Try these robots in turn, over and over, until so many states have been expanded or none of them is delayed."""
     end, delayed = window.search.expanded + effort, True
     while delayed:
@@ -50,59 +50,59 @@ def improve(graph: PoseGraph, window: Window, backup: Backup, order: Array, effo
             if window.robots[robot].delay > 0:
                 delayed = True
                 window.search.expanded += 1
-                _attempt(graph, window, backup, robot, heat)
+                _attempt(graph, window, undo, robot, heat)
 
 
 @inner
-def _attempt(graph: PoseGraph, window: Window, backup: Backup, first: int, heat: float) -> None:
+def _attempt(graph: PoseGraph, window: Window, undo: UndoLog, first: int, heat: float) -> None:
     search, robots = window.search, window.robots
     search.attempt += 1
     search.pushes_one = random_bits(window.rng) % 2
     most = LONGEST_CHAIN if search.pushes_one else LARGEST_GROUP
     push_price = 1 + random_bits(window.rng) % (STEP_COST * (1 if search.pushes_one else 4))
     notice = random_bits(window.rng) % (MOST_NOTICE_STEPS + 1)
-    slack = _join(graph, window, backup, wide(0), first) - heat * math.log((random_bits(window.rng) + 1) / 2**31)
+    slack = _join(graph, window, undo, wide(0), first) - heat * math.log((random_bits(window.rng) + 1) / 2**31)
     joined, done = 1, 0
     while done < joined:
-        robot = backup.robots[done]
+        robot = undo.robots[done]
         own = robots[robot]
         search.push_price = push_price if joined < most else 0
         search.notice = max(0, notice - search.gap * done)  # With a gap, each has to leave before its pusher moves.
         most_delay = wide(min(slack / own.weight, own.delay if done == 0 else MOST_PRICE))
         delay = find_path(graph, window, robot, most_delay)
         if delay == NONE:
-            _revert(graph, window, backup, joined, done)
+            _revert(graph, window, undo, joined, done)
             return
         own.delay, slack = delay, slack - delay * own.weight
         for step in range(own.fixed + 1, window.path.shape[1]):
             before, node = graph.node[window.path[robot, step - 1]], graph.node[window.path[robot, step]]
             other = in_the_way(graph, window, robot, wide(before), wide(node), step)
             if other >= 0:
-                slack += _join(graph, window, backup, joined, other)
+                slack += _join(graph, window, undo, joined, other)
                 joined += 1
         book(graph, window, robot, robot)
         done += 1
 
 
 @inner
-def _join(graph: PoseGraph, window: Window, backup: Backup, place: int, robot: int) -> float:
+def _join(graph: PoseGraph, window: Window, undo: UndoLog, place: int, robot: int) -> float:
     """Take a robot's path off the floor, and return the weighted delay that it had."""
     own = window.robots[robot]
-    own.attempt, backup.robots[place], backup.delay[place] = window.search.attempt, robot, own.delay
+    own.attempt, undo.robots[place], undo.delay[place] = window.search.attempt, robot, own.delay
     for step in range(window.path.shape[1]):
-        backup.path[place, step] = window.path[robot, step]
+        undo.path[place, step] = window.path[robot, step]
     book(graph, window, robot, wide(NONE))
     weighted: float = own.weight * own.delay
     return weighted
 
 
 @inner
-def _revert(graph: PoseGraph, window: Window, backup: Backup, joined: int, done: int) -> None:
+def _revert(graph: PoseGraph, window: Window, undo: UndoLog, joined: int, done: int) -> None:
     for place in range(done):
-        book(graph, window, backup.robots[place], wide(NONE))
+        book(graph, window, undo.robots[place], wide(NONE))
     for place in range(joined):
-        robot = backup.robots[place]
-        window.robots[robot].delay = backup.delay[place]
+        robot = undo.robots[place]
+        window.robots[robot].delay = undo.delay[place]
         for step in range(window.path.shape[1]):
-            window.path[robot, step] = backup.path[place, step]
+            window.path[robot, step] = undo.path[place, step]
         book(graph, window, robot, robot)

@@ -29,7 +29,7 @@ def already_in(posture: str) -> Callable[[Scene, Args], Message | None]:
 
 
 @runtime_checkable
-class StatesTimes(Protocol):
+class CommandDurations(Protocol):
     """A driver's options that can say how long its robot stands over a command."""
 
     def takes_s(self, command: str, state: RobotState) -> float | None:
@@ -38,4 +38,4 @@ class StatesTimes(Protocol):
 
 def stated_s(robot: Robot, command: str, state: RobotState) -> float | None:
     options = robot.options
-    return options.takes_s(command, state) if options is not None and isinstance(options, StatesTimes) else None
+    return options.takes_s(command, state) if options is not None and isinstance(options, CommandDurations) else None

@@ -35,7 +35,7 @@ def test_there_is_one_way_from_a_yes_to_a_driver():
     assert callers_of(lambda name: name == "Authorisation") == {"agents/safety/gate.py"}
     senders = callers_of(lambda name: name.endswith(("link.send", "link).send", "link.extend")))
     assert senders == {"agents/execution/robot_agent.py", "agents/traffic/mover.py"}
-    assert callers_of(lambda name: name == "Mandate") <= {f"agents/{own}.py" for own in MAKE_MANDATES}
+    assert callers_of(lambda name: name == "JobAuthorisation") <= {f"agents/{own}.py" for own in MAKE_MANDATES}
     assert callers_of(lambda name: name.endswith("driver.start")) == {"robots/core/link.py"}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from statistics import fmean
 
-from agents.dispatch.goal_drafting import SLACK_FACTOR, SLACK_S, Shared
+from agents.dispatch.goal_drafting import SLACK_FACTOR, SLACK_S, AllocationPreview
 from agents.dispatch.workcells.handovers import ChainFinder
 from agents.jobs import JobStep
 from agents.safety.envelope import MAX_TASKS, CheckedTask, Goal, HandoverChain, WorkcellEnvelope
@@ -43,7 +43,9 @@ def newest_survey(states: Iterable[RobotState]) -> Survey | None:
     return newest.survey if newest else None
 
 
-def share_workcell_tasks(goal: Goal, scenes: Scenes, workloads: Mapping[str, Workload]) -> Shared | Refusal | Message:
+def share_workcell_tasks(
+    goal: Goal, scenes: Scenes, workloads: Mapping[str, Workload]
+) -> AllocationPreview | Refusal | Message:
     """Share the goal's tasks among the work cell's robots. Return a message if there is nothing to do."""
     here = {name: scene for name, scene in scenes.items() if scene.robot.zone.name == goal.zone}
     if busy := [
@@ -80,7 +82,7 @@ def share_workcell_tasks(goal: Goal, scenes: Scenes, workloads: Mapping[str, Wor
         key=lambda item: list(crew).index(item[0]),
     )
     steps = tuple(_card_step(here[robot], move, survey) for robot, _, move in last_moves)
-    return Shared(_envelope(goal, tuple(crew), tasks, given, survey), steps, (*left_out, *remarks))
+    return AllocationPreview(_envelope(goal, tuple(crew), tasks, given, survey), steps, (*left_out, *remarks))
 
 
 def _moves_by_robot(task: WorkTask, chain: HandoverChain) -> Counter[str]:

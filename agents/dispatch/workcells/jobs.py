@@ -82,15 +82,15 @@ class WorkcellJobs:
         job = min(self._waiting(zone), key=lambda job: (-PRIORITIES.index(job.priority), job.id), default=None)
         if job is None:
             return
-        mandate = self._runner.mandates[job.id]
-        proposal, fleet = mandate.authorisation.proposal, self._fleet.snapshot(self._robots(zone))
-        envelope = proposal.envelope if mandate.at_once else self._drafted_again(job, fleet)
+        granted = self._runner.authorisations[job.id]
+        proposal, fleet = granted.authorisation.proposal, self._fleet.snapshot(self._robots(zone))
+        envelope = proposal.envelope if granted.at_once else self._drafted_again(job, fleet)
         if isinstance(envelope, WorkcellEnvelope):
             self._runner.start_together(job)
-            permits = proposal.permits if mandate.at_once else fleet.permits
-            order = WorkcellOrder(job.id, job.title, envelope, mandate.authorisation, permits)
+            permits = proposal.permits if granted.at_once else fleet.permits
+            order = WorkcellOrder(job.id, job.title, envelope, granted.authorisation, permits)
             messages, tell = MessageLog(self._trace, self._clock), partial(self._notice, job.language)
-            tasks, by = len(envelope.checked_tasks), mandate.authorisation.by
+            tasks, by = len(envelope.checked_tasks), granted.authorisation.by
             messages.show("Gate", DISPATCHER, f"Job {job.id}, {tasks} tasks (authorised by {by})")
             self.runs[zone] = self.last[zone] = WorkcellRun(order, self._fleet, self._pool, messages, tell)
 

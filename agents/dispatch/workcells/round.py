@@ -63,7 +63,7 @@ def refusals(actions: Sequence[Action], agents: Mapping[str, RobotAgent]) -> tup
 
 @dataclass(frozen=True)
 class RoundPart:
-    """One robot's `Guide` for a round. It sends that robot's share of the joint plan, not the skill's own commands."""
+    """One robot's `JointPlan` for a round. It sends that robot's share, and not the skill's own commands."""
 
     agent: RobotAgent
     command: Command

@@ -68,7 +68,7 @@ class CameraAnalyser:
         if self.models is None or not report.cameras or self.models.for_agent("analyst") is None:
             return report
         from agents.incidents.cameras.model_opinion import opinion, sendable
-        from agents.incidents.model.consultation import Consultation
+        from agents.incidents.llm.consultation import Consultation
 
         if not (cameras := sendable(self.site, report)):
             return report

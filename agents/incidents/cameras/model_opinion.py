@@ -6,8 +6,8 @@ from typing import Literal, get_args
 
 from agents.incidents.analysis import Analysis
 from agents.incidents.cameras.detections import CameraDetections, CameraReport, described
-from agents.incidents.model.consultation import ModelSession
-from agents.incidents.model.tool_loop import shown
+from agents.incidents.llm.consultation import ModelSession
+from agents.incidents.llm.tool_loop import shown
 from agents.llm.outputs import TEXT, one_of, parsed, record, words
 from agents.llm.prompting import clipped, language_name
 from backends.chat.protocol import ChatImage, ChatRequest

@@ -10,8 +10,8 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from agents.language.llm.interpreter import SentenceUsage
 from agents.language.meaning import TurnKind
-from agents.language.model.interpreter import SentenceUsage
 from agents.llm.models import total_usage
 from console.cli.drills.player import Drill, DrillResult, command_of
 from robots.core.action import Action

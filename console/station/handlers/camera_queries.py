@@ -114,7 +114,7 @@ class _CameraQuery:
 
     def _ask_model(self, report: CameraReport) -> list[tuple[str, Message]]:
         from agents.incidents.cameras.model_opinion import description, sendable
-        from agents.incidents.model.consultation import ModelSession
+        from agents.incidents.llm.consultation import ModelSession
 
         models = self.queries.models
         if (model := models.for_agent("dialogue")) is None or not (cameras := sendable(self.queries.site, report)):

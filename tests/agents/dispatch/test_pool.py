@@ -2,7 +2,7 @@ from dataclasses import FrozenInstanceError, replace
 
 import pytest
 
-from agents.dispatch.pool import Pool, Sealed
+from agents.dispatch.pool import Pool, ReasonRequired
 from agents.dispatch.pool_entries import GoalFact, RobotFact, TaskFact
 from memory.pool import KEPT_VERSIONS, PoolTable
 from memory.store import Store, StoreError
@@ -42,7 +42,7 @@ def test_a_robot_s_handle_only_reads(pool):
 
 def test_a_goal_changes_only_with_a_recorded_reason(pool):
     pool.put(GOAL, "Dispatcher")
-    with pytest.raises(Sealed):
+    with pytest.raises(ReasonRequired):
         pool.put(replace(GOAL, tasks=(1,)), "Dispatcher")
     pool.put(replace(GOAL, tasks=(1,)), "Dispatcher", "the way is shut")
     pool.commit()

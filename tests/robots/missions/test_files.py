@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from agents.language.model import tools
+from agents.language.llm import tools
 from backends.errors import InputError
 from robots.missions.reader import read_mission
 

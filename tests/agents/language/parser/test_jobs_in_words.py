@@ -1,6 +1,6 @@
 """Sentences for a workspace's job, by the parser and by a model."""
 
-from agents.language.model.interpreter import ModelInterpreter
+from agents.language.llm.interpreter import ModelInterpreter
 from agents.language.parser.builtin import Understanding
 from robots.loader.site import load_site
 from tests.support.scripted_chat import ScriptedModel, ScriptedModels, use, uses

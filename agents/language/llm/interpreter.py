@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from agents.language.llm.replies import ReplyReader, Said
+from agents.language.llm.requests import RequestBuilder
+from agents.language.llm.tools import RECORDS
 from agents.language.meaning import Answer, DialogueContext, Interpreter, Meaning, Order, ParseResult, Unclear
-from agents.language.model.replies import ReplyReader, Said
-from agents.language.model.requests import RequestBuilder
-from agents.language.model.tools import RECORDS
 from agents.llm.models import Models, total_usage, usage_line
 from agents.llm.outputs import model_says
 from agents.llm.prompting import clipped

@@ -10,8 +10,8 @@ from agents.incidents import review
 from agents.incidents.analysis import CAUSES, FOR_PEOPLE, Analysis, Cause
 from agents.incidents.analyst.templates import masked
 from agents.incidents.findings import Brief
-from agents.incidents.model.consultation import ModelSession
-from agents.incidents.model.tool_loop import ToolLoop, shown
+from agents.incidents.llm.consultation import ModelSession
+from agents.incidents.llm.tool_loop import ToolLoop, shown
 from agents.incidents.solver.playbooks import Playbooks
 from agents.incidents.wording import listed, spoken
 from agents.llm.outputs import TEXT, UnusableReply, many, marked, one_of, parsed, record

@@ -12,8 +12,8 @@ from typing import Any
 
 from rapidfuzz.fuzz import partial_ratio
 
+from agents.language.llm.tools import offered
 from agents.language.meaning import DialogueContext, Exchange, Order, ParseResult, Unclear
-from agents.language.model.tools import offered
 from agents.llm.prompting import clipped
 from agents.safety.proposal import Workload
 from robots.core.action import Action

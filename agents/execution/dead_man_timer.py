@@ -11,7 +11,7 @@ WARNING_SHARE = 0.25
 """The last part of the idle time, in which the operator is asked for a key."""
 
 
-class Vigilance(InstantLeaf):
+class DeadManTimer(InstantLeaf):
     """Fails unless the operator presses a key now and then: a console behind a dead SSH link stays attached."""
 
     def __init__(self, presence: Presence | None, rig: Rig) -> None:

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from agents.incidents.model.tool_loop import MAX_ROUNDS
+from agents.incidents.llm.tool_loop import MAX_ROUNDS
 from backends.chat.context import estimated_tokens
 from robots.core.recording import Level, Recording, TopicActivity
 from robots.site.settings import ModelSettings

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from agents.language.llm.goal_tools import goal_tool, job_tool
+from agents.language.llm.state import by_relevance, records, state
+from agents.language.llm.tools import OWN_TOOLS, skill_tools
 from agents.language.meaning import Answer, DialogueContext, ParseResult
-from agents.language.model.goal_tools import goal_tool, job_tool
-from agents.language.model.state import by_relevance, records, state
-from agents.language.model.tools import OWN_TOOLS, skill_tools
 from agents.llm.prompting import as_data, clipped, prompt
 from agents.llm.repair import REPAIR_TOKENS
 from backends.chat.context import estimated_tokens

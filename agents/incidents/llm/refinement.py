@@ -16,8 +16,8 @@ from agents.incidents.findings import (
     Recall,
     RecoveryPlan,
 )
-from agents.incidents.model import analyst, archivist, solver
-from agents.incidents.model.consultation import Consultation
+from agents.incidents.llm import analyst, archivist, solver
+from agents.incidents.llm.consultation import Consultation
 from agents.incidents.solver.playbooks import Playbooks
 from agents.incidents.solver.solver import solve
 from agents.incidents.solver.task import EMERGENCIES, SolverTask

@@ -10,7 +10,7 @@ from agents.incidents.analysis import Analysis, Evidence
 from agents.incidents.analyst.templates import Template, fold, lines_of
 from agents.incidents.analyst.tools import TOOLS, call_tool
 from agents.incidents.findings import Brief
-from agents.incidents.model.consultation import Facts, ModelSession
+from agents.incidents.llm.consultation import Facts, ModelSession
 from agents.llm.outputs import UnusableReply
 from agents.llm.prompting import as_data, clipped
 from backends.chat.context import CHARS_A_TOKEN

@@ -10,8 +10,8 @@ from typing import Any
 from agents.incidents.answers import ANSWERS, IncidentQuestion, headline
 from agents.incidents.findings import SUPERVISOR, Brief, Diagnosis, FollowUp
 from agents.incidents.followups import IncidentConversation
-from agents.incidents.model.consultation import Consultation, ModelSession
-from agents.incidents.model.tool_loop import ToolLoop, shown
+from agents.incidents.llm.consultation import Consultation, ModelSession
+from agents.incidents.llm.tool_loop import ToolLoop, shown
 from agents.incidents.phrases import Vocabulary, folded, sentence
 from agents.incidents.wording import quoted, sequence
 from agents.knowledge import INCIDENT_QUESTIONS, Regex, load_layers, toml_reader

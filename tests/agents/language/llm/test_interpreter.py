@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from agents.language.llm.explain import explain_failure
+from agents.language.llm.interpreter import ModelInterpreter
 from agents.language.meaning import Answer, DialogueContext, Order, Unclear, Unsupported
-from agents.language.model.explain import explain_failure
-from agents.language.model.interpreter import ModelInterpreter
 from agents.language.parser.builtin import Understanding
 from agents.llm.models import Models
 from backends.chat.context import estimated_tokens

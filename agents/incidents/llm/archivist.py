@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from agents.incidents.findings import Recall
-from agents.incidents.model.consultation import ROOMS, ModelSession
+from agents.incidents.llm.consultation import ROOMS, ModelSession
 from agents.incidents.solver.task import SolverTask
 from agents.incidents.wording import RETRY, ago, remedy_name, spoken, tally
 from agents.llm.outputs import TEXT, UnusableReply, many, marked, one_of, parsed, record

@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 
 from agents.dispatch.starter import JobStarter
-from agents.language.model.goal_tools import SHARE
+from agents.language.llm.goal_tools import SHARE
 from agents.llm.models import Models
 from console.protocol.events import Traced
 from console.station.commentary import MOST_OBJECTIONS_A_GOAL

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from agents.language.model.goal_tools import SHARE, START
+from agents.language.llm.goal_tools import SHARE, START
 from agents.llm.outputs import Schema
 from backends.chat.protocol import Tool
 from robots.site.robot import Robot, Skill

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from agents.language.llm.goal_tools import SHARE, START, goal_of, job_of
+from agents.language.llm.tools import ASK, OWN_TOOLS, REFUSE, TIMING, offered, tool_name
 from agents.language.meaning import Answer, Order, Unclear, Unsupported
-from agents.language.model.goal_tools import SHARE, START, goal_of, job_of
-from agents.language.model.tools import ASK, OWN_TOOLS, REFUSE, TIMING, offered, tool_name
 from agents.llm.outputs import UnusableReply, model_says
 from agents.llm.prompting import clipped
 from agents.safety.envelope import Goal

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from agents.incidents import review
 from agents.incidents.findings import RecoveryPlan
-from agents.incidents.model.consultation import ModelSession
-from agents.incidents.model.tool_loop import shown
+from agents.incidents.llm.consultation import ModelSession
+from agents.incidents.llm.tool_loop import shown
 from agents.incidents.solver.attempts import MOST_REMEDIES, completed
 from agents.incidents.solver.draft import PlanDraft, from_playbooks
 from agents.incidents.solver.remedies import NEVER_LEARNT
