@@ -92,9 +92,12 @@ class Journal:
             (e.at_s, e.kind, e.who, redact_all(e.text), e.robot, e.ref, json.dumps(redact_all(e.detail)))
             for e in entries
         ]
-        places = ", ".join(["(?, ?, ?, ?, ?, ?, ?)"] * len(rows))
-        statement = f"INSERT INTO journal ({_COLUMNS}) VALUES {places} RETURNING seq, at_s"
-        written = self._store.rows(statement, [value for row in rows for value in row])
+        # One parameter: binding thousands takes five times as long, and a stop may suspend that many jobs.
+        written = self._store.rows(
+            f"""INSERT INTO journal ({_COLUMNS}) SELECT r[1], r[2], r[3], r[4], r[5], r[6], r[7]
+            FROM (SELECT unnest(from_json(?, '[["VARCHAR"]]')) AS r) RETURNING seq, at_s""",
+            [json.dumps(rows, ensure_ascii=False)],
+        )
         if self._store.watermark:
             self._store.watermark.raise_to(*max(written))
 

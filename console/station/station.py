@@ -69,7 +69,7 @@ from robots.site.robot import Robot, Step
 Task = Callable[[], None]
 SHUT_DOWN = msg("The station shut down.")
 SLOW_LOAD_S = 2.5
-STILL_LOADING = "Compiling the route planners, once after an install. Robots set off when that is done; a stop works."
+STILL_LOADING = "Loading the route planners, which is slow after an install. Robots wait for that; a stop works."
 
 
 @dataclass(frozen=True)
