@@ -12,7 +12,7 @@ from itertools import pairwise
 from agents.dispatch.assignment import Assignment, Award, Bid, Demand, Distances, Itinerary, Objections
 from agents.dispatch.batteries import Batteries
 from agents.dispatch.message_log import DISPATCHER, MessageLog
-from agents.dispatch.starter import STARTS_A_TICK, JobStarter, short_of_charge
+from agents.dispatch.starter import STARTS_A_TICK, JobStarter, never_lasts, short_of_charge
 from agents.execution.fleet import Fleet
 from agents.execution.robot_agent import RobotAgent
 from agents.jobs import Job, JobState, JobStep
@@ -213,6 +213,9 @@ class Bidding:
         self._batteries.short.update(objections.short)
         for robot, number in objections.short.items():
             self._object(robot, number, short_of_charge(robot, number))
+            agent = self._fleet.agents[robot]
+            if number in self._pooled and self._batteries.reserve(agent.robot, agent.link.state().battery).is_full:
+                self._refused[number][robot] = never_lasts(robot)
         for robot, number in objections.no_way.items():
             self._object(robot, number, msg("No way there is open to {robot}.", robot=robot))
 

@@ -11,6 +11,7 @@ from agents.dispatch.commands import JobCommand
 from agents.dispatch.dispatcher import Dispatcher
 from agents.dispatch.drafting import why_not_given
 from agents.execution.fleet import Fleet
+from agents.execution.job_runner import CANCELLED_BY
 from agents.jobs import PRIORITIES, Job, JobState
 from agents.journal_writer import UNWRITABLE, JournalWriter
 from agents.safety.card_text import job_line, span
@@ -142,7 +143,7 @@ class JobControl:
             self._worker.run(foresee, lambda ends: answer(ends.result().get(job.id)))
 
     def _cancel(self, job: Job, who: str) -> CommandResult:
-        self._runner.cancel(job, msg("{operator} cancelled it.", operator=who), who)
+        self._runner.cancel(job, Message(CANCELLED_BY.template, {"operator": who}), who)
         if (now := self.find(job.id)) and now.state is JobState.DONE:
             return CommandResult("answer", (_with_state(now),))
         lines = [msg("Job {number} is cancelled: {title}.", number=job.id, title=job.title)]

@@ -249,10 +249,12 @@ class Dispatcher:
         self._fleet.runner.put(following if granted else jobs.suspended(following, "restart", RESTARTED, now_s))
 
     def _leave_out_missed_runs(self) -> None:
-        """Put a suspended run off to its next time once that is the nearer, so that two never come close together."""
-        now_s = self._calendar.now()
-        for job in [job for job in self._board.open.values() if job.every_s and job.cause and not job.is_bound]:
-            if now_s - job.due_s > (job.every_s or 0.0) / 2:
+        """Put a stopped run off to its next time once that is the nearer, so that two never come close together."""
+        now_s, agents = self._calendar.now(), self._fleet.agents
+        for job in [job for job in self._board.open.values() if job.every_s and not job.is_bound]:
+            is_held = job.zone in self._fleet.paused or (job.owner in agents and agents[job.owner].link.held)
+            is_stopped = job.cause in ("stop", "restart") or (job.state is JobState.WAITING and is_held)
+            if is_stopped and now_s - job.due_s > (job.every_s or 0.0) / 2:
                 due_s, due_text = self._next_due(job)
                 times = {"due_s": due_s, "due_text": due_text, "first_due_s": job.first_due_s or job.due_s}
                 self._fleet.runner.put(jobs.amended(job, robot=None, started_s=None, **times))

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
+from typing import NamedTuple
 
 from agents.dispatch.batteries import MARGIN, Batteries
 from agents.execution.fleet import Fleet
@@ -21,6 +22,15 @@ DETOUR_FACTOR = 1.5
 """The way to a charger is taken to be this much longer than the straight line."""
 STARTS_A_TICK = 8
 """Each start takes a route and a commit, so hundreds at once would stall the station's loop."""
+CUT_OFF_S = 60.0
+"""A job that keep-outs cut off is tried again after so long, or when they change. Its robot does others meanwhile."""
+
+
+class _CutOff(NamedTuple):
+    robot: str
+    keep_outs: frozenset[Cell]
+    reason: Message
+    at_s: float
 
 
 class JobStarter:
@@ -31,8 +41,7 @@ class JobStarter:
         self._batteries, self._journal_writer, self._calendar = batteries, journal_writer, calendar
         self.objections: dict[str, Message] = {}
         """By robot, why it has not started the next of its own jobs."""
-        self._cut_off: dict[int, tuple[frozenset[Cell], Message]] = {}
-        """By job: the keep-outs that leave it no way. While they stand, its robot's other jobs go first."""
+        self._cut_off: dict[int, _CutOff] = {}
         self.spoken_for: Collection[str] = ()
         """The robots for which a card waits. They are given no other work meanwhile."""
 
@@ -49,8 +58,10 @@ class JobStarter:
         return self._why_cut_off(job)
 
     def _why_cut_off(self, job: Job) -> Message | None:
-        closed, reason = self._cut_off.get(job.id, (None, None))
-        return reason if reason and job.owner and closed == self._fleet.keep_outs.cells[job.zone] else None
+        if (found := self._cut_off.get(job.id)) is None:
+            return None
+        is_same = (found.robot, found.keep_outs) == (job.owner, self._fleet.keep_outs.cells[job.zone])
+        return found.reason if is_same and self._calendar.now() < found.at_s + CUT_OFF_S else None
 
     def next_own(self, robot: str) -> Job | None:
         """Find the job that comes next among those that a robot has in hand, or that name it."""
@@ -126,7 +137,7 @@ class JobStarter:
             if scene.state.cell is None or (scene.keep_out and _is_fit(action, replace(scene, keep_out=frozenset()))):
                 reason = msg("{reasons}", reasons=list(unfit.reasons))
                 if scene.state.cell and job.owner and job.is_standing_work:
-                    self._cut_off[job.id] = scene.keep_out, reason
+                    self._cut_off[job.id] = _CutOff(robot.id, scene.keep_out, reason, self._calendar.now())
                 return reason
             raise
         if isinstance(step, Message):
@@ -138,7 +149,7 @@ class JobStarter:
         if job.has_load or self._has_the_charge(step, scene):
             return step
         if self._batteries.reserve(robot, scene.state.battery).is_full:
-            raise Unfit(msg("Even a full battery of {robot} would not last.", robot=robot.id))
+            raise Unfit(never_lasts(robot.id))
         return short_of_charge(robot.id, job.id)
 
     def _has_the_charge(self, step: Step, scene: Scene) -> bool:
@@ -195,3 +206,7 @@ def _goes_before(job: Job, suspended: Job) -> bool:
     """Decide whether a job may start although its robot has another in hand, as an order given since a stop may."""
     is_order = job.source == "prompt" and not job.due_text and job.changed_s > suspended.changed_s
     return job.source == "charging" or job.robot is not None or (is_order and suspended.cause == "stop")
+
+
+def never_lasts(robot: str) -> Message:
+    return msg("Even a full battery of {robot} would not last.", robot=robot)

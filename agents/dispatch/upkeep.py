@@ -9,6 +9,7 @@ from agents.dispatch.batteries import Batteries, enough_percent
 from agents.dispatch.parking import ParkingSpots
 from agents.dispatch.starter import JobStarter
 from agents.execution.fleet import Fleet
+from agents.execution.job_runner import CANCELLED_BY
 from agents.execution.robot_agent import RobotAgent
 from agents.execution.run import Work
 from agents.jobs import UPKEEP, Job, JobState, Source
@@ -28,7 +29,7 @@ TOPPED_UP_PERCENT = 90.0
 IDLE_S = 20.0
 """How long a robot has had nothing to do before it tops up or parks."""
 AGAIN_S = 300.0
-"""How long a robot is left alone after a card for it went unanswered, or its charging or parking failed."""
+"""How long a robot is left alone after its card went unanswered, or its charging or parking failed or was cancelled."""
 
 
 class Upkeep:
@@ -62,7 +63,7 @@ class Upkeep:
     def job_changed(self, job: Job) -> None:
         robot = job.robot or ""
         if job.source in UPKEEP:
-            if job.state is JobState.FAILED:
+            if job.state is JobState.FAILED or (job.reason and job.reason.template == CANCELLED_BY.template):
                 self._not_before_s[robot, job.source] = self._fleet.running_s + AGAIN_S
         elif job.state is JobState.RUNNING:
             self._may_act_alone = True

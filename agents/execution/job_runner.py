@@ -20,6 +20,7 @@ from robots.site.robot import FROM_STEP, Step
 URGENCY = {"low": 0.5, "normal": 1.0, "high": 3.0}
 LEAST_DRAIN_S = 10.0
 """A shorter run tells too little of how fast a battery drains."""
+CANCELLED_BY = msg("{operator} cancelled it.")
 
 
 @dataclass(frozen=True)

@@ -63,8 +63,7 @@ class ZoneTraffic:
         """Robots on a route that has to be kept, and those that stand too near one that wants to leave."""
         self._giving_way: set[Mover] = set()
         """Robots on a route that has to be kept, which have no way of their own until it has been driven."""
-        self._closed_in: set[Mover] = set()
-        """Silent robots that are out of service, and whose floor has been made a keep-out."""
+        self._keep_outs = fleet.keep_outs
         self.floor.round_s = ROUND_S
 
     def observe(self, now_s: float) -> None:
@@ -123,17 +122,19 @@ class ZoneTraffic:
 
     def _review_silent(self) -> None:
         """Only a person knows when a dead robot has been carried off, and says so by lifting its keep-out."""
-        silent = {m for m in self.movers.values() if m.agent.out_of_service and not (m.fresh or m.agent.excused)}
-        for mover in silent:
-            held = self.floor.reservations.held(mover.name)
-            if held and mover not in self._closed_in:
-                self.floor.close_round(mover.name)
-                line = msg("{robot} is silent. Its floor is a keep-out: lift that once it is gone.", robot=mover.name)
-                mover.agent.tell("notice", line)
-            elif held and self.floor.keep_outs.isdisjoint(held):
+        floor, keep_outs = self.floor, self._keep_outs
+        for name, mover in self.movers.items():
+            if name not in keep_outs.silent:
+                is_dead = mover.agent.out_of_service and not (mover.fresh or mover.agent.excused)
+                if is_dead and (held := floor.reservations.held(name)):
+                    cells = frozenset(filter(floor.zone.grid.is_free, floor.surroundings(held)))
+                    keep_outs.close_round(name, floor.zone.name, cells)
+                    line = msg("{robot} is silent. Its floor is a keep-out: lift that once it is gone.", robot=name)
+                    mover.agent.tell("notice", line)
+            elif mover.fresh:
+                keep_outs.open_round(name)
+            elif floor.keep_outs.isdisjoint(keep_outs.silent[name].cells) and floor.reservations.held(name):
                 mover.free_its_floor()
-        closed, held_by = self.floor.keep_outs, self.floor.reservations.held
-        self._closed_in = {mover for mover in silent if not closed.isdisjoint(held_by(mover.name))}
 
     def _begin_round(self) -> None:
         seconds, self._round_s = self._now_s - self._round_s, self._now_s

@@ -40,11 +40,6 @@ class Floor:
     def keep_outs(self) -> frozenset[Cell]:
         return self._keep_outs.cells[self.zone.name]
 
-    def close_round(self, robot: str) -> None:
-        """Make the floor that a robot holds a keep-out."""
-        around = self.surroundings(self.reservations.held(robot))
-        self._keep_outs.add(self.zone.name, filter(self.zone.grid.is_free, around), robot)
-
     def blocker(self, robot: str, start: Position, cells: Iterable[Cell]) -> str | None:
         """Name a robot that keeps this one from driving over these cells, or return None if it may."""
         if self.unlocated and robot not in self.unlocated:

@@ -227,10 +227,10 @@ class Mover:
 
     def _look(self, state: RobotState) -> list[Cell]:
         before, self.state = self.state.position, state
-        if self._is_carried_off:
-            if not self.fresh:
-                return []
+        if self._is_carried_off and self.fresh:
             self._is_carried_off, before = False, None
+        elif self._is_carried_off:
+            state = state.changed(position=None)
         is_lost = state.position is None and self._roams and not self.agent.out_of_service
         if is_lost and (state.moving or not self._footprint):
             self._floor.unlocated[self.name] = None

@@ -3,16 +3,20 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from random import Random
 from statistics import fmean, median
 
 from agents.dispatch.requests import JobRequest
+from agents.dispatch.schedules import due_at
 from agents.execution.robot_agent import RobotAgent
 from agents.jobs import UPKEEP, Job, JobState
 from console.station.loading import load_planners
 from console.station.simulated import TICK_S, SimulatedStation
 from grids.grid import Cell
+from robots.core.clock import SimulatedClock
 from robots.core.state import RobotState
 from robots.site.model import Approval, Site
 
@@ -71,7 +75,8 @@ class ShiftSimulation:
         skills = {name for robot in site.robots.values() for name in robot.skills}
         skills |= {job.name for zone in site.zones.values() if zone.layout for job in zone.layout.jobs}
         everything = Approval("simulation", frozenset({"script", *UPKEEP}), frozenset(site.robots), frozenset(skills))
-        self.shift = SimulatedStation(replace(site, approvals=(everything, *site.approvals)), unasked=True)
+        approved = replace(site, approvals=(everything, *site.approvals))
+        self.shift = SimulatedStation(approved, unasked=True, clock=_clock_for(requests, site))
         self.station, self._random = self.shift.station, Random(site.simulation.seed)
         self.shift.session.close()
         self._began_s, self._ticks = self.shift.clock.now(), 0
@@ -164,3 +169,13 @@ class ShiftSimulation:
         places = self.station.site.zones[zone].places.values()
         near = min(places, key=lambda place: math.dist(place.cell, cell), default=None)
         return Spot(zone, cell, near.name if near else None, round(samples * SAMPLE_TICKS * TICK_S, 1))
+
+
+def _clock_for(requests: Sequence[JobRequest], site: Site) -> SimulatedClock:
+    """Begin at the earliest `at`, with times of day taken as today's."""
+    midnight_s = datetime.now(site.timezone).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+    times_s = []
+    for request in (request for request in requests if request.at):
+        with suppress(ValueError, OverflowError, OSError):  # The dispatcher will name that line.
+            times_s.append(due_at(str(request.at), midnight_s, site.timezone))
+    return SimulatedClock(min(times_s)) if times_s else SimulatedClock()

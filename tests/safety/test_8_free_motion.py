@@ -2,7 +2,7 @@
 
 import pytest
 
-from console.protocol.requests import SetKeepOut, Steer, Stop, TakeOutOfService
+from console.protocol.requests import PutInService, SetKeepOut, Steer, Stop, TakeOutOfService
 
 
 def steer(yard, **stick):
@@ -42,21 +42,46 @@ def test_nothing_drives_on_while_a_robot_could_be_anywhere(yard):
     assert yard.twin("r1").body.position[1] < 3
 
 
-def test_a_dead_robot_keeps_its_floor_until_a_person_lifts_its_keep_out(yard):
+@pytest.fixture
+def dead(yard):
+    """A lane in which r2 is silent and out of service."""
     yard = yard("1a...2...b")
     yard.run(1)
     yard.twin("r2").set(connected=False)
     yard.run(5)
     yard.send(TakeOutOfService("r2", "dead"))
-    yard.add("ab")
-    yard.run(30)
-    assert yard.job(1).state != "done" and "Its floor is a keep-out" in " ".join(yard.said("notice"))
-    yard.twin("r2").set(position=None)
-    yard.send(SetKeepOut("yard", (), lift=True))
-    assert yard.finish() == [("done", "r1")]
-    yard.twin("r2").place(position=(0, 5), connected=True)
-    yard.run(1)
-    assert yard.station.traffic.zones["yard"].floor.reservations.held("r2") == {(0, 5)}
+    yard.run(2)
+    assert yard.station.fleet.keep_outs.cells["yard"] == {(0, 5)}
+    return yard
+
+
+def test_a_dead_robot_keeps_its_floor_until_a_person_lifts_those_very_cells(dead):
+    dead.add("ab")
+    dead.send(SetKeepOut("yard", (), lift=True))
+    dead.run(30)
+    assert dead.job(1).state != "done" and "That is where r2 stood" in " ".join(dead.said())
+    dead.twin("r2").set(position=None)
+    dead.send(SetKeepOut("yard", ((0, 5),), lift=True))
+    assert dead.finish() == [("done", "r1")]
+    dead.twin("r2").place(position=(0, 5), connected=True)
+    dead.run(1)
+    assert dead.station.traffic.zones["yard"].floor.reservations.held("r2") == {(0, 5)}
+
+
+def test_a_dead_robot_that_is_heard_again_leaves_no_keep_out(dead):
+    dead.twin("r2").set(connected=True)
+    dead.run(2)
+    assert not dead.station.fleet.keep_outs.cells["yard"]
+
+
+def test_a_robot_that_was_carried_off_and_is_put_back_in_service_unheard_could_be_anywhere(dead):
+    dead.send(SetKeepOut("yard", ((0, 5),), lift=True))
+    dead.run(2)
+    dead.send(PutInService("r2"))
+    dead.run(1)
+    dead.add("ab")
+    dead.run(20)
+    assert dead.senders("follow") == []
 
 
 def test_a_robot_with_no_way_of_its_own_makes_room_for_a_spelled_out_route(yard):

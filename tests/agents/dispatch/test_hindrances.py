@@ -2,6 +2,8 @@
 
 import pytest
 
+from agents.dispatch.commands import JobCommand
+from console.protocol.jobs import PressJobKey
 from console.protocol.requests import Decline, Resume, SetKeepOut, Stop, TakeOutOfService
 from memory.store import Store
 from robots.core.clock import SimulatedClock
@@ -218,3 +220,46 @@ def test_a_card_that_restarts_a_dispatcher_lists_every_job_that_will_go(yard):
     yard.run(3)
     yard.send(Resume("r1"))
     assert any(line.startswith(f"Job {number}:") for line in yard.card.steps)
+
+
+def test_a_run_that_is_late_for_a_lost_link_goes_on(yard):
+    yard = yard(f"1{'.' * 12}a.b")
+    yard.add("ab", every_s=10)
+    yard.run(6)
+    yard.drop_link("r1", 6)
+    assert comes_true(yard, lambda: yard.job(1).state == "done", 40)
+
+
+def test_a_run_that_a_pause_has_missed_is_left_out(yard):
+    yard = yard("1a..b")
+    yard.add("ab", in_s=5, every_s=60)
+    yard.send(Stop())
+    comes_true(yard, lambda: False, 55)
+    yard.send(Resume(None))
+    yard.confirm()
+    comes_true(yard, lambda: False, 30)
+    assert len(yard.senders("collect")) == 1
+
+
+def test_a_job_that_was_cut_off_starts_once_its_robot_is_past_the_keep_out(yard):
+    yard = yard("1...a..b ###.....")
+    yard.send(SetKeepOut("yard", ((0, 1),)))
+    yard.add("ab")
+    yard.run(3)
+    yard.twin("r1").place(position=(0, 3))
+    assert comes_true(yard, lambda: not yard.board.open, 90)
+
+
+def test_a_job_for_any_robot_that_no_full_battery_would_last_fails(yard):
+    top = {"limits": {"speed_m_s": 1.0, "range_m": 60}, "simulation": {"battery": 100}}
+    yard = yard(f"1a{'.' * 60}b 2x{'.' * 61}", **CHARGING, top=top)
+    yard.add("ab")
+    assert yard.finish() == [("failed", None)]
+
+
+def test_a_cancelled_trip_to_the_charger_does_not_begin_again_at_once(yard):
+    yard = yard(f"1{'.' * 20}x", **CHARGING, top={"simulation": {"battery": 28}})
+    yard.run(4)
+    yard.send(PressJobKey(JobCommand("cancel_job", 1)))
+    yard.run(5)
+    assert [job.state for job in yard.board.every_job()] == ["cancelled"]

@@ -56,3 +56,10 @@ def test_a_bad_line_and_a_trace_over_an_input_are_refused(simulate, tmp_path):
     assert (ran.status, ran.out, "jobs.csv: line 4" in ran.err) == (2, "", True)
     assert simulate("--trace", tmp_path / "jobs.csv").status == 2
     assert (tmp_path / "jobs.csv").read_text() == JOBS
+
+
+@pytest.mark.parametrize("day", ["", "2019-03-04T"])
+def test_the_shift_begins_at_the_earliest_time_in_the_file(simulate, day):
+    jobs = f"ref,skill,pickup,dropoff,at\nlater,deliver,c,b,{day}06:00:20\nfirst,deliver,a,d,{day}06:00\n"
+    (shift,) = simulate("--json", jobs=jobs).lines
+    assert [round(job["started_s"] / 5) * 5 for job in shift["jobs"]] == [20, 0]
