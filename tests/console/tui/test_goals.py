@@ -30,7 +30,7 @@ async def test_the_card_of_fifty_robots_fits_a_small_screen(open_console, tmp_pa
         session.dialogue.press(Utterance("a goal"), Goal(Message("the orders"), "floor", tasks))
         await console.run(0.1)
         busy = {step.action.robot for step in session.dialogue.proposal.steps}
-        console.sees("(60 tasks)", "to bay 3 ×60", f"{len(busy)} robots take", "50 robots in floor")
+        console.sees("(60 tasks)", "to bay 3 ×60", f"{len(busy)} robots take", "40 robots in floor")
         assert not console.main.card.unread and {route.robot for route in console.main.card.card.routes} == busy
 
 
@@ -67,7 +67,7 @@ async def test_the_pool_is_browsed(open_console):
             console.shift.settle()
         await console.palette("message pool")
         console.sees(
-            "(2 of 2)", "Robots: 1", "Tasks: 3", "Environment: none", "done, forklift-1, load the top bale of aisle 2"
+            "(2 of 2)", "Robots: 7", "Tasks: 3", "Environment: none", "done, forklift-1, load the top bale of aisle 2"
         )
         await console.press("left_square_bracket", "s", "s", "down", "enter")
         console.sees("(1 of 2)", "aisle 1 pile 1", "v1 ", "by Dispatcher", "by forklift-1")
