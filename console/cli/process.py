@@ -1,5 +1,6 @@
 """The set-up of a process that runs all shift: how Python shares its threads, and the signals that end it."""
 
+import ctypes
 import gc
 import os
 import signal
@@ -13,12 +14,16 @@ SWITCH_S = 0.001
 """A key passes through several threads, and each waits this long for a busy one. Python's own setting is 5 ms."""
 FULL_COLLECTION_EVERY = 200
 """In lesser collections; Python's own is 10. With 200 robots one halts every thread for 50 ms."""
+M_ARENA_MAX, ARENAS = -8, 2
+"""glibc gives each thread a heap of its own, which wastes over 100 MB in a busy station."""
 FREEZE_AFTER_S = (3.0, 7.0, 20.0)
 ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def keep_responsive() -> None:
     """Tune Python so that no thread and no garbage collection keeps a key or a stop waiting."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_ARENA_MAX, ARENAS)
     sys.setswitchinterval(SWITCH_S)
     gc.set_threshold(*gc.get_threshold()[:2], FULL_COLLECTION_EVERY)
     threading.Thread(target=_freeze_what_has_loaded, name="freezer", daemon=True).start()
