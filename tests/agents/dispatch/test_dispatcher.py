@@ -127,6 +127,8 @@ def test_a_repeating_job_makes_up_for_no_missed_run_and_ends_when_cancelled(yard
     yard.send(Resume(None))
     yard.confirm()
     yard.run(19)
+    assert [job.state for job in yard.board.every_job()] == ["done", "done", "waiting"]
+    yard.run(3)
     assert [job.state for job in yard.board.every_job()] == ["done", "done", "running"]
     yard.station.fleet.runner.cancel(yard.job(yard.board.refs["milk run"]), "enough")
     assert not yard.board.open
