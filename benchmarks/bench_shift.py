@@ -18,16 +18,18 @@ from robots.loader.site import load_site
 from robots.sim import simulator
 from tests.support.terminal import resident_mb
 
+ROBOTS, CHARGERS = 200, 40
 HOURS, STEP_S = 8, 10.0
 FAULT_EVERY_S, LOOK_EVERY_S = 60.0, 30.0
-LEVEL_WITHIN, LEAST_SOUND = 0.05, 150
+LEVEL_WITHIN, LEAST_WORKING = 0.05, 100
 
 
 class LongShift:
     """A shift whose supervisor says yes to every card, does a person's steps, and acknowledges every alert."""
 
     def __init__(self, folder: Path, store: Store) -> None:
-        self.simulated = SimulatedStation(load_site(write_site(folder, 200)), unasked=True, quiet=False, store=store)
+        site = load_site(write_site(folder, ROBOTS, CHARGERS))
+        self.simulated = SimulatedStation(site, unasked=True, quiet=False, store=store)
         self.disturbance = Disturbance(self.simulated.station, FAULT_EVERY_S)
         self.faults: Counter[str] = Counter()
         self._shown: dict[tuple[str, int], int] = {}
@@ -73,11 +75,11 @@ def main(hours: int = HOURS) -> None:
         shift, hourly_mb = LongShift(Path(folder), store := Store(Path(folder) / "store.duckdb")), []
         for hour in range(1, hours + 1):
             shift.run(3600)
-            sound = sum(not twin.active_faults for twin in shift.simulated.station.world.twins.values())
+            working = sum(agent.run is not None for agent in shift.simulated.station.fleet.agents.values())
             hourly_mb.append(resident_mb(os.getpid()))
             figure(
                 f"hour {hour}",
-                f"{hourly_mb[-1]:.0f} MB, {sys.getallocatedblocks():,} Python objects, {sound} robots sound",
+                f"{hourly_mb[-1]:.0f} MB, {sys.getallocatedblocks():,} Python objects, {working} robots at work",
             )
         shift.run(300, faults=False)
         peak_mb = resident_mb(os.getpid(), peak=True)
@@ -89,9 +91,8 @@ def main(hours: int = HOURS) -> None:
     figure("log lines, and journal entries", f"{shift.disturbance.lines:,}, {entries.total():,}")
     lost = (shift.faults - shift.alerts_shown()).total()
     figure("faults that the console got no alert for", f"{lost} of {shift.faults.total()}", target="0", met=lost == 0)
-    figure(
-        "robots sound at the end", str(sound), target=f"{LEAST_SOUND}, or the shift was idle", met=sound >= LEAST_SOUND
-    )
+    least = f"{LEAST_WORKING}, or the shift was idle"
+    figure("robots at work at the end", str(working), target=least, met=working >= LEAST_WORKING)
     figure("peak memory", f"{peak_mb:.0f} MB", target="700 MB", met=peak_mb < 700)
     growth = max(hourly_mb[hours // 2 :]) / max(hourly_mb[: hours // 2]) - 1
     level = f"under {LEVEL_WITHIN:.0%}"

@@ -21,7 +21,7 @@ _LINES = (
 )
 
 
-def write_site(folder: Path, robots: int) -> Path:
+def write_site(folder: Path, robots: int, chargers: int = 1) -> Path:
     """Write the site. It has one zone, so that the map has every robot to draw."""
     rows = round(math.sqrt(CELLS_A_ROBOT * robots * 0.6))
     cols = CELLS_A_ROBOT * robots // rows
@@ -33,10 +33,11 @@ def write_site(folder: Path, robots: int) -> Path:
     drawing = "\n".join("".join(".#"[is_shelf(row, col)] for col in range(cols)) for row in range(rows))
     (folder / "floor.txt").write_text(drawing)
     free = [[row, col] for row in range(rows) for col in range(cols) if not is_shelf(row, col)]
-    charger, *cells = Random(1).sample(free, 1 + (1 + PLACES_A_ROBOT) * robots)
+    cells = Random(1).sample(free, chargers + (1 + PLACES_A_ROBOT) * robots)
+    docks, cells = {f"charger {n + 1}": cell for n, cell in enumerate(cells[:chargers])}, cells[chargers:]
     lines = ["version = 1", 'name = "busy"', "simulation = { seed = 1, deliveries = true }"]
-    lines += ["[zones.floor]", 'map = "floor.txt"', "cell_m = 1.0", 'charger = "charger"']
-    lines += ["[zones.floor.places]", f"charger = {charger}"]
+    lines += ["[zones.floor]", 'map = "floor.txt"', "cell_m = 1.0", f"charger = {list(docks)}"]
+    lines += ["[zones.floor.places]", *(f'"{name}" = {cell}' for name, cell in docks.items())]
     lines += [f'"bay {n + 1}" = {cell}' for n, cell in enumerate(cells[robots:])]
     for n, cell in enumerate(cells[:robots]):
         lines += [f"[robots.courier-{n + 1}]", 'kind = "delivery"', 'driver = "sim"', 'zone = "floor"']

@@ -22,6 +22,8 @@ SHORT_OUTAGE_S = 30.0
 """A job goes on by itself after its robot's link was lost for less than this. After longer, a person is asked."""
 REASSIGN_S = 120.0
 """A job that is not bound to its robot goes to another once a fault has held it up for so long."""
+RETRY_S = 30.0
+"""A card to go on that cannot be made, as with a low battery, is tried again after so long."""
 MOST_ON_A_CARD = 500
 UNASKED_SOURCES = ("script", "api", "restart", "charging", "parking")
 """Cards from these sources come again by themselves for as long as they are needed."""
@@ -35,7 +37,8 @@ class FollowUps:
         self._proposals, self._calendar, self._tell = proposals, calendar, tell
         self._well_s: dict[str, float] = {}
         self._settled: dict[int, float] = {}
-        """For each job, the suspension whose card was declined or cannot be made. One that expires comes again."""
+        """For each job, the suspension whose card was declined. One that expires comes again."""
+        self._retry_s: dict[int, float] = {}
         self._offers_restart = True
 
     def tick(self) -> None:
@@ -70,7 +73,8 @@ class FollowUps:
             line = msg("{robot} is back, and goes on with job {number}.", robot=robot, number=job.id)
             self._tell("notice", line, job.language)
             return True
-        if self._settled.get(job.id) != job.changed_s and not (agent.run or self._cards_for(robot)) and _is_well(agent):
+        is_due = self._settled.get(job.id) != job.changed_s and now_s >= self._retry_s.get(job.id, 0.0)
+        if is_due and not (agent.run or self._cards_for(robot)) and _is_well(agent):
             self._ask(job, job.reason, Intent("detour", STATION, "", job.actions(robot)[:1]))
         return False
 
@@ -86,6 +90,7 @@ class FollowUps:
     def job_changed(self, job: Job, before: Job | None) -> None:
         if before and before.robot and before.cause in ("fault", "link"):
             self._settled.pop(job.id, None)
+            self._retry_s.pop(job.id, None)
             for proposal in self._cards_for(before.robot):
                 self._proposals.withdraw(proposal.id, "its job is no longer suspended")
 
@@ -116,9 +121,10 @@ class FollowUps:
     def _ask(self, job: Job, why: Message | None, intent: Intent) -> None:
         intent = replace(intent, why=str(why), finding=f"shall {job.robot} go on?", language=job.language)
         if isinstance(drafted := self._proposals.ask(intent), Refusal):
-            self._settled[job.id] = job.changed_s
-            line = msg("Job {number} cannot go on now. {reason}", number=job.id, reason=list(drafted.reasons))
-            self._tell("notice", line, job.language)
+            if job.id not in self._retry_s:
+                line = msg("Job {number} cannot go on now. {reason}", number=job.id, reason=list(drafted.reasons))
+                self._tell("notice", line, job.language)
+            self._retry_s[job.id] = self._calendar.now() + RETRY_S
 
     def _offer_cards(self) -> None:
         """Keep a card open for the jobs that wait for a first yes, and one for those that a restart suspended."""

@@ -263,3 +263,15 @@ def test_a_cancelled_trip_to_the_charger_does_not_begin_again_at_once(yard):
     yard.send(PressJobKey(JobCommand("cancel_job", 1)))
     yard.run(5)
     assert [job.state for job in yard.board.every_job()] == ["cancelled"]
+
+
+def test_a_card_to_go_on_that_could_not_be_made_comes_once_it_can(yard):
+    yard = laden(yard("1a.......b"))
+    yard.twin("r1").set(connected=False)
+    yard.run(5)
+    yard.send(SetKeepOut("yard", ((0, 8),)))
+    yard.drop_link("r1", 35)
+    yard.run(20)
+    assert yard.card is None and sum("cannot go on now" in line for line in yard.said()) == 1
+    yard.send(SetKeepOut("yard", (), lift=True))
+    assert comes_true(yard, lambda: yard.card, 40) and "go on?" in yard.card.title
