@@ -135,7 +135,7 @@ class Item:
 
 
 @dataclass(frozen=True)
-class JobStep:
+class BenchStep:
     """One step of a job: put, open, pour or wipe all the items of one sort."""
 
     verb: str
@@ -152,7 +152,7 @@ class BenchJob:
 
     name: str
     phrases: Mapping[str, tuple[str, ...]]
-    steps: tuple[JobStep, ...]
+    steps: tuple[BenchStep, ...]
 
 
 @dataclass(frozen=True, eq=False)

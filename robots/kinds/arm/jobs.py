@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from robots.kinds.arm.bench import Area, BenchJob, Item, JobStep
+from robots.kinds.arm.bench import Area, BenchJob, BenchStep, Item
 from robots.kinds.arm.placement import strays
 from robots.kinds.arm.state import BenchState
 from robots.plugin import Message, Move, WorkTask, msg
@@ -17,7 +17,7 @@ def unmet(state: BenchState, job: BenchJob) -> tuple[Message, ...]:
     return tuple(reason for step in job.steps for reason in _lacking(state, job, step))
 
 
-def _lacking(state: BenchState, job: BenchJob, step: JobStep) -> Iterator[Message]:
+def _lacking(state: BenchState, job: BenchJob, step: BenchStep) -> Iterator[Message]:
     items = state.bench.of_sort(step.sort)
     if step.verb == "put":
         yield from (
@@ -45,7 +45,7 @@ def _sound(state: BenchState, job: BenchJob, area: Area) -> list[str]:
     return tower[: next((n for n, name in enumerate(tower) if state.bench.items[name].sort not in sorts), len(tower))]
 
 
-def _unplaced(state: BenchState, job: BenchJob, step: JobStep) -> list[Item]:
+def _unplaced(state: BenchState, job: BenchJob, step: BenchStep) -> list[Item]:
     area, items = state.bench.areas[step.target], state.bench.of_sort(step.sort)
     if area.stack:
         placed = _sound(state, job, area)
@@ -59,7 +59,7 @@ def tasks(state: BenchState, job: BenchJob) -> tuple[WorkTask, ...]:
     clearing = list(_clearing(state, job))
     found = [*clearing]
     wanted = (item.name for step in job.steps if step.verb == "put" for item in state.bench.of_sort(step.sort))
-    implied = [JobStep("open", box) for box in dict.fromkeys(map(state.shut_in, wanted)) if box]
+    implied = [BenchStep("open", box) for box in dict.fromkeys(map(state.shut_in, wanted)) if box]
     for verb, make in (("open", _opening), ("pour", _pouring), ("put", _putting), ("wipe", _wiping)):
         for step in (*job.steps, *implied):
             if step.verb == verb:
@@ -95,14 +95,14 @@ def _clearing(state: BenchState, job: BenchJob) -> Iterator[WorkTask]:
                 yield _setting_aside(state, name, (f"aside {state.on_top[name]}",) if name in state.on_top else ())
 
 
-def _opening(state: BenchState, job: BenchJob, step: JobStep, earlier: list[WorkTask]) -> Iterator[WorkTask]:
+def _opening(state: BenchState, job: BenchJob, step: BenchStep, earlier: list[WorkTask]) -> Iterator[WorkTask]:
     for box in state.bench.of_sort(step.sort):
         if not state.is_open(box.name):
             move = Move("open", {"thing": box.name}, frozenset({box.name}), helper=Move("hold", {"thing": box.name}))
             yield WorkTask(f"open {box.name}", msg("open {name}", name=box.name), (move,))
 
 
-def _pouring(state: BenchState, job: BenchJob, step: JobStep, earlier: list[WorkTask]) -> Iterator[WorkTask]:
+def _pouring(state: BenchState, job: BenchJob, step: BenchStep, earlier: list[WorkTask]) -> Iterator[WorkTask]:
     cup = step.target
     near = math.dist(state.poses[cup].point, state.bench.areas[step.over].at_m) < 0.02
     held_out = near and state.holder(cup) in state.steady
@@ -123,7 +123,7 @@ def _pouring(state: BenchState, job: BenchJob, step: JobStep, earlier: list[Work
         )
 
 
-def _putting(state: BenchState, job: BenchJob, step: JobStep, earlier: list[WorkTask]) -> Iterator[WorkTask]:
+def _putting(state: BenchState, job: BenchJob, step: BenchStep, earlier: list[WorkTask]) -> Iterator[WorkTask]:
     tower = state.tower(area) if (area := state.bench.areas[step.target]).stack else []
     blocking = [task.key for task in earlier if task.item in tower]
     for item in _unplaced(state, job, step):
@@ -141,7 +141,7 @@ def _putting(state: BenchState, job: BenchJob, step: JobStep, earlier: list[Work
         yield task
 
 
-def _wiping(state: BenchState, job: BenchJob, step: JobStep, earlier: list[WorkTask]) -> Iterator[WorkTask]:
+def _wiping(state: BenchState, job: BenchJob, step: BenchStep, earlier: list[WorkTask]) -> Iterator[WorkTask]:
     """Make the task of wiping, which comes after the things that would be in the sponge's way."""
     if strays(state, step.sort, state.bench.areas[step.target]):
         sponge = next(item.name for item in state.bench.items.values() if item.shape == "sponge")

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints, field_validator
 
-from robots.kinds.arm.bench import LEVEL, WIDEST_M, Area, Arm, Bench, BenchJob, Item, JobStep, Point, Vector
+from robots.kinds.arm.bench import LEVEL, WIDEST_M, Area, Arm, Bench, BenchJob, BenchStep, Item, Point, Vector
 from robots.plugin import AnyCase, InputError, Table, did_you_mean, read_toml, validated
 
 SCENE_VERSION = 1
@@ -199,7 +199,7 @@ def _items(path: Path, sort: str, table: ThingTable, file: SceneFile) -> Iterato
         )
 
 
-def _step(bench: Bench, place: str, table: StepTable) -> JobStep:
+def _step(bench: Bench, place: str, table: StepTable) -> BenchStep:
     given = table.model_dump(exclude_none=True)
     if len(verbs := [verb for verb in _VERBS if verb in given]) != 1:
         raise InputError(bench.path, place, "a step does one thing", f"Give one of: {', '.join(_VERBS)}.")
@@ -218,10 +218,10 @@ def _step(bench: Bench, place: str, table: StepTable) -> JobStep:
     if verb == "pour" and not any(item.inside == given[verb] for item in bench.items.values()):
         remedy = f'Add a thing with `shape = "bead"` and `inside = "{given[verb]}"`.'
         raise InputError(bench.path, f"{place}.pour", f"`{given[verb]}` is empty", remedy)
-    return JobStep(verb, given[verb], given.get("onto") or given.get("into", ""), given.get("over", ""))
+    return BenchStep(verb, given[verb], given.get("onto") or given.get("into", ""), given.get("over", ""))
 
 
-def _check_steps(bench: Bench, place: str, steps: tuple[JobStep, ...]) -> None:
+def _check_steps(bench: Bench, place: str, steps: tuple[BenchStep, ...]) -> None:
     done = [(step.verb, step.sort) for step in steps]
     if twice := [pair for pair in done if done.count(pair) > 1]:
         raise InputError(bench.path, place, "two steps {} `{}`".format(*twice[0]), "Keep one.")

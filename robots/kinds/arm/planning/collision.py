@@ -45,7 +45,7 @@ class Collision:
 
 
 @dataclass(frozen=True)
-class Load:
+class Payload:
     """A thing that moves with an arm's tool from one frame to another, and is at rest before and after."""
 
     thing: str
@@ -55,11 +55,11 @@ class Load:
     last: int | None = None
 
 
-def load_of(trajectory: Trajectory, held: Load | None) -> Load | None:
+def load_of(trajectory: Trajectory, held: Payload | None) -> Payload | None:
     release = next((cue.frame for cue in trajectory.cues if cue.kind == RELEASE), None)
     if grip := next((cue for cue in trajectory.cues if cue.kind == GRIP), None):
-        return Load(grip.thing, trajectory.frames[grip.frame], grip.frame, release)
-    return held and Load(held.thing, held.gripped, 0, release)
+        return Payload(grip.thing, trajectory.frames[grip.frame], grip.frame, release)
+    return held and Payload(held.thing, held.gripped, 0, release)
 
 
 def checking_model(bench: Bench, model: Any, parts: ModelIndex) -> Any:
@@ -86,7 +86,7 @@ class CollisionChecker:
         self._arm_of: list[int] = parts.arm_of_geom.tolist()
         self._affinity = model.geom_conaffinity.copy()
         self._margins = SEARCH
-        self._loads: dict[int, tuple[Load, Array, Array]] = {}
+        self._loads: dict[int, tuple[Payload, Array, Array]] = {}
         self._carrier: dict[str, int] = {}
         self._moving: Sequence[int] = ()
         self._checks = 0
@@ -94,7 +94,7 @@ class CollisionChecker:
         self._levers_m = np.outer(reach_m, (1.1, 1.1, 0.7, 0.0, 0.0)) + np.array((0, 0, 0, 0.2, 0.07))
 
     def watch(
-        self, moving: Sequence[int], loads: Mapping[int, Load], margins: Margins, absent: Sequence[int] = ()
+        self, moving: Sequence[int], loads: Mapping[int, Payload], margins: Margins, absent: Sequence[int] = ()
     ) -> None:
         """Choose the arms to check. The `absent` ones will be elsewhere, and it is not yet known where."""
         model, parts = self._model, self._parts
@@ -152,7 +152,7 @@ class CollisionChecker:
         change = np.abs(change)
         return (np.linalg.norm(change[..., :JOINTS] * self._levers_m, axis=-1) + change[..., GAP]).max(axis=-1)
 
-    def _attached(self, arm: int, load: Load) -> tuple[Load, Array, Array]:
+    def _attached(self, arm: int, load: Payload) -> tuple[Payload, Array, Array]:
         """Return the load with its position and rotation in the tool's frame."""
         self._qpos[arm * AXES : arm * AXES + JOINTS] = load.gripped[:JOINTS]
         mujoco.mj_kinematics(self._model, self._data)

@@ -17,7 +17,7 @@ from robots.kinds.arm.planning.collision import (
     WITHDRAWAL,
     Collision,
     CollisionChecker,
-    Load,
+    Payload,
     load_of,
 )
 from robots.kinds.arm.planning.ik import IkSolver, Unsolved
@@ -57,7 +57,9 @@ class _Round:
         self.random = np.random.default_rng(attempt)
         self.start = planner.parts.postures(state.qpos)
         self.moves = {self.names.index(arm): move for arm, move in moves.items()}
-        self.held = {n: Load(state.held[arm], self.start[n]) for n, arm in enumerate(self.names) if arm in state.held}
+        self.held = {
+            n: Payload(state.held[arm], self.start[n]) for n, arm in enumerate(self.names) if arm in state.held
+        }
         self.travelling = [
             n for n, m in self.moves.items() if not self._primitives(n, self.start).stays_for(m.skill, m.args)
         ]

@@ -208,11 +208,11 @@ def with_bar(cell_of, scene):
 
 
 def test_close_work_keeps_a_carried_thing_clear_of_another_arm(with_bar):
-    from robots.kinds.arm.planning.collision import CLOSE_WORK, Collision, CollisionChecker, Load
+    from robots.kinds.arm.planning.collision import CLOSE_WORK, Collision, CollisionChecker, Payload
 
     cell = with_bar(0.18)
     checker, beside = CollisionChecker(cell.state, cell.physics.planner.model, cell.physics.parts), postures(cell)
-    checker.watch([0], {0: Load("bar", postures(cell)[0])}, CLOSE_WORK)
+    checker.watch([0], {0: Payload("bar", postures(cell)[0])}, CLOSE_WORK)
     assert checker.collision(beside) is None
     beside[0, 0] = 0
     assert checker.collision(beside) == Collision(0, 1)
