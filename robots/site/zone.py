@@ -8,6 +8,7 @@ from typing import Any
 
 from grids.frame import Frame, Pose, shortest_turn_deg
 from grids.grid import Cell, Grid
+from grids.route_graph import RouteGraph
 from robots.core.message import Message, msg
 from robots.core.workspace import Layout
 from robots.site.table import Table
@@ -29,6 +30,8 @@ class Place:
     aliases: tuple[str, ...] = ()
     checkpoint: bool = False
     """Whether the place came with the map, and so is among "all checkpoints"."""
+    heading_deg: float | None = None
+    """The way that a robot faces when it has arrived, if that matters. 0 points right on the map, and 90 up."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,16 @@ class Zone:
     robot_radius_m: float = USUAL_RADIUS_M
     clearance_m: float = 0.0
     """The gap that traffic keeps between two robots. Each may stray by half of it."""
+    graph: RouteGraph | None = None
+    """The site's own lanes. Robots then drive only along them, and every place is on one of its nodes."""
+    one_way: Mapping[Cell, Cell] = field(default_factory=dict)
+    """For each cell of a one-way stretch, its direction as a step in rows and columns. No move may go against it."""
+    speed_limits_m_s: Mapping[Cell, float] = field(default_factory=dict)
+    """The cells of slow stretches and of the speed mask, each with its lowest limit."""
+    outline: Grid | None = None
+    """The obstacles at the map's own resolution and not grown by a robot's radius, for drawing."""
+    outline_m: float = 0.0
+    """The width of a cell of `outline`, whose bottom left corner is that of `grid`."""
 
     @property
     def frame(self) -> Frame:
