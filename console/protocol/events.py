@@ -10,6 +10,7 @@ from agents.trace import AgentMessage
 from console.protocol.jobs import JobsEvent
 from console.protocol.pool import PoolEvent
 from console.protocol.records import RecordsEvent
+from console.protocol.site_edits import ClosedAreaView, SiteStatus
 from console.protocol.trials import TrialEvent
 from grids.grid import Cell
 from robots.core.action import Action
@@ -102,7 +103,7 @@ class Doubted:
 
 @dataclass(frozen=True)
 class Welcome:
-    """The first event of a connection: what does not change while the station runs."""
+    """The first event of a connection: what changes only with the site file."""
 
     site: str
     operator: str
@@ -117,6 +118,13 @@ class Welcome:
     earlier_prompts: tuple[str, ...] = ()
     goal_examples: tuple[str, ...] = field(default=(), kw_only=True)
     voice: VoiceView | None = field(default=None, kw_only=True)
+
+
+@dataclass(frozen=True)
+class SiteChanged:
+    """The station has taken up a changed site file. The `Welcome` replaces the last, and nothing is sent again."""
+
+    welcome: Welcome
 
 
 @dataclass(frozen=True)
@@ -205,6 +213,9 @@ class FleetUpdate:
     """Each workspace from above, by zone."""
     clock_correction_s: float = field(default=0.0, kw_only=True)
     """What to add to the times in events for the time of day, if the computer's clock has been set since the start."""
+    closed_areas: tuple[ClosedAreaView, ...] = field(default=(), kw_only=True)
+    """The areas that together make up `keep_out`."""
+    site_file: SiteStatus = field(default=SiteStatus(), kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -337,6 +348,8 @@ Event = (
     | PoolEvent
     | JobsEvent
     | PictureEvent
+    | SiteChanged
+    | SiteStatus
 )
 
 

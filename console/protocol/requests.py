@@ -6,6 +6,7 @@ from typing import Any
 from console.protocol.jobs import JobsRequest
 from console.protocol.pool import PoolRequest
 from console.protocol.records import RecordsRequest
+from console.protocol.site_edits import SiteRequest
 from console.protocol.trials import TrialRequest
 
 
@@ -58,6 +59,11 @@ class SetKeepOut:
     zone: str
     cells: tuple[tuple[int, int], ...]
     lift: bool = False
+    reason: str = ""
+    for_s: float | None = None
+    """How long the cells stay closed. With None, until they are opened."""
+    area: int | None = None
+    """With `lift` and no cells, the one closed area to open. Cells that another area covers stay closed."""
 
 
 @dataclass(frozen=True)
@@ -277,4 +283,5 @@ Request = (
     | RecordsRequest
     | PoolRequest
     | JobsRequest
+    | SiteRequest
 )

@@ -16,6 +16,7 @@ from console.protocol.events import (
     Pictured,
     Said,
     SignedIn,
+    SiteChanged,
     Traced,
     Welcome,
 )
@@ -75,6 +76,8 @@ class StationState:
         match event:
             case Welcome():
                 self.welcome, self._closed = event, ""
+            case SiteChanged(welcome):
+                self.welcome = welcome
             case SignedIn(_, operator) if self.welcome:
                 self.welcome = replace(self.welcome, operator=operator)
             case FleetUpdate():
