@@ -12,6 +12,7 @@ from console.protocol.pool import PoolEvent
 from console.protocol.records import RecordsEvent
 from console.protocol.site_edits import ClosedAreaView, SiteStatus
 from console.protocol.trials import TrialEvent
+from console.protocol.zones import ZoneView
 from grids.grid import Cell
 from robots.core.action import Action
 from robots.core.tree_view import Node
@@ -55,18 +56,6 @@ class CamerasRead:
 
 
 PictureEvent = Pictured | CamerasRead
-
-
-@dataclass(frozen=True)
-class ZoneView:
-    """A zone's map and named places."""
-
-    name: str
-    rows: tuple[str, ...]
-    """A character a cell: `#` is an obstacle, `.` is free."""
-    cell_m: float
-    places: dict[str, Cell]
-    stacks: dict[str, Cell]
 
 
 @dataclass(frozen=True)
@@ -170,6 +159,8 @@ class RobotView:
     """It has work that goes on only while its operator's console sends `Present`."""
     job: int | None = None
     """The number of the job that it is running."""
+    waits_for: str | None = None
+    """The robot that is in its way."""
 
 
 @dataclass(frozen=True)

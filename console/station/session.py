@@ -41,6 +41,7 @@ from console.station.handlers.simulator import inject_fault, place_person
 from console.station.station import Station
 from console.station.transcripts import rate_transcript, voice_view
 from console.station.views import handover_state
+from console.station.zone_views import zone_view
 from memory.store import StoreError
 from robots.core.text import redact
 from robots.core.tree_view import outline
@@ -391,7 +392,7 @@ class ConsoleSession:
                 operator=self.operator,
                 readonly=self.readonly,
                 models=station.models.names(),
-                zones=tuple(map(views.zone_view, site.zones.values())),
+                zones=tuple(map(zone_view, site.zones.values())),
                 skills=views.skill_views(site),
                 vocabulary=station.services.understanding.vocabulary(),
                 faults={name: fault.title for name, fault in injectable_faults().items()},

@@ -19,7 +19,7 @@ from agents.safety import card_text as wording
 from agents.safety import goal_card
 from agents.safety.proposal import Proposal, Workload
 from console.protocol import records
-from console.protocol.events import CardView, Diagnosed, GoalView, RobotView, RouteView, SkillView, ZoneView
+from console.protocol.events import CardView, Diagnosed, GoalView, RobotView, RouteView, SkillView
 from console.station.handover import HandoverState, base_report
 from grids.grid import Cell
 from robots.core.action import Action
@@ -29,20 +29,6 @@ from robots.core.state import AUTONOMOUS, WAITING, RobotState
 from robots.core.workspace import TopView
 from robots.site.model import Site
 from robots.site.robot import Robot, Scene, Scenes
-from robots.site.zone import Zone
-
-_MARKS = bytes.maketrans(b"\0\1", b".#")
-
-
-def zone_view(zone: Zone) -> ZoneView:
-    grid, marks = zone.grid, zone.grid.blocked.translate(_MARKS).decode()
-    return ZoneView(
-        zone.name,
-        tuple(marks[row * grid.cols : (row + 1) * grid.cols] for row in range(grid.rows)),
-        zone.cell_m,
-        {name: place.cell for name, place in zone.places.items()},
-        {name: stack.cell for name, stack in zone.stacks.items()},
-    )
 
 
 def skill_views(site: Site) -> tuple[SkillView, ...]:
@@ -85,6 +71,7 @@ def robot_view(agent: RobotAgent, workload: Workload) -> RobotView:
         path=agent.route,
         mission="running" if agent.ledger.running else "paused" if scene.paused else "",
         job=agent.run.job if agent.run else None,
+        waits_for=workload.waits_for,
         needs_presence=agent.run is not None and any(step.open_ended for step in agent.run.steps),
     )
 

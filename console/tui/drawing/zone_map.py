@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from console.protocol.events import RobotView, ZoneView
+from console.protocol.events import RobotView
+from console.protocol.zones import ZoneView
 from console.tui.drawing.lines import ALARM, CAUTION, PROPOSED, QUIET, STRONG, URGENT, Span
 from grids.grid import Cell
 

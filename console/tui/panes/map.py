@@ -14,8 +14,9 @@ from textual.binding import Binding, BindingType
 from textual.geometry import Region
 from textual.strip import Strip
 
-from console.protocol.events import Event, FleetUpdate, GoalView, RobotView, RouteView, Welcome, ZoneView
+from console.protocol.events import Event, FleetUpdate, GoalView, RobotView, RouteView, Welcome
 from console.protocol.requests import Steer
+from console.protocol.zones import ZoneView
 from console.tui.drawing.lines import CAUTION, PROPOSED, QUIET, URGENT, Span, safe_text, strip_of
 from console.tui.drawing.top_view import draw_top_view
 from console.tui.drawing.zone_map import SCALES, Canvas, Point, Viewport, draw_walls, fit_viewport, free_extent
