@@ -44,6 +44,7 @@ class StatusError(ChatError):
 
 def client_options(endpoint: Endpoint) -> dict[str, Any]:
     """Make options for an SDK's HTTP client, so that it uses only the address and the key that were given."""
+    from httpx2 import Limits
 
     async def own_headers_only(request: Any) -> None:
         # The SDKs add headers, and even keys, from their environment variables. Those are for the hosted service.
@@ -55,6 +56,8 @@ def client_options(endpoint: Endpoint) -> dict[str, Any]:
 
     return {
         "follow_redirects": False,
+        # llama.cpp hangs up after a stream without saying so, and a request that races with that would be lost.
+        "limits": Limits(max_keepalive_connections=0),
         "trust_env": not is_loopback(urlsplit(endpoint.base_url).hostname or ""),
         "event_hooks": {"request": [] if endpoint.hosted else [own_headers_only]},
     }

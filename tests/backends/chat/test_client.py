@@ -121,6 +121,18 @@ def test_a_server_that_is_not_listening(dialect):
     assert error.failure == "unreachable" and url in str(error)
 
 
+def test_a_server_that_hangs_up_a_connection_which_it_offered_to_keep_loses_no_call(serving, server, monkeypatch):
+    def once_a_connection(handler):
+        handler.handle_one_request()
+        handler.rfile.read(1)
+
+    monkeypatch.setattr(server.RequestHandlerClass, "protocol_version", "HTTP/1.1")
+    monkeypatch.setattr(server.RequestHandlerClass, "handle", once_a_connection)
+    refusal = ServerReply(status=404, raw=b"{}", headers={"Content-Length": "2"})
+    model = serving(refusal)
+    assert [failure_of(model).failure for _ in range(3)] == ["rejected"] * 3
+
+
 def test_a_redirect_is_not_followed(serving):
     with ScriptedServer("elsewhere") as other:
         moved = ServerReply(status=307, headers={"Location": f"{other.url}/v1/messages"})

@@ -201,9 +201,7 @@ def test_a_real_tiny_model_leaves_a_sound_diagnosis(served, scripted):  # noqa: 
     print(*refined.notices, scripted.calls("Analyst"), scripted.calls("Solver"), sep="\n")
     assert_sound(scripted, brief, draft, refined)
     spent = [notice.split(":")[0] for notice in refined.notices if "smollm2 · " in notice and " tokens" in notice]
-    # The server now and then breaks a reply off, and a model that has failed so is not asked again.
-    spared = [notice.split(":")[0] for notice in refined.notices if "was not asked again" in notice]
-    assert spent and spent + spared == ["Analyst", "Archivist", "Solver"]
+    assert spent == ["Analyst", "Archivist", "Solver"]
     # It seldom reaches the last stage alone, whose schema, made from the skills, the server must also take.
     assert_sound(scripted, brief, *scripted.refine(brief, solver=solver_model(curt)))
     assert "".join("".join(pieces).split()).startswith('{"findings":{"risk":')

@@ -110,8 +110,12 @@ def test_time_sync_outlives_a_failed_call(emulated, attach, monkeypatch):
 def test_stutter_and_expired_errors_do_not_come_from_drifting_clocks(spot, monkeypatch):
     spot.do("stand")
     monkeypatch.setattr("bosdyn.util._clock_source_fn", lambda: time.time() - 90)
-    spot.emulator.auth.shift_clock(45)
-    spot.await_states(2)
+    with spot.emulator.lock:
+        spot.emulator.auth.shift_clock(45)
+        # Or the robot would take the jump for 45 s with no check-in, and sit down.
+        for live in spot.emulator.leases.policies.values():
+            live.last_checkin.seconds += 45
+    spot.await_states(10)
     before_s = spot.emulator.auth.now_s()
     spot.do("velocity", forward=0.3, left=0.0, up=0.0, turn_deg_s=0.0, seconds=0.8)
     ends_s = [request.end_time.ToNanoseconds() / 1e9 for request in spot.commands("se2_velocity_request")]
