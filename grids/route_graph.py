@@ -1,11 +1,14 @@
 """A route graph: the nodes, one-way edges and stations of a site's own layout, in the metres of its map."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from grids.frame import Point
+
+StopUse = Literal["place", "charger", "parking"]
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class GraphNode:
 
 @dataclass(frozen=True)
 class GraphEdge:
-    """A way from one node to another. A lane that runs both ways is two edges."""
+    """A way from one node to another. A lane that runs both ways is two edges, which may share an id."""
 
     id: str
     start: str
@@ -29,6 +32,8 @@ class GraphEdge:
     max_speed_m_s: float = math.inf
     via: tuple[Point, ...] = ()
     """Points along it, between its ends, if it is not straight."""
+    max_speed_share: float = 1.0
+    """A limit that the file gives as a share of the vehicle's top speed. See `RouteGraph.at_top_speed`."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class GraphStop:
 
     name: str
     node: str
-    use: Literal["place", "charger", "parking"] = "place"
+    use: StopUse = "place"
 
 
 @dataclass(frozen=True)
@@ -51,3 +56,64 @@ class RouteGraph:
     """For the picture only, where the file draws them."""
     unused: tuple[str, ...] = ()
     """What the file holds and Watchfloor does not use, a phrase each, such as `2 lifts`."""
+    level: str | None = None
+    """Which of the file's levels this is, in a format that has them."""
+    levels: tuple[str, ...] = ()
+
+    def line(self, edge: GraphEdge) -> tuple[Point, ...]:
+        """Return the points of an edge, with both of its ends."""
+        return self.nodes[edge.start].point, *edge.via, self.nodes[edge.end].point
+
+    def bounds(self) -> tuple[Point, Point]:
+        """Return the bottom left and top right corners of the nodes, curves and walls."""
+        points = [node.point for node in self.nodes.values()]
+        points += (point for line in (*self.walls, *(edge.via for edge in self.edges)) for point in line)
+        xs, ys = zip(*points, strict=True)
+        return (min(xs), min(ys)), (max(xs), max(ys))
+
+    def circuit(self) -> set[str]:
+        """Return the largest set of nodes among which a vehicle can drive from any to any other."""
+        return largest_circuit(self.nodes, [(edge.start, edge.end) for edge in self.edges])
+
+    def at_top_speed(self, top_speed_m_s: float) -> "RouteGraph":
+        """Turn the limits that are shares of a vehicle's top speed into metres a second."""
+        edges = (
+            replace(edge, max_speed_m_s=min(edge.max_speed_m_s, edge.max_speed_share * top_speed_m_s))
+            if edge.max_speed_share < 1
+            else edge
+            for edge in self.edges
+        )
+        return replace(self, edges=tuple(edges))
+
+
+def use_by_name(words: str) -> StopUse:
+    """Tell a charger or a parking place by its name, in a format that has no field for it."""
+    if re.search(r"(?<!dis)charg", words, re.IGNORECASE):
+        return "charger"
+    return "parking" if re.search(r"(?<![a-z])park(ing)?(?![a-z])|parking", words, re.IGNORECASE) else "place"
+
+
+def largest_circuit(nodes: Iterable[str], edges: Iterable[tuple[str, str]]) -> set[str]:
+    """Return the largest strongly connected component, by Kosaraju's two passes."""
+    onward: dict[str, list[str]] = {node: [] for node in nodes}
+    back: dict[str, list[str]] = {node: [] for node in onward}
+    for start, end in edges:
+        onward[start].append(end)
+        back[end].append(start)
+    finished, seen, stack = [], set(), [("", iter(onward))]
+    while stack:
+        if (node := next((each for each in stack[-1][1] if each not in seen), None)) is None:
+            finished.append(stack.pop()[0])
+        else:
+            seen.add(node)
+            stack.append((node, iter(onward[node])))
+    largest: list[str] = []
+    for root in reversed(finished[:-1]):
+        component = [root] if root in seen else []
+        seen.discard(root)
+        for node in component:
+            earlier = seen.intersection(back[node])
+            seen -= earlier
+            component += earlier
+        largest = max(largest, component, key=len)
+    return set(largest)

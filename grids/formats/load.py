@@ -5,36 +5,70 @@ from dataclasses import replace
 from pathlib import Path
 
 from backends.errors import InputError
-from backends.files import read_text
+from backends.files import parse_json, read_text
 from grids.formats.drawing import read_drawing
 from grids.formats.gridjson import read_grid_json
-from grids.formats.model import Map
+from grids.formats.layout_grid import map_of
+from grids.formats.model import DEFAULT_CELL_M, Map
 from grids.formats.movingai import read_movingai
+from grids.route_graph import RouteGraph
 
-__all__ = ["DEFAULT_CELL_M", "Map", "fitted", "load_map"]
+__all__ = ["DEFAULT_CELL_M", "Map", "fitted", "load_layout", "load_map"]
 
-DEFAULT_CELL_M = 1.0
 IMAGE_SUFFIXES = (".pgm", ".png", ".bmp")
 _MOVINGAI = re.compile(r"\s*(type[ \t]+\w|(height|width)[ \t]+\d)", re.IGNORECASE)
 _ROS = re.compile(r"^(image|resolution) *:", re.IGNORECASE | re.MULTILINE)
+_LIF = re.compile(r'"(layouts|metaInformation)"\s*:', re.IGNORECASE)
+_GEOJSON = re.compile(r'"features"\s*:', re.IGNORECASE)
 
 
-def load_map(path: Path) -> Map:
-    """Read a map at its own resolution. Raises `InputError`."""
-    floor = _read(path)
+def load_map(path: Path, level: str | None = None) -> Map:
+    """Read a map at its own resolution, or one level of a layout with an open floor around it. Raises `InputError`."""
+    text = _text(path)
+    if graph := _read_layout(path, text, level):
+        return map_of(graph)
+    if level is not None:
+        raise InputError(path, "level", "only a layout has levels, and this is a grid map", "Leave the level out.")
+    floor = _read_grid(path, text)
     if not floor.usable:
         remedy = "Check `free_thresh`, `negate` and `mode`, and that it is not a mask." if floor.cell_m else ""
         raise InputError(path, "", "the map has no free cell" + " that was explored" * bool(floor.unexplored), remedy)
     return floor
 
 
-def _read(path: Path) -> Map:
-    suffix = path.suffix.lower()
-    if suffix in IMAGE_SUFFIXES:
+def load_layout(path: Path, level: str | None = None) -> RouteGraph:
+    """Read one level of a layout file. Raises `InputError`."""
+    if graph := _read_layout(path, _text(path), level):
+        return graph
+    remedy = "Give a VDMA LIF file, a Nav2 route graph, an Open-RMF building or nav graph, or an openTCS plant model."
+    raise InputError(path, "", "is not a layout", remedy)
+
+
+def _text(path: Path) -> str:
+    if path.suffix.lower() in IMAGE_SUFFIXES:
         raise InputError(path, "", "is an image, which has no scale or thresholds", "Give the YAML file that names it.")
     text = read_text(path)
     if not text.strip():
         raise InputError(path, "", "is empty")
+    return text
+
+
+def _read_layout(path: Path, text: str, level: str | None) -> RouteGraph | None:
+    from grids.formats.layouts import entries, lif, nav2, opentcs
+
+    first = text.lstrip()[0]
+    if first == "<":
+        return opentcs.read_opentcs(path, text, level)
+    if first == "{" and ((is_lif := _LIF.search(text)) or _GEOJSON.search(text)):
+        root = entries.Entry(path, "", parse_json(text, path))
+        if is_lif and "features" not in root:
+            return lif.read_lif(root, level)
+        return nav2.read_nav2(root, level) if "features" in root else None
+    return None
+
+
+def _read_grid(path: Path, text: str) -> Map:
+    suffix = path.suffix.lower()
     if suffix in (".yaml", ".yml") or _ROS.search(text, 0, 4096):
         from grids.formats.ros import read_ros
 
@@ -48,7 +82,10 @@ def fitted(floor: Map, cell_m: float | None = None, radius_m: float = 0.0) -> Ma
     """Resample a map to cells of `cell_m`, with obstacles grown by `radius_m`. Raises `ValueError` if it cannot be.
 
     A map that does not know its scale keeps its cells, and `cell_m` says how wide they are.
+    A layout alone gets a new open floor, whose origin may differ.
     """
+    if floor.graph and floor.blank:
+        return floor if cell_m in (None, floor.cell_m) else map_of(floor.graph, cell_m)
     own_m = floor.cell_m or cell_m or DEFAULT_CELL_M
     cell_m = cell_m or own_m
     widest_m = min(floor.grid.rows, floor.grid.cols) * own_m

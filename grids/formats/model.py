@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from backends.errors import InputError
-from grids.frame import Pose
+from grids.frame import Frame, Pose
 from grids.grid import Cell, Grid
+from grids.route_graph import RouteGraph
 
+DEFAULT_CELL_M = 1.0
 MAX_SIDE = 16_384
 MAX_CELLS = 8192 * 8192
 
@@ -27,6 +29,14 @@ class Map:
     """How many of the blocked cells are graded somewhere between free and occupied."""
     unexplored: int = 0
     """How many of the blocked cells were never seen, though map_server's thresholds count them as free."""
+    graph: RouteGraph | None = None
+    """The lanes of a layout file."""
+    blank: bool = False
+    """Whether the grid was only made to lie under `graph`, and so says nothing about obstacles."""
+
+    @property
+    def frame(self) -> Frame:
+        return Frame(self.grid.rows, self.cell_m or DEFAULT_CELL_M, self.origin)
 
     @property
     def usable(self) -> int:
