@@ -12,7 +12,7 @@ from agents.execution.run import Work
 from agents.incidents.focus import FollowUpReader
 from agents.jobs import JobState
 from agents.journal_writer import JournalWriter
-from agents.language.meaning import Interpreter
+from agents.language.meaning import Interpreter, KeepOut
 from agents.safety.card_text import named
 from agents.safety.proposals import Proposals
 from agents.worker import Worker
@@ -71,6 +71,15 @@ class DialogueServices:
         if laden := [robot for robot, job in in_hand.items() if job.has_load]:
             lines.append(msg("Loads aboard: {robots}.", robots=named(laden)))
         return lines
+
+    def keep_out(self, order: KeepOut, operator: str) -> Message:
+        """Close or open an area, and return the reply."""
+        keep_outs = self.fleet.keep_outs
+        if not order.lift:
+            return keep_outs.add(order.zone, order.cells, operator, order.reason, order.for_s)
+        if order.area is not None:
+            return keep_outs.lift_area(order.zone, order.area, operator)
+        return keep_outs.lift(order.zone, order.cells, operator)
 
     def mark(self, robot: str | None, selected: str | None, operator: str, *, done: bool) -> Message:
         """Mark the step that waits for a person as done or failed, and return the reply."""

@@ -258,9 +258,8 @@ class DialogueSession:
                 return self._decline(said.card)
             case meant.Mark(done, robot):
                 return _Reply("answer", [self._services.mark(robot, said.selected, self.operator, done=done)])
-            case meant.KeepOut(zone, cells, lift):
-                keep_outs = self._services.fleet.keep_outs
-                return _Reply("answer", [(keep_outs.lift if lift else keep_outs.add)(zone, cells, self.operator)])
+            case meant.KeepOut() as order:
+                return _Reply("answer", [self._services.keep_out(order, self.operator)])
             case meant.Recount(zone, stack, count):
                 return _Reply("answer", [self._services.fleet.stock_book.correct(zone, stack, count, self.operator)])
             case meant.Answer(lines):

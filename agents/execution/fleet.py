@@ -45,7 +45,7 @@ class Fleet:
         self._site, self._journal_writer, self._clock = site, journal_writer, loop_clock
         self.stock_book = StockBook(site, journal_writer, observer)
         self.stock = self.stock_book.counts
-        self.keep_outs = KeepOuts(site, journal_writer)
+        self.keep_outs = KeepOuts(site, journal_writer, clock)
         self.agents: dict[str, RobotAgent] = {}
         self.board = JobBoard(site, records, journal_writer)
         self.runner = JobRunner(self.board, self.agents, journal_writer, CalendarClock(clock), observer)

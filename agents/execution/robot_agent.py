@@ -288,7 +288,7 @@ class RobotAgent:
 
     def blocked(self, cell: Cell) -> None:
         if cell not in self._keep_outs.cells[self.robot.zone.name]:
-            self._keep_outs.add(self.robot.zone.name, [cell], self.robot.id)
+            self._keep_outs.close_for("blocked", self.robot.zone.name, [cell], self.robot.id)
 
     def suggest(self, order: Action) -> None:
         if self.run:

@@ -141,9 +141,8 @@ class HazardHolds:
         agent.end_run("cancelled", msg("Its hazard was released."))
         self._journal_writer.write("hazard", operator, f"released: {finding}", robot, held=False, report=report)
         others = [other.area for name, other in self._hazards.items() if self._fleet.agents[name].robot.zone is zone]
-        if opened := (keep_outs.for_hazards[zone.name] & hazard.area).difference(*others):
-            keep_outs.lift(zone.name, opened, operator)
-        line = f"{operator} released {robot}: {finding}. {counted(len(opened), 'cell')} opened."
+        opened = keep_outs.lift_for_hazard(zone.name, hazard.area.difference(*others), operator)
+        line = f"{operator} released {robot}: {finding}. {counted(opened, 'cell')} opened."
         line += " It stays on hold until you confirm a new order or “resume”."
         if still_reported := _calls_with(agent, report):
             self._graces[robot] = _Grace(report, self._clock.now() + RIGHTING_S)
@@ -200,7 +199,7 @@ class HazardHolds:
         ]
         self._stop(near)
         if fresh:
-            keep_outs.add(zone.name, fresh, STATION, for_hazard=True)
+            keep_outs.close_for("hazard", zone.name, fresh, STATION)
         if not hazard.whole_zone:
             line = f"The floor within {_reach_m(scene):.0f} m of it is closed."
         elif fresh:

@@ -82,6 +82,10 @@ class KeepOut:
     zone: str
     cells: tuple[tuple[int, int], ...]
     lift: bool = False
+    reason: str = ""
+    for_s: float | None = None
+    area: int | None = None
+    """The one closed area to lift, in place of cells."""
 
 
 @dataclass(frozen=True)

@@ -232,8 +232,8 @@ class ConsoleSession:
                 return Utterance("no", card=card), meaning.No()
             case requests.TakeRepair() if faulty and faulty.repair:
                 return Utterance("the repair of a refused route"), faulty.repair
-            case requests.SetKeepOut(zone, cells, lift) if zone in site.zones:
-                return Utterance("keep-out"), meaning.KeepOut(zone, cells, lift)
+            case requests.SetKeepOut(zone) if zone in site.zones:
+                return Utterance("keep-out"), meaning.KeepOut(**vars(request))
             case requests.Resume(robot):
                 return Utterance("resume"), meaning.ResumeOrder(tuple(site.robots_named(robot or "") or site.robots))
             case requests.ResumeMission(robot) if robot in site.robots:

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import partial
+from functools import lru_cache, partial
 
 from agents.alerts.escalation import Escalation
 from agents.alerts.health_monitor import HealthMonitor
@@ -24,6 +24,7 @@ from agents.dispatch.pool import Pool
 from agents.dispatch.starter import JobStarter
 from agents.execution.carryover import orphans, unanswered_damage
 from agents.execution.fleet import Fleet
+from agents.execution.keep_outs import ClosedArea
 from agents.execution.protection import Protection
 from agents.execution.run import Run, Work
 from agents.incidents.cameras.analyser import CameraAnalyser
@@ -46,6 +47,7 @@ from agents.traffic.controller import Traffic
 from agents.worker import Worker
 from backends.errors import InputError
 from console.protocol.events import FleetUpdate, Traced
+from console.protocol.site_edits import ClosedAreaView
 from console.station.broadcast import Broadcast, suspended_at_start
 from console.station.commentary import ModelCommentary
 from console.station.loading import preload
@@ -215,7 +217,8 @@ class Station:
         with self._loop_clock.tick() as stall_s, ExitStack() as stack:
             for agent in self.fleet.agents.values() if stall_s else ():
                 agent.excuse(stall_s)
-            phases += [self._expire_proposals, self.frame_buffer.tick, partial(self._report_delays, stall_s)]
+            phases += [self._expire_proposals, self._expire_areas, self.frame_buffer.tick]
+            phases.append(partial(self._report_delays, stall_s))
             for phase in reversed(phases):
                 stack.callback(phase)
 
@@ -237,6 +240,7 @@ class Station:
             workspaces=top_views(self.fleet),
             unfinished_goals=tuple(dict.fromkeys(goal.zone for goal in self.dispatcher.goals if goal.suspended)),
             paused=tuple(sorted(self.fleet.paused)),
+            closed_areas=tuple(_area_view(area) for area in self.fleet.keep_outs.areas.values() if area.cells),
         )
 
     def warm(self) -> None:
@@ -367,6 +371,10 @@ class Station:
             again = "Press Enter on its alert to see it again." if proposal.intent.incident else "Ask again."
             self.broadcast.say("notice", f"Proposal {proposal.id} has expired. {again}")
 
+    def _expire_areas(self) -> None:
+        for line in self.fleet.keep_outs.expire():
+            self.broadcast.tell("notice", line, self.site.language)
+
     def _trace(self, message: AgentMessage) -> None:
         self.post(partial(self.broadcast.send, Traced(message)))
         if message.topic:
@@ -390,6 +398,11 @@ class Station:
             self.broadcast.say("notice", str(suspended_at_start(jobs)))
         if held := [name for name, agent in self.fleet.agents.items() if agent.link.held and not agent.hazard]:
             self.broadcast.say("notice", f"On hold: {', '.join(held)}. Say “resume”, or give a new order.")
+
+
+@lru_cache(maxsize=1024)
+def _area_view(area: ClosedArea) -> ClosedAreaView:
+    return ClosedAreaView(area.id, area.zone, tuple(sorted(area.cells)), area.reason, area.by, area.until_s)
 
 
 def _has_cameras(robot: Robot, driver: Driver) -> bool:

@@ -1,5 +1,8 @@
+import pytest
+
 from console.protocol.events import Said
 from console.protocol.requests import SetKeepOut, Steer, TakeRepair
+from memory.journal import Entry
 
 
 def walk_to_b(shift):
@@ -79,3 +82,50 @@ def test_a_faulty_spelled_out_route_is_marked_and_its_repair_is_only_offered(shi
     shift.send(TakeRepair())
     assert shift.card.routes[0].path[-1] == (3, 3)
     assert shift.sent == []
+
+
+def areas(shift):
+    return {area.reason: area for area in shift.station.fleet_update().closed_areas}
+
+
+def test_overlapping_areas_expire_one_by_one_and_keep_their_terms_over_a_restart(shift, start_shift):
+    shift.send(SetKeepOut("lab", ((0, 1), (0, 2)), reason="a spill", for_s=5))
+    shift.send(SetKeepOut("lab", ((0, 2), (0, 3)), reason="painting", for_s=3600))
+    assert shift.said()[-1].endswith("Reason: painting. It opens again in 60 min.")
+    later = start_shift(store=shift.store, clock=shift.clock)
+    assert areas(later) == areas(shift) and areas(later)["a spill"].until_s == shift.clock.now() + 5
+    later.run(4.5)
+    assert len(areas(later)) == 2
+    later.run(1)
+    assert later.station.fleet.keep_outs.cells["lab"] == {(0, 2), (0, 3)}
+    assert "(a spill)" in later.said("notice")[-1] and "(a spill)" in later.journal("keep_out")[-1].text
+
+
+def test_opening_one_area_leaves_what_another_covers(shift):
+    shift.send(SetKeepOut("lab", ((0, 1), (0, 2)), reason="a spill"))
+    shift.send(SetKeepOut("lab", ((0, 2),), reason="painting"))
+    opening = SetKeepOut("lab", (), lift=True, area=areas(shift)["a spill"].id)
+    shift.send(opening)
+    shift.send(opening)
+    assert shift.said()[-1] == "That area is no longer closed."
+    assert shift.station.fleet.keep_outs.cells["lab"] == {(0, 2)}
+
+
+def test_setting_the_computers_clock_does_not_open_an_area(shift):
+    shift.send(SetKeepOut("lab", ((0, 1),), reason="a spill", for_s=600))
+    shift.clock.set_by_s = 3600.0
+    shift.run(1)
+    assert list(areas(shift)) == ["a spill"]
+
+
+@pytest.mark.parametrize("terms", [{"for_s": 0.0}, {"for_s": float("nan")}, {"for_s": 1e9}, {"reason": "x" * 201}])
+def test_an_area_with_impossible_terms_is_refused(shift, terms):
+    shift.send(SetKeepOut("lab", ((0, 1),), **terms))
+    assert not areas(shift) and not shift.journal("keep_out")
+
+
+def test_an_older_store_gives_its_keep_outs_with_their_causes(shift, start_shift):
+    detail = {"cells": [[0, 1], [0, 2], [0, 3]], "for_hazards": [[0, 2]], "silent": {"spot-1": [[[0, 3]], [[0, 3]]]}}
+    shift.station.journal_writer.write_all([Entry(0.0, "keep_out", "ana", "", ref="lab", detail=detail)])
+    found = {reason: area.cells for reason, area in areas(start_shift(store=shift.store)).items()}
+    assert found == {"": ((0, 1),), "a hazard": ((0, 2),), "a silent robot stood here": ((0, 3),)}
