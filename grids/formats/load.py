@@ -20,6 +20,7 @@ _MOVINGAI = re.compile(r"\s*(type[ \t]+\w|(height|width)[ \t]+\d)", re.IGNORECAS
 _ROS = re.compile(r"^(image|resolution) *:", re.IGNORECASE | re.MULTILINE)
 _LIF = re.compile(r'"(layouts|metaInformation)"\s*:', re.IGNORECASE)
 _GEOJSON = re.compile(r'"features"\s*:', re.IGNORECASE)
+_RMF = re.compile(r"""^ ?["']?levels["']? *:""", re.IGNORECASE | re.MULTILINE)
 
 
 def load_map(path: Path, level: str | None = None) -> Map:
@@ -54,7 +55,7 @@ def _text(path: Path) -> str:
 
 
 def _read_layout(path: Path, text: str, level: str | None) -> RouteGraph | None:
-    from grids.formats.layouts import entries, lif, nav2, opentcs
+    from grids.formats.layouts import entries, lif, nav2, opentcs, rmf
 
     first = text.lstrip()[0]
     if first == "<":
@@ -64,6 +65,10 @@ def _read_layout(path: Path, text: str, level: str | None) -> RouteGraph | None:
         if is_lif and "features" not in root:
             return lif.read_lif(root, level)
         return nav2.read_nav2(root, level) if "features" in root else None
+    if _RMF.search(text):
+        from grids.formats.yaml_tree import parse_yaml
+
+        return rmf.read_rmf(entries.Entry(path, "", parse_yaml(text, path)), level)
     return None
 
 

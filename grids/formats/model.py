@@ -33,6 +33,8 @@ class Map:
     """The lanes of a layout file."""
     blank: bool = False
     """Whether the grid was only made to lie under `graph`, and so says nothing about obstacles."""
+    unused: tuple[str, ...] = ()
+    """What the masks hold and Watchfloor does not use, in addition to `graph.unused`."""
 
     @property
     def frame(self) -> Frame:

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 from numpy.typing import NDArray
 from PIL import Image, ImageFile
 
 from backends.errors import InputError
-from backends.files import repeated_key
 from grids.formats.model import MAX_CELLS, Map, check_size
-from grids.frame import Pose
+from grids.formats.yaml_tree import parse_yaml
+from grids.frame import Frame, Pose
 from grids.grid import Grid
 
 MAX_YAML_CHARACTERS = 64 * 2**10
@@ -46,10 +45,26 @@ def read_ros(path: Path, text: str) -> Map:
     return Map(grid, cell_m=cell_m, origin=origin, unknown=unknown, scaled=scaled, unexplored=unexplored)
 
 
+def read_occupancy(path: Path, text: str) -> tuple[NDArray[np.int8], Frame]:
+    """Read the values that Nav2's map server publishes for a mask: 0 to 100, and -1 for unknown."""
+    keys = _Keys(path, _mapping(path, text))
+    cell_m, origin, mode = keys.number("resolution", 1e-4, 1e3), keys.origin(), keys.mode()
+    pixels = _read_image(path, keys.image())
+    shades = np.arange(pixels.white + 1) / pixels.white
+    if mode == "raw":
+        by_shade = np.where(np.rint(shades * 255) > 100, -1, np.rint(shades * 255))
+    else:
+        (free, occupied), occupancy = keys.thresholds(), shades if keys.negate() else 1 - shades
+        between = np.rint((occupancy - free) / (occupied - free or 1) * 100) if mode == "scale" else -1
+        by_shade = np.select([occupancy <= free, occupancy >= occupied], [0, 100], between)
+    values = by_shade.astype(np.int8)[pixels.shades]
+    if pixels.see_through is not None and mode != "raw":
+        values[pixels.see_through] = -1
+    return values, Frame(len(values), cell_m, origin)
+
+
 def _thresholded(keys: "_Keys", white: int, mode: str) -> NDArray[np.uint8]:
-    free, occupied = keys.number("free_thresh", 0, 1), keys.number("occupied_thresh", 0, 1)
-    if free > occupied:
-        raise InputError(keys.path, "free_thresh", "it is above `occupied_thresh`", "Usual values are 0.196 and 0.65.")
+    free, occupied = keys.thresholds()
     shades = np.arange(white + 1)
     occupancy = (shades if keys.negate() else white - shades) / white
     between = SCALED if mode == "scale" else UNKNOWN
@@ -114,24 +129,9 @@ def _pixels(image: Image.Image) -> _Pixels:
 def _mapping(path: Path, text: str) -> dict[str, Any]:
     if len(text) > MAX_YAML_CHARACTERS:
         raise InputError(path, "", f"is larger than the limit of {MAX_YAML_CHARACTERS // 2**10} KiB for a map's YAML")
-    try:
-        # Every scalar stays text, so that no tag, date or octal number is read into something else.
-        text = text.replace("\xa0", " ").expandtabs(2)
-        root, data = yaml.compose(text, yaml.BaseLoader), yaml.load(text, yaml.BaseLoader)
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = f"is not YAML ({getattr(error, 'problem', 'it holds a control character')})"
-        raise InputError(path, f"line {mark.line + 1}" if mark else "", cause) from None
-    except RecursionError:
-        raise InputError(path, "", "is nested too deeply to be a map") from None
-    if not isinstance(root, yaml.MappingNode):
+    if not isinstance(data := parse_yaml(text, path), dict):
         raise InputError(path, "", "is not a ROS map", "Give the YAML file that map_saver wrote.")
-    values: dict[str, Any] = {}
-    for node, _ in root.value:
-        if (key := node.value.lower()) in values:
-            raise repeated_key(path, f"line {node.start_mark.line + 1}", key)
-        values[key] = data[node.value]
-    return values
+    return {key.lower(): value for key, value in data.items()}
 
 
 @dataclass(frozen=True)
@@ -143,6 +143,14 @@ class _Keys:
         if not least <= (number := _number(self._text(key))) <= most:
             raise InputError(self.path, key, f"it must be a number from {least:g} to {most:g}")
         return number
+
+    def thresholds(self) -> tuple[float, float]:
+        free, occupied = self.number("free_thresh", 0, 1), self.number("occupied_thresh", 0, 1)
+        if free > occupied:
+            raise InputError(
+                self.path, "free_thresh", "it is above `occupied_thresh`", "Usual values are 0.196 and 0.65."
+            )
+        return free, occupied
 
     def origin(self) -> Pose:
         given = self.values.get("origin")

@@ -99,7 +99,7 @@ class GraphBuilder:
             tuple(self._edges.values()),
             tuple(_named_apart(self._stops)),
             tuple(self.walls),
-            tuple(_phrase(noun, rest, names) for (noun, rest), names in self._unused.items()),
+            tuple(unused_phrase(noun, rest, names) for (noun, rest), names in self._unused.items()),
             self._level,
             self._levels,
         )
@@ -121,7 +121,8 @@ def _named_apart(stops: list[GraphStop]) -> Iterable[GraphStop]:
         yield replace(stop, name=name)
 
 
-def _phrase(noun: str, rest: str, names: list[str]) -> str:
+def unused_phrase(noun: str, rest: str, names: list[str]) -> str:
+    """Count some unused things, and name the first few, as in `2 lifts (north, south)`."""
     listed = _listed(filter(None, names), _NAMES_SHOWN)
     return " ".join(filter(None, (f"{len(names):,} {noun}{'s' * (len(names) > 1)}", rest, listed and f"({listed})")))
 
