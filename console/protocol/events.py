@@ -242,6 +242,8 @@ class CardView:
     """The title, if the card is a goal's. Its `steps` are then the robots' shares, which run side by side."""
     workspace: str = field(default="", kw_only=True)
     """The zone whose view from above belongs to the card."""
+    said: str = field(default="", kw_only=True)
+    """How the conversation words it. That is left out there while the card shows."""
 
 
 @dataclass(frozen=True)

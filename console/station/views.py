@@ -128,6 +128,7 @@ def card_view(proposal: Proposal, scenes: Scenes, catalogue: Catalogue) -> CardV
         goal = msg("Goal: {goal} ({count} tasks)", goal=intent.goal.title, count=count).render(catalogue)
     return CardView(
         goal=goal,
+        said=wording.proposal_text(proposal, catalogue),
         workspace=intent.goal.zone if intent.goal and intent.goal.job else "",
         id=proposal.id,
         title=f"Proposal {proposal.id}" + f": {intent.finding}" * bool(intent.finding),

@@ -27,10 +27,10 @@ from console.protocol.events import (
 from console.protocol.jobs import JobsUpdate
 from console.protocol.requests import Request
 from console.tui.drawing.lines import CAUTION, PROPOSED, QUIET, STRONG, URGENT, safe_text
-from console.tui.layout import CONVERSATION, ScreenLayout
+from console.tui.layout import CARD, CONVERSATION, TOP, ScreenLayout
 from console.tui.panes.alerts import AlertsPane
 from console.tui.panes.card import CardPane
-from console.tui.panes.conversation import ConversationPane, Entry
+from console.tui.panes.conversation import ConversationPane
 from console.tui.panes.fleet import FleetPane
 from console.tui.panes.jobs import JobsPane
 from console.tui.panes.map import MapPane
@@ -84,6 +84,9 @@ class MainScreen(Screen[None]):
         self.voice = VoiceBar(state)
         self._tabs, self._banner, self._status = bars.Bar("tabs"), bars.Bar("banner"), bars.Bar("status")
         self._caret = Static(safe_text(("› ", STRONG)), id="caret")
+        self._side = Container(*(pane for pane in self.panes if pane.SPEC.place == "side"), id="side")
+        self._centre = Container(*(pane for pane in self.panes if pane.SPEC.place != "side"), id="centre")
+        self._top = Horizontal(self._side, self._centre, id=TOP)
         self._hint = ("", 0.0)
         self._arrangement = ScreenLayout([pane.SPEC for pane in PANES])
         self._thinking = False
@@ -92,9 +95,7 @@ class MainScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         yield self._banner
         yield self._tabs
-        with Horizontal(id="top"):
-            yield Container(*(pane for pane in self.panes if pane.SPEC.place == "side"), id="side")
-            yield from (pane for pane in self.panes if pane.SPEC.place != "side")
+        yield self._top
         yield self.conversation
         yield self.card
         with Horizontal(id="entry"):
@@ -104,12 +105,12 @@ class MainScreen(Screen[None]):
         yield self._status
 
     def on_mount(self) -> None:
-        self._arrange()
+        self._redraw_state()
         self.set_interval(1.0, self._each_second)
         self.map.keys_first = self._keys_first
 
     def on_resize(self) -> None:
-        self._arrange()
+        self._redraw_state()
 
     def pane(self, kind: type[P]) -> P:
         return next(pane for pane in self.panes if isinstance(pane, kind))
@@ -126,8 +127,6 @@ class MainScreen(Screen[None]):
         self.voice.receive(batch)
         for event in batch:
             self._coordinate(event)
-        if any(isinstance(event, Entry | Welcome) for event in batch):
-            self._arrange()
         if not self._keys_first() or not all(isinstance(event, FleetUpdate | Traced | JobsUpdate) for event in batch):
             self._redraw_state()
 
@@ -143,12 +142,12 @@ class MainScreen(Screen[None]):
 
     def action_pane(self, name: str) -> None:
         self._arrangement.choose(name)
-        self._arrange()
+        self._redraw_state()
         self.set_focus(self.query_one(f"#{name}"))
 
     def action_zoom(self) -> None:
         self._arrangement.toggle_zoom(self.focused.id if self.focused else None)
-        self._arrange()
+        self._redraw_state()
 
     def action_talk(self) -> None:
         # A card under another screen is not one that the person is answering.
@@ -156,7 +155,7 @@ class MainScreen(Screen[None]):
         self.voice.toggle(card.id if card else None, unread=self.card.unread)
 
     def action_back(self) -> None:
-        """Undo the nearest thing: a recording, the zoom, a pane's focus, typed text, or a model's reply."""
+        """Undo the nearest thing: a recording, the zoom, a pane's focus, typed text, a model's reply or a long one."""
         if self.voice.cancel():
             return
         if self._arrangement.zoomed:
@@ -168,6 +167,9 @@ class MainScreen(Screen[None]):
         elif self._thinking:
             self.send(requests.Interrupt())
             self.hint("Interrupted.")
+        else:
+            self.conversation.put_away()
+            self._redraw_state()
 
     def action_page(self, by: int) -> None:
         """Scroll the card while there is more of it that way, and else the conversation."""
@@ -226,6 +228,9 @@ class MainScreen(Screen[None]):
         hint.stop()
         self.hint(hint.text)
 
+    def on_rows_length_changed(self) -> None:
+        self._arrange()
+
     def on_rows_cursor_moved(self, _: Rows.CursorMoved) -> None:
         if (selected := self.fleet.selected) != self.map.selected:
             self.map.selected = selected
@@ -243,6 +248,7 @@ class MainScreen(Screen[None]):
             self.prompt.focus()
 
     def on_descendant_focus(self, _: events.DescendantFocus) -> None:
+        self._arrangement.focused = self.focused.id or "" if self.focused else ""
         self._redraw_state()
 
     def _coordinate(self, event: Event) -> None:
@@ -271,16 +277,17 @@ class MainScreen(Screen[None]):
         if card == before:
             return
         self.map.propose(card.routes if card else ())
-        self._arrange()
+        self.conversation.leave_out(card)
+        self._redraw_state()
         if card:
             self._turn_to(card.robot)
             drawn = bool(card.workspace) or any(len(route.path) > 1 for route in card.routes)
-            self._bring_up_map(wanted=card.incident is None and drawn)
+            self._bring_up_map(wanted=card.incident is None and drawn, whole_width=bool(card.workspace))
 
-    def _bring_up_map(self, *, wanted: bool) -> None:
+    def _bring_up_map(self, *, wanted: bool, whole_width: bool = False) -> None:
         if self.prompt.has_focus:
-            self._arrangement.want_map(wanted=wanted)
-        self._arrange()
+            self._arrangement.want_map(wanted=wanted, whole_width=whole_width)
+        self._redraw_state()
 
     def _turn_to(self, robot: str | None) -> None:
         """Turn the map and the tree view to this robot. Only the person ever changes the selection."""
@@ -293,26 +300,22 @@ class MainScreen(Screen[None]):
         self._redraw_state()
 
     def _arrange(self) -> None:
+        """Give each part the room that its content needs. Textual does nothing for a size that has not changed."""
         layout = self._arrangement
         layout.width, layout.height = self.app.size
-        self.set_class(not layout.roomy, "-compact")
-        self.set_class(len(layout.shown - {CONVERSATION}) == 1, "-single")
         self._tabs.display = not layout.roomy
-        for pane in self.panes:
-            pane.display = layout.shows(pane.SPEC.name)
-        self.query_one("#side").display = any(pane.display for pane in self.panes if pane.SPEC.place == "side")
-        self.conversation.display = layout.shows(CONVERSATION)
         bar_lines = 2 + self._tabs.display + self._banner.display
-        card_lines = self.card.lines_wanted(layout.width)
-        room = layout.width - 5, layout.picture_lines(bar_lines, card_lines)
-        if (self.conversation.roomy, self.conversation.picture_room) != (layout.roomy, room):
-            self.conversation.roomy, self.conversation.picture_room = layout.roomy, room
-            self.conversation.redraw()
-        # A job's long list of shares would leave its view from above no room, and the card has them in brief.
-        last_said = 1 if self.card.card and self.card.card.workspace else self.conversation.last_lines(layout.width)
-        top, card = layout.lines(bar_lines, card_lines, last_said)
-        self.query_one("#top").styles.height, self.card.styles.height = top, card
-        self._redraw_state()
+        wanted = {pane.SPEC.name: pane.lines_wanted for pane in self.panes if isinstance(pane, Rows)}
+        wanted[CARD] = self.card.lines_at(layout.width)
+        self.conversation.fit(layout.width - 5, layout.picture_lines(bar_lines, wanted[CARD]), roomy=layout.roomy)
+        wanted[CONVERSATION] = self.conversation.reply_lines(layout.width, self.state.now_s)
+        heights = layout.heights(bar_lines, wanted)
+        for part in (self._top, *self.panes, self.conversation, self.card):
+            lines = heights.get(part.id or "", 0)
+            part.display, part.styles.height = bool(lines), lines
+        self._side.styles.width = layout.side_width
+        for column in (self._side, self._centre):
+            column.display = any(pane.display for pane in column.children)
 
     def _keys_first(self) -> bool:
         """Tell whether someone types at a fleet so large that it should be drawn only by the timer."""
@@ -328,10 +331,10 @@ class MainScreen(Screen[None]):
             self._banner.display = bool(lost)
             if lost:
                 self.app.bell()
-            self._arrange()
         self._banner.show([(self.state.lost_banner.ljust(self.size.width), URGENT)])
         for pane in self.panes:
             pane.show_state(self.state)
+        self._arrange()
         self.card.count_down(self.state.now_s)
         self._redraw_bars()
 
@@ -340,7 +343,7 @@ class MainScreen(Screen[None]):
         self._tabs.show(bars.tab_spans(layout.tabs, layout.tab, self.voice.key), bars.alert_spans(fleet))
         # On a small screen the tabs show their own keys.
         keyed = [pane.SPEC for pane in self.panes if layout.roomy or pane.SPEC not in layout.tabs]
-        keys, (hint, until_s) = bars.key_spans(keyed, self.voice.key, roomy=layout.roomy), self._hint
+        keys, (hint, until_s) = bars.key_spans(keyed, self.voice.key, roomy=layout.width >= bars.WIDE), self._hint
         waiting = [robot.id for robot in fleet.robots if robot.awaits_person] if fleet else []
         if monotonic() < until_s:
             keys = [keys[0], (f"  {hint}", CAUTION)]
@@ -348,7 +351,9 @@ class MainScreen(Screen[None]):
             keys = [keys[0], ("  Esc interrupts the model", QUIET)]
         elif waiting:
             keys = [keys[0], (f"  {waiting[0]} waits for you: type done or failed", CAUTION)]
-        self._status.show(keys, bars.site_spans(self.state.welcome, fleet, roomy=layout.roomy, live=live))
+        elif isinstance(self.focused, Rows) and self.focused.KEYS:
+            keys = [keys[0], *bars.hint_spans(self.focused.KEYS)]
+        self._status.show(keys, bars.site_spans(self.state.welcome, fleet, roomy=layout.width >= bars.WIDE, live=live))
         caret = safe_text(
             (f"{self.fleet.selected or ''} ".lstrip(), QUIET), ("… " if self._thinking else "› ", f"bold {PROPOSED}")
         )

@@ -84,7 +84,6 @@ class AlertsPane(ListPane):
         before, self._fleet, self._now_s = self._fleet, fleet, state.now_s
         if before is None or (before.alerts, before.flood) != (fleet.alerts, fleet.flood):
             self._regroup(fleet)
-        self.set_class(not (fleet.alerts or fleet.shelved or fleet.out_of_service), "-empty")
         self._ring(fleet)
         self._draw()
 
@@ -157,7 +156,7 @@ class AlertsPane(ListPane):
     def _regroup(self, fleet: FleetUpdate) -> None:
         self._groups = grouped(fleet.alerts, flood=fleet.flood)
         self._expanded &= {_SET_ASIDE, *(group.key for group in self._groups)}
-        self.border_title = f"Alerts: FLOOD, {len(fleet.alerts)}" if fleet.flood and fleet.alerts else self.SPEC.title
+        self.set_title(f"Alerts: FLOOD, {len(fleet.alerts)}" if fleet.flood and fleet.alerts else self.SPEC.title)
         self.set_class(any(group.alarming for group in self._groups), "-alarm")
 
     def _ring(self, fleet: FleetUpdate) -> None:

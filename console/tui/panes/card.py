@@ -35,7 +35,7 @@ class CardPane(Rows):
         return self.card is not None and not self._end_seen
 
     def render_line(self, y: int) -> Strip:
-        self._end_seen |= y + self.scroll_offset.y + 1 >= self.lines_wanted(self.outer_size.width) - 2
+        self._end_seen |= y + self.scroll_offset.y + 1 >= self.lines_at(self.outer_size.width) - 2
         return super().render_line(y)
 
     def count_down(self, now_s: float) -> None:
@@ -47,9 +47,9 @@ class CardPane(Rows):
                 f" · expires in {elapsed(self.card.expires_s - now_s)}",
                 (behind + unseen, CAUTION),
             )
-            self.set_title(safe_text(*title))
+            self.set_title(*title)
 
-    def lines_wanted(self, width: int) -> int:
+    def lines_at(self, width: int) -> int:
         """Return the card's height with its border, at this outer width."""
         return len(self.lines_for(max(1, width - 4))) + 2 if self.card else 0
 

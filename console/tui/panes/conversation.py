@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
-from console.protocol.events import CamerasRead, Diagnosed, Event, Pictured, Said, SignedIn, Welcome
+from console.protocol.events import CamerasRead, CardView, Diagnosed, Event, Pictured, Said, SignedIn, Welcome
 from console.tui.drawing.diagnosis import brief_lines, headline
 from console.tui.drawing.lines import (
     ALARM,
@@ -19,13 +19,14 @@ from console.tui.drawing.lines import (
     clock_time,
     layout_line,
     line,
-    safe_text,
 )
 from console.tui.drawing.pictures import palette_of, picture_lines
 from console.tui.widgets.rows import Rows
 
 KEPT_ENTRIES = 400
 KEPT_PICTURES = 8
+REPLY_SHOWN_S = 120.0
+"""How long the pane stays as high as a long reply."""
 Entry = Said | Diagnosed | Pictured | CamerasRead
 _MARKS = {
     "operator": ("›", STRONG, STRONG),
@@ -49,13 +50,15 @@ class ConversationPane(Rows):
     KEYS: ClassVar[dict[str, str]] = {"↑↓": "scroll", "/": "filter"}
 
     def __init__(self) -> None:
-        super().__init__("conversation")
+        super().__init__("conversation", section=True)
         self._entries: deque[Entry] = deque(maxlen=KEPT_ENTRIES)
         self._row_cache: dict[object, tuple[Entry, Row]] = {}
         """Each row is kept with its entry, so that no other entry can take that id."""
         self._operator = self.streamed = ""
-        self.roomy = True
-        self.picture_room = 76, 10
+        self._card: CardView | None = None
+        self._put_away: Entry | None = None
+        self._roomy = True
+        self._picture_room = 76, 10
         """The columns and lines that a picture may take."""
 
     def receive(self, events: Sequence[Event]) -> None:
@@ -64,7 +67,7 @@ class ConversationPane(Rows):
                 self._entries.clear()
             if isinstance(event, Welcome | SignedIn):
                 self._operator = event.operator
-                self.border_title = safe_text(self.TITLE, (f" · {event.operator}", QUIET))
+                self.set_title(self.TITLE, (f" · {event.operator}", QUIET))
             elif isinstance(event, Said | Diagnosed | Pictured) or (isinstance(event, CamerasRead) and event.news):
                 self._add(event)
         if any(isinstance(event, Entry | Welcome) for event in events):
@@ -84,13 +87,36 @@ class ConversationPane(Rows):
         }
         self.show([self._row_cache[self._key(entry)][1] for entry in self._entries] + arriving)
 
-    def last_lines(self, width: int) -> int:
-        """Count the newest entry's lines at this outer width. One that only repeats the card counts as none."""
-        if not self._entries or (isinstance(last := self._entries[-1], Said) and last.kind == "proposal"):
-            return 0
+    def leave_out(self, card: CardView | None) -> None:
+        """Do not print what this card shows."""
+        self._card = card
+        self.redraw()
+
+    def on_focus(self) -> None:
+        self.redraw()
+
+    def on_blur(self) -> None:
+        self.redraw()
+        self.scroll_end(animate=False)
+
+    def fit(self, columns: int, picture_lines: int, *, roomy: bool) -> None:
+        """Take note of the room that a picture may take, and of whether there is room for times."""
+        if (self._picture_room, self._roomy) != ((columns, picture_lines), roomy):
+            self._picture_room, self._roomy = (columns, picture_lines), roomy
+            self.redraw()
+
+    def reply_lines(self, width: int, now_s: float) -> int:
+        """Count the lines that would show the newest reply whole at this outer width, while it is new."""
         newest = self._newest()
-        lines = sum(len(layout_line(each, width - 2)) for entry in newest for each in self._lines(entry))
-        return lines + 2 * isinstance(newest[0], Pictured)  # so that its caption is never what is cut off
+        if not newest or newest[0] is self._put_away or now_s - newest[-1].at_s > REPLY_SHOWN_S:
+            return 0
+        rows = (self._row_cache[self._key(entry)][1] for entry in newest)
+        return 1 + sum(len(layout_line(each, width - 2)) for row in rows for each in row.lines)
+
+    def put_away(self) -> None:
+        """Give back the lines that the newest reply has taken."""
+        self._put_away = next(iter(self._newest()), None)
+        self.scroll_end(animate=False)
 
     def stream(self, text: str) -> None:
         """Show what a model has said so far of its reply."""
@@ -99,23 +125,31 @@ class ConversationPane(Rows):
             self.redraw()
 
     def _newest(self) -> list[Entry]:
-        """Return the newest entry, with the picture before it if that is part of the same reply."""
+        """Return the newest reply and the few lines that have come since. A picture is part of the reply after it."""
         recent = [self._entries[at] for at in range(-min(4, len(self._entries)), 0)]
-        for at, entry in reversed(list(enumerate(recent))):
-            if isinstance(entry, Pictured):
-                return recent[at:]
-            if not isinstance(entry, Said) or entry.kind not in ("answer", "notice", "failure"):
-                break
-        return recent[-1:]
+        kinds = [entry.kind if isinstance(entry, Said) else "" for entry in recent]
+        since = max((at + 1 for at, kind in enumerate(kinds) if kind in ("operator", "executed")), default=0)
+        replies = [at for at in range(since, len(kinds)) if kinds[at] not in ("notice", "success")]
+        pictures = [at for at in replies if isinstance(recent[at], Pictured)]
+        first = (pictures or replies or [-1])[-1]
+        return [entry for entry in recent[first:] if self._is_on_card(entry) or not _is_proposal(entry)]
+
+    def _is_on_card(self, entry: Entry) -> bool:
+        """Tell whether the card repeats this. A goal's card is brief, so whoever reads back here gets it in full."""
+        card = self._card
+        if card is None or not card.said or not isinstance(entry, Said) or (card.goal and self.has_focus):
+            return False
+        return _is_proposal(entry) and entry.text.endswith(card.said)
 
     def _key(self, entry: Entry) -> object:
-        return id(entry), self._operator, self.roomy, isinstance(entry, Pictured) and self.picture_room
+        room = isinstance(entry, Pictured) and self._picture_room
+        return id(entry), self._operator, self._roomy, room, self._is_on_card(entry)
 
     def _lines(self, entry: Entry) -> tuple[Line, ...]:
-        time = (f"{clock_time(entry.at_s)} " if self.roomy else "", QUIET)
+        time = (f"{clock_time(entry.at_s)} " if self._roomy else "", QUIET)
         margin = (" " * (len(time[0]) + 2), "")
         if isinstance(entry, Pictured):
-            (columns, rows), colours = self.picture_room, None if self.app.no_color else self.app.console.color_system
+            (columns, rows), colours = self._picture_room, None if self.app.no_color else self.app.console.color_system
             caption, *picture = picture_lines(entry, columns - len(margin[0]), rows, palette_of(colours))
             return replace(caption, lead=(time, ("  ", ""))), *(replace(each, lead=(margin,)) for each in picture)
         if isinstance(entry, CamerasRead):
@@ -123,7 +157,14 @@ class ConversationPane(Rows):
             return tuple(Line((about, (text, "")), (time, ("! ", CAUTION))) for text in entry.news)
         if isinstance(entry, Diagnosed):
             head = Line((*headline(entry), ("  F8 details", QUIET)), (time, ("! ", ALARM)))
-            return head, *(replace(each, lead=(margin, *each.lead)) for each in brief_lines(entry, roomy=self.roomy))
+            return head, *(replace(each, lead=(margin, *each.lead)) for each in brief_lines(entry, roomy=self._roomy))
         mark, mark_style, style = _MARKS.get(entry.kind, (" ", "", ""))
         who = f"{entry.who}: " if entry.who not in ("", self._operator) else ""
-        return (Line(((who, QUIET), (entry.text, style)), (time, (f"{mark} ", mark_style))),)
+        text = (
+            entry.text.removesuffix(self._card.said).rstrip() if self._card and self._is_on_card(entry) else entry.text
+        )
+        return (Line(((who, QUIET), (text, style)), (time, (f"{mark} ", mark_style))),) * bool(text)
+
+
+def _is_proposal(entry: Entry) -> bool:
+    return isinstance(entry, Said) and entry.kind == "proposal"

@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 
 from console.protocol.events import GoalView, RobotView
 from console.protocol.requests import MarkStep, PutInService, Request, Resume, Stop
-from console.tui.drawing.lines import ALARM, CAUTION, QUIET, Line, Row, line, safe_text
+from console.tui.drawing.lines import ALARM, CAUTION, QUIET, Line, Row, line
 from console.tui.layout import PaneSpec
 from console.tui.panes.alert_actions import take_out
 from console.tui.panes.pane import ListPane
@@ -66,7 +66,7 @@ class FleetPane(ListPane):
         self._waiting = {robot: other for goal in goals for robot, other in goal.waiting.items()}
         mixed = len({robot.simulated for robot in robots}) > 1
         progress = "".join(f" · {goal.zone}: {goal.done} of {goal.total} tasks" for goal in goals)
-        self.set_title(safe_text(f"Fleet ({SIMULATED_MARK} simulated)" if mixed else self.SPEC.title, progress))
+        self.set_title(f"Fleet ({SIMULATED_MARK} simulated)" if mixed else self.SPEC.title, progress)
         names = [robot.id + SIMULATED_MARK * (mixed and robot.simulated) for robot in robots]
         self._name_width = max(len("robot"), *map(len, names))
         self.show([Row(robot.id, (self._line(name, robot, live),)) for name, robot in zip(names, robots, strict=True)])

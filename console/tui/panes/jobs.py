@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from agents.dispatch.commands import COMMANDS, CommandName, JobCommand
 from console.protocol.events import Event, Welcome
 from console.protocol.jobs import JobsUpdate, JobView, PressJobKey, WatchJobs
-from console.tui.drawing.lines import CAUTION, QUIET, STRONG, Line, Row, Span, line, safe_text
+from console.tui.drawing.lines import CAUTION, QUIET, STRONG, Line, Row, Span, line
 from console.tui.layout import PaneSpec
 from console.tui.panes.pane import ListPane
 from console.tui.state import StationState
@@ -26,7 +26,7 @@ _WIDEST_NAME = 16
 class JobsPane(ListPane):
     """The list of open jobs. The station sends only the foremost, so it also does the filtering."""
 
-    SPEC = PaneSpec("jobs", "Jobs", "f10", "side", "jobs", tall=True, own_tab=True)
+    SPEC = PaneSpec("jobs", "Jobs", "f10", "side", "jobs", own_tab=True)
     EMPTY = "None."
     KEYS: ClassVar[dict[str, str]] = {"⏎": "why", "c": "cancel", "+ -": "priority", "a": "assign", "r": "resume"}
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -126,7 +126,7 @@ class JobsPane(ListPane):
         title += [(" PAUSED", f"bold {CAUTION}")] * bool(self._paused)
         for place, (text, state) in enumerate(counts):
             title += [" · " if place else " ", (text, CAUTION if state in ("suspended", "proposed", "failed") else "")]
-        self.set_title(safe_text(*title))
+        self.set_title(*title)
         columns = [(f"#{job.id}", _who_or_when(job), _state(job)) for job in update.jobs]
         widths = [max(map(len, column)) for column in zip(*columns, strict=True)]
         rows = [Row(job.id, (_line(job, own, widths),)) for job, own in zip(update.jobs, columns, strict=True)]

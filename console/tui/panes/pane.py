@@ -33,5 +33,5 @@ class ListPane(Rows, Pane):
     """A pane that is a list, with a cursor and a filter."""
 
     def __init__(self) -> None:
-        super().__init__(self.SPEC.name)
-        self.border_title = self.SPEC.title
+        super().__init__(self.SPEC.name, section=True)
+        self.set_title(self.SPEC.title)

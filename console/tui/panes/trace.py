@@ -54,7 +54,7 @@ class TracePane(ListPane):
         shown = merge(*(kept for strand, kept in self._strands.items() if self._rounds or strand != ROUND))
         wanted = [pair for pair in shown if self._incident in (None, pair[1].incident)]
         rounds = ": with rounds" if self._rounds else ": rounds hidden (r)" * bool(self._strands.get(ROUND))
-        self.border_title = self.SPEC.title + (rounds if self._incident is None else f": incident {self._incident}")
+        self.set_title(self.SPEC.title, rounds if self._incident is None else f": incident {self._incident}")
         self.show([Row(key, _lines(message, expanded=key in self._expanded)) for key, message in wanted])
 
     def show_incident(self, incident: int | None) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from console.protocol.events import Event, TreeUpdate
-from console.tui.drawing.lines import ALARM, GOOD, PROPOSED, QUIET, Line, Row, safe_text
+from console.tui.drawing.lines import ALARM, GOOD, PROPOSED, QUIET, Line, Row
 from console.tui.layout import PaneSpec
 from console.tui.panes.pane import ListPane
 
@@ -32,7 +32,7 @@ class TreePane(ListPane):
                 self._draw(event)
 
     def _draw(self, tree: TreeUpdate) -> None:
-        self.border_title = safe_text(f"{self.SPEC.title}: {tree.robot}")
+        self.set_title(f"{self.SPEC.title}: {tree.robot}")
         rows = []
         for number, node in enumerate(tree.nodes):
             below = next((other.depth for other in tree.nodes[number + 1 :] if other.depth <= node.depth), 0)

@@ -147,7 +147,8 @@ class ResultsPage(Page):
         if (tab, standings) != (self._tab, self._standings):
             if tab != self._tab:
                 self.scroll_home(animate=False, immediate=True)
-            self._tab, self._standings, self.border_title = tab, standings, tab
+            self._tab, self._standings = tab, standings
+            self.set_title(tab)
             self._lay_out()
 
     def lines_for(self, width: int) -> list[tuple[Hashable | None, Strip]]:

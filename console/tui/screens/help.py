@@ -42,7 +42,7 @@ class HelpScreen(PageScreen):
 
     def __init__(self, welcome: Welcome | None, panes: Sequence[type[Pane]]) -> None:
         super().__init__(Page("page"))
-        self.page.border_title = "Help"
+        self.page.set_title("Help")
         skills = [line("What to say", STRONG)]
         for skill in welcome.skills if welcome else ():
             who = ", ".join(skill.robots) if len(skill.robots) <= 4 else f"{len(skill.robots)} robots"

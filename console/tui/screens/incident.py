@@ -36,5 +36,5 @@ class IncidentScreen(PageScreen):
     def action_turn(self, by: int) -> None:
         self._index = max(0, min(len(self._incidents) - 1, self._index + by))
         found = self._incidents[self._index]
-        self.page.border_title = f"Incident {found.incident}"
+        self.page.set_title(f"Incident {found.incident}")
         self.page.write(full_sections(found, self._cameras.get(found.incident, ())))

@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 
 from console.protocol.events import Event, MemoryReply
 from console.protocol.requests import MemoryCall
-from console.tui.drawing.lines import CAUTION, GOOD, QUIET, STRONG, Line, Row, line, safe_text
+from console.tui.drawing.lines import CAUTION, GOOD, QUIET, STRONG, Line, Row, line
 from console.tui.screens.page import Page, PageScreen
 from console.tui.state import StationState
 from console.tui.widgets.messages import SendRequest, ShowHint
@@ -120,7 +120,7 @@ class MemoryScreen(PageScreen):
         self._draw()
 
     def _draw(self) -> None:
-        self.page.border_title = safe_text("Memory", f": “{self._words}”" * bool(self._words))
+        self.page.set_title("Memory", f": “{self._words}”" * bool(self._words))
         rows = [Row(None, (line(self._notice, CAUTION),))] if self._notice else []
         rows += [Row(rule["id"], (line(rule["meaning"], lead="preference  "),)) for rule in self._preferences]
         rows += [Row(case["id"], _case(case, expanded=case["id"] in self._expanded)) for case in self._cases]

@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 
 from console.protocol.events import Event
 from console.protocol.pool import PoolEntry, PoolPage, PoolUnread, PoolVersions, ReadPool, ReadVersions, Section
-from console.tui.drawing.lines import CAUTION, QUIET, STRONG, URGENT, Line, Row, clock_time, line, safe_text
+from console.tui.drawing.lines import CAUTION, QUIET, STRONG, URGENT, Line, Row, clock_time, line
 from console.tui.screens.page import Page, PageScreen
 from console.tui.state import StationState
 from console.tui.widgets.messages import SendRequest, ShowHint
@@ -107,7 +107,7 @@ class PoolScreen(PageScreen):
         self.page.show([*(Row(None, (each,)) for each in notices), *(self._rows(shown) if shown else ())])
         if shown and shown.goal:
             place = f": goal {shown.goal} ({shown.goals.index(shown.goal) + 1} of {len(shown.goals)})"
-            self.page.border_title = safe_text(self.page.TITLE, place)
+            self.page.set_title(self.page.TITLE, place)
         if self.page.cursor is None and shown and shown.entries:
             self.page.action_step(0)
 

@@ -1,6 +1,6 @@
 """The one-line bars: the tabs of a small terminal, and the status line that every screen leaves in view."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from rich.text import Text
 from textual.widget import Widget
@@ -8,6 +8,9 @@ from textual.widget import Widget
 from console.protocol.events import FleetUpdate, Welcome
 from console.tui.drawing.lines import ALARM, CAUTION, QUIET, STRONG, URGENT, Span, safe_text
 from console.tui.layout import PaneSpec, key_order
+
+WIDE = 160
+"""From this width the status line also has room for the site's name and the lesser keys."""
 
 
 class Bar(Widget):
@@ -47,10 +50,12 @@ def key_spans(panes: Iterable[PaneSpec], talk_key: str, *, roomy: bool) -> list[
     """List the main keys, with those of these panes."""
     keys = [("F1", "help"), *((pane.key.title(), pane.title.lower()) for pane in sorted(panes, key=key_order))]
     keys = [(key, does) for key, does in keys if key != talk_key] + [("F9", "zoom")] * roomy
-    spans = [(" ^X STOP ALL ", "bold reverse")]
-    for key, does in [*keys, (talk_key, "talk"), ("^P", "commands"), *[("^Q", "quit")] * roomy]:
-        spans += [(f"  {key}", STRONG), (f" {does}", QUIET)]
-    return spans
+    keys += [(talk_key, "talk"), ("^P", "commands"), *[("^Q", "quit")] * roomy]
+    return [(" ^X STOP ALL ", "bold reverse"), *hint_spans(dict(keys))]
+
+
+def hint_spans(keys: Mapping[str, str]) -> list[Span]:
+    return [span for key, does in keys.items() for span in ((f"  {key}", STRONG), (f" {does}", QUIET))]
 
 
 def site_spans(welcome: Welcome | None, fleet: FleetUpdate | None, *, roomy: bool, live: bool = True) -> list[Span]:

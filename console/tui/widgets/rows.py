@@ -13,7 +13,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from console.tui.drawing.lines import CAUTION, QUIET, Line, Row, layout_line, line, safe_text
+from console.tui.drawing.lines import CAUTION, QUIET, Line, Row, Span, layout_line, line, safe_text
 
 
 class Rows(ScrollView, can_focus=True):
@@ -35,26 +35,42 @@ class Rows(ScrollView, can_focus=True):
     class CursorMoved(Message):
         """The cursor is on another row, or on none."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__(id=name)
+    class LengthChanged(Message):
+        """The list has more lines than it had, or fewer."""
+
+    def __init__(self, name: str, *, section: bool = False) -> None:
+        """Make a list in a box, or a section, which has only a rule with its title above it."""
+        super().__init__(id=name, classes="section" * section)
+        self._is_section = section
         self.cursor: Hashable | None = None
         self._rows: Sequence[Row] = ()
         self._strips: list[tuple[Hashable | None, Strip]] = []
         self._filter, self._filtering = "", False
         self._at_end = True
-        self._title: Text | None = None
-        self.border_title = self.TITLE
+        self._drawn_title = Text()
+        self.set_title(self.TITLE)
 
-    def set_title(self, title: Text) -> None:
+    def set_title(self, *spans: Span | str) -> None:
         """Set the border's title if it has changed. Setting `border_title` would repaint the whole pane."""
-        if title != self._title:
-            self._title, self._border_title = title, Content.from_rich_text(title).split()[0]
-            self.refresh(Region(0, 0, self.outer_size.width, 1).translate(-self.content_offset))
+        self._title, title = spans, safe_text(*spans)
+        if self._filtering or self._filter:  # It comes first, where no narrow pane cuts it off.
+            title = safe_text((f"/{self._filter}" + "▏" * self._filtering, f"reverse {CAUTION}"), " ") + title
+        if self._is_section:
+            title = Text.assemble(" ", title, " ")
+        if title != self._drawn_title:
+            self._drawn_title, self._border_title = title, Content.from_rich_text(title).split()[0]
+            if self.is_mounted:
+                self.refresh(Region(0, 0, self.outer_size.width, 1).translate(-self.content_offset))
 
     def show(self, rows: Sequence[Row]) -> None:
         if rows != self._rows:
             self._rows = rows
             self._lay_out()
+
+    @property
+    def lines_wanted(self) -> int:
+        """How many lines would show all of it, with its title."""
+        return 1 + max(1, len(self._strips) if self.size.width else len(self._rows))
 
     @property
     def filter_text(self) -> str:
@@ -151,9 +167,8 @@ class Rows(ScrollView, can_focus=True):
         self._at_end = new_value >= self.max_scroll_y - 0.5
 
     def _label(self) -> None:
-        if self._filtering or self._filter:
-            self.border_subtitle = safe_text((f"/{self._filter}" + "▏" * self._filtering, CAUTION))
-        else:
+        self.set_title(*self._title)
+        if not self._is_section:  # A section's keys are in the status line.
             self.border_subtitle = safe_text(key_hints(self.KEYS)) if self.has_focus else ""
 
     def _lay_out(self) -> None:
@@ -166,6 +181,8 @@ class Rows(ScrollView, can_focus=True):
         if following:
             self.scroll_end(animate=False, immediate=True, force=True)
             self._at_end = True
+        if len(before) != len(self._strips):
+            self.post_message(self.LengthChanged())
         if len(before) != len(self._strips) or top != self.scroll_offset.y:
             self.refresh()
             return

@@ -1,5 +1,5 @@
 async def test_the_fleet_shows_state_battery_task_and_age_and_can_be_filtered(open_console):
-    async with open_console((80, 24)) as console:
+    async with open_console((120, 36)) as console:
         console.shift.twin("tello-1").set(connected=False)
         console.shift.order("courier-1", "dock")
         console.shift.confirm()

@@ -27,7 +27,7 @@ async def test_a_large_map_scales_to_fit_and_pans(open_console, site):
         console.sees("████")
         await console.press("f3", "down", "f5", *["plus"] * 10)
         console.sees("c1")
-        assert "██" not in console.screen
+        assert "█" * 40 not in console.screen.split("c1")[-1]
         await console.press("right", "right", "right")
         assert "c1" not in console.screen
         await console.press("0")

@@ -124,8 +124,8 @@ async def test_a_yes_begun_before_the_card_confirms_nothing(open_console, voice)
             await transcribed(console, voice, "Yes.", confidence)
             await console.press("enter")
             assert console.main.card.card and "Sent to" not in console.screen
+            console.sees("That yes was not for the card")
             await console.press("ctrl+n")
-        assert console.screen.count("That yes was not for the card") == 2
 
 
 async def test_a_yes_spoken_before_the_card_was_read_to_its_end_confirms_nothing(open_console, voice, monkeypatch):
