@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 from robots.core.action import Action, Args
 from robots.core.message import Message
+from robots.core.state import RobotState
 from robots.site.robot import FROM_STEP
 
 JobPriority = Literal["low", "normal", "high"]
@@ -91,7 +92,7 @@ class Job:
     """The caller's own name for it."""
     every_s: float | None = None
     first_due_s: float | None = None
-    """Of a job that repeats: when its first run was due."""
+    """Of a job that repeats: the time that its runs are counted from, if not its own."""
     after: int | None = None
     """A job that must be done first."""
     goal: int | None = None
@@ -137,6 +138,11 @@ class Job:
     def has_load(self) -> bool:
         """Whether its robot may have its load."""
         return self.load in (Load.TAKING, Load.ABOARD, Load.LEAVING)
+
+    def load_is_in_doubt(self, state: RobotState) -> bool:
+        """Decide whether going on could take its load, or hand it over, a second time."""
+        is_unanswered = self.load in (Load.TAKING, Load.LEAVING) and state.load_is_assumed
+        return is_unanswered or (self.load is Load.ABOARD and not state.carrying)
 
     @property
     def is_bound(self) -> bool:

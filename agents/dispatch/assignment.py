@@ -5,15 +5,16 @@ from __future__ import annotations
 import heapq
 import math
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, product
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.dispatch.batteries import FULL_PERCENT, MARGIN, Reserve
+from agents.dispatch.batteries import FULL_PERCENT, MARGIN, RECHARGE_S, Reserve
 from grids.grid import Cell, Grid
 from grids.search.search_grid import step_table
 from robots.site.robot import Forecast, Robot
@@ -27,8 +28,6 @@ EMPTY_S = 10.0
 """A robot with an empty battery counts as so much further from every job than one with a full battery."""
 SWAP_S = 10.0
 """A job changes hands on the way to its first stop if another robot would be there so much sooner."""
-RECHARGE_S = 600.0
-"""What an estimate allows for a robot that has to charge on the way."""
 Floats = NDArray[np.float64]
 
 
@@ -220,6 +219,20 @@ class Assignment:
         return (
             min(1e6, self._distances.steps(demand.holder, demand.itinerary.stops[0])) if demand.itinerary.stops else 0
         )
+
+
+def extrapolated(
+    played: Sequence[tuple[Award, float]], later: Iterable[tuple[int, Sequence[str], float]], bids: Sequence[Bid]
+) -> dict[int, float]:
+    """Foresee the ends of jobs that follow those played out. Each is its number, its robots and the time until due."""
+    if not played:
+        return {}
+    usual_s, ends_s = fmean(award.takes_s for award, _ in played), {}
+    free_s = {bid.robot: bid.free_in_s for bid in bids} | {award.robot: end_s for award, end_s in played}
+    for job, robots, due_in_s in later:
+        if robot := min(filter(free_s.__contains__, robots), key=free_s.__getitem__, default=None):
+            ends_s[job] = free_s[robot] = max(free_s[robot], due_in_s) + usual_s
+    return ends_s
 
 
 def cheapest_pairs(costs: Floats) -> list[tuple[int, int]]:

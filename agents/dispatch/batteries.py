@@ -15,7 +15,9 @@ MARGIN = 1.3
 """A job is expected to need this much more of a battery than it would with no traffic."""
 FULL_PERCENT = 95.0
 ENOUGH_PERCENT = 40.0
-"""Above low."""
+"""A robot that has to charge gains so many points: above low, or above what it came with if that is more."""
+RECHARGE_S = 600.0
+"""How long a robot is taken to need a charger, with the way there, until some have been timed."""
 
 
 class Reserve(NamedTuple):
@@ -60,6 +62,8 @@ class Batteries:
         """The robots that have objected to a job because their battery would not last."""
         self.topping_up: set[str] = set()
         """The robots that were sent to charge only because they were idle."""
+        self.came_with: dict[str, float] = {}
+        """By robot, its battery when it was sent to charge early, so that there would be no queue later."""
         for robot, drain_percent_s in history:
             self.learn(robot, drain_percent_s)
 
@@ -75,9 +79,15 @@ class Batteries:
 
     def is_recharging(self, robot: Robot, state: RobotState) -> bool:
         """Decide whether a robot is to stay on its charger although work waits."""
-        return state.charging and robot.id not in self.topping_up and (state.battery or 0.0) < enough_percent(robot)
+        is_short = (state.battery or 0.0) < enough_percent(robot, self.came_with.get(robot.id, 0.0))
+        return state.charging and robot.id not in self.topping_up and is_short
 
 
-def enough_percent(robot: Robot) -> float:
+def enough_percent(robot: Robot, came_with: float = 0.0) -> float:
     """Return how far a robot that had to charge does so before it works again."""
-    return min(FULL_PERCENT, robot.limits.low_battery + ENOUGH_PERCENT)
+    return min(FULL_PERCENT, max(robot.limits.low_battery, came_with) + ENOUGH_PERCENT)
+
+
+def will_queue(lasts_s: Iterable[float], chargers: int, stay_s: float) -> bool:
+    """Decide whether a robot would be low before its turn at a charger, even if the turns began now."""
+    return any(own_s < turn // chargers * stay_s for turn, own_s in enumerate(sorted(lasts_s)) if turn >= chargers)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
-from agents.dispatch.assignment import Assignment, Award, Bid, Demand, Distances, Itinerary, Objections
+from agents.dispatch.assignment import Assignment, Award, Bid, Demand, Distances, Itinerary, Objections, extrapolated
 from agents.dispatch.batteries import Batteries
 from agents.dispatch.message_log import DISPATCHER, MessageLog
 from agents.dispatch.starter import STARTS_A_TICK, JobStarter, never_lasts, short_of_charge
@@ -39,6 +39,8 @@ OBJECTION_S = 30.0
 """A robot that has objected to a job is not offered it again for so long."""
 MOST_WEIGHED = 2000
 MOST_SCENES = 3
+MOST_PLAYED = 200
+"""An estimate plays so many waiting jobs out, and takes those behind them to last as long on average."""
 
 
 @dataclass(frozen=True)
@@ -121,13 +123,18 @@ class Bidding:
         """Return a function, for any thread, that foresees in how many seconds each open job will be done."""
         board, able = self._fleet.board, [a for a in self.agents if a.run or not a.why_unavailable()]
         waiting = [j for j in board.open.values() if j.zone == self._zone.name and j.state is JobState.WAITING]
-        market = self._market(able, [job for job in waiting if with_waiting and not job.in_workcell], {})
+        now_s = self._calendar.now()
+        waiting = [job for job in waiting if with_waiting and not job.in_workcell]
+        waiting.sort(key=lambda job: (0.0 if job.is_due(now_s) else job.due_s, -PRIORITY_S[job.priority], job.id))
+        market = self._market(able, waiting[:MOST_PLAYED], {})
         running = {a.run.job: _time_left_s(a) for a in self.agents if a.run and not a.run.guide}
         bids = [_once_free(bid, self._fleet.agents[bid.robot]) for bid in market.bids]
 
         def foresee() -> dict[int, float]:
             distances = Distances(self._zone.grid.with_obstacles(market.closed))
-            return running | {award.job: end_s for award, end_s in self._assignment(market, distances).play_out(bids)}
+            played = list(self._assignment(market, distances).play_out(bids))
+            later = [(job.id, job.robots, job.due_s - now_s) for job in waiting[MOST_PLAYED:]]
+            return running | {award.job: end_s for award, end_s in played} | extrapolated(played, later, bids)
 
         return foresee
 

@@ -21,8 +21,6 @@ from robots.core.message import Message, msg
 from robots.site.model import Site
 
 MOST_LISTED = 8
-MOST_FORESEEN = 500
-"""With more open jobs than this, playing them all out takes too long for an answer."""
 STATE_WORDS = {
     JobState.SUSPENDED: msg("suspended"),
     JobState.PROPOSED: msg("proposed"),
@@ -134,9 +132,7 @@ class JobControl:
         is_waiting, agent = job.state is JobState.WAITING, self._fleet.agents.get(job.robot or "")
         if not (is_waiting or job.state is JobState.RUNNING) or (is_waiting and job.zone in self._fleet.paused):
             then(CommandResult("answer", lines))
-        elif (is_waiting and len(self._board.open) > MOST_FORESEEN) or (
-            agent and agent.traffic and agent.traffic.no_way
-        ):
+        elif agent and agent.traffic and agent.traffic.no_way:
             answer(None)
         else:
             foresee = self._dispatcher.foresight(with_waiting=is_waiting)

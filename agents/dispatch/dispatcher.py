@@ -17,7 +17,7 @@ from agents.dispatch.reports import Reports
 from agents.dispatch.requests import BadJobRequest, JobMaker, JobRequest
 from agents.dispatch.schedules import local_text, next_due_s
 from agents.dispatch.starter import STARTS_A_TICK, JobStarter
-from agents.dispatch.upkeep import Upkeep
+from agents.dispatch.upkeep import Upkeep, emptiest_first
 from agents.dispatch.workcells.jobs import WorkcellJobs
 from agents.execution.fleet import RESTARTED, Fleet
 from agents.execution.job_board import MOST_OPEN
@@ -235,7 +235,8 @@ class Dispatcher:
             if (is_review or zone in self._changed_zones) and not bidding.is_assigning:
                 self._changed_zones.discard(zone)
                 free = [agent for agent in bidding.agents if self._starter.is_free(agent)]
-                if free := [agent for agent in free if not (upkeep and upkeep.sends_to_charge(agent))]:
+                sent = [agent for agent in emptiest_first(free) if upkeep and upkeep.sends_to_charge(agent)]
+                if free := [agent for agent in free if agent not in sent]:
                     bidding.offer(free, with_swaps=is_review)
             if is_review and upkeep:
                 upkeep.tick(has_work=bidding.has_work)

@@ -185,12 +185,14 @@ def _loads_to_deliver_first(steps: Sequence[Step], fleet: Snapshot) -> list[Job]
 
 
 def _missing_loads(listed: Iterable[Job], fleet: Snapshot) -> Iterator[Message]:
-    """Warn of each job that would go to its pickup a second time."""
+    """Warn of each job that would take its load, or hand it over, a second time."""
     for job in listed:
         scene = fleet.scenes.get(job.robot or "")
+        values = {"robot": job.robot, "number": job.id}
         if scene and job.load in (Load.TAKING, Load.ABOARD) and not scene.state.carrying:
-            values = {"robot": job.robot, "number": job.id}
             yield msg("{robot} reports no load, so job {number} goes to its pickup again. Look first.", **values)
+        elif scene and job.load is Load.LEAVING and job.load_is_in_doubt(scene.state):
+            yield msg("{robot} cannot sense its load, so job {number} hands it over again. Look first.", **values)
 
 
 def _pooled_jobs(robots: Iterable[str], fleet: Snapshot) -> Iterator[Message]:

@@ -8,7 +8,7 @@ from agents.execution.fleet import Fleet
 from agents.execution.observer import Tell
 from agents.execution.robot_agent import RobotAgent
 from agents.execution.run import Run, Work
-from agents.jobs import Job, JobState, Load
+from agents.jobs import Job, JobState
 from agents.journal_writer import STATION
 from agents.safety.proposal import Intent, Proposal
 from agents.safety.proposals import Proposals
@@ -67,8 +67,8 @@ class FollowUps:
             return job is None or job.cause is None
         was_short = job.cause == "link" and self._well_s.get(robot, now_s) - job.changed_s < SHORT_OUTAGE_S
         has_a_yes = job.id in self._runner.authorisations and job.zone not in self._fleet.paused
-        has_lost_load = job.load is Load.ABOARD and not agent.link.state().carrying
-        if may_be_unasked and was_short and has_a_yes and not has_lost_load and _is_well(agent):
+        is_in_doubt = job.load_is_in_doubt(agent.link.state())
+        if may_be_unasked and was_short and has_a_yes and not is_in_doubt and _is_well(agent):
             self._runner.put(jobs.confirmed(job, job.by, now_s))
             line = msg("{robot} is back, and goes on with job {number}.", robot=robot, number=job.id)
             self._tell("notice", line, job.language)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 
-from agents.dispatch.schedules import due_at, local_text
+from agents.dispatch.schedules import counted_from_s, due_at, local_text
 from agents.jobs import Job, JobPriority, JobStep, Source
 from agents.safety.envelope import JobTerms, Schedule
 from robots.core.action import Args, Unfit
@@ -60,6 +60,7 @@ class JobMaker:
         job = self._workcell_job(request, zones, source) or self._robot_job(request, zones, source)
         due_text = local_text(due_s, now_s, site.timezone) if due_s > now_s or request.every_s else ""
         job = replace(job, due_s=due_s, due_text=due_text, every_s=request.every_s, changed_s=now_s)
+        job = replace(job, first_due_s=_first_due_s(request, now_s, site.timezone))
         return replace(job, priority=request.priority, ref=request.ref, by=by, language=site.language)
 
     def _workcell_job(self, request: JobRequest, zones: list[str], source: Source) -> Job | None:
@@ -134,7 +135,11 @@ def schedule_of(terms: JobTerms, now_s: float, timezone: tzinfo | None) -> Sched
     if not terms.is_timed:
         return None
     due_s = _due_s(terms, now_s, timezone)
-    return Schedule(due_s, local_text(due_s, now_s, timezone), terms.every_s)
+    return Schedule(due_s, local_text(due_s, now_s, timezone), terms.every_s, _first_due_s(terms, now_s, timezone))
+
+
+def _first_due_s(request: JobRequest | JobTerms, now_s: float, timezone: tzinfo | None) -> float | None:
+    return counted_from_s(request.at, request.every_s, now_s, timezone) if request.at and request.every_s else None
 
 
 def _due_s(request: JobRequest | JobTerms, now_s: float, timezone: tzinfo | None) -> float:

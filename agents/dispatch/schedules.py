@@ -9,15 +9,26 @@ BY_THE_CLOCK_S = 3600.0
 
 def due_at(text: str, now_s: float, zone: tzinfo | None) -> float:
     """Read a time of day, which means its next coming, or an ISO date and time. Raises `ValueError`."""
+    return _moment(text, now_s, zone).timestamp()
+
+
+def counted_from_s(text: str, every_s: float, now_s: float, zone: tzinfo | None) -> float | None:
+    """Find what a job's runs are counted from, if summer time skips its first: the run that would have gone before."""
+    moment = _moment(text, now_s, zone)
+    is_skipped = datetime.fromtimestamp(moment.timestamp(), moment.tzinfo).hour != moment.hour
+    return (moment - timedelta(seconds=every_s)).timestamp() if is_skipped and every_s > BY_THE_CLOCK_S else None
+
+
+def _moment(text: str, now_s: float, zone: tzinfo | None) -> datetime:
     text = text.strip()
     if ":" not in text[:3]:
         moment = datetime.fromisoformat(text)
-        return moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
+        return moment.replace(tzinfo=moment.tzinfo or zone)
     of_day = time.fromisoformat(text.zfill(len(text) + (text[1:2] == ":")))
     today = datetime.fromtimestamp(now_s, of_day.tzinfo or zone).date()
-    times_s = (datetime.combine(today + timedelta(days), of_day, of_day.tzinfo or zone).timestamp() for days in (0, 1))
+    moments = (datetime.combine(today + timedelta(days), of_day, of_day.tzinfo or zone) for days in (0, 1))
     # The minute that has just begun is still today's.
-    return next(at_s for at_s in times_s if at_s > now_s - 60)
+    return next(moment for moment in moments if moment.timestamp() > now_s - 60)
 
 
 def next_due_s(first_s: float, every_s: float, after_s: float, zone: tzinfo | None) -> float:

@@ -1,13 +1,16 @@
 """Sends robots to charge before they run low, and parks idle ones out of the way. Real work displaces both."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from functools import partial
+from statistics import median
+from typing import Literal
 
-from agents.dispatch.batteries import Batteries, enough_percent
+from agents.dispatch.batteries import MARGIN, RECHARGE_S, Batteries, enough_percent, will_queue
 from agents.dispatch.parking import ParkingSpots
-from agents.dispatch.starter import JobStarter
+from agents.dispatch.starter import DETOUR_FACTOR, JobStarter
 from agents.execution.fleet import Fleet
 from agents.execution.job_runner import CANCELLED_BY
 from agents.execution.robot_agent import RobotAgent
@@ -26,6 +29,9 @@ EARLY_PERCENT = 10.0
 """A robot takes a free charger when its battery is within so many points of low."""
 TOPPED_UP_PERCENT = 90.0
 """One that has charged so far leaves its charger to a robot that only tops up."""
+PARKING_PERCENT = 0.5
+"""A robot needs so many points above low to be sent to park, since the trip is refused once it is low."""
+TIMED_STAYS = 20
 IDLE_S = 20.0
 """How long a robot has had nothing to do before it tops up or parks."""
 AGAIN_S = 300.0
@@ -57,6 +63,10 @@ class Upkeep:
         self._not_before_s: dict[tuple[str, Source], float] = {}
         self._left_standing: set[str] = set()
         """The robots that stand wherever the dispatcher's last job left them. One that a person sent stays."""
+        self._sent_s: dict[str, float] = {}
+        self._stays_s: deque[float] = deque(maxlen=TIMED_STAYS)
+        """How long it took of late from sending a robot to charge until it had enough."""
+        self._expects_queue = False
         self._may_act_alone = _are_twins(self._agents)
         """After a start no real robot moves by itself, until other work has begun in its zone."""
 
@@ -86,16 +96,23 @@ class Upkeep:
         """Send a robot that has no work to a charger, or ask for that, if it needs one and one can be had."""
         robot, state = agent.robot, agent.link.state()
         is_low = (state.battery or 100.0) < robot.limits.low_battery + EARLY_PERCENT
-        if not (is_low or robot.id in self._batteries.short) or not self._can_go_to_charge(agent):
+        is_needed = is_low or robot.id in self._batteries.short
+        is_early = self._expects_queue and (state.battery or 100.0) < enough_percent(robot)
+        if not (is_needed or is_early) or not self._can_go_to_charge(agent):
             return False
-        charger = self._nearest_charger(agent, enough_percent(robot))
-        return charger is not None and self._dock(agent, charger, is_needed=True)
+        if (charger := self._nearest_charger(agent, enough_percent(robot), spares_early=not is_needed)) is None:
+            if robot.id in self._batteries.short:
+                # Or it would be moved aside again and again while it waits, on what is left in its battery.
+                self._left_standing.add(robot.id)
+            return False
+        return self._dock(agent, charger, need="now" if is_needed else "soon")
 
     def tick(self, *, has_work: bool) -> None:
         now_s, idle = self._fleet.running_s, []
         if self._zone.name in self._fleet.paused:
             return
-        for agent in sorted(self._agents, key=lambda agent: agent.link.state().battery or 100.0):
+        self._foresee_queue(has_work=has_work)
+        for agent in emptiest_first(self._agents):
             self._change_charger(agent)
             if agent.run or agent.mode != AUTONOMOUS:
                 self._busy_s[agent.robot.id] = now_s
@@ -109,8 +126,24 @@ class Upkeep:
                 and self._can_go_to_charge(agent)
                 and (free := self._nearest_charger(agent, TOPPED_UP_PERCENT))
             ):
-                self._dock(agent, free, is_needed=False)
+                self._dock(agent, free, need="none")
         self._find_spots([agent for agent in idle if not agent.run and agent.robot.id in self._left_standing])
+
+    def _foresee_queue(self, *, has_work: bool) -> None:
+        """Time the stays at the chargers, and decide whether robots are to use those that are free ahead of need."""
+        docked, lasts_s = set(self._in_use.values()), []
+        for agent in self._agents if self._chargers else ():
+            robot, state = agent.robot, agent.link.state()
+            if robot.id not in docked:
+                self._sent_s.pop(robot.id, None)
+                self._batteries.came_with.pop(robot.id, None)
+                if (reserve := self._batteries.reserve(robot, state.battery)).can_charge and not agent.out_of_service:
+                    lasts_s.append(reserve.lasts_s)
+            elif state.charging and robot.id in self._sent_s and not self._batteries.is_recharging(robot, state):
+                self._stays_s.append(self._fleet.running_s - self._sent_s.pop(robot.id))
+        stay_s = MARGIN * median(self._stays_s) if self._stays_s else RECHARGE_S
+        is_busy = has_work or all(agent.run for agent in self._agents if agent.robot.id not in docked)
+        self._expects_queue = is_busy and will_queue(lasts_s, max(1, len(self._chargers)), stay_s)
 
     def _can_go_to_charge(self, agent: RobotAgent) -> bool:
         robot, state = agent.robot, agent.link.state()
@@ -121,7 +154,7 @@ class Upkeep:
         is_able = agent.mode == AUTONOMOUS and agent.why_unavailable() is None
         return is_due and reserve.can_charge and not reserve.is_full and is_able
 
-    def _nearest_charger(self, agent: RobotAgent, charged_percent: float) -> str | None:
+    def _nearest_charger(self, agent: RobotAgent, charged_percent: float, *, spares_early: bool = False) -> str | None:
         """Find the nearest charger that is free, or else one whose idle robot has charged this far.
 
         It has an open way there, if any of them has. Otherwise traffic will say who is in the way.
@@ -131,13 +164,25 @@ class Upkeep:
         for cell, name in self._chargers.items() if position else ():
             other = self._fleet.agents.get(self._in_use.get(name, ""))
             has_enough = other and not other.run and (other.link.state().battery or 0.0) >= charged_percent
+            if other and spares_early and self._batteries.is_recharging(other.robot, other.link.state()):
+                continue
             blockers = {robot for _, robot in self._floor.reservations.too_near(agent.robot.id, cell)}
             is_blocked = any(self._fleet.agents[robot].why_unavailable() for robot in blockers)
             if position and cell not in closed and not is_blocked and (other is None or has_enough):
                 free.append((other is not None, math.dist(position, cell), name))
-        names = [name for *_, name in sorted(free)]
+        reach_cells = self._reach_cells(agent) if free else 0.0
+        names = [name for _, cells, name in sorted(free) if cells <= reach_cells]
         reachable = (name for name in names if len(names) > 1 and self._has_a_way(agent, name))
         return next(reachable, next(iter(names), None))
+
+    def _reach_cells(self, agent: RobotAgent) -> float:
+        """Measure how far off a charger may be: what the battery surely lasts for, and in any case the nearest."""
+        robot, state = agent.robot, agent.link.state()
+        reserve = self._batteries.reserve(robot, state.battery)
+        lasts_s = reserve.percent / reserve.drain_percent_s if reserve.drain_percent_s else math.inf
+        sure_cells = lasts_s * robot.limits.speed_m_s / self._zone.cell_m / (MARGIN * DETOUR_FACTOR)
+        open_cells = self._chargers.keys() - self._floor.keep_outs
+        return max(sure_cells, min(math.dist(state.position or cell, cell) for cell in open_cells))
 
     def _has_a_way(self, agent: RobotAgent, charger: str) -> bool:
         start, goal = agent.link.state().cell, self._zone.places[charger].cell
@@ -152,12 +197,15 @@ class Upkeep:
             if other and self._has_a_way(agent, other):
                 self._fleet.runner.cancel(job, no_way)
 
-    def _dock(self, agent: RobotAgent, charger: str, *, is_needed: bool) -> bool:
+    def _dock(self, agent: RobotAgent, charger: str, *, need: Literal["now", "soon", "none"]) -> bool:
         robot, battery = agent.robot.id, agent.link.state().battery or 0.0
         why, action = f"Its battery is at {battery:.0f} %.", Action(robot, "dock", {"place": charger})
-        (self._batteries.topping_up.discard if is_needed else self._batteries.topping_up.add)(robot)
+        (self._batteries.topping_up.add if need == "none" else self._batteries.topping_up.discard)(robot)
+        self._batteries.came_with[robot] = battery if need == "soon" else 0.0
+        if need != "none":
+            self._sent_s[robot] = self._fleet.running_s
         intent = Intent("charging", STATION, why, (action,), finding=f"{robot} needs charging", urgency=1)
-        is_sent = self._send(robot, intent, may_ask=is_needed)
+        is_sent = self._send(robot, intent, may_ask=need == "now")
         self._batteries.short.discard(robot)
         self.note_chargers()
         return is_sent
@@ -165,7 +213,8 @@ class Upkeep:
     def _find_spots(self, agents: Sequence[RobotAgent]) -> None:
         now_s = self._fleet.running_s
         due = [agent for agent in agents if now_s >= self._not_before_s.get((agent.robot.id, "parking"), 0.0)]
-        cells = {a.robot.id: cell for a in due if "goto" in a.robot.skills and (cell := a.link.state().cell)}
+        able = (a for a in due if (a.link.state().battery or 100.0) >= a.robot.limits.low_battery + PARKING_PERCENT)
+        cells = {a.robot.id: cell for a in able if "goto" in a.robot.skills and (cell := a.link.state().cell)}
         if not cells or self._is_finding_spots or not (self._zone.parking or len(self._agents) > 1):
             return
         others = (agent for agent in self._agents if agent.robot.id not in cells)
@@ -198,3 +247,8 @@ class Upkeep:
 
 def _are_twins(agents: Sequence[RobotAgent]) -> bool:
     return all(agent.robot.simulated for agent in agents)
+
+
+def emptiest_first(agents: Iterable[RobotAgent]) -> list[RobotAgent]:
+    """Sort robots into the order in which they get a charger."""
+    return sorted(agents, key=lambda agent: agent.link.state().battery or 100.0)

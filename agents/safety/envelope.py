@@ -39,6 +39,7 @@ class Schedule:
     due_s: float
     due_text: str
     every_s: float | None
+    first_due_s: float | None = None
 
 
 @dataclass(frozen=True)

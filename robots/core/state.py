@@ -32,6 +32,8 @@ class RobotState:
     busy: bool = False
     """Whether the robot is pursuing a goal, even if it stands still."""
     carrying: int = 0
+    load_is_assumed: bool = False
+    """Whether `carrying` is only what the commands that were answered should have left aboard."""
     charging: bool = False
     trouble: str = ""
     """The robot's call for help, in its own words, for as long as it needs help."""

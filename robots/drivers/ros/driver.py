@@ -181,6 +181,7 @@ class RosDriver(RemoteDriver):
 
     def _handle(self, errand: Errand, calls: Sequence[Call], carrying: int) -> None:
         calls = self._options.handling(calls)
+        self.amend(load_is_assumed=not self._options.parcel)
         self._run_calls(errand, calls)
         if not self._options.parcel:
             self.amend(carrying=carrying)

@@ -126,7 +126,7 @@ class RosTelemetry:
         """Take it that a parcel is aboard, until the `parcel` topic says otherwise. It may be slower than the rest."""
         with self._updating:
             if not self._has_sensed_parcel:
-                self._driver.amend(carrying=1)
+                self._driver.amend(carrying=1, load_is_assumed=not self._bridge.options.parcel)
 
     def warn_throttled(self, topic: str, message: str) -> None:
         """Log a warning about a topic, unless there was one lately."""

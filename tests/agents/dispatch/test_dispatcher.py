@@ -102,6 +102,17 @@ def test_the_foreseen_ends_are_near_the_true_ones(yard):
     assert foreseen == pytest.approx({job.id: job.changed_s - now_s for job in yard.board.every_job()}, rel=0.3)
 
 
+def test_the_end_of_a_job_far_down_the_queue_is_foreseen_too(yard, monkeypatch):
+    monkeypatch.setattr("agents.dispatch.bidding.MOST_PLAYED", 6)
+    yard = yard(HALL)
+    last = yard.add(*["ab", "ba", "cd", "dc"] * 5)[-1]
+    yard.run(1)
+    foreseen, now_s = yard.station.dispatcher.foresight()(), yard.clock.now()
+    yard.finish()
+    assert len(foreseen) == 20
+    assert foreseen[last] == pytest.approx(max(job.changed_s for job in yard.board.every_job()) - now_s, rel=0.3)
+
+
 def test_a_job_waits_for_closed_floor_to_open(yard):
     yard = yard("1a...b 2.####")
     yard.send(SetKeepOut("yard", ((0, 3),)))

@@ -171,6 +171,23 @@ def test_the_card_says_when_a_job_would_go_to_its_pickup_again(yard):
     assert any("goes to its pickup again" in line for line in yard.card.warnings)
 
 
+@pytest.mark.parametrize(("load", "warning"), [("taking", "pickup again"), ("leaving", "hands it over again")])
+@pytest.mark.parametrize("is_assumed", [True, False])
+def test_a_handling_whose_answer_was_lost_is_repeated_unasked_only_by_a_robot_that_senses_its_load(
+    yard, load, warning, is_assumed
+):
+    yard = yard(ALONE)
+    yard.twin("r1").place(load_is_assumed=is_assumed)
+    yard.add("ab")
+    yard.until(lambda: yard.job(1).load == load)
+    yard.twin("r1").delayed = True
+    yard.drop_link("r1", 5)
+    yard.twin("r1").delayed = False
+    yard.run(40)
+    assert yard.job(1).state == ("suspended" if is_assumed else "done")
+    assert bool(yard.card and any(warning in line for line in yard.card.warnings)) == is_assumed
+
+
 def test_a_job_whose_load_went_missing_in_a_short_outage_waits_for_a_person(yard):
     yard = laden(yard(ALONE))
     yard.twin("r1").set(connected=False, carrying=0)

@@ -3,7 +3,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from agents.dispatch.requests import schedule_of
 from agents.dispatch.schedules import due_at, local_text, next_due_s
+from agents.safety.envelope import JobTerms
 
 BERLIN, DAY_S = ZoneInfo("Europe/Berlin"), 86_400
 
@@ -45,6 +47,12 @@ def test_a_time_that_the_night_skips_comes_once_and_the_next_day_is_as_before():
     skipped_s = next_due_s(first_s, DAY_S, first_s, BERLIN)
     assert local_text(skipped_s, first_s, BERLIN) == "2027-03-28 03:30"
     assert next_due_s(first_s, DAY_S, skipped_s, BERLIN) == at("2027-03-29 02:30")
+
+
+def test_a_daily_job_whose_first_time_is_skipped_has_that_time_from_the_next_day():
+    plan = schedule_of(JobTerms(at="02:30", every_s=DAY_S), at("2027-03-27 22:00"), BERLIN)
+    assert plan.due_text == "2027-03-28 03:30"
+    assert next_due_s(plan.first_due_s, DAY_S, plan.due_s, BERLIN) == at("2027-03-29 02:30")
 
 
 def test_a_frequent_job_keeps_its_interval_through_the_hour_that_comes_twice():

@@ -36,6 +36,34 @@ def test_a_robot_that_has_enough_leaves_the_only_charger_to_one_that_needs_it(ha
     yard.until(lambda: yard.twin("r2").body.charging, 60)
 
 
+def test_a_robot_waits_for_the_near_charger_rather_than_run_flat_on_the_way_to_a_far_one(yard):
+    yard = yard(f"1x2{'.' * 60}y\n{'.' * 64}", approvals=(SCRIPTS, UPKEEP), charger=["x", "y"])
+    yard.twin("r1").place(position=(0, 1), charging=True, battery=30)
+    yard.twin("r2").place(battery=2)
+    yard.until(lambda: yard.twin("r2").body.charging, 120)
+    assert yard.twin("r2").body.cell == (0, 1)
+
+
+def test_the_emptiest_robot_gets_the_only_charger(hall):
+    yard = hall(charger="x")
+    yard.twin("r1").place(battery=28)
+    yard.twin("r2").place(battery=22)
+    yard.until(lambda: yard.senders("dock"))
+    assert yard.senders("dock") == ["r2"]
+
+
+@pytest.mark.parametrize(("chargers", "is_early"), [(["x"], True), (["x", "y"], False)])
+def test_a_charger_is_used_ahead_of_need_only_if_there_would_be_a_queue(hall, chargers, is_early):
+    yard, highest = hall(charger=chargers), []
+    for robot in ("r1", "r2"):
+        yard.twin(robot).place(battery=34)
+    yard.add(*["ab", "ba", "cd", "dc"] * 3)
+    yard.run(70)
+    assert bool(yard.senders("dock")) == is_early
+    yard.until(lambda: highest.extend(t.body.battery for t in yard.station.world.twins.values()) or not yard.board.open)
+    assert (max(highest) > 70) == is_early
+
+
 def test_work_displaces_a_robot_that_only_tops_up(hall):
     yard = hall()
     yard.twin("r1").place(battery=45)

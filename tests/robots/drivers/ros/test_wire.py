@@ -317,7 +317,12 @@ def test_a_parcel_from_before_a_restart_counts_until_the_robot_says_otherwise(em
     started.emulator.sensors.silent.clear()
     rig.until(lambda: not rig.state.carrying)
     rig.driver.assume_load()
-    assert rig.state.carrying == 0
+    assert (rig.state.carrying, rig.state.load_is_assumed) == (0, False)
+
+
+def test_a_robot_with_no_parcel_topic_says_that_its_load_is_assumed(emulated, connect):
+    (rig := connect(emulated("ros"))).do("collect")
+    assert (rig.state.carrying, rig.state.load_is_assumed) == (1, True)
 
 
 def test_the_camera_streams_only_while_watched(ros, monkeypatch):
