@@ -165,9 +165,15 @@ def csv_cell(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
+def nearest_name(name: str, known: Iterable[str]) -> str | None:
+    """Return the known name that this one is a misspelling of, if any."""
+    by_fold = {candidate.casefold(): candidate for candidate in sorted(known)}
+    return next((by_fold[close] for close in get_close_matches(name.casefold(), by_fold, n=1, cutoff=0.7)), None)
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """Word the remedy for a name that is not known: the nearest known one, or else a list of them."""
     names = sorted(known)
-    if close := get_close_matches(name.lower(), names, n=1, cutoff=0.7):
-        return f"Did you mean `{close[0]}`?"
+    if close := nearest_name(name, names):
+        return f"Did you mean `{close}`?"
     return f"Choose from: {', '.join(names[:20])}{', …' * (len(names) > 20)}." if names else ""

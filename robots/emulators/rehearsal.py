@@ -53,7 +53,7 @@ def _with_twins(site: Site) -> dict[str, Any]:
     kept = {"version", "name", "language", "proposal_s", "limits", "model", "voice", "zones", "robots", "approvals"}
     file = read_site_file(site.path).tables
     kept |= type(file).model_fields.keys() - SiteFile.model_fields.keys()  # the tables of plugins
-    data = file.model_dump(mode="json", include=kept | {"vision"}, exclude_unset=True, exclude_none=True)
+    data = file.model_dump(mode="json", include=kept | {"vision"}, by_alias=True, exclude_unset=True, exclude_none=True)
     data["name"] = f"{site.name[:48]} (rehearsal)"
     if site.knowledge:
         data["knowledge"] = str(site.knowledge.absolute())

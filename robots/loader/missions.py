@@ -1,26 +1,32 @@
 """A site's folder of missions, checked against its robots. Each becomes a skill of those that can do all its steps."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from backends.errors import InputError
+from backends.files import read_text
 from robots.core.action import Unfit
 from robots.core.state import RobotState
 from robots.core.text import did_you_mean
+from robots.loader.mistakes import Mistakes
 from robots.loader.plugins import installed_kinds, read_with_kinds
 from robots.missions.model import SLOT, Mission, SkillCall
 from robots.missions.reader import read_mission
 from robots.missions.skill import as_skill
 from robots.site.model import MissionFile
 from robots.site.robot import Argument, Kind, Robot, Scene, Skill
+from robots.site.tomlfile import MAX_TOML_BYTES
 from robots.skills.arguments import MapCell, PlaceName, Words
 from robots.skills.check import missing_detail
 from robots.skills.person_steps import PERSON_STEPS
 
 MAX_MISSIONS = 100
 _ENDINGS = (".yaml", ".yml")
+_NAME = re.compile(r"^name *: *[\"']?(\w+)", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -30,42 +36,54 @@ class _Mistake:
     remedy: str = ""
 
 
-def read_missions(folder: Path, robots: Mapping[str, Robot]) -> tuple[Mission, ...]:
-    """Read every mission in a folder. Raises `InputError`."""
+def read_missions(
+    mistakes: Mistakes, name: str, robots: Mapping[str, Robot]
+) -> tuple[tuple[Mission, ...], frozenset[str]]:
+    """Read every mission in a folder. Return them, and the likely names of those that have a mistake."""
+    folder, paths = mistakes.path.parent / name.replace("\\", "/"), []
     try:
         paths = sorted(p for p in folder.iterdir() if p.suffix.lower() in _ENDINGS and not p.name.startswith("."))
     except OSError as error:
-        raise InputError(
-            folder, "", f"cannot be read ({error.strerror})", "Check `missions` in the site file."
-        ) from None
+        mistakes.keep(
+            InputError(folder, "", f"cannot be read ({error.strerror})", "Check `missions` in the site file.")
+        )
     if len(paths) > MAX_MISSIONS:
-        raise InputError(folder, "", f"holds more than the limit of {MAX_MISSIONS} missions")
-    kinds = _kinds_of(robots)
-    return tuple(read_with_kinds(partial(_read, path), kinds) for path in paths)
+        mistakes.keep(InputError(folder, "", f"holds more than the limit of {MAX_MISSIONS} missions"))
+        return (), frozenset(path.stem for path in paths)
+    kinds, missions = _kinds_of(robots), []
+    for path in paths:
+        with mistakes.noted():
+            missions.append(read_with_kinds(partial(_read, path), kinds))
+    return tuple(missions), frozenset(name for path in paths if mistakes.concern(path) for name in _likely_names(path))
 
 
-def with_missions(robots: Mapping[str, Robot], missions: Sequence[Mission]) -> dict[str, Robot]:
-    """Give each robot the missions that it can do, as skills. Raises `InputError` for a mistake in a mission."""
+def with_missions(
+    mistakes: Mistakes, robots: Mapping[str, Robot], missions: Sequence[Mission], *, is_whole_fleet: bool
+) -> dict[str, Robot]:
+    """Give each robot the missions that it can do, as skills, and note the mistakes of the missions.
+
+    A mission that fits none of the robots is a mistake only if these are all of the site's.
+    """
     robots = dict(robots)
     kinds = _kinds_of(robots)
     owners = {skill.name: "a skill" for kind in kinds for skill in _every_step(kind)}
     phrases = {phrase.casefold(): s.name for kind in kinds for s in kind.skills for phrase in s.phrases}
     for mission in missions:
+        found = list(_unknown_steps(mission, kinds))
+        skilled = [r for r in robots.values() if not found and all(t.skill in _steps_of(r) for t in mission.calls)]
         if (owner := owners.setdefault(mission.name, mission.path.name)) != mission.path.name:
-            raise _error(
-                mission, _Mistake(mission.lines["name"], f"`{mission.name}` already names {owner}", "Rename it.")
-            )
+            found.append(_Mistake(mission.lines["name"], f"`{mission.name}` already names {owner}", "Rename it."))
         for phrase in mission.phrases:
             if (owner := phrases.setdefault(phrase.casefold(), mission.name)) != mission.name:
                 cause = f"“{phrase}” already asks for `{owner}`"
-                raise _error(mission, _Mistake(mission.lines["phrases"], cause, "Choose other words."))
-        _check_names(mission, kinds)
-        skilled = [robot for robot in robots.values() if all(t.skill in _steps_of(robot) for t in mission.calls)]
-        mistakes = {robot.id: next(_mistakes(mission, robot), None) for robot in skilled}
-        if skilled and all(mistakes.values()):
-            raise _error(mission, max(filter(None, mistakes.values()), key=lambda mistake: mistake.line))
+                found.append(_Mistake(mission.lines["phrases"], cause, "Choose other words."))
+        unfit = {robot.id: list(_mistakes(mission, robot)) for robot in skilled}
+        if is_whole_fleet and skilled and all(unfit.values()):
+            found += max(unfit.values(), key=lambda own: own[0].line)
+        for mistake in found:
+            mistakes.keep(InputError(mission.path, f"line {mistake.line}", mistake.cause, mistake.remedy))
         shared: dict[str, Skill] = {}
-        for robot in (robot for robot in skilled if mistakes[robot.id] is None):
+        for robot in (robot for robot in skilled if not (found or unfit[robot.id])):
             skill = shared.setdefault(robot.kind.name, _compiled(mission, robot))
             robots[robot.id] = replace(robot, skills={**robot.skills, mission.name: skill})
     return robots
@@ -107,17 +125,22 @@ def _steps_of(robot: Robot) -> dict[str, Skill]:
     return {**{part.name: part for part in parts}, **robot.skills}
 
 
-def _check_names(mission: Mission, kinds: Sequence[Kind]) -> None:
+def _likely_names(path: Path) -> list[str]:
+    """Guess the name of a mission that cannot be read, so that an approval of it is no second mistake."""
+    with suppress(InputError):
+        return [path.stem, *_NAME.findall(read_text(path, MAX_TOML_BYTES))]
+    return [path.stem]
+
+
+def _unknown_steps(mission: Mission, kinds: Sequence[Kind]) -> Iterator[_Mistake]:
     known = {skill.name: skill for kind in kinds for skill in _every_step(kind)}
     if any(task.skill not in known for task in mission.calls):
         known |= {skill.name: skill for kind in installed_kinds() for skill in _every_step(kind)}
     for task in mission.calls:
         if (skill := known.get(task.skill)) is None:
-            raise _error(
-                mission, _Mistake(task.line, f"there is no skill `{task.skill}`", did_you_mean(task.skill, known))
-            )
-        if skill.name in ("stop", "set_mode", "track_person") or skill.resumes or skill.edition:
-            raise _error(mission, _Mistake(task.line, f"`{skill.name}` cannot be a step of a mission", "Remove it."))
+            yield _Mistake(task.line, f"there is no skill `{task.skill}`", did_you_mean(task.skill, known))
+        elif skill.name in ("stop", "set_mode", "track_person") or skill.resumes or skill.edition:
+            yield _Mistake(task.line, f"`{skill.name}` cannot be a step of a mission", "Remove it.")
 
 
 def _mistakes(mission: Mission, robot: Robot) -> Iterator[_Mistake]:
@@ -159,7 +182,3 @@ def _unfit_arguments(
 def _example(parameter: Argument, robot: Robot) -> object:
     examples = {PlaceName: next(iter(robot.zone.places), ""), MapCell: list(robot.start), Words: "text"}
     return next((example for kind, example in examples.items() if isinstance(parameter, kind)), 1)
-
-
-def _error(mission: Mission, mistake: _Mistake) -> InputError:
-    return InputError(mission.path, f"line {mistake.line}", mistake.cause, mistake.remedy)

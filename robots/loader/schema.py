@@ -1,16 +1,19 @@
 """The shape of the site file, version 1, with the tables that robot kinds add to it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
 
-from pydantic import BeforeValidator, Field, StringConstraints, create_model
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, create_model, model_validator
 
 from backends.errors import InputError
-from robots.loader.plugins import kind_names, load_kind, read_with_kinds
+from robots.loader.lenient import read_leniently
+from robots.loader.mistakes import Mistakes, SiteMistakes
+from robots.loader.plugins import installed_kinds, kind_names, load_kind
 from robots.site.robot import Kind, SiteSection
 from robots.site.settings import (
     AlertSettings,
@@ -27,11 +30,17 @@ from robots.site.tomlfile import read_toml, validated
 from robots.site.zone import ZoneSection
 
 SITE_VERSION = 1
+MAX_STRETCHES = 1000
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
 Positive = Annotated[float, Field(gt=0)]
 Percent = Annotated[float, Field(ge=0, le=100)]
-Pair = tuple[int, int]
+Index = Annotated[int, Field(ge=-(10**9), le=10**9)]
+Metres = Annotated[float, Field(ge=-1e9, le=1e9)]
+Identifier = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+"""An id in a layout file, which may be a bare number."""
+Use = Literal["place", "charger", "parking"]
+L = TypeVar("L", bound="LocationTable")
 Source = Annotated[Literal["routine", "diagnosis", "script", "api", "charging", "parking"], AnyCase]
 Names = Annotated[tuple[Name, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
@@ -54,11 +63,80 @@ class LimitsTable(Table):
     idle_s: Annotated[float, Field(ge=10, le=300)] | None = None
 
 
-class PlaceTable(Table):
-    """One of a zone's `places`."""
+class LocationTable(Table):
+    """Somewhere in a zone: a cell, metres in the map's own frame, a node of the layout or the name of a place."""
 
-    cell: Pair
+    cell: tuple[Index, Index] | None = None
+    x_m: Metres | None = None
+    y_m: Metres | None = None
+    node: Identifier | None = None
+    place: str | None = None
+
+    @model_validator(mode="after")
+    def _one_way_of_saying_it(self) -> Self:
+        if (self.x_m is None) != (self.y_m is None):
+            raise ValueError("it needs both `x_m` and `y_m`")
+        if sum(given is not None for given in (self.cell, self.x_m, self.node, self.place)) > 1:
+            raise ValueError("it must have only one of `x_m` with `y_m`, `cell`, `node` and `place`")
+        return self
+
+    @property
+    def is_given(self) -> bool:
+        return any(given is not None for given in (self.cell, self.x_m, self.node, self.place))
+
+
+class PoseTable(LocationTable):
+    """A location, and the way to face there."""
+
+    heading_deg: float | None = None
+
+
+class PlaceTable(PoseTable):
+    """One of a zone's `places`. It may change a place of the map or the layout, and then needs no location."""
+
     aliases: tuple[Name, ...] = ()
+    use: Annotated[Use, AnyCase] | None = None
+    renames: str | None = None
+    drop: bool = False
+
+
+def _spelt_out(value: object) -> object:
+    """Expand the shorthands: a list is a cell, a text is a place's name, and `false` drops a place."""
+    if isinstance(value, list | str):
+        return {"cell" if isinstance(value, list) else "place": value}
+    return {"drop": True} if value is False else value
+
+
+def _given(location: L) -> L:
+    if not location.is_given:
+        raise ValueError("it needs `x_m` and `y_m`, a `cell` or a `node`")
+    return location
+
+
+Location = Annotated[LocationTable, BeforeValidator(_spelt_out), AfterValidator(_given)]
+
+
+class StretchTable(Table):
+    """A part of a zone's floor, given by two locations."""
+
+    start: Location = Field(alias="from")
+    end: Location = Field(alias="to")
+
+    @property
+    def ends(self) -> dict[str, LocationTable]:
+        return {"from": self.start, "to": self.end}
+
+
+class OneWayTable(StretchTable):
+    """One of a zone's `one_way` stretches: a strip along the line between its ends."""
+
+    width_m: Annotated[float, Field(gt=0, le=1000)] | None = None
+
+
+class SlowTable(StretchTable):
+    """One of a zone's `slow` stretches: the rectangle between two corners."""
+
+    speed_m_s: Annotated[float, Field(ge=0.01)]
 
 
 class ZoneTable(Table):
@@ -69,13 +147,12 @@ class ZoneTable(Table):
     cell_m: Positive | None = None
     robot_radius_m: Annotated[float, Field(ge=0, le=10)] = 0.0
     aliases: tuple[Name, ...] = ()
-    places: dict[
-        Name,
-        Annotated[PlaceTable, BeforeValidator(lambda value: {"cell": value} if isinstance(value, list) else value)],
-    ] = Field(default_factory=dict)
+    places: dict[Name, Annotated[PlaceTable, BeforeValidator(_spelt_out)]] = Field(default_factory=dict)
     charger: Names = ()
     parking: Names = ()
     clearance_m: Annotated[float, Field(ge=0, le=10)] | None = None
+    one_way: Annotated[tuple[OneWayTable, ...], Field(max_length=MAX_STRETCHES)] = ()
+    slow: Annotated[tuple[SlowTable, ...], Field(max_length=MAX_STRETCHES)] = ()
 
 
 class RobotTable(Table):
@@ -88,8 +165,8 @@ class RobotTable(Table):
     like: Word | None = None
     emulated: bool = False
     options: dict[str, Any] = Field(default_factory=dict)
-    start: Pair | None = None
-    heading_deg: float = 0.0
+    start: Annotated[PoseTable, BeforeValidator(_spelt_out), AfterValidator(_given)] | None = None
+    heading_deg: float | None = None
     aliases: tuple[Name, ...] = ()
     skills: tuple[Word, ...] | None = None
     limits: LimitsTable = LimitsTable()
@@ -142,11 +219,12 @@ class SiteFile(Table):
 
 @dataclass(frozen=True)
 class CheckedFile:
-    """A site file whose keys and values fit its shape, and the kinds' sections that the shape was made with."""
+    """What fits its shape of a site file, and the kinds' sections that the shape was made with."""
 
     path: Path
     tables: SiteFile
     sections: tuple[SiteSection | ZoneSection, ...]
+    mistakes: Mistakes
 
     def site_tables(self) -> list[tuple[SiteSection, Table]]:
         """List the `SiteSection`s that the file has, each with its table."""
@@ -165,7 +243,7 @@ class CheckedFile:
 
 
 def read_site_file(path: Path) -> CheckedFile:
-    """Read a site file, and check its version and its shape. Raises `InputError`."""
+    """Read a site file, and check its version and its shape. Raises `InputError` if nothing of it can be used."""
     data = read_toml(path)
     version = _in_any_case(data, "version")
     if str(version) != str(SITE_VERSION):
@@ -177,16 +255,34 @@ def read_site_file(path: Path) -> CheckedFile:
 
 
 def check_shape(path: Path, data: dict[str, Any]) -> CheckedFile:
-    """Check the contents of a site file against its shape. Raises `InputError`."""
-
-    def check(kinds: Sequence[Kind]) -> CheckedFile:
-        sections = tuple(dict.fromkeys(section for kind in kinds for section in kind.sections))
-        return CheckedFile(path, validated(path, data, _shape_with(sections)), sections)
-
+    """Check the contents of a site file against its shape. What does not fit is noted, and left out."""
     robots = _in_any_case(data, "robots")
     entries = robots.values() if isinstance(robots, dict) else ()
     named = {str(_in_any_case(entry, "kind")).strip().lower() for entry in entries}
-    return read_with_kinds(check, [load_kind(name) for name in kind_names() if name.lower() in named])
+    mistakes = Mistakes(path)
+    with suppress(InputError):
+        sections = _sections_of([load_kind(name) for name in kind_names() if name.lower() in named])
+        return CheckedFile(path, validated(path, data, _shape_with(sections)), sections, mistakes)
+    # A site may keep the tables of a kind that it has no robot of. Only then is that kind imported.
+    sections = _sections_of(installed_kinds())
+    shape = _shape_with(sections)
+    tables, rest = read_leniently(mistakes, data, shape)
+    return CheckedFile(path, tables or _as_far_as_it_goes(mistakes, rest, shape), sections, mistakes)
+
+
+def _sections_of(kinds: Sequence[Kind]) -> tuple[SiteSection | ZoneSection, ...]:
+    return tuple(dict.fromkeys(section for kind in kinds for section in kind.sections))
+
+
+def _as_far_as_it_goes(mistakes: Mistakes, data: dict[str, Any], shape: type[SiteFile]) -> SiteFile:
+    """Read a file that lacks its name, its zones or its robots as if it needed none."""
+    fields = shape.model_fields.items()
+    blanks: dict[str, Any] = {"version": SITE_VERSION, "name": "", "zones": {}, "robots": {}}
+    optional: dict[str, Any] = {key: (field.annotation, blanks[key]) for key, field in fields if key in blanks}
+    tables, _ = read_leniently(mistakes, data, create_model("SiteFile", __base__=shape, **optional))
+    if tables is None:
+        raise SiteMistakes(mistakes.found)
+    return tables
 
 
 def _in_any_case(table: object, key: str) -> object:

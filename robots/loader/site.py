@@ -1,28 +1,30 @@
 """Loads a site: every name and cell of its file is checked against the rest."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 from backends.chat.endpoint import USUAL_KEY_ENV
-from backends.errors import InputError
-from robots.core.text import did_you_mean, keep_secret
+from robots.core.text import keep_secret
+from robots.loader.lenient import numbered
 from robots.loader.missions import read_missions, with_missions
-from robots.loader.robot_entries import build_robot, vision_settings
+from robots.loader.mistakes import Mistakes, SiteMistakes
+from robots.loader.plugins import installed_kinds
+from robots.loader.robot_entries import build_robot, known_zone, vision_settings
 from robots.loader.schema import ApprovalTable, CheckedFile, SiteFile, check_shape, read_site_file
-from robots.loader.zones import build_zone, check_distinct
+from robots.loader.zones import build_zone
 from robots.sim.people import People
 from robots.site.model import Alerting, Approval, Simulation, Site
 from robots.site.robot import Robot
 from robots.site.settings import PersonTable
-from robots.site.tomlfile import known_name
 from robots.site.zone import Zone
+from robots.skills.person_steps import PERSON_STEPS
 
 
 def load_site(path: Path) -> Site:
-    """Load a site file. Raises `InputError` with the file, the key and the remedy."""
+    """Load a site file. Raises `InputError`, which is `SiteMistakes` if the file could be read at all."""
     return _site(read_site_file(path))
 
 
@@ -32,25 +34,35 @@ def site_from(path: Path, data: dict[str, Any]) -> Site:
 
 
 def _site(checked: CheckedFile) -> Site:
-    path, file = checked.path, checked.tables
-    zones, maps = {}, {}
-    for name in file.zones:
-        zones[name], maps[name] = build_zone(checked, name)
-    robots = {name: build_robot(checked, name, zones, maps) for name in file.robots}
-    check_distinct(
-        path,
-        [(f"zones.{zone.name}", (zone.name, *zone.aliases)) for zone in zones.values()]
-        + [(f"robots.{robot.id}", (robot.id, *robot.aliases)) for robot in robots.values()],
+    path, file, mistakes = checked.path, checked.tables, checked.mistakes
+    _keep_secrets(file)
+    mapped = {name: built for name in file.zones if (built := build_zone(checked, name))}
+    zones = {name: zone for name, (zone, _) in mapped.items()}
+    robots = {name: robot for name in file.robots if (robot := build_robot(checked, name, mapped))}
+    unbuilt = {*file.robots, *(name for name in mistakes.unread_in("robots") if "." not in name)} - robots.keys()
+    mistakes.check_distinct(
+        [(f"zones.{name}", (name, *zone.aliases)) for name, zone in file.zones.items()]
+        + [(f"robots.{name}", (name, *robot.aliases)) for name, robot in file.robots.items()],
     )
     for section, table in checked.site_tables():
-        section.check(path, table, robots)
-    missions = read_missions(path.parent / file.missions.replace("\\", "/"), robots) if file.missions else ()
-    robots = with_missions(robots, missions)
+        with mistakes.noted():
+            if not unbuilt and not mistakes.has_unread(section.key):
+                section.check(path, table, robots)
+    missions, broken = read_missions(mistakes, file.missions, robots) if file.missions else ((), frozenset[str]())
+    robots = with_missions(mistakes, robots, missions, is_whole_fleet=not unbuilt)
     knowledge = path.parent / file.knowledge if file.knowledge else None
-    if knowledge and not knowledge.is_dir():
-        raise InputError(path, "knowledge", f"there is no folder {knowledge}", "Create it, or remove the key.")
-    _keep_secrets(file)
-    people = [_placed(path, f"simulation.people[{n}]", p, zones) for n, p in enumerate(file.simulation.people, 1)]
+    if knowledge and not os.path.isdir(knowledge):  # noqa: PTH112  (`Path.is_dir` raises if the name is too long)
+        mistakes.add("knowledge", f"there is no folder {knowledge}", "Create it, or remove the key.")
+    approvable = broken | {mission.name for mission in missions if mistakes.concern(mission.path) or unbuilt}
+    approvals = [
+        _approval(mistakes, key, table, robots, unbuilt, approvable)
+        for key, table in numbered(mistakes, "approvals", file.approvals)
+    ]
+    people = [
+        _placed(checked, *entry, zones) for entry in numbered(mistakes, "simulation.people", file.simulation.people)
+    ]
+    if mistakes.found:
+        raise SiteMistakes(mistakes.found)
     return Site(
         name=file.name,
         path=path,
@@ -62,7 +74,7 @@ def _site(checked: CheckedFile) -> Site:
         vision=vision_settings(checked),
         group=file.station.group,
         keep_days=file.station.keep_days,
-        approvals=tuple(_approval(path, n, table, robots) for n, table in enumerate(file.approvals, 1)),
+        approvals=tuple(approvals),
         simulation=Simulation(**file.simulation.model_dump(exclude={"people"}), people=tuple(people)),
         alerts=Alerting(**file.alerts.model_dump()),
         language=file.language,
@@ -70,6 +82,7 @@ def _site(checked: CheckedFile) -> Site:
         knowledge=knowledge,
         missions=missions,
         timezone=file.timezone,
+        files=(*(own for _, floor in mapped.values() for own in floor.files), *(mission.path for mission in missions)),
     )
 
 
@@ -81,26 +94,35 @@ def _keep_secrets(file: SiteFile) -> None:
         keep_secret(os.environ.get(variable or "", "").strip())
 
 
-def _approval(path: Path, number: int, table: ApprovalTable, robots: Mapping[str, Robot]) -> Approval:
-    key = f"approvals[{number}]"
-    covered: set[str] = set()
-    for pattern in table.robots:
-        matches = [name for name in robots if fnmatch(name.lower(), pattern.lower())]
-        covered.update(matches or [known_name(path, f"{key}.robots", pattern, "robot", robots)])
+def _approval(
+    mistakes: Mistakes, key: str, table: ApprovalTable, robots: Mapping[str, Robot], unbuilt: Set[str], spared: Set[str]
+) -> Approval:
+    """Build an approval. `unbuilt` robots and `spared` missions have mistakes of their own, and may be named."""
+    names = [*robots, *unbuilt]
+    covered: set[str | None] = set()
+    for pattern in () if mistakes.is_unread("robots") else table.robots:
+        matches = [name for name in names if fnmatch(name.lower(), pattern.lower())]
+        covered.update(matches or [mistakes.name(f"{key}.robots", pattern, "robot", names)])
+    built = [robot for name, robot in robots.items() if name in covered]
     # A kind's skill counts although the site does not equip its robots for it yet, as `dock` without a charger.
-    skills_of = ((*robots[robot].skills.values(), *robots[robot].kind.skills) for robot in covered)
-    known = {skill.name for own in skills_of for skill in own} - {"set_mode"}
-    skills = frozenset(known_name(path, f"{key}.skills", name, "skill to approve", known) for name in table.skills)
-    return Approval(table.name, frozenset(table.sources), frozenset(covered), skills)
+    known = {skill.name for robot in built for skill in (*robot.skills.values(), *robot.kind.skills)}
+    if not built or len(built) < len(covered) or mistakes.has_unread(f"{key}.robots"):
+        known |= {skill.name for kind in installed_kinds() for skill in (*kind.skills, *PERSON_STEPS)}
+        known |= {name for robot in robots.values() for name in robot.skills}
+    known = (known | spared) - {"set_mode"}
+    skills = (mistakes.name(f"{key}.skills", name, "skill to approve", known) for name in table.skills)
+    return Approval(
+        table.name, frozenset(table.sources), frozenset(r.id for r in built), frozenset(filter(None, skills))
+    )
 
 
-def _placed(path: Path, key: str, person: PersonTable, zones: Mapping[str, Zone]) -> PersonTable:
-    """Check where a person stands and walks, and give them their zone's own spelling. Raises `InputError`."""
-    zone = next((zone for name, zone in zones.items() if name.casefold() == person.zone.strip().casefold()), None)
-    if zone is None:
-        raise InputError(path, f"{key}.zone", f"there is no zone `{person.zone}`", did_you_mean(person.zone, zones))
+def _placed(checked: CheckedFile, key: str, person: PersonTable, zones: Mapping[str, Zone]) -> PersonTable:
+    """Check where a person stands and walks, and give them their zone's own spelling."""
+    name = known_zone(checked, f"{key}.zone", person.zone)
+    if name is None or name not in zones or name.casefold() != person.zone.strip().casefold():
+        return person
     try:
-        People().add(zone, person.cell, person.walks_to)
+        People().add(zones[name], person.cell, person.walks_to)
     except ValueError as error:
-        raise InputError(path, key, "nobody can stand or walk there", str(error)) from None
-    return person.model_copy(update={"zone": zone.name})
+        checked.mistakes.add(key, "nobody can stand or walk there", str(error))
+    return person.model_copy(update={"zone": name})

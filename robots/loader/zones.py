@@ -1,73 +1,91 @@
 """Builds a zone from its table: its map or its workspace, its places, and the fixtures that kinds add."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from backends.errors import InputError
-from grids.formats.load import DEFAULT_CELL_M, fitted, load_map
 from grids.formats.model import Map
 from grids.grid import Cell, Grid
 from robots.core.workspace import Layout
+from robots.loader.locations import check_free
+from robots.loader.mistakes import Mistakes
+from robots.loader.places import with_places
 from robots.loader.plugins import kind_names, load_kind
-from robots.loader.schema import CheckedFile, ZoneTable
+from robots.loader.schema import CheckedFile, LocationTable, ZoneTable
+from robots.loader.stretches import with_stretches
+from robots.loader.zone_maps import ZoneMap, named_file, read_zone_map
 from robots.site.robot import SIMULATED, Kind
-from robots.site.tomlfile import known_name
-from robots.site.zone import REAL_CLEARANCE_M, USUAL_RADIUS_M, Fixture, Place, Zone
+from robots.site.zone import REAL_CLEARANCE_M, USUAL_RADIUS_M, Fixture, Zone
 
 CELLS_ACROSS = 24
+_MAP_KEYS = ("map", "layout", "level", "workspace", "cell_m")
+"""The keys without which a zone's cells are not known."""
 
 
-def build_zone(file: CheckedFile, name: str) -> tuple[Zone, Map]:
-    """Build a zone, and return it with the map that it came from. Raises `InputError`."""
-    path, table, key = file.path, file.tables.zones[name], f"zones.{name}"
-    kinds = {
-        robot: load_kind(known_name(path, f"robots.{robot}.kind", own.kind, "robot kind", kind_names()))
-        for robot, own in file.tables.robots.items()
-        if own.zone.casefold() == name.casefold()
-    }
-    layout = _read_layout(path, name, table, kinds)
-    floor = _map(path, name, table, layout)
-    places = {label: Place(label, cell, checkpoint=True) for label, cell in floor.checkpoints.items()}
-    for label, named in table.places.items():
-        places[label] = Place(label, named.cell, named.aliases, checkpoint=label in floor.checkpoints)
-    check_distinct(path, ((f"{key}.places.{place.name}", (place.name, *place.aliases)) for place in places.values()))
-    zone = Zone(name, floor.grid, floor.cell_m or DEFAULT_CELL_M, places, (), table.aliases, floor.origin, layout)
-    for section, given in file.zone_tables(name):
-        zone = _with_fixture(path, zone, section.key, section.build(path, given, zone))
-    for place in places.values():
-        check_free(path, f"{key}.places.{place.name}", place.cell, zone.grid)
-    for section_key, fixture in zone.fixtures.items():
-        for stack in fixture.stacks:
-            check_free(path, f"{key}.{section_key}.approach", stack.approach, zone.grid)
-    chargers, parking = (
-        tuple(dict.fromkeys(known_name(path, f"{key}.{use}", place, "place", places) for place in names))
-        for use, names in (("charger", table.charger), ("parking", table.parking))
+def build_zone(file: CheckedFile, name: str) -> tuple[Zone, ZoneMap] | None:
+    """Build a zone, and return it with its map. Mistakes are noted, and without a map there is no zone."""
+    mistakes, table, key = file.mistakes, file.tables.zones[name], f"zones.{name}"
+    robots = {robot: own for robot, own in file.tables.robots.items() if own.zone.casefold() == name.casefold()}
+    kinds = {robot: kind for robot in robots if (kind := kind_of(file, robot))}
+    is_complete = len(kinds) == len(robots) and not _has_strays(file)
+    if any(mistakes.is_unread(f"{key}.{own}") for own in _MAP_KEYS) or (table.workspace and not is_complete):
+        return None
+    layout = floor = None
+    with mistakes.noted():
+        layout = _read_layout(file.path, name, table, kinds)
+        if layout and table.workspace:
+            floor = ZoneMap(_blank_map(layout), (named_file(file.path, key, table.workspace),))
+        else:
+            floor = read_zone_map(mistakes, name, table)
+    if floor is None:
+        return None
+    has_real_robot = any(robot.driver != SIMULATED for robot in robots.values())
+    bare = replace(
+        floor.zone(name),
+        aliases=table.aliases,
+        layout=layout,
+        robot_radius_m=table.robot_radius_m or USUAL_RADIUS_M,
+        clearance_m=REAL_CLEARANCE_M * has_real_robot if table.clearance_m is None else table.clearance_m,
     )
-    has_real_robot = any(file.tables.robots[robot].driver != SIMULATED for robot in kinds)
-    clearance_m = REAL_CLEARANCE_M * has_real_robot if table.clearance_m is None else table.clearance_m
-    radius_m = table.robot_radius_m or USUAL_RADIUS_M
-    return replace(zone, chargers=chargers, parking=parking, robot_radius_m=radius_m, clearance_m=clearance_m), floor
+    zone = with_places(mistakes, bare, table, floor.uses)
+    for section, given in file.zone_tables(name):
+        with mistakes.noted():
+            if not mistakes.has_unread(f"{key}.{section.key}"):
+                zone = _with_fixture(file.path, zone, section.key, section.build(file.path, given, zone))
+    _check_standing_room(mistakes, zone)
+    return with_stretches(mistakes, zone, table), floor
 
 
-def check_free(path: Path, key: str, cell: Cell, grid: Grid) -> None:
-    """Raise `InputError` unless a robot can stand in the cell."""
-    where = f"({cell[0]},{cell[1]})"
-    if not grid.holds(cell):
-        remedy = f"Rows run from 0 to {grid.rows - 1} and columns from 0 to {grid.cols - 1}."
-        raise InputError(path, key, f"{where} is off the map", remedy)
-    if not grid.is_free(cell):
-        raise InputError(path, key, f"{where} is an obstacle", "Choose a free cell.")
+def kind_of(file: CheckedFile, robot: str) -> Kind | None:
+    """Load a robot's kind, or note why it cannot be."""
+    with file.mistakes.noted():
+        name = file.mistakes.name(f"robots.{robot}.kind", file.tables.robots[robot].kind, "robot kind", kind_names())
+        return load_kind(name) if name else None
+    return None
 
 
-def check_distinct(path: Path, named: Iterable[tuple[str, tuple[str, ...]]]) -> None:
-    """Raise `InputError` if two keys, each given with its names and aliases, share a name."""
-    owners: dict[str, str] = {}
-    for key, names in named:
-        for name in names:
-            if (owner := owners.setdefault(name.casefold(), key)) != key:
-                raise InputError(path, key, f"`{name}` already names {owner}", "Choose another name.")
+def _has_strays(file: CheckedFile) -> bool:
+    """Tell whether a robot was left out or names no zone, so that a zone may have more robots than it seems to."""
+    zones = {name.casefold() for name in file.tables.zones}
+    left_out = any("." not in name for name in file.mistakes.unread_in("robots"))
+    return left_out or any(robot.zone.casefold() not in zones for robot in file.tables.robots.values())
+
+
+def _check_standing_room(mistakes: Mistakes, zone: Zone) -> None:
+    """Check the map's own places too, and that no fixture has come to stand on a place or before a stack."""
+    key = f"zones.{zone.name}"
+    for place in zone.places.values():
+        if not zone.grid.is_free(place.cell) and not mistakes.is_stand_in(own_key := f"{key}.places.{place.name}"):
+            with mistakes.noted():
+                check_free(mistakes.path, own_key, LocationTable(cell=place.cell), zone)
+    places = {place.cell for place in zone.places.values()}
+    for section_key, fixture in zone.fixtures.items():
+        with mistakes.noted():
+            for cell in (stack.approach for stack in fixture.stacks):
+                if cell not in places and not zone.grid.is_free(cell):
+                    check_free(mistakes.path, f"{key}.{section_key}.approach", LocationTable(cell=cell), zone)
 
 
 def _with_fixture(path: Path, zone: Zone, key: str, fixture: Fixture) -> Zone:
@@ -80,22 +98,6 @@ def _with_fixture(path: Path, zone: Zone, key: str, fixture: Fixture) -> Zone:
             raise InputError(path, table, f"`{stack.name}` already names a stack", "Choose another name.")
     grid = zone.grid.with_obstacles(fixture.obstacles)
     return replace(zone, grid=grid, fixtures={**zone.fixtures, key: fixture}, stacks=stacks)
-
-
-def _map(path: Path, name: str, table: ZoneTable, layout: Layout | None) -> Map:
-    if layout:
-        return _blank_map(layout)
-    if table.map is None:
-        raise InputError(path, f"zones.{name}.map", "it is missing", "Add `map`.")
-    own = path.parent / table.map.replace("\\", "/")
-    if not own.is_file():
-        remedy = "Give the map's path, relative to the site file."
-        raise InputError(path, f"zones.{name}.map", f"there is no file {own}", remedy)
-    floor = load_map(own)
-    try:
-        return fitted(floor, table.cell_m, table.robot_radius_m)
-    except ValueError as error:
-        raise InputError(path, f"zones.{name}.cell_m", str(error)) from None
 
 
 def _read_layout(site: Path, zone: str, table: ZoneTable, kinds: Mapping[str, Kind]) -> Layout | None:
@@ -113,8 +115,7 @@ def _read_layout(site: Path, zone: str, table: ZoneTable, kinds: Mapping[str, Ki
         remedy = "Give the zone robots of one kind, which works in a workspace."
         found = ", ".join(sorted({kind.name for kind in kinds.values()})) or "none"
         raise InputError(site, key, f"its robots cannot share one (kinds here: {found})", remedy)
-    if not (path := site.parent / table.workspace.replace("\\", "/")).is_file():
-        raise InputError(site, key, f"there is no file {path}", "Give its path, relative to the site file.")
+    path = named_file(site, key, table.workspace)
     layout = readers[0](path, tuple(kinds))
     if robot := next((robot for robot in kinds if robot not in layout.bases_m), None):
         raise InputError(path, "", f"it does not say where {robot} stands", "Add that robot.")

@@ -89,6 +89,8 @@ class Site:
     missions: tuple[MissionFile, ...] = ()
     timezone: tzinfo | None = None
     """The zone of its local time, if that is not the computer's."""
+    files: tuple[Path, ...] = ()
+    """The files that it was read from, besides the site file: maps, layouts, masks, workspaces and missions."""
 
     @property
     def simulated(self) -> bool:

@@ -16,6 +16,11 @@ from pydantic import (
 from backends import hub
 
 
+def folded_key(key: object) -> str:
+    """Return a key as a table declares it, however the file spells it."""
+    return str(key).lower().replace("-", "_")
+
+
 class Table(BaseModel):
     """A table of a TOML file. Its keys may be in any case, and one that it does not declare is an error."""
 
@@ -26,7 +31,7 @@ class Table(BaseModel):
     def _keys_in_any_case(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        folded = {str(key).lower().replace("-", "_"): value for key, value in data.items()}
+        folded = {folded_key(key): value for key, value in data.items()}
         if len(folded) < len(data):
             raise ValueError("a key is given twice, in different spellings")
         return folded

@@ -37,16 +37,17 @@ def validated(path: Path, data: dict[str, Any], model: type[M], table: str = "")
         # A misspelt key also shows as a missing one, and the misspelling is the more useful news.
         error = min(failure.errors(include_input=False), key=lambda error: error["type"] != "extra_forbidden")
         key = table + "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in error["loc"])
-        raise InputError(path, key.lstrip(".").removesuffix(".[key]"), *_cause_and_remedy(error, model)) from None
+        raise InputError(path, key.lstrip(".").removesuffix(".[key]"), *cause_and_remedy(error, model)) from None
 
 
-def _cause_and_remedy(error: ErrorDetails, model: type[BaseModel]) -> tuple[str, str]:
+def cause_and_remedy(error: ErrorDetails, model: type[BaseModel]) -> tuple[str, str]:
+    """Word one of pydantic's errors."""
     key = error["loc"][-1] if error["loc"] else ""
     match error["type"]:
         case "extra_forbidden" if _SECRET_KEY.search(str(key)):
             return "secrets do not go in this file", "Name an environment variable in `api_key_env` or `secret_env`."
         case "extra_forbidden":
-            return "there is no such key", did_you_mean(str(key), _keys_at(model, error["loc"][:-1]))
+            return "there is no such key", did_you_mean(str(key), keys_at(model, error["loc"][:-1]))
         case "missing":
             return "it is missing", "Write a cell as [row, column]." if isinstance(key, int) else f"Add `{key}`."
         case "string_pattern_mismatch":
@@ -58,11 +59,12 @@ def _cause_and_remedy(error: ErrorDetails, model: type[BaseModel]) -> tuple[str,
     return "the value is not allowed", error["msg"].replace("Input", "It").replace("Value error, i", "I") + "."
 
 
-def _keys_at(model: type[BaseModel], location: tuple[int | str, ...]) -> list[str]:
+def keys_at(model: type[BaseModel], location: tuple[int | str, ...]) -> list[str]:
+    """List the keys that the table at a location of the model may have."""
     for part in location:
         if (field := model.model_fields.get(str(part))) and (inner := _model_within(field.annotation)):
             model = inner
-    return list(model.model_fields)
+    return [field.alias or name for name, field in model.model_fields.items()]
 
 
 def _model_within(annotation: object) -> type[BaseModel] | None:
