@@ -16,7 +16,7 @@ def messages(monkeypatch):
     asked = []
     drone = replace(load_kind("drone"), drivers={"radio": DriverType(lambda robot, clock: asked.append(robot.address))})
     monkeypatch.setattr(
-        "robots.loader.robot_entries.load_kind", lambda name: drone if name == "drone" else load_kind(name)
+        "robots.loader.zones.load_kind", lambda name: drone if name == "drone" else load_kind(name)
     )
     return asked
 
