@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFile
 
 from backends.errors import InputError
+from backends.files import read_text
 from grids.formats.model import MAX_CELLS, Map, check_size
 from grids.formats.yaml_tree import parse_yaml
 from grids.frame import Frame, Pose
@@ -43,6 +44,11 @@ def read_ros(path: Path, text: str) -> Map:
     grid = Grid(kinds.shape[0], kinds.shape[1], (kinds != FREE).tobytes())
     unknown, scaled, unexplored = (int(np.count_nonzero(kinds == kind)) for kind in (UNKNOWN, SCALED, UNEXPLORED))
     return Map(grid, cell_m=cell_m, origin=origin, unknown=unknown, scaled=scaled, unexplored=unexplored)
+
+
+def image_of(path: Path) -> Path:
+    """Return the image that a map's YAML file names. Raises `InputError`."""
+    return _Keys(path, _mapping(path, read_text(path))).image()
 
 
 def read_occupancy(path: Path, text: str) -> tuple[NDArray[np.int8], Frame]:

@@ -4,11 +4,12 @@ import math
 from pathlib import Path
 
 from backends.errors import InputError
-from grids.frame import Point
+from grids.frame import Frame, Point
 from grids.grid import Cell
+from grids.route_graph import GraphNode, RouteGraph
 from robots.loader.schema import LocationTable, PoseTable
 from robots.site.tomlfile import known_name
-from robots.site.zone import Zone
+from robots.site.zone import Place, Zone
 
 SNAP_M = 0.5
 """How far from a layout's node a place or a start may be given."""
@@ -31,20 +32,26 @@ def cell_of(path: Path, key: str, location: LocationTable, zone: Zone) -> Cell:
     raise InputError(path, key, f"{_written(location)} is off the map", remedy)
 
 
-def standing_cell(path: Path, key: str, location: LocationTable, zone: Zone) -> Cell:
-    """Return the cell in which a robot stands at a location: on a layout, its node's. Raises `InputError`."""
-    if zone.graph and location.place is None and location.node is None:
-        point = _point_of(path, key, location, zone)
-        node = min(zone.graph.nodes.values(), key=lambda node: math.dist(node.point, point))
-        away_m = math.dist(node.point, point)
-        if away_m > SNAP_M and zone.frame.to_cell(node.point) != (location.cell or zone.frame.to_cell(point)):
-            remedy = f'The nearest is `node = "{node.id}"`, {away_m:.2f} m away at {_metres(node.point)}.'
-            raise InputError(path, key, f"{_written(location)} is on no node of the layout", remedy)
-        location = LocationTable(node=node.id)
-    cell = cell_of(path, key, location, zone)
-    if location.place is None:
-        check_free(path, key, location, zone)
-    return cell
+def place_at(path: Path, key: str, pose: PoseTable, zone: Zone) -> Place:
+    """Return a nameless place where a robot can stand: on a layout, the node nearby. Raises `InputError`.
+
+    Without a heading of its own it has that of the place or the node that it is on.
+    """
+    if pose.place is not None:
+        place = zone.places[known_name(path, key, pose.place, "place", zone.places)]
+    elif zone.graph:
+        place = place_on(_node_of(path, key, pose, zone, zone.graph), zone.frame)
+    else:
+        check_free(path, key, pose, zone)
+        place = Place("", cell_of(path, key, pose, zone))
+    heading_deg = place.heading_deg if pose.heading_deg is None else heading_of(pose, zone)
+    return Place("", place.cell, heading_deg=heading_deg, node=place.node)
+
+
+def place_on(node: GraphNode, frame: Frame) -> Place:
+    """Return a nameless place on a node, with the heading that the node asks for."""
+    heading_deg = None if node.heading_deg is None else (node.heading_deg - frame.origin.heading_deg) % 360
+    return Place("", frame.to_cell(node.point), heading_deg=heading_deg, node=node.id)
 
 
 def check_free(path: Path, key: str, location: LocationTable, zone: Zone) -> None:
@@ -91,8 +98,18 @@ def _point_of(path: Path, key: str, location: LocationTable, zone: Zone) -> Poin
         return zone.frame.to_metres(location.cell)
     if zone.graph is None:
         raise InputError(path, f"{key}.node", "the zone has no layout", "Give `x_m` and `y_m`, or add `layout`.")
-    nodes, name = zone.graph.nodes, location.node or ""
-    return nodes[name if name in nodes else known_name(path, f"{key}.node", name, "node", nodes)].point
+    return _node_of(path, key, location, zone, zone.graph).point
+
+
+def _node_of(path: Path, key: str, location: LocationTable, zone: Zone, graph: RouteGraph) -> GraphNode:
+    if (name := location.node) is not None:
+        return graph.nodes.get(name) or graph.nodes[known_name(path, f"{key}.node", name, "node", graph.nodes)]
+    point = _point_of(path, key, location, zone)
+    node = min(graph.nodes.values(), key=lambda node: math.dist(node.point, point))
+    if (away_m := math.dist(node.point, point)) > SNAP_M and zone.frame.to_cell(node.point) != location.cell:
+        remedy = f'The nearest is `node = "{node.id}"`, {away_m:.2f} m away at {_metres(node.point)}.'
+        raise InputError(path, key, f"{_written(location)} is on no node of the layout", remedy)
+    return node
 
 
 def _looks_free(point: Point, zone: Zone) -> bool:

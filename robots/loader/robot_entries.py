@@ -9,7 +9,7 @@ from backends.errors import InputError
 from grids.grid import Cell
 from robots.core.text import did_you_mean
 from robots.loader.lenient import read_leniently
-from robots.loader.locations import heading_of, nearest_free, standing_cell
+from robots.loader.locations import nearest_free, place_at
 from robots.loader.mistakes import Mistakes
 from robots.loader.schema import CheckedFile, LimitsTable, PoseTable, RobotTable
 from robots.loader.zone_maps import ZoneMap
@@ -17,7 +17,6 @@ from robots.loader.zones import base_cell, kind_of
 from robots.site.robot import SIMULATED, DriverType, Kind, Robot, Skill
 from robots.site.settings import Limits, VisionSettings
 from robots.site.table import Table
-from robots.site.tomlfile import known_name
 from robots.site.zone import Zone
 from robots.skills.person_steps import PERSON_STEPS
 
@@ -90,10 +89,8 @@ def _start(path: Path, name: str, table: RobotTable, zone: Zone, floor: ZoneMap)
     if not (start := table.start or PoseTable(cell=floor.fitted.start)).is_given:
         remedy = 'Add `start = "a place"`, `start = { x_m = 1, y_m = 2 }` or `start = [row, column]`.'
         raise InputError(path, key, "it is missing", remedy)
-    if start.place is not None and start.heading_deg is None:
-        place = zone.places[known_name(path, key, start.place, "place", zone.places)]
-        return place.cell, place.heading_deg
-    return standing_cell(path, key, start, zone), heading_of(start, zone)
+    place = place_at(path, key, start, zone)
+    return place.cell, place.heading_deg
 
 
 def vision_settings(file: CheckedFile) -> VisionSettings:

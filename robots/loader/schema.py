@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, create_model, model_validator
 
 from backends.errors import InputError
+from grids.route_graph import StopUse
 from robots.loader.lenient import read_leniently
 from robots.loader.mistakes import Mistakes, SiteMistakes
 from robots.loader.plugins import installed_kinds, kind_names, load_kind
@@ -39,7 +40,6 @@ Index = Annotated[int, Field(ge=-(10**9), le=10**9)]
 Metres = Annotated[float, Field(ge=-1e9, le=1e9)]
 Identifier = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 """An id in a layout file, which may be a bare number."""
-Use = Literal["place", "charger", "parking"]
 L = TypeVar("L", bound="LocationTable")
 Source = Annotated[Literal["routine", "diagnosis", "script", "api", "charging", "parking"], AnyCase]
 Names = Annotated[tuple[Name, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
@@ -95,7 +95,7 @@ class PlaceTable(PoseTable):
     """One of a zone's `places`. It may change a place of the map or the layout, and then needs no location."""
 
     aliases: tuple[Name, ...] = ()
-    use: Annotated[Use, AnyCase] | None = None
+    use: Annotated[StopUse, AnyCase] | None = None
     renames: str | None = None
     drop: bool = False
 
@@ -143,6 +143,13 @@ class ZoneTable(Table):
     """The site file's `[zones.NAME]`."""
 
     map: str | None = None
+    layout: str | None = None
+    level: Identifier | None = None
+    keepout_mask: str | None = None
+    speed_mask: str | None = None
+    speed_mask_type: Annotated[Literal["percent", "absolute"], AnyCase] = "percent"
+    speed_mask_base: float | None = None
+    speed_mask_multiplier: float | None = None
     workspace: str | None = None
     cell_m: Positive | None = None
     robot_radius_m: Annotated[float, Field(ge=0, le=10)] = 0.0

@@ -1,7 +1,7 @@
 """Builds a zone from its table: its map or its workspace, its places, and the fixtures that kinds add."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,10 +13,11 @@ from robots.loader.locations import check_free
 from robots.loader.mistakes import Mistakes
 from robots.loader.places import with_places
 from robots.loader.plugins import kind_names, load_kind
-from robots.loader.schema import CheckedFile, LocationTable, ZoneTable
+from robots.loader.schema import CheckedFile, LocationTable, RobotTable, ZoneTable
 from robots.loader.stretches import with_stretches
 from robots.loader.zone_maps import ZoneMap, named_file, read_zone_map
 from robots.site.robot import SIMULATED, Kind
+from robots.site.settings import Limits
 from robots.site.zone import REAL_CLEARANCE_M, USUAL_RADIUS_M, Fixture, Zone
 
 CELLS_ACROSS = 24
@@ -38,18 +39,19 @@ def build_zone(file: CheckedFile, name: str) -> tuple[Zone, ZoneMap] | None:
         if layout and table.workspace:
             floor = ZoneMap(_blank_map(layout), (named_file(file.path, key, table.workspace),))
         else:
-            floor = read_zone_map(mistakes, name, table)
+            floor = read_zone_map(mistakes, name, table, _top_speed_m_s(file, robots.values()))
     if floor is None:
         return None
     has_real_robot = any(robot.driver != SIMULATED for robot in robots.values())
+    bare, uses = floor.zone(name)
     bare = replace(
-        floor.zone(name),
+        bare,
         aliases=table.aliases,
         layout=layout,
         robot_radius_m=table.robot_radius_m or USUAL_RADIUS_M,
         clearance_m=REAL_CLEARANCE_M * has_real_robot if table.clearance_m is None else table.clearance_m,
     )
-    zone = with_places(mistakes, bare, table, floor.uses)
+    zone = with_places(mistakes, bare, table, uses)
     for section, given in file.zone_tables(name):
         with mistakes.noted():
             if not mistakes.has_unread(f"{key}.{section.key}"):
@@ -64,6 +66,12 @@ def kind_of(file: CheckedFile, robot: str) -> Kind | None:
         name = file.mistakes.name(f"robots.{robot}.kind", file.tables.robots[robot].kind, "robot kind", kind_names())
         return load_kind(name) if name else None
     return None
+
+
+def _top_speed_m_s(file: CheckedFile, robots: Iterable[RobotTable]) -> float:
+    """Return the top speed of the slowest robot, so that a limit in percent holds for every one."""
+    shared = file.tables.limits.max_speed_m_s or Limits().max_speed_m_s
+    return min((robot.limits.max_speed_m_s or shared for robot in robots), default=shared)
 
 
 def _has_strays(file: CheckedFile) -> bool:

@@ -32,6 +32,8 @@ class Place:
     """Whether the place came with the map, and so is among "all checkpoints"."""
     heading_deg: float | None = None
     """The way that a robot faces when it has arrived, if that matters. 0 points right on the map, and 90 up."""
+    node: str | None = None
+    """The node of the zone's layout that it is on. Several nodes may share its cell."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,8 @@ class Zone:
     _: KW_ONLY
     parking: tuple[str, ...] = ()
     """The places for idle robots. With none, the dispatcher finds spots that are off the routes."""
+    unused: tuple[str, ...] = ()
+    """What its layout and its masks hold and Watchfloor does not use, a phrase each."""
     robot_radius_m: float = USUAL_RADIUS_M
     clearance_m: float = 0.0
     """The gap that traffic keeps between two robots. Each may stray by half of it."""

@@ -15,9 +15,7 @@ def messages(monkeypatch):
     """Gives the drone kind a driver that only notes where it was asked to connect."""
     asked = []
     drone = replace(load_kind("drone"), drivers={"radio": DriverType(lambda robot, clock: asked.append(robot.address))})
-    monkeypatch.setattr(
-        "robots.loader.zones.load_kind", lambda name: drone if name == "drone" else load_kind(name)
-    )
+    monkeypatch.setattr("robots.loader.zones.load_kind", lambda name: drone if name == "drone" else load_kind(name))
     return asked
 
 
