@@ -10,13 +10,33 @@ from rich.style import Style
 from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
+from console.tui.drawing.glyphs import GLYPH_SETS, Mosaic
+
 PALETTE = (
     "181a1f e86268 8cc478 e5c06c 61a0e6 be82dc 56becd d0d4dc 4e5563 ff787e a0d88c f5d282 78b4fa d296f0 6ed2e1 ffffff"
 )
 COLOURS = [(red, green, blue) for red, green, blue in map(bytes.fromhex, PALETTE.split())]
 THEME = TerminalTheme(COLOURS[0], COLOURS[7], COLOURS[:8], COLOURS[8:])
 WIDTH, HEIGHT, BASELINE = 9, 18, 14
-BLOCKS = {"█": (0, HEIGHT), "▀": (0, HEIGHT // 2), "▄": (HEIGHT // 2, HEIGHT // 2)}
+Box = tuple[float, float, float, float]
+"""The left, top, width and height of a part of a character."""
+
+
+def _pixels(mosaic: Mosaic, inset: float = 0) -> dict[str, list[Box]]:
+    width, height = WIDTH / mosaic.cols, HEIGHT / mosaic.rows
+    boxes = [
+        (col * width + inset, row * height + inset, width - 2 * inset, height - 2 * inset)
+        for row in range(mosaic.rows)
+        for col in range(mosaic.cols)
+    ]
+    return {mark: [box for n, box in enumerate(boxes) if bits >> n & 1] for bits, mark in enumerate(mosaic.characters)}
+
+
+BLOCKS = (
+    _pixels(GLYPH_SETS["braille"].walls, 1.25)
+    | _pixels(GLYPH_SETS["sextants"].walls)
+    | _pixels(GLYPH_SETS["quadrants"].walls)
+)
 
 
 def drawn(text: str, style: Style, x: int, y: int) -> Iterator[str]:
@@ -27,10 +47,12 @@ def drawn(text: str, style: Style, x: int, y: int) -> Iterator[str]:
     if paper != THEME.background_color.hex:
         yield f'<rect x="{x}" y="{y}" width="{len(text) * WIDTH}" height="{HEIGHT}" fill="{paper}"/>'
     marks = [(x + index * WIDTH, mark) for index, mark in enumerate(text) if not mark.isspace()]
-    if blocks := [f"M{left} {y + BLOCKS[m][0]}h{WIDTH}v{BLOCKS[m][1]}h-{WIDTH}z" for left, m in marks if m in BLOCKS]:
-        yield f'<path d="{"".join(blocks)}" fill="{ink}" shape-rendering="crispEdges"/>'
+    dim = ' opacity=".6"' * bool(style.dim)
+    boxes = [(left + dx, y + dy, *size) for left, mark in marks for dx, dy, *size in BLOCKS.get(mark, ())]
+    if blocks := [f"M{left:g} {top:g}h{width:g}v{height:g}h-{width:g}z" for left, top, width, height in boxes]:
+        yield f'<path d="{"".join(blocks)}" fill="{ink}"{dim} shape-rendering="crispEdges"/>'
     if letters := [f'<text x="{left}">{escape(mark)}</text>' for left, mark in marks if mark not in BLOCKS]:
-        look = ' font-weight="bold"' * bool(style.bold) + ' opacity=".6"' * bool(style.dim)
+        look = ' font-weight="bold"' * bool(style.bold) + dim
         look += ' text-decoration="underline"' * bool(style.underline)
         yield f'<g transform="translate(0 {y + BASELINE})" fill="{ink}"{look}>{"".join(letters)}</g>'
 

@@ -7,7 +7,8 @@ from itertools import pairwise
 
 from console.protocol.events import RobotView
 from console.tui.drawing.lines import QUIET, STRONG, Span
-from console.tui.drawing.zone_map import Spot, short_name, tag_style
+from console.tui.drawing.robot_marks import short_name, tag_style
+from console.tui.drawing.viewport import Spot
 from robots.core.workspace import Figure, Patch, Point, Thing, TopView
 
 MOST_STRETCH, TRUE_FROM_LINES = 2.5, 24

@@ -1,177 +1,195 @@
-"""A zone's map as characters, at any scale."""
+"""One frame of a zone's map: routes, places, people and robots, over its floor."""
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
 
-from console.protocol.events import RobotView
+from console.protocol.events import FleetUpdate, RobotView, RouteView
+from console.protocol.site_edits import ClosedAreaView
 from console.protocol.zones import ZoneView
-from console.tui.drawing.lines import ALARM, CAUTION, PROPOSED, QUIET, STRONG, URGENT, Span
+from console.tui.drawing.canvas import HEAVY, WALL, Canvas
+from console.tui.drawing.lines import CAUTION, PROPOSED, QUIET, STRONG, URGENT
+from console.tui.drawing.robot_marks import RobotMarks, arrow
+from console.tui.drawing.viewport import Spot
+from grids.frame import Position
 from grids.grid import Cell
 
-SCALES = (6.0, 4.0, 2.0, 1.0, *(1 / n for n in (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 512)))
-"""Pixels a cell. A character is one pixel wide and two high, so pixels are about square."""
-WALL = "bright_black"
-_BLOCKS = {(False, False): " ", (True, False): "▀", (False, True): "▄", (True, True): "█"}
-_UP, _DOWN, _LEFT, _RIGHT = 1, 2, 4, 8
-_JOINTS = " ╵╷│╴╯╮┤╶╰╭├─┴┬┼"
-_ARROWS = "→↗↑↖←↙↓↘"
-Point = tuple[float, float]
-Spot = tuple[int, int]
+PLACE, CHARGER, PARKING, PERSON, DESTINATION, PREVIEW, FAULT = "◇", "ϟ", "□", "☺", "◎", "●", "✗"
+CLOSED, SLOW, NODE = "╱", "·", "∘"
+MOST_ROUTES = 6
+"""With more robots than this in a zone, only the routes of the chosen ones and of a small crew are drawn."""
+CHARACTERS_A_LABEL, CHARACTERS_A_PLACE = 40, 25
+"""With less of the pane than this for each place in view, only those that matter are named, and are marked."""
+LONGEST_LABEL = 24
 
 
 @dataclass(frozen=True)
-class Viewport:
-    """The part of a map that is in view, and its size in characters."""
+class MapContents:
+    """What moves or changes on a zone's map."""
 
-    width: int
-    height: int
-    scale: float
-    centre: Point
-    """The (row, column) in the middle of the view."""
-
-    @cached_property
-    def origin(self) -> Spot:
-        """The map's pixel in the top left corner; its row is even, so that cells keep to whole lines."""
-        row, col = ((axis + 0.5) * self.scale for axis in self.centre)
-        return math.floor((row - self.height) / 2 + 0.5) * 2, round(col - self.width / 2)
-
-    def spot(self, point: Point) -> Spot:
-        """Return the line and the column of the character for a point of the map."""
-        top, left = self.origin
-        row, col = (point[0] + 0.5) * self.scale, (point[1] + 0.5) * self.scale
-        return math.floor((row - top - 0.01) / 2), math.floor(col - left - 0.01)
-
-
-def free_extent(zone: ZoneView) -> tuple[Cell, Cell]:
-    """Return the corners of the box round the free cells. Outer walls and unmapped margins need not be in view."""
-    rows = [number for number, row in enumerate(zone.rows) if "." in row]
-    left, right = min(zone.rows[row].index(".") for row in rows), max(zone.rows[row].rindex(".") for row in rows)
-    return (rows[0], left), (rows[-1], right)
+    robots: Sequence[RobotView] = ()
+    live: bool = True
+    chosen: Collection[str] = ()
+    """The robots that the person has selected or points at."""
+    crew: Collection[str] = ()
+    waits: Mapping[str, str] = field(default_factory=dict)
+    """Who waits for whom."""
+    stock: Mapping[str, int] = field(default_factory=dict)
+    people: Sequence[Cell] = ()
+    closed: Sequence[ClosedAreaView] = ()
+    keep_out: Sequence[Cell] = ()
+    """The cells of all closed areas."""
+    proposed: Sequence[RouteView] = ()
+    preview_step: int = 0
+    pointed_place: str | None = None
+    at_s: float = 0.0
 
 
-def fit_viewport(extent: tuple[Cell, Cell], width: int, height: int) -> Viewport:
-    """Choose the largest scale at which the extent is all in view."""
-    (top, left), (bottom, right) = extent
-    rows, cols = bottom - top + 1, right - left + 1
-    scale = next((scale for scale in SCALES if cols * scale <= width and rows * scale <= height * 2), SCALES[-1])
-    return Viewport(width, height, scale, ((top + bottom) / 2, (left + right) / 2))
+def contents_of(fleet: FleetUpdate, zone: str, proposed: Sequence[RouteView]) -> MapContents:
+    """Pick out what is in one zone."""
+    robots = [robot for robot in fleet.robots if robot.zone == zone]
+    return MapContents(
+        robots,
+        crew={name for goal in fleet.goals if goal.zone == zone for name in goal.crew},
+        waits={robot.id: robot.waits_for for robot in robots if robot.waits_for},
+        stock=fleet.stock.get(zone, {}),
+        people=fleet.people.get(zone, ()),
+        closed=[area for area in fleet.closed_areas if area.zone == zone],
+        keep_out=fleet.keep_out.get(zone, ()),
+        proposed=[route for route in proposed if route.zone == zone],
+        at_s=fleet.at_s,
+    )
 
 
-def draw_walls(zone: ZoneView, view: Viewport) -> list[str]:
-    """Draw obstacles as half blocks. A pixel that covers several cells is a wall if a third of them are.
-
-    A map with no wall of its own round it is given one, to show where it ends.
-    """
-    top, left = view.origin
-    rows = [list(row) for row in zone.rows] if zone.stacks else []
-    for row, col in zone.stacks.values() if view.scale >= 2 else ():
-        rows[row][col] = "."
-    marks = ["".join(row) for row in rows] or zone.rows
-    span = max(1, round(1 / view.scale))
-    bottom, right = len(marks) * view.scale, len(marks[0]) * view.scale
-    open_edged = "." in marks[0] + marks[-1]
-
-    def wall(y: int, x: int) -> bool:
-        row, col = math.floor((top + y) / view.scale + 1e-6), math.floor((left + x) / view.scale + 1e-6)
-        if not (0 <= row < len(marks) and 0 <= col < len(marks[0])):
-            return open_edged and -2 <= top + y < bottom + 2 and -2 <= left + x < right + 2
-        return 3 * sum(line.count("#", col, col + span) for line in marks[row : row + span]) >= span * span
-
-    return ["".join(_BLOCKS[wall(2 * y, x), wall(2 * y + 1, x)] for x in range(view.width)) for y in range(view.height)]
-
-
-class Canvas:
-    """The walls, on which routes, places and robots are drawn. A later mark covers an earlier one."""
-
-    def __init__(self, floor: Sequence[str], view: Viewport) -> None:
-        self._view = view
-        self._tagged: dict[int, set[int]] = defaultdict(set)
-        self.cells: list[list[Span]] = [[(mark, WALL) for mark in line] for line in floor]
-
-    def route(self, path: Sequence[Cell], style: str) -> None:
-        joints: dict[Spot, int] = {}
-        for (y, x), (end_y, end_x) in pairwise(map(self._view.spot, path)):
-            while (y, x) != (end_y, end_x):
-                dy, dx = (0, 1 if end_x > x else -1) if x != end_x else (1 if end_y > y else -1, 0)
-                out, back = {(1, 0): (_DOWN, _UP), (-1, 0): (_UP, _DOWN), (0, 1): (_RIGHT, _LEFT)}.get(
-                    (dy, dx), (_LEFT, _RIGHT)
-                )
-                joints[y, x] = joints.get((y, x), 0) | out
-                y, x = y + dy, x + dx
-                joints[y, x] = joints.get((y, x), 0) | back
-        for spot, joint in joints.items():
-            self._write(spot, _JOINTS[joint], style)
-
-    def stacks(self, zone: ZoneView, stock: Mapping[str, int]) -> None:
-        for name, cell in zone.stacks.items():
-            if name not in zone.places and self._view.scale >= 2:
-                self.mark(cell, str(stock.get(name) or "_"), "")
-
-    def places(self, zone: ZoneView, stock: Mapping[str, int]) -> None:
-        for name, cell in zone.places.items():
-            self.mark(cell, name if len(name) == 1 else "◇", STRONG)
-        for name, cell in zone.places.items():
-            if len(name) > 1:
-                self._label(self._view.spot(cell), f"{name} {stock[name]}" if name in stock else name)
-
-    def robot(self, robot: RobotView, *, live: bool, selected: bool, waits: bool = False) -> None:
-        if robot.position is None:
-            return
-        known = live and robot.fresh
-        heading = "?" if not known else "‖" if waits else _ARROWS[round(robot.heading_deg / 45) % 8]
-        y, x = self._view.spot(robot.position)
-        tag = short_name(robot.id)
-        x -= self._view.scale > 2
-        tagged = self._tagged[y]
-        while taken := tagged.intersection(range(x, x + len(tag))):
-            x = max(taken) + 1
-        tagged.update(range(x, x + len(tag)))
-        self._write((y, x), tag, tag_style(robot, live=live, selected=selected))
-        nose = (y, x - 1 if heading in "←↖↙" else x + len(tag))
-        if (self._view.scale >= 2 or waits or not known) and nose[1] not in tagged:
-            self._write(nose, heading, "" if known else ALARM)
-
-    def preview(self, cell: Cell) -> None:
-        self.mark(cell, "●", f"bold {PROPOSED}")
-
-    def mark(self, cell: Cell, text: str, style: str) -> None:
-        self._write(self._view.spot(cell), text, style)
-
-    def _label(self, spot: Spot, text: str) -> None:
-        """Write a name beside its place where the floor is clear, or else its first word, or else nothing."""
-        y, x = spot
-        lines = {
-            row: "".join([mark for mark, _ in self.cells[row]])
-            for row in (y - 1, y, y + 1)
-            if 0 <= row < len(self.cells)
-        }
-        for words in (text, text.split()[0], text[:3]):
-            size = len(words)
-            beside = [(y, x + 2), (y, x - size - 1), (y, x + 1), (y, x - size)]
-            over = [(y + dy, x - size // 2 + dx) for dx in (0, 1, -1, 2, -2, 3, -3) for dy in (1, -1)]
-            for row, col in beside + over:
-                if col >= 0 and lines.get(row, "").startswith(" " * size, col):
-                    self._write((row, col), words, QUIET)
-                    return
-
-    def _write(self, spot: Spot, text: str, style: str) -> None:
-        y, x = spot
-        if 0 <= y < self._view.height:
-            for col in range(max(0, x), min(self._view.width, x + len(text))):
-                self.cells[y][col] = (text[col - x], style)
+def draw_contents(canvas: Canvas, zone: ZoneView, contents: MapContents) -> None:
+    """Draw everything that lies on the floor. Marks come first and labels last, each from the most important down."""
+    view = canvas.view
+    ends = _draw_routes(canvas, contents)
+    _draw_stacks(canvas, zone, contents.stock)
+    in_view = {name: spot for name, cell in zone.places.items() if view.holds(spot := view.spot(cell))}
+    wanted = {name for name in in_view if zone.places[name] in ends or name == contents.pointed_place}
+    room = canvas.area / max(1, len(in_view))
+    for cell in ends:
+        canvas.mark(view.spot(cell), DESTINATION, ends[cell])
+    for name, spot in in_view.items():
+        if name in wanted or room >= CHARACTERS_A_LABEL:
+            canvas.mark(spot, place_mark(zone, name), ends.get(zone.places[name]) or STRONG)
+        elif room >= CHARACTERS_A_PLACE or name in zone.chargers:
+            canvas.write(spot, place_mark(zone, name), QUIET)
+    for cell in contents.people:
+        canvas.mark(view.spot(cell), PERSON, CAUTION)
+    for route in contents.proposed if contents.preview_step else ():
+        cell = route.path[min(contents.preview_step, len(route.path) - 1)]
+        canvas.mark(view.spot(cell), PREVIEW, f"{STRONG} {PROPOSED}")
+    robots = RobotMarks(canvas, contents.robots, contents.waits, contents.chosen, live=contents.live)
+    robots.draw()
+    for cell in (cell for route in contents.proposed for cell in route.faults):
+        canvas.mark(view.spot(cell), FAULT, URGENT)
+    for name in sorted(wanted):
+        _name_place(canvas, zone, name, in_view[name], contents.stock, "")
+    robots.explain_waits()
+    for area in contents.closed:
+        if area.reason and area.cells:
+            lines, columns = view.covered(min(area.cells), max(area.cells))
+            canvas.caption(lines, columns, _cut(area.reason), CAUTION)
+    if room >= CHARACTERS_A_LABEL and not robots.crowded:
+        for name in sorted(
+            in_view.keys() - wanted, key=lambda name: (name in zone.parking, name in zone.chargers, name)
+        ):
+            _name_place(canvas, zone, name, in_view[name], contents.stock, QUIET)
 
 
-def tag_style(robot: RobotView, *, live: bool, selected: bool) -> str:
-    alarming = robot.state == "HALTED" or not (live and robot.fresh)
-    style = URGENT if alarming else f"reverse {CAUTION}" if robot.held else "reverse"
-    return f"{style} bold underline" if selected else style
+def place_mark(zone: ZoneView, name: str) -> str:
+    if name in zone.chargers:
+        return CHARGER
+    return PARKING if name in zone.parking else name if len(name) == 1 and name.isascii() else PLACE
 
 
-def short_name(robot: str) -> str:
-    """Shorten `courier-2` to `c2`."""
-    digits = robot[len(robot.rstrip("0123456789")) :]
-    return robot[0] + digits if digits else robot[:2]
+def arrowhead(step: Position) -> str:
+    """Return the small arrow that is nearest to a step in rows and columns."""
+    down, right = step
+    return "◂▸"[right > 0] if abs(right) >= abs(down) else "▴▾"[down > 0]
+
+
+def draw_key(canvas: Canvas, zone: ZoneView, contents: MapContents) -> None:
+    """Draw a scale bar and the key to this map's marks, as much as fits, if the last line is empty."""
+    if any(character != " " for character, _ in canvas.cells[-1]):
+        return
+    columns_m = canvas.view.scale / zone.cell_m
+    lengths_m = (step * 10.0**power for power in range(-2, 5) for step in (1, 2, 5))
+    length_m = next((length_m for length_m in lengths_m if length_m * columns_m >= 6), 1e5)
+    key = f" ├{'─' * (round(length_m * columns_m) - 1)}┤ {length_m:g} m "
+    plain_places = any(place_mark(zone, name) == PLACE for name in zone.places)
+    entries = (
+        (contents.keep_out, CLOSED * 2, "closed"),
+        (contents.waits, "‖", "waits"),
+        (zone.one_way or any(lane.one_way for lane in zone.lanes), "▸", "one-way"),
+        (zone.slow, f"{SLOW} {SLOW}", "slow"),
+        (plain_places, PLACE, "place"),
+        (zone.chargers, CHARGER, "charger"),
+        (zone.parking, PARKING, "parking"),
+        (contents.people, PERSON, "person"),
+    )
+    for applies, mark, meaning in entries:
+        entry = f"  {mark} {meaning}"
+        if applies and len(key) + len(entry) <= canvas.view.width:
+            key += entry
+    canvas.write((canvas.view.height - 1, 0), key, QUIET)
+
+
+def _draw_routes(canvas: Canvas, contents: MapContents) -> dict[Cell, str]:
+    """Draw the routes, and return the cells at which those that matter end, each with its style."""
+    ends: dict[Cell, str] = {}
+    few = len(contents.robots) <= MOST_ROUTES
+    for robot in sorted((r for r in contents.robots if r.path), key=lambda robot: robot.id in contents.chosen):
+        if robot.id in contents.chosen:
+            canvas.route(_ahead(robot), "")
+            ends[robot.path[-1]] = STRONG
+        elif few or (robot.id in contents.crew and len(contents.crew) <= 2 * MOST_ROUTES):
+            canvas.route(_ahead(robot), QUIET)
+    for route in contents.proposed:
+        canvas.route(route.path, PROPOSED, HEAVY)
+        ends |= dict.fromkeys(route.path[-1:], f"{STRONG} {PROPOSED}")
+    return ends
+
+
+def _ahead(robot: RobotView) -> Sequence[Position]:
+    """Return the part of its route that a robot has still to drive."""
+    if (here := robot.position) is None:
+        return robot.path
+
+    def detour(leg: int) -> float:
+        start, end = robot.path[leg], robot.path[leg + 1]
+        return round(math.dist(start, here) + math.dist(here, end) - math.dist(start, end), 3)
+
+    return here, *robot.path[min(range(len(robot.path) - 1), key=detour, default=-1) + 1 :]
+
+
+def _draw_stacks(canvas: Canvas, zone: ZoneView, stock: Mapping[str, int]) -> None:
+    for name, cell in zone.stacks.items():
+        count = str(stock.get(name) or "_")
+        if name not in zone.places and canvas.view.scale >= len(count) + 1:
+            canvas.mark(canvas.view.spot(cell), count, f"on {WALL}")
+
+
+def _name_place(canvas: Canvas, zone: ZoneView, name: str, spot: Spot, stock: Mapping[str, int], style: str) -> None:
+    if place_mark(zone, name) != name:
+        after = f" {stock[name]}" if name in stock else ""
+        after += f" {arrow(zone.headings_deg[name])}" if name in zone.headings_deg else ""
+        whole, *shorter = _wordings(name)
+        canvas.label(spot, (whole + after, *shorter), style, insist=not style)
+
+
+@lru_cache(maxsize=4096)
+def _wordings(name: str) -> tuple[str, ...]:
+    """Return a name and its shorter forms. They keep its number, which is what tells it from its like."""
+    stem = name.rstrip("0123456789")
+    number, first = name[len(stem) :], name.partition(" ")[0]
+    shorter = (stem[:1] + number,) if number and stem else (first,) if len(first) > 2 else ()
+    return tuple(dict.fromkeys((_cut(name), *map(_cut, shorter))))
+
+
+def _cut(text: str) -> str:
+    half = LONGEST_LABEL // 2
+    return text if len(text) <= LONGEST_LABEL else f"{text[:half]}…{text[1 - half :]}"

@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 import pytest
 from textual import events
 
-from console.tui.panes.map import KeyBurstFilter, KeyPress
+from console.tui.panes.map_steering import KeyBurstFilter, KeyPress
 
 
 @pytest.fixture

@@ -1,0 +1,195 @@
+"""What stands still on a zone's map: its walls, its lanes and the rules of its floor."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from console.protocol.zones import Raster, ZoneView
+from console.tui.drawing.canvas import WALL, Canvas
+from console.tui.drawing.glyphs import GlyphSet, Mosaic
+from console.tui.drawing.lines import CAUTION, QUIET, Span
+from console.tui.drawing.pixels import Numbers, Pixels, character_codes, coverage, solid, stroked
+from console.tui.drawing.viewport import TALL, Extent, Spot, Viewport
+from console.tui.drawing.zone_map import CLOSED, NODE, SLOW, arrowhead
+from grids.frame import Position, between, nearest_cell
+from grids.grid import Cell
+
+_LEAST_ARROWED_LANE = 4
+_CHARACTERS_A_NODE = 14
+_ARROW_SPACING = 4
+_CHARACTER = Mosaic(1, 1, "")
+
+
+class Floor:
+    """A zone's map, unpacked once, which draws itself for any view."""
+
+    def __init__(self, zone: ZoneView) -> None:
+        self.zone = zone
+        self.rows, self.cols = len(zone.rows), len(zone.rows[0])
+        grid = np.frombuffer("".join(zone.rows).encode(), np.uint8).reshape(self.rows, self.cols) == ord("#")
+        self._blocked = _unpacked(zone.outline).view(np.bool_) if zone.outline else grid
+        self._per_cell = zone.cell_m / zone.outline_m if zone.outline else 1.0
+        self._corner = self.rows - 0.5 - len(self._blocked) / self._per_cell, -0.5
+        self._one_way, self._slow = (_unpacked(raster) if raster else None for raster in (zone.one_way, zone.slow))
+        self._lanes = _segments(segment for lane in zone.lanes for segment in pairwise(lane.points))
+        self._walls = _segments(zone.walls)
+        self._only_lanes = bool(zone.nodes) and not self._blocked.any()
+        self.extent = self._extent()
+
+    def is_wall(self, cell: Cell) -> bool:
+        """Tell whether the map itself has an obstacle in a cell, and not only near it."""
+        rows, cols = ((np.array([-0.5, 0.5]) + cell[n] - self._corner[n]) * self._per_cell for n in (0, 1))
+        return bool(coverage(self._blocked, rows, cols).any())
+
+    def one_way_at(self, cell: Cell) -> Cell | None:
+        code = 0 if self._one_way is None else int(self._one_way[cell])
+        return self.zone.one_way_steps[code - 1] if code else None
+
+    def speed_limit_at(self, cell: Cell) -> float | None:
+        code = 0 if self._slow is None else int(self._slow[cell])
+        return self.zone.slow_m_s[code - 1] if code else None
+
+    def draw(self, view: Viewport, glyphs: GlyphSet, closed: Sequence[Cell]) -> Canvas:
+        """Draw the floor. A later layer covers an earlier one."""
+        palette: list[Span] = [(" ", "")]
+        picture = np.zeros((view.height, view.width), np.intp)
+
+        def paint(codes: NDArray[np.intp] | Pixels, characters: str, style: str) -> None:
+            np.copyto(picture, codes.astype(np.intp) + len(palette), where=codes.astype(np.bool_))
+            palette.extend((character, style) for character in characters)
+
+        if self._slow is not None:
+            lines, columns = np.indices(picture.shape)
+            paint(self._over(self._slow > 0, view) & ((lines + columns) % 2 == 0), f" {SLOW}", QUIET)
+        paint(
+            character_codes(self._stroked(self._lanes, view, glyphs.lanes), glyphs.lanes),
+            glyphs.lanes.characters,
+            QUIET,
+        )
+        walls = character_codes(self._wall_pixels(view, glyphs.walls), glyphs.walls)
+        paint(walls, glyphs.walls.characters, WALL)
+        if closed:
+            paint(self._over(self._cells(closed), view), f" {CLOSED}", CAUTION)
+        area = math.prod(map(len, view.covered(*map(nearest_cell, self.extent))))
+        canvas = Canvas(view, [[palette[code] for code in line] for line in picture.tolist()], _bits(walls > 0), area)
+        for spot, mark in (*self._nodes(view), *self._lane_arrows(view), *self._stretch_arrows(view)):
+            if view.holds(spot) and not walls[spot] and canvas.cells[spot[0]][spot[1]][0] != CLOSED:
+                canvas.write(spot, mark, QUIET)
+        return canvas
+
+    def _extent(self) -> Extent:
+        """Return the box round the free floor and the layout. Outer walls and unmapped margins need not be in view."""
+        corners = [*self.zone.nodes.values(), *self._lanes.reshape(-1, 2), *self._walls.reshape(-1, 2)]
+        if self._only_lanes:
+            low, high = np.min(corners, axis=0), np.max(corners, axis=0)
+            margin = max(0.5, float((high - low).max()) * (0.005 if self.zone.walls else 0.04))
+            corners = [low - margin, high + margin]
+        else:
+            rows, cols = (np.flatnonzero(~self._blocked.all(axis=axis)) for axis in (1, 0))
+            box = [(rows[0], cols[0]), (rows[-1] + 1, cols[-1] + 1)] if len(rows) else [(0, 0), self._blocked.shape]
+            corners += list(np.array(box) / self._per_cell + self._corner)
+        (top, left), (bottom, right) = np.min(corners, axis=0).tolist(), np.max(corners, axis=0).tolist()
+        return (top, left), (bottom, right)
+
+    def _wall_pixels(self, view: Viewport, mosaic: Mosaic) -> Pixels:
+        drawn = self._stroked(self._walls, view, mosaic)
+        if self._only_lanes:
+            return drawn
+        rows, cols = _edges(view, mosaic)
+        if self.zone.outline:
+            edges = (rows - self._corner[0]) * self._per_cell, (cols - self._corner[1]) * self._per_cell
+            drawn |= solid(coverage(self._blocked, *edges))
+            if self.zone.stacks:
+                drawn |= solid(coverage(self._cells(self.zone.stacks.values()), rows + 0.5, cols + 0.5))
+            return drawn
+        if view.scale >= TALL:
+            down, across = _cell_of_each(rows, mosaic.rows, self.rows), _cell_of_each(cols, mosaic.cols, self.cols)
+            pixels = self._blocked[down][:, across]
+        else:
+            pixels = solid(coverage(self._blocked, rows + 0.5, cols + 0.5))
+        # A drawn map's outer wall is a whole cell thick, or is missing. A thin one takes its place.
+        return drawn | np.where(self._box(rows, cols, 0), pixels, self._box(rows, cols, 1 / view.scale))
+
+    def _cells(self, cells: Iterable[Cell]) -> Pixels:
+        listed = np.zeros((self.rows, self.cols), np.bool_)
+        at = np.array(list(cells), np.intp).reshape(-1, 2)
+        listed[tuple(at[((at >= 0) & (at < listed.shape)).all(axis=1)].T)] = True
+        return listed
+
+    def _box(self, rows: Numbers, cols: Numbers, margin: float) -> Pixels:
+        """Return which pixels have their middle within a margin of the extent."""
+        (top, left), (bottom, right) = self.extent
+        rows, cols = (rows[:-1] + rows[1:]) / 2 + 1e-6, (cols[:-1] + cols[1:]) / 2 + 1e-6
+        down, across = (
+            (rows >= top - margin) & (rows < bottom + margin),
+            (cols >= left - margin) & (cols < right + margin),
+        )
+        return down[:, None] & across
+
+    @staticmethod
+    def _stroked(segments: Numbers, view: Viewport, mosaic: Mosaic) -> Pixels:
+        pixels_a_cell = view.scale / TALL * mosaic.rows, view.scale * mosaic.cols
+        return stroked((segments - view.corner) * pixels_a_cell, (view.height * mosaic.rows, view.width * mosaic.cols))
+
+    @staticmethod
+    def _over(cells: Pixels, view: Viewport) -> Pixels:
+        """Return the characters that show any of the cells."""
+        rows, cols = _edges(view, _CHARACTER)
+        return coverage(cells, rows + 0.5, cols + 0.5) > 0
+
+    def _nodes(self, view: Viewport) -> list[tuple[Spot, str]]:
+        spots = [spot for spot in map(view.spot, self.zone.nodes.values()) if view.holds(spot)]
+        return [(spot, NODE) for spot in spots] if len(spots) * _CHARACTERS_A_NODE <= view.width * view.height else []
+
+    def _lane_arrows(self, view: Viewport) -> Iterator[tuple[Spot, str]]:
+        for lane in self.zone.lanes:
+            if lane.one_way and math.dist(lane.points[0], lane.points[-1]) * view.scale >= _LEAST_ARROWED_LANE:
+                after = len(lane.points) // 2
+                start, end = lane.points[after - 1], lane.points[after]
+                yield view.spot(between(start, end, 0.5)), arrowhead((end[0] - start[0], end[1] - start[1]))
+
+    def _stretch_arrows(self, view: Viewport) -> Iterator[tuple[Spot, str]]:
+        """Yield arrows on the cells of one-way stretches, thinned out where cells are small."""
+        if self._one_way is None:
+            return
+        cells = np.argwhere(self._one_way)
+        spots = np.floor((cells - view.corner) * (view.scale / TALL, view.scale) - 1e-6).astype(np.intp)
+        seen = ((spots >= 0) & (spots < (view.height, view.width))).all(axis=1)
+        cells, spots = cells[seen], spots[seen]
+        _, firsts = np.unique(spots[:, 0] * view.width + spots[:, 1] // _ARROW_SPACING, return_index=True)
+        for (row, col), (y, x) in zip(cells[firsts].tolist(), spots[firsts].tolist(), strict=True):
+            yield (y, x), arrowhead(self.zone.one_way_steps[self._one_way[row, col] - 1])
+
+
+def _unpacked(raster: Raster) -> NDArray[np.uint8]:
+    return np.frombuffer(raster.unpack(), np.uint8).reshape(raster.rows, raster.cols)
+
+
+def _segments(pairs: Iterable[tuple[Position, Position]]) -> Numbers:
+    return np.array(list(pairs), np.float64).reshape(-1, 2, 2)
+
+
+def _edges(view: Viewport, mosaic: Mosaic) -> tuple[Numbers, Numbers]:
+    """Return the rows and the columns of the map at which the view's pixels begin and end."""
+    down, across = np.arange(view.height * mosaic.rows + 1), np.arange(view.width * mosaic.cols + 1)
+    return view.corner[0] + down * TALL / view.scale / mosaic.rows, view.corner[1] + across / view.scale / mosaic.cols
+
+
+def _cell_of_each(edges: Numbers, pixels: int, cells: int) -> NDArray[np.intp]:
+    """Return the cell that each pixel shows, along one axis of `pixels` a character.
+
+    The character at a cell's middle shows that cell alone, so that a route or a robot there takes no bite from a wall.
+    """
+    own = np.floor((edges[:-1] + edges[1:]) / 2 + 0.5 + 1e-6)
+    starts, ends = edges[:-1:pixels], edges[pixels::pixels]
+    middles = np.floor(ends + 1e-7)
+    whole = np.where(np.repeat(middles > starts + 1e-7, pixels), np.repeat(middles, pixels), own)
+    return whole.clip(0, cells - 1).astype(np.intp)
+
+
+def _bits(characters: Pixels) -> list[int]:
+    """Return each line as a number, whose bit n is its column n."""
+    return [int.from_bytes(line.tobytes(), "little") for line in np.packbits(characters, axis=1, bitorder="little")]
