@@ -8,16 +8,16 @@ from textual.command import DiscoveryHit, Hit, Hits, Provider
 
 from console.protocol import requests
 from console.protocol.events import FleetUpdate, Welcome
+from console.tui.drawing.glyphs import GLYPH_SETS
 from console.tui.drawing.lines import safe_text
-from console.tui.layout import CONVERSATION, key_order
+from console.tui.layout import CONVERSATION, MAP, key_order
 from console.tui.main_screen import MainScreen
-from console.tui.panes import alert_actions, jobs
+from console.tui.panes import alert_actions, jobs, map_keys
+from console.tui.panes.map_edits import MOST_CELLS
 from console.tui.widgets.text_input import QuestionScreen, absolute_path, cells_in, read_areas
 
 Command = tuple[str, Callable[[], object]]
 MOST_HITS = 60
-MOST_CELLS = 10_000
-"""The station closes no more cells than this in one zone."""
 _CARD = {
     "confirm": "Confirm the proposal (Ctrl+Y)",
     "decline": "Decline the proposal (Ctrl+N)",
@@ -75,6 +75,10 @@ def _general(main: MainScreen) -> Iterator[Command]:
         hint = partial(main.hint, "Read the card, then press the key or type yes.")
         yield title, hint if what in ("confirm", "queue") else partial(main.action_card, what)
     yield from jobs.commands(main.begin_sentence)
+    for title, action in map_keys.COMMANDS.items():
+        yield title, partial(_on_the_map, main, action)
+    for glyphs in GLYPH_SETS.values():
+        yield f"Map: draw it with {glyphs.name}", partial(main.map.use_glyphs, glyphs)
     yield "Handover: the shift's report, notes, accept the shift", partial(_open_handover, main)
     yield "Sign in with your name", partial(_sign_in, main)
     yield "Sign out", partial(main.send, requests.SignIn(""))
@@ -115,6 +119,11 @@ def _keep_out(main: MainScreen, zone: str, *, lift: bool = False, typed: str = "
 
     example = "2,3 2,4, or a rectangle: 2,3 to 4,6" + ", or: all" * lift
     main.app.push_screen(QuestionScreen(problem or f"Which cells of {zone}?", example, typed), answered)
+
+
+def _on_the_map(main: MainScreen, action: str) -> None:
+    main.action_pane(MAP)
+    main.map.call_after_refresh(main.map.run_action, action)
 
 
 def _open_handover(main: MainScreen) -> None:

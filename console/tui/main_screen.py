@@ -236,6 +236,9 @@ class MainScreen(Screen[None]):
             self.map.selected = selected
             self._turn_to(selected)
 
+    def on_map_pane_robot_picked(self, picked: MapPane.RobotPicked) -> None:
+        self.fleet.move_cursor(picked.robot)
+
     def on_alerts_pane_opened(self, opened: AlertsPane.Opened) -> None:
         alert = opened.alert
         self.send(requests.Acknowledge(alert.id))

@@ -97,7 +97,7 @@ class Viewport:
         return replace(self, width=width, height=height).panned((self.height - height) // 2, (self.width - width) // 2)
 
     def within(self, extent: Extent, down: int = 0, right: int = 0) -> Self:
-        """Pan, but no further than a character past the extent's edges. Where it is smaller than the pane, centre it."""
+        """Pan, but at most a character past the extent's edges. What is smaller than the pane is centred."""
         steps = []
         for step, start, end, size in zip(
             (down, right), self.point(extent[0]), self.point(extent[1]), (self.height, self.width), strict=True

@@ -10,6 +10,7 @@ from console.protocol.events import Welcome
 from console.tui.drawing.lines import QUIET, STRONG, Line, line
 from console.tui.layout import key_order
 from console.tui.panes.map import MapPane
+from console.tui.panes.map_keys import POINTING
 from console.tui.panes.pane import Pane
 from console.tui.panes.prompt import PromptBox
 from console.tui.screens.page import Page, PageScreen
@@ -54,7 +55,7 @@ class HelpScreen(PageScreen):
         skills += [line(""), line("Jobs", STRONG)]
         skills += [each for spec in COMMANDS.values() for each in _example(spec.sentence(), spec.summary)]
         skills += _example("at 14:00, in 10 minutes, every 30 minutes, urgent, no rush", "Add these to an order")
-        keys = {"Anywhere": _ANYWHERE, "A proposal": _CARD, "Panes": _pane_keys(panes)}
+        keys = {"Anywhere": _ANYWHERE, "A proposal": _CARD, "Panes": _pane_keys(panes), "The map's cursor": POINTING}
         self.page.write([*(_keys(title, table) for title, table in keys.items()), skills])
 
 
