@@ -162,7 +162,10 @@ class MapPane(Pane, CharacterGrid, can_focus=True):
     def action_zoom(self, steps: int) -> None:
         if here := self._on_a_map():
             robot = self._robot(self.following or self.selected)
-            here.zoom(steps, here.cursor or (robot.position if robot and here.sees(robot.position) else None))
+            fixed = here.cursor or (robot.position if robot and here.sees(robot.position) else None)
+            here.zoom(steps, fixed)
+            if fixed:
+                here.keep_in_view(fixed)
             self._draw()
 
     def action_fit(self) -> None:

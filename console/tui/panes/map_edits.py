@@ -30,7 +30,7 @@ EDIT_KEYS = {
 MOST_CELLS = 10_000
 """The station closes no more cells than this in one zone."""
 _NUMBER = r"\d{1,6}(?:[.,]\d{1,6})?|[.,]\d{1,6}"
-_SPAN = rf"(?:for )?({_NUMBER}) ?(m|mins?|minutes?|h|hrs?|hours?|d|days?)"
+_SPAN = rf"(?:for )?({_NUMBER}) ?(mins?|minutes?|h|hrs?|hours?|days?)"
 _SECONDS = {"m": 60, "h": 3600, "d": 86400}
 _HEADINGS = {"right": 0.0, "up": 90.0, "left": 180.0, "down": 270.0}
 _FINISH = {"closed": "close this area", "one_way": "one-way to here", "slow": "slow this area", "move": "put it here"}
