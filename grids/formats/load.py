@@ -18,8 +18,7 @@ __all__ = ["DEFAULT_CELL_M", "Map", "fitted", "load_layout", "load_map"]
 IMAGE_SUFFIXES = (".pgm", ".png", ".bmp")
 _MOVINGAI = re.compile(r"\s*(type[ \t]+\w|(height|width)[ \t]+\d)", re.IGNORECASE)
 _ROS = re.compile(r"^(image|resolution) *:", re.IGNORECASE | re.MULTILINE)
-_LIF = re.compile(r'"(layouts|metaInformation)"\s*:', re.IGNORECASE)
-_GEOJSON = re.compile(r'"features"\s*:', re.IGNORECASE)
+_JSON_LAYOUT = re.compile(r'"(layouts|features|levels)"\s*:', re.IGNORECASE)
 _RMF = re.compile(r"""^ ?["']?levels["']? *:""", re.IGNORECASE | re.MULTILINE)
 
 
@@ -60,16 +59,15 @@ def _read_layout(path: Path, text: str, level: str | None) -> RouteGraph | None:
     first = text.lstrip()[0]
     if first == "<":
         return opentcs.read_opentcs(path, text, level)
-    if first == "{" and ((is_lif := _LIF.search(text)) or _GEOJSON.search(text)):
-        root = entries.Entry(path, "", parse_json(text, path))
-        if is_lif and "features" not in root:
-            return lif.read_lif(root, level)
-        return nav2.read_nav2(root, level) if "features" in root else None
-    if _RMF.search(text):
+    if first != "{" and _RMF.search(text):
         from grids.formats.yaml_tree import parse_yaml
 
         return rmf.read_rmf(entries.Entry(path, "", parse_yaml(text, path)), level)
-    return None
+    if not _JSON_LAYOUT.search(text):
+        return None
+    root = entries.Entry(path, "", parse_json(text, path))
+    readers = {"layouts": lif.read_lif, "origins": lif.read_lif, "features": nav2.read_nav2, "levels": rmf.read_rmf}
+    return next((read(root, level) for key, read in readers.items() if key in root), None)
 
 
 def _read_grid(path: Path, text: str) -> Map:

@@ -1,4 +1,4 @@
-"""Reads the VDMA's Layout Interchange Format, whose ids are those that VDA 5050 vehicles know."""
+"""Reads the VDMA's Layout Interchange Format, versions 1 and 2, whose ids are those that VDA 5050 vehicles know."""
 
 import math
 from collections.abc import Iterator
@@ -10,14 +10,25 @@ from grids.frame import Point, shortest_turn_deg
 from grids.route_graph import GraphEdge, GraphNode, RouteGraph, largest_circuit, use_by_name
 
 MAX_LEVELS = 200
-_NODE_TYPES, _EDGE_TYPES = "vehicleTypeNodeProperties", "vehicleTypeEdgeProperties"
-_EDGE_LIMITS = ("maxHeight", "minHeight", "maxRotationSpeed", "loadRestriction")
+_RESTRICTIONS = (
+    "loadRestriction",
+    "maxHeight",
+    "minHeight",
+    "maxRotationSpeed",
+    "maximumMobileRobotHeight",
+    "minimumLoadHandlingDeviceHeight",
+    "maximumRotationSpeed",
+    "forbiddenActionTypes",
+    "allowedDeviationXY",
+    "corridor",
+    "physicalLineGuidedProperty",
+)
 
 
 def read_lif(root: Entry, level: str | None) -> RouteGraph:
     graph = GraphBuilder(root.path)
     floors: dict[str, _Floor] = {}
-    for layout in root.entries("layouts"):
+    for layout in (each for origin in (root, *root.entries("origins")) for each in origin.entries("layouts")):
         if (name := layout.text("layoutId", str(len(floors) + 1))) in floors:
             raise layout.error("layoutId", f"there are two layouts “{name[:40]}”")
         floors[name] = _Floor(name, layout)
@@ -45,8 +56,8 @@ class _Floor:
 
     def __init__(self, name: str, layout: Entry) -> None:
         self.name, self.layout = name, layout
-        self.nodes = [(node, _by_type(node, _NODE_TYPES)) for node in layout.entries("nodes")]
-        self.edges = [(edge, _by_type(edge, _EDGE_TYPES)) for edge in layout.entries("edges")]
+        self.nodes = [(node, _by_type(node, "Node")) for node in layout.entries("nodes")]
+        self.edges = [(edge, _by_type(edge, "Edge")) for edge in layout.entries("edges")]
         self.vehicle_types = list(dict.fromkeys(kind for _, by_type in self.nodes + self.edges for kind in by_type))
 
     def levels(self) -> Iterator[tuple[str, str | None, int]]:
@@ -64,8 +75,12 @@ class _Floor:
         return len(largest_circuit(nodes, [pair for pair in ends if nodes.issuperset(pair)]))
 
 
-def _by_type(element: Entry, key: str) -> dict[str, Entry]:
-    return {properties.text("vehicleTypeId", "any"): properties for properties in element.entries(key)}
+def _by_type(element: Entry, noun: str) -> dict[str, Entry]:
+    by_type = {each.text("vehicleTypeId", "any"): each for each in element.entries(f"vehicleType{noun}Properties")}
+    for each in element.entries(f"mobileRobotType{noun}Properties"):
+        names = [f"{kind.text('manufacturer')}.{kind.text('seriesName')}" for kind in each.entries("mobileRobotTypes")]
+        by_type |= dict.fromkeys(names or [each.text("mobileRobotTypeId", "any")], each)
+    return by_type
 
 
 def _for_type(by_type: dict[str, Entry], vehicle_type: str | None) -> list[Entry] | None:
@@ -87,7 +102,7 @@ def _add_node(graph: GraphBuilder, node: Entry, properties: list[Entry]) -> bool
         heading_deg = shortest_turn_deg(math.degrees(angles.pop()))
     point = position.number("x"), position.number("y")
     graph.add_node(node, GraphNode(name, point, heading_deg, node.text("mapId", "") or None))
-    return "startcharging" in map(str.lower, _skip_actions(graph, properties))
+    return "startcharging" in map(str.lower, _skip_rest(graph, properties))
 
 
 def _add_edge(graph: GraphBuilder, edge: Entry, properties: list[Entry], known: set[str]) -> None:
@@ -96,20 +111,22 @@ def _add_edge(graph: GraphBuilder, edge: Entry, properties: list[Entry], known: 
         graph.skip("edge", "to a node of another level", name)
         return
     start, end = graph.node(edge, "startNodeId"), graph.node(edge, "endNodeId")
-    speed_m_s = min((each.number("maxSpeed", math.inf, least=0) for each in properties), default=math.inf)
+    limits = (each.number(key, math.inf, least=0) for each in properties for key in ("maxSpeed", "maximumSpeed"))
+    speed_m_s = min(limits, default=math.inf)
     if speed_m_s == 0:
         graph.skip("speed limit", "of 0, taken as none", name)
     via: tuple[Point, ...] | None = ()
     if trajectory := next((each.entry("trajectory") for each in properties if each.get("trajectory")), None):
         via = _via(trajectory, start.point, end.point)
     if via is None:
-        graph.skip("trajectory value", "not giving a curve between its edge's nodes", name)
+        graph.skip("curve", "malformed or not ending at the edge's nodes", name)
     graph.add_edge(GraphEdge(name, start.id, end.id, speed_m_s or math.inf, via or ()))
-    _skip_actions(graph, properties)
+    _skip_rest(graph, properties)
     for each in properties:
-        for key in _EDGE_LIMITS:
-            graph.skip("edge restriction", name=key, count=bool(each.get(key)))
-        graph.skip("vehicle orientation", "on an edge", count=bool(each.number("vehicleOrientation", 0)))
+        orientations = [each.number("vehicleOrientation", 0), *map(to_number, each.items("mobileRobotOrientations"))]
+        graph.skip("vehicle orientation", "other than forwards", count=0 not in orientations[len(orientations) > 1 :])
+        turns = (each.text(f"rotationAt{end}NodeAllowed", "both").lower() for end in ("Start", "End"))
+        graph.skip("turning restriction", count=sum(turn != "both" for turn in turns))
 
 
 def _via(trajectory: Entry, start: Point, end: Point) -> tuple[Point, ...] | None:
@@ -123,12 +140,17 @@ def _via(trajectory: Entry, start: Point, end: Point) -> tuple[Point, ...] | Non
         return None
 
 
-def _skip_actions(graph: GraphBuilder, properties: list[Entry]) -> list[str]:
+def _skip_rest(graph: GraphBuilder, properties: list[Entry]) -> list[str]:
+    """Name the restrictions and the actions of a node or an edge as unused, and return the actions' types."""
     kinds = []
-    for action in (action for each in properties for action in each.entries("actions")):
-        kinds.append(action.text("actionType", ""))
-        required = action.text("requirementType", "").upper() == "REQUIRED"
-        graph.skip("required action" if required else "action", name=kinds[-1])
+    for each in properties:
+        for key in _RESTRICTIONS:
+            graph.skip("restriction", name=key, count=bool(each.get(key)))
+        for key in ("actions", "requiredActions", "feasibleActions"):
+            for action in each.entries(key):
+                kinds.append(action.text("actionType", ""))
+                required = key == "requiredActions" or action.text("requirementType", "").upper() == "REQUIRED"
+                graph.skip("required action" if required else "action", name=kinds[-1])
     return kinds
 
 
@@ -146,7 +168,11 @@ def _add_stations(graph: GraphBuilder, layout: Entry, charging: set[str], known:
         if not (nodes := [node for node in nodes if node in graph.nodes]):
             graph.skip("station", "with no node on this level", name)
         for node in dict.fromkeys(nodes):
-            graph.add_stop(name, [node], "charger" if node in charging else use_by_name(name))
+            graph.add_stop(
+                name,
+                [node],
+                "charger" if node in charging else use_by_name(f"{name} {station.text('stationType', '')}"),
+            )
         served.update(nodes)
     for node in graph.nodes:
         if node in charging and node not in served:

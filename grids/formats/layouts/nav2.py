@@ -54,7 +54,7 @@ def _add_edge(graph: GraphBuilder, geometry: Entry, properties: Entry) -> None:
         line = [point for part in line if isinstance(part, list) for point in part]
     via = between_ends([_point(geometry, point) for point in line], start.point, end.point) if len(line) > 2 else ()
     if via is None:
-        graph.skip("curve", "not running between its edge's nodes", name)
+        graph.skip("curve", "not ending at the edge's nodes", name)
     # To Nav2, a limit of 0 is no limit.
     speed_m_s, percent = metadata.number("abs_speed_limit", 0, least=0), metadata.number("speed_limit", 0, least=0)
     graph.add_edge(GraphEdge(name, start.id, end.id, speed_m_s or math.inf, via or (), min(percent or 100, 100) / 100))
