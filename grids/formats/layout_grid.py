@@ -66,6 +66,12 @@ def with_layout(floor: Map, graph: RouteGraph) -> Map:
     return replace(floor, grid=Grid(grid.rows, grid.cols, bytes(blocked)), graph=graph)
 
 
+def edges_through_obstacles(floor: Map, graph: RouteGraph) -> list[str]:
+    """Return the ids of the edges that cross what a map, at its own resolution, does not show as free."""
+    frame = floor.frame
+    return [edge.id for edge in graph.edges if not all(map(floor.grid.is_free, cells_under(graph, edge, frame)))]
+
+
 def cells_under(graph: RouteGraph, edge: GraphEdge, frame: Frame) -> Iterator[Cell]:
     """Yield every cell that an edge's line passes through, from its start to its end."""
     for start, end in pairwise(map(frame.to_position, graph.line(edge))):
