@@ -54,6 +54,8 @@ class ZoneView:
     outline: Raster | None = None
     """The obstacles at the map's own resolution, with the same bottom left corner as `rows`."""
     outline_m: float = 0.0
+    masked: Raster | None = None
+    """For each cell 1 if only a keep-out mask blocks it."""
     lanes: tuple[LaneView, ...] = ()
     nodes: dict[str, Position] = field(default_factory=dict)
     walls: tuple[tuple[Position, Position], ...] = ()

@@ -32,6 +32,7 @@ def zone_view(zone: Zone) -> ZoneView:
         headings_deg={name: p.heading_deg for name, p in zone.places.items() if p.heading_deg is not None},
         outline=Raster.pack(outline.rows, outline.cols, outline.blocked) if outline else None,
         outline_m=zone.outline_m,
+        masked=_masked(zone),
         lanes=tuple(_lanes(zone, graph)),
         nodes={name: _position(zone, node.point) for name, node in graph.nodes.items()},
         walls=tuple((_position(zone, start), _position(zone, end)) for start, end in graph.walls),
@@ -40,6 +41,14 @@ def zone_view(zone: Zone) -> ZoneView:
         slow=slow,
         slow_m_s=speeds,
     )
+
+
+def _masked(zone: Zone) -> Raster | None:
+    if zone.unmasked is None:
+        return None
+    grid = zone.grid
+    added = int.from_bytes(grid.blocked) & ~int.from_bytes(zone.unmasked.blocked)
+    return Raster.pack(grid.rows, grid.cols, added.to_bytes(len(grid.blocked)))
 
 
 def _position(zone: Zone, point: Point) -> Position:

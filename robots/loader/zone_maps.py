@@ -10,7 +10,7 @@ from backends.errors import InputError
 from grids.formats.layout_grid import map_of, with_layout
 from grids.formats.load import DEFAULT_CELL_M, fitted, load_layout, load_map
 from grids.formats.model import Map
-from grids.grid import Cell
+from grids.grid import Cell, Grid
 from grids.route_graph import StopUse
 from robots.loader.mistakes import Mistakes
 from robots.loader.places import layout_places
@@ -34,6 +34,7 @@ class ZoneMap:
     drawn: Map | None = None
     """The map at its own resolution."""
     speed_limits_m_s: Mapping[Cell, float] = field(default_factory=dict)
+    unmasked: Grid | None = None
 
     def zone(self, name: str) -> tuple[Zone, dict[str, StopUse]]:
         """Make a zone that has nothing from the site file yet, and say what each of its places is for."""
@@ -54,6 +55,7 @@ class ZoneMap:
             speed_limits_m_s=self.speed_limits_m_s,
             outline=drawn.grid if drawn else None,
             outline_m=(drawn.cell_m or cell_m) if drawn else 0.0,
+            unmasked=self.unmasked,
             unused=(*((*floor.graph.unused, *checkpoints) if floor.graph else ()), *floor.unused),
         )
         return zone, uses
@@ -73,6 +75,7 @@ def read_zone_map(mistakes: Mistakes, name: str, table: ZoneTable, top_speed_m_s
         return None
     floor, drawn = read
     limits: dict[Cell, float] = {}
+    unmasked = floor.grid if "keepout_mask" in files else None
     if "keepout_mask" in files or "speed_mask" in files:
         from grids.formats.masks import speed_limits, with_keepout
 
@@ -90,7 +93,7 @@ def read_zone_map(mistakes: Mistakes, name: str, table: ZoneTable, top_speed_m_s
                 )
     if floor.graph:
         floor = replace(floor, graph=floor.graph.at_top_speed(top_speed_m_s))
-    return ZoneMap(floor, (*files.values(), *_images(files, drawn)), drawn, limits)
+    return ZoneMap(floor, (*files.values(), *_images(files, drawn)), drawn, limits, unmasked)
 
 
 def named_file(site: Path, key: str, name: str) -> Path:

@@ -125,6 +125,8 @@ class Zone:
     """The obstacles at the map's own resolution and not grown by a robot's radius, for drawing."""
     outline_m: float = 0.0
     """The width of a cell of `outline`, whose bottom left corner is that of `grid`."""
+    unmasked: Grid | None = None
+    """`grid` as it was before a keep-out mask, if the zone has one, for drawing."""
     own_places: frozenset[str] = frozenset()
     """The names of the places that came with the map or the layout, before the site file renamed or dropped any."""
 

@@ -13,7 +13,7 @@ from console.tui.drawing.glyphs import GlyphSet, Mosaic
 from console.tui.drawing.lines import CAUTION, QUIET, Span
 from console.tui.drawing.pixels import Numbers, Pixels, character_codes, coverage, solid, stroked
 from console.tui.drawing.viewport import TALL, Extent, Spot, Viewport
-from console.tui.drawing.zone_map import CLOSED, NODE, SLOW, arrowhead
+from console.tui.drawing.zone_map import CLOSED, MASKED, NODE, SLOW, arrowhead
 from grids.frame import Position, between, nearest_cell
 from grids.grid import Cell
 
@@ -30,6 +30,8 @@ class Floor:
         self.zone = zone
         self.rows, self.cols = len(zone.rows), len(zone.rows[0])
         grid = np.frombuffer("".join(zone.rows).encode(), np.uint8).reshape(self.rows, self.cols) == ord("#")
+        self._masked = _unpacked(zone.masked).view(np.bool_) if zone.masked else np.zeros_like(grid)
+        grid &= ~self._masked
         self._blocked = _unpacked(zone.outline).view(np.bool_) if zone.outline else grid
         self._per_cell = zone.cell_m / zone.outline_m if zone.outline else 1.0
         self._corner = self.rows - 0.5 - len(self._blocked) / self._per_cell, -0.5
@@ -39,10 +41,14 @@ class Floor:
         self._only_lanes = bool(zone.nodes) and not self._blocked.any()
         self.extent = self._extent()
 
-    def is_wall(self, cell: Cell) -> bool:
-        """Tell whether the map itself has an obstacle in a cell, and not only near it."""
+    def obstacle_at(self, cell: Cell) -> str:
+        """Say why no robot can stand on a cell, or nothing if one can."""
+        if self.zone.rows[cell[0]][cell[1]] != "#":
+            return ""
+        if self._masked[cell]:
+            return "keep-out mask"
         rows, cols = ((np.array([-0.5, 0.5]) + cell[n] - self._corner[n]) * self._per_cell for n in (0, 1))
-        return bool(coverage(self._blocked, rows, cols).any())
+        return "obstacle" if coverage(self._blocked, rows, cols).any() else "no room for a robot"
 
     def one_way_at(self, cell: Cell) -> Cell | None:
         code = 0 if self._one_way is None else int(self._one_way[cell])
@@ -61,6 +67,8 @@ class Floor:
             np.copyto(picture, codes.astype(np.intp) + len(palette), where=codes.astype(np.bool_))
             palette.extend((character, style) for character in characters)
 
+        if self.zone.masked:
+            paint(self._over(self._masked, view), f" {MASKED}", WALL)
         if self._slow is not None:
             lines, columns = np.indices(picture.shape)
             paint(self._over(self._slow > 0, view) & ((lines + columns) % 2 == 0), f" {SLOW}", QUIET)

@@ -40,8 +40,8 @@ def _braille(bits: int) -> str:
 
 DOTS = Mosaic(4, 2, "".join(map(_braille, range(256))))
 _CONSOLE_FONT = dict.fromkeys(map(ord, DOTS.characters[1:]), ord("•")) | str.maketrans(
-    "╵╷╴╶╯╮╰╭╹╻╸╺┃━┛┓┗┏┫┣┻┳╋◇ϟ□●‖✗▸◂▴▾↗↖↙↘∘╱◎",
-    "││──┘┐└┌║║══║═╝╗╚╔╣╠╩╦╬♦$P•=x><^v/\\/\\∙/O",
+    "╵╷╴╶╯╮╰╭╹╻╸╺┃━┛┓┗┏┫┣┻┳╋◇ϟ□●‖✗▸◂▴▾↗↖↙↘∘╱╲◎",
+    "││──┘┐└┌║║══║═╝╗╚╔╣╠╩╦╬♦$P•=x><^v/\\/\\∙/\\O",
 )
 _ASCII = dict.fromkeys(map(ord, DOTS.characters[1:]), ord("@")) | str.maketrans(
     "│╵╷─╴╶╯╮╰╭┤├┴┬┼┃╹╻━╸╺┛┓┗┏┫┣┻┳╋◇ϟ□●■‖✗▸◂▴▾►◄▲▼→←↑↓↗↖↙↘∘·╱╲◎☺░◆▕▏°×…",

@@ -16,7 +16,7 @@ from grids.frame import Position
 from grids.grid import Cell
 
 PLACE, CHARGER, PARKING, PERSON, DESTINATION, PREVIEW, FAULT = "◇", "ϟ", "□", "☺", "◎", "●", "✗"
-CLOSED, SLOW, NODE = "╱", "·", "∘"
+CLOSED, MASKED, SLOW, NODE = "╱", "╲", "·", "∘"
 MOST_ROUTES = 6
 """With more robots than this in a zone, only the routes of the chosen ones and of a small crew are drawn."""
 CHARACTERS_A_LABEL, CHARACTERS_A_PLACE = 40, 25
@@ -125,6 +125,7 @@ def draw_key(canvas: Canvas, zone: ZoneView, contents: MapContents) -> None:
         (contents.keep_out, CLOSED * 2, "closed"),
         (contents.waits, "‖", "waits"),
         (zone.one_way or any(lane.one_way for lane in zone.lanes), "▸", "one-way"),
+        (zone.masked, MASKED * 2, "mask"),
         (zone.slow, f"{SLOW} {SLOW}", "slow"),
         (plain_places, PLACE, "place"),
         (zone.chargers, CHARGER, "charger"),

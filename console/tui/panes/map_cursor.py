@@ -57,7 +57,7 @@ def look_at(cell: Cell, navigation: MapNavigation, contents: MapContents) -> Poi
         return next(hits, (0, None))[1]
 
     robot = nearest({robot.id: robot.position for robot in contents.robots if robot.position})
-    node, blocked = nearest(zone.nodes), zone.rows[cell[0]][cell[1]] == "#"
+    node = nearest(zone.nodes)
     lanes = (lane for lane in zone.lanes if node and zone.nodes[node] in (lane.points[0], lane.points[-1]))
     return Pointed(
         cell,
@@ -69,7 +69,7 @@ def look_at(cell: Cell, navigation: MapNavigation, contents: MapContents) -> Poi
         one_way=floor.one_way_at(cell),
         speed_m_s=floor.speed_limit_at(cell),
         lane_speed_m_s=min((lane.speed_m_s for lane in lanes if lane.speed_m_s), default=None),
-        obstacle="" if not blocked else "obstacle" if floor.is_wall(cell) else "no room for a robot",
+        obstacle=floor.obstacle_at(cell),
     )
 
 

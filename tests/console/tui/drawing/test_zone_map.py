@@ -201,6 +201,13 @@ def test_a_layout_shows_its_lanes_their_direction_and_its_walls():
     assert sum(bool(BLOCKS & set(line)) for line in lines) == 1
 
 
+def test_a_keep_out_mask_is_told_from_a_wall():
+    walls = Grid.empty(20, 40).with_obstacles((row, 5) for row in range(5, 15))
+    zone = replace(hall(), grid=walls.with_obstacles((9, col) for col in range(5, 30)), unmasked=walls)
+    assert any(re.search("█╲{48} ", line) for line in drawn(zone, (82, 21)))
+    assert [Floor(zone_view(zone)).obstacle_at((9, col)) for col in (4, 5, 6)] == ["", "obstacle", "keep-out mask"]
+
+
 def test_a_name_cannot_break_the_picture():
     zone = hall(places={"倉庫\x1b[31m A": (5, 5), "prac\u0327a\nleste": (10, 5), "x" * 500 + " 7": (15, 5)})
     lines = drawn(zone, (78, 22))
