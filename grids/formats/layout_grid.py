@@ -12,8 +12,8 @@ from grids.route_graph import GraphEdge, RouteGraph
 
 MARGIN_M = 2.0
 CELL_SIZES_M = (1.0, 0.5, 0.4, 0.25, 0.2, 0.1, 0.05)
-LARGE_CELL_SIZES_M = (2.0, 5.0, 10.0, 25.0)
-USUAL_MOST_CELLS = 1_000_000
+LARGE_CELL_SIZES_M = (2.0, 5.0, 10.0, 50.0)
+USUAL_MOST_CELLS = 300_000
 
 
 def map_of(graph: RouteGraph, cell_m: float | None = None) -> Map:

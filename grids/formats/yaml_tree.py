@@ -9,6 +9,7 @@ from backends.errors import InputError
 from backends.files import repeated_key
 
 MAX_DEPTH = 32
+MAX_REPEATED_CHARACTERS = 16 * 2**20
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -19,17 +20,20 @@ def parse_yaml(text: str, path: Path) -> Any:
     and overflows the C stack on deep nesting.
     """
     value: Any
-    anchors: dict[str, Any] = {}
-    opened: list[tuple[Any, list[Any]]] = [(None, [])]
+    event: Any
+    anchors: dict[str, tuple[Any, int]] = {}
+    opened: list[tuple[Any, int, list[Any]]] = [(None, 0, [])]
+    repeated = 0
     try:
         for event in yaml.parse(text.replace("\xa0", " ").expandtabs(2), _LOADER):
             if isinstance(event, yaml.CollectionStartEvent):
                 if len(opened) > MAX_DEPTH:
                     raise InputError(path, "", "is nested too deeply to be a map")
-                opened.append((event, []))
+                opened.append((event, repeated, []))
                 continue
+            last, repeated_before = event, repeated
             if isinstance(event, yaml.CollectionEndEvent):
-                event, items = opened.pop()
+                event, repeated_before, items = opened.pop()
                 value = (
                     _mapping(path, items) if isinstance(event, yaml.MappingStartEvent) else [item for item, _ in items]
                 )
@@ -38,17 +42,20 @@ def parse_yaml(text: str, path: Path) -> Any:
             elif isinstance(event, yaml.AliasEvent):
                 if event.anchor not in anchors:
                     raise InputError(path, _line(event), "is not YAML (an alias comes before its anchor has ended)")
-                value = anchors[event.anchor]
+                value, characters = anchors[event.anchor]
+                if (repeated := repeated + characters) > MAX_REPEATED_CHARACTERS:
+                    raise InputError(path, _line(event), "its aliases repeat more than the limit of 16 MiB")
             else:
                 continue
-            if event.anchor:
-                anchors[event.anchor] = value
-            opened[-1][1].append((value, event))
+            if event.anchor and not isinstance(event, yaml.AliasEvent):
+                written = last.end_mark.index - event.start_mark.index
+                anchors[event.anchor] = value, written + repeated - repeated_before
+            opened[-1][2].append((value, event))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = f"is not YAML ({getattr(error, 'problem', 'it holds a control character')})"
         raise InputError(path, f"line {mark.line + 1}" if mark else "", cause) from None
-    documents = [(value, event) for value, event in opened[0][1] if value != ""]
+    documents = [(value, event) for value, event in opened[0][2] if value != ""]
     if len(documents) > 1:
         raise InputError(path, _line(documents[1][1]), "a second YAML document begins here", "Keep one.")
     return documents[0][0] if documents else None

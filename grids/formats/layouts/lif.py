@@ -173,6 +173,7 @@ def _add_stations(graph: GraphBuilder, layout: Entry, charging: set[str], known:
                 [node],
                 "charger" if node in charging else use_by_name(f"{name} {station.text('stationType', '')}"),
             )
+        graph.skip("station height", name=name, count=bool(nodes and to_number(station.get("stationHeight")) > 0))
         served.update(nodes)
     for node in graph.nodes:
         if node in charging and node not in served:

@@ -16,7 +16,12 @@ from grids.route_graph import GraphEdge, GraphNode, RouteGraph, StopUse
 EARTH_RADIUS_M = 6_378_137
 EARTH_ECCENTRICITY_SQUARED = 0.00669438
 MOST_FIDUCIALS = 100
-_UNUSED_LISTS = {"human_lanes": "pedestrian lane", "holes": "floor hole", "models": "furniture model"}
+_UNUSED_LISTS = {
+    "human_lanes": "pedestrian lane",
+    "floors": "floor polygon",
+    "holes": "floor hole",
+    "models": "furniture model",
+}
 _UNUSED_PARAMETERS = {
     "dock_name": "docking manoeuvre",
     "pickup_dispenser": "dispenser",
@@ -26,6 +31,7 @@ _UNUSED_PARAMETERS = {
     "orientation": "lane orientation",
     "orientation_constraint": "lane orientation",
     "is_passthrough_point": "pass-through mark",
+    "is_holding_point": "holding point mark",
     "is_cleaning_zone": "cleaning zone",
     "door_name": "door crossing",
 }

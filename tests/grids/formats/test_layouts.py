@@ -190,6 +190,10 @@ _TWO = [lif_node("a", 0, 0), lif_node("b", 1, 0)]
         (BUILDING.replace("[1, 2, {", "[1, 7, {"), r"levels.L1.lanes\[1\].end: there is no vertex 7"),
         ("levels: " + "[" * 40 + "]" * 40, "nested too deeply"),
         (PLANT.replace('"P3" positionX="6000"', '"P3"'), "point “P3”.positionX: it is missing"),
+        (
+            "levels:\n a0: &a0 []\n" + "".join(f" a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(30)),
+            "aliases repeat",
+        ),
         (PLANT[:300], "line 5: is not XML"),
         ('<!DOCTYPE model [<!ENTITY a "aa">]><model name="&a;"/>', "declares XML entities"),
         ("<robot/>", "begins with <robot>"),
