@@ -1,19 +1,22 @@
 """A grid of styled characters on which lines, marks and labels are drawn, so that no label covers anything."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
 from rich.cells import cell_len
 
-from console.tui.drawing.lines import Span
+from console.tui.drawing.lines import QUIET, Span
 from console.tui.drawing.viewport import Spot, Viewport
 from grids.frame import Position
 from robots.core.text import plain
 
 WALL = "bright_black"
+SLOW = "·"
 THIN, HEAVY = " ╵╷│╴╯╮┤╶╰╭├─┴┬┼", " ╹╻┃╸┛┓┫╺┗┏┣━┻┳╋"
 """The characters of a line, by the sum of its arms: 1 up, 2 down, 4 left and 8 right."""
+_LANE_CROSSING = 2
 _ARMS = {(-1, 0): (1, 2), (1, 0): (2, 1), (0, -1): (4, 8), (0, 1): (8, 4)}
 
 
@@ -29,20 +32,28 @@ def columns_of(text: str) -> tuple[str, ...]:
     return tuple(columns)
 
 
-class Canvas:
-    """The characters of a view. Each line also has numbers whose bits say which of its columns hold what."""
+@dataclass(frozen=True)
+class Ground:
+    """What of the floor a label should keep off. Each line is a number, whose bit n is its column n."""
 
-    def __init__(self, view: Viewport, cells: list[list[Span]], walls: Sequence[int], area: int) -> None:
-        self.view, self.cells, self._walls = view, cells, walls
-        self.area = area
-        """How many characters the map covers."""
+    walls: Sequence[int]
+    lanes: Sequence[int]
+    area: int
+    """How many characters the map covers."""
+
+
+class Canvas:
+    """The characters of a view, and which of them are reserved."""
+
+    def __init__(self, view: Viewport, cells: list[list[Span]], ground: Ground) -> None:
+        self.view, self.cells, self.ground = view, cells, ground
         self._routes = [0] * view.height
         self._marks = [0] * view.height
         self._words = [0] * view.height
 
     def copy(self) -> "Canvas":
         """Return a canvas with the same picture, on which nothing is reserved."""
-        return Canvas(self.view, [line.copy() for line in self.cells], self._walls, self.area)
+        return Canvas(self.view, [line.copy() for line in self.cells], self.ground)
 
     def write(self, spot: Spot, text: str, style: str) -> None:
         y, x = spot
@@ -79,14 +90,15 @@ class Canvas:
     def is_taken(self, spot: Spot) -> bool:
         return bool((self._marks[spot[0]] | self._words[spot[0]]) >> spot[1] & 1)
 
-    def is_clear(self, spot: Spot, size: int) -> bool:
+    def is_clear(self, spot: Spot, size: int, gap: int = 1) -> bool:
         """Tell whether text of this size would be all in view, and would leave a gap to other words."""
         y, x = spot
         if not (0 <= y < self.view.height and 0 <= x <= self.view.width - size):
             return False
-        return not self._words[y] << 1 & _run(x, size + 2)
+        return not self._words[y] << gap & _run(x, size + 2 * gap)
 
     def route(self, path: Iterable[Position], style: str, characters: str = THIN) -> None:
+        """Draw a line, which joins those of its weight. Labels avoid it unless it is quiet, or they would never rest."""
         joints: dict[Spot, int] = {}
         for start, end in pairwise(map(self.view.spot, path)):
             for here, there in pairwise(_steps(start, end)):
@@ -94,8 +106,9 @@ class Canvas:
                 joints[here], joints[there] = joints.get(here, 0) | out, joints.get(there, 0) | back
         for (y, x), joint in joints.items():
             if self.view.holds((y, x)):
-                self.cells[y][x] = characters[joint], style
-                self._routes[y] |= 1 << x
+                earlier = max(0, characters.find(self.cells[y][x][0]))
+                self.cells[y][x] = characters[joint | earlier], style
+                self._routes[y] |= (style != QUIET) << x
 
     def caption(self, lines: range, columns: range, text: str, style: str) -> None:
         """Name an area: in its middle if it is wide enough, and else beside it."""
@@ -111,21 +124,26 @@ class Canvas:
     def label(self, spot: Spot, wordings: Sequence[str], style: str, *, size: int = 1, insist: bool = False) -> bool:
         """Write the first wording that has room beside a mark, which is `size` wide. Return whether one had.
 
-        Clear floor is best, and a route is covered only for want of it. Walls are covered only by a label that insists.
+        Clear floor is best. Only a label that insists covers a wall, or more of a lane than it takes to cross one.
         """
         for text in wordings:
             length, best = len(columns_of(text)), None
-            for y, x in _beside(spot, size, length):
-                if not self.is_clear((y, x), length) or self._marks[y] << 1 & _run(x, length + 2):
+            for y, x in _beside(spot, size, length, aside=bool(self._words[spot[0]] >> spot[1] & 1)):
+                if not self.is_clear((y, x), length, 2 - insist) or self._marks[y] << 1 & _run(x, length + 2):
                     continue
-                walls = (self._walls[y] & _run(x, length)).bit_count()
-                cost = 2 * walls + (self._routes[y] & _run(x, length)).bit_count()
-                if (insist or not walls) and (best is None or cost < best[0]):
+                run = _run(x, length)
+                walls, lanes = (self.ground.walls[y] & run).bit_count(), (self.ground.lanes[y] & run).bit_count()
+                cost = 2 * walls + lanes + 2 * (self._routes[y] & run).bit_count()
+                if (insist or (not walls and lanes <= _LANE_CROSSING)) and (best is None or cost < best[0]):
                     best = cost, (y, x)
                     if not cost:
                         break
             if best:
-                self.words(best[1], text, style)
+                y, x = best[1]
+                self.words((y, x), text, style)
+                for beside in (x - 1, x + length):
+                    if 0 <= beside < self.view.width and self.cells[y][beside][0] == SLOW:
+                        self.cells[y][beside] = " ", ""
                 return True
         return False
 
@@ -134,8 +152,11 @@ def _run(start: int, length: int) -> int:
     return (1 << length) - 1 << start
 
 
-def _beside(spot: Spot, size: int, length: int) -> Iterator[Spot]:
-    """Yield where a label may begin, best first. Above and below, it always reaches over its mark."""
+def _beside(spot: Spot, size: int, length: int, *, aside: bool) -> Iterator[Spot]:
+    """Yield where a label may begin, best first. Above and below, it always reaches over its mark.
+
+    It may stand `aside`, further off, when a robot's name is on the mark.
+    """
     y, x = spot
     yield y, x + size + 1
     yield y, x - length - 1
@@ -143,8 +164,7 @@ def _beside(spot: Spot, size: int, length: int) -> Iterator[Spot]:
     for start in (middle, x, x + size - length, (middle + x) // 2, (middle + x + size - length) // 2):
         yield y + 1, start
         yield y - 1, start
-    # A robot's name may stand on the mark.
-    for gap in (2, 3, 4):
+    for gap in (2, 3, 4, 5) if aside else ():
         yield y, x + size + gap
         yield y, x - length - gap
 

@@ -2,23 +2,29 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from console.protocol.zones import Raster, ZoneView
-from console.tui.drawing.canvas import WALL, Canvas
+from console.tui.drawing.canvas import SLOW, WALL, Canvas, Ground
 from console.tui.drawing.glyphs import GlyphSet, Mosaic
 from console.tui.drawing.lines import CAUTION, QUIET, Span
-from console.tui.drawing.pixels import Numbers, Pixels, character_codes, coverage, solid, stroked
+from console.tui.drawing.pixels import Numbers, Pixels, character_codes, coverage, solid, stroked, without_gaps
 from console.tui.drawing.viewport import TALL, Extent, Spot, Viewport
-from console.tui.drawing.zone_map import CLOSED, MASKED, NODE, SLOW, arrowhead
+from console.tui.drawing.zone_map import CLOSED, MASKED, NODE, arrowhead
 from grids.frame import Position, between, nearest_cell
 from grids.grid import Cell
 
+CRACK_M = 0.3
+"""A gap of this width or less is no aisle."""
+_MOST_REACH = 6
+_MOST_WALL = 0.3
+"""A layout whose walls would fill more of the picture than this has them drawn as thin as its lanes."""
 _LEAST_ARROWED_LANE = 4
-_CHARACTERS_A_NODE = 14
+_CHARACTERS_A_NODE = 24
 _ARROW_SPACING = 4
 _CHARACTER = Mosaic(1, 1, "")
 
@@ -72,17 +78,19 @@ class Floor:
         if self._slow is not None:
             lines, columns = np.indices(picture.shape)
             paint(self._over(self._slow > 0, view) & ((lines + columns) % 2 == 0), f" {SLOW}", QUIET)
-        paint(
-            character_codes(self._stroked(self._lanes, view, glyphs.lanes), glyphs.lanes),
-            glyphs.lanes.characters,
-            QUIET,
-        )
-        walls = character_codes(self._wall_pixels(view, glyphs.walls), glyphs.walls)
-        paint(walls, glyphs.walls.characters, WALL)
+        area = math.prod(map(len, view.covered(*map(nearest_cell, self.extent))))
+        lanes = character_codes(self._stroked(self._lanes, view, glyphs.lanes), glyphs.lanes)
+        paint(lanes, glyphs.lanes.characters, QUIET)
+        mosaic = glyphs.walls
+        walls = character_codes(self._wall_pixels(view, mosaic), mosaic)
+        if self._only_lanes and np.count_nonzero(walls) > area * _MOST_WALL:
+            mosaic = glyphs.lanes
+            walls = character_codes(self._wall_pixels(view, mosaic), mosaic)
+        paint(walls, mosaic.characters, WALL)
         if closed:
             paint(self._over(self._cells(closed), view), f" {CLOSED}", CAUTION)
-        area = math.prod(map(len, view.covered(*map(nearest_cell, self.extent))))
-        canvas = Canvas(view, [[palette[code] for code in line] for line in picture.tolist()], _bits(walls > 0), area)
+        cells = [[palette[code] for code in line] for line in picture.tolist()]
+        canvas = Canvas(view, cells, Ground(_bits(walls > 0), _bits(lanes > 0), area))
         for spot, mark in (*self._nodes(view), *self._lane_arrows(view), *self._stretch_arrows(view)):
             if view.holds(spot) and not walls[spot] and canvas.cells[spot[0]][spot[1]][0] != CLOSED:
                 canvas.write(spot, mark, QUIET)
@@ -107,19 +115,22 @@ class Floor:
         if self._only_lanes:
             return drawn
         rows, cols = _edges(view, mosaic)
-        if self.zone.outline:
-            edges = (rows - self._corner[0]) * self._per_cell, (cols - self._corner[1]) * self._per_cell
-            drawn |= solid(coverage(self._blocked, *edges))
-            if self.zone.stacks:
-                drawn |= solid(coverage(self._cells(self.zone.stacks.values()), rows + 0.5, cols + 0.5))
-            return drawn
-        if view.scale >= TALL:
+        # The outer wall may be ragged, a whole cell thick or missing. A thin one takes its place.
+        inside, framed = self._box(rows, cols, 0), self._box(rows, cols, 1 / view.scale)
+        if view.scale >= TALL and not self.zone.outline:
             down, across = _cell_of_each(rows, mosaic.rows, self.rows), _cell_of_each(cols, mosaic.cols, self.cols)
-            pixels = self._blocked[down][:, across]
-        else:
-            pixels = solid(coverage(self._blocked, rows + 0.5, cols + 0.5))
-        # A drawn map's outer wall is a whole cell thick, or is missing. A thin one takes its place.
-        return drawn | np.where(self._box(rows, cols, 0), pixels, self._box(rows, cols, 1 / view.scale))
+            return drawn | np.where(inside, self._blocked[down][:, across], framed)
+        edges = (rows - self._corner[0]) * self._per_cell, (cols - self._corner[1]) * self._per_cell
+        share = coverage(self._without_cracks if edges[0][1] - edges[0][0] > 1 else self._blocked, *edges)
+        if self.zone.outline and self.zone.stacks:
+            share = np.maximum(share, coverage(self._cells(self.zone.stacks.values()), rows + 0.5, cols + 0.5))
+        return drawn | np.where(inside, solid(np.where(inside, share, 1.0)), framed)
+
+    @cached_property
+    def _without_cracks(self) -> Pixels:
+        """The obstacles with their cracks filled. From afar, what a laser saw inside a rack is only noise."""
+        reach = int(CRACK_M / 2 / self.zone.outline_m + 1e-6) if self.zone.outline else 0
+        return without_gaps(self._blocked, min(reach, _MOST_REACH))
 
     def _cells(self, cells: Iterable[Cell]) -> Pixels:
         listed = np.zeros((self.rows, self.cols), np.bool_)
@@ -160,16 +171,14 @@ class Floor:
                 yield view.spot(between(start, end, 0.5)), arrowhead((end[0] - start[0], end[1] - start[1]))
 
     def _stretch_arrows(self, view: Viewport) -> Iterator[tuple[Spot, str]]:
-        """Yield arrows on the cells of one-way stretches, thinned out where cells are small."""
-        if self._one_way is None:
-            return
-        cells = np.argwhere(self._one_way)
-        spots = np.floor((cells - view.corner) * (view.scale / TALL, view.scale) - 1e-6).astype(np.intp)
-        seen = ((spots >= 0) & (spots < (view.height, view.width))).all(axis=1)
-        cells, spots = cells[seen], spots[seen]
-        _, firsts = np.unique(spots[:, 0] * view.width + spots[:, 1] // _ARROW_SPACING, return_index=True)
-        for (row, col), (y, x) in zip(cells[firsts].tolist(), spots[firsts].tolist(), strict=True):
-            yield (y, x), arrowhead(self.zone.one_way_steps[self._one_way[row, col] - 1])
+        """Yield evenly spaced arrows along each line that shows the middle of a one-way cell."""
+        for code, step in enumerate(self.zone.one_way_steps, 1):
+            cells = self._one_way == code
+            over = self._over(cells, view)
+            for y in {view.spot((row, 0))[0] for row in np.flatnonzero(cells.any(axis=1))} & {*range(view.height)}:
+                for start, end in np.flatnonzero(np.diff(over[y], prepend=False, append=False)).reshape(-1, 2).tolist():
+                    for x in range(start + (end - start - 1) % _ARROW_SPACING // 2, end, _ARROW_SPACING):
+                        yield (y, x), arrowhead(step)
 
 
 def _unpacked(raster: Raster) -> NDArray[np.uint8]:

@@ -50,6 +50,19 @@ def solid(share: Numbers) -> Pixels:
     return np.where(share > _SOLID, ~aisle, wall)
 
 
+def without_gaps(cells: Pixels, reach: int) -> Pixels:
+    """Fill the gaps that are at most twice `reach` wide, by growing the obstacles and shrinking them again."""
+    for _ in range(2 * bool(reach)):
+        for _ in range(2):
+            grown = cells.copy("K")
+            for shift in range(1, reach + 1):
+                grown[shift:] |= cells[:-shift]
+                grown[:-shift] |= cells[shift:]
+            cells = grown.T
+        cells = ~cells
+    return cells
+
+
 def stroked(segments: Numbers, shape: tuple[int, int]) -> Pixels:
     """Draw straight lines, each given as its two ends in pixels. What lies outside the picture costs nothing."""
     pixels = np.zeros(shape, np.bool_)

@@ -53,7 +53,7 @@ class RobotMarks:
         for robot in sorted(robots, key=self._rank):
             if robot.position and canvas.view.holds(spot := canvas.view.spot(robot.position)):
                 self._spots[spot].append(robot)
-        room = canvas.area / max(1, sum(map(len, self._spots.values())))
+        room = canvas.ground.area / max(1, sum(map(len, self._spots.values())))
         self.crowded, self._dotted = room < CHARACTERS_A_NAME, room < CHARACTERS_A_POINTER
         self._tags: dict[str, tuple[Spot, int]] = {}
 

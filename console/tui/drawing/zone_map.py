@@ -1,6 +1,8 @@
 """One frame of a zone's map: routes, places, people and robots, over its floor."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -8,7 +10,7 @@ from functools import lru_cache
 from console.protocol.events import FleetUpdate, RobotView, RouteView
 from console.protocol.site_edits import ClosedAreaView
 from console.protocol.zones import ZoneView
-from console.tui.drawing.canvas import HEAVY, WALL, Canvas
+from console.tui.drawing.canvas import HEAVY, SLOW, WALL, Canvas
 from console.tui.drawing.lines import CAUTION, PROPOSED, QUIET, STRONG, URGENT
 from console.tui.drawing.robot_marks import RobotMarks, arrow
 from console.tui.drawing.viewport import Spot
@@ -16,11 +18,14 @@ from grids.frame import Position
 from grids.grid import Cell
 
 PLACE, CHARGER, PARKING, PERSON, DESTINATION, PREVIEW, FAULT = "◇", "ϟ", "□", "☺", "◎", "●", "✗"
-CLOSED, MASKED, SLOW, NODE = "╱", "╲", "·", "∘"
+CLOSED, MASKED, NODE = "╱", "╲", "∘"
 MOST_ROUTES = 6
 """With more robots than this in a zone, only the routes of the chosen ones and of a small crew are drawn."""
-CHARACTERS_A_LABEL, CHARACTERS_A_PLACE = 40, 25
-"""With less of the pane than this for each place in view, only those that matter are named, and are marked."""
+CHARACTERS_A_LABEL, CHARACTERS_A_PLACE = 25, 12
+"""With less of the map than this for each place in view, only those that matter are named, and are marked.
+
+In a crowd of robots a place needs three times as much.
+"""
 LONGEST_LABEL = 24
 
 
@@ -69,8 +74,9 @@ def draw_contents(canvas: Canvas, zone: ZoneView, contents: MapContents) -> None
     _draw_stacks(canvas, zone, contents.stock)
     in_view = {name: spot for name, cell in zone.places.items() if view.holds(spot := view.spot(cell))}
     wanted = {name for name in in_view if zone.places[name] in ends or name == contents.pointed_place}
-    room = canvas.area / max(1, len(in_view))
-    for cell in ends:
+    robots = RobotMarks(canvas, contents.robots, contents.waits, contents.chosen, live=contents.live)
+    room = canvas.ground.area / max(1, len(in_view)) / (3 if robots.crowded else 1)
+    for cell in (route.path[-1] for route in contents.proposed if route.path):
         canvas.mark(view.spot(cell), DESTINATION, ends[cell])
     for name, spot in in_view.items():
         if name in wanted or room >= CHARACTERS_A_LABEL:
@@ -82,22 +88,21 @@ def draw_contents(canvas: Canvas, zone: ZoneView, contents: MapContents) -> None
     for route in contents.proposed if contents.preview_step else ():
         cell = route.path[min(contents.preview_step, len(route.path) - 1)]
         canvas.mark(view.spot(cell), PREVIEW, f"{STRONG} {PROPOSED}")
-    robots = RobotMarks(canvas, contents.robots, contents.waits, contents.chosen, live=contents.live)
     robots.draw()
     for cell in (cell for route in contents.proposed for cell in route.faults):
         canvas.mark(view.spot(cell), FAULT, URGENT)
     for name in sorted(wanted):
-        _name_place(canvas, zone, name, in_view[name], contents.stock, "")
+        _name_place(canvas, zone, name, in_view[name], contents.stock, STRONG)
     robots.explain_waits()
     for area in contents.closed:
         if area.reason and area.cells:
             lines, columns = view.covered(min(area.cells), max(area.cells))
             canvas.caption(lines, columns, _cut(area.reason), CAUTION)
-    if room >= CHARACTERS_A_LABEL and not robots.crowded:
+    if room >= CHARACTERS_A_LABEL:
         for name in sorted(
             in_view.keys() - wanted, key=lambda name: (name in zone.parking, name in zone.chargers, name)
         ):
-            _name_place(canvas, zone, name, in_view[name], contents.stock, QUIET)
+            _name_place(canvas, zone, name, in_view[name], contents.stock, "" if zone.lanes else QUIET)
 
 
 def place_mark(zone: ZoneView, name: str) -> str:
@@ -178,17 +183,22 @@ def _name_place(canvas: Canvas, zone: ZoneView, name: str, spot: Spot, stock: Ma
     if place_mark(zone, name) != name:
         after = f" {stock[name]}" if name in stock else ""
         after += f" {arrow(zone.headings_deg[name])}" if name in zone.headings_deg else ""
-        whole, *shorter = _wordings(name)
-        canvas.label(spot, (whole + after, *shorter), style, insist=not style)
+        shorter = _short_names(tuple(zone.places))[name]
+        canvas.label(spot, (_cut(name) + after, *shorter), style, insist=style == STRONG)
 
 
-@lru_cache(maxsize=4096)
-def _wordings(name: str) -> tuple[str, ...]:
-    """Return a name and its shorter forms. They keep its number, which is what tells it from its like."""
-    stem = name.rstrip("0123456789")
-    number, first = name[len(stem) :], name.partition(" ")[0]
-    shorter = (stem[:1] + number,) if number and stem else (first,) if len(first) > 2 else ()
-    return tuple(dict.fromkeys((_cut(name), *map(_cut, shorter))))
+@lru_cache(maxsize=8)
+def _short_names(names: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    """Shorten `Dock 12` to `D12` and `north stand` to `north`, unless that would stand for two places."""
+
+    def shortened(name: str) -> str:
+        if numbered := re.fullmatch(r"(\D).*?(\d{1,6}|(?<= )\w)", name[:1] + name[1:][-LONGEST_LABEL:]):
+            return numbered[1] + numbered[2]
+        return _cut(name.partition(" ")[0])
+
+    short = {name: shortened(name) for name in names}
+    uses = Counter([*short.values(), *names])
+    return {name: (own,) * (uses[own] == 1) for name, own in short.items()}
 
 
 def _cut(text: str) -> str:

@@ -70,12 +70,11 @@ def while_pointing(edits: Mapping[str, str], pointed: Pointed, *, drafting: bool
 
 
 def fitting(keys: Mapping[str, str], width: int) -> str:
-    """Word as many of the keys as fit. If some do not, the help is named."""
-    shown, more = dict(keys), dict[str, str]()
-    while shown and len(key_hints(shown | more)) > width:
+    """Word as many of the keys as fit."""
+    shown = dict(keys)
+    while len(key_hints(shown)) > max(0, width):
         shown.popitem()
-        more = {"?": "more"}
-    return key_hints(shown | more)
+    return key_hints(shown)
 
 
 def find(

@@ -90,12 +90,12 @@ def test_the_map_fills_the_pane_and_keeps_its_proportions(size):
 @pytest.mark.parametrize("width", [41, 57, 78])
 def test_a_wall_and_an_aisle_that_are_thinner_than_a_pixel_are_both_drawn(glyphs, width):
     def blocked(col):
-        return col in (53, 161) or (300 <= col < 550 and col not in (*range(377, 382), *range(470, 475)))
+        return col in (53, 161) or (300 <= col < 550 and col not in (*range(377, 384), *range(470, 477)))
 
     outline = Grid(200, 600, bytes(map(blocked, range(600))) * 200)
     pixels = wall_pixels(hall(10, 30, outline=outline, outline_m=0.05), (width, 30), glyphs)
     runs = [len(run) for run in pixels[len(pixels) // 2].split()]
-    assert len(runs) == 5 and runs[:2] == [1, 1]
+    assert len(runs[1:-1]) == 5 and runs[1:3] == [1, 1]
 
 
 @pytest.mark.parametrize("size", [(42, 16), (70, 23), (130, 40)])
