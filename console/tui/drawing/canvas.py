@@ -98,7 +98,7 @@ class Canvas:
         return not self._words[y] << gap & _run(x, size + 2 * gap)
 
     def route(self, path: Iterable[Position], style: str, characters: str = THIN) -> None:
-        """Draw a line, which joins those of its weight. Labels avoid it unless it is quiet, or they would never rest."""
+        """Draw a line, which joins those of its weight. Labels ignore a quiet one, or they would never rest."""
         joints: dict[Spot, int] = {}
         for start, end in pairwise(map(self.view.spot, path)):
             for here, there in pairwise(_steps(start, end)):

@@ -99,9 +99,10 @@ def draw_contents(canvas: Canvas, zone: ZoneView, contents: MapContents) -> None
             lines, columns = view.covered(min(area.cells), max(area.cells))
             canvas.caption(lines, columns, _cut(area.reason), CAUTION)
     if room >= CHARACTERS_A_LABEL:
-        for name in sorted(
-            in_view.keys() - wanted, key=lambda name: (name in zone.parking, name in zone.chargers, name)
-        ):
+        ranked = sorted(in_view, key=lambda name: (name in zone.parking, name in zone.chargers, name))
+        named = {in_view[name] for name in wanted}
+        for name in (name for name in ranked if in_view[name] not in named):
+            named.add(in_view[name])
             _name_place(canvas, zone, name, in_view[name], contents.stock, "" if zone.lanes else QUIET)
 
 
