@@ -36,7 +36,7 @@ def emulated(request, quiet_site, stack, tmp_path, monkeypatch):
         # A full collection of a test run's heap halts every thread, on a loaded machine for longer than `stale_s`.
         gc.disable()
         stack.callback(gc.enable)
-        started = emulate(quiet_site, robot, driver, tmp_path, options)
+        (started,) = emulate(quiet_site, {robot.id: driver}, tmp_path, options)
         stack.callback(started.emulator.close)
         for variable, value in started.environment.items():
             monkeypatch.setenv(variable, value)
