@@ -128,7 +128,7 @@ class Canvas:
         """
         for text in wordings:
             length, best = len(columns_of(text)), None
-            for y, x in _beside(spot, size, length, aside=bool(self._words[spot[0]] >> spot[1] & 1)):
+            for y, x in _beside(spot, size, length, aside=insist or bool(self._words[spot[0]] >> spot[1] & 1)):
                 if not self.is_clear((y, x), length, 2 - insist) or self._marks[y] << 1 & _run(x, length + 2):
                     continue
                 run = _run(x, length)
@@ -155,7 +155,7 @@ def _run(start: int, length: int) -> int:
 def _beside(spot: Spot, size: int, length: int, *, aside: bool) -> Iterator[Spot]:
     """Yield where a label may begin, best first. Above and below, it always reaches over its mark.
 
-    It may stand `aside`, further off, when a robot's name is on the mark.
+    It may stand `aside`, further off, when it must be shown or a robot's name is on the mark.
     """
     y, x = spot
     yield y, x + size + 1
@@ -167,6 +167,9 @@ def _beside(spot: Spot, size: int, length: int, *, aside: bool) -> Iterator[Spot
     for gap in (2, 3, 4, 5) if aside else ():
         yield y, x + size + gap
         yield y, x - length - gap
+    for line in (y + 1, y - 1) if aside else ():
+        yield line, x + size + 1
+        yield line, x - length - 1
 
 
 def _steps(start: Spot, end: Spot) -> Iterator[Spot]:

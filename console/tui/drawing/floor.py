@@ -172,10 +172,14 @@ class Floor:
 
     def _stretch_arrows(self, view: Viewport) -> Iterator[tuple[Spot, str]]:
         """Yield evenly spaced arrows along each line that shows the middle of a one-way cell."""
+        if self._one_way is None:
+            return
         for code, step in enumerate(self.zone.one_way_steps, 1):
             cells = self._one_way == code
             over = self._over(cells, view)
-            for y in {view.spot((row, 0))[0] for row in np.flatnonzero(cells.any(axis=1))} & {*range(view.height)}:
+            for y in {view.spot((row, 0))[0] for row in np.flatnonzero(cells.any(axis=1)).tolist()} & {
+                *range(view.height)
+            }:
                 for start, end in np.flatnonzero(np.diff(over[y], prepend=False, append=False)).reshape(-1, 2).tolist():
                     for x in range(start + (end - start - 1) % _ARROW_SPACING // 2, end, _ARROW_SPACING):
                         yield (y, x), arrowhead(step)

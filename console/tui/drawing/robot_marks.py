@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 
 from console.protocol.events import RobotView
 from console.tui.drawing.canvas import WALL, Canvas, columns_of
-from console.tui.drawing.glyphs import DOTS
 from console.tui.drawing.lines import ALARM, CAUTION, QUIET, URGENT
 from console.tui.drawing.viewport import Spot
 
@@ -14,6 +13,8 @@ ARROWS = "→↗↑↖←↙↓↘"
 CHARACTERS_A_NAME, CHARACTERS_A_POINTER = 45, 9
 """With less of the map than this for each robot in view, those that need nothing lose their names, and become dots."""
 _POINTERS = "►▲◄▼"
+_DOTS = " ⠛⣤⣿"
+"""For robots in the upper half of a character, in the lower half, and in both."""
 
 
 def short_name(robot: str) -> str:
@@ -53,7 +54,8 @@ class RobotMarks:
         for robot in sorted(robots, key=self._rank):
             if robot.position and canvas.view.holds(spot := canvas.view.spot(robot.position)):
                 self._spots[spot].append(robot)
-        room = canvas.ground.area / max(1, sum(map(len, self._spots.values())))
+        self.in_view = sum(map(len, self._spots.values()))
+        room = canvas.ground.area / max(1, self.in_view)
         self.crowded, self._dotted = room < CHARACTERS_A_NAME, room < CHARACTERS_A_POINTER
         self._tags: dict[str, tuple[Spot, int]] = {}
 
@@ -98,11 +100,10 @@ class RobotMarks:
         robot = robots[0]
         if _alarms(robot, live=self._live):
             return self._state_mark(robot), URGENT
-        style = CAUTION if robot.held else ""
+        style = self._style(robot) if robot.id in self._chosen else CAUTION if robot.held else ""
         if self._dotted and not robot.held and not self._matters(robot):
-            points = [self._canvas.view.point(each.position) for each in robots if each.position]
-            dots = {int((y - 1e-6) % 1 * DOTS.rows) * DOTS.cols + int((x - 1e-6) % 1 * DOTS.cols) for y, x in points}
-            return DOTS.characters[sum(1 << dot for dot in dots)], style
+            lower = {(self._canvas.view.point(r.position)[0] - 1e-6) % 1 >= 0.5 for r in robots if r.position}
+            return _DOTS[(False in lower) + 2 * (True in lower)], style
         if len(robots) > 1 and not robot.held:
             return str(len(robots)) if len(robots) < 10 else "+", style
         pointer = _POINTERS[round(robot.heading_deg / 90) % 4] if robot.moving else STANDING

@@ -24,7 +24,7 @@ MOST_ROUTES = 6
 CHARACTERS_A_LABEL, CHARACTERS_A_PLACE = 25, 12
 """With less of the map than this for each place in view, only those that matter are named, and are marked.
 
-In a crowd of robots a place needs three times as much.
+Each robot in view takes a label's share first.
 """
 LONGEST_LABEL = 24
 
@@ -75,7 +75,7 @@ def draw_contents(canvas: Canvas, zone: ZoneView, contents: MapContents) -> None
     in_view = {name: spot for name, cell in zone.places.items() if view.holds(spot := view.spot(cell))}
     wanted = {name for name in in_view if zone.places[name] in ends or name == contents.pointed_place}
     robots = RobotMarks(canvas, contents.robots, contents.waits, contents.chosen, live=contents.live)
-    room = canvas.ground.area / max(1, len(in_view)) / (3 if robots.crowded else 1)
+    room = (canvas.ground.area - CHARACTERS_A_LABEL * robots.in_view) / max(1, len(in_view))
     for cell in (route.path[-1] for route in contents.proposed if route.path):
         canvas.mark(view.spot(cell), DESTINATION, ends[cell])
     for name, spot in in_view.items():
