@@ -38,6 +38,8 @@ class RouteRequest:
     entries: tuple[SideEntry, ...] = ()
     keep_to: Side | None = None
     """A side to keep to. It is a preference: travel along that side is done as near to it as pays."""
+    barred: frozenset[tuple[Cell, Cell]] = frozenset()
+    """Steps, each from a cell to its neighbour, that go against a one-way stretch."""
 
 
 class Route(NamedTuple):

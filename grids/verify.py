@@ -16,6 +16,7 @@ ViolationKind = Literal[
     "collision",
     "avoided",
     "wrong_side",
+    "wrong_way",
     "revisit",
     "wrong_order",
     "missed_checkpoint",
@@ -68,6 +69,8 @@ def verify_moves(grid: Grid, request: RouteRequest, targets: Sequence[Cell]) -> 
             found.append(Violation("collision", hit, move))
         if request.avoid and (hit := tuple(cell for cell in line if cell in request.avoid)):
             found.append(Violation("avoided", hit, move))
+        if request.barred and (hit := tuple(b for a, b in pairwise((here, *line)) if (a, b) in request.barred)):
+            found.append(Violation("wrong_way", hit, move))
     found += [*_wrong_sides(request, walk), *_revisits(request, walk), *_stops(request, walk), *_via(request, walk)]
     return tuple(sorted(found, key=lambda violation: len(targets) if violation.move is None else violation.move))
 

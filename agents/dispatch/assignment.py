@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise, product
+from itertools import pairwise
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -15,59 +14,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.dispatch.batteries import FULL_PERCENT, MARGIN, RECHARGE_S, Reserve
-from grids.grid import Cell, Grid
-from grids.search.search_grid import step_table
+from agents.dispatch.distances import Distances, Floats
+from grids.frame import Position
 from robots.site.robot import Forecast, Robot
 
 TURNING_SHARE = 0.15
 """What turns and traffic add to the time of a route."""
-MOST_TABLED_CELLS = 2**25
 CANDIDATES = 8
 """With many robots and many jobs, each is weighed against only so many of the other side at a time."""
 EMPTY_S = 10.0
 """A robot with an empty battery counts as so much further from every job than one with a full battery."""
 SWAP_S = 10.0
 """A job changes hands on the way to its first stop if another robot would be there so much sooner."""
-Floats = NDArray[np.float64]
-
-
-class Distances:
-    """Counts steps on one grid, from a table for each cell that is asked for as an end."""
-
-    def __init__(self, grid: Grid) -> None:
-        self.grid = grid
-        self._tables: OrderedDict[Cell, NDArray[np.intc]] = OrderedDict()
-
-    def table(self, end: Cell) -> NDArray[np.intc]:
-        """[row, column]: the steps to a cell, which are negative where there is no way."""
-        if (table := self._tables.pop(end, None)) is None:
-            table = np.frombuffer(step_table(self.grid, end), np.intc).reshape(self.grid.rows, self.grid.cols)
-            while len(self._tables) * table.size > MOST_TABLED_CELLS:
-                self._tables.popitem(last=False)
-        self._tables[end] = table
-        return table
-
-    def steps(self, start: Cell, end: Cell) -> float:
-        """Count the steps between two cells. It is infinite where there is no way."""
-        return float(self.steps_to(end, [self.way_out(start)])[0])
-
-    def steps_to(self, end: Cell, starts: Sequence[Cell]) -> Floats:
-        steps = self.table(end)[tuple(np.array(starts).T)]
-        return np.where(steps < 0, np.inf, steps)
-
-    def way_out(self, cell: Cell) -> Cell:
-        """Find the nearest free cell, since a robot may stand on closed floor, or else return the cell itself."""
-        if self.grid.is_free(cell):
-            return cell
-        near = filter(self.grid.is_free, ((cell[0] + r, cell[1] + c) for r, c in product(range(-2, 3), repeat=2)))
-        on_map = min(max(cell[0], 0), self.grid.rows - 1), min(max(cell[1], 0), self.grid.cols - 1)
-        return min(near, key=lambda other: math.dist(other, cell), default=on_map)
 
 
 class Itinerary(NamedTuple):
     """What a job takes of any robot: the cells that it drives to, and the time that it stands."""
 
-    stops: tuple[Cell, ...] = ()
+    stops: tuple[Position, ...] = ()
     standing_s: float = 0.0
     takes_load: bool = False
 
@@ -82,7 +46,7 @@ class Bid(NamedTuple):
     """A robot's offer to work."""
 
     robot: str
-    cell: Cell
+    cell: Position
     cell_s: float
     """How long it takes to drive one cell."""
     reserve: Reserve
@@ -105,7 +69,7 @@ class Demand(NamedTuple):
     itinerary: Itinerary
     advantage_s: float = 0.0
     """It goes before a job that is so much nearer."""
-    holder: Cell | None = None
+    holder: Position | None = None
     """Where the robot is that is on its way to it already, if one is."""
     due_in_s: float = 0.0
 
@@ -130,7 +94,7 @@ class Objections:
 class Assignment:
     """Jobs that want robots, in one zone. Each is given out once."""
 
-    def __init__(self, demands: Sequence[Demand], distances: Distances, chargers: Sequence[Cell]) -> None:
+    def __init__(self, demands: Sequence[Demand], distances: Distances, chargers: Sequence[Position]) -> None:
         self._demands, self._distances = demands, distances
         self._left = np.ones(len(demands), np.bool_)
         self._firsts, self._first = _numbered([next(iter(d.itinerary.stops), None) for d in demands])
@@ -208,7 +172,7 @@ class Assignment:
     def _fits(self, bid: Bid, skill: str, takes_load: bool, robots: int) -> bool:
         return skill in bid.skills and not (takes_load and bid.is_laden) and bid.robot in self._allowed_sets[robots]
 
-    def _measure(self, itinerary: Itinerary, chargers: Sequence[Cell]) -> tuple[float, float, float]:
+    def _measure(self, itinerary: Itinerary, chargers: Sequence[Position]) -> tuple[float, float, float]:
         steps = sum(self._distances.steps(*leg) for leg in pairwise(itinerary.stops))
         homes = (self._distances.steps(end, charger) for end in itinerary.stops[-1:] for charger in chargers)
         return steps, itinerary.standing_s, min(filter(math.isfinite, homes), default=0.0)

@@ -8,9 +8,11 @@ from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
+from statistics import median
 
-from agents.dispatch.assignment import Assignment, Award, Bid, Demand, Distances, Itinerary, Objections, extrapolated
+from agents.dispatch.assignment import Assignment, Award, Bid, Demand, Itinerary, Objections, extrapolated
 from agents.dispatch.batteries import Batteries
+from agents.dispatch.distances import Distances, distances_in
 from agents.dispatch.message_log import DISPATCHER, MessageLog
 from agents.dispatch.starter import STARTS_A_TICK, JobStarter, never_lasts, short_of_charge
 from agents.execution.fleet import Fleet
@@ -19,11 +21,13 @@ from agents.jobs import Job, JobState, JobStep
 from agents.trace import OBJECTION
 from agents.traffic.controller import ZoneTraffic
 from agents.worker import Worker
+from grids.frame import Position
 from grids.grid import Cell
 from robots.core.action import Unfit
 from robots.core.clock import Clock
 from robots.core.message import Message, msg
 from robots.site.robot import Scene
+from robots.site.zone import Zone
 from robots.skills.check import unmet_needs
 
 PRIORITY_S = {"low": -10_000.0, "normal": 0.0, "high": 10_000.0}
@@ -51,13 +55,14 @@ class _Market:
     jobs: Sequence[Job]
     holders: Mapping[int, Cell]
     """For each job that a robot is on its way to, where that robot is."""
-    heading_for: Mapping[Cell, int]
+    heading_for: Mapping[Position, int]
     """How many robots have each cell among their next stops."""
     scenes: Mapping[str, Sequence[Scene]]
     """For each skill, a few robots that have it."""
     closed: frozenset[Cell]
     favours_old: bool
     now_s: float
+    zone: Zone
 
     def advantage_s(self, job: Job) -> float:
         age_s = self.now_s - job.due_s
@@ -79,7 +84,7 @@ class Bidding:
         calendar: Clock,
     ) -> None:
         self._fleet, self._traffic, self._starter, self._batteries = fleet, traffic, starter, batteries
-        self._messages, self._worker, self._calendar, self._zone = messages, worker, calendar, traffic.floor.zone
+        self._messages, self._worker, self._calendar = messages, worker, calendar
         self.agents = [agent for agent in fleet.agents.values() if agent.robot.zone.name == self._zone.name]
         self._pooled = fleet.board.pooled[self._zone.name]
         self.is_assigning = False
@@ -89,7 +94,12 @@ class Bidding:
         self.objections: dict[str, Message] = {}
         """By robot, why it has taken no job since its last."""
         self._itineraries: dict[str, Itinerary] = {}
-        self._closed, self._distances = frozenset[Cell](), Distances(self._zone.grid)
+        self._tabled: tuple[Zone, frozenset[Cell], Distances] | None = None
+        """The estimates that were last used, with what they were made from."""
+
+    @property
+    def _zone(self) -> Zone:
+        return self._traffic.floor.zone
 
     @property
     def has_work(self) -> bool:
@@ -131,7 +141,7 @@ class Bidding:
         bids = [_once_free(bid, self._fleet.agents[bid.robot]) for bid in market.bids]
 
         def foresee() -> dict[int, float]:
-            distances = Distances(self._zone.grid.with_obstacles(market.closed))
+            distances = self._distances(market)
             played = list(self._assignment(market, distances).play_out(bids))
             later = [(job.id, job.robots, job.due_s - now_s) for job in waiting[MOST_PLAYED:]]
             return running | {award.job: end_s for award, end_s in played} | extrapolated(played, later, bids)
@@ -168,14 +178,21 @@ class Bidding:
         jobs = [_without(job, left_out[job.id]) if job.id in left_out else job for job in jobs]
         heading_for = Counter(cell for agent in self.agents for cell in _stops_left(agent))
         closed = self._traffic.floor.keep_outs | self._traffic.jams.blocked
-        return _Market(bids, jobs, holders, heading_for, scenes, closed, self._overtakes >= OVERTAKES, now_s)
+        favours_old = self._overtakes >= OVERTAKES
+        return _Market(bids, jobs, holders, heading_for, scenes, closed, favours_old, now_s, self._zone)
 
     def _assign(self, market: _Market) -> tuple[list[Award], Objections]:
         """Assign off the loop. Only one call runs at a time, so it may keep its tables."""
-        if market.closed != self._closed:
-            self._closed, self._distances = market.closed, Distances(self._zone.grid.with_obstacles(market.closed))
-        assignment = self._assignment(market, self._distances)
+        if self._tabled is None or self._tabled[0] is not market.zone or self._tabled[1] != market.closed:
+            if self._tabled and self._tabled[0] is not market.zone:
+                self._itineraries = {}
+            self._tabled = market.zone, market.closed, self._distances(market)
+        assignment = self._assignment(market, self._tabled[2])
         return assignment.award(market.bids) if market.bids else [], assignment.objections
+
+    def _distances(self, market: _Market) -> Distances:
+        speed_m_s = median([agent.robot.limits.speed_m_s for agent in self.agents] or [1.0])
+        return distances_in(market.zone, market.closed, speed_m_s)
 
     def _assignment(self, market: _Market, distances: Distances) -> Assignment:
         demands, jobs = [], market.jobs
@@ -192,7 +209,8 @@ class Bidding:
             robots = (job.robot,) if job.robot and not holder else job.robots
             due_in_s = 0.0 if job.is_due(market.now_s) else job.due_s - market.now_s
             demands.append(Demand(job.id, step.skill, robots, itinerary, advantage_s, holder, due_in_s))
-        return Assignment(demands, distances, [self._zone.places[name].cell for name in self._zone.chargers])
+        zone = market.zone
+        return Assignment(demands, distances, [zone.position_of(zone.places[name]) for name in zone.chargers])
 
     def _itinerary(self, step: JobStep, scenes: Sequence[Scene]) -> Itinerary:
         """Find a step's stops. It has none if no robot can plan it, and the check at its start then says why."""
@@ -267,7 +285,7 @@ def _may_change_hands(job: Job) -> bool:
     return len(job.robots) > 1 and not job.is_bound
 
 
-def _stops_left(agent: RobotAgent) -> tuple[Cell, ...]:
+def _stops_left(agent: RobotAgent) -> tuple[Position, ...]:
     stops = step.forecast.stops if (step := agent.next_step) else ()
     return stops[-1:] if agent.in_hand and agent.in_hand.has_load else stops
 

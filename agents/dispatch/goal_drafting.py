@@ -135,7 +135,8 @@ def _checked(task: JobStep, able: list[Scene]) -> Step:
 def _foreseen(
     goal: Goal, crew: Scenes, workloads: Mapping[str, Workload], steps: list[Step], remarks: list[Message]
 ) -> AllocationPreview:
-    from agents.dispatch.assignment import Assignment, Bid, Demand, Distances, Itinerary
+    from agents.dispatch.assignment import Assignment, Bid, Demand, Itinerary
+    from agents.dispatch.distances import distances_in
 
     first, robots = next(iter(crew.values())), tuple(crew)
     zone, bids = first.robot.zone, []
@@ -145,7 +146,8 @@ def _foreseen(
         bids.append(Bid(name, cell, Bid.pace_of(robot), reserve, frozenset(robot.skills), free_in_s=left_s))
     demands = [Demand(n, step.action.skill, robots, Itinerary.of(step.forecast)) for n, step in enumerate(steps, 1)]
     chargers = [zone.places[name].cell for name in zone.chargers]
-    awards = list(Assignment(demands, Distances(zone.grid.with_obstacles(first.keep_out)), chargers).play_out(bids))
+    distances = distances_in(zone, first.keep_out, first.robot.limits.speed_m_s)
+    awards = list(Assignment(demands, distances, chargers).play_out(bids))
     if unassigned := set(range(1, len(steps) + 1)) - {award.job for award, _ in awards}:
         raise Unfit(msg("No robot has the battery for: {task}.", task=steps[min(unassigned) - 1].title))
     given = {name: tuple(award.job - 1 for award, _ in awards if award.robot == name) for name in crew}

@@ -15,8 +15,9 @@ from agents.traffic.making_way import MakingWay, can_make_way
 from agents.traffic.mover import Mover
 from agents.traffic.requests import ANYWHERE_ELSE, Closures, Grant, RobotRequest
 from agents.traffic.reservations import footprint
+from agents.traffic.stepping_aside import review_rings
 from agents.worker import Worker
-from grids.grid import Cell
+from grids.frame import Position
 from robots.core.action import Command
 from robots.core.message import msg
 from robots.site.zone import Zone
@@ -58,7 +59,7 @@ class ZoneTraffic:
         self._movable: set[Mover] = set()
         self._awaited_s: dict[str, float] = {}
         """When another robot last waited for each."""
-        self._clearing: frozenset[Cell] = frozenset()
+        self._clearing: frozenset[Position] = frozenset()
         self._in_the_way: set[str] = set()
         """Robots on a route that has to be kept, and those that stand too near one that wants to leave."""
         self._giving_way: set[Mover] = set()
@@ -71,11 +72,11 @@ class ZoneTraffic:
         self._now_s, reservations = now_s, self.floor.reservations
         for agent in self._aircraft:
             state = agent.link.state()
-            is_down = state.position and state.height_m < LOWEST_HEIGHT_M
-            reservations.hold(agent.robot.id, footprint(state.position, 0.5) if state.position and is_down else ())
+            down = [state.position] if state.position and state.height_m < LOWEST_HEIGHT_M else []
+            reservations.hold(agent.robot.id, down if self.floor.lanes or not down else footprint(down[0], 0.5))
         for mover in self.movers.values():
-            for cell in mover.observe(now_s):
-                for other in {other for _, other in reservations.too_near(mover.name, cell)}:
+            for point in mover.observe(now_s):
+                for other in {other for _, other in reservations.too_near(mover.name, point)}:
                     mover.interrupt(f"it came too near {other}")
                     if other in self.movers:
                         self.movers[other].interrupt(f"{mover.name} strayed into its way")
@@ -90,7 +91,7 @@ class ZoneTraffic:
             self._review_s = self._now_s
             self._review()
         is_due = not self._is_planning and self._now_s - self._round_s >= ROUND_S - 1e-4
-        if is_due and (self._clearing or any(map(_wants_cells, self.movers.values()))):
+        if is_due and (self._clearing or any(map(_wants_points, self.movers.values()))):
             self._begin_round()
 
     def close(self) -> None:
@@ -98,7 +99,7 @@ class ZoneTraffic:
 
     def _review(self) -> None:
         movers, reservations = self.movers.values(), self.floor.reservations
-        wanted: dict[str, tuple[Cell, ...]] = {}
+        wanted: dict[str, tuple[Position, ...]] = {}
         for mover in sorted((m for m in movers if m.is_waiting), key=lambda mover: mover.active_s):
             if mover.drive and not mover.drive.is_planned:
                 mover.take_route(route := mover.wanted_route())
@@ -106,13 +107,14 @@ class ZoneTraffic:
             elif mover.path:
                 wanted[mover.name] = (mover.path[0],)
         kept = (cells for name, cells in wanted.items() if (drive := self.movers[name].drive) and not drive.is_planned)
-        self._clearing = frozenset[Cell]().union(*kept) if self.floor.is_planned else frozenset()
+        self._clearing = frozenset[Position]().union(*kept) if self.floor.is_planned else frozenset()
         self._in_the_way = {
             other for name, cells in wanted.items() for cell in cells for _, other in reservations.too_near(name, cell)
         }
         on_routes = {other for cell in self._clearing for _, other in reservations.too_near("", cell)}
         planned = (m for m in movers if m.name in on_routes and m.drive and m.drive.is_planned)
         self._giving_way = {m for m in planned if m in self._giving_way or self.jams.has_no_other_way(m)}
+        self._giving_way |= review_rings(self.movers, self._now_s) if self.floor.is_planned else set()
         blocked = (mover for mover in movers if mover.is_waiting and self.jams.has_no_other_way(mover))
         self._awaited_s |= {mover.waits_for: self._now_s for mover in blocked if mover.waits_for}
         awaited = {name for name, at_s in self._awaited_s.items() if self._now_s - at_s < AWAITED_S}
@@ -142,7 +144,7 @@ class ZoneTraffic:
         requests = [self._request(mover) if mover in entered else None for mover in self.movers.values()]
         held = self.floor.reservations.held
         outside = (*(m.name for m in self.movers.values() if m not in entered), *(a.robot.id for a in self._aircraft))
-        closures = Closures(self.floor.keep_outs, frozenset[Cell]().union(*map(held, outside)), self._clearing)
+        closures = Closures(self.floor.keep_outs, frozenset[Position]().union(*map(held, outside)), self._clearing)
         versions = {mover: mover.version for mover in entered}
         self._is_planning = True
         self._worker.run(partial(self._plan, requests, closures, min(seconds, 2.0)), partial(self._end_round, versions))
@@ -175,12 +177,12 @@ class ZoneTraffic:
         request = partial(RobotRequest, tuple(mover.path), mover.state.heading_deg, kept)
         if agent.run is None:
             goal = ANYWHERE_ELSE if mover.name in self._in_the_way else None
-            return request(mover.wanted_cells, goal=goal) if mover in self._movable else request(0, REVIEW_S)
+            return request(mover.wanted_points, goal=goal) if mover in self._movable else request(0, REVIEW_S)
         given = agent.link.in_hand
         command = mover.drive.command if mover.drive else given.command if given else None
         (stay_s, goal), (next_stay_s, then) = _itinerary(agent.doing.forecast.commands if agent.doing else (), command)
         if mover.drive:
-            wants = mover.wanted_cells * _wants_cells(mover)
+            wants = mover.wanted_points * _wants_points(mover)
             if mover in self._giving_way:
                 return request(wants, goal=ANYWHERE_ELSE, urgency=agent.run.urgency)
             return request(wants, 0.0, mover.drive.goal, stay_s, goal, agent.run.urgency)
@@ -208,7 +210,7 @@ class ZoneTraffic:
                 self.jams.note(mover, is_cut_off=grant.cut_off)
                 if not grant.cut_off:
                     mover.waits_for = None if grant.waits_for is None else movers[grant.waits_for].name
-            if grant.cells and not self._send(mover, grant):
+            if grant.points and not self._send(mover, grant):
                 del self._in_plan[mover]
         for mover in movers:
             other = self.movers.get(mover.waits_for or "") if mover.is_waiting else None
@@ -219,16 +221,17 @@ class ZoneTraffic:
         if grant.after != mover.path[-1]:
             return False
         if drive := mover.drive:
-            is_there = mover.path[-1] == drive.goal or drive.goal in grant.cells[:-1]
-            return drive.is_planned and not is_there and mover.advance(grant.cells, drive.permit)
-        return self._move_aside(mover, grant.cells)
+            is_there = mover.path[-1] == drive.goal or drive.goal in grant.points[:-1]
+            is_there = is_there and not drive.aside_for
+            return drive.is_planned and not is_there and mover.advance(grant.points, drive.permit)
+        return self._move_aside(mover, grant.points)
 
-    def _move_aside(self, mover: Mover, cells: Sequence[Cell]) -> bool:
+    def _move_aside(self, mover: Mover, points: Sequence[Position]) -> bool:
         working = [other for other in self.movers.values() if other.drive and other.agent.run]
         cause = next((other for other in working if other.waits_for == mover.name), next(iter(working), None))
         if cause is None or cause.agent.run is None or not mover.path:
             return False
-        return self._making_way.send(mover, cells, cause.agent.run.authorisation, self._now_s)
+        return self._making_way.send(mover, points, cause.agent.run.authorisation, self._now_s)
 
 
 class Traffic:
@@ -252,10 +255,11 @@ class Traffic:
             zone.close()
 
 
-def _wants_cells(mover: Mover) -> bool:
+def _wants_points(mover: Mover) -> bool:
     drive = mover.drive
-    is_under_way = drive is not None and drive.is_planned and not mover.is_settling and mover.path[-1:] != [drive.goal]
-    return is_under_way and mover.wanted_cells > 0
+    if drive is None or not drive.is_planned or mover.is_settling:
+        return False
+    return (drive.aside_for is not None or mover.path[-1:] != [drive.goal]) and mover.wanted_points > 0
 
 
 def _gives_way(mover: Mover, *, is_awaited: bool) -> bool:
@@ -266,10 +270,10 @@ def _gives_way(mover: Mover, *, is_awaited: bool) -> bool:
     return can_make_way(mover.agent)
 
 
-def _itinerary(commands: Sequence[Command], now: Command | None) -> list[tuple[float, Cell | None]]:
+def _itinerary(commands: Sequence[Command], now: Command | None) -> list[tuple[float, Position | None]]:
     """List the next two drives after this command: how long the robot stands before each, and where it ends."""
     place = next((place for place, command in enumerate(commands) if command is now), len(commands))
-    drives: list[tuple[float, Cell | None]] = []
+    drives: list[tuple[float, Position | None]] = []
     stay_s = 0.0
     for command in commands[place + 1 :]:
         if command.name == "follow":

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 
 from agents.traffic.floor import Floor
 from agents.traffic.mover import Mover
+from grids.frame import nearest_cell
 from grids.grid import Cell
 from robots.core.message import Message, msg
 
@@ -69,7 +70,9 @@ class JamWatch:
             return msg("{robot} could be anywhere. Connect it, or take it out of service.", robot=mover.waits_for)
         if mover.waits_for:
             return msg("{robot} is in its way, and cannot be moved aside.", robot=mover.waits_for)
-        return msg("No way to {cell} is open.", cell=drive.goal) if drive.command.name == "follow" else None
+        if drive.command.name != "follow":
+            return None
+        return msg("No way to {cell} is open.", cell=nearest_cell(drive.goal))
 
     def _standstill(self, mover: Mover, now_s: float) -> Message | None:
         """Describe the chain of robots that one waits for, unless one of them has moved of late."""

@@ -8,7 +8,7 @@ from agents.journal_writer import STATION, JournalWriter
 from agents.safety.envelope import MAKE_WAY
 from agents.safety.gate import Authorisation
 from agents.traffic.mover import Mover
-from grids.grid import Cell
+from grids.frame import Position
 
 OVER_AFTER_S = 2.0
 """A robot has made way once it has not been sent further for this long."""
@@ -39,8 +39,8 @@ class MakingWay:
     def __bool__(self) -> bool:
         return bool(self._asides)
 
-    def send(self, mover: Mover, cells: Sequence[Cell], yes: Authorisation, now_s: float) -> bool:
-        """Release an idle robot into cells, for the work that `yes` authorised. Return whether it was sent."""
+    def send(self, mover: Mover, points: Sequence[Position], yes: Authorisation, now_s: float) -> bool:
+        """Release an idle robot into points, for the work that `yes` authorised. Return whether it was sent."""
         permit = mover.agent.link.stops
         if not can_make_way(mover.agent):
             return False
@@ -52,7 +52,7 @@ class MakingWay:
                 return False
             self._asides[mover], mover.making_way = _Aside(ref, permit, now_s), True
         self._asides[mover].sent_s = now_s
-        return mover.advance(cells, self._asides[mover].permit)
+        return mover.advance(points, self._asides[mover].permit)
 
     def tick(self, now_s: float) -> None:
         for mover, aside in list(self._asides.items()):

@@ -4,14 +4,16 @@ import math
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 
 from agents.execution.robot_agent import RobotAgent
 from agents.safety.proposal import SLACK_FACTOR
 from agents.traffic.floor import Floor
-from agents.traffic.reservations import Position, footprint, swept
-from grids.frame import ahead
+from agents.traffic.reservations import swept
+from grids.frame import Position, ahead
 from grids.grid import Cell
+from grids.ways import cells_of
 from robots.core.action import Command, Result
 from robots.core.link import failed
 from robots.core.message import Message
@@ -26,6 +28,7 @@ LEG_M = 8.0
 LEG_START_S = 3.0
 MOST_OBSTACLES = 20
 """A robot gives a drive up when it has found so many cells blocked."""
+NOT_ALLOWED = "its route is no longer allowed as it was shown"
 _PLAIN_DRIVE = {"path", "speed"}
 
 
@@ -36,13 +39,20 @@ class Drive:
     command: Command
     permit: int
     is_planned: bool
-    """The planner chooses its way, a few cells at a time. Otherwise it waits until its whole route is clear."""
+    """The planner chooses its way, a few points at a time. Otherwise it waits until its whole route is clear."""
     result: Future[Result] = field(default_factory=Future)
     obstacles: int = 0
+    returns: bool = False
+    """It may have left the start of a route that has to be kept, and the planner brings it back there first."""
+    aside_for: "Drive | None" = None
+    """The drive that it lets pass before that."""
+    aside_s: float = -math.inf
+    """When it last began to step aside."""
+    has_told: bool = False
 
     @property
-    def goal(self) -> Cell:
-        goal: Cell = self.command.args["path"][-1]
+    def goal(self) -> Position:
+        goal: Position = self.command.args["path"][0 if self.returns else -1]
         return goal
 
 
@@ -52,8 +62,8 @@ class Mover:
     def __init__(self, agent: RobotAgent, floor: Floor, now_s: float) -> None:
         self.agent, self.name, self._floor, self._link = agent, agent.robot.id, floor, agent.link
         self.state, self.fresh = RobotState(), False
-        self.path: list[Cell] = []
-        """The last cell that it has reached, and those that it has been released into. Empty off the free floor."""
+        self.path: list[Position] = []
+        """The last point that it has reached, and those that it has been released into. Empty off the zone's ways."""
         self.version = 0
         """Changes whenever `path` does other than by the planner's grants and the robot's progress."""
         self.drive: Drive | None = None
@@ -72,9 +82,9 @@ class Mover:
         self.moved_s = now_s
         """When it last moved, or had no leg to move on."""
         self._roams = any(skill.name in ("goto", "route", "move") for skill in agent.robot.kind.skills)
-        self._claim: frozenset[Cell] = frozenset()
-        self._footprint: tuple[Cell, ...] = ()
-        self._is_carried_off = False
+        self._claim: frozenset[Position] = frozenset()
+        self._footprint: tuple[Position, ...] = ()
+        self._is_carried_off, self._leg_m_s = False, 0.0
         self._keep_outs, self._is_last_leg = floor.keep_outs, False
 
     @property
@@ -83,19 +93,26 @@ class Mover:
 
     @property
     def is_off_centre(self) -> bool:
-        return len(self._footprint) > 1
+        """Whether it stands short of the end of its path."""
+        is_beside = bool(self.path) and self.path[0] not in self._footprint
+        return len(self._footprint) > 1 or is_beside or (len(self.path) > 1 and not self.leg)
+
+    @property
+    def cells_ahead(self) -> tuple[Cell, ...]:
+        """The cells of its path."""
+        return cells_of(self.path)
 
     @property
     def position(self) -> Position:
         return self.state.position or (self._footprint or (self.agent.robot.start,))[0]
 
     @property
-    def wanted_cells(self) -> int:
-        """How many more cells it should be released into, so that it need not halt."""
-        speed_m_s, cell_m = self.agent.robot.limits.speed_m_s, self._floor.zone.cell_m
+    def wanted_points(self) -> int:
+        """How many more points it should be released into, so that it need not halt."""
+        speed_m_s, step_m = self.agent.robot.limits.speed_m_s, self._floor.zone.cell_m * self._floor.ways.spacing
         if not self._link.extends_routes:
-            return 0 if self.leg else math.ceil(LEG_M / cell_m)
-        return max(0, 2 + math.ceil(speed_m_s * 2 * self._floor.round_s / cell_m) - len(self.path))
+            return 0 if self.leg else math.ceil(LEG_M / step_m)
+        return max(0, 2 + math.ceil(speed_m_s * 2 * self._floor.round_s / step_m) - len(self.path))
 
     # What the robot's agent calls.
 
@@ -120,8 +137,8 @@ class Mover:
 
     # What the zone's traffic calls.
 
-    def observe(self, now_s: float) -> list[Cell]:
-        """Follow the robot by its newest report. Return the cells that it has entered without holding them."""
+    def observe(self, now_s: float) -> list[Position]:
+        """Follow the robot by its newest report. Return the points that it has entered without holding them."""
         state, seconds, self._now_s = self._link.state(), now_s - self._now_s, now_s
         self.fresh = state.is_fresh(now_s + self.agent.stalled_s, self.agent.robot.limits.stale_s)
         strayed = self._look(state)
@@ -133,79 +150,85 @@ class Mover:
         if self.is_settling and not self.leg and self.fresh and not (state.moving or state.busy or self._link.halting):
             self.is_settling, self._claim = False, frozenset()
             self._seat()
-        elif self.is_off_centre and self.path and not (self.leg or self.is_settling) and self._is_crowded(self.path[0]):
+        elif not (self.leg or self.is_settling) and self._is_badly_seated():
             self._seat()
         self.moved_s = now_s if state.moving or not self.leg else self.moved_s
         drive = self.drive
         if drive and drive.is_planned and not (self.leg or self.is_settling):
             if not self.path:
-                drive.is_planned = False
-            elif self.path == [drive.goal]:
+                drive.is_planned = drive.returns
+            elif self.path == [drive.goal] and drive.returns:
+                drive.is_planned = drive.returns = drive.aside_for is not None
+            elif self.path == [drive.goal] or len(self.path) > 1:
                 self.advance((), drive.permit)
         return strayed
 
-    def advance(self, cells: Sequence[Cell], permit: int) -> bool:
-        """Release the robot into cells that the planner has granted. Return whether it was sent."""
-        path, robot, drive = [*self.path, *cells], self.agent.robot, self.drive
-        sideways = (abs(a[0] - b[0]) + abs(a[1] - b[1]) != 1 for a, b in pairwise(path[len(self.path) - 1 :]))
-        if any(sideways) or not (self._floor.keep_outs.isdisjoint(cells) and all(map(robot.zone.grid.is_free, cells))):
+    def advance(self, points: Sequence[Position], permit: int) -> bool:
+        """Release the robot into points that the planner has granted. Return whether it was sent."""
+        path, robot, drive = [*self.path, *points], self.agent.robot, self.drive
+        if not self._floor.is_drivable(path[len(self.path) - 1 :] if self.leg else path):
             return False
         centring = self._floor.crowded_by(self.name, path[0]) if self.is_off_centre and not self.leg else None
-        if blocker := centring or self._floor.blocker(self.name, self.path[-1], cells):
+        if blocker := centring or self._floor.blocker(self.name, self.path[-1], points):
             self.waits_for = blocker
             return False
-        if self.leg and not self._link.extend(cells, permit):
+        is_slower = robot.leg_speed_m_s(path, self._leg_m_s) < self._leg_m_s
+        if self.leg and (is_slower or not self._link.extend(points, permit)):
             return False
         self.path = path
         self._hold()
-        cell_s = robot.zone.cell_m / robot.limits.speed_m_s + 90 / robot.limits.turn_deg_s
-        self.added_s += SLACK_FACTOR * cell_s * len(cells) + LEG_START_S * (not self.leg)
-        ends = drive is not None and path[-1] == drive.goal
+        self.added_s += self._allowance_s(path, len(points)) + LEG_START_S * (not self.leg)
+        ends = drive is not None and path[-1] == drive.goal and not drive.returns
         # A drive that asks for more than a place, such as a heading, gets that on a leg that is sent as its last.
         self._is_last_leg = ends and (not self.leg or (drive is not None and drive.command.args.keys() <= _PLAIN_DRIVE))
         if not self.leg:
             plain = Command("follow", {"speed": robot.limits.speed_m_s}, drive.command.label if drive else "make way")
             command = drive.command if drive and ends else plain
-            self.leg = self._link.send(replace(command, args={**command.args, "path": tuple(path)}), permit)
+            self._send_leg(replace(command, args={**command.args, "path": tuple(path)}), permit)
         return True
 
-    def wanted_route(self) -> tuple[Cell, ...]:
-        """List the cells that a drive needs at once, if the planner does not choose its way."""
+    def wanted_route(self) -> tuple[Position, ...]:
+        """List the points that a drive needs at once, if the planner does not choose its way."""
         assert self.drive is not None
         command, floor, cell = self.drive.command, self._floor, self.state.cell
         if command.name == "move":
-            return self._cells_of(self._way_of_move(command))
+            return floor.under(self._way_of_move(command))
         if curve := command.args.get("curve"):
             return tuple(cell for a, b in pairwise(curve) for cell in swept(a.point, b.point, floor.tolerance))
-        route: tuple[Cell, ...] = tuple(command.args["path"])
+        route: tuple[Position, ...] = tuple(command.args["path"])
         if not (command.reroutable and cell):
             return route
-        if route[0] != cell or not floor.keep_outs.isdisjoint(route[1:]):
-            route = floor.open_route(cell, self.drive.goal)
+        find = partial(floor.open_route, self.position, self.drive.goal, heading_deg=self.state.heading_deg)
+        is_at_start = route[0] in self.path[:1] if floor.lanes else route[0] == cell
+        if not (is_at_start and floor.is_drivable(route)):
+            route = find()
         if self._blocker(route):
-            taken = floor.surroundings(floor.reservations.held_by_others(self.name))
-            return floor.open_route(cell, self.drive.goal, taken) or route
+            return find(floor.surroundings(floor.reservations.held_by_others(self.name))) or route
         return route
 
-    def take_route(self, cells: tuple[Cell, ...]) -> None:
-        """Hold all these cells and send the drive, unless a robot is in the way."""
+    def take_route(self, points: tuple[Position, ...]) -> None:
+        """Hold all these points and send the drive, unless a robot is in the way."""
         assert self.drive is not None
         command = self.drive.command
         is_move = command.name == "move"
-        self.waits_for = self._blocker_of_way(self._way_of_move(command)) if is_move else self._blocker(cells)
-        if self.waits_for or (command.reroutable and (self.is_settling or not cells)):
+        self.waits_for = self._blocker_of_way(self._way_of_move(command)) if is_move else self._blocker(points)
+        if self.waits_for or (command.reroutable and (self.is_settling or not points)):
+            return
+        if not (is_move or command.reroutable or self._may_drive(self.drive)):
+            self._drop_drive(Result(False, NOT_ALLOWED))
             return
         if command.reroutable:
-            self.added_s += SLACK_FACTOR * self._detour_s(cells, command.args["path"])
-            command = replace(command, args={**command.args, "path": cells})
+            self.added_s += self._allowance_s(points, len(set(points).difference(command.args["path"])))
+            command = replace(command, args={**command.args, "path": points})
         if command.name == "follow" and not command.args.get("curve"):
-            self._claim = self._floor.reservations.held(self.name) if self.is_settling else frozenset()
-            self.path = list(cells)
+            keeps_its_own = self.is_settling or (not set(self.path).issubset(points) and self._floor.lanes is not None)
+            self._claim = self._floor.reservations.held(self.name) if keeps_its_own else frozenset()
+            self.path = list(points)
         else:
-            self._claim = self._floor.reservations.held(self.name).union(cells)
+            self._claim = self._floor.reservations.held(self.name).union(points)
         self.version, self.is_settling, self._is_last_leg = self.version + 1, True, True
         self._hold()
-        self.leg = self._link.send(command, self.drive.permit)
+        self._send_leg(command, self.drive.permit)
 
     def interrupt(self, why: str) -> None:
         """Halt the robot. A drive that may be rerouted goes on from where it comes to rest, and any other fails."""
@@ -225,7 +248,7 @@ class Mover:
         self._floor.positions.pop(self.name, None)
         self._hold()
 
-    def _look(self, state: RobotState) -> list[Cell]:
+    def _look(self, state: RobotState) -> list[Position]:
         before, self.state = self.state.position, state
         if self._is_carried_off and self.fresh:
             self._is_carried_off, before = False, None
@@ -239,8 +262,8 @@ class Mover:
         if state.position is None or state.position == before:
             return []
         self._floor.positions[self.name] = state.position
-        passed = _passed(self.path, state.position, self._floor.tolerance)
-        now = footprint(state.position, self._floor.tolerance)
+        passed = self._floor.passed(self.path, state.position)
+        now = self._floor.footprint(state.position, self.path[passed:] if passed else self.path)
         if not passed and now == self._footprint:
             return []
         held, self._footprint = self._floor.reservations.held(self.name), now
@@ -249,13 +272,13 @@ class Mover:
             self._hold()
         else:
             self._seat()
-        return [cell for cell in now if cell not in held] if held else []
+        return [point for point in now if point not in held] if held else []
 
     def _watch(self, leg: Future[Result]) -> None:
         drive, closed = self.drive, self._floor.keep_outs
         if not leg.done():
             may_go_round = drive is None or drive.command.reroutable
-            if closed is not self._keep_outs and may_go_round and not closed.isdisjoint(self.path[1:]):
+            if closed is not self._keep_outs and may_go_round and self._floor.is_closed(self.path):
                 self.interrupt("its way was closed")
             self._keep_outs = closed
             return
@@ -268,6 +291,7 @@ class Mover:
             self._drop_drive(result)
         else:
             del self.path[:-1]
+            self._footprint = self._floor.footprint(self.position, self.path)
             self._hold()
             if self._is_last_leg:
                 self._drop_drive(result)
@@ -279,7 +303,7 @@ class Mover:
             return False
         if drive:
             drive.obstacles += 1
-        if not self._is_crowded(cell):
+        if not self._floor.is_crowded(self.name, cell):
             self.agent.found_blocked(cell)
         return True
 
@@ -290,24 +314,28 @@ class Mover:
         bearing_deg = self.state.heading_deg + math.degrees(math.atan2(left, forward))
         meters, turn_deg = math.hypot(forward, left) * seconds, command.args["turn_deg_s"] * seconds
         way = [*self._way(bearing_deg, meters), *self._way(bearing_deg, meters, turn_deg)]
-        cells = self._cells_of(way)
+        points = self._floor.under(way)
         if (forward or left) and (blocker := self._blocker_of_way(way)):
             self._link.send(replace(command, args={**command.args, "forward": 0.0, "left": 0.0}), permit)
             return failed(f"{blocker} is in the way", blocker)
         self._leave_plan()
-        self._claim = frozenset(cells)
+        self._claim = frozenset(points)
         self._hold()
         return self._link.send(command, permit)
 
-    def _blocker(self, route: Sequence[Cell]) -> str | None:
-        """Name a robot that is in the way of a route over these cells."""
-        floor, start = self._floor, route[0] if route else self.position
-        return floor.crowded_by(self.name, start) or floor.blocker(self.name, start, route[1:])
+    def _may_drive(self, drive: Drive) -> bool:
+        """Tell whether the zone still allows a route. Its tree watches for keep-outs, unless it has stepped aside."""
+        floor, path = self._floor, drive.command.args["path"]
+        leads = floor.ways.is_plain or all(floor.ways.leads(*step) for step in pairwise(path))
+        return leads and (drive.aside_s == -math.inf or floor.is_drivable(path))
+
+    def _blocker(self, route: Sequence[Position]) -> str | None:
+        return self._floor.route_blocker(self.name, self.position, route)
 
     def _blocker_of_way(self, way: Sequence[Position]) -> str | None:
         """Name a robot that is in the way of a free move. One may be so within this robot's own footprint."""
         crowding = next(filter(None, (self._floor.crowded_by(self.name, point) for point in way)), None)
-        new = [cell for cell in self._cells_of(way) if cell not in self._footprint]
+        new = [point for point in self._floor.under(way) if point not in self._footprint and point != self.position]
         return crowding or self._floor.blocker(self.name, self.position, new)
 
     def _way_of_move(self, command: Command) -> list[Position]:
@@ -316,18 +344,25 @@ class Mover:
     def _way(self, bearing_deg: float, meters: float, turn_deg: float = 0.0) -> list[Position]:
         """List points close together on a straight way from where the robot is, or on an arc."""
         cells = meters / self._floor.zone.cell_m
-        way, count = [self.state.position] if self.state.position else [], max(4, math.ceil(8 * cells))
+        way, count = (
+            [self.state.position] if self.state.position else [],
+            max(4, math.ceil(8 * cells / self._floor.ways.spacing)),
+        )
         for step in range(count if way else 0):
             way.append(ahead(way[-1], bearing_deg + turn_deg * (step + 0.5) / count, cells / count))
         return way
 
-    def _cells_of(self, way: Sequence[Position]) -> tuple[Cell, ...]:
-        return tuple(dict.fromkeys(cell for point in way for cell in footprint(point, self._floor.tolerance)))
+    def _allowance_s(self, path: Sequence[Position], points: int) -> float:
+        """Return the time that the last so many points of a path may take, with a turn in each cell."""
+        limits, ways = self.agent.robot.limits, self._floor.ways
+        drive_s = ways.drive_s(path[-points - 1 :], self.agent.robot.leg_speed_m_s(path, limits.speed_m_s))
+        return SLACK_FACTOR * (drive_s + points * ways.spacing * 90 / limits.turn_deg_s)
 
-    def _detour_s(self, cells: Sequence[Cell], shown: Sequence[Cell]) -> float:
-        limits = self.agent.robot.limits
-        cell_s = self._floor.zone.cell_m / limits.speed_m_s + 90 / limits.turn_deg_s
-        return len(set(cells).difference(shown)) * cell_s
+    def _send_leg(self, command: Command, permit: int) -> None:
+        if command.name == "follow":
+            self._leg_m_s = self.agent.robot.leg_speed_m_s(command.args["path"], command.args["speed"])
+            command = replace(command, args={**command.args, "speed": self._leg_m_s})
+        self.leg = self._link.send(command, permit)
 
     def _drop_drive(self, result: Result) -> None:
         if drive := self.drive:
@@ -339,33 +374,20 @@ class Mover:
         self.leg, self.is_settling, self.version = None, True, self.version + 1
 
     def _seat(self) -> None:
-        """Begin its path anew, on the nearest cell of its footprint or, beside another robot, on one away from that."""
-        free = [cell for cell in self._footprint if self._floor.zone.grid.is_free(cell)]
-        path = sorted(free, key=self._is_crowded)[:1]
+        """Begin its path anew, from where it stands."""
+        state = self.state if self.state.position else self.state.changed(position=self._floor.positions.get(self.name))
+        path = [] if self._is_carried_off else self._floor.seat(self.name, state, self.path)
         self.path, self.version = path, self.version + (path != self.path)
+        if state.position and not self._is_carried_off:
+            self._footprint = self._floor.footprint(state.position, path)
         self._hold()
 
-    def _is_crowded(self, cell: Cell) -> bool:
-        return any(self._floor.reservations.too_near(self.name, cell))
+    def _is_badly_seated(self) -> bool:
+        """Tell whether a robot at rest may find a better start for its path than when it was seated."""
+        floor, path = self._floor, self.path
+        if floor.lanes and self._footprint and (not path or floor.is_closed(path)):
+            return True
+        return self.is_off_centre and bool(path) and floor.is_crowded(self.name, path[0])
 
     def _hold(self) -> None:
         self._floor.reservations.hold(self.name, (*self.path, *self._claim, *self._footprint))
-
-
-def _passed(path: Sequence[Cell], position: Position, tolerance: float) -> int:
-    """Count the cells at the start of a path that a robot at this position has left behind."""
-    passed = 0
-    while passed + 1 < len(path):
-        here, there = path[passed], path[passed + 1]
-        is_beyond = passed + 2 < len(path) and _off(position, there, path[passed + 2]) < _off(position, here, there)
-        if not is_beyond and math.dist(position, there) > tolerance:
-            break
-        passed += 1
-    return passed
-
-
-def _off(position: Position, start: Cell, end: Cell) -> float:
-    """Measure the distance from a position to the way between two neighbouring cells."""
-    row = min(max(position[0], min(start[0], end[0])), max(start[0], end[0]))
-    col = min(max(position[1], min(start[1], end[1])), max(start[1], end[1]))
-    return math.hypot(position[0] - row, position[1] - col)

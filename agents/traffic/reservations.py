@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import product
 
+from grids.frame import Position
 from grids.grid import Cell
 
-Position = tuple[float, float]
 _AROUND = tuple(product((-1, 0, 1), repeat=2))
 
 
@@ -34,44 +34,44 @@ def swept(start: Position, end: Position, tolerance: float = 0.0) -> tuple[Cell,
 
 
 class Reservations:
-    """A robot's centre stays among the cells that it holds. Two robots' cells must be at least `apart` cells apart."""
+    """A robot's centre stays among the points that it holds, which must be `apart` cells or more from another's."""
 
     def __init__(self, apart: float) -> None:
-        self.apart, self._tile = apart, max(1, math.ceil(apart))
-        self._held: dict[str, frozenset[Cell]] = defaultdict(frozenset)
-        self._tiles: dict[Cell, set[tuple[Cell, str]]] = defaultdict(set)
+        self.apart, self._tile = apart, max(1, math.ceil(apart)) if apart > 0.5 else apart
+        self._held: dict[str, frozenset[Position]] = defaultdict(frozenset)
+        self._tiles: dict[Position, set[tuple[Position, str]]] = defaultdict(set)
 
-    def held(self, robot: str) -> frozenset[Cell]:
+    def held(self, robot: str) -> frozenset[Position]:
         return self._held[robot]
 
-    def held_by_others(self, robot: str) -> list[Cell]:
-        return [cell for other, cells in self._held.items() if other != robot for cell in cells]
+    def held_by_others(self, robot: str) -> list[Position]:
+        return [point for other, points in self._held.items() if other != robot for point in points]
 
-    def hold(self, robot: str, cells: Iterable[Cell]) -> None:
+    def hold(self, robot: str, points: Iterable[Position]) -> None:
         """Record what a robot holds from now on. Where it already is counts, whoever else is near."""
-        before, now, size = self._held[robot], frozenset(cells), self._tile
+        before, now, size = self._held[robot], frozenset(points), self._tile
         if now != before:
             self._held[robot] = now
-            for cell in before - now:
-                self._tiles[cell[0] // size, cell[1] // size].discard((cell, robot))
-            for cell in now - before:
-                self._tiles[cell[0] // size, cell[1] // size].add((cell, robot))
+            for point in before - now:
+                self._tiles[point[0] // size, point[1] // size].discard((point, robot))
+            for point in now - before:
+                self._tiles[point[0] // size, point[1] // size].add((point, robot))
 
-    def too_near(self, robot: str, cell: Cell) -> Iterator[tuple[Cell, str]]:
-        """Yield other robots' cells that are too near to this one, each with its holder."""
-        row, col, tiles = cell[0] // self._tile, cell[1] // self._tile, self._tiles
+    def too_near(self, robot: str, point: Position) -> Iterator[tuple[Position, str]]:
+        """Yield other robots' points that are too near to this one, each with its holder."""
+        row, col, tiles = point[0] // self._tile, point[1] // self._tile, self._tiles
         for down, right in _AROUND:
             for held in tiles.get((row + down, col + right), ()):
-                if held[1] != robot and math.dist(held[0], cell) < self.apart - 1e-6:
+                if held[1] != robot and math.dist(held[0], point) < self.apart - 1e-6:
                     yield held
 
-    def blocker(self, robot: str, start: Position, cells: Iterable[Cell]) -> str | None:
-        """Name a robot that keeps this one from driving from `start` over these cells, or return None if it may.
+    def blocker(self, robot: str, start: Position, points: Iterable[Position]) -> str | None:
+        """Name a robot that keeps this one from driving from `start` over these points, or return None if it may.
 
         Robots that are too near each other already may part, and come no nearer.
         """
-        for cell in cells:
-            for theirs, other in sorted(self.too_near(robot, cell)):
-                if math.dist(theirs, cell) <= math.dist(theirs, start):
+        for point in points:
+            for theirs, other in sorted(self.too_near(robot, point)):
+                if math.dist(theirs, point) <= math.dist(theirs, start):
                     return other
         return None

@@ -8,7 +8,7 @@ from collections.abc import MutableSequence, Sequence
 from heapq import heappop, heappush
 
 FREE, BLOCKED, ONE_WAY = 0, 1, 2
-"""A cell that is marked `ONE_WAY + direction` can be entered only by a step in that direction."""
+"""A cell whose mark has the bit `ONE_WAY << direction` cannot be entered by a step in that direction."""
 ROW_STEP = (-1, 0, 1, 0)
 COL_STEP = (0, 1, 0, -1)
 Ints = MutableSequence[int]
@@ -36,7 +36,7 @@ def shortest(marks: bytes, rows: int, cols: int, start: int, goal: int, came: In
             if near_row < 0 or near_row >= rows or near_col < 0 or near_col >= cols:
                 continue
             near = near_row * cols + near_col
-            if 0 < came[near] <= 4 or (marks[near] != FREE and marks[near] != ONE_WAY + direction):
+            if 0 < came[near] <= 4 or marks[near] & (BLOCKED | ONE_WAY << direction):
                 continue
             if down * (goal_row - row) + across * (goal_col - col) > 0:
                 came[near] = direction + 1
@@ -95,7 +95,7 @@ def cheapest(
             near_row, near_col = row + ROW_STEP[direction], col + COL_STEP[direction]
             if 0 <= near_row < rows and 0 <= near_col < cols:
                 near = near_row * cols + near_col
-                if not came[near] and (marks[near] == FREE or marks[near] == ONE_WAY + direction):
+                if not came[near] and not marks[near] & (BLOCKED | ONE_WAY << direction):
                     heappush(queue, (cost + (along_row[row] if direction & 1 else along_col[col]), near, direction))
     return False
 

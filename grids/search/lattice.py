@@ -33,7 +33,13 @@ class _Move(NamedTuple):
 
 
 def plan_curve(
-    grid: Grid, start: Waypose, goal: Cell, heading_deg: float | None, radius_cells: float, out_of_time: OutOfTime
+    grid: Grid,
+    start: Waypose,
+    goal: Cell,
+    heading_deg: float | None,
+    radius_cells: float,
+    out_of_time: OutOfTime,
+    barred: frozenset[tuple[Cell, Cell]] = frozenset(),
 ) -> tuple[Waypose, ...] | NoRoute:
     """Plan a curve to the goal cell, and to a heading there if one is given, for this turning radius."""
     start, order = squared(start), count()
@@ -45,6 +51,10 @@ def plan_curve(
         end = move.poses[-1] if move.poses else start
         state = row + round(end.row), col + round(end.col), round(end.heading_deg) % 360
         if state not in came and all(grid.is_free((row + down, col + right)) for down, right in move.cells):
+            if barred:
+                poses = [pose._replace(row=pose.row + row, col=pose.col + col) for pose in move.poses]
+                if not barred.isdisjoint(pairwise(cells_along([Waypose(row, col, 0) if before else start, *poses]))):
+                    return
             cost += move.cost
             heapq.heappush(frontier, (cost + math.dist(state[:2], goal), next(order), cost, state, before, move))
 

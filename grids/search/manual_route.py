@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
+from grids.frame import Position, heading_between, shortest_turn_deg
 from grids.grid import Cell, Grid
 from grids.route import SIDES, OutOfTime, Route, RouteRequest, Side
 from grids.search.planner import plan_route
 from grids.verify import Violation, covered, verify_moves, verify_path
 
+P = TypeVar("P", bound=Position)
 MAX_NUDGE_CELLS = 8
 """How far a repair may move the end of a leg that cannot be stood on."""
 
@@ -49,10 +52,10 @@ def follow(
     return Route(tuple(path), optimal=False)
 
 
-def corners(path: Sequence[Cell]) -> list[Cell]:
+def corners(path: Sequence[P]) -> list[P]:
     """Return the ends of a path's straight legs."""
     bends = zip(path, path[1:], path[2:], strict=False)
-    turns = [b for a, b, c in bends if (b[0] - a[0], b[1] - a[1]) != (c[0] - b[0], c[1] - b[1])]
+    turns = [b for a, b, c in bends if abs(shortest_turn_deg(heading_between(a, b) - heading_between(b, c))) > 0.01]
     return [*turns, path[-1]]
 
 
@@ -85,7 +88,7 @@ def _repaired(grid: Grid, request: RouteRequest, targets: Sequence[Cell], out_of
 
 def _leg(grid: Grid, request: RouteRequest, path: Sequence[Cell], end: Cell, out_of_time: OutOfTime) -> Sequence[Cell]:
     avoid = request.avoid.union(path if request.no_revisit else ())
-    alone = RouteRequest(path[-1], (end,), avoid=avoid, entries=request.entries)
+    alone = RouteRequest(path[-1], (end,), avoid=avoid, entries=request.entries, barred=request.barred)
     if not verify_moves(grid, alone, [end]):
         return covered(grid, path[-1], end)
     detour = plan_route(grid, alone, out_of_time)

@@ -24,7 +24,8 @@ _made = tuple.__new__
 
 def plan_route(grid: Grid, request: RouteRequest, out_of_time: OutOfTime = lambda: False) -> Route | NoRoute:
     """Plan a route. The start may be blocked or avoided, since a robot can always leave the cell that it stands on."""
-    if len(request.visit) == 1 and not (request.avoid or request.via or request.entries or request.keep_to):
+    has_rules = request.avoid or request.via or request.entries or request.keep_to or request.barred
+    if len(request.visit) == 1 and not has_rules:
         if path := direct_path(grid, request.start, request.visit[0]):
             return _made(Route, (path, True))
         return _misplaced(grid, request) or NoRoute("cut_off", request.visit[0])
@@ -51,7 +52,7 @@ def _misplaced(grid: Grid, request: RouteRequest) -> NoRoute | None:
 
 def _why_none(grid: Grid, floor: SearchGrid, request: RouteRequest, out_of_time: OutOfTime) -> NoRoute:
     """Find the plainest of the request's rules under which there is no route."""
-    plain = SearchGrid.of(grid, RouteRequest(request.start, (), avoid=request.avoid))
+    plain = SearchGrid.of(grid, RouteRequest(request.start, (), avoid=request.avoid, barred=request.barred))
     start = floor.number(request.start)
     for cell in (*request.visit, *request.via):
         if not plain.way(start, floor.number(cell)):

@@ -38,11 +38,13 @@ class SearchGrid:
     @classmethod
     def of(cls, grid: Grid, request: RouteRequest) -> Self:
         marks = bytearray(grid.with_obstacles(request.avoid).blocked)
+        directions = list(SIDES.values())
+        no_entry = [(b, directions.index((b[0] - a[0], b[1] - a[1]))) for a, b in request.barred]
         for entry in request.entries:
-            if grid.holds(entry.cell):
-                number = entry.cell[0] * grid.cols + entry.cell[1]
-                mark = ONE_WAY + (list(SIDES).index(entry.side) + 2) % 4
-                marks[number] = mark if marks[number] in (FREE, mark) else BLOCKED
+            no_entry += [(entry.cell, way) for way in range(4) if way != (list(SIDES).index(entry.side) + 2) % 4]
+        for cell, direction in no_entry:
+            if grid.holds(cell) and marks[number := cell[0] * grid.cols + cell[1]] != BLOCKED:
+                marks[number] |= ONE_WAY << direction
         return cls(grid.rows, grid.cols, bytes(marks), _prices(grid, request.keep_to) if request.keep_to else None)
 
     def number(self, cell: Cell) -> int:
@@ -68,7 +70,7 @@ class SearchGrid:
             near_row, near_col = row + ROW_STEP[direction], col + COL_STEP[direction]
             near = near_row * self.cols + near_col
             inside = 0 <= near_row < self.rows and 0 <= near_col < self.cols
-            if inside and self.marks[near] in (FREE, ONE_WAY + direction):
+            if inside and not self.marks[near] & (BLOCKED | ONE_WAY << direction):
                 yield near
 
     def price(self, here: int, there: int) -> int:

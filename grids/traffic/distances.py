@@ -36,6 +36,7 @@ class DistanceTables:
         self.edition = np.zeros(rows, np.int32)
         """[row]: its costs are those of this edition modulo two."""
         self._newest = 0
+        self._has_no_return = graph.region[graph.node[graph.source]] != graph.region[graph.node[graph.target]]
         self._rows: OrderedDict[int, int] = OrderedDict()
         self._open_poses = np.arange(len(graph.node), dtype=np.int32)
         self._queue = np.empty((2, len(graph.source) + len(graph.node)), np.int32), np.empty(256, np.int32)
@@ -71,7 +72,9 @@ class DistanceTables:
         ends = self._open_poses if goal == OUTSIDE else np.arange(first[goal], first[goal + 1], dtype=np.int32)
         self.edition[row] = self._newest
         self.distance[row] = UNREACHED
-        _flood(self._graph, self.costs[self._newest % 2], ends, self.distance[row], *self._queue)
+        costs = self.costs[self._newest % 2]
+        costs = np.where(self._has_no_return, IMPASSABLE, costs) if goal == OUTSIDE else costs
+        _flood(self._graph, costs, ends, self.distance[row], *self._queue)
 
 
 class Lanes:

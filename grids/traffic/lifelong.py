@@ -148,5 +148,6 @@ class LifelongPlanner:
         goal, then = tables.rows(wanted, max(1, POSES_RENEWED // len(self.graph.node))).reshape(2, -1)
         self.cut_off = (goal != NONE) & (tables.distance[goal, poses] == UNREACHED)
         robots["goal"], robots["stay"] = np.where(self.cut_off, NONE, goal), self.targets["stay"]
+        robots["is_aside"] = (goals < 0) | self.cut_off
         leads_on = (goals >= 0) & (tables.distance[then, self.graph.first_pose[goals.clip(0)]] != UNREACHED)
         robots["then"] = np.where(leads_on & ~self.cut_off, then, NONE)

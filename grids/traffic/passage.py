@@ -18,7 +18,7 @@ PROGRESS = np.dtype(
         ("pose", np.int64),  # on the last node that it has reached; NONE if the robot is not on the roadmap
         ("ahead", np.int64),  # how many further nodes it has been released into
         ("busy", np.int64),  # the steps for which it will then stay where it is
-        ("wants", np.int64),  # how many more nodes it would like
+        ("wants", np.int64),  # how much further it would like to go, by the sizes of the nodes
         ("cursor", np.int64),  # the step of its path up to which it has been released
         ("granted", np.int64),  # how many nodes the last release gave it
         ("waits_for", np.int64),  # the robot that is due before it on its next node, or NONE
@@ -124,16 +124,22 @@ def release(graph: PoseGraph, window: Window, passage: Passage) -> None:
     for robot in range(len(passage.progress)):
         own, goal, path = passage.progress[robot], window.robots[robot].goal, window.path[robot]
         own.cursor, own.granted, own.waits_for = window.robots[robot].fixed, 0, NONE
+        gained, last = 0, wide(graph.node[path[own.cursor]])
         for step in range(own.cursor + 1, len(path)):
-            if own.granted >= own.wants or (goal != NONE and window.distance[goal, path[step - 1]] == 0):
+            is_there = goal != NONE and window.distance[goal, path[step - 1]] == 0
+            if (gained >= own.wants or is_there) and (graph.rest[last] == last or not own.granted):
                 break
             node = wide(graph.node[path[step]])
-            if node != graph.node[path[step - 1]]:
+            if node != last:
                 own.waits_for = _due_before(graph, window, robot, node, step)
-                if own.waits_for != NONE or _is_released(graph, passage, robot, node):
+                strands_it = window.robots[robot].is_aside and graph.region[node] != graph.region[last]
+                if own.waits_for != NONE or strands_it or _is_released(graph, passage, robot, wide(graph.rest[node])):
                     break
-                passage.released[robot, own.ahead + own.granted] = node
-                own.cursor, own.granted = step, own.granted + 1
+                passage.released[robot, own.ahead + own.granted] = last = node
+                own.cursor, own.granted, gained = step, own.granted + 1, gained + graph.size[node]
+        if own.granted and graph.rest[last] != last:
+            passage.released[robot, own.ahead + own.granted] = graph.rest[last]
+            own.granted += 1
         if own.wants and not own.granted and own.waits_for == NONE and goal != NONE:
             own.waits_for = _first_on_route(graph, window, robot, goal)
 

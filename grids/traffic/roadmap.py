@@ -13,6 +13,8 @@ Array = NDArray[Any]
 STEP_COST = 8
 """Costs are whole numbers, and this many make one time step."""
 MOST_COST = 250
+MOST_DRIVE_STEPS = 6
+LEAST_LANE_STEP_S, MOST_LANE_STEP_S = 0.25, 3.0
 _AXES_DEG = (0, 90, 180, 270)
 
 
@@ -24,6 +26,41 @@ class Roadmap:
     """[edge]: the nodes that it leads from and to."""
     speeds_m_s: Array
     """[edge]: its speed limit, which may be infinite."""
+    is_two_way: bool = True
+    """Whether every edge is known to have one that leads back."""
+
+    @property
+    def outline(self) -> tuple[Array, Array]:
+        """The floor that the nodes take up, as points: the node of each, and its position."""
+        return np.arange(len(self.points_m)), self.points_m
+
+    @property
+    def rest(self) -> Array:
+        """[node]: where a robot that enters it comes to stand. If that is another, it is the only one that follows."""
+        return np.arange(len(self.points_m))
+
+    @property
+    def size(self) -> Array:
+        """[node]: how many of the zone's points a robot gains by entering it."""
+        return np.ones(len(self.points_m))
+
+    def regions(self) -> Array:
+        """[node]: a number that it shares with the nodes that a robot may be moved aside to, since it can come back.
+
+        A node that no way leads back to counts with the largest region ahead of it.
+        """
+        if self.is_two_way:
+            return np.zeros(len(self.points_m))
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import breadth_first_order, connected_components
+
+        backwards = csr_array((np.ones(len(self.edges)), self.edges.T[::-1]), shape=(len(self.points_m),) * 2)
+        parts: Array = connected_components(backwards, connection="strong")[1]
+        sizes, regions = np.bincount(parts), parts.copy()
+        for part in np.argsort(sizes, kind="stable")[np.count_nonzero(sizes == 1) :]:
+            before = breadth_first_order(backwards, int(np.argmax(parts == part)), return_predecessors=False)
+            regions[before[sizes[parts[before]] == 1]] = part
+        return regions
 
     @property
     def lengths_m(self) -> Array:
@@ -60,6 +97,10 @@ class PoseGraph(NamedTuple):
     first_conflict: Array
     conflict: Array
     """For each node, the nodes on which no other robot may be while one is there. The node itself is among them."""
+    rest: Array
+    size: Array
+    region: Array
+    """[node]: see `Roadmap`."""
 
 
 def grid_roadmap(grid: Grid, cell_m: float) -> Roadmap:
@@ -76,14 +117,20 @@ def grid_roadmap(grid: Grid, cell_m: float) -> Roadmap:
 def driving_graph(roadmap: Roadmap, speed_m_s: float, turn_deg_s: float, apart_m: float) -> tuple[PoseGraph, float]:
     """Make the graph for robots that turn and then drive an edge as one move. Also return a time step's seconds."""
     drive_s = roadmap.lengths_m / np.minimum(roadmap.speeds_m_s, speed_m_s)
-    step_s = float(np.median(drive_s)) if len(drive_s) else 1.0
+    step_s = max(float(np.median(drive_s)) if len(drive_s) else 1.0, 1e-3)
+    if is_layout := bool((roadmap.size != 1).any()):
+        step_s = max(step_s, LEAST_LANE_STEP_S, drive_s.max(initial=0.0) * STEP_COST / MOST_COST)
     keys, headings = _pose_keys(roadmap), roadmap.headings_deg
     first_pose = np.searchsorted(keys, np.arange(len(roadmap.points_m) + 1) * 360)
     edge, source = _spans(first_pose[roadmap.edges[:, 0]], first_pose[roadmap.edges[:, 0] + 1])
     target = np.searchsorted(keys, roadmap.edges[edge, 1] * 360 + headings[edge])
     turn_deg = np.abs((headings[edge] - keys[source] + 180) % 360 - 180)
     steps = (drive_s[edge] + turn_deg / turn_deg_s) / step_s
-    return _graph(roadmap, keys, source, target, edge, steps, apart_m), step_s
+    # The window has to hold several moves, however slow. Only the order of passage binds a robot, not the time.
+    spans = np.minimum(drive_s[edge] / step_s, MOST_DRIVE_STEPS) + turn_deg / turn_deg_s / step_s
+    spans = np.minimum(spans, MOST_DRIVE_STEPS) if is_layout else spans
+    graph = _graph(roadmap, keys, source, target, edge, steps, apart_m, spans)
+    return graph, min(step_s, MOST_LANE_STEP_S) if is_layout else step_s
 
 
 def stepping_graph(roadmap: Roadmap) -> PoseGraph:
@@ -94,13 +141,13 @@ def stepping_graph(roadmap: Roadmap) -> PoseGraph:
     source = np.concatenate([ahead[0], poses, poses])
     target = np.concatenate([ahead[1], *(poses - poses % 4 + (poses + turn) % 4 for turn in (1, 3))])
     edge = np.concatenate([np.arange(len(headings)), np.full(2 * len(poses), -1)])
-    return _graph(roadmap, keys, source, target, edge, np.ones(len(edge)), 0.0)
+    return _graph(roadmap, keys, source, target, edge, ones := np.ones(len(edge)), 0.0, ones)
 
 
 def point_graph(roadmap: Roadmap) -> PoseGraph:
     """Make the graph for robots of no size that need not turn. Its poses are the nodes, and every move is one step."""
     keys, edge = np.arange(len(roadmap.points_m)) * 360, np.arange(len(roadmap.edges))
-    return _graph(roadmap, keys, roadmap.edges[:, 0], roadmap.edges[:, 1], edge, np.ones(len(edge)), 0.0)
+    return _graph(roadmap, keys, roadmap.edges[:, 0], roadmap.edges[:, 1], edge, ones := np.ones(len(edge)), 0.0, ones)
 
 
 def _pose_keys(roadmap: Roadmap) -> Array:
@@ -111,18 +158,22 @@ def _pose_keys(roadmap: Roadmap) -> Array:
 
 
 def _graph(
-    roadmap: Roadmap, keys: Array, source: Array, target: Array, edge: Array, steps: Array, apart_m: float
+    roadmap: Roadmap, keys: Array, source: Array, target: Array, edge: Array, steps: Array, apart_m: float, spans: Array
 ) -> PoseGraph:
     order, nodes = np.argsort(source, kind="stable"), len(roadmap.points_m)
     source, target, edge, steps = source[order], target[order], edge[order], steps[order]
     arrival, poses = np.argsort(target, kind="stable"), np.arange(len(keys) + 1)
-    near, other = _close_pairs(roadmap.points_m, apart_m)
+    owner, outline_m = roadmap.outline
+    near, other = _close_pairs(outline_m, apart_m)
+    if len(owner) > nodes:
+        near, other = np.divmod(np.unique(owner[near] * nodes + owner[other]), nodes)
     # Steps are rounded down, or a slow move would be a cheap way to wait.
-    whole_steps = np.floor(steps + 0.25).clip(1, MOST_COST // STEP_COST)
+    whole_steps = np.floor(spans[order] + 0.25).clip(1, MOST_COST // STEP_COST)
     arrays = (
         *(keys // 360, keys % 360, np.searchsorted(keys, np.arange(nodes + 1) * 360), np.searchsorted(source, poses)),
         *(source, target, whole_steps, np.rint(steps * STEP_COST).clip(1, MOST_COST), edge),
         *(np.searchsorted(target[arrival], poses), arrival, np.searchsorted(near, np.arange(nodes + 1)), other),
+        *(roadmap.rest, roadmap.size, roadmap.regions()),
     )
     return PoseGraph(*(array.astype(np.int32) for array in arrays))
 

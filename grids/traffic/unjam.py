@@ -49,7 +49,9 @@ class Unjammer:
         `nodes` is how far each robot has been released, and `stalled` and `draws` are those of `RightOfWay`.
         """
         busy, present, group = self._progress["busy"] > 0, self._progress["pose"] != NONE, list(self.group)
-        self._still = np.where((nodes != self._nodes) | busy, 0, self._still + steps)
+        reached = self._graph.node[self._progress["pose"].clip(0)]
+        is_between = present & (self._graph.rest[reached] != reached)
+        self._still = np.where((nodes != self._nodes) | busy | is_between, 0, self._still + steps)
         self._nodes, self._look_in = nodes, self._look_in - steps
         while self._moves and nodes[self._moves[0][0]] == self._moves[0][1]:
             del self._moves[0]
@@ -124,10 +126,12 @@ def _search(graph: PoseGraph, window: Window, distance: Array, search: _Search) 
                 node = wide(graph.node[graph.target[move]])
                 if used == MOST_PLACEMENTS:
                     return NONE
-                if not (
-                    can_enter(window, wide(nodes[now, member]), node) and _has_room(graph, search, now, member, node)
-                ):
+                here = wide(nodes[now, member])
+                if not (can_enter(window, here, node) and _has_room(graph, search, now, member, node)):
                     continue
+                if member and graph.region[node] != graph.region[here]:
+                    continue
+                node = wide(graph.rest[node])
                 for other in range(nodes.shape[1]):
                     nodes[used, other] = node if other == member else nodes[now, other]
                 left = distance[graph.first_pose[nodes[used, 0]]]

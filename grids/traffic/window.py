@@ -25,6 +25,7 @@ ROBOT = np.dtype(
         ("goal", np.int64),  # its row of the distance tables, or NONE
         ("stay", np.int64),  # the steps that it will spend at the goal
         ("then", np.int64),  # the row of its goal after that, or NONE
+        ("is_aside", np.bool_),  # it was sent nowhere, so it may only go where it can come back from
         ("fixed", np.int64),  # its path cannot change up to this step
         ("delay", np.int64),
         ("weight", np.float64),
@@ -106,6 +107,8 @@ def move_between(graph: PoseGraph, pose: int, node: int) -> int:
 def _delay(graph: PoseGraph, window: Window, row: int, pose: int, move: int) -> int:
     """Price a move from this pose, or one step of waiting there for NONE, on the way to the goal of this row."""
     if row == NONE:
+        if move != NONE and graph.region[graph.node[pose]] != graph.region[graph.node[graph.target[move]]]:
+            return MOST_PRICE + 1
         return 0 if move == NONE else IDLE_MOVE_COST * wide(graph.steps[move])
     left = wide(window.distance[row, pose])
     if move == NONE:
@@ -231,6 +234,8 @@ def _follow(graph: PoseGraph, window: Window, robot: int, state: Record, after: 
     after.arrived, after.price, after.pushed = state.arrived or stay, state.price, state.pushed
     here, there = wide(graph.node[state.pose]), wide(graph.node[after.pose])
     if after.step > last or not can_enter(window, here, there):
+        return False
+    if window.robots[robot].is_aside and graph.region[here] != graph.region[there]:
         return False
     for step in range(state.step + 1, after.step + 1):
         other = in_the_way(graph, window, robot, here, there if step == after.step else here, step)

@@ -40,6 +40,8 @@ class Command:
     """1 if it takes a load aboard, -1 if it puts one down. A `stock_change` says so too."""
     reroutable: bool = field(default=False, kw_only=True)
     """For `follow`: only the end of its path matters, so traffic may choose another way there."""
+    may_step_aside: bool = field(default=False, kw_only=True, compare=False)
+    """For a `follow` that has to be kept: before it, traffic may lead the robot aside and back to its start."""
 
     @property
     def load_change(self) -> int:

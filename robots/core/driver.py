@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
-from grids.grid import Cell
+from grids.frame import Position
 from robots.core.action import Command, Result
 from robots.core.message import Message
 from robots.core.recording import LogRecord
@@ -73,8 +73,8 @@ class Cameras(Protocol):
 class ExtendsRoutes(Protocol):
     """What a driver adds if its robot can be sent further without halting."""
 
-    def extend(self, cells: Sequence[Cell]) -> bool:
-        """Add cells to the end of the `follow` that is running. Return False if it is too late for that."""
+    def extend(self, points: Sequence[Position]) -> bool:
+        """Add points to the end of the `follow` that is running. Return False if it is too late for that."""
 
 
 @runtime_checkable

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import TypeVar
 
-from grids.grid import Cell
+from grids.frame import Position
 from robots.core.action import Command, Result
 from robots.core.clock import Clock
 from robots.core.driver import Cameras, Driver, ExtendsRoutes, Picture, RemembersLoad
@@ -134,11 +134,11 @@ class Link:
             self.halt()
         return future
 
-    def extend(self, cells: Sequence[Cell], permit: int) -> bool:
-        """Lengthen the route in hand, and return whether the driver did. A halt ends the added cells with the rest."""
+    def extend(self, points: Sequence[Position], permit: int) -> bool:
+        """Lengthen the route in hand, and return whether the driver did. A halt ends the added points with the rest."""
         if (driver := self._extending) is None or permit != self.stops or self.in_hand is None:
             return False
-        return self._contained(lambda: driver.extend(cells), False)
+        return self._contained(lambda: driver.extend(points), False)
 
     def assume_load(self) -> None:
         if isinstance(self._driver, RemembersLoad):

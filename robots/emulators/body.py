@@ -20,7 +20,7 @@ class Body:
 
     def __init__(self, robot: Robot) -> None:
         self._zone = robot.zone
-        self.pose = robot.zone.frame.to_pose(robot.start, robot.heading_deg)
+        self.pose = robot.zone.frame.to_pose(robot.zone.position_of(robot.start), robot.heading_deg)
         self.battery = 80.0
         self.speed_m_s = self.turn_deg_s = 0.0
         """The speeds as measured over the last step."""

@@ -92,7 +92,8 @@ def with_missions(
 def why_infeasible(mission: MissionFile, robot: Robot) -> str | None:
     """Say why the robot could not do the mission from its start, with the initial stock and example arguments."""
     args = {parameter.name: _example(parameter, robot) for parameter in mission.parameters}
-    state = RobotState(0.0, True, 100.0, next(iter(robot.kind.postures), None), robot.start, robot.heading_deg)
+    start = robot.zone.position_of(robot.start)
+    state = RobotState(0.0, True, 100.0, next(iter(robot.kind.postures), None), start, robot.heading_deg)
     try:
         robot.skills[mission.name].forecast(Scene(robot, state, 0.0, robot.zone.initial_stock()), args)
     except Unfit as unfit:

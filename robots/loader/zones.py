@@ -43,11 +43,13 @@ def build_zone(file: CheckedFile, name: str) -> tuple[Zone, ZoneMap] | None:
     if floor is None:
         return None
     has_real_robot = any(robot.driver != SIMULATED for robot in robots.values())
+    drivers = (kind.drivers.get((robots[own].like or robots[own].driver).casefold()) for own, kind in kinds.items())
     bare, uses = floor.zone(name)
     bare = replace(
         bare,
         aliases=table.aliases,
         layout=layout,
+        line_guided=bare.graph is not None and any(driver.line_guided for driver in drivers if driver),
         robot_radius_m=table.robot_radius_m or USUAL_RADIUS_M,
         clearance_m=REAL_CLEARANCE_M * has_real_robot if table.clearance_m is None else table.clearance_m,
     )

@@ -10,8 +10,7 @@ from functools import cached_property, partial
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from grids.frame import ahead, between, heading_between, nearest_cell, shortest_turn_deg
-from grids.grid import Cell
+from grids.frame import Position, ahead, between, heading_between, nearest_cell, shortest_turn_deg
 from robots.core.action import Aborted, Command, Result
 from robots.core.recording import Level, LogRecord
 from robots.core.state import SLOWING, WAITING, RobotState
@@ -67,7 +66,7 @@ class Twin:
             connected=True,
             battery=world.site.simulation.battery,
             posture=next(iter(robot.kind.postures), None),
-            position=robot.start,
+            position=robot.zone.position_of(robot.start),
             heading_deg=robot.heading_deg,
             survey=self.workspace.look() if self.workspace else None,
         )
@@ -76,7 +75,7 @@ class Twin:
         self._logs: deque[LogRecord] = deque(maxlen=10_000)
         self._running: tuple[Command, Work, Future[Result]] | None = None
         self._unsent: deque[tuple[Future[Result], Result]] = deque()
-        self._waypoints: deque[Cell] = deque()
+        self._waypoints: deque[Position] = deque()
         self._halting = False
         self._unheard_s = 0.0
         self._pace = 1.0
@@ -111,9 +110,9 @@ class Twin:
         self._resume(None)
         return future
 
-    def extend(self, cells: Sequence[Cell]) -> bool:
+    def extend(self, points: Sequence[Position]) -> bool:
         if in_time := bool(self._waypoints) and self.linked:
-            self._waypoints += cells
+            self._waypoints += points
         return in_time
 
     def halt(self) -> None:
@@ -209,19 +208,20 @@ class Twin:
         self._pace = self.world.people.pace(self.robot.zone, self.position, way)
         return self._pace
 
-    def do_follow(self, path: Sequence[Cell], speed: float, heading_deg: float | None = None) -> Work:
-        """Drive from cell to cell, and turn on the spot at each corner."""
-        self.log(Level.INFO, "bt_navigator", f"Begin navigating from current location to {tuple(path[-1])}")
+    def do_follow(self, path: Sequence[Position], speed: float, heading_deg: float | None = None) -> Work:
+        """Drive from point to point within the speed limits, and turn on the spot at each corner."""
+        self.log(Level.INFO, "bt_navigator", f"Begin navigating from current location to {nearest_cell(path[-1])}")
         self._waypoints = waypoints = deque(path)
-        cells_s, turn_deg_s = speed / self.robot.zone.cell_m, self.robot.limits.turn_deg_s
+        reached, turn_deg_s = path[0], self.robot.limits.turn_deg_s
         while waypoints:
             seconds = (yield from self.able_for()) * self.pace(waypoints)
             position, facing_deg = self.position, self.body.heading_deg
             while waypoints and seconds > 0:
-                goal = waypoints[0]
-                if not self.world.is_passable(self.robot.zone, goal):
+                goal, zone = waypoints[0], self.robot.zone
+                if not self.world.is_passable(zone, cell := nearest_cell(goal)):
                     self.set(position=position, heading_deg=facing_deg)
-                    raise Aborted(f"the way is blocked at ({goal[0]},{goal[1]})", goal)
+                    raise Aborted(f"the way is blocked at ({cell[0]},{cell[1]})", cell)
+                cells_s = min(speed, zone.ways.limit_m_s(reached, goal)) / zone.cell_m
                 if (gap := math.dist(position, goal)) > _NOTHING:
                     turn_deg = shortest_turn_deg((bearing_deg := heading_between(position, goal)) - facing_deg)
                     if abs(turn_deg) > seconds * turn_deg_s:
@@ -229,7 +229,10 @@ class Twin:
                         break
                     facing_deg, seconds = round(bearing_deg, 6) % 360, seconds - abs(turn_deg) / turn_deg_s
                 reach = seconds * cells_s
-                position = waypoints.popleft() if gap <= reach + _NOTHING else between(position, goal, reach / gap)
+                if gap <= reach + _NOTHING:
+                    position = reached = waypoints.popleft()
+                else:
+                    position = between(position, goal, reach / gap)
                 seconds -= gap / cells_s
             self.set(position=position, heading_deg=facing_deg)
         if heading_deg is not None:

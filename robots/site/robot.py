@@ -7,12 +7,13 @@ A skill is checked against a robot, and a robot has skills, so these types refer
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from grids.frame import Position
 from grids.grid import Cell, Grid
 from robots.core.action import Action, Args, Command, Unfit
 from robots.core.clock import Clock
@@ -68,9 +69,19 @@ class Robot:
         return self.driver == SIMULATED
 
     @property
+    def driver_type(self) -> DriverType | None:
+        """Its real driver, if it has one."""
+        return self.kind.drivers.get(self.driver)
+
+    def leg_speed_m_s(self, path: Sequence[Position], speed_m_s: float) -> float:
+        """Return the speed to send with a path, so that the robot keeps the zone's limits."""
+        is_told = (driver := self.driver_type) and not driver.limits_each_step
+        return min(speed_m_s, self.zone.ways.lowest_limit_m_s(path)) if is_told else speed_m_s
+
+    @property
     def turns_wide(self) -> bool:
-        """Whether the robot cannot turn within a cell, and so drives curves."""
-        return self.kind.steered and self.limits.turning_radius_m > self.zone.cell_m / 2
+        """Whether the robot cannot turn within a cell, and so drives curves. A layout's lanes are its curves."""
+        return self.kind.steered and not self.zone.graph and self.limits.turning_radius_m > self.zone.cell_m / 2
 
     def section(self, shape: type[S]) -> S | None:
         """Return the site file's table of this shape, if it has one."""
@@ -192,7 +203,7 @@ class Forecast:
         return bool(drives) and all(drives)
 
     @property
-    def stops(self) -> tuple[Cell, ...]:
+    def stops(self) -> tuple[Position, ...]:
         """Where each of its drives ends."""
         return tuple(command.args["path"][-1] for command in self.commands if command.name == "follow")
 
@@ -336,6 +347,12 @@ class DriverType:
     """Only the forklift kind reads this. A kind that needs a flag of its own subclasses `DriverType`."""
     follows_by_sight: bool = False
     """Whether the station follows a person from its pictures. If not, it gets the command `track_person`."""
+    line_guided: bool = False
+    """Whether, on a layout, its robots are sent only from node to node."""
+    keeps_speed: Callable[[Any], bool] = lambda options: True
+    """Whether the robot can be told how fast to follow a path."""
+    limits_each_step: bool = False
+    """Whether it slows the robot wherever the zone has a limit. If not, a whole leg gets its lowest limit."""
 
 
 @dataclass(frozen=True)

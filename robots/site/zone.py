@@ -1,14 +1,17 @@
 """A zone: one map with its places, and the fixtures and counted stacks that robot kinds add to it."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from grids.frame import Frame, Pose, shortest_turn_deg
+from grids.frame import Frame, Pose, Position, nearest_cell, shortest_turn_deg
 from grids.grid import Cell, Grid
+from grids.lane_map import AT_NODE_M, LaneMap
 from grids.route_graph import RouteGraph
+from grids.ways import Ways
 from robots.core.message import Message, msg
 from robots.core.workspace import Layout
 from robots.site.table import Table
@@ -129,6 +132,45 @@ class Zone:
     """`grid` as it was before a keep-out mask, if the zone has one, for drawing."""
     own_places: frozenset[str] = frozenset()
     """The names of the places that came with the map or the layout, before the site file renamed or dropped any."""
+    line_guided: bool = False
+    """Whether a vehicle on its lanes can be told to stand only on a node. All its robots are then treated so."""
+    _ways: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """Keeps `ways`, also for a copy of the zone that differs in nothing which they are made from."""
+
+    def __post_init__(self) -> None:
+        parts = (self.frame, self.one_way, self.speed_limits_m_s, self.graph, self.line_guided)
+        if self._ways.get("parts") != parts:
+            object.__setattr__(self, "_ways", {"parts": parts})
+
+    @property
+    def ways(self) -> Ways:
+        """The steps that robots may take here, and how fast."""
+        if "made" not in self._ways:
+            rules, graph = (self.frame, self.one_way, self.speed_limits_m_s), self.graph
+            self._ways.setdefault(
+                "made", LaneMap(*rules, graph, line_guided=self.line_guided) if graph else Ways(*rules)
+            )
+        ways: Ways = self._ways["made"]
+        return ways
+
+    @property
+    def lanes(self) -> LaneMap | None:
+        return ways if isinstance(ways := self.ways, LaneMap) else None
+
+    def position_of(self, where: Place | Cell) -> Position:
+        """Return where exactly a robot stands for a place or a cell: on a layout, that is a node."""
+        cell = where.cell if isinstance(where, Place) else where
+        if (lanes := self.lanes) is None:
+            return cell
+        places = (where,) if isinstance(where, Place) else (p for p in self.places.values() if p.cell == cell)
+        return next((lanes.nodes[place.node] for place in places if place.node), None) or lanes.nearest_node(cell)
+
+    def is_at(self, position: Position, where: Place | Cell) -> bool:
+        """Tell whether a robot is in a place's cell or, on a layout, on its node."""
+        there = self.position_of(where)
+        if self.graph is None:
+            return nearest_cell(position) == there
+        return math.dist(position, there) * self.cell_m <= max(AT_NODE_M, self.clearance_m / 2)
 
     @property
     def frame(self) -> Frame:

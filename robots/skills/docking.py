@@ -9,6 +9,7 @@ from robots.skills.arguments import PlaceName
 from robots.skills.navigation import Trip
 from robots.skills.needs import CONNECTED, CONTROL_MODE
 from robots.skills.single_command import stated_s
+from robots.skills.ways import open_way
 
 DOCKING_S = 2.0
 
@@ -38,12 +39,13 @@ def _forecast(scene: Scene, args: Args) -> Forecast:
         raise Unfit(msg("The zone {zone} has no charger.", zone=zone.name))
     trip = Trip(scene)
 
-    def unsuitability(name: str) -> tuple[bool, float]:
+    def unsuitability(name: str) -> tuple[bool, bool, float]:
         taken = scene.chargers_in_use.get(name, scene.robot.id) != scene.robot.id
-        return taken, math.dist(trip.cell, zone.places[name].cell)
+        is_cut_off = not (zone.ways.is_plain or open_way(zone, trip.position, zone.position_of(zone.places[name])))
+        return is_cut_off, taken, math.dist(trip.cell, zone.places[name].cell)
 
     if (charger := args.get("place") or min(zone.chargers, key=unsuitability)) not in zone.chargers:
         raise Unfit(msg("{place} is not a charger.", place=charger))
-    trip.drive_to(zone.places[charger].cell, charger)
+    trip.drive_to(zone.places[charger], charger)
     trip.do(Command("dock", label="dock"), stated_s(scene.robot, "dock", scene.state) or DOCKING_S)
     return trip.forecast(charging=True)

@@ -50,6 +50,8 @@ def _forecast_move(scene: Scene, args: Args) -> Forecast:
     if direction not in BEARINGS_DEG:
         height_m = _height_after(scene, meters if direction == "up" else -meters)
         return Forecast((command,), scene.changed(height_m=height_m), meters / speed)
+    if scene.robot.zone.graph and scene.robot.kind.drives:
+        raise Unfit(msg("Robots keep to the lanes of this zone's layout. Send it to a place, or steer it by hand."))
     if scene.state.position is None:
         unknown = msg("Its position is unknown, so the way has not been checked for obstacles.")
         return Forecast((command,), scene.state, meters / speed, warnings=(unknown,))

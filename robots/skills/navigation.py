@@ -1,25 +1,29 @@
 """The skills of ground robots that are planned on the map."""
 
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 
 from grids.curves import Waypose, curve_fault
-from grids.frame import heading_between, shortest_turn_deg
+from grids.frame import Position, heading_between, nearest_cell, shortest_turn_deg
 from grids.grid import Cell, Grid
+from grids.lane_map import Path
 from grids.route import SIDES, NoRoute, OutOfTime, Route, RouteRequest, SideEntry
 from grids.search.lattice import cells_along, plan_curve, squared
 from grids.verify import verify_path
+from grids.ways import cells_of
 from robots.core.action import Args, Command, NeedsDetail, Unfit
 from robots.core.message import Message, msg
 from robots.site.robot import Forecast, Need, Scene, Skill
-from robots.site.zone import Zone
+from robots.site.zone import FACING_DEG, Place, Zone
 from robots.skills.arguments import Cells, Choice, Flag, MapCell, PlaceName, Stops
 from robots.skills.needs import MISSION
 from robots.skills.route_arguments import MAX_LEGS, TOWARDS, Entries, Legs, Waypoints
 from robots.skills.route_faults import FaultyRoute, told, why_not
+from robots.skills.ways import ONLY_LANES, along_lanes, no_way_back, node_for, tour_of_lanes
 
 SEARCH_S = 10.0
 NOT_PROVEN = msg("not proven to be the shortest")
@@ -32,25 +36,48 @@ class Trip:
         if scene.state.cell is None:
             raise Unfit(msg("{robot} does not know where it is, so no route can be planned.", robot=scene.robot.id))
         self._scene = scene
-        self._path = [scene.state.cell]
+        self._path: list[Position] = [scene.state.cell]
         self._commands: list[Command] = []
         self._duration_s = 0.0
         self._proven = True
         row, col = scene.state.position or self.cell
         self._pose = Waypose(row, col, scene.state.heading_deg)
         self._reverses = False
+        self._warnings: list[Message] = []
+        if lanes := scene.zone.lanes:
+            tolerance = max(1e-4, scene.zone.clearance_m / 2 / scene.zone.cell_m)
+            onward = lanes.onward((row, col), scene.state.heading_deg, tolerance)
+            self._path = [onward[0][0] if onward and len(onward[0]) == 1 else (row, col)]
+
+    @property
+    def position(self) -> Position:
+        return self._path[-1]
 
     @property
     def cell(self) -> Cell:
-        return self._path[-1]
+        return nearest_cell(self.position)
 
-    def drive_to(self, cell: Cell, name: str, heading_deg: float | None = None) -> None:
-        """Drive there by any way that traffic chooses. With a heading, it parks facing that way."""
-        self.drive(RouteRequest(self.cell, (cell,)), f"go to {name}", heading_deg)
+    def drive_to(self, where: Place | Cell, name: str, heading_deg: float | None = None) -> None:
+        """Drive there by any way that traffic chooses. With a heading, or the place's own, it parks facing that way."""
+        zone, label, cell = self._scene.zone, f"go to {name}", where.cell if isinstance(where, Place) else where
+        if heading_deg is None and isinstance(where, Place):
+            heading_deg = where.heading_deg
+        if zone.lanes:
+            path = along_lanes(zone, zone.grid, self.position, self._pose.heading_deg, node_for(zone, where))
+            self._keep_to_lanes(path, label, heading_deg)
+        else:
+            self.drive(RouteRequest(self.cell, (cell,)), label, heading_deg)
         self._commands[-1] = replace(self._commands[-1], reroutable=not self._scene.robot.turns_wide)
 
     def drive(self, request: RouteRequest, label: str, heading_deg: float | None = None) -> None:
-        route = _planned(self._scene.zone.grid, request)
+        """Drive a route that has to be kept."""
+        zone = self._scene.zone
+        if zone.lanes:
+            path, is_exact = tour_of_lanes(zone, self.position, self._pose.heading_deg, request, deadline(SEARCH_S))
+            self._proven &= is_exact
+            self._keep_to_lanes(path, label, heading_deg, may_step_aside=not request.avoid)
+            return
+        route = _planned(zone.grid, request := replace(request, barred=zone.ways.barred))
         if self._scene.robot.turns_wide:
             self._steer(request, route, label, heading_deg)
         else:
@@ -60,11 +87,35 @@ class Trip:
     def follow(self, route: Route, request: RouteRequest, label: str, heading_deg: float | None = None) -> None:
         if self._scene.robot.turns_wide:
             raise Unfit(self._only_stops())
-        arrival_deg = heading_between(*route.path[-2:]) if route.steps else self._pose.heading_deg
-        self._add(route, request, label, {} if heading_deg is None else {"heading_deg": heading_deg})
-        self._pose = Waypose(*self.cell, arrival_deg if heading_deg is None else heading_deg)
+        self._add(route, request, label, {})
+        self._arrive(route.path, heading_deg)
+
+    def face(self, places: Iterable[Place]) -> None:
+        """End the last drive with the heading of the one of these places that it has come to, if that has one."""
+        zone, command = self._scene.zone, self._commands[-1]
+        headings = (place.heading_deg for place in places if zone.position_of(place) == self.position)
+        if "curve" not in command.args:
+            self._arrive((self.position,), next(headings, None))
+
+    def _keep_to_lanes(
+        self, path: Path, label: str, heading_deg: float | None, *, may_step_aside: bool = False
+    ) -> None:
+        zone = self._scene.zone
+        is_open = all(map(zone.grid.is_free, zone.ways.cells_entered(path)))
+        if not (is_open and all(zone.ways.leads(*step) for step in pairwise(path))):
+            raise Unfit(msg("The route that was found did not pass verification."))
+        self._path[-1] = path[0]
+        self._send(path, label, {}, may_step_aside=may_step_aside)
+        self._arrive(path, heading_deg)
+
+    def _arrive(self, path: Sequence[Position], heading_deg: float | None) -> None:
+        arrival_deg = heading_between(*path[-2:]) if len(path) > 1 else self._pose.heading_deg
+        self._pose = Waypose(*self.position, arrival_deg if heading_deg is None else heading_deg)
         turn_deg = abs(shortest_turn_deg(self._pose.heading_deg - arrival_deg))
         self._duration_s += turn_deg / self._scene.robot.limits.turn_deg_s
+        if heading_deg is not None:
+            last = self._commands[-1]
+            self._commands[-1] = replace(last, args={**last.args, "heading_deg": heading_deg})
 
     def _steer(self, request: RouteRequest, route: Route, label: str, heading_deg: float | None) -> None:
         """From stop to stop, in the order in which `route` takes them."""
@@ -73,7 +124,7 @@ class Trip:
         robot, grid = self._scene.robot, self._scene.zone.grid.with_obstacles(request.avoid - {self.cell})
         radius_m = robot.limits.turning_radius_m
         for stop in request.visit if request.ordered else sorted(request.visit, key=route.path.index):
-            curve = _curved(grid, squared(self._pose), stop, heading_deg, radius_m / robot.zone.cell_m)
+            curve = _curved(grid, squared(self._pose), stop, heading_deg, radius_m / robot.zone.cell_m, request.barred)
             if curve is None:
                 facing = msg("{cell} facing {degrees:g}°", cell=stop, degrees=heading_deg)
                 raise Unfit(
@@ -96,19 +147,30 @@ class Trip:
         )
 
     def _add(self, route: Route, request: RouteRequest, label: str, steering: Args) -> None:
-        """The one way for a path to become a command, so every path has passed the verifier."""
-        if violations := verify_path(self._scene.zone.grid, replace(request, start=self.cell), route.path):
+        """The one way for a path on a grid to become a command, so every path has passed the verifier."""
+        zone = self._scene.zone
+        if zone.lanes:
+            raise Unfit(ONLY_LANES)
+        if violations := verify_path(zone.grid, replace(request, start=self.cell, barred=zone.ways.barred), route.path):
             raise Unfit(msg("The route that was found did not pass verification."), *told(violations))
-        speed_m_s = self._scene.robot.limits.speed_m_s
-        self._path += route.path[1:]
-        self._commands.append(Command("follow", {"path": route.path, "speed": speed_m_s, **steering}, label))
-        self._duration_s += route.steps * self._scene.zone.cell_m / speed_m_s + self._cornering_s(route.path)
+        self._send(route.path, label, steering, may_step_aside=not (steering or request.avoid or request.no_revisit))
 
-    def _cornering_s(self, path: Sequence[Cell]) -> float:
+    def _send(self, path: Path, label: str, steering: Args, *, may_step_aside: bool) -> None:
+        robot, ways = self._scene.robot, self._scene.zone.ways
+        speed_m_s, args = robot.limits.speed_m_s, {"path": path, "speed": robot.limits.speed_m_s, **steering}
+        self._path += path[1:]
+        self._commands.append(Command("follow", args, label, may_step_aside=may_step_aside))
+        self._duration_s += ways.drive_s(path, robot.leg_speed_m_s(path, speed_m_s)) + self._cornering_s(path)
+        if (driver := robot.driver_type) and not driver.keeps_speed(robot.options) and ways.has_limits:
+            self._warnings = [
+                msg("{robot} cannot be told a speed, so it will not keep this zone's speed limits.", robot=robot.id)
+            ]
+
+    def _cornering_s(self, path: Sequence[Position]) -> float:
         robot = self._scene.robot
         if robot.turns_wide:
             return 0.0
-        pause_s = driver.corner_pause_s or 0.0 if (driver := robot.kind.drivers.get(robot.driver)) else 0.0
+        pause_s = driver.corner_pause_s or 0.0 if (driver := robot.driver_type) else 0.0
         headings_deg = [self._pose.heading_deg, *(heading_between(*step) for step in pairwise(path))]
         turns_deg = (abs(shortest_turn_deg(b - a)) for a, b in pairwise(headings_deg) if a != b)
         return sum(turn_deg / robot.limits.turn_deg_s + pause_s for turn_deg in turns_deg if turn_deg > 1)
@@ -121,13 +183,17 @@ class Trip:
     def forecast(self, *warnings: Message, **state: object) -> Forecast:
         steps = len(self._path) - 1
         state = {"charging": self._scene.state.charging and not steps, **state}
-        after = self._scene.changed(position=self.cell, heading_deg=self._pose.heading_deg, **state)
-        notes = [msg("{steps} steps, {meters:.1f} m", steps=steps, meters=steps * self._scene.zone.cell_m)]
+        after = self._scene.changed(position=self.position, heading_deg=self._pose.heading_deg, **state)
+        zone = self._scene.robot.zone
+        meters = sum(math.dist(*step) for step in pairwise(self._path)) * zone.cell_m
+        along = msg("{meters:.1f} m along the lanes", meters=meters)
+        notes = [along if zone.lanes else msg("{steps} steps, {meters:.1f} m", steps=steps, meters=meters)]
+        warnings += (*self._warnings, *filter(None, [no_way_back(zone, self._path)]))
         if not self._proven:
             notes.append(NOT_PROVEN)
         if self._reverses:
             notes.append(msg("partly in reverse"))
-        return Forecast(tuple(self._commands), after, self._duration_s, tuple(self._path), tuple(notes), warnings)
+        return Forecast(tuple(self._commands), after, self._duration_s, cells_of(self._path), tuple(notes), warnings)
 
 
 @lru_cache(maxsize=256)
@@ -143,9 +209,14 @@ def _planned(grid: Grid, request: RouteRequest) -> Route:
 
 @lru_cache(maxsize=256)
 def _curved(
-    grid: Grid, start: Waypose, goal: Cell, heading_deg: float | None, radius_cells: float
+    grid: Grid,
+    start: Waypose,
+    goal: Cell,
+    heading_deg: float | None,
+    radius_cells: float,
+    barred: frozenset[tuple[Cell, Cell]],
 ) -> tuple[Waypose, ...] | None:
-    curve = plan_curve(grid, start, goal, heading_deg, radius_cells, deadline(SEARCH_S))
+    curve = plan_curve(grid, start, goal, heading_deg, radius_cells, deadline(SEARCH_S), barred)
     if isinstance(curve, NoRoute) and curve.why == "out_of_time":
         raise Unfit(msg("The search for a way to steer ran out of time. Send it part of the way first."))
     return None if isinstance(curve, NoRoute) else curve
@@ -165,14 +236,22 @@ def _destination(args: Args) -> str | Sequence[int]:
     return destination
 
 
+def _where(args: Args, zone: Zone) -> Place | Cell:
+    return zone.places[args["place"]] if args.get("place") else cell_of(args["cell"], zone)
+
+
 def _forecast_goto(scene: Scene, args: Args) -> Forecast:
     trip = Trip(scene)
-    trip.drive_to(cell_of(_destination(args), scene.zone), str(msg("{place}", place=_destination(args))))
+    trip.drive_to(_where(args, scene.zone), str(msg("{place}", place=_destination(args))))
     return trip.forecast()
 
 
 def _already_there(scene: Scene, args: Args) -> Message | None:
-    if scene.state.busy or scene.state.cell != cell_of(_destination(args), scene.zone):
+    state, zone = scene.state, scene.robot.zone
+    if state.busy or state.position is None or not zone.is_at(state.position, where := _where(args, zone)):
+        return None
+    heading_deg = where.heading_deg if isinstance(where, Place) else None
+    if heading_deg is not None and abs(shortest_turn_deg(state.heading_deg - heading_deg)) > FACING_DEG:
         return None
     return msg("{robot} is already at {place}.", robot=scene.robot.id, place=_destination(args))
 
@@ -230,12 +309,15 @@ def route_request(start: Cell, zone: Zone, args: Args) -> RouteRequest:
         via=tuple(cell_of(stop, zone) for stop in args.get("via", ())),
         entries=tuple(SideEntry(cell_of(entry["stop"], zone), entry["side"]) for entry in args.get("enter", ())),
         keep_to=args.get("keep_to"),
+        barred=frozenset() if zone.lanes else zone.ways.barred,
     )
 
 
 def _spelled_out(zone: Zone, request: RouteRequest, args: Args) -> Route:
     from grids.search.manual_route import RejectedRoute, Steps, corners, follow
 
+    if zone.lanes:
+        raise Unfit(ONLY_LANES)
     legs = [
         cell_of(leg["to"], zone) if "to" in leg else Steps(TOWARDS[leg["direction"]], leg["cells"])
         for leg in args["steps"]
@@ -253,8 +335,11 @@ def _spelled_out(zone: Zone, request: RouteRequest, args: Args) -> Route:
 def _forecast_route(scene: Scene, args: Args) -> Forecast:
     trip = Trip(scene)
     request = route_request(trip.cell, scene.zone, args)
+    stops = (*args.get("visit", ()), *(leg.get("to") for leg in args.get("steps", ())))
+    places = [scene.zone.places[stop] for stop in stops if isinstance(stop, str)]
     if args.get("steps"):
         trip.follow(_spelled_out(scene.zone, request, args), request, "follow the route")
+        trip.face(places)
         return trip.forecast()
     if not request.visit:
         raise NeedsDetail(msg("Which places should it visit?"), "visit")
@@ -264,7 +349,9 @@ def _forecast_route(scene: Scene, args: Args) -> Forecast:
         if unfit.reasons != (why_not(NoRoute("order")),):
             raise
         trip.drive(replace(request, pass_early=True), "follow the route")
+        trip.face(places)
         return trip.forecast(msg("It has to cross a stop before its turn."))
+    trip.face(places)
     return trip.forecast()
 
 

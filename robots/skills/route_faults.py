@@ -63,6 +63,7 @@ def _told(violation: Violation) -> Message:
         "collision": msg("Leg {leg} runs into an obstacle at {cell}.", leg=leg, cell=cell),
         "avoided": msg("Leg {leg} enters {cell}, which is to be avoided.", leg=leg, cell=cell),
         "wrong_side": msg("Leg {leg} enters {cell} from the wrong side.", leg=leg, cell=cell),
+        "wrong_way": msg("Leg {leg} goes against a one-way stretch at {cell}.", leg=leg, cell=cell),
         "revisit": msg("Leg {leg} enters {cell} again.", leg=leg, cell=cell),
         "wrong_order": msg("Leg {leg} enters {cell} before its turn.", leg=leg, cell=cell),
         "missed_checkpoint": msg("The route misses the stop at {cell}.", cell=cell),

@@ -91,8 +91,20 @@ def test_a_robot_with_no_way_of_its_own_makes_room_for_a_spelled_out_route(yard)
     assert yard.finish() == [("done", "r2"), ("done", "r1")]
 
 
-def test_two_spelled_out_routes_that_begin_on_each_other_are_named(yard):
-    yard = yard("........... ..1.....2.. ...........")
+def swap(yard):
     yard.go("r2", "route", steps=[{"direction": "left", "cells": 8}])
     yard.go("r1", "route", steps=[{"direction": "right", "cells": 8}])
+
+
+@pytest.mark.parametrize("drawing", ["........... ..1.....2.. ...........", "########.## ..1.....2.."])
+def test_of_two_routes_that_begin_on_each_other_one_steps_aside_and_both_are_driven_as_shown(yard, drawing):
+    swap(yard := yard(drawing))
+    assert yard.finish() == [("done", "r2"), ("done", "r1")]
+    driven = {(robot, command.args["path"]) for robot, command in yard.sent if command.name == "follow"}
+    assert {("r1", tuple((1, col) for col in range(2, 11))), ("r2", tuple((1, 8 - n) for n in range(9)))} <= driven
+    assert "pass, and then drives its route" in " ".join(yard.said())
+
+
+def test_two_such_routes_with_no_room_to_step_aside_are_named(yard):
+    swap(yard := yard("..1.....2.."))
     assert yard.run_until(yard.alerts, 200, 0.25) and "r1 waits for r2" in yard.alerts()[0][1]

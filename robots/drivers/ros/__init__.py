@@ -27,4 +27,5 @@ DRIVER = DriverType(
     cameras=lambda options: bool(options.cameras),
     extra="ros",
     modules=("websockets",),
+    keeps_speed=lambda options: bool(options.speed_limit),
 )

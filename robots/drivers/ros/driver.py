@@ -90,10 +90,12 @@ class RosDriver(RemoteDriver):
             raise Aborted(OWN_GOAL)
         self._bridge.drive(self._bridge.topics, velocity)
 
-    def do_follow(self, errand: Errand, path: Sequence[Sequence[int]], speed: float) -> None:
+    def do_follow(
+        self, errand: Errand, path: Sequence[Sequence[float]], speed: float, heading_deg: float | None = None
+    ) -> None:
         self._call_runner(errand).run(self._options.speed_limit, SPEED, float(speed))
         try:
-            self._follower(errand).follow(path)
+            self._follower(errand).follow(path, heading_deg)
         finally:
             self._telemetry.update_state()
         self._await_report(errand)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from grids.frame import Pose, Position, heading_between
-from grids.grid import Cell
+from grids.search.manual_route import corners
+from grids.ways import off_step
 from robots.core.action import Aborted
 from robots.drivers.errand import POLL_S, Errand
 from robots.drivers.ros.bridge import Bridge
@@ -21,14 +22,13 @@ ACCEPT_S = 5.0
 CATCH_UP_S = 3.0
 """How long to wait for the odometry and the statuses, which the result of a goal may overtake."""
 PROGRESS_M = 0.05
-Segment = tuple[Cell, Cell]
+Segment = tuple[Position, Position]
 
 
-def segments(path: Sequence[Sequence[int]]) -> list[Segment]:
-    """Split a path into straight segments, each given by its first and last cell."""
-    steps = [(start, end) for start, end in pairwise((row, col) for row, col in path) if start != end]
-    runs = [list(run) for _, run in groupby(steps, lambda step: heading_between(*step))]
-    return [(run[0][0], run[-1][1]) for run in runs]
+def segments(path: Sequence[Sequence[float]]) -> list[Segment]:
+    """Split a path into straight segments, each given by its first and last point."""
+    points = [point for point, _ in groupby((row, col) for row, col in path)]
+    return list(pairwise((points[0], *corners(points)))) if len(points) > 1 else []
 
 
 def cells_outside(position: Position, segment: Segment) -> float:
@@ -52,25 +52,31 @@ class RouteFollower:
         self._errand, self._zone, self._bridge = errand, zone, bridge
         self._goals, self._health, self._localization = goals, health, localization
 
-    def follow(self, path: Sequence[Sequence[int]]) -> None:
-        """Drive along a path of cells. Raises `Aborted`."""
+    def follow(self, path: Sequence[Sequence[float]], heading_deg: float | None = None) -> None:
+        """Drive along a path, and face the heading if there is one. Raises `Aborted`."""
         route, start, pose = segments(path), (path[0][0], path[0][1]), self._pose()
         frame = self._zone.frame
         if not is_at_start(position := frame.to_position(pose.point), path) and self._strays((start, start)):
             raise Aborted("it is no longer at the start of the route")
         if is_aside(position, path, self._zone) or (route and self._strays(route[0])):
             facing_deg = heading_between(*route[0]) if route else frame.from_pose(pose)[1]
-            self._go(frame.to_pose(start, facing_deg), (frame.to_cell(pose.point), start))
+            self._go(
+                frame.to_pose(start, facing_deg), (position if self._zone.graph else frame.to_cell(pose.point), start)
+            )
         for place, segment in enumerate(route):
             # At a corner it ends up facing along the next leg, so that it turns on the spot and not in an arc.
             facing_deg = heading_between(*route[min(place + 1, len(route) - 1)])
-            self._go(frame.to_pose(segment[1], facing_deg), segment)
+            is_last = place == len(route) - 1 and heading_deg is not None
+            self._go(frame.to_pose(segment[1], heading_deg or 0.0 if is_last else facing_deg), segment)
+        if heading_deg is not None and not route:
+            self._go(frame.to_pose(start, heading_deg), (start, start))
         self._settle()
 
     def stay(self) -> None:
         """Send a goal at the robot's own pose, which shows that its navigation works."""
-        cell = self._zone.frame.to_cell((pose := self._pose()).point)
-        self._go(pose, (cell, cell))
+        frame, pose = self._zone.frame, self._pose()
+        here = frame.to_position(pose.point) if self._zone.graph else frame.to_cell(pose.point)
+        self._go(pose, (here, here))
         self._settle()
 
     def _settle(self) -> None:
@@ -109,7 +115,8 @@ class RouteFollower:
 
     def _strays(self, segment: Segment) -> bool:
         position = self._zone.frame.to_position(self._pose().point)
-        return cells_outside(position, segment) * self._zone.cell_m > self._bridge.options.stray_m
+        outside = off_step(position, *segment) if self._zone.graph else cells_outside(position, segment)
+        return outside * self._zone.cell_m > self._bridge.options.stray_m
 
     def _gap_m(self, target: Pose) -> float:
         return math.dist(self._pose().point, target.point)

@@ -9,8 +9,7 @@ from contextlib import contextmanager
 from bosdyn.client import exceptions
 from bosdyn.client.robot_command import RobotCommandBuilder
 
-from grids.frame import OdometryFrame, Pose
-from grids.grid import Cell
+from grids.frame import OdometryFrame, Pose, Position
 from robots.core.action import Aborted
 from robots.core.clock import Clock
 from robots.core.driver import Picture
@@ -130,7 +129,9 @@ class SpotDriver(RemoteDriver):
     def do_turn(self, errand: Errand, degrees: float, rate_deg_s: float) -> None:
         self._go(errand, [TurnSegment(self._at_rest(errand).pose, degrees, rate_deg_s)], OdometryFrame)
 
-    def do_follow(self, errand: Errand, path: Sequence[Cell], speed: float) -> None:
+    def do_follow(
+        self, errand: Errand, path: Sequence[Position], speed: float, heading_deg: float | None = None
+    ) -> None:
         if self._docking.cell:  # Traffic is moving it aside.
             self.do_stand(errand)
         frame, seen = self.robot.zone.frame, self._at_rest(errand).pose
@@ -139,7 +140,8 @@ class SpotDriver(RemoteDriver):
         off_cells = max(abs(at - first) for at, first in zip(position, path[0], strict=True))
         if not is_at_start(position, path) and (off_cells - 0.5) * frame.cell_m > ARRIVED_M:
             raise Aborted("it is no longer where the route begins")
-        self._go(errand, route_segments(pose, path, frame, speed, self.robot.limits.turn_deg_s), self._odometry)
+        way = route_segments(pose, path, frame, speed, self.robot.limits.turn_deg_s, heading_deg)
+        self._go(errand, way, self._odometry)
 
     def _go(self, errand: Errand, way: Sequence[Segment], frame: Callable[[], OdometryFrame]) -> None:
         try:

@@ -16,7 +16,7 @@ class SpotLocalization:
 
     def __init__(self, robot: Robot) -> None:
         frame, options = robot.zone.frame, robot.options
-        self._start = frame.to_pose(robot.start, robot.heading_deg)
+        self._start = frame.to_pose(robot.zone.position_of(robot.start), robot.heading_deg)
         self._tags = {tag.id: frame.to_pose(tag.at, tag.facing_deg) for tag in options.fiducials}
         self._booted = OdometryFrame(self._start) if options.booted_at_start else None
         self.odometry = self._booted

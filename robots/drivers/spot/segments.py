@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from grids.frame import Frame, Point, Pose, shortest_turn_deg
-from grids.grid import Cell
+from grids.frame import Frame, Point, Pose, Position, shortest_turn_deg
 from grids.search.manual_route import corners
 
 ARRIVED_M, ARRIVED_DEG = 0.12, 8.0
@@ -106,9 +105,14 @@ Segment = WalkSegment | TurnSegment
 
 
 def route_segments(
-    pose: Pose, path: Sequence[Cell], frame: Frame, speed_m_s: float, turn_deg_s: float
+    pose: Pose,
+    path: Sequence[Position],
+    frame: Frame,
+    speed_m_s: float,
+    turn_deg_s: float,
+    heading_deg: float | None = None,
 ) -> list[Segment]:
-    """List the segments from a pose in the path's first cell along the centres of its cells, facing forwards."""
+    """List the segments from a pose in the path's first cell along its points, facing forwards, to a last heading."""
     leeway_m = max(frame.cell_m / 2, LEAST_LEEWAY_M)
     points = [frame.to_metres(cell) for cell in (path[0], *(corners(path) if len(path) > 1 else ()))]
     found: list[Segment] = []
@@ -121,6 +125,9 @@ def route_segments(
             found.append(TurnSegment(pose, degrees, turn_deg_s, leeway_m))
         found.append(WalkSegment(Pose(*start, bearing_deg), end, speed_m_s, leeway_m))
         pose = Pose(*end, bearing_deg)
+    last_deg = pose.heading_deg if heading_deg is None else frame.to_pose(path[-1], heading_deg).heading_deg
+    if abs(degrees := shortest_turn_deg(last_deg - pose.heading_deg)) > ARRIVED_DEG:
+        found.append(TurnSegment(pose, degrees, turn_deg_s, leeway_m))
     return found
 
 

@@ -28,4 +28,7 @@ DRIVER = DriverType(
     optional_secrets=("username", "password", "key_password"),
     extra="vda5050",
     modules=("paho",),
+    line_guided=True,
+    check_zone=VdaOptions.check_zone,
+    limits_each_step=True,
 )

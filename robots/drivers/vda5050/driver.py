@@ -2,12 +2,12 @@
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import pairwise
 
 from grids.curves import Waypose
-from grids.frame import Pose, heading_between, shortest_turn_deg
-from grids.grid import Cell
+from grids.frame import Pose, Position, heading_between, shortest_turn_deg
 from robots.core.action import Aborted
 from robots.core.clock import Clock
 from robots.core.recording import Level
@@ -18,6 +18,7 @@ from robots.drivers.route_start import is_aside, is_at_start
 from robots.drivers.running_time import running_s
 from robots.drivers.vda5050.broker import MAX_BYTES, Broker, Delivery
 from robots.drivers.vda5050.health import conditions
+from robots.drivers.vda5050.lane_order import LaneOrder, lanes_ahead, node_under
 from robots.drivers.vda5050.liveness import Liveness
 from robots.drivers.vda5050.messages import (
     ConnectionMessage,
@@ -86,13 +87,22 @@ class VdaDriver(RemoteDriver):
     def do_follow(
         self,
         errand: Errand,
-        path: Sequence[Cell],
+        path: Sequence[Position],
         speed: float,
         heading_deg: float | None = None,
         curve: Sequence[Waypose] = (),
     ) -> None:
         zone, cells = self.robot.zone, [(row, col) for row, col in path]
         pose = self._ready(errand)
+        facing_deg = None if heading_deg is None else zone.frame.to_pose(cells[-1], heading_deg).heading_deg
+        turns = facing_deg is not None and abs(shortest_turn_deg(facing_deg - pose.heading_deg)) > SAME_HEADING_DEG
+        if lanes := zone.lanes:
+            if (way := lanes_ahead(lanes, cells, pose, self._last_node)) or turns:
+                on = way or lanes.node_at[cells[-1]]
+                self._execute(
+                    errand, LaneOrder(self._outbox.new_id(), self._options, lanes, pose, on, speed, facing_deg)
+                )
+            return
         position = zone.frame.to_position(pose.point)
         if not is_at_start(position, cells) and zone.frame.to_cell(pose.point) not in cells[:2]:
             raise Aborted("it is not at the start of the route")
@@ -102,11 +112,11 @@ class VdaDriver(RemoteDriver):
             if not curve or math.dist(pose.point, zone.frame.to_metres(curve[0].point)) > zone.cell_m / 2:
                 raise Aborted("it cannot steer that route")
             points = [pose.point, *(zone.frame.to_metres(each.point) for each in curve[1:] or curve)]
-        facing_deg = None if heading_deg is None else zone.frame.to_pose(cells[-1], heading_deg).heading_deg
-        turns = facing_deg is not None and abs(shortest_turn_deg(facing_deg - pose.heading_deg)) > SAME_HEADING_DEG
         if len(points) > 2 or math.dist(*points) > PROGRESS_M or turns:
             order = VdaOrder(self._outbox.new_id(), self._options, points, zone.cell_m, speed, facing_deg)
             order.backwards = frozenset(index for index, each in enumerate(curve) if each.backwards)
+            steps = pairwise(map(zone.frame.to_position, (points[0], *points)))
+            order.limits_m_s = [zone.ways.limit_m_s(*step) for step in steps]
             self._execute(errand, order)
 
     def do_pick(self, errand: Errand, stack: str) -> None:
@@ -116,13 +126,11 @@ class VdaDriver(RemoteDriver):
         self._handle(errand, "drop", stack)
 
     def do_dock(self, errand: Errand) -> None:
-        options, cell_m, speed = self._options, self.robot.zone.cell_m, self.robot.limits.speed_m_s
-        if not options.charging:
+        if not (options := self._options).charging:
             raise Aborted("the robot lacks that command")
-        points = [self._ready(errand).point]
+        pose = self._ready(errand)
         if not self.reported.charging:
-            action = "startCharging", dict[str, object]()
-            self._execute(errand, VdaOrder(self._outbox.new_id(), options, points, cell_m, speed, action=action))
+            self._execute(errand, self._action_order(pose, ("startCharging", {})))
             errand.until(lambda: self.reported.charging, options.stall_s, "it is not charging")
 
     def do_set_mode(self, errand: Errand, mode: str) -> None:
@@ -134,17 +142,31 @@ class VdaDriver(RemoteDriver):
         if options.load_type is None or not (station in zone.stacks or station in zone.places):
             raise Aborted("the robot lacks that command")
         pose, stack = self._ready(errand), zone.stacks.get(station)
-        if zone.frame.to_cell(pose.point) != (stack.approach if stack else zone.places[station].cell):
+        if not zone.is_at(zone.frame.to_position(pose.point), stack.approach if stack else zone.places[station]):
             raise Aborted(f"it is not parked at {station}")
         if bool(self.reported.carrying) == (name == "pick"):
             raise Aborted("its forks are not free" if name == "pick" else "it carries nothing")
-        points, heading_deg = [pose.point], None
+        facing = None
         if stack and stack.cell != stack.approach:
             facing = zone.frame.to_pose(stack.approach, heading_between(stack.approach, stack.cell))
-            points, heading_deg = [pose.point, facing.point], facing.heading_deg
         about = {"stationType": options.station_type, "stationName": station, "loadType": options.load_type}
-        action, speed = (name, about | options.parameters), self.robot.limits.speed_m_s
-        self._execute(errand, VdaOrder(self._outbox.new_id(), options, points, zone.cell_m, speed, heading_deg, action))
+        self._execute(errand, self._action_order(pose, (name, about | options.parameters), facing))
+
+    def _action_order(
+        self, pose: Pose, action: tuple[str, Mapping[str, object]], facing: Pose | None = None
+    ) -> VdaOrder:
+        """Make the order for an action where the vehicle stands, or once it has taken a pose in the same cell."""
+        zone, speed, order_id = self.robot.zone, self.robot.limits.speed_m_s, self._outbox.new_id()
+        heading_deg = facing.heading_deg if facing else None
+        if lanes := zone.lanes:
+            node = node_under(lanes, pose, self._last_node)
+            return LaneOrder(order_id, self._options, lanes, pose, node, speed, heading_deg, action)
+        points = [pose.point, facing.point] if facing else [pose.point]
+        return VdaOrder(order_id, self._options, points, zone.cell_m, speed, heading_deg, action)
+
+    @property
+    def _last_node(self) -> str:
+        return self._vehicle.last_node_id if self._vehicle else ""
 
     def _ready(self, errand: Errand) -> Pose:
         """Wait for a new state that shows that the vehicle can take an order, and return its pose."""

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from robots.core.state import RobotState
 from robots.site.table import SiteFilePath, Table
+from robots.site.zone import Zone
 
 PLAIN_PORT, TLS_PORT = 1883, 8883
 
@@ -40,6 +41,8 @@ class VdaOptions(Table):
     """Action parameters that are added to every pick and drop."""
     charging: bool = False
     """Whether the vehicle has the actions `startCharging` and `stopCharging`."""
+    trajectories: bool = False
+    """Whether a layout's curves are sent with their edges, for a vehicle that has no copy of the layout."""
     released_m: float = Field(3.0, gt=0, le=100)
     stall_s: float = Field(20.0, ge=1, le=3600)
     handling_s: float = Field(30.0, gt=0, le=3600)
@@ -63,6 +66,14 @@ class VdaOptions(Table):
     def takes_s(self, command: str, state: RobotState) -> float | None:
         """Return how long the vehicle may stand still over a command, if that is known."""
         return self.handling_s if command in ("pick", "drop", "dock") else None
+
+    def check_zone(self, zone: Zone) -> None:
+        """Raise `ValueError` if the zone's layout is on another map than the vehicle."""
+        maps = {node.map_id for node in zone.graph.nodes.values() if node.map_id} if zone.graph else set()
+        if maps and maps != {self.map_id}:
+            raise ValueError(
+                f"its `map_id` must be that of all the layout's nodes, which have: {', '.join(sorted(maps))}"
+            )
 
     def skills(self) -> frozenset[str]:
         """Return the skills that these options make possible."""

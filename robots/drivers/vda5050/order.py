@@ -19,6 +19,11 @@ OFF_ROUTE_CELLS = 0.75
 _REFUSALS = ("validationError", "orderError", "orderUpdateError", "noRouteError")
 
 
+def theta(heading_deg: float) -> float:
+    """Convert a heading to radians. They are cut and not rounded, because a rounded pi is out of range."""
+    return math.trunc(math.radians(shortest_turn_deg(heading_deg)) * 1e4) / 1e4
+
+
 class VdaOrder:
     """One order along some points.
 
@@ -40,6 +45,8 @@ class VdaOrder:
         self._last = len(points) - 1
         self.backwards: frozenset[int] = frozenset()
         """The points that are reached in reverse."""
+        self.limits_m_s: Sequence[float] = [math.inf] * len(points)
+        """The speed limit on the way to each point."""
         self._ahead = max(1, math.floor(options.released_m / cell_m + 1e-9))
         self._update, self._released, self._passed = -1, 0, 0
         self._accepted = True
@@ -49,7 +56,7 @@ class VdaOrder:
 
     def release(self, state: VehicleState, now_s: float) -> dict[str, Any] | None:
         """Return the order's next message, if one is due. Each is returned once."""
-        upto = min(self._last, self._passed + self._ahead)
+        upto = self._due()
         if not self._accepted or (self._update >= 0 and upto == self._released):
             return None
         shown = range(self._released, min(self._last, upto + HORIZON_NODES) + 1)
@@ -76,7 +83,8 @@ class VdaOrder:
         if self._passed < index <= self._released and state.last_node_id == self._node_id(index):
             self._passed = index
         self._track(pose, now_s)
-        there = state.last_node_id == self._node_id(self._last)
+        # A layout's node may come twice in one order.
+        there = state.last_node_id == self._node_id(self._last) and (self._released == self._last)
         if there and self._has_handled(state) and not has_order(state) and not state.moving:
             if math.dist(pose.point, self._points[-1]) >= self._cell_m / 2:
                 raise Aborted("the vehicle ended its order away from the goal")
@@ -107,15 +115,22 @@ class VdaOrder:
     def _is_bare_refusal(fault: VehicleError) -> bool:
         return fault.error_type in _REFUSALS and ("topic", "instantActions") not in fault.references
 
+    def _due(self) -> int:
+        """Return the point up to which the order should be released by now."""
+        return min(self._last, self._passed + self._ahead)
+
     def _track(self, pose: Pose, now_s: float) -> None:
+        if (left_m := self._left_m(pose)) < self._best_m - PROGRESS_M:
+            self._best_m, self._progress_s = left_m, now_s
+
+    def _left_m(self, pose: Pose) -> float:
+        """Measure the way that is left. Raises `Aborted` if the vehicle is not on it."""
         near = self._points[max(0, self._passed - 1) : self._released + 1]
         # A pick, a drop or the start of charging drives into its station, by the vehicle's own plan.
         if not self._action and min(math.dist(pose.point, point) for point in near) > OFF_ROUTE_CELLS * self._cell_m:
             raise Aborted("it left its route")
         following = min(self._passed + 1, self._last)
-        left_m = math.dist(pose.point, self._points[following]) + (self._last - following) * self._cell_m
-        if left_m < self._best_m - PROGRESS_M:
-            self._best_m, self._progress_s = left_m, now_s
+        return math.dist(pose.point, self._points[following]) + (self._last - following) * self._cell_m
 
     def _has_handled(self, state: VehicleState) -> bool:
         if self._action is None:
@@ -138,13 +153,14 @@ class VdaOrder:
         """Make a node id that no other order has, since `lastNodeId` outlasts its order."""
         return f"{self.id}-n{index}"
 
-    def _node(self, index: int) -> dict[str, Any]:
+    def _position(self, index: int) -> dict[str, Any]:
         x_m, y_m = self._points[index]
-        position = {"x": round(x_m, 4), "y": round(y_m, 4), "mapId": self._options.map_id}
-        actions = []
+        return {"x": round(x_m, 4), "y": round(y_m, 4), "mapId": self._options.map_id}
+
+    def _node(self, index: int) -> dict[str, Any]:
+        position, actions = self._position(index), []
         if index == self._last and self._heading_deg is not None:
-            # Cut and not rounded, because a rounded pi is out of range.
-            position["theta"] = math.trunc(math.radians(shortest_turn_deg(self._heading_deg)) * 1e4) / 1e4
+            position["theta"] = theta(self._heading_deg)
         if index == self._last and self._action:
             name, parameters = self._action
             pairs = [{"key": key, "value": value} for key, value in parameters.items()]
@@ -166,7 +182,7 @@ class VdaOrder:
             "released": index <= self._released,
             "startNodeId": self._node_id(index - 1),
             "endNodeId": self._node_id(index),
-            "maxSpeed": self._speed_m_s,
+            "maxSpeed": min(self._speed_m_s, self.limits_m_s[index]),
             # Since 2.0 an edge's orientation counts from its direction, unless it is said to be global.
             **({"orientation": 3.1415} if index in self.backwards else {}),
             "actions": [],

@@ -61,7 +61,8 @@ class VdaEmulator(Emulator):
         self.secrets = dict(zip(("username", "password"), self._login, strict=True))
         if self._certificates:
             self.options = {key: str(path) for key, path in asdict(self._certificates).items()}
-        self.vehicle = Vehicle(self.body, self._options, [robot.zone.places[n].cell for n in robot.zone.chargers])
+        chargers = [robot.zone.places[name].cell for name in robot.zone.chargers]
+        self.vehicle = Vehicle(self.body, self._options, chargers, robot.zone.graph)
         self.loses: Callable[[MqttMessage], bool] = lambda heard: False
         """A test for the messages that are to be lost on their way to the vehicle."""
         self.visualization_s = math.inf

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from grids.grid import Cell
+from grids.route_graph import RouteGraph
 from robots.drivers.vda5050.options import VdaOptions
 from robots.emulators.body import Body
+from robots.emulators.vda5050.guide_line import GuideLine
 
 Json = dict[str, Any]
 HANDLING_S = 1.0
@@ -31,7 +33,11 @@ class Quirks:
 class Vehicle:
     """Takes orders and instant actions, and drives the body. One thread at a time may use it."""
 
-    def __init__(self, body: Body, options: VdaOptions, chargers: Collection[Cell] = ()) -> None:
+    def __init__(
+        self, body: Body, options: VdaOptions, chargers: Collection[Cell] = (), graph: RouteGraph | None = None
+    ) -> None:
+        """With a layout, the vehicle is line-guided: it rejects any order with other nodes or edges."""
+        self._line = GuideLine(graph) if graph else None
         self._body, self._options, self._chargers = body, options, chargers
         self.quirks = Quirks(options.version, options.instant_key, options.map_id)
         self.mode, self.e_stop, self.localized, self.paused = "AUTOMATIC", "NONE", True, False
@@ -90,7 +96,9 @@ class Vehicle:
         """Advance the order by so many seconds."""
         if self._going and not self._body.under_way:
             self._going = False
-            self._edges.pop(0)
+            del self._edges[:1]
+            if self._line:
+                self._line.edge = None
             self._pass_node()
         if self.paused or self.fault or self.e_stop != "NONE" or self.mode != "AUTOMATIC":
             self._stand()
@@ -99,7 +107,10 @@ class Vehicle:
         elif not self._going and self._nodes and self._nodes[0]["released"]:
             place, self._going = self._nodes[0]["nodePosition"], True
             heading_deg = math.degrees(place["theta"]) if "theta" in place else None
-            self._body.go([(place["x"], place["y"])], self._edges[0].get("maxSpeed", 1.0), heading_deg)
+            edge, points = next(iter(self._edges), {}), [(place["x"], place["y"])]
+            if self._line and edge:
+                points = self._line.enter(edge, self._body.pose.point)
+            self._body.go(points, edge.get("maxSpeed", 1.0), heading_deg)
 
     @property
     def _busy(self) -> bool:
@@ -121,7 +132,8 @@ class Vehicle:
             self._actions += actions
         else:
             self._nodes, self._edges, self._actions = list(nodes), list(edges), actions
-            self._pass_node()
+            if edges or "theta" not in nodes[0]["nodePosition"]:
+                self._pass_node()
 
     def _refusal(self, order: Json, *, update: bool) -> tuple[str, str] | None:
         first = order["nodes"][0]
@@ -130,6 +142,8 @@ class Vehicle:
             handles = action["actionType"] in ("pick", "drop") and given.get("loadType") == self._options.load_type
             if not (handles or (action["actionType"] == "startCharging" and self._options.charging)):
                 return "orderError", "the action is not supported"
+        if self._line and (objection := self._line.objection(order["nodes"], order["edges"], self.quirks.map_id)):
+            return "noRouteError", objection
         if self.charging:
             return "orderError", "the vehicle is charging"
         if self._cancel or self.mode != "AUTOMATIC" or (self._busy and not update):
@@ -141,6 +155,9 @@ class Vehicle:
             ]
             joins = (first["nodeId"], first["sequenceId"]) == base[-1] and order["orderUpdateId"] > self._update_id
             return None if joins and self._busy else ("orderUpdateError", "it does not continue the base")
+        if self._line:
+            can_begin = self._line.can_begin(first, order["edges"], self._body.pose.point)
+            return None if can_begin else ("noRouteError", "it begins neither on the vehicle's node nor with its edge")
         place = first["nodePosition"]
         if place["mapId"] != self.quirks.map_id or math.dist(self._body.pose.point, (place["x"], place["y"])) > REACH_M:
             return "noRouteError", "the first node is out of reach"

@@ -34,7 +34,7 @@ from robots.plugin import (
 
 
 def _handle(name: str, label: str, load: int, trip: Trip, scene: Scene, place: str) -> None:
-    trip.drive_to(scene.zone.places[place].cell, place)
+    trip.drive_to(scene.zone.places[place], place)
     trip.do(Command(name, label=label, load=load), stated_s(scene.robot, name, scene.state) or HANDLING_S)
 
 

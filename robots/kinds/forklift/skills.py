@@ -75,7 +75,7 @@ def _handle_at(name: str, trip: Trip, scene: Scene, place: str) -> None:
         _park(trip, stack)
         _handle(trip, scene.robot, name, stack)
         return
-    trip.drive_to(scene.zone.places[place].cell, place)
+    trip.drive_to(scene.zone.places[place], place)
     label = "pick the load up" if name == "pick" else "put the load down"
     trip.do(Command(name, {"stack": place}, label, load=load), getattr(scene.robot.options, "handling_s", HANDLING_S))
 
@@ -105,7 +105,7 @@ def _forecast_handling(name: str, scene: Scene, args: Args) -> Forecast:
 def _forecast_rest(scene: Scene, args: Args) -> Forecast:
     trip = Trip(scene)
     if rest := storage_of(scene.robot).rest:
-        trip.drive_to(scene.zone.places[rest].cell, rest)
+        trip.drive_to(scene.zone.places[rest], rest)
     return trip.forecast()
 
 

@@ -5,8 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from grids.curves import Waypose, curve_fault
-from grids.frame import between, nearest_cell, shortest_turn_deg
-from grids.grid import Cell
+from grids.frame import Position, between, nearest_cell, shortest_turn_deg
 from grids.search.lattice import squared
 from robots.plugin import Aborted, Level, Twin, Work
 
@@ -15,7 +14,7 @@ HANDLING_S = 2.0
 
 class ForkliftTwin(Twin):
     def do_follow(
-        self, path: Sequence[Cell], speed: float, heading_deg: float | None = None, curve: Sequence[Waypose] = ()
+        self, path: Sequence[Position], speed: float, heading_deg: float | None = None, curve: Sequence[Waypose] = ()
     ) -> Work:
         if not self.robot.turns_wide:
             yield from super().do_follow(path, speed, heading_deg)
@@ -25,7 +24,8 @@ class ForkliftTwin(Twin):
         if not curve or curve_fault(zone.grid, driven, self.robot.limits.turning_radius_m / zone.cell_m):
             raise Aborted("it cannot steer that route")
         while poses:
-            reach = (yield from self.able_for()) * self.pace(pose.point for pose in poses) * speed / zone.cell_m
+            seconds = (yield from self.able_for()) * self.pace(pose.point for pose in poses)
+            reach = seconds * min(speed, zone.ways.limit_m_s(self.position, poses[0].point)) / zone.cell_m
             while poses and reach > 0:
                 goal, gap = poses[0], math.dist(self.position, poses[0].point)
                 if not self.world.is_passable(zone, cell := nearest_cell(goal.point)):
@@ -50,7 +50,7 @@ class ForkliftTwin(Twin):
         yield from self.pause(HANDLING_S)
         zone = self.robot.zone
         stock, stack, place = self.world.stock[zone.name], zone.stacks.get(name), zone.places.get(name)
-        if self.body.cell != (stack.approach if stack else place and place.cell):
+        if not (where := stack.approach if stack else place) or not zone.is_at(self.position, where):
             raise Aborted(f"it is not parked at {name}")
         if stack and not stack.is_faced(self.body.heading_deg):
             raise Aborted("it is parked facing the wrong way")

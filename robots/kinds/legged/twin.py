@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from grids.frame import Position
 from robots.kinds.legged.docking import DOCKED
-from robots.plugin import Cell, Level, Twin, Work
+from robots.plugin import Level, Twin, Work
 
 
 class LeggedTwin(Twin):
@@ -28,7 +29,7 @@ class LeggedTwin(Twin):
         yield from super().do_dock()
         self.set(posture=DOCKED)
 
-    def do_follow(self, path: Sequence[Cell], speed: float, heading_deg: float | None = None) -> Work:
+    def do_follow(self, path: Sequence[Position], speed: float, heading_deg: float | None = None) -> Work:
         if self.body.posture == DOCKED:  # Traffic is moving it aside.
             yield from self.do_stand()
         yield from super().do_follow(path, speed, heading_deg)

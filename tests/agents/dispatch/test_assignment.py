@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.dispatch.assignment import Assignment, Bid, Demand, Distances, Itinerary, cheapest_pairs
+from agents.dispatch.assignment import Assignment, Bid, Demand, Itinerary, cheapest_pairs
 from agents.dispatch.batteries import Reserve
+from agents.dispatch.distances import Distances
 from grids.grid import Grid
 
 PAIRS = st.tuples(st.integers(0, 3), st.integers(0, 3))

@@ -8,8 +8,7 @@ from random import Random
 from typing import TYPE_CHECKING
 
 from grids.curves import Waypose
-from grids.frame import Pose
-from grids.grid import Cell
+from grids.frame import Pose, Position
 from robots.kinds.forklift.settings import CLEAR_M, BaleSettings
 from robots.kinds.forklift.simulation.yard import Bale, Yard, random_offset
 from robots.kinds.forklift.twin import ForkliftTwin
@@ -57,7 +56,7 @@ class MastTwin(ForkliftTwin):
         return Bale(self._clamp.pose_from_own(Pose(*self._grip[:2])), self.lift_m + self._grip[2])
 
     def do_follow(
-        self, path: Sequence[Cell], speed: float, heading_deg: float | None = None, curve: Sequence[Waypose] = ()
+        self, path: Sequence[Position], speed: float, heading_deg: float | None = None, curve: Sequence[Waypose] = ()
     ) -> Work:
         yield from self._ready_to_drive()
         if len(path) > 1:
