@@ -94,26 +94,15 @@ def use_by_name(words: str) -> StopUse:
 
 
 def largest_circuit(nodes: Iterable[str], edges: Iterable[tuple[str, str]]) -> set[str]:
-    """Return the largest strongly connected component, by Kosaraju's two passes."""
-    onward: dict[str, list[str]] = {node: [] for node in nodes}
-    back: dict[str, list[str]] = {node: [] for node in onward}
-    for start, end in edges:
-        onward[start].append(end)
-        back[end].append(start)
-    finished, seen, stack = [], set(), [("", iter(onward))]
-    while stack:
-        if (node := next((each for each in stack[-1][1] if each not in seen), None)) is None:
-            finished.append(stack.pop()[0])
-        else:
-            seen.add(node)
-            stack.append((node, iter(onward[node])))
-    largest: list[str] = []
-    for root in reversed(finished[:-1]):
-        component = [root] if root in seen else []
-        seen.discard(root)
-        for node in component:
-            earlier = seen.intersection(back[node])
-            seen -= earlier
-            component += earlier
-        largest = max(largest, component, key=len)
-    return set(largest)
+    """Return the largest strongly connected component."""
+    import numpy as np
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    if not (numbers := {node: number for number, node in enumerate(nodes)}):
+        return set()
+    starts, ends = np.array([(numbers[start], numbers[end]) for start, end in edges], int).reshape(-1, 2).T
+    links = csr_array((np.ones(len(starts)), (starts, ends)), shape=(len(numbers), len(numbers)))
+    labels = connected_components(links, connection="strong")[1]
+    largest = labels[np.bincount(labels)[labels].argmax()]
+    return {node for node, label in zip(numbers, labels, strict=True) if label == largest}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from grids.formats.layout_grid import shared_cells
 from grids.formats.load import fitted
@@ -59,12 +60,9 @@ def choose_cell_size(floor: Map, radius_m: float, graph: RouteGraph | None = Non
 
 def largest_area(grid: Grid) -> list[Cell]:
     """Return the cells of the largest connected part of the free floor."""
-    closed, width, largest = _walled(grid), grid.cols + 2, list[int]()
-    start = closed.find(0)
-    while start >= 0:
-        largest = max(largest, [index for ring in _rings(closed, width, [start]) for index in ring], key=len)
-        start = closed.find(0, start)
-    return [(index // width - 1, index % width - 1) for index in sorted(largest)]
+    labels, _ = ndimage.label(_free(grid))
+    rows, cols = np.nonzero(labels == np.bincount(labels.ravel())[1:].argmax() + 1)
+    return list(zip(rows.tolist(), cols.tolist(), strict=True))
 
 
 def spread(cells: list[Cell], count: int) -> list[Cell]:
@@ -117,28 +115,20 @@ def _reached_share(fine: Map, fine_steps: list[NDArray[np.int32]], coarse: Map) 
 
 
 def _steps(grid: Grid, start: Cell) -> NDArray[np.int32]:
-    closed, width = _walled(grid), grid.cols + 2
-    steps = np.full(len(closed), _UNREACHED, np.int32)
-    for count, ring in enumerate(_rings(closed, width, [(start[0] + 1) * width + start[1] + 1])):
+    """Count the steps from a cell to every other."""
+    width = grid.cols + 2
+    unseen, ring = bytearray(np.pad(_free(grid), 1).tobytes()), [(start[0] + 1) * width + start[1] + 1]
+    steps, count = np.full(len(unseen), _UNREACHED, np.int32), 0
+    unseen[ring[0]] = False
+    while ring:
         steps[ring] = count
+        inner, ring, count = ring, [], count + 1
+        for beside in (index + step for index in inner for step in (-width, -1, 1, width)):
+            if unseen[beside]:
+                unseen[beside] = False
+                ring.append(beside)
     return steps.reshape(-1, width)[1:-1, 1:-1]
 
 
-def _walled(grid: Grid) -> bytearray:
-    return bytearray(
-        np.pad(np.frombuffer(grid.blocked, np.uint8).reshape(grid.rows, -1), 1, constant_values=1).tobytes()
-    )
-
-
-def _rings(closed: bytearray, width: int, ring: list[int]) -> Iterator[list[int]]:
-    """Yield the cells at each distance from the first ring, and close them."""
-    for index in ring:
-        closed[index] = 1
-    while ring:
-        yield ring
-        inner, ring = ring, []
-        for index in inner:
-            for beside in (index - width, index - 1, index + 1, index + width):
-                if not closed[beside]:
-                    closed[beside] = 1
-                    ring.append(beside)
+def _free(grid: Grid) -> NDArray[np.bool_]:
+    return ~np.frombuffer(grid.blocked, np.bool_).reshape(grid.rows, grid.cols)
