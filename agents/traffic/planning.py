@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from statistics import median
 from typing import Self
 
@@ -74,7 +75,8 @@ class ZonePlanner:
         if not (granted and request):
             return Grant(None, (), (), waits_for, cut_off)
         new = self._map.points_of(planner.passage.released[robot, ahead : ahead + granted].tolist())
-        route = cells_of(self._map.points_of(dict.fromkeys(planner.graph.node[planner.window.path[robot]].tolist())))
+        nodes = groupby(planner.graph.node[planner.window.path[robot]].tolist())
+        route = cells_of(self._map.points_of(node for node, _ in nodes))
         return Grant(request.path[-1], new, route, waits_for, cut_off)
 
     def _enter(self, requests: Sequence[RobotRequest | None]) -> None:
