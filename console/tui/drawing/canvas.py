@@ -1,6 +1,6 @@
 """A grid of styled characters on which lines, marks and labels are drawn, so that no label covers anything."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from console.tui.drawing.lines import QUIET, Span
 from console.tui.drawing.viewport import Spot, Viewport
 from grids.frame import Position
+from grids.grid import Cell
 from robots.core.text import plain
 
 WALL = "bright_black"
@@ -34,12 +35,14 @@ def columns_of(text: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Ground:
-    """What of the floor a label should keep off. Each line is a number, whose bit n is its column n."""
+    """What drawing needs to know of the floor. A line of walls or lanes is a number, whose bit n is its column n."""
 
     walls: Sequence[int]
     lanes: Sequence[int]
     area: int
     """How many characters the map covers."""
+    anchor: Callable[[Cell], Position]
+    """Where what is in a cell is drawn."""
 
 
 class Canvas:
@@ -54,6 +57,9 @@ class Canvas:
     def copy(self) -> "Canvas":
         """Return a canvas with the same picture, on which nothing is reserved."""
         return Canvas(self.view, [line.copy() for line in self.cells], self.ground)
+
+    def spot_of(self, cell: Cell) -> Spot:
+        return self.view.spot(self.ground.anchor(cell))
 
     def write(self, spot: Spot, text: str, style: str) -> None:
         y, x = spot

@@ -23,6 +23,8 @@ CRACK_M = 0.3
 _MOST_REACH = 6
 _MOST_WALL = 0.3
 """A layout whose walls would fill more of the picture than this has them drawn as thin as its lanes."""
+_ON_LANE = 0.65
+"""A lane that crosses a cell passes its middle no further off than this, along each axis."""
 _LEAST_ARROWED_LANE = 4
 _CHARACTERS_A_NODE = 24
 _ARROW_SPACING = 4
@@ -45,7 +47,20 @@ class Floor:
         self._lanes = _segments(segment for lane in zone.lanes for segment in pairwise(lane.points))
         self._walls = _segments(zone.walls)
         self._only_lanes = bool(zone.nodes) and not self._blocked.any()
+        self._anchors = {nearest_cell(position): position for position in zone.nodes.values()}
         self.extent = self._extent()
+
+    def anchor(self, cell: Cell) -> Position:
+        """Return where a place or a route in a cell is drawn: at its node, on its lane, or else in its middle."""
+        if not len(self._lanes):
+            return self._anchors.get(cell, cell)
+        if cell not in self._anchors:
+            start, run = self._lanes[:, 0], self._lanes[:, 1] - self._lanes[:, 0]
+            along = (((cell - start) * run).sum(axis=1) / (run**2).sum(axis=1).clip(1e-9)).clip(0, 1)
+            points = start + run * along[:, None]
+            row, col = points[((points - cell) ** 2).sum(axis=1).argmin()].tolist()
+            self._anchors[cell] = (row, col) if max(abs(row - cell[0]), abs(col - cell[1])) < _ON_LANE else cell
+        return self._anchors[cell]
 
     def obstacle_at(self, cell: Cell) -> str:
         """Say why no robot can stand on a cell, or nothing if one can."""
@@ -90,7 +105,7 @@ class Floor:
         if closed:
             paint(self._over(self._cells(closed), view), f" {CLOSED}", CAUTION)
         cells = [[palette[code] for code in line] for line in picture.tolist()]
-        canvas = Canvas(view, cells, Ground(_bits(walls > 0), _bits(lanes > 0), area))
+        canvas = Canvas(view, cells, Ground(_bits(walls > 0), _bits(lanes > 0), area, self.anchor))
         for spot, mark in (*self._nodes(view), *self._lane_arrows(view), *self._stretch_arrows(view)):
             if view.holds(spot) and not walls[spot] and canvas.cells[spot[0]][spot[1]][0] != CLOSED:
                 canvas.write(spot, mark, QUIET)

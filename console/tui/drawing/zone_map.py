@@ -72,25 +72,25 @@ def draw_contents(canvas: Canvas, zone: ZoneView, contents: MapContents) -> None
     view = canvas.view
     ends = _draw_routes(canvas, contents)
     _draw_stacks(canvas, zone, contents.stock)
-    in_view = {name: spot for name, cell in zone.places.items() if view.holds(spot := view.spot(cell))}
+    in_view = {name: spot for name, cell in zone.places.items() if view.holds(spot := canvas.spot_of(cell))}
     wanted = {name for name in in_view if zone.places[name] in ends or name == contents.pointed_place}
     robots = RobotMarks(canvas, contents.robots, contents.waits, contents.chosen, live=contents.live)
     room = (canvas.ground.area - CHARACTERS_A_LABEL * robots.in_view) / max(1, len(in_view))
     for cell in (route.path[-1] for route in contents.proposed if route.path):
-        canvas.mark(view.spot(cell), DESTINATION, ends[cell])
+        canvas.mark(canvas.spot_of(cell), DESTINATION, ends[cell])
     for name, spot in in_view.items():
         if name in wanted or room >= CHARACTERS_A_LABEL:
             canvas.mark(spot, place_mark(zone, name), ends.get(zone.places[name]) or STRONG)
         elif room >= CHARACTERS_A_PLACE or name in zone.chargers:
             canvas.write(spot, place_mark(zone, name), QUIET)
     for cell in contents.people:
-        canvas.mark(view.spot(cell), PERSON, CAUTION)
+        canvas.mark(canvas.spot_of(cell), PERSON, CAUTION)
     for route in contents.proposed if contents.preview_step else ():
         cell = route.path[min(contents.preview_step, len(route.path) - 1)]
-        canvas.mark(view.spot(cell), PREVIEW, f"{STRONG} {PROPOSED}")
+        canvas.mark(canvas.spot_of(cell), PREVIEW, f"{STRONG} {PROPOSED}")
     robots.draw()
     for cell in (cell for route in contents.proposed for cell in route.faults):
-        canvas.mark(view.spot(cell), FAULT, URGENT)
+        canvas.mark(canvas.spot_of(cell), FAULT, URGENT)
     for name in sorted(wanted):
         _name_place(canvas, zone, name, in_view[name], contents.stock, STRONG)
     robots.explain_waits()
@@ -119,13 +119,11 @@ def arrowhead(step: Position) -> str:
 
 
 def draw_key(canvas: Canvas, zone: ZoneView, contents: MapContents) -> None:
-    """Draw a scale bar and the key to this map's marks, as much as fits, if the last line is empty."""
-    if any(character != " " for character, _ in canvas.cells[-1]):
-        return
+    """Draw a scale bar and the key to this map's marks, in the room that the map leaves below or beside it."""
     columns_m = canvas.view.scale / zone.cell_m
     lengths_m = (step * 10.0**power for power in range(-2, 5) for step in (1, 2, 5))
     length_m = next((length_m for length_m in lengths_m if length_m * columns_m >= 6), 1e5)
-    key = f" ├{'─' * (round(length_m * columns_m) - 1)}┤ {length_m:g} m "
+    bar = f"├{'─' * (round(length_m * columns_m) - 1)}┤ {length_m:g} m"
     plain_places = any(place_mark(zone, name) == PLACE for name in zone.places)
     entries = (
         (contents.keep_out, CLOSED * 2, "closed"),
@@ -138,11 +136,18 @@ def draw_key(canvas: Canvas, zone: ZoneView, contents: MapContents) -> None:
         (zone.parking, PARKING, "parking"),
         (contents.people, PERSON, "person"),
     )
-    for applies, mark, meaning in entries:
-        entry = f"  {mark} {meaning}"
-        if applies and len(key) + len(entry) <= canvas.view.width:
-            key += entry
-    canvas.write((canvas.view.height - 1, 0), key, QUIET)
+    key = [bar, *(f"{mark} {meaning}" for applies, mark, meaning in entries if applies)]
+    width, height = canvas.view.width, canvas.view.height
+
+    def is_blank(y: int, columns: int) -> bool:
+        return all(character == " " for character, _ in canvas.cells[y][:columns])
+
+    if is_blank(-1, width):
+        lines = ("   ".join(key[:count]) for count in range(len(key), 0, -1))
+        canvas.write((height - 1, 1), next((line for line in lines if len(line) < width), ""), QUIET)
+    elif len(key) <= height and all(is_blank(y, len(text) + 4) for y, text in enumerate(key[::-1], height - len(key))):
+        for y, text in enumerate(key[::-1], height - len(key)):
+            canvas.write((y, 1), text, QUIET)
 
 
 def _draw_routes(canvas: Canvas, contents: MapContents) -> dict[Cell, str]:
@@ -151,33 +156,33 @@ def _draw_routes(canvas: Canvas, contents: MapContents) -> dict[Cell, str]:
     few = len(contents.robots) <= MOST_ROUTES
     for robot in sorted((r for r in contents.robots if r.path), key=lambda robot: robot.id in contents.chosen):
         if robot.id in contents.chosen:
-            canvas.route(_ahead(robot), "")
+            canvas.route(_ahead(robot.position, [*map(canvas.ground.anchor, robot.path)]), "")
             ends[robot.path[-1]] = STRONG
         elif few or (robot.id in contents.crew and len(contents.crew) <= 2 * MOST_ROUTES):
-            canvas.route(_ahead(robot), QUIET)
+            canvas.route(_ahead(robot.position, [*map(canvas.ground.anchor, robot.path)]), QUIET)
     for route in contents.proposed:
-        canvas.route(route.path, PROPOSED, HEAVY)
+        canvas.route(map(canvas.ground.anchor, route.path), PROPOSED, HEAVY)
         ends |= dict.fromkeys(route.path[-1:], f"{STRONG} {PROPOSED}")
     return ends
 
 
-def _ahead(robot: RobotView) -> Sequence[Position]:
+def _ahead(here: Position | None, path: Sequence[Position]) -> Sequence[Position]:
     """Return the part of its route that a robot has still to drive."""
-    if (here := robot.position) is None:
-        return robot.path
+    if here is None:
+        return path
 
     def detour(leg: int) -> float:
-        start, end = robot.path[leg], robot.path[leg + 1]
+        start, end = path[leg], path[leg + 1]
         return round(math.dist(start, here) + math.dist(here, end) - math.dist(start, end), 3)
 
-    return here, *robot.path[min(range(len(robot.path) - 1), key=detour, default=-1) + 1 :]
+    return here, *path[min(range(len(path) - 1), key=detour, default=-1) + 1 :]
 
 
 def _draw_stacks(canvas: Canvas, zone: ZoneView, stock: Mapping[str, int]) -> None:
     for name, cell in zone.stacks.items():
         count = str(stock.get(name) or "_")
         if name not in zone.places and canvas.view.scale >= len(count) + 1:
-            canvas.mark(canvas.view.spot(cell), count, f"on {WALL}")
+            canvas.mark(canvas.spot_of(cell), count, f"on {WALL}")
 
 
 def _name_place(canvas: Canvas, zone: ZoneView, name: str, spot: Spot, stock: Mapping[str, int], style: str) -> None:

@@ -295,7 +295,8 @@ class MapPane(Pane, CharacterGrid, can_focus=True):
         self.release_mouse()
         if here and grabbed and (here.shows_all or not self._dragged):
             spot, robots = self._spot_of(event), [robot.position for robot in self._robots() if robot.position]
-            near = None if self._editor.draft else here.nearest(spot, [*robots, *here.zone.places.values()], 1)
+            places = map(here.floor.anchor, here.zone.places.values())
+            near = None if self._editor.draft else here.nearest(spot, [*robots, *places], 1)
             here.point_at(near or here.view.position(spot), scroll=False)
             self.following = None
             if self._editor.draft or near in robots:

@@ -49,7 +49,7 @@ class Pointed:
 def look_at(cell: Cell, navigation: MapNavigation, contents: MapContents) -> Pointed:
     """Find what a person would take the cursor to be on."""
     view, floor, zone = navigation.view, navigation.floor, navigation.zone
-    spot, reach = view.spot(cell), 1 + 2 / view.scale
+    spot, reach = view.spot(floor.anchor(cell)), 1 + 2 / view.scale
 
     def nearest(positions: Mapping[str, Position]) -> str | None:
         near = ((math.dist(at, cell), name, at) for name, at in positions.items() if abs(at[0] - cell[0]) <= reach)
@@ -82,7 +82,7 @@ def draw_with_cursor(
     chosen = {*contents.chosen, pointed.robot.id} if pointed.robot else contents.chosen
     draw_contents(canvas, zone, replace(contents, chosen=chosen, pointed_place=pointed.place))
     _draw_readout(canvas, _readout(pointed, zone, contents, draft), pointed.cell)
-    if canvas.view.holds(spot := canvas.view.spot(pointed.cell)):
+    if canvas.view.holds(spot := canvas.spot_of(pointed.cell)):
         if not canvas.is_taken(spot):
             canvas.write(spot, "+", CURSOR)
         canvas.restyle(spot, CURSOR)
@@ -161,6 +161,6 @@ def _draw_readout(canvas: Canvas, phrases: Sequence[Span], cell: Cell) -> None:
         if lines[-1] and len(lines[-1]) + len(columns) + 3 > view.width and len(lines) < min(2, view.height // 4):
             lines.append([])
         lines[-1] += [(character, QUIET) for character in (" · " if lines[-1] else " ")] + columns
-    top = view.height - len(lines) if view.spot(cell)[0] < view.height - len(lines) else 0
+    top = view.height - len(lines) if canvas.spot_of(cell)[0] < view.height - len(lines) else 0
     for y, line in enumerate(lines, top):
         canvas.replace_line(y, line)

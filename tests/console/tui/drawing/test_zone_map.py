@@ -200,6 +200,13 @@ def test_a_layout_shows_its_lanes_their_direction_and_its_walls():
     assert sum(bool(BLOCKS & set(line)) for line in lines) == 1
 
 
+def test_on_a_layout_places_and_routes_lie_on_the_lanes_and_not_in_the_middle_of_their_cells():
+    nodes = {name: GraphNode(name, point) for name, point in {"a": (1.1, 2.1), "b": (6.1, 2.1)}.items()}
+    zone = hall(5, 8, {"Dock": (2, 6)}, graph=RouteGraph(nodes, (GraphEdge("ab", "a", "b"),)))
+    lines = drawn(zone, (78, 12), robots=[robot(1, (2.4, 0.6), path=tuple((2, col) for col in range(1, 5)))])
+    assert any(re.search("a1→─+╴[⠁-⣿]+◇", line) for line in lines), "\n".join(lines)
+
+
 def test_a_keep_out_mask_is_told_from_a_wall():
     walls = Grid.empty(20, 40).with_obstacles((row, 5) for row in range(5, 15))
     zone = replace(hall(), grid=walls.with_obstacles((9, col) for col in range(5, 30)), unmasked=walls)
