@@ -30,6 +30,7 @@ class AgentMessage:
     evidence: tuple[str, ...] = ()
     topic: str = ""
     """`ROUND` or `OBJECTION` for such a message in a goal, else empty."""
+    job: int | None = None
 
     @property
     def strand(self) -> str:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from agents.alerts.conditions import AlertConditions
 from agents.alerts.lifecycle import HAZARD, LINK, STOP, TOPICS, Alert, is_worse
@@ -49,6 +50,15 @@ class HealthMonitor:
             for _, at_s, level, source, message, values in self._logs[robot]
         )
         return Recording(robot, tuple(records))
+
+    def logged_since(self, robot: str, since_s: float, most: int) -> tuple[list[LogRecord], int]:
+        """Return the last records that arrived after a time, stamped with their arrival, and the count of the rest.
+
+        They may hold secrets.
+        """
+        new = list(takewhile(lambda kept: kept[0] > since_s, reversed(self._logs[robot])))
+        records = [LogRecord(at_s, _LEVELS[level], source, text) for at_s, _, level, source, text, _ in new[:most]]
+        return records[::-1], len(new) - len(records)
 
     def forget_logs(self, robot: str) -> None:
         """Drop what the robot has logged so far, so that no later incident is blamed on it."""

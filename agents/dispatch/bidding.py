@@ -125,7 +125,9 @@ class Bidding:
         for mover in self._traffic.movers.values():
             job = mover.agent.in_hand
             if mover.no_way and job and job.state is JobState.RUNNING and _may_change_hands(job):
-                self._messages.show(mover.name, DISPATCHER, f"I hand back job {job.id}. {mover.no_way}", OBJECTION)
+                self._messages.show(
+                    mover.name, DISPATCHER, f"I hand back job {job.id}. {mover.no_way}", OBJECTION, job=job.id
+                )
                 mover.agent.gave_up = f"handed back job {job.id}. {mover.no_way}"
                 self._fleet.runner.put_off(job, mover.no_way)
 
@@ -258,7 +260,7 @@ class Bidding:
             self._object(robot, job.id, objection)
             return
         self.objections.pop(robot, None)
-        self._messages.show(DISPATCHER, robot, f"Job {job.id}: {job.title}")
+        self._messages.show(DISPATCHER, robot, f"Job {job.id}: {job.title}", job=job.id)
         earliest_s = min((other.due_s for other in self._pooled.values()), default=job.due_s)
         had_its_turn = self._overtakes >= OVERTAKES and self._calendar.now() - job.due_s > OVERTAKEN_S
         self._overtakes = self._overtakes + 1 if job.due_s > earliest_s + 1 and not had_its_turn else 0
@@ -266,7 +268,7 @@ class Bidding:
     def _swap(self, job: Job, agent: RobotAgent, award: Award) -> None:
         if job.state is JobState.RUNNING and _may_change_hands(job):
             text = f"We have agreed that {award.robot} takes job {job.id}; it saves {award.saves_s:.0f} s."
-            self._messages.show(f"{award.robot}, {job.robot}", DISPATCHER, text)
+            self._messages.show(f"{award.robot}, {job.robot}", DISPATCHER, text, job=job.id)
             self._fleet.runner.put_off(job, msg("Another robot is nearer."))
             if waiting := self._pooled.get(job.id):
                 self._give(waiting, agent)
@@ -274,7 +276,7 @@ class Bidding:
     def _object(self, robot: str, job: int, reason: Message) -> None:
         before, self.objections[robot] = self.objections.get(robot), reason
         if before is None or before.template != reason.template:
-            self._messages.show(robot, DISPATCHER, f"I object to job {job}. {reason}", OBJECTION)
+            self._messages.show(robot, DISPATCHER, f"I object to job {job}. {reason}", OBJECTION, job=job)
 
 
 def _step(job: Job) -> JobStep:

@@ -10,13 +10,13 @@ MAX_ROUTINE_LINES = 200
 class MessageLog:
     """Sends messages to the trace, and counts a work cell's rounds."""
 
-    def __init__(self, trace: Tracer, clock: Clock) -> None:
-        self._trace, self._clock = trace, clock
+    def __init__(self, trace: Tracer, clock: Clock, job: int | None = None) -> None:
+        self._trace, self._clock, self._job = trace, clock, job
         self.rounds = 0
         self._routine: list[str] = []
 
-    def show(self, sender: str, receiver: str, text: str, topic: str = "") -> None:
-        self._trace(AgentMessage(self._clock.now(), sender, receiver, text, topic=topic))
+    def show(self, sender: str, receiver: str, text: str, topic: str = "", *, job: int | None = None) -> None:
+        self._trace(AgentMessage(self._clock.now(), sender, receiver, text, topic=topic, job=job or self._job))
 
     def note(self, line: str) -> None:
         """Keep a line that is shown under its round, and not by itself."""
@@ -27,4 +27,6 @@ class MessageLog:
         self.rounds += 1
         lines, self._routine = tuple(self._routine), []
         text = f"Round {self.rounds}: {text}"
-        self._trace(AgentMessage(self._clock.now(), DISPATCHER, "pool", text, evidence=lines, topic=ROUND))
+        self._trace(
+            AgentMessage(self._clock.now(), DISPATCHER, "pool", text, evidence=lines, topic=ROUND, job=self._job)
+        )

@@ -12,6 +12,7 @@ from console.protocol.events import Closed, Event, EventListener, Said, SignedIn
 from console.protocol.home import Home
 from console.protocol.jobs import WatchJobs
 from console.protocol.requests import Request, WatchTree
+from console.protocol.robot_page import WatchRobot
 from console.protocol.sockets import PROTOCOL_VERSION, hang_up, open_socket
 
 
@@ -78,7 +79,7 @@ class ReconnectingClient:
     def send(self, request: Request) -> None:
         if client := self._connected():
             client.send(request)
-        elif not isinstance(request, WatchTree | WatchJobs):
+        elif not isinstance(request, WatchTree | WatchJobs | WatchRobot):
             self._listener(Said(time.time(), "failure", NOT_SENT))
 
     def close(self) -> None:

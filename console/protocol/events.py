@@ -10,6 +10,7 @@ from agents.trace import AgentMessage
 from console.protocol.jobs import JobsEvent
 from console.protocol.pool import PoolEvent
 from console.protocol.records import RecordsEvent
+from console.protocol.robot_page import RobotPageEvent
 from console.protocol.site_edits import ClosedAreaView, SiteStatus
 from console.protocol.trials import TrialEvent
 from console.protocol.zones import ZoneView
@@ -53,6 +54,16 @@ class CamerasRead:
     lines: tuple[str, ...]
     news: tuple[str, ...]
     """The lines that also go into the conversation."""
+
+
+@dataclass(frozen=True)
+class CameraWatched:
+    """The newest pictures of the robot whose page this console has open."""
+
+    robot: str
+    thumbnails: tuple[Thumbnail, ...] = ()
+    problem: str = ""
+    """Why there are none."""
 
 
 PictureEvent = Pictured | CamerasRead
@@ -159,6 +170,11 @@ class RobotView:
     """It has work that goes on only while its operator's console sends `Present`."""
     job: int | None = None
     """The number of the job that it is running."""
+    destination: str = field(default="", kw_only=True)
+    """The place that it is driving to now, which may be only the first of its task's."""
+    arrives_in_s: int | None = field(default=None, kw_only=True)
+    load_from: str = field(default="", kw_only=True)
+    """Where it took what it carries, if that is known."""
     waits_for: str | None = None
     """The robot that is in its way."""
 
@@ -202,6 +218,7 @@ class FleetUpdate:
     """The zones whose dispatcher is paused."""
     workspaces: dict[str, TopView] = field(default_factory=dict, kw_only=True)
     """Each workspace from above, by zone."""
+    jobs_an_hour: int | None = field(default=None, kw_only=True)
     clock_correction_s: float = field(default=0.0, kw_only=True)
     """What to add to the times in events for the time of day, if the computer's clock has been set since the start."""
     closed_areas: tuple[ClosedAreaView, ...] = field(default=(), kw_only=True)
@@ -341,6 +358,8 @@ Event = (
     | PoolEvent
     | JobsEvent
     | PictureEvent
+    | RobotPageEvent
+    | CameraWatched
     | SiteChanged
     | SiteStatus
 )

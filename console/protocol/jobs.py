@@ -98,6 +98,8 @@ class JobView:
     ended_s: float | None = None
     route: str = ""
     """Of a job that is one trip from a place to another: the two places, which are shorter than its title."""
+    ends: str = ""
+    """Its expected end in the site's local time, if that can be foreseen. Only a console's panes are sent it."""
 
     @property
     def terms(self) -> list[str]:
@@ -149,6 +151,8 @@ class JobsUpdate:
     """How many open jobs mention the watched words, of which `jobs` may be only the first."""
     counts: dict[str, int]
     """By state: all open jobs, and those that have ended since the station started."""
+    scheduled: int = 0
+    """How many of those that wait do so for their time."""
 
 
 JobsCall = AddJobs | CheckJobs | ListJobs | CommandJob | WatchJobs

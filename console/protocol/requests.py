@@ -6,6 +6,7 @@ from typing import Any
 from console.protocol.jobs import JobsRequest
 from console.protocol.pool import PoolRequest
 from console.protocol.records import RecordsRequest
+from console.protocol.robot_page import WatchRobot
 from console.protocol.site_edits import SiteRequest
 from console.protocol.trials import TrialRequest
 
@@ -274,6 +275,7 @@ Request = (
     | Steer
     | Present
     | WatchTree
+    | WatchRobot
     | InjectFault
     | OpenRecording
     | ScorePlan

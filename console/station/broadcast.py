@@ -57,9 +57,9 @@ class Broadcast:
         """Translate a message and add it to the conversation."""
         self.say(kind, line.render(self.catalogue(language)))
 
-    def trace(self, sender: str, receiver: str, text: str, incident: int | None = None) -> None:
+    def trace(self, sender: str, receiver: str, text: str, incident: int | None = None, job: int | None = None) -> None:
         """Add a message to the agents' trace."""
-        self.send(Traced(AgentMessage(self._clock.now(), sender, receiver, text, incident)))
+        self.send(Traced(AgentMessage(self._clock.now(), sender, receiver, text, incident, job=job)))
 
     def diagnosed(self, incident: Incident) -> None:
         if incident.diagnosis:
@@ -80,7 +80,8 @@ class Broadcast:
             return
         for robot, own in groupby(work.steps, lambda step: step.action.robot):
             steps = str(msg("{steps}", steps=[step.title for step in own]))
-            self.trace("Gate", robot, f"{steps} (authorised by {authorisation.by})", intent.incident)
+            job = next((job.id for job in work.jobs.values() if job.owner == robot), None)
+            self.trace("Gate", robot, f"{steps} (authorised by {authorisation.by})", intent.incident, job)
             if not authorisation.by_person and intent.source not in ("mode", "charging"):
                 why = intent.why if intent.source == "protection" else f"covered by the {authorisation.by}"
                 self.say("notice", f"{robot}: {steps}, started automatically: {why}.")
@@ -100,7 +101,7 @@ class Broadcast:
         values = {"robot": robot, "steps": job.title, "reason": job.reason, "number": job.id}
         if intent and intent.actions and source not in ("routine", "parking"):
             outcome = {JobState.DONE: "succeeded"}.get(job.state, job.state)
-            self.trace(robot, "Gate", f"{outcome}. {job.reason or ''}".strip(), intent.incident)
+            self.trace(robot, "Gate", f"{outcome}. {job.reason or ''}".strip(), intent.incident, job.id)
         if job.in_workcell and job.state is not JobState.FAILED:
             line, kind = job.reason if job.cause == "fault" else None, "failure"
         elif job.state is JobState.FAILED:

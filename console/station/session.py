@@ -30,6 +30,7 @@ from console.protocol.operators import checked_name, operator_label
 from console.protocol.pool import PoolRequest
 from console.protocol.records import RecordsRequest
 from console.protocol.requests import Request
+from console.protocol.robot_page import WatchRobot
 from console.station import views
 from console.station.handlers.alerts import handle_alert
 from console.station.handlers.background import BackgroundRequests
@@ -37,6 +38,7 @@ from console.station.handlers.camera_queries import CameraQueries
 from console.station.handlers.jobs import JobRequests
 from console.station.handlers.pool import PoolRequests
 from console.station.handlers.records import GUEST_WRITES, RecordRequests
+from console.station.handlers.robot_page import RobotPageFeed
 from console.station.handlers.simulator import inject_fault, place_person
 from console.station.station import Station
 from console.station.transcripts import rate_transcript, voice_view
@@ -107,6 +109,7 @@ class ConsoleSession:
         self._records = RecordRequests(self, station.store, station.calendar, worker, station.broadcast, live)
         self._pool = PoolRequests(station.dispatcher.pool.table, station.worker, listener)
         self._jobs = JobRequests(station, self)
+        self._robot_page = RobotPageFeed(station, listener, readonly=readonly)
         self.last_turn: Turn | None = None
         self._watched_robot: str | None = None
         self._fleet: FleetUpdate | None = None
@@ -136,6 +139,7 @@ class ConsoleSession:
             self.emit(fleet)
         self.publish_card()
         self._jobs.publish()
+        self._robot_page.publish()
         if self._watched_robot in agents:
             tree = agents[self._watched_robot].tree
             if (update := TreeUpdate(self._watched_robot, tuple(outline(tree)) if tree else ())) != self._tree:
@@ -200,7 +204,7 @@ class ConsoleSession:
         """
         refused = partial(Said, self._station.clock.now(), "refusal")
         match request:
-            case requests.WatchTree() | requests.Present():
+            case requests.WatchTree() | WatchRobot() | requests.Present():
                 return None
             case _ if isinstance(request, RecordsRequest | jobs.JobsCall):
                 return None  # Their handlers refuse with an event of their own.
@@ -257,6 +261,8 @@ class ConsoleSession:
                 self.dialogue.presence.active_s = station.clock.now()
             case requests.WatchTree(robot):
                 self._watched_robot, self._tree = robot, None
+            case WatchRobot(robot):
+                self._robot_page.watch(robot)
             case requests.SignIn(name):
                 self.sign_in(name)
             case requests.NextCard():

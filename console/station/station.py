@@ -50,7 +50,10 @@ from console.protocol.events import FleetUpdate, Traced
 from console.protocol.site_edits import ClosedAreaView
 from console.station.broadcast import Broadcast, suspended_at_start
 from console.station.commentary import ModelCommentary
+from console.station.job_views import JobOutlook
+from console.station.journeys import Journeys
 from console.station.loading import preload
+from console.station.trends import Trends
 from console.station.views import goal_views, robot_view, top_views
 from grids.search.search_grid import defer_compiled_search
 from memory.jobs import JobRecords
@@ -115,6 +118,8 @@ class Station:
         self._wire_alerts(site)
         self._wire_incidents(site, dependencies)
         self._wire_dialogue(site, dependencies)
+        self._journeys, self.trends = Journeys(), Trends(self.clock.now())
+        self.outlook = JobOutlook(self.fleet, self.dispatcher, self.worker, self.calendar.now)
         self._begin_shift()
 
     def _wire_fleet(self, site: Site, dependencies: StationDependencies) -> None:
@@ -219,19 +224,23 @@ class Station:
                 agent.excuse(stall_s)
             phases += [self._expire_proposals, self._expire_areas, self.frame_buffer.tick]
             phases.append(partial(self._report_delays, stall_s))
+            phases.append(partial(self.trends.sample, self.clock.now(), self.fleet.agents, self.ended_jobs["done"]))
             for phase in reversed(phases):
                 stack.callback(phase)
 
     def fleet_update(self) -> FleetUpdate:
         return FleetUpdate(
             self.clock.now(),
-            tuple(robot_view(agent, self.fleet.workload(name)) for name, agent in self.fleet.agents.items()),
+            tuple(
+                robot_view(a, self.fleet.workload(n), self._journeys.arrival(a)) for n, a in self.fleet.agents.items()
+            ),
             self.health.board.listed(),
             {zone: dict(counts) for zone, counts in self.fleet.stock.items() if counts},
             {zone: tuple(sorted(cells)) for zone, cells in self.fleet.keep_outs.cells.items() if cells},
             self.models.label(),
             journal_fault=self.journal_writer.fault,
             clock_correction_s=self._correction_s,
+            jobs_an_hour=self.trends.jobs_an_hour,
             flood=self.health.board.flood,
             shelved=self.health.board.shelved(),
             out_of_service=self.health.board.out_of_service(),
@@ -316,6 +325,7 @@ class Station:
         self.dispatcher.job_changed(job, before)
         if not job.is_open and job.source not in UPKEEP:
             self.ended_jobs[job.state] += 1
+            self.outlook.job_ended(job)
         if before and job.state not in (JobState.WAITING, JobState.RUNNING) and not self.shutting_down:
             granted = self.fleet.runner.authorisations.get(job.id)
             self.broadcast.announce_end(job, granted.authorisation.proposal.intent if granted else None)

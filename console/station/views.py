@@ -21,6 +21,7 @@ from agents.safety.proposal import Proposal, Workload
 from console.protocol import records
 from console.protocol.events import CardView, Diagnosed, GoalView, RobotView, RouteView, SkillView
 from console.station.handover import HandoverState, base_report
+from console.station.journeys import Arrival
 from grids.grid import Cell
 from robots.core.action import Action
 from robots.core.clock import Clock
@@ -44,7 +45,7 @@ def skill_views(site: Site) -> tuple[SkillView, ...]:
     )
 
 
-def robot_view(agent: RobotAgent, workload: Workload) -> RobotView:
+def robot_view(agent: RobotAgent, workload: Workload, arrival: Arrival) -> RobotView:
     scene, robot = agent.scene(), agent.robot
     state = scene.state
     return RobotView(
@@ -72,8 +73,16 @@ def robot_view(agent: RobotAgent, workload: Workload) -> RobotView:
         mission="running" if agent.ledger.running else "paused" if scene.paused else "",
         job=agent.run.job if agent.run else None,
         waits_for=workload.waits_for,
+        destination=arrival.place,
+        arrives_in_s=arrival.in_s,
+        load_from=_load_from(agent.in_hand),
         needs_presence=agent.run is not None and any(step.open_ended for step in agent.run.steps),
     )
+
+
+def _load_from(job: Job | None) -> str:
+    steps = job.steps[job.steps_done :] if job and job.has_load else ()
+    return str(steps[0].args.get("pickup", "")) if steps else ""
 
 
 def _task(agent: RobotAgent, scene: Scene, workload: Workload) -> str:

@@ -20,6 +20,7 @@ from textual.message import Message
 from console.protocol.events import Event
 from console.protocol.jobs import WatchJobs
 from console.protocol.requests import Present, Say, Stop, WatchTree
+from console.protocol.robot_page import WatchRobot
 from console.tui.commands import Commands
 from console.tui.drawing.lines import safe_text
 from console.tui.main_screen import MainScreen
@@ -109,7 +110,7 @@ class WatchfloorApp(App[None]):
 
     def on_send_request(self, message: SendRequest) -> None:
         """Send a request. A frozen station would act on waking, however late, so no yes or steering is left for it."""
-        if not self.state.lost or isinstance(message.request, Stop | WatchTree | WatchJobs):
+        if not self.state.lost or isinstance(message.request, Stop | WatchTree | WatchJobs | WatchRobot):
             self.connection.send(message.request)
         elif isinstance(message.request, Say):  # The words may be a stop. With no card, they cannot be a yes.
             self.connection.send(replace(message.request, card=None))

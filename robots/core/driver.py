@@ -69,6 +69,26 @@ class Cameras(Protocol):
         """Return the newest picture of each camera, however old. Asking keeps them coming for a while."""
 
 
+@dataclass(frozen=True)
+class RangeScan:
+    """One sweep of a range sensor."""
+
+    at_s: float
+    points_m: tuple[tuple[float, float], ...]
+    """How far ahead of the sensor each hit is, and how far to its left."""
+
+
+@runtime_checkable
+class RangeSensor(Protocol):
+    """What a driver adds if its robot can report ranges."""
+
+    @property
+    def has_range_sensor(self) -> bool: ...
+
+    def scan(self) -> RangeScan | None:
+        """Return the newest scan, however old. Asking keeps them coming for a while."""
+
+
 @runtime_checkable
 class ExtendsRoutes(Protocol):
     """What a driver adds if its robot can be sent further without halting."""

@@ -11,7 +11,7 @@ from typing import TypeVar
 from grids.frame import Position
 from robots.core.action import Command, Result
 from robots.core.clock import Clock
-from robots.core.driver import Cameras, Driver, ExtendsRoutes, Picture, RemembersLoad
+from robots.core.driver import Cameras, Driver, ExtendsRoutes, Picture, RangeScan, RangeSensor, RemembersLoad
 from robots.core.recording import LogRecord
 from robots.core.state import RobotState
 
@@ -89,6 +89,13 @@ class Link:
     def pictures(self) -> Mapping[str, Picture]:
         """Return the newest pictures. Never call this from the station's loop, since a twin draws them when asked."""
         return self._contained(self._driver.pictures, {}) if isinstance(self._driver, Cameras) else {}
+
+    @property
+    def has_range_sensor(self) -> bool:
+        return isinstance(self._driver, RangeSensor) and self._driver.has_range_sensor
+
+    def scan(self) -> RangeScan | None:
+        return self._contained(self._driver.scan, None) if isinstance(self._driver, RangeSensor) else None
 
     def hold(self) -> None:
         self.stops = next(self._counter)

@@ -89,7 +89,7 @@ class WorkcellJobs:
             self._runner.start_together(job)
             permits = proposal.permits if granted.at_once else fleet.permits
             order = WorkcellOrder(job.id, job.title, envelope, granted.authorisation, permits)
-            messages, tell = MessageLog(self._trace, self._clock), partial(self._notice, job.language)
+            messages, tell = MessageLog(self._trace, self._clock, job.id), partial(self._notice, job.language)
             tasks, by = len(envelope.checked_tasks), granted.authorisation.by
             messages.show("Gate", DISPATCHER, f"Job {job.id}, {tasks} tasks (authorised by {by})")
             self.runs[zone] = self.last[zone] = WorkcellRun(order, self._fleet, self._pool, messages, tell)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from agents.execution.robot_agent import RobotAgent
 from agents.incidents.cameras.detections import FLAWS, CameraReport, FrameSet, described, examine
@@ -24,6 +25,9 @@ from robots.perception.picture_quality import FROZEN_S, Flaw, flaw_among
 from robots.perception.stills import jpeg_of, shrunk
 from robots.sim.twin import Twin
 from robots.site.model import Site
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 @dataclass
@@ -152,4 +156,8 @@ class _CameraQuery:
 
 def _thumbnails(film: FrameSet) -> dict[str, str]:
     images = {camera: stills[-1].picture().image for camera, stills in sorted(film.stills.items())}
-    return {camera: b64encode(jpeg_of(shrunk(image, THUMBNAIL_SIDE_PX))).decode() for camera, image in images.items()}
+    return {camera: thumbnail_jpeg(image) for camera, image in images.items()}
+
+
+def thumbnail_jpeg(image: Image) -> str:
+    return b64encode(jpeg_of(shrunk(image, THUMBNAIL_SIDE_PX))).decode()

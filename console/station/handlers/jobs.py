@@ -72,7 +72,8 @@ class JobRequests:
             return
         self._is_updating, self._updated_s = True, station.clock.now()
         listing = (list(self._board.open.values()), dict(station.ended_jobs), self._watched, station.calendar.now())
-        station.worker.run(partial(jobs_update, *listing), self._updated)
+        station.outlook.refresh()
+        station.worker.run(partial(jobs_update, *listing, station.outlook.ends_s, station.site.timezone), self._updated)
 
     def hurry(self) -> None:
         """Update the console at the next chance, since its operator has just done something."""
