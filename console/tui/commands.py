@@ -8,6 +8,7 @@ from textual.command import DiscoveryHit, Hit, Hits, Provider
 
 from console.protocol import requests
 from console.protocol.events import FleetUpdate, Welcome
+from console.protocol.site_edits import ReviewSite, SiteStatus
 from console.tui.drawing.glyphs import GLYPH_SETS
 from console.tui.drawing.lines import safe_text
 from console.tui.layout import CONVERSATION, MAP, key_order
@@ -68,6 +69,7 @@ def _general(main: MainScreen) -> Iterator[Command]:
         yield f"Mark your step as {'done' if done else 'failed'}", partial(main.send, mark)
     for pane in sorted((pane.SPEC for pane in main.panes), key=key_order):
         yield f"Show the {pane.description} ({pane.key.title()})", partial(main.action_pane, pane.name)
+    yield "Show the behaviour tree (F7)", main.action_tree
     yield "Show the conversation", partial(main.action_pane, CONVERSATION)
     yield "Zoom the pane (F9)", main.action_zoom
     for what, title in _CARD.items():
@@ -97,6 +99,10 @@ def _for_site(main: MainScreen, welcome: Welcome, fleet: FleetUpdate) -> Iterato
         yield f"Switch the language model: {model}", partial(main.send, requests.SwitchModel(model))
     for robot in fleet.robots:
         yield f"Stop {robot.id}", partial(main.send, requests.Stop(robot.id))
+    for robot in fleet.robots:
+        yield f"Open the page of {robot.id}", partial(main.action_robot, robot.id)
+    if fleet.site_file != SiteStatus():
+        yield "Site file: review what has changed", partial(main.send, ReviewSite())
     yield from alert_actions.commands(main, fleet)
     yield from _missions_and_floor(main, welcome, fleet)
     for robot in filter(lambda robot: robot.simulated, fleet.robots):

@@ -23,11 +23,9 @@ class PaneSpec:
     title: str
     key: str
     place: Literal["side", "centre", "detail"]
-    """The side's panes are stacked on the left. Of the detail panes, one is in view at a time, under the centre's."""
+    """The side's panes are stacked on the left. A detail pane lies under the centre's."""
     description: str
     """It completes "Show the …" in Ctrl+P."""
-    tall: bool = False
-    """Whether a detail pane stays large after it has lost the focus."""
     own_tab: bool = False
     """Whether a pane of the side also has a tab to itself on a small screen."""
 
@@ -77,7 +75,7 @@ class ScreenLayout:
         if self.zoomed:
             return {self.zoomed}
         if self.roomy:
-            return {*self._side, MAP, self.tab if self.tab in self._details else self._details[0], CONVERSATION}
+            return {*self._panes, CONVERSATION}
         if self.tab != FLEET:
             return {self.tab, CONVERSATION}
         return {*self._side, *[MAP] * (self.focused != ALERTS), CONVERSATION}
@@ -125,8 +123,7 @@ class ScreenLayout:
         for name in shown & {*self._details}:
             small = max(_LEAST_PANE_LINES, min(wanted[name], 3 + self.height // 24, top // 5))
             large = max(small, min(wanted[name], top * 2 // 3))
-            is_wanted = self.focused == name or (self.tab == name and self._panes[name].tall)
-            heights[name] = top if MAP not in shown else large if is_wanted else small
+            heights[name] = top if MAP not in shown else large if self.focused == name else small
         return {**heights, MAP: (top - sum(heights.get(name, 0) for name in self._details)) * (MAP in shown)}
 
     def _least_top(self) -> int:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from time import monotonic
 from typing import ClassVar, TypeVar
 
 from textual import events
@@ -22,11 +21,10 @@ from console.protocol.events import (
     FleetUpdate,
     Said,
     Traced,
-    Welcome,
 )
 from console.protocol.jobs import JobsUpdate
 from console.protocol.requests import Request
-from console.tui.drawing.lines import CAUTION, PROPOSED, QUIET, STRONG, URGENT, safe_text
+from console.tui.drawing.lines import CAUTION, PROPOSED, QUIET, STRONG, URGENT, Span, safe_text
 from console.tui.layout import CARD, CONVERSATION, TOP, ScreenLayout
 from console.tui.panes.alerts import AlertsPane
 from console.tui.panes.card import CardPane
@@ -37,16 +35,14 @@ from console.tui.panes.map import MapPane
 from console.tui.panes.pane import Pane
 from console.tui.panes.prompt import PromptBox
 from console.tui.panes.trace import TracePane
-from console.tui.panes.tree import TreePane
 from console.tui.panes.voice import BINDING, YIELDS, VoiceBar
 from console.tui.state import StationState
 from console.tui.widgets import bars
 from console.tui.widgets.messages import SendRequest, ShowHint
 from console.tui.widgets.rows import Rows
 
-PANES: tuple[type[Pane], ...] = (FleetPane, AlertsPane, JobsPane, MapPane, TracePane, TreePane)
+PANES: tuple[type[Pane], ...] = (FleetPane, AlertsPane, JobsPane, MapPane, TracePane)
 """The panes above the conversation, from top to bottom and left to right."""
-HINT_S = 4.0
 LARGE_FLEET = 30
 P = TypeVar("P", bound=Pane)
 
@@ -62,6 +58,7 @@ class MainScreen(Screen[None]):
         Binding("f4", "talk", id=BINDING),
         *(Binding(p.SPEC.key, f"pane('{p.SPEC.name}')", id=YIELDS if p is JobsPane else None) for p in PANES),
         Binding("f1,question_mark", "help"),
+        Binding("f7", "tree"),
         Binding("f8", "incident"),
         Binding("f9,z", "zoom"),
         Binding("escape", "back"),
@@ -87,10 +84,11 @@ class MainScreen(Screen[None]):
         self._side = Container(*(pane for pane in self.panes if pane.SPEC.place == "side"), id="side")
         self._centre = Container(*(pane for pane in self.panes if pane.SPEC.place != "side"), id="centre")
         self._top = Horizontal(self._side, self._centre, id=TOP)
-        self._hint = ("", 0.0)
+        self._hint = bars.Hint()
         self._arrangement = ScreenLayout([pane.SPEC for pane in PANES])
         self._thinking = False
-        self._watched_robot: str | None = None
+        self._last_robot: str | None = None
+        """The robot that was last dealt with."""
 
     def compose(self) -> ComposeResult:
         yield self._banner
@@ -132,7 +130,7 @@ class MainScreen(Screen[None]):
 
     def hint(self, text: str) -> None:
         """Show a few words in the status line for a moment."""
-        self._hint = (text, monotonic() + HINT_S)
+        self._hint.show(text)
         self._redraw_state()
 
     def begin_sentence(self, words: str) -> None:
@@ -141,6 +139,7 @@ class MainScreen(Screen[None]):
         self.prompt.focus()
 
     def action_pane(self, name: str) -> None:
+        self.pop_until_active()
         self._arrangement.choose(name)
         self._redraw_state()
         self.set_focus(self.query_one(f"#{name}"))
@@ -199,6 +198,20 @@ class MainScreen(Screen[None]):
 
         self.app.push_screen(HelpScreen(self.state.welcome, PANES))
 
+    def action_robot(self, robot: str | None = None, *, at_tree: bool = False) -> None:
+        """Open the page of a robot: this one, or the selected one, or the one that was last dealt with."""
+        from console.tui.screens.robot import RobotScreen
+
+        robots = [view.id for view in self.state.fleet.robots] if self.state.fleet else []
+        if found := next((r for r in (robot, self.fleet.selected, self._last_robot, *robots) if r in robots), None):
+            page = RobotScreen(self.state, found, self._hint, lambda: self.card.card is not None, at_tree=at_tree)
+            (self.app.switch_screen if isinstance(self.app.screen, RobotScreen) else self.app.push_screen)(page)
+        else:
+            self.hint("The station has not told of any robot yet.")
+
+    def action_tree(self) -> None:
+        self.action_robot(at_tree=True)
+
     def action_incident(self, number: int | None = None) -> None:
         from console.tui.screens.incident import IncidentScreen
 
@@ -239,11 +252,14 @@ class MainScreen(Screen[None]):
     def on_map_pane_robot_picked(self, picked: MapPane.RobotPicked) -> None:
         self.fleet.move_cursor(picked.robot)
 
+    def on_fleet_pane_opened(self, opened: FleetPane.Opened) -> None:
+        self.action_robot(opened.robot)
+
     def on_alerts_pane_opened(self, opened: AlertsPane.Opened) -> None:
         alert = opened.alert
         self.send(requests.Acknowledge(alert.id))
         self._turn_to(alert.robot)
-        self.trace.show_incident(alert.incident)
+        self.trace.turn_to(alert.incident)
         if alert.incident is not None and alert.cleared:
             self.action_incident(alert.incident)
         elif alert.incident is not None or (alert.topic == LINK and not alert.cleared):
@@ -251,13 +267,11 @@ class MainScreen(Screen[None]):
             self.prompt.focus()
 
     def on_descendant_focus(self, _: events.DescendantFocus) -> None:
-        self._arrangement.focused = self.focused.id or "" if self.focused else ""
+        self._arrangement.focused = (self.focused and self.focused.id) or ""
         self._redraw_state()
 
     def _coordinate(self, event: Event) -> None:
         match event:
-            case Welcome():
-                self._watched_robot = None
             case CardUpdate():
                 self._take_card(event)
             case Closed():
@@ -293,13 +307,11 @@ class MainScreen(Screen[None]):
         self._redraw_state()
 
     def _turn_to(self, robot: str | None) -> None:
-        """Turn the map and the tree view to this robot. Only the person ever changes the selection."""
+        """Turn the map to this robot. Only the person ever changes the selection."""
         zones = {view.id: view.zone for view in self.state.fleet.robots} if self.state.fleet else {}
         if robot in zones:
             self.map.show_zone(zones[robot])
-        if (watched := self.fleet.selected or robot or self._watched_robot) != self._watched_robot:
-            self._watched_robot = watched
-            self.send(requests.WatchTree(watched))
+            self._last_robot = robot
         self._redraw_state()
 
     def _arrange(self) -> None:
@@ -344,21 +356,25 @@ class MainScreen(Screen[None]):
     def _redraw_bars(self) -> None:
         layout, fleet, live = self._arrangement, self.state.fleet, not self.state.lost
         self._tabs.show(bars.tab_spans(layout.tabs, layout.tab, self.voice.key), bars.alert_spans(fleet))
-        # On a small screen the tabs show their own keys.
-        keyed = [pane.SPEC for pane in self.panes if layout.roomy or pane.SPEC not in layout.tabs]
-        keys, (hint, until_s) = bars.key_spans(keyed, self.voice.key, roomy=layout.width >= bars.WIDE), self._hint
-        waiting = [robot.id for robot in fleet.robots if robot.awaits_person] if fleet else []
-        if monotonic() < until_s:
-            keys = [keys[0], (f"  {hint}", CAUTION)]
-        elif self.conversation.streamed:
-            keys = [keys[0], ("  Esc interrupts the model", QUIET)]
-        elif waiting:
-            keys = [keys[0], (f"  {waiting[0]} waits for you: type done or failed", CAUTION)]
-        elif isinstance(self.focused, Rows) and self.focused.KEYS:
-            keys = [keys[0], *bars.hint_spans(self.focused.KEYS)]
-        self._status.show(keys, bars.site_spans(self.state.welcome, fleet, roomy=layout.width >= bars.WIDE, live=live))
+        right = bars.site_spans(self.state.welcome, fleet, roomy=layout.width >= bars.WIDE, live=live)
+        self._status.show([bars.STOP_KEY, *self._advice(layout.width - bars.width_of(right))], right)
         caret = safe_text(
             (f"{self.fleet.selected or ''} ".lstrip(), QUIET), ("… " if self._thinking else "› ", f"bold {PROPOSED}")
         )
         if caret != self._caret.content:
             self._caret.update(caret)
+
+    def _advice(self, room: int) -> list[Span]:
+        """Word the left of the status line: a hint, what waits for the operator, or the keys."""
+        layout, fleet = self._arrangement, self.state.fleet
+        if hint := self._hint.spans:
+            return hint
+        if self.conversation.streamed:
+            return [("  Esc interrupts the model", QUIET)]
+        if waiting := [robot.id for robot in fleet.robots if robot.awaits_person] if fleet else []:
+            return [(f"  {waiting[0]} waits for you: type done or failed", CAUTION)]
+        if isinstance(self.focused, Rows) and self.focused.KEYS:
+            return bars.key_spans(self.focused.KEYS, room)
+        # On a small screen the tabs show their own keys.
+        keyed = [pane.SPEC for pane in self.panes if layout.roomy or pane.SPEC not in layout.tabs]
+        return bars.key_spans(bars.main_keys(keyed, self.voice.key), room, in_order=True)

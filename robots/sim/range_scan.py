@@ -10,7 +10,7 @@ from robots.site.robot import Robot
 from robots.site.zone import Zone
 
 RAYS, RANGE_M = 180, 8.0
-STEP_M = 0.05
+STEP_M = 0.04
 PERSON_RADIUS_M = 0.2
 BLINDING_FAULT = "sensor"
 _Disc = tuple[Position, float]

@@ -19,14 +19,19 @@ def headline(found: Diagnosed) -> tuple[Span, ...]:
 
 
 def brief_lines(found: Diagnosed, *, roomy: bool) -> list[Line]:
-    """Word a diagnosis for the conversation. The plan of a live incident is on its card, so it is left out."""
+    """Word a diagnosis for the conversation. A live incident has its card and F8, so it takes few lines or none."""
+    if found.live:
+        brief = _section("Evidence", found.evidence[:1], wrap=False) + _section(
+            "Past cases", found.past_cases[:1], wrap=False
+        )
+        return brief * roomy
     lines = _section("Evidence", found.evidence[: 3 if roomy else 1], wrap=roomy)
     lines += _section("Past cases", found.past_cases, wrap=roomy)
     if roomy:
         lines = _section("Diagnosis", [found.summary]) + lines + _section("Reasoning", found.reasoning[:3], wrap=False)
-    if not found.live:
-        lines += _section("Actions", _attempts(found), wrap=roomy) + _section("Why", [found.justification], wrap=roomy)
-    return lines
+    return (
+        lines + _section("Actions", _attempts(found), wrap=roomy) + _section("Why", [found.justification], wrap=roomy)
+    )
 
 
 def full_sections(found: Diagnosed, cameras: Sequence[str] = ()) -> list[list[Line]]:

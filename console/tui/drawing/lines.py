@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style
@@ -48,9 +49,14 @@ class Row:
 
     key: Hashable
     lines: tuple[Line, ...]
+    hidden: str = ""
+    """More words by which a filter finds it."""
 
     def mentions(self, text_filter: str) -> bool:
-        return any(text_filter in text.casefold() for line in self.lines for text, _ in (*line.lead, *line.body))
+        """Tell whether it has every word of a filter, which is in lower case."""
+        texts = (text for line in self.lines for text, _ in (*line.lead, *line.body))
+        whole = f"{''.join(texts)} {self.hidden}".casefold()
+        return all(word in whole for word in text_filter.split())
 
 
 def line(text: str, style: str = "", lead: str = "", lead_style: str = QUIET, *, wrap: bool = True) -> Line:
@@ -77,6 +83,12 @@ def strip_of(spans: Iterable[Span], width: int) -> Strip:
     if strip.cell_length > width > 0:
         return Strip([*strip.crop(0, width - 1), Segment("…", [*strip.crop(0, width)][-1].style)])
     return strip.adjust_cell_length(width)
+
+
+def column(text: str, width: int) -> str:
+    """Pad text to a width, or cut it with an ellipsis."""
+    text = plain(text[:MAX_DRAWN_CHARACTERS]).replace("\n", " ")
+    return set_cell_size(text, width) if cell_len(text) <= width else set_cell_size(text, max(0, width - 1)) + "…"
 
 
 def clock_time(at_s: float) -> str:

@@ -1,7 +1,7 @@
 """The alerts pane: a row for each cause, by priority, and at the foot what is shelved or out of service."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -12,7 +12,7 @@ from agents.alerts.grouping import AlertGroup, grouped
 from agents.alerts.lifecycle import Alert, Priority
 from console.protocol.events import FleetUpdate
 from console.protocol.requests import PutInService, Request, Unshelve
-from console.tui.drawing.lines import ALARM, CAUTION, QUIET, URGENT, Line, Row, Span, elapsed
+from console.tui.drawing.lines import ALARM, CAUTION, QUIET, URGENT, Line, Row, Span, elapsed, line
 from console.tui.layout import PaneSpec
 from console.tui.panes import alert_actions
 from console.tui.panes.pane import ListPane
@@ -26,7 +26,7 @@ _WEBHOOK = {
     "retrying": ("webhook\u00a0failing", CAUTION),
     "sent": ("escalated", QUIET),
 }
-_SET_ASIDE = "set aside"
+_CLEARED, _SET_ASIDE = "cleared", "set aside"
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class _Target:
     undo: Request | None = None
     fold: Hashable | None = None
     """The row that it folds into, which may be itself."""
+    cleared: AlertGroup | None = None
+    """All the cleared alerts, which can only be acknowledged together."""
 
 
 class AlertsPane(ListPane):
@@ -93,9 +95,13 @@ class AlertsPane(ListPane):
 
     def on_blur(self) -> None:
         self.cursor = None
+        self.scroll_home(animate=False)
+
+    def filter_changed(self) -> None:
+        self._draw()
 
     def action_acknowledge(self) -> None:
-        if (group := self._target.group) is None:
+        if (group := self._target.group or self._target.cleared) is None:
             self.post_message(ShowHint("There is no alert to acknowledge."))
         elif not group.unanswered:
             self.post_message(ShowHint(f"{group.causes[0].acknowledged_by} has acknowledged that alert already."))
@@ -155,7 +161,7 @@ class AlertsPane(ListPane):
 
     def _regroup(self, fleet: FleetUpdate) -> None:
         self._groups = grouped(fleet.alerts, flood=fleet.flood)
-        self._expanded &= {_SET_ASIDE, *(group.key for group in self._groups)}
+        self._expanded &= {_CLEARED, _SET_ASIDE, *(group.key for group in self._groups)}
         self.set_title(f"Alerts: FLOOD, {len(fleet.alerts)}" if fleet.flood and fleet.alerts else self.SPEC.title)
         self.set_class(any(group.alarming for group in self._groups), "-alarm")
 
@@ -167,17 +173,31 @@ class AlertsPane(ListPane):
             self.app.bell()
 
     def _draw(self) -> None:
-        entries = [*self._open_rows(), *self._set_aside_rows()]
+        entries = [*self._alert_rows(), *self._set_aside_rows()]
         place = list(self._targets).index(self.cursor) if self.cursor in self._targets else None
         self._targets = {key: target for key, target, _ in entries}
-        self.show([Row(key, (line,)) for key, _, line in entries])
+        self.show([Row(key, (own,)) for key, _, own in entries])
         if place is not None and self.cursor not in self._targets and (keys := [row.key for row in self.listed()]):
             self.move_cursor(keys[min(place, len(keys) - 1)])
         elif self.has_focus:
             self.on_focus()
 
-    def _open_rows(self) -> Iterator[tuple[Hashable, _Target, Line]]:
-        for group in self._groups:
+    def _alert_rows(self) -> Iterator[tuple[Hashable, _Target, Line]]:
+        """Yield the open alerts, and then the cleared ones, which share one row unless there is nothing else."""
+        cleared = [group for group in self._groups if group.cleared]
+        if not cleared or len(self._groups) == 1:
+            yield from self._group_rows(self._groups)
+            return
+        yield from self._group_rows(group for group in self._groups if not group.cleared)
+        unfolded = _CLEARED in self._expanded or bool(self._filter)
+        members = tuple(alert for group in cleared for alert in group.members)
+        robots = ", ".join(dict.fromkeys(alert.robot for alert in members))
+        heading = line(f"{len(members)} cleared: {robots}", QUIET, "▾ " if unfolded else "▸ ", wrap=False)
+        yield _CLEARED, _Target(fold=_CLEARED, cleared=AlertGroup(_CLEARED, members)), heading
+        yield from self._group_rows(cleared if unfolded else ())
+
+    def _group_rows(self, groups: Iterable[AlertGroup]) -> Iterator[tuple[Hashable, _Target, Line]]:
+        for group in groups:
             folds = len(group.members) > 1
             unfolded = folds and (group.key in self._expanded or bool(self._filter))
             mark = ("▾ " if unfolded else "▸ ") * folds

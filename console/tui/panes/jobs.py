@@ -9,7 +9,8 @@ from textual.binding import Binding, BindingType
 from agents.dispatch.commands import COMMANDS, CommandName, JobCommand
 from console.protocol.events import Event, Welcome
 from console.protocol.jobs import JobsUpdate, JobView, PressJobKey, WatchJobs
-from console.tui.drawing.lines import CAUTION, QUIET, STRONG, Line, Row, Span, line
+from console.tui.drawing.job_lines import job_lines
+from console.tui.drawing.lines import CAUTION, QUIET, Line, Row, Span, line
 from console.tui.layout import PaneSpec
 from console.tui.panes.pane import ListPane
 from console.tui.state import StationState
@@ -17,18 +18,23 @@ from console.tui.widgets.messages import SendRequest, ShowHint
 from console.tui.widgets.text_input import QuestionScreen
 
 _PRIORITIES = ("low", "normal", "high")
-_MARKS = {"high": ("!", STRONG), "normal": (" ", ""), "low": ("↓", QUIET)}
-_STATE_STYLES = {"suspended": CAUTION, "proposed": CAUTION, "waiting": QUIET}
-_COUNTED = ("suspended", "proposed", "running", "waiting", "failed", "done")
-_WIDEST_NAME = 16
+_COUNTED = ("suspended", "proposed", "running", "waiting", "scheduled", "failed", "done")
+_NEED_A_PERSON = ("suspended", "proposed", "failed")
 
 
 class JobsPane(ListPane):
     """The list of open jobs. The station sends only the foremost, so it also does the filtering."""
 
     SPEC = PaneSpec("jobs", "Jobs", "f10", "side", "jobs", own_tab=True)
-    EMPTY = "None."
-    KEYS: ClassVar[dict[str, str]] = {"⏎": "why", "c": "cancel", "+ -": "priority", "a": "assign", "r": "resume"}
+    EMPTY = "No job is open."
+    KEYS: ClassVar[dict[str, str]] = {
+        "⏎": "why",
+        "c": "cancel",
+        "+ -": "priority",
+        "a": "assign",
+        "r": "resume",
+        "/": "filter",
+    }
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,w", "give('why')"),
         Binding("r", "give('resume_job')"),
@@ -69,12 +75,15 @@ class JobsPane(ListPane):
             return None
         return line(f"PAUSED until “resume”: {', '.join(self._paused)}", f"reverse {CAUTION}", wrap=False)
 
+    def on_resize(self) -> None:
+        self._draw()
+
     def on_focus(self) -> None:
         if self._selected is None:
             self.action_step(0)
 
     def on_blur(self) -> None:
-        if self.screen.is_active:
+        if self.is_left:
             self.move_cursor(None)
             self.scroll_home(animate=False)
 
@@ -121,15 +130,23 @@ class JobsPane(ListPane):
 
     def _draw(self) -> None:
         update = self._update
-        counts = [(f"{update.counts[state]} {state}", state) for state in _COUNTED if update.counts.get(state)]
+        counts = {**update.counts, "scheduled": update.scheduled}
+        counts["waiting"] = counts.get("waiting", 0) - update.scheduled
         title: list[Span | str] = ["Jobs", *[(" NOT LIVE", CAUTION)] * (not self._is_live)]
         title += [(" PAUSED", f"bold {CAUTION}")] * bool(self._paused)
-        for place, (text, state) in enumerate(counts):
-            title += [" · " if place else " ", (text, CAUTION if state in ("suspended", "proposed", "failed") else "")]
+        named = [state for state in _COUNTED if counts.get(state)]
+        if sum(len(f"{counts[state]} {state} · ") for state in named) > self.size.width - len(" Jobs ") and named[1:]:
+            named = [state for state in named if state != "running"]  # The rows and the fleet both show those.
+        for place, state in enumerate(named):
+            title += [
+                " · " if place else " ",
+                (f"{counts[state]} {state}", CAUTION if state in _NEED_A_PERSON else QUIET),
+            ]
         self.set_title(*title)
-        columns = [(f"#{job.id}", _who_or_when(job), _state(job)) for job in update.jobs]
-        widths = [max(map(len, column)) for column in zip(*columns, strict=True)]
-        rows = [Row(job.id, (_line(job, own, widths),)) for job, own in zip(update.jobs, columns, strict=True)]
+        rows = [
+            Row(job.id, (own,))
+            for job, own in zip(update.jobs, job_lines(update.jobs, self.size.width - 1), strict=True)
+        ]
         if more := update.matching - len(update.jobs):
             rows.append(Row(None, (line(f"and {more:,} more; / finds any of them", QUIET, wrap=False),)))
         moved = [row.key == self.cursor for row in rows] != [row.key == self.cursor for row in self._rows]
@@ -142,22 +159,3 @@ def commands(begin: Callable[[str], object]) -> Iterator[tuple[str, Callable[[],
     """List the commands for Ctrl+P. Each has `begin` put its sentence in the prompt, up to the first blank."""
     for spec in COMMANDS.values():
         yield f"{spec.summary}: “{spec.sentence()}”", partial(begin, spec.example.partition("{")[0])
-
-
-def _who_or_when(job: JobView) -> str:
-    """Name its start while that is to come, and else its robot."""
-    return job.starts[-len("12-31 23:59") :] or (job.robot or "")[:_WIDEST_NAME]
-
-
-def _state(job: JobView) -> str:
-    return "carrying" if job.load_aboard and job.state == "running" else job.state
-
-
-def _line(job: JobView, columns: tuple[str, str, str], widths: Sequence[int]) -> Line:
-    number, who, state = (text.ljust(own) for text, own in zip(columns, widths, strict=True))
-    notes = ["load aboard"] * (job.load_aboard and job.state != "running")
-    notes += [job.robot] if job.starts and job.robot else []
-    notes += [f"every {job.period}"] * bool(job.every_s) + [job.ref or ""] * bool(job.ref)
-    spans = [(f"{number} ", QUIET), _MARKS[job.priority], (f" {state} ", _STATE_STYLES.get(job.state, ""))]
-    spans += [(f"{who} ", "")] * bool(who) + [(job.route or job.title, "")]
-    return Line((*spans, (f" · {' · '.join(notes)}" * bool(notes), QUIET)), wrap=False)

@@ -43,7 +43,7 @@ _ALL_IN_VIEW = "A workspace is always shown whole, and is not edited here. Zoom 
 class MapPane(Pane, CharacterGrid, can_focus=True):
     """The map of one zone. While a robot is in keyboard mode, the pane's keys also steer it."""
 
-    SPEC = PaneSpec(MAP, "Map", "f5", "centre", "map", tall=True)
+    SPEC = PaneSpec(MAP, "Map", "f5", "centre", "map")
     ALLOW_SELECT = False
     KEYS: ClassVar[dict[str, str]] = map_keys.LOOKING
     STEERING_KEYS: ClassVar[dict[str, str]] = {"w s": "drive", "a d": "turn", "q e": "sideways", "r f": "up, down"}

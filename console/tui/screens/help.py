@@ -14,6 +14,7 @@ from console.tui.panes.map_keys import POINTING
 from console.tui.panes.pane import Pane
 from console.tui.panes.prompt import PromptBox
 from console.tui.screens.page import Page, PageScreen
+from console.tui.screens.robot import RobotScreen
 from console.tui.widgets.rows import key_hints
 
 _ANYWHERE = {
@@ -22,7 +23,7 @@ _ANYWHERE = {
     "Tab, Esc": "go to the next pane; go back to the prompt",
     "F8, F9": "show the incident in full; zoom the pane",
     "F4": "talk: start or end a recording; Esc drops it. The site may choose another key",
-    "/": "filter a list",
+    "/": "filter a list, until Esc or another pane",
     "Ctrl+Q": "quit",
 }
 _CARD = {
@@ -68,6 +69,7 @@ def _pane_keys(panes: Sequence[type[Pane]]) -> dict[str, str]:
     for pane in sorted(panes, key=lambda pane: key_order(pane.SPEC)):
         keys[f"{pane.SPEC.key.title()} {pane.SPEC.title}"] = key_hints(pane.KEYS) or pane.SPEC.description
     return keys | {
+        "F7 Robot": f"its page, at its tree. There: {key_hints(RobotScreen.KEYS)}",
         "Steering": key_hints(MapPane.STEERING_KEYS),
         "Selecting": "↑↓ in the fleet choose the robot that “it” means",
     }

@@ -1,16 +1,20 @@
 """The one-line bars: the tabs of a small terminal, and the status line that every screen leaves in view."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
+from time import monotonic
 
 from rich.text import Text
 from textual.widget import Widget
 
 from console.protocol.events import FleetUpdate, Welcome
 from console.tui.drawing.lines import ALARM, CAUTION, QUIET, STRONG, URGENT, Span, safe_text
-from console.tui.layout import PaneSpec, key_order
+from console.tui.layout import PaneSpec
 
 WIDE = 160
-"""From this width the status line also has room for the site's name and the lesser keys."""
+"""From this width the status line also has room for the site's name."""
+HINT_S = 4.0
+STOP_KEY = (" ^X STOP ALL ", "bold reverse")
 
 
 class Bar(Widget):
@@ -31,6 +35,20 @@ class Bar(Widget):
         return left + right
 
 
+class Hint:
+    """A few words that the status line shows for a moment, on whichever screen is open."""
+
+    def __init__(self) -> None:
+        self._text, self._until_s = "", 0.0
+
+    def show(self, text: str) -> None:
+        self._text, self._until_s = text, monotonic() + HINT_S
+
+    @property
+    def spans(self) -> list[Span]:
+        return [(f"  {self._text}", CAUTION)] * (monotonic() < self._until_s)
+
+
 def tab_spans(tabs: Sequence[PaneSpec], current: str, talk_key: str) -> list[Span]:
     labels = {tab.name: f" {tab.key.title()}" * (tab.key.title() != talk_key) + f" {tab.title} " for tab in tabs}
     return [(label, "reverse" if name == current else QUIET) for name, label in labels.items()]
@@ -46,16 +64,23 @@ def alert_spans(fleet: FleetUpdate | None) -> list[Span]:
     return [(f" {active[0].priority.name} {active[0].robot}{more} ", style)]
 
 
-def key_spans(panes: Iterable[PaneSpec], talk_key: str, *, roomy: bool) -> list[Span]:
-    """List the main keys, with those of these panes."""
-    keys = [("F1", "help"), *((pane.key.title(), pane.title.lower()) for pane in sorted(panes, key=key_order))]
-    keys = [(key, does) for key, does in keys if key != talk_key] + [("F9", "zoom")] * roomy
-    keys += [(talk_key, "talk"), ("^P", "commands"), *[("^Q", "quit")] * roomy]
-    return [(" ^X STOP ALL ", "bold reverse"), *hint_spans(dict(keys))]
+def main_keys(panes: Iterable[PaneSpec], talk_key: str) -> dict[str, str]:
+    """List the main screen's keys with those of these panes, the most needed first."""
+    keys = {"F1": "help", **{pane.key.title(): pane.title.lower() for pane in panes}, "F7": "robot", "F9": "zoom"}
+    first = {key: keys[key] for key in ("F1", "F2") if key in keys} | {talk_key: "talk", "^P": "commands"}
+    return {**first, **keys, **first, "^Q": "quit"}
 
 
-def hint_spans(keys: Mapping[str, str]) -> list[Span]:
-    return [span for key, does in keys.items() for span in ((f"  {key}", STRONG), (f" {does}", QUIET))]
+def key_spans(keys: Mapping[str, str], room: int, *, in_order: bool = False) -> list[Span]:
+    """Word as many of the first keys as fit. `in_order` then sorts them as they lie on the keyboard."""
+    used = accumulate(len(f"  {key} {does}") for key, does in keys.items())
+    fitting = [key for key, width in zip(keys, used, strict=True) if width <= room - len(STOP_KEY[0])]
+    fitting = sorted(fitting, key=lambda key: (key[0] == "^", len(key), key)) if in_order else fitting
+    return [span for key in fitting for span in ((f"  {key}", STRONG), (f" {keys[key]}", QUIET))]
+
+
+def width_of(spans: Iterable[Span]) -> int:
+    return sum(len(text) for text, _ in spans)
 
 
 def site_spans(welcome: Welcome | None, fleet: FleetUpdate | None, *, roomy: bool, live: bool = True) -> list[Span]:
@@ -72,6 +97,9 @@ def site_spans(welcome: Welcome | None, fleet: FleetUpdate | None, *, roomy: boo
     if fleet.goals:
         done, total = sum(goal.done for goal in fleet.goals), sum(goal.total for goal in fleet.goals)
         spans += [(f" goal {done}/{total}", STRONG)]
+    if (file := fleet.site_file).error or file.unconfirmed or file.after_restart:
+        spans += [(" SITE FILE " + ("BAD " if file.error else "CHANGED "), f"reverse {CAUTION}")]
+    spans += [(f" {fleet.jobs_an_hour} jobs/h" + " ·" * roomy, QUIET)] * (fleet.jobs_an_hour is not None)
     spans += [(f" {welcome.site} · model: {fleet.model}", QUIET)] * roomy + [(" READ-ONLY", CAUTION)] * welcome.readonly
     spans = spans if live else [(" NOT LIVE ", URGENT)]
     if simulated := sum(robot.simulated for robot in fleet.robots):

@@ -46,7 +46,7 @@ class Rows(ScrollView, can_focus=True):
         self._rows: Sequence[Row] = ()
         self._strips: list[tuple[Hashable | None, Strip]] = []
         self._filter, self._filtering = "", False
-        self._at_end = True
+        self._at_end, self._pinned = True, 0
         self._drawn_title = Text()
         self.set_title(self.TITLE)
 
@@ -80,6 +80,7 @@ class Rows(ScrollView, can_focus=True):
         """Take note of another filter. A list that is filtered elsewhere overrides this."""
 
     def heading(self) -> Line | None:
+        """Return the line that stays above the rows while they scroll."""
         return None
 
     def listed(self) -> list[Row]:
@@ -90,12 +91,13 @@ class Rows(ScrollView, can_focus=True):
         """Lay the listed rows out for a width, as strips that each carry their row's key."""
         heading, rows = self.heading(), self.listed()
         lines = [(None, heading)] if heading and rows else []
+        self._pinned = len(layout_line(heading, width)) if heading and rows else 0
         lines += [(row.key, each) for row in rows for each in row.lines]  # type: ignore[misc]
         lines = lines or [(None, line("Nothing matches." if self._filter else self.EMPTY, QUIET))]
         return [(key, strip) for key, each in lines for strip in layout_line(each, width)]
 
     def render_line(self, y: int) -> Strip:
-        index = y + self.scroll_offset.y
+        index = self._index_at(y)
         if index >= len(self._strips):
             return Strip.blank(self.size.width, self.rich_style)
         key, strip = self._strips[index]
@@ -107,7 +109,7 @@ class Rows(ScrollView, can_focus=True):
     def move_cursor(self, key: Hashable | None) -> None:
         self.cursor = key
         if spots := [index for index, (own, _) in enumerate(self._strips) if own == key and key is not None]:
-            top = spots[0] if key != self.listed()[0].key else 0
+            top = spots[0] - self._pinned
             height = min(spots[-1] - top + 1, self.size.height)
             self.scroll_to_region(Region(0, top, 1, height), animate=False, immediate=True)
         self.refresh()
@@ -128,29 +130,37 @@ class Rows(ScrollView, can_focus=True):
 
     def on_key(self, event: events.Key) -> None:
         if event.key == "escape" and (self._filtering or self._filter):
-            self._filter, self._filtering = "", False
+            self._set_filter("", typing=False)
         elif self._filtering and event.key == "enter":
-            self._filtering = False
-        elif self._filtering and (event.key == "backspace" or event.is_printable):
-            self._filter = self._filter[:-1] if event.key == "backspace" else self._filter + (event.character or "")
+            self._set_filter(self._filter, typing=False)
+            if self.HAS_CURSOR and self._filter and (rows := self.listed()) and all(r.key != self.cursor for r in rows):
+                self.action_step(0)
+        elif self._filtering and event.key == "backspace":
+            self._set_filter(self._filter[:-1], typing=True)
+        elif self._filtering and event.is_printable:
+            self._set_filter(self._filter + (event.character or ""), typing=True)
         else:
             return
         event.stop()
         event.prevent_default()
-        self.filter_changed()
-        self._lay_out()
-        self._label()
 
     def on_paste(self, event: events.Paste) -> None:
         if self._filtering:
-            self._filter += event.text
-            self.filter_changed()
-            self._lay_out()
-            self._label()
+            self._set_filter(self._filter + event.text, typing=True)
+
+    def on_blur(self) -> None:
+        """End a section's filter with its focus, since it would go on hiding rows from someone who has forgotten it."""
+        if self._is_section and self._filter and self.is_left:
+            self._set_filter("", typing=False)
+
+    @property
+    def is_left(self) -> bool:
+        """Whether the focus has gone to another pane, and not only to a question above or to another window."""
+        return self.screen.focused not in (None, self)
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if self.HAS_CURSOR and offset and (index := offset.y + self.scroll_offset.y) < len(self._strips):
+        if self.HAS_CURSOR and offset and (index := self._index_at(offset.y)) < len(self._strips):
             self.move_cursor(self._strips[index][0])
 
     def on_resize(self) -> None:
@@ -165,6 +175,15 @@ class Rows(ScrollView, can_focus=True):
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
         self._at_end = new_value >= self.max_scroll_y - 0.5
+
+    def _index_at(self, y: int) -> int:
+        return y if y < self._pinned else y + self.scroll_offset.y
+
+    def _set_filter(self, text: str, *, typing: bool) -> None:
+        self._filter, self._filtering = text, typing
+        self.filter_changed()
+        self._lay_out()
+        self._label()
 
     def _label(self) -> None:
         self.set_title(*self._title)
@@ -186,6 +205,8 @@ class Rows(ScrollView, can_focus=True):
         if len(before) != len(self._strips) or top != self.scroll_offset.y:
             self.refresh()
             return
+        if before[: self._pinned] != self._strips[: self._pinned]:
+            self.refresh_lines(top, self._pinned)
         for index in range(top, min(len(before), top + self.size.height)):
             if before[index] != self._strips[index]:
                 # Under another key, the next line may have become the head of its row.

@@ -74,7 +74,7 @@ def open_console(start_shift, monkeypatch):
     @asynccontextmanager
     async def opened(size=(160, 48), site=None, **options):
         shift = start_shift(site, unasked=True, **options)
-        for module in ("main_screen", "state", "panes.map", "panes.prompt"):
+        for module in ("widgets.bars", "state", "panes.map", "panes.prompt"):
             monkeypatch.setattr(f"console.tui.{module}.monotonic", shift.clock.now)
         app = WatchfloorApp(lambda listener: DirectConnection(shift, listener))
         async with app.run_test(size=size) as pilot:
