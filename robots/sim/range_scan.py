@@ -18,7 +18,7 @@ _Disc = tuple[Position, float]
 
 
 def has_lidar(robot: Robot) -> bool:
-    """Tell whether a twin has one: those that drive on the floor do, and drones and fixed arms do not."""
+    """Tell whether a twin has one: only those that drive on the floor do."""
     return "flying" not in robot.kind.postures and robot.zone.layout is None
 
 

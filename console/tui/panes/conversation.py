@@ -137,7 +137,7 @@ class ConversationPane(Rows):
     def _is_on_card(self, entry: Entry) -> bool:
         """Tell whether the card repeats this. A goal's card is brief, so whoever reads back here gets it in full."""
         card = self._card
-        if card is None or not card.said or not isinstance(entry, Said) or (card.goal and self.has_focus):
+        if card is None or not card.said or not isinstance(entry, Said) or (card.goal and self.is_in_use):
             return False
         return _is_proposal(entry) and entry.text.endswith(card.said)
 

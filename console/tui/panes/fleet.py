@@ -121,7 +121,7 @@ class FleetPane(ListPane):
         waiting = {robot: other for goal in self._goals for robot, other in goal.waiting.items()}
         facts = {r.id: _facts(r, waiting.get(r.id), marked=mixed, live=self._is_live) for r in robots}
         order = sorted(facts, key=lambda robot: _rank(facts[robot]))
-        if self.has_focus or not self.screen.is_active:  # No row moves under the cursor.
+        if self.is_in_use:  # No row moves under the cursor.
             places = {row.key: place for place, row in enumerate(self._rows)}
             order.sort(key=lambda robot: places.get(robot, len(places)))
         name_width = max(cell_len(own.name) for own in facts.values())

@@ -173,7 +173,7 @@ class TracePane(ListPane):
         order = [subject for subject, history in self._histories.items() if history.messages or history.rounds]
         places = {subject: place for place, subject in enumerate(self._order)}
         # No row moves under the cursor.
-        order.sort(key=(lambda s: places.get(s, len(places))) if self.has_focus else self._open_incidents.__contains__)
+        order.sort(key=(lambda s: places.get(s, len(places))) if self.is_in_use else self._open_incidents.__contains__)
         self._order = order
         self.set_title(self.SPEC.title, ": with rounds" * self._with_rounds)
         self.show([row for subject in order for row in self._rows_of(subject, self._histories[subject])])

@@ -154,6 +154,11 @@ class Rows(ScrollView, can_focus=True):
             self._set_filter("", typing=False)
 
     @property
+    def is_in_use(self) -> bool:
+        """Whether it has its screen's focus. Unlike `has_focus`, this holds under a question, and is never late."""
+        return self.is_mounted and self.screen.focused is self
+
+    @property
     def is_left(self) -> bool:
         """Whether the focus has gone to another pane, and not only to a question above or to another window."""
         return self.screen.focused not in (None, self)

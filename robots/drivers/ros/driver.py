@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from robots.core.action import Aborted
 from robots.core.clock import Clock
+from robots.core.driver import RangeScan
 from robots.drivers.errand import Errand
 from robots.drivers.remote import LinkDown, RemoteDriver, Velocity
 from robots.drivers.ros.bridge import ANSWER_S, Bridge
@@ -16,6 +17,7 @@ from robots.drivers.ros.following import RouteFollower
 from robots.drivers.ros.goals import ActionClient
 from robots.drivers.ros.health import Health
 from robots.drivers.ros.options import SPEED, TEXT, Call, RosOptions
+from robots.drivers.ros.scans import ScanSubscriber
 from robots.drivers.ros.steering import VelocityController
 from robots.drivers.ros.telemetry import CameraSubscriber, RosTelemetry
 from robots.drivers.running_time import running_s
@@ -38,12 +40,21 @@ class RosDriver(RemoteDriver):
         self._health = Health(self._options.ignore_diagnostics, self.log)
         self._goals = ActionClient(self._bridge, self._health)
         self._telemetry = RosTelemetry(self, self._bridge, self._goals, self._health)
+        self._scans = ScanSubscriber(self, self._bridge, self._telemetry)
+
+    @property
+    def has_range_sensor(self) -> bool:
+        return self._options.scan is not None
+
+    def scan(self) -> RangeScan | None:
+        return self._scans.scan()
 
     def converse(self) -> None:
         cameras = CameraSubscriber(self, self._bridge, self._telemetry)
 
         def take(topic: str, message: object) -> None:
             cameras.take(topic, message)
+            self._scans.take(topic, message)
             self._telemetry.take(topic, message)
 
         try:
@@ -52,10 +63,12 @@ class RosDriver(RemoteDriver):
             while not self.closing.wait(POLL_S):
                 self._check_link()
                 cameras.poll()
+                self._scans.poll()
         finally:
             self.amend(connected=False)
             self._bridge.close()
             self._goals.disconnected()
+            self._scans.disconnected()
 
     def stop_robot(self) -> None:
         """Repeat the stop until the goal has ended, since its controller overrides a zero velocity, and once more."""

@@ -111,6 +111,7 @@ class RosOptions(Table):
     battery: Name = "/battery_state"
     parcel: Name | None = None
     cameras: dict[str, Name] = Field(default_factory=dict, max_length=8)
+    scan: Name | None = None
     velocity: Name | None = None
     velocity_type: Literal["Twist", "TwistStamped"] | None = None
     stray_m: float = Field(0.3, gt=0)

@@ -43,7 +43,7 @@ async def test_a_goal_is_followed_stopped_handed_over_and_finished(open_console)
         assert console.shift.run_until(lambda: dispatcher.goals[0].waiting)
         await console.settle()
         robot, other = next(iter(dispatcher.goals[0].waiting.items()))
-        row = next(line for line in console.screen.splitlines() if line.startswith(f"│ {robot} "))
+        row = next(line for line in console.screen.splitlines() if line.startswith(f" {robot} "))
         assert "waits for" in row and other in row
         console.sees("mall: 0 of 6 tasks", "waiting ‖", "goal 0/6", "Job 1")
         await console.palette("handover")
@@ -103,6 +103,6 @@ async def test_a_long_goal_pushes_no_incident_out_of_the_trace(open_console):
         for number in range(2400):
             broadcast.send(Traced(AgentMessage(0.0, "Dispatcher", "pool", "more", topic=ROUND * (number % 2))))
         await console.press("f6", "i")
-        console.sees("incident 7", "a drive fault")
+        console.sees("Incident 7", "a drive fault")
         broadcast.subscribe(heard.append)
         assert any(isinstance(event, Traced) and event.message.incident == 7 for event in heard)

@@ -12,6 +12,8 @@ async def test_the_command_loop(open_console, size):
         assert console.main.prompt.has_focus
         await console.type("spot, visit all checkpoints")
         console.sees("27 steps", "Map: lab", "preview", "^Y confirm", "SIMULATED")
+        assert console.screen.count("27 steps") == 1
+        console.sees("forklift-1  80%", "spot-1      80%")
         await console.press("enter")
         await console.run(5)
         assert console.shift.sent == []
@@ -152,3 +154,15 @@ async def test_each_pane_has_a_key_a_command_and_a_line_in_the_help(open_console
         console.sees(*(f"Show the {pane.SPEC.description}" for pane in PANES))
         await console.press("escape", "f1")
         console.sees(*(f"  {pane.SPEC.key.title()} {pane.SPEC.title}   " for pane in PANES))
+
+
+async def test_the_conversation_grows_for_a_long_answer_until_it_is_put_away(open_console):
+    async with open_console((120, 36)) as console:
+        map_lines = console.main.map.size.height
+        console.shift.station.broadcast.say("answer", "\n".join(f"line {n}." for n in range(12)))
+        await console.run(0.1)
+        console.sees("line 0.", "line 11.")
+        await console.press("escape")
+        assert console.main.map.size.height == map_lines and "line 0." not in console.screen
+        await console.press("pageup", "pageup", "pageup")
+        console.sees("line 0.")

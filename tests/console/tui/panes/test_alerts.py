@@ -43,7 +43,7 @@ async def test_an_alert_is_shelved_and_a_robot_taken_out_and_both_are_undone(ope
         await console.press("f2", "e")
         console.sees("1 shelved, 1 out of service", "120\u00a0min", "[b]soon", "OUT")
         await console.press("down", "u")
-        await console.press("f3", "down", "down", "o")
+        await console.press("f3", "down", "down", "down", "o")
         await console.run(1)
         fleet = console.state.fleet
         assert (fleet.shelved, fleet.out_of_service, [alert.unanswered for alert in fleet.alerts]) == ((), (), [True])
@@ -79,3 +79,19 @@ async def test_a_hazard_rings_says_how_it_is_released_and_is_released_with_a_fin
 )
 def test_how_long_and_why(text, terms):
     assert parse_shelving(text) == terms
+
+
+async def test_cleared_alerts_share_a_row_below_the_open_ones_and_are_acknowledged_together(open_console):
+    async with open_console((120, 36)) as console:
+        for battery in (15, 80):
+            for robot in ("courier-1", "courier-2", "courier-3"):
+                console.shift.twin(robot).place(battery=battery)
+            await console.run(1)
+        console.shift.twin("spot-1").place(battery=15)
+        console.shift.run_until(lambda: sum(a.cleared for a in console.shift.station.health.board.listed()) == 3)
+        await console.run(1)
+        console.sees("spot-1 battery under", "▸ 3 cleared: courier-1")
+        assert "courier-2 battery" not in console.screen
+        await console.press("f2", "down", "a")
+        await console.run(1)
+        assert [alert.robot for alert in console.state.fleet.alerts if alert.unanswered] == ["spot-1"]

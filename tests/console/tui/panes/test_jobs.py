@@ -24,7 +24,7 @@ async def test_a_small_screen_has_every_job_command_on_a_key(open_console, appro
         await console.run(1)
         await console.press("f10", "down", "plus")
         await console.run(0.2)
-        console.sees("Jobs 2 waiting", "#2 ! waiting", "pharmacy → bookshop")
+        console.sees("Jobs 2 scheduled", "#2 ! pharmacy → bookshop at ")
         await console.press("enter")
         console.sees("It is due at")
         await console.press("a")
@@ -44,7 +44,7 @@ async def test_the_filter_reaches_jobs_that_are_not_shown_and_a_pause_is_marked(
         add(console, ref="z")
         await console.press("ctrl+x")
         await console.run(1)
-        console.sees("Jobs PAUSED 4 waiting", "and 2 more")
+        console.sees("Jobs PAUSED 4 scheduled", "and 2 more")
         await console.press("f10", "slash", "z")
         console.sees("#4")
 

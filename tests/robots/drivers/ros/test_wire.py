@@ -325,6 +325,21 @@ def test_a_robot_with_no_parcel_topic_says_that_its_load_is_assumed(emulated, co
     assert (rig.state.carrying, rig.state.load_is_assumed) == (1, True)
 
 
+def test_the_laser_scan_streams_only_while_watched(ros, monkeypatch):
+    def scanned(ranges):
+        limits = {"angle_min": 0.0, "angle_increment": math.pi / 2, "range_min": 0.1, "range_max": 9.0}
+        rig.emulator.server.publish("/scan", limits | {"ranges": ranges}, throttled=False)
+        return rig.driver.scan()
+
+    rig = ros(scan="/scan")
+    assert rig.driver.has_range_sensor and not heard(rig, "subscribe", "/scan")
+    ahead, left = rig.until(lambda: scanned([2.0, 1.0, None, 12.0, 0.05])).points_m
+    assert (*ahead, *left) == pytest.approx((2, 0, 0, 1))
+    rig.until(lambda: scanned("far") is None and any("not a LaserScan" in r.message for r in rig.driver.drain()))
+    monkeypatch.setattr(remote, "WATCHED_S", 0.0)
+    rig.until(lambda: heard(rig, "unsubscribe", "/scan"))
+
+
 def test_the_camera_streams_only_while_watched(ros, monkeypatch):
     rig, topic = ros(), "/camera/image_raw/compressed"
     assert not heard(rig, "subscribe", topic)
