@@ -20,11 +20,22 @@ from robots.site.robot import FROM_STEP
 JobPriority = Literal["low", "normal", "high"]
 PRIORITIES: tuple[JobPriority, ...] = ("low", "normal", "high")
 Source = Literal[
-    "prompt", "script", "api", "routine", "charging", "parking", "diagnosis", "detour", "protection", "mode", "restart"
+    "prompt",
+    "script",
+    "api",
+    "routine",
+    "charging",
+    "parking",
+    "diagnosis",
+    "detour",
+    "protection",
+    "mode",
+    "restart",
+    "site",
 ]
 """Where the wish for some work came from."""
 UPKEEP = ("charging", "parking")
-Cause = Literal["stop", "order", "fault", "link", "restart"]
+Cause = Literal["stop", "order", "fault", "link", "restart", "site"]
 """What suspended a job."""
 
 

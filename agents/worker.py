@@ -62,3 +62,20 @@ class ThreadWorker:
     def run_in_process(self, job: Callable[[], T]) -> T:
         with closing(WorkerProcess()) as process:
             return process.call(job)
+
+
+class RevocableWorker:
+    """A worker for a part that may be replaced while a job of its own is under way."""
+
+    def __init__(self, worker: Worker) -> None:
+        self._worker, self._is_revoked = worker, False
+
+    def revoke(self) -> None:
+        """Drop the results that are still to come."""
+        self._is_revoked = True
+
+    def run(self, job: Callable[[], T], then: Callable[[Future[T]], None]) -> None:
+        self._worker.run(job, lambda outcome: None if self._is_revoked else then(outcome))
+
+    def run_in_process(self, job: Callable[[], T]) -> T:
+        return self._worker.run_in_process(job)

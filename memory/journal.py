@@ -34,6 +34,7 @@ EntryKind = Literal[
     "hazard",
     "incident",
     "keep_out",
+    "site",
     "stock",
     "mission",
     "job",
@@ -57,6 +58,7 @@ TRANSIENT_KINDS = frozenset(
         "ended",
         "mission",
         "note",
+        "site",
         "shift_note",
         "signed_in",
     ]

@@ -1,7 +1,7 @@
 """Every alert of a site, and the robots that are out of service. It holds at most one alert a robot and topic."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -62,6 +62,15 @@ class AlertBoard:
         self._listed: tuple[Alert, ...] | None = None
         self.flood = len(self.listed()) > FLOOD_OVER
         self.on_change: Callable[[Change], None] = lambda change: None
+
+    def take_up(self, on_record: "AlertBoard", joining: Collection[str]) -> None:
+        """Keep only the robots of a board that was read from the journal, and take what it has of those that join."""
+        self._zones, self._listed = on_record._zones, None
+        self._alerts = {key: alert for key, alert in self._alerts.items() if key[0] in self._zones}
+        self._alerts |= {key: alert for key, alert in on_record._alerts.items() if key[0] in joining}
+        self._outages = {robot: outage for robot, outage in self._outages.items() if robot in self._zones}
+        self._outages |= {robot: outage for robot, outage in on_record._outages.items() if robot in joining}
+        self._last_id = max(self._last_id, on_record._last_id)
 
     def listed(self) -> tuple[Alert, ...]:
         """Return the open alerts: active before cleared, then by priority, unacknowledged first, oldest first."""

@@ -25,7 +25,7 @@ class AlertConditions:
     """Tracks one robot's alert conditions from tick to tick."""
 
     def __init__(self, agent: RobotAgent, board: AlertBoard, stuck_s: float, now_s: float) -> None:
-        self._agent, self._board, self._stuck_s, self._began_s = agent, board, stuck_s, now_s
+        self._agent, self._board, self.stuck_s, self._began_s = agent, board, stuck_s, now_s
         self._halting_s: float | None = None
         self._anchor: RobotState | None = None
         """The robot's state when it last made progress."""
@@ -58,7 +58,7 @@ class AlertConditions:
             active[STUCK] = stuck, "stuck"
         if state.giving_way != WAITING or not fresh:
             self._unhindered_s = now_s
-        elif now_s - self._unhindered_s >= (patience_s := self._stuck_s * GIVING_WAY_FACTOR):
+        elif now_s - self._unhindered_s >= (patience_s := self.stuck_s * GIVING_WAY_FACTOR):
             active[STUCK] = Priority.MEDIUM, f"has waited over {patience_s:g} s for a person in its way"
         if jam := self._agent.gave_up or (self._agent.traffic and self._agent.traffic.no_way):
             active[STUCK] = Priority.HIGH, str(jam)[:MOST_CHARACTERS]
@@ -112,9 +112,9 @@ class AlertConditions:
             return None
         if not alert and self._within_stated_time(now_s):
             self._anchor_s = now_s
-        if now_s - self._anchor_s >= self._stuck_s * STUCK_HIGH_FACTOR:
+        if now_s - self._anchor_s >= self.stuck_s * STUCK_HIGH_FACTOR:
             return Priority.HIGH
-        return Priority.MEDIUM if alert or now_s - self._anchor_s >= self._stuck_s else None
+        return Priority.MEDIUM if alert or now_s - self._anchor_s >= self.stuck_s else None
 
     def _within_stated_time(self, now_s: float) -> bool:
         if (given := self._agent.link.in_hand) is None:

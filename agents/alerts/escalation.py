@@ -49,16 +49,20 @@ class Escalation:
     def __init__(
         self, site: Site, health: HealthMonitor, worker: Worker, clock: Clock, say: Callable[[str, str], None]
     ) -> None:
-        self._site, self._board, self._record = site, health.board, health.record
+        self._board, self._record = health.board, health.record
         self._worker, self._clock, self._say = worker, clock, say
         self._call: _Call | None = None
         self._retries: dict[tuple[str, str], tuple[int, float]] = {}
         """By robot and topic: how many tries have failed, and when the next is due."""
+        self.take_up(site)
+
+    def take_up(self, site: Site) -> None:
+        self._site = site
         self._webhook: Webhook | None = None
         try:
             self._webhook = webhook_of(site.alerts)
         except ValueError as error:
-            say("failure", f"No alert will reach the webhook: {error}, and start the station again.")
+            self._say("failure", f"No alert will reach the webhook: {error}, and start the station again.")
 
     def tick(self) -> None:
         now_s = self._clock.now()

@@ -1,7 +1,7 @@
 """Watches every robot: keeps its last minute of logs, and raises and clears its alerts."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import takewhile
 
@@ -15,6 +15,7 @@ from memory.journal import Entry
 from robots.core.clock import Clock
 from robots.core.recording import Level, LogRecord, Recording
 from robots.core.text import redact
+from robots.site.changes import SiteChange
 from robots.site.model import Site
 
 CAPTURE_S = 60.0
@@ -28,7 +29,7 @@ class HealthMonitor:
     """Keeps the alert board in step with the fleet. Only the station's loop calls it."""
 
     def __init__(self, site: Site, fleet: Fleet, journal_writer: JournalWriter, clock: Clock) -> None:
-        self._fleet, self._clock = fleet, clock
+        self._fleet, self._journal, self._clock = fleet, journal_writer.journal, clock
         self.board, self.record = (
             restored_board(journal_writer.journal, site, clock.now()),
             AlertJournal(journal_writer, clock),
@@ -36,12 +37,21 @@ class HealthMonitor:
         self.board.on_change = self.record.changed
         self.arrived: dict[str, list[LogRecord]] = {}
         """By robot, the lines that came in the last tick."""
-        self._logs: dict[str, deque[_Kept]] = {r: deque(maxlen=CAPTURE_RECORDS) for r in fleet.agents}
-        self._conditions = {
-            robot: AlertConditions(agent, self.board, site.alerts.stuck_s, clock.now())
-            for robot, agent in fleet.agents.items()
-        }
-        self._told: dict[str, set[str]] = {robot: set() for robot in fleet.agents}
+        self._logs: dict[str, deque[_Kept]] = {}
+        self._conditions: dict[str, AlertConditions] = {}
+        self._told: dict[str, set[str]] = {}
+        self._watch(fleet.agents, site)
+
+    def take_up(self, change: SiteChange) -> None:
+        """Follow a changed site, which the fleet has already."""
+        if change.joining or change.leaving:
+            self.record.write()
+            self.board.take_up(restored_board(self._journal, change.new, self._clock.now()), change.joining)
+        for robot in change.leaving:
+            del self._logs[robot], self._conditions[robot], self._told[robot]
+        self._watch(change.joining, change.new)
+        for conditions in self._conditions.values():
+            conditions.stuck_s = change.new.alerts.stuck_s
 
     def capture(self, robot: str) -> Recording:
         """Return the robot's last minute of logs, without secrets."""
@@ -81,6 +91,12 @@ class HealthMonitor:
             self.record.add(Entry(now_s, "note", STATION, f"an alert flood {'ended' if flood else 'began'}"))
         self.record.write()
         return list(self._one_a_zone(news)) if news and self.board.flood else news
+
+    def _watch(self, robots: Iterable[str], site: Site) -> None:
+        for robot in robots:
+            agent = self._fleet.agents[robot]
+            self._logs[robot], self._told[robot] = deque(maxlen=CAPTURE_RECORDS), set()
+            self._conditions[robot] = AlertConditions(agent, self.board, site.alerts.stuck_s, self._clock.now())
 
     def _one_a_zone(self, news: list[Alert]) -> Iterator[Alert]:
         """Keep one lost link for each zone, since its silent robots share a cause and need only one incident."""

@@ -30,8 +30,12 @@ class AlertActions:
     def __init__(self, health: HealthMonitor, fleet: Fleet, proposals: Proposals[Work], clock: Clock) -> None:
         self._board, self._record = health.board, health.record
         self._fleet, self._proposals, self._clock = fleet, proposals, clock
+        self.restore_outages()
+
+    def restore_outages(self) -> None:
+        """Bar each robot that the board has as out of service, at the start and when robots have joined."""
         for outage in self._board.out_of_service():
-            fleet.agents[outage.robot].out_of_service = _refusal(outage)
+            self._fleet.agents[outage.robot].out_of_service = _refusal(outage)
 
     def acknowledge(self, ids: Sequence[int], who: str) -> None:
         self._board.acknowledge(ids, who)

@@ -29,9 +29,9 @@ class FollowUpSource(Protocol):
         """Return a function that replies, off the loop, to words about the incident that `who` has in mind."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class DialogueServices:
-    """What a dialogue session needs from its station."""
+    """What a dialogue session needs from its station. `site` and `understanding` change with the site file."""
 
     site: Site
     clock: Clock
@@ -52,7 +52,8 @@ class DialogueServices:
 
     def jobs_after_stop(self, robots: Collection[str], operator: str, *, cancel: bool) -> list[Message]:
         """Say what became of the stopped robots' jobs. A cancel is final, so it must be clear which job is meant."""
-        in_hand = {robot: job for robot in robots if (job := self.fleet.agents[robot].in_hand)}
+        agents = self.fleet.agents
+        in_hand = {robot: job for robot in robots if robot in agents and (job := agents[robot].in_hand)}
         missions = {robot: job for robot, job in in_hand.items() if job.edition}
         if cancel and len(meant := missions or in_hand) == 1:
             ((robot, job),) = meant.items()

@@ -301,6 +301,8 @@ class DialogueSession:
                     self.cards.show(now.id, self._services.clock.now(), asked=False)
                 return self._present(now, msg("Things changed since that card, so nothing was sent."), prompt=False)
         proposal, titles = outcome.authorisation.proposal, [step.title for step in outcome.steps]
+        if proposal.intent.site_changes:
+            return _Reply("executed", [msg("The station takes up the site file.")], (), outcome)
         if proposal.intent.give_to:
             given = {"robot": proposal.intent.give_to}
             lines = [

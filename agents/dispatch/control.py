@@ -68,7 +68,7 @@ class JobControl:
         worker: Worker,
         now: Callable[[], float],
     ) -> None:
-        self._site, self._fleet, self._board, self._runner = site, fleet, fleet.board, fleet.runner
+        self.site, self._fleet, self._board, self._runner = site, fleet, fleet.board, fleet.runner
         self._dispatcher, self._journal_writer, self._worker, self._now = dispatcher, journal_writer, worker, now
 
     def carry_out(self, command: JobCommand, asked: Intent, then: Callable[[CommandResult], None]) -> None:
@@ -157,7 +157,7 @@ class JobControl:
         return CommandResult("changed", (msg("Job {number} now has {priority} priority: {title}.", **values),))
 
     def _reassign(self, job: Job, name: str, asked: Intent) -> CommandResult:
-        robots = [r.id for r in self._site.robots.values() if name.casefold() in map(str.casefold, (r.id, *r.aliases))]
+        robots = [r.id for r in self.site.robots.values() if name.casefold() in map(str.casefold, (r.id, *r.aliases))]
         if len(robots) != 1:
             return _refusal(msg("There is no robot “{name}”.", name=name[:40]))
         (robot,) = robots

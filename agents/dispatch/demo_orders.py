@@ -22,12 +22,11 @@ class DemoOrders:
 
     def __init__(self, fleet: Fleet, starter: JobStarter, proposals: Proposals[Work], seed: int) -> None:
         self._fleet, self._starter, self._proposals, self._random = fleet, starter, proposals, Random(seed)
-        self._agents = [a for a in fleet.agents.values() if a.robot.simulated and "deliver" in a.robot.skills]
         self._due_s: dict[str, float] = {}
 
     def tick(self, now_s: float) -> None:
         orders = 0
-        for agent in self._agents:
+        for agent in (a for a in self._fleet.agents.values() if a.robot.simulated and "deliver" in a.robot.skills):
             robot = agent.robot.id
             if agent.run:
                 ordered = agent.run.authorisation.proposal.intent.source == "prompt"

@@ -31,7 +31,7 @@ from agents.safety.proposal import Intent
 from agents.safety.proposals import Proposals
 from agents.trace import Tracer
 from agents.traffic.controller import Traffic
-from agents.worker import Worker
+from agents.worker import RevocableWorker, Worker
 from robots.core.action import Unfit
 from robots.core.clock import CalendarClock, Clock
 from robots.core.message import Message
@@ -67,16 +67,12 @@ class Dispatcher:
 
     def __init__(self, parts: DispatcherParts) -> None:
         self._parts, self._fleet, self._board, self._starter = parts, parts.fleet, parts.fleet.board, parts.starter
-        fleet, starter, batteries, worker = parts.fleet, parts.starter, parts.batteries, parts.worker
-        self._calendar, messages = CalendarClock(parts.clock), MessageLog(parts.trace, parts.clock)
-        self.bidding = {
-            zone: Bidding(fleet, traffic, starter, batteries, messages, worker, self._calendar)
-            for zone, traffic in parts.traffic.zones.items()
-        }
-        self._upkeep = {
-            zone: Upkeep(fleet, traffic, starter, batteries, parts.proposals, worker)
-            for zone, traffic in parts.traffic.zones.items()
-        }
+        fleet, starter, batteries = parts.fleet, parts.starter, parts.batteries
+        self._calendar, self._messages = CalendarClock(parts.clock), MessageLog(parts.trace, parts.clock)
+        self.bidding: dict[str, Bidding] = {}
+        self._upkeep: dict[str, Upkeep] = {}
+        self._zone_worker = RevocableWorker(parts.worker)
+        self._follow_traffic()
         self.follow_ups = FollowUps(fleet, parts.proposals, self._calendar, parts.tell)
         clocks = (parts.clock, self._calendar)
         self.workcells = WorkcellJobs(fleet, starter, parts.pool, *clocks, parts.trace, parts.tell, self._ask_for_time)
@@ -102,6 +98,16 @@ class Dispatcher:
                 self.workcells.tick()
             self._parts.intake.sweep()
         self.follow_goals(every_one=is_review)
+
+    def take_up(self, site: Site) -> None:
+        """Follow a changed site, which the fleet and the traffic have already."""
+        self._parts, self._maker = replace(self._parts, site=site), JobMaker(site)
+        self._zone_worker.revoke()
+        self._zone_worker = RevocableWorker(self._parts.worker)
+        self._follow_traffic()
+        self._reports.follow_fleet()
+        self._starter.forget_objections()
+        self._review_s = -REVIEW_S
 
     def submit(self, requests: Sequence[JobRequest], source: Source, by: str) -> list[Job]:
         """Take jobs from a script or another system, all of them or none. Raises `BadJobRequest`.
@@ -200,6 +206,17 @@ class Dispatcher:
         """Return a function, for any thread, that foresees in how many seconds each job will be done."""
         zones = [bidding.foresight(with_waiting=with_waiting) for bidding in self.bidding.values()]
         return lambda: {job: end_s for foresee in zones for job, end_s in foresee().items()}
+
+    def _follow_traffic(self) -> None:
+        """Give each zone its bidding and its upkeep, which keep what they work out from the zone."""
+        parts, worker, earlier = self._parts, self._zone_worker, self._upkeep
+        self.bidding, self._upkeep = {}, {}
+        for zone, traffic in parts.traffic.zones.items():
+            shared = (parts.fleet, traffic, parts.starter, parts.batteries)
+            self.bidding[zone] = Bidding(*shared, self._messages, worker, self._calendar)
+            self._upkeep[zone] = Upkeep(*shared, parts.proposals, worker)
+            if zone in earlier:
+                self._upkeep[zone].take_over(earlier[zone])
 
     def _review(self) -> None:
         cards = [p for p in self._parts.proposals.open.values() if p.steps and not p.envelope]

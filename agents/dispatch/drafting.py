@@ -21,6 +21,8 @@ from robots.skills.check import Checked, Refusal, check_actions
 
 def draft(intent: Intent, fleet: Snapshot) -> Draft:
     """Check an intent, be it actions, a goal, jobs or the end of a hold."""
+    if intent.site_changes:
+        return Proposal(intent, ((),), {}, (), (), {})
     if intent.is_for_the_board:
         return _draft_for_the_board(intent, fleet)
     if intent.goal:

@@ -25,7 +25,7 @@ REASSIGN_S = 120.0
 RETRY_S = 30.0
 """A card to go on that cannot be made, as with a low battery, is tried again after so long."""
 MOST_ON_A_CARD = 500
-UNASKED_SOURCES = ("script", "api", "restart", "charging", "parking")
+UNASKED_SOURCES = ("script", "api", "restart", "charging", "parking", "site")
 """Cards from these sources come again by themselves for as long as they are needed."""
 
 

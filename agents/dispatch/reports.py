@@ -1,11 +1,12 @@
 """Keeps the message pool in step with the robots' reports, the goals' tasks and the floor that is closed."""
 
+from collections import defaultdict
 from collections.abc import Collection
 
 from agents.dispatch.batteries import Batteries
 from agents.dispatch.goals import GoalProgress
 from agents.dispatch.message_log import DISPATCHER
-from agents.dispatch.pool import Pool
+from agents.dispatch.pool import Pool, ReasonRequired
 from agents.dispatch.pool_entries import GoalFact, ObstacleFact, RobotFact, TaskFact, TaskStatus
 from agents.execution.fleet import Fleet
 from agents.execution.robot_agent import RobotAgent
@@ -26,12 +27,15 @@ class Reports:
 
     def __init__(self, fleet: Fleet, pool: Pool, batteries: Batteries) -> None:
         self._fleet, self._pool, self._batteries = fleet, pool, batteries
-        self._agents = [agent for agent in fleet.agents.values() if not agent.robot.zone.layout]
+        self.follow_fleet()
         self._reported: dict[str, tuple[str, int | None]] = {}
-        self._closed: dict[str, frozenset[Cell]] = dict.fromkeys(fleet.keep_outs.cells, frozenset())
+        self._closed: dict[str, frozenset[Cell]] = defaultdict(frozenset)
         self._due_s = fleet.running_s + EVERY_S
         self._numbers: dict[int, int] = {}
         """By goal, its number in the pool."""
+
+    def follow_fleet(self) -> None:
+        self._agents = [agent for agent in self._fleet.agents.values() if not agent.robot.zone.layout]
 
     def goal_changed(self, goal: GoalProgress, jobs: Collection[Job]) -> None:
         if goal.number not in self._numbers:
@@ -41,7 +45,10 @@ class Reports:
         self._pool.put(GoalFact(number, str(goal.title), goal.zone, tasks, status), DISPATCHER)
         for place, job in enumerate(jobs):
             task = TaskFact(number, place, str(job.title), _STATUS.get(job.state, "dropped"), job.robot)
-            self._pool.put(task, job.robot or DISPATCHER, str(job.reason or ""))
+            try:
+                self._pool.put(task, job.robot or DISPATCHER, str(job.reason or ""))
+            except ReasonRequired:  # Nothing else changes a job's title.
+                self._pool.put(task, DISPATCHER, "a place was renamed")
         if not (goal.is_under_way or goal.suspended):
             self._pool.close_goal(self._numbers.pop(goal.number))
 

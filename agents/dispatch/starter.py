@@ -45,6 +45,11 @@ class JobStarter:
         self.spoken_for: Collection[str] = ()
         """The robots for which a card waits. They are given no other work meanwhile."""
 
+    def forget_objections(self) -> None:
+        """Let every job be tried again, since the site has changed."""
+        self.objections.clear()
+        self._cut_off.clear()
+
     def why_not_due(self, job: Job) -> Message | None:
         """Say why a waiting job could not start on any robot now, or return None."""
         if not job.is_due(self._calendar.now()):

@@ -70,6 +70,13 @@ class Upkeep:
         self._may_act_alone = _are_twins(self._agents)
         """After a start no real robot moves by itself, until other work has begun in its zone."""
 
+    def take_over(self, earlier: "Upkeep") -> None:
+        """Go on from the zone's upkeep before the site file changed. A real robot that is new is as after a start."""
+        self._busy_s |= earlier._busy_s
+        self._not_before_s, self._left_standing = earlier._not_before_s, earlier._left_standing
+        self._may_act_alone |= earlier._may_act_alone and _are_twins([*set(self._agents) - set(earlier._agents)])
+        self.note_chargers()
+
     def job_changed(self, job: Job) -> None:
         robot = job.robot or ""
         if job.source in UPKEEP:

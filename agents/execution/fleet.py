@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
 from agents.execution.carryover import roster_of, starting_holds, unanswered_damage
@@ -21,7 +21,9 @@ from robots.core.driver import Driver
 from robots.core.inference_workers import InferenceWorkers
 from robots.core.link import Link
 from robots.core.message import Message, msg
+from robots.site.changes import SiteChange
 from robots.site.model import Site
+from robots.site.robot import Robot
 from robots.skills.check import total_duration_s
 
 log = logging.getLogger(__name__)
@@ -50,15 +52,14 @@ class Fleet:
         self.board = JobBoard(site, records, journal_writer)
         self.runner = JobRunner(self.board, self.agents, journal_writer, CalendarClock(clock), observer)
         shared = (self.stock_book, self.keep_outs, journal_writer, loop_clock, observer, self.runner, inference_workers)
-        for name, robot in site.robots.items():
-            self.agents[name] = RobotAgent(robot, Link(drivers[name], clock), *shared)
-            self.agents[name].in_hand = self.board.in_hand(name)
+        self._new_agent: Callable[[Robot, Driver], RobotAgent] = lambda r, d: RobotAgent(r, Link(d, clock), *shared)
+        self._unheard: set[str] = set()
+        self._admit(drivers)
         pauses = journal_writer.journal.latest("dispatcher")
         self.paused = frozenset(str(e.ref) for e in pauses if e.detail["paused"] and e.ref in site.zones)
         """The zones in which no work begins but what a person confirms, until `resume`."""
         self.ready = True
         """False while the station loads what is slow. Only a landing or a sit begins meanwhile."""
-        self._unheard = set(self.agents)
 
     @property
     def running_s(self) -> float:
@@ -67,7 +68,7 @@ class Fleet:
 
     def stop(self, robots: Iterable[str]) -> None:
         """From any thread. It touches the drivers and nothing else; `record_stop` follows on the station's loop."""
-        links = [self.agents[robot].link for robot in robots]
+        links = [agent.link for agent in map(self.agents.get, robots) if agent]  # One may just have left the site.
         for link in links:
             link.hold()
         for link in links:
@@ -75,12 +76,12 @@ class Fleet:
 
     def repeat_halts(self) -> None:
         """From any thread."""
-        for agent in self.agents.values():
+        for agent in list(self.agents.values()):
             agent.link.repeat_halt()
 
     def record_stop(self, robots: Iterable[str], who: str) -> None:
         """Journal a stop, suspend the robots' jobs, and pause the dispatcher of each zone that is stopped whole."""
-        stopped = dict.fromkeys(robots)
+        stopped = dict.fromkeys(robot for robot in robots if robot in self.agents)
         zones = {self.agents[robot].robot.zone.name for robot in stopped}
         whole = [zone for zone in sorted(zones) if stopped.keys() >= set(self._site.robots_in(zone))]
         with self._journal_writer.gathering():
@@ -117,10 +118,7 @@ class Fleet:
         journal = self._journal_writer.journal
         dispatches, proposals = journal.unfinished(), journal.unended()
         crashed = [robot for robot in self.agents if any(entry.robot == robot for entry in dispatches)]
-        earlier = {robot: reason for robot, reason in journal.holds().items() if robot in self.agents}
-        self.stop({*crashed, *earlier})
-        for robot, reason in earlier.items():
-            self.agents[robot].hold_reason = reason
+        self._restore_holds(self.agents, crashed)
         with self._journal_writer.gathering():
             self.suspend_all(RESTARTED)
             for robot in crashed:
@@ -130,10 +128,34 @@ class Fleet:
                 self._journal_writer.write_soon("result", STATION, text, entry.robot, entry.ref, outcome="interrupted")
             for entry in proposals:
                 self._journal_writer.write_soon("ended", STATION, "interrupted", ref=entry.ref)
-        for robot, job in self.board.last_loads().items():
-            if robot in self.agents and (job.source != "routine" or job.is_open):
-                self.agents[robot].link.assume_load()
+        self._restore_loads(self.agents)
         self._hold_the_doubtful()
+
+    def take_up(self, change: SiteChange, drivers: Mapping[str, Driver]) -> list[Link]:
+        """Follow a changed site, given the drivers of the robots that join. Return the links that are to be closed."""
+        self._site = site = change.new
+        left = [self.agents[name] for name in sorted(change.leaving)]
+        for agent in left:
+            agent.control.end()
+            agent.end_run("cancelled", msg("The site file has changed its robot or its map."))
+            if agent.robot.id not in change.replaced:
+                del self.agents[agent.robot.id]
+        self._unheard -= change.leaving
+        self.board.take_up(site)
+        self.keep_outs.take_up(site)
+        self.stock_book.take_up(site, change.redrawn)
+        self.paused = frozenset(self.paused & site.zones.keys())
+        for name in self.agents.keys() - change.joining:
+            self.agents[name].take_up(site.robots[name])
+        if change.joining or change.leaving:
+            self._admit(drivers)
+            self._journal_writer.commit()
+            self._restore_holds(change.joining)
+            self._restore_loads(change.joining)
+            for name in sorted(change.replaced):
+                self.hold(name, "the site file has changed its connection or its map")
+            self._hold_the_doubtful()
+        return [agent.link for agent in left]
 
     def suspend_all(self, reason: Message) -> None:
         """Suspend every job, and pause the dispatchers that had any. A simulator's own orders end with it."""
@@ -219,6 +241,23 @@ class Fleet:
                 agent.link.close()
         for thread in real:
             thread.join()
+
+    def _admit(self, drivers: Mapping[str, Driver]) -> None:
+        for name in (name for name in self._site.robots if name in drivers):
+            agent = self.agents[name] = self._new_agent(self._site.robots[name], drivers[name])
+            agent.in_hand = self.board.in_hand(name)
+            self._unheard.add(name)
+
+    def _restore_holds(self, robots: Collection[str], crashed: Iterable[str] = ()) -> None:
+        earlier = {robot: why for robot, why in self._journal_writer.journal.holds().items() if robot in robots}
+        self.stop({*crashed, *earlier})
+        for robot, reason in earlier.items():
+            self.agents[robot].hold_reason = reason
+
+    def _restore_loads(self, robots: Collection[str]) -> None:
+        for robot, job in self.board.last_loads().items():
+            if robot in robots and (job.source != "routine" or job.is_open):
+                self.agents[robot].link.assume_load()
 
     def _hold_the_doubtful(self) -> None:
         """The holds are written before the new roster, so that a crash in between loses neither."""

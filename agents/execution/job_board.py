@@ -21,8 +21,8 @@ class JobBoard:
     """Holds the open jobs, by robot and by zone. Only the station's loop changes it."""
 
     def __init__(self, site: Site, records: JobRecords, journal_writer: JournalWriter) -> None:
-        self._site, self.records, self._journal_writer = site, records, journal_writer
-        self._robots = {zone: tuple(site.robots_in(zone)) for zone in site.zones}
+        self.records, self._journal_writer = records, journal_writer
+        self.take_up(site)
         self._numbers = count(journal_writer.journal.last_number("job") + 1)
         self.open: dict[int, Job] = {}
         self.pooled: dict[str, dict[int, Job]] = defaultdict(dict)
@@ -37,6 +37,9 @@ class JobBoard:
         self.version = 0
         for record in records.open():
             self._index(job_from(record, site))
+
+    def take_up(self, site: Site) -> None:
+        self._site, self._robots = site, {zone: tuple(site.robots_in(zone)) for zone in site.zones}
 
     def next_number(self) -> int:
         return next(self._numbers)

@@ -11,7 +11,7 @@ from agents.execution.robot_agent import STOPPED, RobotAgent
 from agents.execution.run import Progress, Run, Work
 from agents.jobs import Cause, Job, JobState, Load
 from agents.journal_writer import STATION, UNWRITABLE, JournalWriter
-from agents.safety.gate import Authorisation
+from agents.safety.gate import Authorisation, Restate, restated, restated_steps
 from robots.core.action import Action, Command
 from robots.core.clock import Clock
 from robots.core.message import Message, msg
@@ -83,6 +83,23 @@ class JobRunner:
         self.authorisations[job.id] = granted
         by = granted.authorisation.by
         self.put(jobs.confirmed(job, by, self._calendar.now()), by)
+
+    def withdraw_yes(self, job: Job) -> None:
+        """Leave a suspended job with no yes under which it could go on."""
+        self.authorisations.pop(job.id, None)
+
+    def restate(self, restate: Restate) -> None:
+        """Put every yes, and the steps of every run, in the terms of a changed site."""
+        yeses = {own.authorisation.proposal.id: own.authorisation for own in self.authorisations.values()}
+        yeses = {number: restated(yes, restate) for number, yes in yeses.items()}
+        for job, granted in self.authorisations.items():
+            yes = yeses[granted.authorisation.proposal.id]
+            self.authorisations[job] = replace(granted, authorisation=yes, shown=restated_steps(granted.shown, restate))
+            if granted.work:
+                granted.work.authorisation = yes
+        for run in (agent.run for agent in self._agents.values() if agent.run and not agent.run.guide):
+            run.authorisation = yeses.get(run.authorisation.proposal.id, run.authorisation)
+            run.steps = restated_steps(run.steps, restate)
 
     def start(self, job: Job, robot: str, steps: tuple[Step, ...], permit: int) -> None:
         """Begin a waiting job on a robot that has no run. Each step is checked once more when its turn comes."""

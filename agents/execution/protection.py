@@ -1,6 +1,7 @@
 """Lands or sits a robot whose battery is nearly flat or whose link is lost. It needs no yes."""
 
 import math
+from collections.abc import Collection
 
 from agents.execution.fleet import Fleet
 from agents.execution.run import Work
@@ -16,16 +17,15 @@ AGAIN_S = 5.0
 class Protection:
     def __init__(self, fleet: Fleet, proposals: Proposals[Work]) -> None:
         self._fleet, self._proposals = fleet, proposals
-        self._skills = {
-            name: skill
-            for name, agent in fleet.agents.items()
-            for skill in agent.robot.skills.values()
-            if skill.protective
-        }
         self._not_before_s: dict[tuple[str, str], float] = {}
+        self.follow_fleet()
 
-    def rest_all(self, why: str) -> None:
-        for robot in self._skills:
+    def follow_fleet(self) -> None:
+        agents = self._fleet.agents.items()
+        self._skills = {name: skill for name, a in agents for skill in a.robot.skills.values() if skill.protective}
+
+    def bring_to_rest(self, robots: Collection[str], why: str) -> None:
+        for robot in (robot for robot in self._skills if robot in robots):
             self._rest(robot, why)
 
     def tick(self) -> None:

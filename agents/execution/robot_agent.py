@@ -23,7 +23,7 @@ from robots.core.clock import LoopClock
 from robots.core.inference_workers import InferenceWorkers, InlineInference
 from robots.core.link import Link, failed
 from robots.core.message import Message, msg
-from robots.core.state import KEYBOARD
+from robots.core.state import AUTONOMOUS, KEYBOARD
 from robots.site.robot import Robot, Scene, Step
 from robots.skills.camera_feed import CameraFeed
 from robots.skills.check import check_action
@@ -124,6 +124,11 @@ class RobotAgent:
         return (step := self.next_step) is not None and step.skill.protective
 
     @property
+    def at_rest(self) -> bool:
+        """It has come to rest. A silent robot is not waited for, once its landing has been sent."""
+        return not ((self.run or self.link.halting) if self.scene().fresh else (self.run and not self.step))
+
+    @property
     def route(self) -> tuple[Cell, ...]:
         if self.traffic and self.traffic.planned_route:
             return self.traffic.planned_route
@@ -173,6 +178,16 @@ class RobotAgent:
         now_s, stale_s = self._clock.now(), self.robot.limits.stale_s
         if self.link.state().age_s(now_s - stall_s) <= stale_s:
             self._excused_until_s = now_s + stale_s
+
+    def take_up(self, robot: Robot) -> None:
+        """Go by a changed entry of the site file. A manual mode was confirmed with the old one, and ends."""
+        has_other_terms = robot.limits != self.robot.limits or not self.robot.skills.keys() <= robot.skills.keys()
+        if has_other_terms and self.mode != AUTONOMOUS:
+            self.control.end()
+            self.halt()
+            self.tell("notice", msg("The site file has changed, so {robot} leaves its manual mode.", robot=robot.id))
+        self.robot = self.camera_feed.robot = robot
+        self.link.take_up(robot)
 
     def start(self, run: Run) -> None:
         assert self.run is None
@@ -322,18 +337,20 @@ class RobotAgent:
             if self.link.halting and self._clock.now() - self._settling_s > SETTLE_S:
                 self.end_run("failed", msg("It did not come to rest after its last job."))
             return False
-        branches: list[Behaviour] = [StepBranch(str(step.title), partial(self._grow, run, step)) for step in run.steps]
+        branches: list[Behaviour] = [
+            StepBranch(str(step.title), partial(self._grow, run, number)) for number, step in enumerate(run.steps)
+        ]
         self.tree, self._has_begun = Sequence(self.robot.id, memory=True, children=branches), True
         self.why_stopped = None
         return True
 
-    def _grow(self, run: Run, shown: Step) -> list[Behaviour]:
+    def _grow(self, run: Run, number: int) -> list[Behaviour]:
         """Check a step whose turn has come, write its dispatch, and only then give it a body."""
         self._close_step("succeeded", None)
         if run.left:
             self._listener.step_done(run)
         run.left = run.left[1:] or run.steps
-        proposal, by = run.authorisation.proposal, run.authorisation.by
+        shown, proposal, by = run.steps[number], run.authorisation.proposal, run.authorisation.by
         try:
             step = (run.guide.check if run.guide else check_action)(shown.action, self.scene())
         except Unfit as unfit:

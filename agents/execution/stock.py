@@ -1,5 +1,6 @@
 """The count of each stack. Every change is in the journal, from which the next start reads the counts."""
 
+from collections.abc import Collection
 from typing import Any
 
 from agents.execution.observer import FleetObserver
@@ -15,13 +16,23 @@ _COUNT = "bales"
 
 class StockBook:
     def __init__(self, site: Site, journal_writer: JournalWriter, observer: FleetObserver) -> None:
-        self._site, self._journal_writer, self._observer = site, journal_writer, observer
-        self.counts = {name: zone.initial_stock() for name, zone in site.zones.items()}
+        self._journal_writer, self._observer = journal_writer, observer
+        self.counts: dict[str, dict[str, int]] = {}
         self.awaited: dict[str, tuple[str, int]] = {}
         """By robot, the stack and the change of a pick or a drop that has gone out and is not yet counted."""
-        for entry in journal_writer.journal.latest("stock"):
+        self.take_up(site, site.zones)
+
+    def take_up(self, site: Site, anew: Collection[str]) -> None:
+        """Follow the site, and read the counts of the zones in `anew` from the journal."""
+        self._site = site
+        for name in anew:
+            self.counts.pop(name, None)
+        self.counts |= {name: zone.initial_stock() for name, zone in site.zones.items() if name in anew}
+        kept = {name for name, robot in site.robots.items() if robot.zone.name not in anew}
+        self.awaited = {robot: due for robot, due in self.awaited.items() if robot in kept}
+        for entry in self._journal_writer.journal.latest("stock") if anew else ():
             zone, _, stack = str(entry.ref).partition("/")
-            if stack in self.counts.get(zone, ()):
+            if zone in anew and stack in self.counts.get(zone, ()):
                 self.counts[zone][stack] = entry.detail[_COUNT]
 
     def refusal(self, robot: Robot, command: Command) -> Message | None:

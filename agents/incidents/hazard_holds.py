@@ -1,7 +1,7 @@
 """Stops and holds a robot that has a hazard, and closes the floor around it, until a person releases it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from itertools import islice, product
 
@@ -79,8 +79,16 @@ class HazardHolds:
         self._journal_writer, self._clock, self._say = journal_writer, clock, say
         self._hazards: dict[str, _Hazard] = {}
         self._graces: dict[str, _Grace] = {}
-        for entry in journal_writer.journal.latest("hazard"):
-            if entry.robot in fleet.agents and (detail := entry.detail)["held"]:
+        self.follow_fleet((), fleet.agents)
+
+    def follow_fleet(self, leaving: Collection[str], joining: Collection[str]) -> None:
+        """Forget the robots that leave, whose hazards stay on record, and hold those that join with one."""
+        fleet = self._fleet
+        for robot in leaving:
+            self._hazards.pop(robot, None)
+            self._graces.pop(robot, None)
+        for entry in self._journal_writer.journal.latest("hazard") if joining else ():
+            if entry.robot and entry.robot in joining and (detail := entry.detail)["held"]:
                 area, centre = {(row, col) for row, col in detail["area"]}, detail["centre"]
                 hazard = _Hazard(set(detail["known"]), area, centre and tuple(centre), detail["whole_zone"], True)
                 self._hazards[entry.robot], fleet.agents[entry.robot].hazard = hazard, detail["report"]
@@ -88,6 +96,8 @@ class HazardHolds:
 
     def hold(self, robot: str, report: HazardReport) -> None:
         """Hold the robot for this report, unless it is already held for the same hazard."""
+        if robot not in self._fleet.agents:  # It left the site while its logs were read.
+            return
         agent, text = self._fleet.agents[robot], clipped(plain(redact(report.text)), MOST_CHARACTERS)
         keys, earlier = {masked(text), report.phrase} - {""}, self._hazards.get(robot)
         if (earlier and not earlier.known.isdisjoint(keys)) or self._is_being_righted(agent, text):

@@ -1,7 +1,7 @@
 """Drives each incident through its state machine: diagnose, propose, observe each attempt, store the case."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
@@ -101,11 +101,9 @@ class IncidentManager:
         elif incident.phase is IncidentPhase.WAITING and not alert.chattering:
             self._diagnose(incident, replace(self._fresh_brief(incident), alert=alert.text))
 
-    def close_all(self) -> None:
-        """Close every incident at the end of the station's run, and store those with an attempt or a declined plan."""
-        incidents = list(self.open.values())
-        self.open.clear()
-        for incident in incidents:
+    def abandon(self, robots: Collection[str]) -> None:
+        """Close the incidents of robots that leave the station, and store those with an attempt or a declined plan."""
+        for incident in [self.open.pop(robot) for robot in list(self.open) if robot in robots]:
             incident.state = lifecycle.closed(incident.state, recovered=False)
             if incident.attempts or incident.state.declined:
                 self._case_writer(incident, "interrupted" if incident.attempts else "declined")()

@@ -50,7 +50,7 @@ class RecoveryProposals:
 
     def fall_back(self, work: Work) -> Work | None:
         """Begin the next attempt of a confirmed plan, unless other work has come to the robot since."""
-        return self._intake.fall_back(work)
+        return self._intake.fall_back(work) if self._proposals.still_allows(work.authorisation) else None
 
     def work_goes_on(self, incident: Incident) -> bool:
         """Have the job of a robot that is well again go on, or ask for that. Return whether none is held up."""

@@ -79,6 +79,9 @@ class Supervisor:
         self._playbooks: Playbooks | None = None
         self._preference_reader: PreferenceReader | None = None
 
+    def take_up(self, site: Site) -> None:
+        self._site, self._preference_reader = site, None
+
     def warm(self) -> tuple[str, ...]:
         """Load what is slow, and return notices of what is unavailable. Raises `InputError` for bad site knowledge."""
         self._loaded_analyst(), self._loaded_playbooks(), self._loaded_preference_reader()

@@ -25,6 +25,8 @@ def step_line(step: Step) -> Message:
 
 def step_lines(proposal: Proposal) -> list[Message]:
     """Return the lines that say what a yes would start."""
+    if proposal.intent.site_changes:
+        return [msg("{line}", line=line) for line in proposal.intent.site_changes]
     if not proposal.steps:
         lifts = [msg("Lift the hold on {robots}.", robots=named(proposal.lifts))] * bool(proposal.lifts)
         pauses = [msg("Restart the dispatcher of {zones}.", zones=list(proposal.unpauses))] * bool(proposal.unpauses)

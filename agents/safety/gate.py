@@ -3,17 +3,21 @@
 It is a pure state machine: no clock, store or driver.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from agents.jobs import JobState
 from agents.safety.presence import Presence
 from agents.safety.proposal import Draft, Proposal, as_shown
+from robots.core.action import Args
 from robots.core.state import AUTONOMOUS, KEYBOARD
 from robots.site.model import Approval
+from robots.site.robot import Step
 
 UNASKED_DEAF_S = 1.0
+Restate = Callable[[str, str, Args], Args]
+"""Gives a robot's arguments for a skill as a changed site has them: a place by its new name, or a lower speed."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,28 @@ class Authorisation:
     """The presence of the operator who confirmed. Manual modes and open-ended steps end with it."""
 
 
+def is_standing(authorisation: Authorisation) -> bool:
+    return not authorisation.by_person and authorisation.proposal.intent.source not in ("protection", "mode")
+
+
+def restated_steps(steps: Iterable[Step], restate: Restate) -> tuple[Step, ...]:
+    actions = ((step, step.action) for step in steps)
+    return tuple(replace(s, action=replace(a, args=restate(a.robot, a.skill, a.args))) for s, a in actions)
+
+
+def restated(authorisation: Authorisation, restate: Restate) -> Authorisation:
+    """Return the same yes in the terms of a changed site."""
+    proposal = authorisation.proposal
+    if envelope := proposal.envelope:
+        tasks = (
+            replace(c, task=replace(c.task, args=restate((c.robots or envelope.robots)[0], c.task.skill, c.task.args)))
+            for c in envelope.checked_tasks
+        )
+        envelope = replace(envelope, checked_tasks=tuple(tasks))
+    attempts = tuple(restated_steps(steps, restate) for steps in proposal.attempts)
+    return replace(authorisation, proposal=replace(proposal, attempts=attempts, envelope=envelope))
+
+
 class Denial(Enum):
     """Why a yes did not count."""
 
@@ -71,7 +97,7 @@ class Gate:
     """Holds the open proposals, and authorises one on a yes, a standing approval or a protective need."""
 
     def __init__(self, approvals: Iterable[Approval]) -> None:
-        self._approvals = tuple(approvals)
+        self.approvals = tuple(approvals)
         self.open: dict[int, Proposal] = {}
 
     def offer(self, proposal: Proposal) -> None:
@@ -119,7 +145,7 @@ class Gate:
             ((step.action.robot,), step.action.skill) for step in proposal.every_step
         }
         wanted |= {(job.robots, step.skill) for job in proposal.jobs for step in job.steps}
-        for approval in self._approvals:
+        for approval in self.approvals:
             if all(approval.covers(proposal.intent.source, robots, skill) for robots, skill in wanted):
                 return Authorisation(proposal, f"standing approval “{approval.name}”")
         return None

@@ -87,6 +87,8 @@ class Intent:
     """With one, the actions become jobs for later."""
     any_of: tuple[str, ...] = ()
     """With these, the one action becomes a job for whichever of them suits best."""
+    site_changes: tuple[str, ...] = ()
+    """What the station is to take up from the site file, in place of any work."""
 
     @property
     def is_for_the_board(self) -> bool:

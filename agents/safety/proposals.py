@@ -7,11 +7,12 @@ from typing import Generic, Protocol, TypeVar
 
 from agents.journal_writer import STATION, UNWRITABLE, JournalWriter
 from agents.safety.card_text import proposal_text
-from agents.safety.gate import Authorisation, Card, Confirmation, Denial, Gate
+from agents.safety.gate import Authorisation, Card, Confirmation, Denial, Gate, is_standing
 from agents.safety.proposal import Draft, Intent, Proposal, Snapshot
 from robots.core.action import Action
 from robots.core.clock import Clock
 from robots.core.message import Message
+from robots.site.changes import SiteChange
 from robots.site.model import Site
 from robots.skills.check import Refusal
 
@@ -113,12 +114,41 @@ class Proposals(Generic[W]):
         for proposal in [p for p in self.open.values() if any(robot in robots for robot in p.permits)]:
             self.withdraw(proposal.id, why)
 
+    def take_up(self, change: SiteChange) -> list[Proposal]:
+        """Follow a changed site, which the fleet has already. Withdraw and return the proposals that it outdates."""
+        self._site, self._gate.approvals = change.new, change.new.approvals
+        outdated = [proposal for proposal in self.open.values() if self._is_outdated(proposal, change)]
+        for proposal in outdated:
+            self.withdraw(proposal.id, "the site file changed")
+        return outdated
+
+    def still_allows(self, authorisation: Authorisation) -> bool:
+        """Decide whether a yes holds yet. A standing approval's goes with that approval."""
+        return not is_standing(authorisation) or self._gate.standing(authorisation.proposal) is not None
+
     def expire(self) -> list[Proposal]:
         """Withdraw the proposals whose time is up, and return them."""
         expired = [proposal for proposal in self.open.values() if self._clock.now() >= proposal.expires_s]
         for proposal in expired:
             self.withdraw(proposal.id, "it expired")
         return expired
+
+    def _is_outdated(self, shown: Proposal, change: SiteChange) -> bool:
+        robots = {*shown.permits, *shown.intent.resume, *(robot for job in shown.jobs for robot in job.robots)}
+        if not change.leaving.isdisjoint(robots.union(shown.intent.any_of)):
+            return True
+        if change.touched.isdisjoint(robots):
+            return False
+        # A card for jobs or for a goal names its places, and checking it again would not show that one has changed.
+        zones = {change.old.robots[robot].zone.name for robot in robots & change.touched}
+        if (shown.jobs or shown.envelope) and any(
+            change.moved[z] or change.gone[z] or change.renamed[z] for z in zones
+        ):
+            return True
+        if change.slowed & robots and shown.steps:
+            return True
+        again = self._draft(shown.intent, self._snapshot(shown.intent))
+        return not (isinstance(again, Proposal) and shown.still_stands(again))
 
     def _snapshot(self, intent: Intent) -> Snapshot:
         robots = [*(action.robot for action in chain(intent.actions, *intent.fallbacks)), *intent.resume]

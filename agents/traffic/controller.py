@@ -16,10 +16,11 @@ from agents.traffic.mover import Mover
 from agents.traffic.requests import ANYWHERE_ELSE, Closures, Grant, RobotRequest
 from agents.traffic.reservations import footprint
 from agents.traffic.stepping_aside import review_rings
-from agents.worker import Worker
+from agents.worker import RevocableWorker, Worker
 from grids.frame import Position
 from robots.core.action import Command
 from robots.core.message import msg
+from robots.site.changes import SiteChange
 from robots.site.zone import Zone
 from robots.skills.motion import LOWEST_HEIGHT_M
 
@@ -49,7 +50,7 @@ class ZoneTraffic:
         self.movers = {a.robot.id: Mover(a, self.floor, now_s) for a in agents if a.robot.kind.drives}
         for mover in self.movers.values():
             mover.agent.traffic = mover
-        self._worker, self._making_way = worker, MakingWay(journal_writer)
+        self._worker, self._making_way = RevocableWorker(worker), MakingWay(journal_writer)
         self.jams = JamWatch(self.floor, self.movers)
         self._planner: ZonePlanner | None = None
         self._now_s = self._round_s = self._review_s = now_s
@@ -96,6 +97,13 @@ class ZoneTraffic:
 
     def close(self) -> None:
         self._making_way.end_all()
+
+    def retire(self) -> None:
+        """Halt the zone's robots and plan no more, so that a new traffic control can take over."""
+        self._worker.revoke()
+        self.close()
+        for mover in self.movers.values():
+            mover.interrupt("the site file has changed its floor")
 
     def _review(self) -> None:
         movers, reservations = self.movers.values(), self.floor.reservations
@@ -238,8 +246,23 @@ class Traffic:
     """The traffic of every zone that has a floor."""
 
     def __init__(self, zones: Iterable[Zone], fleet: Fleet, journal_writer: JournalWriter, worker: Worker) -> None:
-        self._fleet, self._journal_writer, now_s = fleet, journal_writer, fleet.running_s
+        self._fleet, self._journal_writer, self._worker, now_s = fleet, journal_writer, worker, fleet.running_s
         self.zones = {z.name: ZoneTraffic(z, fleet, journal_writer, worker, now_s) for z in zones if not z.layout}
+
+    def take_up(self, change: SiteChange) -> None:
+        """Follow a changed site, which the fleet has already. Each robot keeps its floor until it is seen at rest."""
+        retired = [self.zones.pop(name) for name in sorted(change.floors & self.zones.keys())]
+        for traffic in retired:
+            traffic.retire()
+        earlier = {mover.agent: mover for traffic in retired for mover in traffic.movers.values()}
+        for name, zone in change.new.zones.items():
+            if name in self.zones:
+                self.zones[name].floor.zone = zone
+            elif not zone.layout:
+                parts = (self._fleet, self._journal_writer, self._worker, self._fleet.running_s)
+                self.zones[name] = ZoneTraffic(zone, *parts)
+                for mover in (mover for mover in self.zones[name].movers.values() if mover.agent in earlier):
+                    mover.take_over(earlier[mover.agent])
 
     def observe(self) -> None:
         with self._journal_writer.gathering():

@@ -238,6 +238,15 @@ class Mover:
             if self.drive and not self.drive.command.reroutable:
                 self._drop_drive(Result(False, why))
 
+    def take_over(self, earlier: "Mover") -> None:
+        """Go on from the robot's mover on the zone's earlier floor, which has been interrupted."""
+        self.drive, self.added_s, self._is_carried_off = earlier.drive, earlier.added_s, earlier._is_carried_off
+        if self.drive:
+            self.drive.is_planned &= self._floor.is_planned
+        self._claim, self._footprint = earlier._floor.reservations.held(self.name), earlier._footprint
+        self._leave_plan()
+        self._hold()
+
     def give_up(self, why: str) -> None:
         """Fail a drive that has not set off."""
         self._drop_drive(Result(False, why))

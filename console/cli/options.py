@@ -44,8 +44,8 @@ class Choices:
         """Load the site, with the flags' model in place of its own."""
         from robots.loader.site import load_site
 
-        site = load_site(self.home().site)
-        return replace(site, model=site.model.with_flags(self.backend, self.model, self.base_url))
+        site, flags = load_site(self.home().site), (self.backend, self.model, self.base_url)
+        return replace(site, model=site.model.with_flags(*flags), model_flags=flags)
 
 
 _SITE = (

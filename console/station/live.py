@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from logging.handlers import RotatingFileHandler
 
@@ -16,6 +17,7 @@ from console.protocol.home import Home
 from console.station.lock import SiteLock
 from console.station.server import StationServer
 from console.station.session import Consoles
+from console.station.site_reading import SiteReader
 from console.station.station import Station, StationDependencies
 from console.station.understanding import understanding_for
 from memory.store import Store, StoreError
@@ -65,6 +67,7 @@ class LiveStation:
                 wake=self._woken.set,
                 inference_workers=inference_workers,
                 stall_s=STALL_S,
+                site_reader=SiteReader(partial(_with_flags_of, site), partial(understanding_for, models=models)),
             )
             self.station = Station(site, dependencies)
             self.consoles = Consoles(self.station)
@@ -147,6 +150,10 @@ class LiveStation:
             except StoreError as error:
                 log.warning("old journal entries were not deleted: %s", error)
             self._shutdown_asked.wait(PRUNE_EVERY_S)
+
+
+def _with_flags_of(first: Site, site: Site) -> Site:
+    return replace(site, model=site.model.with_flags(*first.model_flags))
 
 
 def _at_rest(agent: RobotAgent) -> bool:

@@ -11,9 +11,8 @@ from agents.dialogue.session import DialogueSession, Turn, Utterance
 from agents.dispatch.commands import COMMANDS
 from agents.journal_writer import UNWRITABLE
 from agents.language import meaning
-from agents.language.parser.goals import examples
 from agents.language.parser.mission_words import taken_up
-from console.protocol import jobs, requests, trials
+from console.protocol import jobs, requests, site_edits, trials
 from console.protocol.events import (
     CardUpdate,
     Doubted,
@@ -23,8 +22,8 @@ from console.protocol.events import (
     MemoryReply,
     Said,
     SignedIn,
+    SiteChanged,
     TreeUpdate,
-    Welcome,
 )
 from console.protocol.operators import checked_name, operator_label
 from console.protocol.pool import PoolRequest
@@ -40,14 +39,15 @@ from console.station.handlers.pool import PoolRequests
 from console.station.handlers.records import GUEST_WRITES, RecordRequests
 from console.station.handlers.robot_page import RobotPageFeed
 from console.station.handlers.simulator import inject_fault, place_person
+from console.station.handlers.site_edits import SiteRequests
 from console.station.station import Station
-from console.station.transcripts import rate_transcript, voice_view
+from console.station.transcripts import rate_transcript
 from console.station.views import handover_state
-from console.station.zone_views import zone_view
-from memory.store import StoreError
+from console.station.welcome import welcome
 from robots.core.text import redact
 from robots.core.tree_view import outline
-from robots.sim.faults import injectable_faults
+from robots.site.changes import SiteChange
+from robots.site.model import Site
 from robots.skills.steering import Stick
 
 if TYPE_CHECKING:
@@ -65,6 +65,7 @@ class Consoles:
         self.sessions: list[ConsoleSession] = []
         parts = (station.fleet.agents, station.world.twins, station.frame_buffer, station.models, station.worker)
         self.camera_queries = CameraQueries(station.site, *parts, station.clock, station.broadcast)
+        station.on_site_change = self._site_changed
 
     def attach(
         self, account: str, listener: EventListener, *, readonly: bool = False, name: str = "", guest: bool = False
@@ -78,6 +79,11 @@ class Consoles:
             fleet = self._station.fleet_update()
             for session in self.sessions:
                 session.publish(fleet)
+
+    def _site_changed(self, change: SiteChange) -> None:
+        for session in self.sessions:
+            session.site_changed(change)
+        self.publish()
 
 
 class ConsoleSession:
@@ -103,13 +109,12 @@ class ConsoleSession:
         self.dialogue = DialogueSession(station.services, self.operator, self._publish_turn)
         site, clock, worker = station.site, station.clock, station.worker
         self._background = BackgroundRequests(site, clock, worker, station.incidents, station.supervisor, listener)
-        live = partial(
-            handover_state, site, clock, station.fleet, station.dispatcher, station.health.board, station.incidents
-        )
-        self._records = RecordRequests(self, station.store, station.calendar, worker, station.broadcast, live)
+        live = (clock, station.fleet, station.dispatcher, station.health.board, station.incidents)
+        stored = (station.store, station.calendar, worker, station.broadcast)
+        self._records = RecordRequests(self, *stored, lambda: handover_state(station.site, *live))
         self._pool = PoolRequests(station.dispatcher.pool.table, station.worker, listener)
-        self._jobs = JobRequests(station, self)
         self._robot_page = RobotPageFeed(station, listener, readonly=readonly)
+        self._jobs, self._site_requests = JobRequests(station, self), SiteRequests(station, self, self.dialogue)
         self.last_turn: Turn | None = None
         self._watched_robot: str | None = None
         self._fleet: FleetUpdate | None = None
@@ -121,10 +126,11 @@ class ConsoleSession:
 
     def send(self, request: Request) -> None:
         """Take a request. A stop reaches the drivers before this returns; all else waits for the station's loop."""
+        site = self._station.site
         if found := self._as_stop(request):
             stop, language = found
             self._station.fleet.stop(stop.robots)
-            self._station.post(partial(self._record_stop, request, stop, language))
+            self._station.post(partial(self._record_stop, request, stop, language, site))
         else:
             self._station.post(partial(self._handle, request))
 
@@ -145,6 +151,15 @@ class ConsoleSession:
             if (update := TreeUpdate(self._watched_robot, tuple(outline(tree)) if tree else ())) != self._tree:
                 self._tree = update
                 self.emit(update)
+
+    def site_changed(self, change: SiteChange) -> None:
+        self._background.site = change.new
+        if self._trials:
+            self._trials.site = change.new
+        if change.leaving and self.dialogue.thinking:
+            self.dialogue.interrupt()
+            self._reply("notice", "The site's robots changed while your sentence was read. Say it again.")
+        self.emit(SiteChanged(welcome(self._station, self.operator, readonly=self.readonly)))
 
     def publish_card(self) -> None:
         """Send the pending proposal's card, if it has changed."""
@@ -175,8 +190,17 @@ class ConsoleSession:
                     return parsed.meaning, parsed.language
         return None
 
-    def _record_stop(self, request: Request, stop: meaning.StopOrder, language: str | None) -> None:
-        """Journal and answer a stop that has already gone to the drivers."""
+    def _record_stop(self, request: Request, stop: meaning.StopOrder, language: str | None, site: Site) -> None:
+        """Journal and answer a stop that has already gone to the drivers of `site`."""
+        if site is not (now := self._station.site):  # A stop of a zone, or of all, is also for robots that just joined.
+            zones = [zone for zone in site.zones if set(site.robots_in(zone)) <= set(stop.robots)]
+            meant = (
+                n
+                for n, r in now.robots.items()
+                if n in stop.robots or r.zone.name in (*zones, *now.zones.keys() - site.zones)
+            )
+            stop = replace(stop, robots=tuple(meant))
+            self._station.fleet.stop(stop.robots)
         doubtful = isinstance(request, requests.Say) and (request.cut or request.confidence is not None)
         # Anyone may stop a robot, however badly heard. Cancelling its mission needs a clear order from a full console.
         robots, stop = stop.robots, replace(stop, cancel=stop.cancel and not (self.readonly or doubtful))
@@ -204,7 +228,7 @@ class ConsoleSession:
         """
         refused = partial(Said, self._station.clock.now(), "refusal")
         match request:
-            case requests.WatchTree() | WatchRobot() | requests.Present():
+            case requests.WatchTree() | WatchRobot() | requests.Present() | site_edits.CompareSite():
                 return None
             case _ if isinstance(request, RecordsRequest | jobs.JobsCall):
                 return None  # Their handlers refuse with an event of their own.
@@ -291,6 +315,8 @@ class ConsoleSession:
                 self._records.handle(request, shutting_down=station.shutting_down)
             case _ if isinstance(request, jobs.JobsCall):
                 self._jobs.handle(request)
+            case _ if isinstance(request, site_edits.SiteRequest):
+                self._site_requests.handle(request)
             case _ if isinstance(request, PoolRequest):
                 self._pool.handle(request)
             case _ if isinstance(request, trials.TrialRequest):
@@ -391,31 +417,11 @@ class ConsoleSession:
         self.emit(Said(self._station.clock.now(), kind, text))
 
     def _attach(self) -> None:
-        station, site = self._station, self._station.site
-        self.emit(
-            Welcome(
-                site=site.name,
-                operator=self.operator,
-                readonly=self.readonly,
-                models=station.models.names(),
-                zones=tuple(map(zone_view, site.zones.values())),
-                skills=views.skill_views(site),
-                vocabulary=station.services.understanding.vocabulary(),
-                faults={name: fault.title for name, fault in injectable_faults().items()},
-                earlier_prompts=self._earlier_prompts(),
-                voice=voice_view(site),
-                goal_examples=tuple(map(str, examples(site))),
-            )
-        )
+        station = self._station
+        self.emit(welcome(station, self.operator, readonly=self.readonly))
         self._consoles.sessions.append(self)
         self.publish(station.fleet_update())
         station.broadcast.subscribe(self.emit)
-
-    def _earlier_prompts(self) -> tuple[str, ...]:
-        try:
-            return tuple(self._station.journal_writer.journal.prompts_of(self.operator))
-        except StoreError:  # A console must attach, to watch and to stop, also when the store has failed.
-            return ()
 
     def _detach(self) -> None:
         if self._trials:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 from agents.dialogue.session import Turn
@@ -15,6 +16,7 @@ from agents.worker import InlineWorker
 from console.protocol.events import CardUpdate, CardView, Event
 from console.protocol.requests import Request, Say
 from console.station.session import Consoles
+from console.station.site_reading import SiteReader
 from console.station.station import Station, StationDependencies
 from console.station.understanding import understanding_for
 from memory.store import Store
@@ -54,22 +56,27 @@ class SimulatedStation:
         operator: str = "drill",
         reading_s: float = 0.0,
         stall_s: float = math.inf,
+        follows_file: bool = False,
     ) -> None:
         site = simulated_copy(site, quiet=quiet)
         self.clock = clock or SimulatedClock()
         self.store, self._owns_store = store or Store(), store is None
         models = models or Models(site)
-        understanding = understanding or understanding_for(site, models)
+
+        def understand(site: Site) -> Interpreter:
+            return understanding or understanding_for(site, models)
+
         inference_workers = InlineInference(self.clock, reading_s)
         dependencies = StationDependencies(
             self.clock,
             self.store,
             models,
-            understanding,
+            understand(site),
             lambda post: InlineWorker(),
             unasked,
             inference_workers=inference_workers,
             stall_s=stall_s,
+            site_reader=SiteReader(partial(simulated_copy, quiet=quiet), understand) if follows_file else None,
         )
         self.station = Station(site, dependencies)
         self.events: list[Event] = []

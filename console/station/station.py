@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import lru_cache, partial
+from functools import partial
 
 from agents.alerts.escalation import Escalation
 from agents.alerts.health_monitor import HealthMonitor
@@ -20,11 +20,11 @@ from agents.dispatch.dispatcher import Dispatcher, DispatcherParts
 from agents.dispatch.drafting import draft
 from agents.dispatch.follow_up import UNASKED_SOURCES
 from agents.dispatch.intake import JobIntake
+from agents.dispatch.job_review import JobReview
 from agents.dispatch.pool import Pool
 from agents.dispatch.starter import JobStarter
 from agents.execution.carryover import orphans, unanswered_damage
 from agents.execution.fleet import Fleet
-from agents.execution.keep_outs import ClosedArea
 from agents.execution.protection import Protection
 from agents.execution.run import Run, Work
 from agents.incidents.cameras.analyser import CameraAnalyser
@@ -47,14 +47,16 @@ from agents.traffic.controller import Traffic
 from agents.worker import Worker
 from backends.errors import InputError
 from console.protocol.events import FleetUpdate, Traced
-from console.protocol.site_edits import ClosedAreaView
 from console.station.broadcast import Broadcast, suspended_at_start
 from console.station.commentary import ModelCommentary
 from console.station.job_views import JobOutlook
 from console.station.journeys import Journeys
 from console.station.loading import preload
+from console.station.site_reading import SiteReader, SiteVersion
+from console.station.site_watch import SiteWatch
 from console.station.trends import Trends
 from console.station.views import goal_views, robot_view, top_views
+from console.station.zone_views import area_view
 from grids.search.search_grid import defer_compiled_search
 from memory.jobs import JobRecords
 from memory.journal import Journal
@@ -68,8 +70,10 @@ from robots.core.message import Message, msg
 from robots.core.recording import Level
 from robots.drivers.opening import open_driver
 from robots.sim.simulator import Simulator
+from robots.site.changes import SiteChange
 from robots.site.model import Site
 from robots.site.robot import Robot, Step
+from robots.skills.camera_feed import CameraFeed
 
 Task = Callable[[], None]
 SHUT_DOWN = msg("The station shut down.")
@@ -95,6 +99,8 @@ class StationDependencies:
     """The workers that run vision models. With none, they run inline."""
     stall_s: float = math.inf
     """Ticks that are further apart than this mean that the station itself has stalled."""
+    site_reader: SiteReader | None = None
+    """With none, the station does not follow its site file."""
 
 
 class Station:
@@ -120,6 +126,8 @@ class Station:
         self._wire_dialogue(site, dependencies)
         self._journeys, self.trends = Journeys(), Trends(self.clock.now())
         self.outlook = JobOutlook(self.fleet, self.dispatcher, self.worker, self.calendar.now)
+        self.site_watch = SiteWatch(self, dependencies.site_reader)
+        self.on_site_change: Callable[[SiteChange], None] = lambda change: None
         self._begin_shift()
 
     def _wire_fleet(self, site: Site, dependencies: StationDependencies) -> None:
@@ -130,8 +138,6 @@ class Station:
         self.world.stock = {zone: dict(counts) for zone, counts in self.fleet.stock.items()}
         self.traffic = Traffic(site.zones.values(), self.fleet, self.journal_writer, self.worker)
         self._commentary = ModelCommentary(site, self.models, self.worker, self.clock, self.broadcast)
-        for agent in self.fleet.agents.values():
-            agent.camera_feed.choose = partial(self._commentary.choose_person, agent.robot.id)
 
     def _wire_dispatch(self, site: Site, dependencies: StationDependencies) -> None:
         fleet, journal_writer = self.fleet, self.journal_writer
@@ -144,6 +150,7 @@ class Station:
         outlets = (self.worker, self.clock, self._trace, self.broadcast.tell)
         self.dispatcher = Dispatcher(DispatcherParts(*parts, *outlets, has_upkeep=dependencies.unasked))
         self._protection = Protection(fleet, self.proposals)
+        self._job_review = JobReview(fleet, self.proposals, self.calendar)
         seed, is_wanted = site.simulation.seed, site.simulation.deliveries
         self._demo_orders = DemoOrders(fleet, starter, self.proposals, seed) if is_wanted else None
 
@@ -158,10 +165,7 @@ class Station:
             self.fleet, self.health, self.proposals, self.journal_writer, self.clock, self.broadcast.say
         )
         self._hazard_monitor = HazardMonitor(site.knowledge, self._holds, self.worker)
-        feeds = {
-            name: a.camera_feed for name, a in self.fleet.agents.items() if _has_cameras(a.robot, self._drivers[name])
-        }
-        self.frame_buffer = FrameBuffer(feeds, self.worker, self.clock)
+        self.frame_buffer = FrameBuffer(self._camera_feeds(), self.worker, self.clock)
         analyser = CameraAnalyser(
             site, self.supervisor, self.models, dependencies.inference_workers or InlineInference(self.clock)
         )
@@ -212,7 +216,7 @@ class Station:
     def tick(self) -> None:
         """Advance every part by one step."""
         phases: list[Task] = [self.world.advance, self.fleet.repeat_halts, self.traffic.observe, self.fleet.tick]
-        phases += [self.dispatcher.tick, self.traffic.release]
+        phases += [self._job_review.tick, self.dispatcher.tick, self.traffic.release]
         if self._dependencies.unasked:
             phases += [self._protection.tick, self._check_health, self._escalation.tick]
             phases += [self._check_hazards, self._holds.tick, self.incidents.tick]
@@ -223,8 +227,8 @@ class Station:
             for agent in self.fleet.agents.values() if stall_s else ():
                 agent.excuse(stall_s)
             phases += [self._expire_proposals, self._expire_areas, self.frame_buffer.tick]
-            phases.append(partial(self._report_delays, stall_s))
             phases.append(partial(self.trends.sample, self.clock.now(), self.fleet.agents, self.ended_jobs["done"]))
+            phases += [partial(self._report_delays, stall_s), self.site_watch.tick]
             for phase in reversed(phases):
                 stack.callback(phase)
 
@@ -249,7 +253,8 @@ class Station:
             workspaces=top_views(self.fleet),
             unfinished_goals=tuple(dict.fromkeys(goal.zone for goal in self.dispatcher.goals if goal.suspended)),
             paused=tuple(sorted(self.fleet.paused)),
-            closed_areas=tuple(_area_view(area) for area in self.fleet.keep_outs.areas.values() if area.cells),
+            closed_areas=tuple(area_view(area) for area in self.fleet.keep_outs.areas.values() if area.cells),
+            site_file=self.site_watch.status,
         )
 
     def warm(self) -> None:
@@ -277,18 +282,47 @@ class Station:
         """Begin to bring every robot to rest. The caller keeps ticking until `at_rest`."""
         self._demo_orders, self.shutting_down = None, True
         self.suspend_all()
+        self.bring_to_rest(frozenset(self.fleet.agents), "the station is shutting down")
+        self.incidents.abandon(self.fleet.agents)
+
+    def bring_to_rest(self, robots: frozenset[str], why: str) -> None:
         # The hold keeps standing approvals from starting anything. It is not journalled, so it ends with this run.
-        self.fleet.stop(self.fleet.agents)
-        self._protection.rest_all("the station is shutting down")
-        self.incidents.close_all()
+        self._job_review.hand_back(robots)
+        self.fleet.stop(name for name in self.fleet.agents if name in robots)
+        self._protection.bring_to_rest(robots, why)
+
+    def take_up(self, version: SiteVersion, drivers: Mapping[str, Driver]) -> None:
+        """Run another site from now on, given the drivers of the real robots that join it."""
+        site, change, fleet = version.site, SiteChange(self.site, version.site), self.fleet
+        with self.journal_writer.gathering():
+            self.incidents.abandon(change.leaving)
+            self._job_review.review(change)
+            self.world.take_up(change)
+            joining = {name: drivers.get(name) or self.world.twins[name] for name in change.joining}
+            self._drivers |= joining
+            for link in fleet.take_up(change, joining):
+                self.worker.run(link.close, Future.result)
+            self.world.stock |= {zone: dict(fleet.stock[zone]) for zone in change.redrawn & site.zones.keys()}
+            self.site = self.services.site = self.services.job_control.site = site
+            self.services.understanding, self.broadcast.catalogue = (
+                version.understanding,
+                version.understanding.catalogue,
+            )
+            self.traffic.take_up(change)
+            self.health.take_up(change)
+            for part in (self.dispatcher, self._escalation, self.supervisor):
+                part.take_up(site)
+            self.alert_actions.restore_outages()
+            self._holds.follow_fleet(change.leaving, change.joining)
+            self._protection.follow_fleet()
+            self.frame_buffer.follow(self._camera_feeds())
+            self._tell_withdrawn(self.proposals.take_up(change), "is withdrawn, since the site file has changed")
+            self._job_review.ask()
+        self.on_site_change(change)
 
     @property
     def at_rest(self) -> bool:
-        """Whether every robot is at rest. A silent robot is not waited for, once its landing has been sent."""
-        return not any(
-            (agent.run or agent.link.halting) if agent.scene().fresh else (agent.run and not agent.step)
-            for agent in self.fleet.agents.values()
-        )
+        return all(agent.at_rest for agent in self.fleet.agents.values())
 
     def close(self) -> None:
         self.suspend_all()
@@ -306,6 +340,7 @@ class Station:
     def work_started(self, work: Work) -> None:
         if work.authorisation.proposal.envelope:
             self._commentary.goal_started()
+        self.site_watch.confirmed(work.authorisation)
         self.incidents.work_started(work)
         self.dispatcher.work_started()
         self.broadcast.announce_start(work)
@@ -343,6 +378,7 @@ class Station:
         self.broadcast.tell(kind, line, language)
 
     def _proposal_declined(self, proposal: Proposal, operator: str) -> None:
+        self.site_watch.declined(proposal)
         self.incidents.proposal_declined(proposal, operator)
         self.dispatcher.follow_ups.proposal_declined(proposal, operator)
 
@@ -375,11 +411,12 @@ class Station:
         self.journal_writer.write("note", STATION, text)
 
     def _expire_proposals(self) -> None:
-        for proposal in (
-            p for p in self.proposals.expire() if p.intent.source not in UNASKED_SOURCES or p.intent.give_to
-        ):
+        self._tell_withdrawn(self.proposals.expire(), "has expired")
+
+    def _tell_withdrawn(self, proposals: list[Proposal], why: str) -> None:
+        for proposal in (p for p in proposals if p.intent.source not in UNASKED_SOURCES or p.intent.give_to):
             again = "Press Enter on its alert to see it again." if proposal.intent.incident else "Ask again."
-            self.broadcast.say("notice", f"Proposal {proposal.id} has expired. {again}")
+            self.broadcast.say("notice", f"Proposal {proposal.id} {why}. {again}")
 
     def _expire_areas(self) -> None:
         for line in self.fleet.keep_outs.expire():
@@ -389,6 +426,12 @@ class Station:
         self.post(partial(self.broadcast.send, Traced(message)))
         if message.topic:
             self.post(partial(self._commentary.reword_objection, message))
+
+    def _camera_feeds(self) -> dict[str, CameraFeed]:
+        """Let each robot's feed ask the model, and return those of the robots that have cameras."""
+        for name, agent in self.fleet.agents.items():
+            agent.camera_feed.choose = partial(self._commentary.choose_person, name)
+        return {n: a.camera_feed for n, a in self.fleet.agents.items() if _has_cameras(a.robot, self._drivers[n])}
 
     def _open_drivers(self) -> dict[str, Driver]:
         real = [robot for robot in self.site.robots.values() if not robot.simulated]
@@ -408,11 +451,6 @@ class Station:
             self.broadcast.say("notice", str(suspended_at_start(jobs)))
         if held := [name for name, agent in self.fleet.agents.items() if agent.link.held and not agent.hazard]:
             self.broadcast.say("notice", f"On hold: {', '.join(held)}. Say “resume”, or give a new order.")
-
-
-@lru_cache(maxsize=1024)
-def _area_view(area: ClosedArea) -> ClosedAreaView:
-    return ClosedAreaView(area.id, area.zone, tuple(sorted(area.cells)), area.reason, area.by, area.until_s)
 
 
 def _has_cameras(robot: Robot, driver: Driver) -> bool:

@@ -2,8 +2,11 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import TypeVar
 
+from agents.execution.keep_outs import ClosedArea
+from console.protocol.site_edits import ClosedAreaView
 from console.protocol.zones import LaneView, Raster, ZoneView
 from grids.frame import Point, Position
 from grids.grid import Cell, Grid
@@ -78,3 +81,8 @@ def _indexed(grid: Grid, values: Mapping[Cell, V]) -> tuple[Raster | None, tuple
         if grid.holds((row, col)):
             cells[row * grid.cols + col] = codes[value]
     return Raster.pack(grid.rows, grid.cols, cells), tuple(table[:_MOST_VALUES])
+
+
+@lru_cache(maxsize=1024)
+def area_view(area: ClosedArea) -> ClosedAreaView:
+    return ClosedAreaView(area.id, area.zone, tuple(sorted(area.cells)), area.reason, area.by, area.until_s)

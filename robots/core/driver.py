@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from grids.frame import Position
 from robots.core.action import Command, Result
@@ -95,6 +95,14 @@ class ExtendsRoutes(Protocol):
 
     def extend(self, points: Sequence[Position]) -> bool:
         """Add points to the end of the `follow` that is running. Return False if it is too late for that."""
+
+
+@runtime_checkable
+class FollowsSite(Protocol):
+    """A driver that keeps its `Robot`, and so must learn of a changed site file."""
+
+    def take_up(self, robot: Any) -> None:
+        """Go by this `Robot` from now on. Its limits, skills, places and floor may differ, but never its connection."""
 
 
 @runtime_checkable

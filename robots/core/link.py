@@ -5,13 +5,23 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import TypeVar
 
 from grids.frame import Position
 from robots.core.action import Command, Result
 from robots.core.clock import Clock
-from robots.core.driver import Cameras, Driver, ExtendsRoutes, Picture, RangeScan, RangeSensor, RemembersLoad
+from robots.core.driver import (
+    Cameras,
+    Driver,
+    ExtendsRoutes,
+    FollowsSite,
+    Picture,
+    RangeScan,
+    RangeSensor,
+    RemembersLoad,
+)
 from robots.core.recording import LogRecord
 from robots.core.state import RobotState
 
@@ -150,6 +160,10 @@ class Link:
     def assume_load(self) -> None:
         if isinstance(self._driver, RemembersLoad):
             self._contained(self._driver.assume_load, None)
+
+    def take_up(self, robot: object) -> None:
+        if isinstance(self._driver, FollowsSite):
+            self._contained(partial(self._driver.take_up, robot), None)
 
     def close(self) -> None:
         self._closed = True

@@ -201,6 +201,8 @@ class Layout:
     """Opens the workspace, given the site's seed. Raises `InputError` if an extra is missing."""
     details: Any = None
     """Whatever else the kind keeps, for its own skills."""
+    edition: str = ""
+    """A hash of the file, which the site's loader adds."""
 
 
 ReadLayout = Callable[[Path, tuple[str, ...]], Layout]

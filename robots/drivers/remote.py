@@ -103,6 +103,9 @@ class RemoteDriver(ABC):
         """Send one velocity, which is renewed every `VELOCITY_EVERY_S`."""
         raise Aborted("the robot lacks that command")
 
+    def take_up(self, robot: Robot) -> None:
+        self.robot = robot
+
     def state(self) -> RobotState:
         state = self._state
         return replace(state, busy=True) if self._running or self._next else state

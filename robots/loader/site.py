@@ -1,7 +1,9 @@
 """Loads a site: every name and cell of its file is checked against the rest."""
 
 import os
+import time
 from collections.abc import Mapping, Set
+from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -25,7 +27,8 @@ from robots.skills.person_steps import PERSON_STEPS
 
 def load_site(path: Path) -> Site:
     """Load a site file. Raises `InputError`, which is `SiteMistakes` if the file could be read at all."""
-    return _site(read_site_file(path))
+    began_ns = time.time_ns()
+    return replace(_site(read_site_file(path)), read_at_ns=began_ns)
 
 
 def site_from(path: Path, data: dict[str, Any]) -> Site:

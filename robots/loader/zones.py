@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 
 from backends.errors import InputError
@@ -129,7 +130,7 @@ def _read_layout(site: Path, zone: str, table: ZoneTable, kinds: Mapping[str, Ki
     layout = readers[0](path, tuple(kinds))
     if robot := next((robot for robot in kinds if robot not in layout.bases_m), None):
         raise InputError(path, "", f"it does not say where {robot} stands", "Add that robot.")
-    return layout
+    return replace(layout, edition=sha256(path.read_bytes()).hexdigest())
 
 
 def _blank_map(layout: Layout) -> Map:

@@ -7,6 +7,7 @@ from robots.core.clock import Clock
 from robots.sim.faults import Fault, known_faults
 from robots.sim.twin import Twin
 from robots.sim.world import World
+from robots.site.changes import SiteChange
 from robots.site.model import Site
 
 LONGEST_STEP_S = 0.25
@@ -29,6 +30,18 @@ class Simulator(World):
         self._unused_faults: list[Fault] = []
         first_s = site.simulation.first_fault_s
         self._next_fault_s = None if first_s is None else self._now_s + first_s
+
+    def take_up(self, change: SiteChange) -> None:
+        """Follow a changed site. A twin that joins begins at its start, and a redrawn zone without its people."""
+        self.site = site = change.new
+        for name in change.redrawn:
+            self.people.clear(name)
+        self.obstacles = {obstacle for obstacle in self.obstacles if obstacle[0] not in change.redrawn}
+        self.shared = {k: v for k, v in self.shared.items() if not (isinstance(k, tuple) and change.redrawn & set(k))}
+        for name in change.leaving:
+            self.twins.pop(name, None)
+        for robot in (robot for robot in site.robots.values() if robot.simulated and robot.id in change.joining):
+            self.twins[robot.id] = cast(Twin, robot.kind.twin(robot, self))
 
     def advance(self) -> None:
         """Catch up with the clock. After a long stall the twins take one short step, never a leap."""

@@ -120,6 +120,9 @@ class Twin:
         if self.linked:
             self._halting = True
 
+    def take_up(self, robot: Robot) -> None:
+        self.robot = robot
+
     def assume_load(self) -> None:
         self.place(carrying=1)
 

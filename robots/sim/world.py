@@ -21,7 +21,10 @@ class World:
             name: zone.layout.open(site.simulation.seed) for name, zone in site.zones.items() if zone.layout
         }
         self.shared: dict[Hashable, Any] = {}
-        """What the twins of a kind keep in common, under keys of the kind's own."""
+        """What the twins of a kind keep in common, under keys of the kind's own.
+
+        A tuple with a zone's name in it is dropped when that zone gets another map.
+        """
         self.obstacles: set[tuple[str, Cell]] = set()
         """Things in the way that are on no map, by zone and cell."""
         self.people = People()

@@ -91,6 +91,10 @@ class Site:
     """The zone of its local time, if that is not the computer's."""
     files: tuple[Path, ...] = ()
     """The files that it was read from, besides the site file: maps, layouts, masks, workspaces and missions."""
+    read_at_ns: int = field(default=0, compare=False)
+    """When the reading of its file began, by the computer's clock. 0 for a site that was made from data."""
+    model_flags: tuple[str | None, str | None, str | None] = (None, None, None)
+    """The command line's backend, model and address, which `model` has in place of the file's."""
 
     @property
     def simulated(self) -> bool:

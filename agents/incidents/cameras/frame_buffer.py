@@ -47,11 +47,16 @@ class FrameBuffer:
     """Buffers recent stills. Only the station's loop calls it; the worker fetches and shrinks the pictures."""
 
     def __init__(self, feeds: Mapping[str, CameraFeed], worker: Worker, clock: Clock) -> None:
-        """Take the camera feed of each robot that has cameras."""
-        self.feeds, self._worker, self._clock = feeds, worker, clock
-        always = (robot for robot, own in feeds.items() if own.robot.camera.evidence == "always")
-        self._buffers = {robot: _Buffer(until_s=float("inf")) for robot in always}
+        self._worker, self._clock = worker, clock
+        self._buffers: dict[str, _Buffer] = {}
         self._error_s: dict[str, float] = {}
+        self.follow(feeds)
+
+    def follow(self, feeds: Mapping[str, CameraFeed]) -> None:
+        """Take the camera feed of each robot that has cameras."""
+        always = (robot for robot, own in feeds.items() if own.robot.camera.evidence == "always")
+        kept = {robot: buffer for robot, buffer in self._buffers.items() if robot in feeds}
+        self.feeds, self._buffers = feeds, {robot: _Buffer(until_s=float("inf")) for robot in always} | kept
 
     def may_capture(self, robot: str) -> bool:
         """Decide whether the site lets this robot's pictures be taken without an operator's asking."""
@@ -102,7 +107,8 @@ class FrameBuffer:
             for still in stills.result():
                 buffer.ring[still.camera].append(still)
         finally:
-            self._answer(robot, buffer)
+            if robot in self.feeds:
+                self._answer(robot, buffer)
 
     def _answer(self, robot: str, buffer: _Buffer) -> None:
         own, now_s = self.feeds[robot].robot, self._clock.now()

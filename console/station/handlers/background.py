@@ -28,7 +28,7 @@ T = TypeVar("T")
 MOST_VIOLATIONS_TOLD = 8
 
 
-@dataclass(frozen=True)
+@dataclass
 class BackgroundRequests:
     """Runs one console's slow requests on the worker, and sends it the answers."""
 

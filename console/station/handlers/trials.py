@@ -53,7 +53,7 @@ class TrialRequests:
         post: Callable[[Callable[[], None]], None],
         emit: Callable[[TrialEvent], None],
     ) -> None:
-        self._site, self._models, self._worker, self._post, self._emit = site, models, worker, post, emit
+        self.site, self._models, self._worker, self._post, self._emit = site, models, worker, post, emit
         self._batch: Batch | None = None
         self._running = self._cancelled = False
         self._questions: dict[int, GuidanceRequest] = {}
@@ -84,7 +84,7 @@ class TrialRequests:
             self._batch.cancel()
 
     def _build_batch(self, request: StartBatch) -> Batch:
-        site = self._site
+        site = self.site
         if request.map:
             name, floor = Path(request.map).name, load_map(Path(request.map))
         else:

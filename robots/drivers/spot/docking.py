@@ -30,11 +30,14 @@ class SpotDocking:
 
     def __init__(self, robot: Robot, session: Session, control: LeaseControl) -> None:
         self._session, self._control = session, control
-        self._cells = {dock_id: robot.zone.places[name].cell for name, dock_id in robot.options.docks.items()}
+        self.take_up(robot)
         self._turn = threading.Lock()
         """Held for a whole manoeuvre, so that no older answer about the dock overwrites what that has found."""
         self.cell: Cell | None = None
         """The charger's cell, while Spot is on its dock or on the way between the two."""
+
+    def take_up(self, robot: Robot) -> None:
+        self._cells = {dock_id: robot.zone.places[name].cell for name, dock_id in robot.options.docks.items()}
 
     def look(self) -> None:
         """Ask whether Spot is on a dock, where the tablet may have put it."""

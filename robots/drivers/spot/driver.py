@@ -69,6 +69,11 @@ class SpotDriver(RemoteDriver):
         super().close()
         self._session.close()
 
+    def take_up(self, robot: Robot) -> None:
+        super().take_up(robot)
+        self._walker.limits = robot.limits
+        self._docking.take_up(robot)
+
     def converse(self) -> None:
         try:
             self._session.open()

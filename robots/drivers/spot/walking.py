@@ -37,7 +37,7 @@ class Walker:
     def __init__(
         self, session: Session, control: LeaseControl, limits: Limits, reading: Callable[[], SpotReading]
     ) -> None:
-        self._session, self._control, self._limits, self._reading = session, control, limits, reading
+        self._session, self._control, self.limits, self._reading = session, control, limits, reading
 
     def go(self, errand: Errand, segment: Segment, frame: Callable[[], OdometryFrame]) -> None:
         """Walk one segment. `frame` gives the vision frame's place in the segment's, which a fiducial may change."""
@@ -98,9 +98,9 @@ class Walker:
 
     def _command(self, segment: Segment, goal: Pose) -> Any:
         if isinstance(segment, WalkSegment):
-            speed_m_s, rate_deg_s = segment.speed_m_s, self._limits.turn_deg_s
+            speed_m_s, rate_deg_s = segment.speed_m_s, self.limits.turn_deg_s
         else:
-            speed_m_s, rate_deg_s = self._limits.speed_m_s, segment.rate_deg_s
+            speed_m_s, rate_deg_s = self.limits.speed_m_s, segment.rate_deg_s
         most, least = (
             geometry_pb2.SE2Velocity(
                 linear=geometry_pb2.Vec2(x=sign * speed_m_s, y=sign * speed_m_s),
