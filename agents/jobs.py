@@ -134,7 +134,7 @@ class Job:
     changed_s: float = 0.0
     """When it came into its present state."""
     drain_percent_s: float | None = None
-    """How fast it drained its robot's battery."""
+    """What it took of its robot's battery, for each second that it would have lasted with no traffic."""
 
     @property
     def is_open(self) -> bool:

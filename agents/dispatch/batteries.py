@@ -12,7 +12,7 @@ REMEMBERED_JOBS = 20
 SITE_FILE_WEIGHT = 2
 """The drain that follows from a robot's `range_m` counts as much as this many jobs."""
 MARGIN = 1.3
-"""A job is expected to need this much more of a battery than it would with no traffic."""
+"""A job is expected to need up to this much more of a battery than its robot's drain says."""
 FULL_PERCENT = 95.0
 ENOUGH_PERCENT = 40.0
 """A robot that has to charge gains so many points: above low, or above what it came with if that is more."""

@@ -183,10 +183,10 @@ class Upkeep:
         return next(reachable, next(iter(names), None))
 
     def _reach_cells(self, agent: RobotAgent) -> float:
-        """Measure how far off a charger may be: what the battery surely lasts for, and in any case the nearest."""
+        """Measure how far off a charger may be: as far as the robot gets before it is critical, or the nearest."""
         robot, state = agent.robot, agent.link.state()
         reserve = self._batteries.reserve(robot, state.battery)
-        lasts_s = reserve.percent / reserve.drain_percent_s if reserve.drain_percent_s else math.inf
+        lasts_s = reserve._replace(can_charge=False).lasts_s
         sure_cells = lasts_s * robot.limits.speed_m_s / self._zone.cell_m / (MARGIN * DETOUR_FACTOR)
         open_cells = self._chargers.keys() - self._floor.keep_outs
         return max(sure_cells, min(math.dist(state.position or cell, cell) for cell in open_cells))

@@ -1,5 +1,6 @@
 """The one place where jobs run. It starts a job on a robot, and books whatever then becomes of it."""
 
+import math
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -242,6 +243,8 @@ class JobRunner:
         state, now_s = self._agents[run.robot].link.state(), self._calendar.now()
         battery, began_s = self._batteries.get(run, (None, now_s))
         drives = any(len(step.forecast.path) > 1 for step in run.steps)
-        if battery is None or state.battery is None or state.charging or now_s - began_s < LEAST_DRAIN_S or not drives:
+        # Jobs are weighed by their time with no traffic, so what waits and detours cost must count against that time.
+        took_s = min(now_s - began_s, sum(step.forecast.duration_s or math.inf for step in run.steps))
+        if battery is None or state.battery is None or state.charging or took_s < LEAST_DRAIN_S or not drives:
             return None
-        return round(max(0.0, battery - state.battery) / (now_s - began_s), 5)
+        return round(max(0.0, battery - state.battery) / took_s, 5)
