@@ -2,10 +2,17 @@
 
 from dataclasses import asdict
 from itertools import chain, starmap
+from typing import TYPE_CHECKING
 
 import click
 
+from backends.errors import InputError
 from console.cli.options import Choices, json_option, print_json, print_text, site_and_model_options
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from console.cli.site_checks import Finding
 
 
 @click.command("doctor")
@@ -13,11 +20,25 @@ from console.cli.options import Choices, json_option, print_json, print_text, si
 @site_and_model_options
 def command(choices: Choices, as_json: bool) -> int:
     """Check the site, its robots, its models and the microphone, and say what to fix. Nothing moves."""
-    from console.cli.site_checks import Finding, check_site, check_voice
+    from console.cli.site_checks import Finding, check_mistaken_site, check_site, check_voice
+    from robots.loader.mistakes import SiteMistakes
 
-    problems, home, site = 0, choices.home(), choices.load()
-    for finding in chain(check_site(home, site), starmap(Finding, check_voice(site))):
+    home = choices.home()
+    try:
+        site = choices.load()
+    except SiteMistakes as mistakes:
+        _report(check_mistaken_site(home, mistakes), as_json=as_json)
+        first, *others = mistakes.all
+        more = f" That is the first of {len(mistakes.all)} mistakes." * bool(others)
+        raise InputError(first.file, first.place, first.cause, first.remedy + more) from None
+    return int(_report(chain(check_site(home, site), starmap(Finding, check_voice(site))), as_json=as_json) > 0)
+
+
+def _report(findings: "Iterable[Finding]", *, as_json: bool) -> int:
+    """Print the findings as they come, and count the problems."""
+    problems = 0
+    for finding in findings:
         problems += finding.verdict == "problem"
         verdict = finding.verdict.upper() if finding.verdict == "problem" else finding.verdict
         print_json(asdict(finding)) if as_json else print_text(f"{verdict:<8}{finding.subject}: {finding.text}")
-    return int(problems > 0)
+    return problems

@@ -1,11 +1,11 @@
 """The checks of `watchfloor doctor`. None of them moves a robot."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from itertools import chain, starmap
+from itertools import chain, starmap, takewhile
 from shlex import quote
 from typing import Literal
 
@@ -21,11 +21,10 @@ from console.protocol.errors import NoStation, SiteBusy
 from console.protocol.events import Closed
 from console.protocol.home import Home
 from console.protocol.records import Handover, RecordsRefused, ShowHandover
+from console.protocol.site_edits import CompareSite, SiteStatus
 from console.station.lock import SiteLock
 from console.station.transcripts import voice_view
 from console.voice.sockets import ssh_addresses
-from grids.route import NoRoute, RouteRequest
-from grids.search.planner import plan_route
 from memory.journal import Journal
 from memory.store import Store, migrations
 from robots.core.clock import SystemClock
@@ -33,11 +32,15 @@ from robots.core.driver import Cameras
 from robots.core.state import RobotState
 from robots.drivers.opening import Offline, missing_secret, open_driver
 from robots.loader.missions import why_infeasible
+from robots.loader.mistakes import SiteMistakes
+from robots.loader.reach import reach_problems, shared_starts
 from robots.site.model import Site
 from robots.site.robot import Robot
 
 CONTACT_S = 8.0
+COMPARE_S = 30.0
 MAX_CONTACTS = 32
+_CONFIRM = "Confirm it at the console: Ctrl+P, “Site file: review what has changed”."
 Verdict = Literal["ok", "note", "problem"]
 
 
@@ -60,10 +63,12 @@ def check_site(home: Home, site: Site) -> Iterator[Finding]:
                 yield from chain.from_iterable(pool.map(_robot, site.robots.values()))
     except SiteBusy:
         yield from _running_station(home)
+        yield from _site_in_use(home)
     except InputError as error:
         yield Finding("store", "problem", str(error))
-    for robot in site.robots.values():
-        yield from _routes(robot)
+    yield from _floors(site.robots.values())
+    for zone in site.zones.values():
+        yield from (Finding(zone.name, "note", f"not used: {phrase}") for phrase in zone.unused)
     yield from _workspaces(site)
     yield from _missions(site)
     yield from _webhook(site)
@@ -72,6 +77,14 @@ def check_site(home: Home, site: Site) -> Iterator[Finding]:
     yield from _vision(site)
     for subject, ok, text in Models(site).check():
         yield Finding(subject, "ok" if ok else "problem", text)
+
+
+def check_mistaken_site(home: Home, mistakes: SiteMistakes) -> Iterator[Finding]:
+    """List the mistakes of a site file, and check the routes of the robots that they leave whole."""
+    yield from (Finding("site", "problem", str(mistake)) for mistake in mistakes.all)
+    yield from _floors(mistakes.sound_robots)
+    with suppress(NoStation), StationClient(home, readonly=True):
+        yield Finding("station", "note", "it is running, and keeps the site that it has until the file is mended")
 
 
 def _guarded(subject: str, check: Callable[[], Finding]) -> Iterator[Finding]:
@@ -116,6 +129,25 @@ def _running_station(home: Home) -> Iterator[Finding]:
     if isinstance(report, Handover):
         yield from (Finding("store", "note", f"during this shift, {text}") for text in report.damage)
         yield from starmap(_orphan, report.orphans)
+
+
+def _site_in_use(home: Home) -> Iterator[Finding]:
+    """Have the running station read the site file, and say what of it is not in force."""
+    status, deadline_s = None, time.monotonic() + COMPARE_S
+    with suppress(NoStation), StationClient(home, readonly=True) as client:
+        client.send(CompareSite())
+        in_time = takewhile(lambda _: time.monotonic() < deadline_s, client.events(COMPARE_S))
+        status = next((event for event in in_time if isinstance(event, SiteStatus)), None)
+    if status is None:
+        yield Finding("station", "note", "it does not say whether it runs this site file. If that changed, restart it.")
+    elif status == SiteStatus():
+        yield Finding("station", "ok", "it runs the site as the file has it")
+    else:
+        if status.error:
+            yield Finding("station", "problem", f"it has not taken up the site file. {status.error}")
+        for changes, remedy in ((status.unconfirmed, _CONFIRM), (status.after_restart, "Restart the station.")):
+            for change in changes:
+                yield Finding("station", "problem", f"not in force yet: {change.rstrip('.')}. {remedy}")
 
 
 def _orphan(name: str, text: str) -> Finding:
@@ -171,10 +203,9 @@ def _cameras(robot: Robot, cameras: Cameras) -> Finding:
     )
 
 
-def _routes(robot: Robot) -> Iterator[Finding]:
-    for place in robot.zone.places.values() if "goto" in robot.skills else ():
-        if isinstance(plan_route(robot.zone.grid, RouteRequest(robot.start, (place.cell,))), NoRoute):
-            yield Finding(robot.id, "problem", f"no route leads from its start to {place.name}. Open a way in the map.")
+def _floors(robots: Collection[Robot]) -> Iterator[Finding]:
+    for robot, text in chain(shared_starts(robots), reach_problems(robots)):
+        yield Finding(robot, "problem", text)
 
 
 def _missions(site: Site) -> Iterator[Finding]:
@@ -211,9 +242,19 @@ def _vision(site: Site) -> Iterator[Finding]:
 
 
 def _understanding(site: Site) -> Finding:
+    from agents.language.meaning import DialogueContext, StopOrder
     from console.station.understanding import understanding_for
 
-    understanding_for(site)
+    understanding = understanding_for(site)
+
+    def is_a_stop(place: str) -> bool:
+        heard = understanding.reflex(f"go to {place}", DialogueContext({}, None))
+        return heard is not None and isinstance(heard.meaning, StopOrder)
+
+    if stops := [(zone, name) for zone in site.zones.values() for name in zone.places if is_a_stop(name)]:
+        names, (zone, name) = ", ".join(f"`{name}`" for _, name in stops), stops[0]
+        how = f', as in `places."NEW" = {{ renames = "{name}" }}`' * (name in zone.own_places)
+        return Finding("orders", "problem", f"an order that names the place {names} is a stop. Rename it{how}.")
     return Finding("orders", "ok", f"the word lists load, and a conversation starts in `{site.language}`")
 
 

@@ -274,6 +274,9 @@ class Station:
 
         if len(self.models.names()) == 1:
             self.broadcast.say("notice", "Working without a language model. Try “what can you do?”, or F1.")
+        for zone in (zone for zone in self.site.zones.values() if zone.unused):
+            count = f" `watchfloor doctor` lists {len(zone.unused) - 2} more." * (len(zone.unused) > 2)
+            self.broadcast.say("notice", f"Not used in {zone.name}: {'; '.join(zone.unused[:2])}.{count}")
         self.fleet.ready, self._loading_s = False, self.clock.now()
         defer_compiled_search()
         self.worker.run(load, loaded)

@@ -1,5 +1,6 @@
 """Notes every value that does not fit a file's shape, and leaves those out, so that the rest can still be checked."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import deepcopy
@@ -10,12 +11,12 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from backends.errors import InputError
-from robots.core.text import nearest_name
 from robots.loader.mistakes import Mistakes
 from robots.site.table import folded_key
-from robots.site.tomlfile import cause_and_remedy, keys_at
+from robots.site.tomlfile import cause_and_remedy, keys_at, meant_key
 
 M = TypeVar("M", bound=BaseModel)
+_PART = re.compile(r"[.\[]")
 _LEFT_OUT = object()
 """Stands in a list for an entry that was left out, so that the others keep their numbers."""
 
@@ -43,7 +44,8 @@ def read_leniently(
     with suppress(ValidationError):
         return model.model_validate(data, context=context), data
     root = {"": deepcopy(data)}
-    gaps: set[str] = set()
+    noted: set[str] = set()
+    spoilt: set[str] = set()
     while root:
         data = _without_left_out(root[""])
         try:
@@ -53,15 +55,18 @@ def read_leniently(
         # Unknown keys go first: once they are respelt, the keys that seemed to be missing are there.
         unknown = [(error, entry) for error, entry in errors if error["type"] == "extra_forbidden"]
         for error, entry in unknown or errors:
-            follows = any(gap.startswith((f"{entry.key}.", f"{entry.key}[")) for gap in gaps)
-            is_news = not follows or (error["type"] == "missing" and not entry.lacking.startswith("["))
-            if is_news and entry.key + entry.lacking not in gaps:
-                key = (entry.key + entry.lacking).lstrip(".")
-                mistakes.keep(InputError(mistakes.path, key, *cause_and_remedy(error, model)))
+            key, lacks_a_key = entry.key + entry.lacking, entry.lacking.startswith(".")
+            # A list that is too short, or a table that is not whole, may be so only by a mistake within it.
+            if key not in noted and (lacks_a_key or entry.key not in spoilt):
+                mistakes.keep(InputError(mistakes.path, key.lstrip("."), *cause_and_remedy(error, model)))
+            if not unknown:
+                noted.add(key)
+                spoilt.update(_holders(key))
         for error, entry in unknown or errors:
             if not (unknown and _respelt(entry, keys_at(model, error["loc"][:-1]))):
                 _leave_out(entry)
-                gaps.add(entry.key)
+                noted.add(entry.key)
+                spoilt.update(_holders(entry.key))
                 mistakes.unread.add((entry.key + entry.lacking * (entry.holder is root and not table)).lstrip("."))
     return None, data
 
@@ -73,6 +78,10 @@ def numbered(mistakes: Mistakes, key: str, entries: tuple[M, ...]) -> Iterator[t
         while f"{key}[{(number := number + 1)}]" in mistakes.unread:
             pass
         yield f"{key}[{number}]", entry
+
+
+def _holders(key: str) -> Iterator[str]:
+    return (key[: part.start()] for part in _PART.finditer(key))
 
 
 def _entry(root: dict[str, Any], error: ErrorDetails, table: str) -> _Entry:
@@ -102,7 +111,7 @@ def _name_in(value: Any, part: str | int) -> str | int | None:
 
 
 def _respelt(entry: _Entry, known: list[str]) -> bool:
-    meant = nearest_name(folded_key(entry.name), set(known) - set(map(folded_key, entry.holder)))
+    meant = meant_key(folded_key(entry.name), set(known) - set(map(folded_key, entry.holder)))
     if meant:
         entry.holder[meant] = entry.holder.pop(entry.name)
     return bool(meant)

@@ -44,12 +44,11 @@ def read_missions(
     try:
         paths = sorted(p for p in folder.iterdir() if p.suffix.lower() in _ENDINGS and not p.name.startswith("."))
     except OSError as error:
-        mistakes.keep(
-            InputError(folder, "", f"cannot be read ({error.strerror})", "Check `missions` in the site file.")
-        )
+        remedy = "Give the folder's path, relative to the site file."
+        mistakes.add("missions", f"{folder} cannot be read ({error.strerror})", remedy)
     if len(paths) > MAX_MISSIONS:
-        mistakes.keep(InputError(folder, "", f"holds more than the limit of {MAX_MISSIONS} missions"))
-        return (), frozenset(path.stem for path in paths)
+        mistakes.add("missions", f"{folder} holds more than the limit of {MAX_MISSIONS} missions", "Remove some.")
+        paths = []
     kinds, missions = _kinds_of(robots), []
     for path in paths:
         with mistakes.noted():

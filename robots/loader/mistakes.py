@@ -6,15 +6,18 @@ from pathlib import Path
 
 from backends.errors import InputError
 from robots.core.text import nearest_name
+from robots.site.robot import Robot
 from robots.site.tomlfile import known_name
 
 
 class SiteMistakes(InputError):
     """Every mistake of a site file. Its text is the first, and says how many follow."""
 
-    def __init__(self, every: Sequence[InputError]) -> None:
+    def __init__(self, every: Sequence[InputError], sound_robots: Sequence[Robot] = ()) -> None:
         super().__init__(every[0].file, every[0].place, every[0].cause, every[0].remedy)
         self.all = tuple(every)
+        self.sound_robots = tuple(sound_robots)
+        """The robots whose start and floor have no mistake. Their zones have only the places that have none."""
 
     def __reduce__(self) -> tuple[type["SiteMistakes"], tuple[object, ...]]:
         return SiteMistakes, (self.all,)
@@ -69,9 +72,11 @@ class Mistakes:
         """Tell whether a mistake was found in a file that the site file names."""
         return any(error.file == str(file) for error in self._found.values())
 
-    def unread_in(self, key: str) -> list[str]:
-        """List the entries that were left out of a table of names."""
-        return sorted(unread.removeprefix(f"{key}.") for unread in self.unread if unread.startswith(f"{key}."))
+    def unread_in(self, key: str, kept: Iterable[str]) -> list[str]:
+        """List the entries that were left out of a table of names, given those that were kept."""
+        within = sorted(unread.removeprefix(f"{key}.") for unread in self.unread if unread.startswith(f"{key}."))
+        parts = tuple(f"{name}{mark}" for name in (*kept, *within) for mark in ".[") if within else ()
+        return [name for name in within if not name.startswith(parts)]
 
     def name(self, key: str, name: str, what: str, known: Iterable[str]) -> str | None:
         """Return the known name that `name` spells. Else note the mistake, and return the one that was surely meant."""

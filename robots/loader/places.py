@@ -58,7 +58,7 @@ def with_places(mistakes: Mistakes, zone: Zone, table: ZoneTable, own_uses: Mapp
             old = changed[name]
             places[name] = _place(mistakes, name, given, zone, zone.places[old] if old else None)
             uses[name] = given.use or own_uses.get(old or "", "place")
-    for name in mistakes.unread_in(f"{key}.places"):
+    for name in mistakes.unread_in(f"{key}.places", table.places):
         places.setdefault(name, _stand_in(name, zone))
     mistakes.check_distinct((f"{key}.places.{place.name}", (place.name, *place.aliases)) for place in places.values())
     chargers, parking = (

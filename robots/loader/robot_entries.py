@@ -77,7 +77,7 @@ def known_zone(file: CheckedFile, key: str, name: str) -> str | None:
     """Return the zone that a key names or was meant to, and note a mistake."""
     if file.mistakes.is_unread("zones"):
         return None
-    left_out = (entry for entry in file.mistakes.unread_in("zones") if "." not in entry)
+    left_out = file.mistakes.unread_in("zones", file.tables.zones)
     return file.mistakes.name(key, name.strip(), "zone", [*file.tables.zones, *left_out])
 
 

@@ -251,22 +251,21 @@ class CheckedFile:
 
 def read_site_file(path: Path) -> CheckedFile:
     """Read a site file, and check its version and its shape. Raises `InputError` if nothing of it can be used."""
-    data = read_toml(path)
-    version = _in_any_case(data, "version")
-    if str(version) != str(SITE_VERSION):
-        newer = isinstance(version, int) and version > SITE_VERSION
-        cause = "it is missing" if version is None else f"this release reads version {SITE_VERSION} only"
-        remedy = "Upgrade Watchfloor." if newer else f"Put `version = {SITE_VERSION}` on the first line."
-        raise InputError(path, "version", cause, remedy)
-    return check_shape(path, data)
+    return check_shape(path, read_toml(path))
 
 
 def check_shape(path: Path, data: dict[str, Any]) -> CheckedFile:
     """Check the contents of a site file against its shape. What does not fit is noted, and left out."""
+    mistakes, version = Mistakes(path), _in_any_case(data, "version")
+    if str(version) != str(SITE_VERSION):
+        cause = "it is missing" if version is None else f"this release reads version {SITE_VERSION} only"
+        if isinstance(version, int) and version > SITE_VERSION:
+            raise InputError(path, "version", cause, "Upgrade Watchfloor.")
+        mistakes.add("version", cause, f"Put `version = {SITE_VERSION}` on the first line.")
+        mistakes.unread.add("version")
     robots = _in_any_case(data, "robots")
     entries = robots.values() if isinstance(robots, dict) else ()
     named = {str(_in_any_case(entry, "kind")).strip().lower() for entry in entries}
-    mistakes = Mistakes(path)
     with suppress(InputError):
         sections = _sections_of([load_kind(name) for name in kind_names() if name.lower() in named])
         return CheckedFile(path, validated(path, data, _shape_with(sections)), sections, mistakes)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -42,7 +42,7 @@ def _site(checked: CheckedFile) -> Site:
     mapped = {name: built for name in file.zones if (built := build_zone(checked, name))}
     zones = {name: zone for name, (zone, _) in mapped.items()}
     robots = {name: robot for name in file.robots if (robot := build_robot(checked, name, mapped))}
-    unbuilt = {*file.robots, *(name for name in mistakes.unread_in("robots") if "." not in name)} - robots.keys()
+    unbuilt = {*file.robots, *mistakes.unread_in("robots", file.robots)} - robots.keys()
     mistakes.check_distinct(
         [(f"zones.{name}", (name, *zone.aliases)) for name, zone in file.zones.items()]
         + [(f"robots.{name}", (name, *robot.aliases)) for name, robot in file.robots.items()],
@@ -57,6 +57,8 @@ def _site(checked: CheckedFile) -> Site:
     if knowledge and not os.path.isdir(knowledge):  # noqa: PTH112  (`Path.is_dir` raises if the name is too long)
         mistakes.add("knowledge", f"there is no folder {knowledge}", "Create it, or remove the key.")
     approvable = broken | {mission.name for mission in missions if mistakes.concern(mission.path) or unbuilt}
+    if mistakes.is_stand_in("missions") or mistakes.is_unread("robots"):
+        approvable |= {skill for approval in file.approvals for skill in approval.skills}
     approvals = [
         _approval(mistakes, key, table, robots, unbuilt, approvable)
         for key, table in numbered(mistakes, "approvals", file.approvals)
@@ -65,7 +67,7 @@ def _site(checked: CheckedFile) -> Site:
         _placed(checked, *entry, zones) for entry in numbered(mistakes, "simulation.people", file.simulation.people)
     ]
     if mistakes.found:
-        raise SiteMistakes(mistakes.found)
+        raise SiteMistakes(mistakes.found, list(_sound_robots(checked, robots, zones)))
     return Site(
         name=file.name,
         path=path,
@@ -87,6 +89,22 @@ def _site(checked: CheckedFile) -> Site:
         timezone=file.timezone,
         files=(*(own for _, floor in mapped.values() for own in floor.files), *(mission.path for mission in missions)),
     )
+
+
+def _sound_robots(checked: CheckedFile, robots: Mapping[str, Robot], zones: Mapping[str, Zone]) -> Iterator[Robot]:
+    is_stand_in, sound = checked.mistakes.is_stand_in, {}
+    for name, zone in zones.items():
+        places = {own: place for own, place in zone.places.items() if not is_stand_in(f"zones.{name}.places.{own}")}
+        sound[name] = replace(zone, places=places, one_way={} if is_stand_in(f"zones.{name}.one_way") else zone.one_way)
+    for name, robot in robots.items():
+        start = checked.tables.robots[name].start
+        keys = [
+            f"robots.{name}.start",
+            f"robots.{name}.zone",
+            f"zones.{robot.zone.name}.places.{start and start.place}",
+        ]
+        if not any(map(is_stand_in, keys)):
+            yield replace(robot, zone=sound[robot.zone.name])
 
 
 def _keep_secrets(file: SiteFile) -> None:

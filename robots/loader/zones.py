@@ -22,8 +22,8 @@ from robots.site.settings import Limits
 from robots.site.zone import REAL_CLEARANCE_M, USUAL_RADIUS_M, Fixture, Zone
 
 CELLS_ACROSS = 24
-_MAP_KEYS = ("map", "layout", "level", "workspace", "cell_m")
-"""The keys without which a zone's cells are not known."""
+_MAP_KEYS = ("map", "layout", "level", "workspace", "cell_m", "places")
+"""The keys without which a zone's cells or its places are not known."""
 
 
 def build_zone(file: CheckedFile, name: str) -> tuple[Zone, ZoneMap] | None:
@@ -80,7 +80,7 @@ def _top_speed_m_s(file: CheckedFile, robots: Iterable[RobotTable]) -> float:
 def _has_strays(file: CheckedFile) -> bool:
     """Tell whether a robot was left out or names no zone, so that a zone may have more robots than it seems to."""
     zones = {name.casefold() for name in file.tables.zones}
-    left_out = any("." not in name for name in file.mistakes.unread_in("robots"))
+    left_out = bool(file.mistakes.unread_in("robots", file.tables.robots))
     return left_out or any(robot.zone.casefold() not in zones for robot in file.tables.robots.values())
 
 

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -11,10 +11,11 @@ from pydantic_core import ErrorDetails
 
 from backends.errors import InputError
 from backends.files import read_text
-from robots.core.text import did_you_mean
+from robots.core.text import did_you_mean, nearest_name
 
 MAX_TOML_BYTES = 2**20
 M = TypeVar("M", bound=BaseModel)
+_UNIT = re.compile("_(m_s|deg_s|m|s|deg)$")
 _SECRET_KEY = re.compile("password|secret|token|api_key")
 
 
@@ -47,7 +48,8 @@ def cause_and_remedy(error: ErrorDetails, model: type[BaseModel]) -> tuple[str, 
         case "extra_forbidden" if _SECRET_KEY.search(str(key)):
             return "secrets do not go in this file", "Name an environment variable in `api_key_env` or `secret_env`."
         case "extra_forbidden":
-            return "there is no such key", did_you_mean(str(key), keys_at(model, error["loc"][:-1]))
+            known = keys_at(model, error["loc"][:-1])
+            return "there is no such key", did_you_mean(meant_key(str(key), known) or str(key), known)
         case "missing":
             return "it is missing", "Write a cell as [row, column]." if isinstance(key, int) else f"Add `{key}`."
         case "string_pattern_mismatch":
@@ -59,10 +61,16 @@ def cause_and_remedy(error: ErrorDetails, model: type[BaseModel]) -> tuple[str, 
     return "the value is not allowed", error["msg"].replace("Input", "It").replace("Value error, i", "I") + "."
 
 
+def meant_key(key: str, known: Collection[str]) -> str | None:
+    """Return the known key that this one is a misspelling of, or that it is without its unit, as `x` is `x_m`."""
+    return next((own for own in known if _UNIT.sub("", own) == key), None) or nearest_name(key, known)
+
+
 def keys_at(model: type[BaseModel], location: tuple[int | str, ...]) -> list[str]:
     """List the keys that the table at a location of the model may have."""
     for part in location:
-        if (field := model.model_fields.get(str(part))) and (inner := _model_within(field.annotation)):
+        fields = {field.alias or name: field for name, field in model.model_fields.items()}
+        if (field := fields.get(str(part))) and (inner := _model_within(field.annotation)):
             model = inner
     return [field.alias or name for name, field in model.model_fields.items()]
 

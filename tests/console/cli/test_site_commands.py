@@ -38,8 +38,8 @@ def test_init_overwrites_nothing(cli, tmp_path):
 def test_doctor_gives_one_line_for_a_mistake(cli, site_file):
     path = site_file(('zone = "mall"', 'zone = "mal"'))
     ran = cli("doctor", "--site", path)
-    assert (ran.status, ran.out) == (2, "")
-    assert ran.err == f"watchfloor: {path}: robots.courier-1.zone: there is no zone `mal`. Did you mean `mall`?\n"
+    line = f"{path}: robots.courier-1.zone: there is no zone `mal`. Did you mean `mall`?\n"
+    assert (ran.status, ran.out, ran.err) == (2, f"PROBLEM site: {line}", f"watchfloor: {line}")
 
 
 def test_doctor_finds_an_unset_secret_and_a_walled_off_place(cli, site_file):
