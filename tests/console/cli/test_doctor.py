@@ -1,9 +1,13 @@
 import json
+import subprocess
+import sys
+from contextlib import ExitStack
 
 import pytest
 
 from robots.loader.reach import reach_problems, shared_starts
 from robots.loader.site import site_from
+from tests.support.edited_yard import written_site
 from tests.support.layouts import BUILDING, nav2_graph
 
 MISTAKES = {
@@ -81,3 +85,24 @@ def test_doctor_names_what_a_layout_leaves_unused_and_a_place_that_cannot_be_sai
     assert any(line["subject"] == "works" and "lift" in line["text"] for line in ran.lines)
     (problem,) = (line["text"] for line in ran.lines if line["verdict"] == "problem")
     assert 'renames = "Halt"' in problem
+
+
+@pytest.mark.full
+def test_doctor_says_when_the_running_station_differs_from_the_file(cli, tmp_path):
+    path = written_site(tmp_path, "a1..b")
+
+    def station_findings(old, new):
+        path.write_text(path.read_text().replace(old, new))
+        lines = cli("doctor", "--site", path, "--json").lines
+        return [(line["verdict"], line["text"]) for line in lines if line["subject"] == "station"][-1]
+
+    command = [sys.executable, "-m", "console", "serve", "--site", path]
+    with ExitStack() as stack:
+        station = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        stack.callback(station.terminate)
+        assert "is running" in station.stdout.readline()
+        assert station_findings("speed_m_s = 1.0", "speed_m_s = 0.4") == ("ok", "it runs the site as the file has it")
+        verdict, text = station_findings("speed_m_s = 0.4", "speed_m_s = 1.4")
+        assert verdict == "problem" and "speed_m_s 0.4 → 1.4" in text
+        verdict, text = station_findings("speed_m_s = 1.4", "speed_m_s = -1")
+        assert verdict == "note" and "keeps the site that it has" in text
