@@ -224,7 +224,7 @@ class DialogueSession:
                 self._services.fleet.stop(parsed.meaning.robots)
             prompt = self._services.clock.now() - asked_s <= PROMPT_REPLY_S
             reply = self._act(said, parsed, drafted, prompt=prompt)
-            if isinstance(parsed.meaning, meant.Mark | meant.KeepOut | meant.Recount):
+            if isinstance(parsed.meaning, meant.Mark | meant.KeepOut | meant.Recount | meant.SavePlace):
                 reply = replace(reply, lines=[*reply.lines, *self._set_aside()])
             self._conclude(said, parsed, reply, began)
         finally:
@@ -260,6 +260,10 @@ class DialogueSession:
                 return _Reply("answer", [self._services.mark(robot, said.selected, self.operator, done=done)])
             case meant.KeepOut() as order:
                 return _Reply("answer", [self._services.keep_out(order, self.operator)])
+            case meant.SavePlace(robot, name):  # The console's session carries these two out.
+                return _Reply("answer", [msg("Asked to save where {robot} stands as {name}.", robot=robot, name=name)])
+            case meant.ReviewSiteFile():
+                return _Reply("answer", [msg("Comparing the site file with the running site.")])
             case meant.Recount(zone, stack, count):
                 return _Reply("answer", [self._services.fleet.stock_book.correct(zone, stack, count, self.operator)])
             case meant.Answer(lines):

@@ -86,6 +86,21 @@ class KeepOut:
     for_s: float | None = None
     area: int | None = None
     """The one closed area to lift, in place of cells."""
+    place: str | None = None
+    """The place whose cell it is, if it was named so."""
+
+
+@dataclass(frozen=True)
+class SavePlace:
+    """Name the spot where a robot stands."""
+
+    robot: str
+    name: str
+
+
+@dataclass(frozen=True)
+class ReviewSiteFile:
+    """Bring up the card for the site file's changes."""
 
 
 @dataclass(frozen=True)
@@ -129,6 +144,8 @@ Meaning = (
     | JobCommand
     | Mark
     | KeepOut
+    | SavePlace
+    | ReviewSiteFile
     | Recount
     | Answer
     | Unclear

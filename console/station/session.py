@@ -399,6 +399,7 @@ class ConsoleSession:
             broadcast.say("notice", notice)
         if faulty and faulty.repair:
             self._reply("notice", "Ctrl+R proposes that repair.")
+        self._site_requests.said(turn.understood.meaning if turn.understood else None)
         self.publish_card()
         for robot in turn.looks:
             self._consoles.camera_queries.look(

@@ -23,7 +23,6 @@ from agents.dispatch.intake import JobIntake
 from agents.dispatch.job_review import JobReview
 from agents.dispatch.pool import Pool
 from agents.dispatch.starter import JobStarter
-from agents.execution.carryover import orphans, unanswered_damage
 from agents.execution.fleet import Fleet
 from agents.execution.protection import Protection
 from agents.execution.run import Run, Work
@@ -47,11 +46,12 @@ from agents.traffic.controller import Traffic
 from agents.worker import Worker
 from backends.errors import InputError
 from console.protocol.events import FleetUpdate, Traced
-from console.station.broadcast import Broadcast, suspended_at_start
+from console.station.broadcast import Broadcast
 from console.station.commentary import ModelCommentary
 from console.station.job_views import JobOutlook
 from console.station.journeys import Journeys
 from console.station.loading import preload
+from console.station.shift_start import begin_shift
 from console.station.site_reading import SiteReader, SiteVersion
 from console.station.site_watch import SiteWatch
 from console.station.trends import Trends
@@ -128,7 +128,7 @@ class Station:
         self.outlook = JobOutlook(self.fleet, self.dispatcher, self.worker, self.calendar.now)
         self.site_watch = SiteWatch(self, dependencies.site_reader)
         self.on_site_change: Callable[[SiteChange], None] = lambda change: None
-        self._begin_shift()
+        begin_shift(site, self.fleet, self.dispatcher, self.journal_writer, self.broadcast)
 
     def _wire_fleet(self, site: Site, dependencies: StationDependencies) -> None:
         self.world = Simulator(site, self.clock)
@@ -439,21 +439,6 @@ class Station:
     def _open_drivers(self) -> dict[str, Driver]:
         real = [robot for robot in self.site.robots.values() if not robot.simulated]
         return {**self.world.twins, **{r.id: open_driver(r, self.clock) for r in real}}
-
-    def _begin_shift(self) -> None:
-        """Journal the start, and tell the consoles what the last run left behind."""
-        self.journal_writer.write("started", STATION, f"the station of {self.site.name} started")
-        if damage := unanswered_damage(self.journal_writer.journal):
-            check = "Check for holds, outages and keep-outs from that time before you resume."
-            self.broadcast.say("failure", f"Every robot starts on hold, because {damage.text}. {check}")
-        for orphan in orphans(self.journal_writer.journal, self.site):
-            self.broadcast.say("failure", f"{orphan.name} has left the site file, and is on record as {orphan.text}.")
-        self.fleet.recover()
-        self.dispatcher.follow_goals()
-        if jobs := [job for job in self.fleet.board.open.values() if job.state is JobState.SUSPENDED]:
-            self.broadcast.say("notice", str(suspended_at_start(jobs)))
-        if held := [name for name, agent in self.fleet.agents.items() if agent.link.held and not agent.hazard]:
-            self.broadcast.say("notice", f"On hold: {', '.join(held)}. Say “resume”, or give a new order.")
 
 
 def _has_cameras(robot: Robot, driver: Driver) -> bool:

@@ -1,19 +1,22 @@
-"""Rules 5 and 8 under seeded mixes of jobs, stops, faults, closures, cancellations and restarts.
+"""Rules 5 and 8 under seeded mixes of jobs, stops, faults, closures, cancellations, restarts and site changes.
 
 The account of loads is kept from the twins' own bodies, and `Yard` fails at any tick in which two robots touch.
 """
 
 from collections import Counter
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from random import Random
 
 import pytest
 
 from console.protocol.requests import InjectFault, MarkStep, NextCard, Resume, SetKeepOut, ShowRecovery, Stop
+from console.protocol.site_edits import RenamePlace
+from console.station.understanding import understanding_for
 from memory.store import Store
 from robots.core.clock import SimulatedClock
 from robots.core.message import Message
+from tests.support.edited_yard import EditedYard, written_site
 from tests.support.floors import SCRIPTS, UPKEEP
 
 FLOOR = """
@@ -82,6 +85,21 @@ class Shift:
             self.yard.send(SetKeepOut("yard", tuple(self.closed), lift=True))
         self.closed = set()
 
+    def change_the_file(self):
+        """Set the speed, the clearance, a slow stretch and the approval anew, up or down."""
+        speed_m_s, slow = self.dice.choice([0.5, 1.0, 1.4]), {"from": [2, 1], "to": [2, 4], "speed_m_s": 0.4}
+        scripts = SCRIPTS | self.dice.choice([{}, {}, {"robots": ["r1", "r2"]}, {"skills": ["goto"]}])
+        options = {"top": {"limits": {"speed_m_s": speed_m_s, "turn_deg_s": 180}}, "approvals": (scripts, UPKEEP)}
+        options |= {"clearance_m": self.dice.choice([0.0, 0.2]), "slow": [slow] * self.dice.randint(0, 1)}
+        written_site(self.yard.path.parent, FLOOR, charger="z", **options)
+        self.yard.run(1)
+        assert max(self.yard.top_speed(robot, 0.2) for robot in ROBOTS) <= speed_m_s
+
+    def rename_a_place(self):
+        letter = self.dice.choice(PLACES)
+        self.yard.edit(RenamePlace("yard", letter, "for now"))
+        self.yard.edit(RenamePlace("yard", "for now", letter))
+
     def restart(self):
         before = self.yard
         if before and self.dice.random() < 0.5:
@@ -123,17 +141,19 @@ class Shift:
         change(**state)
         job = self.handling.get(twin.robot.id)
         if twin.body.carrying != carried and job not in self.cancelled:
-            assert twin.body.cell == twin.robot.zone.places[self.jobs[job][carried]].cell
+            assert FLOOR.split()[twin.body.cell[0]][twin.body.cell[1]] == self.jobs[job][carried]
             (self.left if carried else self.taken)[job] += 1
 
 
 @pytest.mark.parametrize("seed", [*range(2), *(pytest.param(seed, marks=pytest.mark.full) for seed in range(2, 24))])
-def test_no_robots_touch_and_no_job_is_lost_or_done_twice(yard, seed):
-    with closing(Store()) as store:
-        dice, options = Random(seed), {"approvals": (SCRIPTS, UPKEEP), "charger": "z"}
-        shift = Shift(partial(yard, FLOOR, store=store, clock=SimulatedClock(), **options), dice)
+def test_no_robots_touch_and_no_job_is_lost_or_done_twice(site, tmp_path, seed):
+    with closing(Store()) as store, ExitStack() as stations:
+        dice, path = Random(seed), written_site(tmp_path, FLOOR, approvals=(SCRIPTS, UPKEEP), charger="z")
+        options = {"unasked": True, "store": store, "clock": SimulatedClock(), "understanding": understanding_for(site)}
+        shift = Shift(lambda: stations.enter_context(EditedYard(path, **options)), dice)
         often, seldom = [shift.add, shift.answer], [shift.cancel, shift.stop, shift.fault, shift.restart]
         deeds = [*often * 4, *seldom, shift.drop_link, shift.delay, shift.close_a_cell, shift.reopen]
+        deeds += [shift.change_the_file, shift.change_the_file, shift.rename_a_place]
         for deed in dice.sample(deeds * 3, DEEDS):
             deed()
             shift.yard.run(dice.choice([0, 0.3, 2, 6]))

@@ -37,6 +37,7 @@ from agents.language.parser.normalise import spelled
 from agents.language.parser.phrasebook import Phrasebook
 from agents.language.parser.reading import ClauseReader
 from agents.language.parser.route_phrases import tag_with_routes
+from agents.language.parser.site_commands import read_site_command
 from agents.language.parser.stops import calls_back, stopped, stopped_in_doubt
 from agents.language.parser.tokens import Token, any_has
 from agents.language.parser.turns import meaning_of, repeats_the_card
@@ -97,6 +98,11 @@ class Understanding:
         return None
 
     def command(self, text: str, situation: DialogueContext) -> ParseResult | None:
+        def read(order: str) -> Meaning:
+            return self._understand(order, situation).meaning
+
+        if len(text) <= MAX_CHARACTERS and (meaning := read_site_command(text, self._site, situation, read)):
+            return ParseResult(meaning)
         found = self._command(text, situation)
         return ParseResult(found[1].meaning(situation), found[0]) if found else None
 

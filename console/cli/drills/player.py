@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from agents.dialogue.session import Turn
 from agents.dispatch.commands import JobCommand
 from agents.dispatch.requests import JobMaker, JobRequest
-from agents.language.meaning import Interpreter, KeepOut, Order, ParseResult, ResumeOrder
+from agents.language.meaning import Interpreter, KeepOut, Order, ParseResult, ResumeOrder, SavePlace
 from backends.errors import InputError
 from backends.files import parse_json, read_text
 from console.cli.jobs_file import JobLine
@@ -138,8 +138,11 @@ def command_of(turn: Turn) -> dict[str, Any] | None:
             return command.reported()
         case ResumeOrder(robots):
             return {"name": "resume", "args": {"robot": robots[0]} if len(robots) == 1 else {}}
-        case KeepOut(_, cells, lift):
-            return {"name": "open_area" if lift else "close_area", "args": {"cells": list(map(list, cells))}}
+        case KeepOut(_, cells, lift, for_s=for_s, place=place):
+            args: dict[str, Any] = {"place": place} if place else {"cells": list(map(list, cells))}
+            return {"name": "open_area" if lift else "close_area", "args": args | ({"for_s": for_s} if for_s else {})}
+        case SavePlace(robot, name):
+            return {"name": "save_place", "args": {"robot": robot, "name": name}}
     return None
 
 

@@ -12,6 +12,7 @@ from functools import partial
 from agents.dialogue.session import DialogueSession
 from agents.dispatch.job_review import places_of
 from agents.execution.fleet import Fleet
+from agents.language.meaning import Meaning, ReviewSiteFile, SavePlace
 from console.protocol import site_edits as asked
 from console.protocol.events import Said
 from console.protocol.home import DEMO_SITE
@@ -44,7 +45,7 @@ class SiteRequests:
         if isinstance(request, asked.CompareSite):
             watch.compare(self._session.emit)
         elif isinstance(request, asked.ReviewSite):
-            self._review()
+            watch.compare(self._review)
         elif self._session.guest:
             self._reply("refusal", "Only the station's own account can have it write the site file.")
         else:
@@ -55,8 +56,14 @@ class SiteRequests:
                 return
             watch.edit(AskedEdit(edit, self._session.operator, self._reply))
 
-    def _review(self) -> None:
-        status = self._station.site_watch.status
+    def said(self, meaning: Meaning | None) -> None:
+        """Carry out a sentence that means one of these requests."""
+        if isinstance(meaning, ReviewSiteFile):
+            self.handle(asked.ReviewSite())
+        elif isinstance(meaning, SavePlace) and (robot := self._station.site.robots.get(meaning.robot)):
+            self.handle(asked.AddPlace(robot.zone.name, meaning.name, robot=robot.id))
+
+    def _review(self, status: asked.SiteStatus) -> None:
         if (card := self._station.site_watch.review()) is not None:
             self._dialogue.cards.show(card, self._station.clock.now(), asked=False)
             return

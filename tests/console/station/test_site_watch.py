@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from agents.jobs import Load
+from console.cli.drills.player import command_of
 from console.protocol import site_edits as edits
 from console.protocol.events import SiteChanged
 from console.protocol.requests import Confirm, Decline, Resume, SetKeepOut, Stop, TakeOutOfService
@@ -81,7 +82,7 @@ def test_a_no_keeps_only_what_is_stricter_and_the_card_can_be_brought_back(yard)
     limits = yard.agent("r1").robot.limits
     assert (limits.speed_m_s, limits.low_battery, yard.card) == (1.0, 40, None)
     assert "differs from its site file" in yard.said("notice")[-1] and yard.status.unconfirmed
-    yard.send(edits.ReviewSite())
+    yard.say("review the site file")
     yard.accept()
     assert yard.agent("r1").robot.limits.speed_m_s == 1.4
 
@@ -264,6 +265,20 @@ def test_a_bad_edit_is_refused_and_writes_nothing(yard, request_, why):
     before = yard.path.read_bytes()
     yard.edit(request_)
     assert why in yard.said("refusal")[-1] and yard.path.read_bytes() == before
+
+
+def test_sentences_save_a_place_and_close_it_for_a_time(start):
+    yard = start(own_parser=True)
+    assert command_of(yard.say("save where r2 is as Dock 2")) == {
+        "name": "save_place",
+        "args": {"robot": "r2", "name": "Dock 2"},
+    }
+    assert yard.zone.places["Dock 2"].cell == (2, 1)
+    assert command_of(yard.say("close dock 2 for 10 minutes"))["args"] == {"place": "Dock 2", "for_s": 600}
+    yard.say("close (0,5) to (0,6) for half an hour because of a spill")
+    assert command_of(yard.say("open Dock 2"))["name"] == "open_area"
+    ((cells, reason, until_s),) = [(a.cells, a.reason, a.until_s) for a in yard.station.fleet_update().closed_areas]
+    assert (cells, reason, until_s) == (((0, 5), (0, 6)), "a spill", yard.clock.now() + 1800)
 
 
 def test_a_guest_cannot_edit_and_the_demo_is_never_written(yard, shift):
