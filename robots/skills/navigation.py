@@ -14,7 +14,7 @@ from grids.lane_map import Path
 from grids.route import SIDES, NoRoute, OutOfTime, Route, RouteRequest, SideEntry
 from grids.search.lattice import cells_along, plan_curve, squared
 from grids.verify import verify_path
-from grids.ways import cells_of
+from grids.ways import cells_of, cells_touched
 from robots.core.action import Args, Command, NeedsDetail, Unfit
 from robots.core.message import Message, msg
 from robots.site.robot import Forecast, Need, Scene, Skill
@@ -188,12 +188,13 @@ class Trip:
         meters = sum(math.dist(*step) for step in pairwise(self._path)) * zone.cell_m
         along = msg("{meters:.1f} m along the lanes", meters=meters)
         notes = [along if zone.lanes else msg("{steps} steps, {meters:.1f} m", steps=steps, meters=meters)]
+        cells = cells_of((self._path[0], *(cell for step in pairwise(self._path) for cell in cells_touched(*step))))
         warnings += (*self._warnings, *filter(None, [no_way_back(zone, self._path)]))
         if not self._proven:
             notes.append(NOT_PROVEN)
         if self._reverses:
             notes.append(msg("partly in reverse"))
-        return Forecast(tuple(self._commands), after, self._duration_s, cells_of(self._path), tuple(notes), warnings)
+        return Forecast(tuple(self._commands), after, self._duration_s, cells, tuple(notes), warnings)
 
 
 @lru_cache(maxsize=256)

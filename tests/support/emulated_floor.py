@@ -19,10 +19,14 @@ WATCH_EVERY_S = 0.02
 
 
 class EmulatedFloor:
-    """`robots` gives the driver and the options of each of the drawing's robots. The stack closes everything."""
+    """`robots` gives the driver and the options of each robot. The stack closes everything.
+
+    The floor is a drawing, or the tables of a site file.
+    """
 
     def __init__(self, stack, folder, setenv, drawing, robots, **zone):
-        data = drawn_tables(folder, drawing, (SCRIPTS, UPKEEP), **zone) | {"limits": LIMITS}
+        tables = drawn_tables(folder, drawing, (SCRIPTS, UPKEEP), **zone) if isinstance(drawing, str) else drawing
+        data = tables | {"limits": LIMITS}
         self.site_file, self.emulators, self.shift = folder / "site.toml", {}, None
         if all(driver == "spot" for driver, _ in robots.values()):
             data["approvals"].remove(SCRIPTS)

@@ -31,7 +31,7 @@ def write_lif(path, nodes, edges):
     return path
 
 
-def layout_tables(layout, places, starts, **zone):
+def layout_tables(layout, places, starts, /, **zone):
     """Make a site file in which these nodes are places, by their names, and the couriers `r1`... start on others."""
     courier = {"kind": "delivery", "driver": "sim", "zone": "yard"}
     named = {name: {"node": node} for name, node in places.items()}
