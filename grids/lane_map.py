@@ -20,6 +20,8 @@ AT_NODE_M = 0.1
 """A line-guided vehicle that is this near a node stands on it."""
 USUAL_M_S = 1.0
 """The speed at which routes are compared, where no limit is lower."""
+EXACT = 1e-4
+"""In cells. A robot that is exactly on a lane is not taken to be on a node that is merely near."""
 _NUDGE = 1e-7
 Path = tuple[Position, ...]
 
@@ -110,7 +112,7 @@ class LaneMap(Ways):
         return [step for off, step in measured if off <= reach]
 
     def onward(
-        self, position: Position, heading_deg: float, tolerance: float = 1e-4, sent: Sequence[Position] = ()
+        self, position: Position, heading_deg: float, tolerance: float = EXACT, sent: Sequence[Position] = ()
     ) -> list[Path]:
         """List the ways from where a robot stands to a next node, the likeliest first. Off the lanes there is none.
 
@@ -123,6 +125,7 @@ class LaneMap(Ways):
             if has_left and off_step(position, sent[0], sent[1]) * cell_m <= JOIN_M:
                 return [on[0].points[on[1] - (sent[0] not in self.node_at and position == sent[0]) :]]
         at_node = max(tolerance, AT_NODE_M / cell_m * self.line_guided)
+        at_node = EXACT if self.steps_under(position, EXACT) else at_node
         if nodes := [point for point in self.points_near(position, at_node) if point in self.node_at]:
             return [(min(nodes, key=lambda n: (n not in sent[:1], self._is_apart(n), math.dist(n, position), n)),)]
         if not (steps := self.steps_under(position, max(tolerance, JOIN_M / cell_m))):
@@ -134,7 +137,7 @@ class LaneMap(Ways):
             return not was_sent, abs(shortest_turn_deg(heading_between(*step) - heading_deg))
 
         lane_sent = self.steps.get((sent[0], sent[1]), (None, 0))[0] if len(sent) > 1 else None
-        under = sorted((step for step in steps if off_step(position, *step) <= nearest + 1e-4), key=unlikeliness)
+        under = sorted((step for step in steps if off_step(position, *step) <= nearest + EXACT), key=unlikeliness)
         # A robot that is beside a lane's very start begins at its node, from where other lanes leave too.
         starts = [(*self.steps[step], math.dist(position, step[0]) <= nearest + 1e-6) for step in under]
         ways = [

@@ -21,9 +21,11 @@ from agents.safety.proposal import Intent
 from agents.safety.proposals import Proposals
 from agents.traffic.controller import ZoneTraffic
 from agents.worker import Worker
+from grids.frame import Position
 from grids.grid import Cell
 from robots.core.action import Action
 from robots.core.state import AUTONOMOUS
+from robots.skills.ways import no_way_back, open_way
 
 EARLY_PERCENT = 10.0
 """A robot takes a free charger when its battery is within so many points of low."""
@@ -179,6 +181,7 @@ class Upkeep:
                 free.append((other is not None, math.dist(position, cell), name))
         reach_cells = self._reach_cells(agent) if free else 0.0
         names = [name for _, cells, name in sorted(free) if cells <= reach_cells]
+        names = [name for name in names if position and self._is_round_trip(position, name)]
         reachable = (name for name in names if len(names) > 1 and self._has_a_way(agent, name))
         return next(reachable, next(iter(names), None))
 
@@ -192,8 +195,17 @@ class Upkeep:
         return max(sure_cells, min(math.dist(state.position or cell, cell) for cell in open_cells))
 
     def _has_a_way(self, agent: RobotAgent, charger: str) -> bool:
-        start, goal = agent.link.state().cell, self._zone.places[charger].cell
-        return bool(start and self._floor.open_route(start, goal, self._traffic.jams.blocked))
+        state, goal = agent.link.state(), self._zone.position_of(self._zone.places[charger])
+        blocked = self._traffic.jams.blocked
+        return bool(state.position and self._floor.open_route(state.position, goal, blocked, state.heading_deg))
+
+    def _is_round_trip(self, start: Position, charger: str) -> bool:
+        """Tell whether lanes and one-way stretches let a robot get to a charger, and away from it again."""
+        zone = self._zone
+        if not (zone.graph or zone.one_way):
+            return True
+        way = open_way(zone, start, zone.position_of(zone.places[charger]))
+        return bool(way) and no_way_back(zone, way) is None
 
     def _change_charger(self, agent: RobotAgent) -> None:
         """Turn a robot round that finds no way to its charger, if it has one to another."""

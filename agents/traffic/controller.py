@@ -220,8 +220,10 @@ class ZoneTraffic:
                     mover.waits_for = None if grant.waits_for is None else movers[grant.waits_for].name
             if grant.points and not self._send(mover, grant):
                 del self._in_plan[mover]
-        for mover in movers:
-            other = self.movers.get(mover.waits_for or "") if mover.is_waiting else None
+        awaited = [self.movers.get(mover.waits_for or "") for mover in movers if mover.is_waiting]
+        idle = (grant for mover, grant in zip(movers, grants.result(), strict=True) if not mover.agent.run)
+        awaited += [movers[grant.waits_for] for grant in idle if grant.waits_for is not None and self.floor.lanes]
+        for other in awaited:
             if other in self._movable and other and other.is_off_centre and not (other.leg or other.is_settling):
                 self._move_aside(other, ())
 

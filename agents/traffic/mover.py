@@ -244,6 +244,7 @@ class Mover:
         if self.drive:
             self.drive.is_planned &= self._floor.is_planned
         self._claim, self._footprint = earlier._floor.reservations.held(self.name), earlier._footprint
+        self.path = earlier.path if self._floor.lanes else []  # It tells which way a vehicle between nodes was going.
         self._leave_plan()
         self._hold()
 
@@ -336,7 +337,7 @@ class Mover:
         """Tell whether the zone still allows a route. Its tree watches for keep-outs, unless it has stepped aside."""
         floor, path = self._floor, drive.command.args["path"]
         leads = floor.ways.is_plain or all(floor.ways.leads(*step) for step in pairwise(path))
-        return leads and (drive.aside_s == -math.inf or floor.is_drivable(path))
+        return leads and not drive.returns and (drive.aside_s == -math.inf or floor.is_drivable(path))
 
     def _blocker(self, route: Sequence[Position]) -> str | None:
         return self._floor.route_blocker(self.name, self.position, route)

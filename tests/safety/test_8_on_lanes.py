@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from console.protocol.requests import Resume, SetKeepOut, Stop
+from console.protocol.requests import Resume, SetKeepOut, Steer, Stop
 from console.station.understanding import understanding_for
 from robots.loader.site import site_from
 from tests.support.layout_shift import breaches, layout_tables, least_gap_m, write_lif
@@ -160,6 +160,35 @@ def test_what_would_leave_the_lanes_is_refused_with_the_reason(lanes):
     assert "is not at a node" in yard.order("r1", "goto", cell=list(yard.zone.frame.to_cell((3, 2.5)))).text
     yard.twin("r1").place(position=yard.zone.frame.to_position((3, 2.5)))
     assert "from every lane" in yard.order("r1", "goto", place="b").text
+
+
+def test_a_robot_that_is_steered_along_a_lane_stops_short_of_another(lanes):
+    yard = lanes({"a": (0, 0), "b": (2, 0)}, "a-b", "ab")
+    yard.send(Stop("r2"))
+    yard.do("r1", "set_mode", mode="keyboard")
+    for _ in range(20):
+        yard.send(Steer("r1", forward=1))
+        yard.run(0.2)
+    assert 0.3 < yard.at("r1")[0] <= 1.4
+
+
+def test_others_go_round_a_robot_that_falls_silent_on_an_edge(lanes):
+    yard = lanes(RING, "a-b b-c c-d d-a", "ad")
+    yard.go("r1", "goto", place="b")
+    yard.until(lambda: yard.at("r1")[0] > 1.5)
+    yard.twin("r1").set(connected=False)
+    yard.go("r2", "goto", place="a")
+    yard.until(lambda: yard.job(2).state == "done")
+    yard.go("r2", "goto", place="b")
+    yard.until(lambda: yard.job(3).state == "done")
+    assert max(y for _, y in yard.points["r2"]) > 4.9
+
+
+def test_a_robot_is_not_sent_to_a_charger_that_it_could_not_leave(lanes):
+    yard = lanes(RING | {"x": (1, -1)}, "a>b b>c c>d d>a a>x", "a", charger=["x", "c"])
+    yard.twin("r1").place(battery=25)
+    yard.until(lambda: yard.twin("r1").body.charging, 60)
+    assert yard.at("r1") == pytest.approx(RING["c"])
 
 
 def test_a_robot_just_beside_a_lane_joins_it(lanes):

@@ -174,7 +174,7 @@ class VdaDriver(RemoteDriver):
         with self._lock:
             asked = self._outbox.ask()
         errand.until(lambda: self._outbox.answered >= asked, ACCEPT_S, "the robot did not answer")
-        deadline_s = running_s() + self._options.stall_s
+        deadline_s, seen = running_s() + self._options.stall_s, None
         while True:
             with self._lock:
                 errand.check()
@@ -190,6 +190,9 @@ class VdaDriver(RemoteDriver):
                 if pose and not (state.paused or state.moving or has_order(state) or self._stop_sequence.applying):
                     return pose
                 self._stop_sequence.lift(running_s())
+                # It ends a cancelled order at its next node, which on a layout may be far.
+                if pose and is_cancelling(state) and (seen is None or math.dist(seen, pose.point) > PROGRESS_M):
+                    deadline_s, seen = running_s() + self._options.stall_s, pose.point
             if running_s() > deadline_s:
                 raise Aborted("it has not ended its last order")
             errand.wait(POLL_S)

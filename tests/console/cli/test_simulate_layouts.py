@@ -18,7 +18,9 @@ def work(cli, folder, layout, robots, jobs, **limits):
     tables["limits"] |= limits
     (site := folder / "site.toml").write_text(tomli_w.dumps(tables))
     (folder / "jobs.jsonl").write_text("\n".join(map(json.dumps, deliveries)))
-    ran = cli("simulate", folder / "jobs.jsonl", "--site", site, "--delays", 0.03, "--trace", folder / "t.csv", "--json")
+    ran = cli(
+        "simulate", folder / "jobs.jsonl", "--site", site, "--delays", 0.03, "--trace", folder / "t.csv", "--json"
+    )
     zone = load_site(site).zones["yard"]
     times, points = read_trace(folder / "t.csv", zone.frame)
     assert (json.loads(ran.out)["done"], len(points)) == (jobs, robots)
