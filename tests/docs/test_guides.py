@@ -3,13 +3,17 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from contextlib import closing
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pytest
 
 from tests.support.guide_reader import INSTALL, GuideReader, exchanges
+from tests.support.layouts import write_ros_map
 from tests.support.manual import DOCS, ROOT, blocks_of
 
 GUIDES = sorted((DOCS / "guides").glob("*.md"))
@@ -39,13 +43,38 @@ def test_your_first_shift(reader):
     reader.follow("first-shift")
 
 
-def test_set_up_your_site_and_when_something_goes_wrong(reader):
+@pytest.fixture
+def own_map(reader):
+    """The reader's ROS map: a hall of 24 by 10 m with two rows of racks."""
+    shades = np.pad(np.full((96, 236), 254), 2)
+    for top, left in product((15, 70), range(30, 200, 50)):
+        shades[top : top + 12, left : left + 30] = 0
+    Path("maps").mkdir()
+    write_ros_map(Path("maps/depot.yaml"), shades, 0.1)
+
+
+def set_up_a_site(reader):
+    """Follow the guide, and see that the places that were pointed at are in the file, with its comments."""
     reader.follow("set-up-your-site")
+    text = Path("depot/site.toml").read_text()
+    places = tomllib.loads(text)["zones"]["depot"]["places"]
+    assert places["workshop"]["x_m"] - places["receiving"]["x_m"] > 5 and "# Limits for every robot" in text
+
+
+@pytest.mark.full
+def test_from_the_depot_sample_to_a_first_delivery_with_no_cell_typed(reader, samples):
+    shutil.copytree(samples / "grids/ros/nav2_depot", "maps", copy_function=shutil.copyfile)
+    Path("maps").chmod(0o700)
+    set_up_a_site(reader)
+
+
+def test_set_up_your_site_and_when_something_goes_wrong(reader, own_map):
+    set_up_a_site(reader)
     reader.follow("when-something-goes-wrong")
 
 
 @pytest.mark.full
-def test_connect_a_robot(reader):
+def test_connect_a_robot(reader, own_map):
     reader.follow("set-up-your-site")
     reader.follow("connect-a-robot")
 

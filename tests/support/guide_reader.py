@@ -2,13 +2,15 @@
 
     console                        `$ command` is run, and must exit 0
     chat                           what follows the prompt's mark is typed to the console
+    screen                         the same, on the real screen, where a line such as `[F5] [n]` is keys
     mishap                         is typed to the emulator, once the robot moves
     LANGUAGE file=, append=PATH    is written or appended to that file
     toml update=PATH               replaces the tables that it names, such as `[robots.runner-1]`
 
-Any other line of a `console` or `chat` block must appear in the output. `…` in it stands for any text.
+Any other line of a `console`, `chat` or `screen` block must appear in the output. `…` in it stands for any text.
 """
 
+import asyncio
 import re
 import shlex
 import subprocess
@@ -31,10 +33,12 @@ from memory.store import Store
 from robots.loader.site import load_site
 from tests.support.manual import DOCS, blocks_of
 from tests.support.polling import eventually
+from tests.support.screen import screen_on
 
 INSTALL = "uv tool install"
 READING_S = 1.2
 """A card that came unasked ignores a yes for its first second."""
+LONGEST_WAIT_S, GLANCE_S = 300, 10
 
 
 def shows(output, expected):
@@ -66,6 +70,8 @@ class GuideReader:
             if block.verb:
                 self._end_station()
                 self._write(block)
+            elif block.language == "screen":
+                asyncio.run(self._console.follow_on_screen(block.text))
             elif block.language == "mishap":
                 self._console.wait_for_fleet(lambda robot: robot.moving)
                 print(block.text, end="", file=self._emulator.stdin, flush=True)
@@ -105,6 +111,8 @@ class GuideReader:
             ran = self._cli(*arguments)
             assert ran.status == 0, f"{command}\n{ran.out}{ran.err}"
             output = ran.out + ran.err
+            if arguments[0] == "init" and "--map" in arguments:
+                self._open_console([])  # On a terminal it does that itself.
         for line in expected:
             assert shows(output, line), f"{command}\n{output}"
 
@@ -166,6 +174,21 @@ class _SimulatedConsole:
         self._store = Store(home.store)
         self._station = SimulatedStation(load_site(home.site), unasked=True, quiet=False, store=self._store)
         self.events, self.say = self._station.events, self._station.say
+
+    async def follow_on_screen(self, text):
+        async with screen_on(self._station, (120, 36)) as console:
+            for line in text.splitlines():
+                if line.startswith("["):
+                    await console.press(*re.findall(r"\[(.+?)\]", line.lower().replace("[esc]", "[escape]")))
+                elif line.startswith("› "):
+                    await console.type(line[2:])
+                    await console.run(READING_S)
+                else:
+                    for _ in range(LONGEST_WAIT_S // GLANCE_S):
+                        if shows(console.screen, line):
+                            break
+                        await console.run(GLANCE_S)
+                    assert shows(console.screen, line), f"expected: {line}\n{console.screen}"
 
     def wait(self, _seconds):
         self._station.run(0.1)
