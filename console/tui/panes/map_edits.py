@@ -33,6 +33,7 @@ _NUMBER = r"\d{1,6}(?:[.,]\d{1,6})?|[.,]\d{1,6}"
 _SPAN = rf"(?:for )?({_NUMBER}) ?(mins?|minutes?|h|hrs?|hours?|days?)"
 _SECONDS = {"m": 60, "h": 3600, "d": 86400}
 _HEADINGS = {"right": 0.0, "up": 90.0, "left": 180.0, "down": 270.0}
+_YES = ("y", "yes", "sim")
 _FINISH = {"closed": "close this area", "one_way": "one-way to here", "slow": "slow this area", "move": "put it here"}
 Use = Literal["charger", "parking"]
 
@@ -111,12 +112,14 @@ class MapEditor:
             "n": Offer("rename", partial(self._rename, zone, name)),
             "m": Offer("move", partial(self._begin, Draft("move", zone.places[name], name))),
             "t": Offer("turn", partial(self._turn, zone, name)),
-            "delete": Offer("remove", self._sending(site_edits.RemovePlace(zone.name, name))),
+            "delete": Offer("remove", self._if_sure(f"Remove {name}?", site_edits.RemovePlace(zone.name, name))),
         }[key]
 
     def _for_the_floor(self, key: str, zone: ZoneView, at: Pointed) -> Offer:
         if key == "x" and at.closed:
-            return Offer("reopen", self._sending(SetKeepOut(zone.name, (), lift=True, area=at.closed[-1].id)))
+            area = at.closed[-1]
+            question = "Reopen this area to robots" + f" ({area.reason[:30]})" * bool(area.reason) + "?"
+            return Offer("reopen", self._if_sure(question, SetKeepOut(zone.name, (), lift=True, area=area.id)))
         if key == "o" and at.one_way:
             return Offer("two-way", self._sending(site_edits.RemoveStretch(zone.name, at.cell, "one_way")))
         if key == "v" and at.speed_m_s is not None:
@@ -204,6 +207,11 @@ class MapEditor:
                 self._sending(made)()
 
         self._pane.app.push_screen(QuestionScreen(question, example, typed), answered)
+
+    def _if_sure(self, question: str, request: Request) -> Callable[[], None]:
+        """Ask first. The station may do these with no card, and one stray key should not."""
+        again = f"{question} Type yes, or press Esc"
+        return partial(self._ask, question, "yes", lambda text: request if text.casefold() in _YES else again)
 
     def _sending(self, request: Request) -> Callable[[], None]:
         def send() -> None:

@@ -10,6 +10,7 @@ from console.protocol.events import SiteChanged
 from console.protocol.requests import Say
 from console.tui.panes.map_edits import read_closure, read_place
 from grids.grid import Grid
+from robots.loader.site import load_site
 
 
 def picture(console):
@@ -76,7 +77,9 @@ async def test_the_keys_of_the_cursor_make_each_edit_and_say_when_they_cannot(op
         await console.press("slash")
         await console.type("PHARM")
         console.sees("cell 2,19 · pharmacy", "n rename · m move")
-        await console.press("p", "delete", "n")
+        await console.press("p", "delete")
+        await console.type("y")
+        await console.press("n")
         await console.type("chemist's")
         await console.press("t")
         await console.type("-90")
@@ -95,6 +98,35 @@ async def test_the_keys_of_the_cursor_make_each_edit_and_say_when_they_cannot(op
         assert console.main.map.has_focus and "cell 2," not in console.screen
         await console.press("escape")
         assert console.main.prompt.has_focus
+
+
+@pytest.mark.full
+async def test_edits_reach_the_site_file_and_come_back_to_the_map(open_console, site_file):
+    path = site_file()
+    async with open_console((120, 36), load_site(path)) as console:
+
+        async def answer(*lines):
+            for line in lines:
+                await console.type(line)
+            await console.run(1.5)
+            if console.main.card.card:
+                await console.press("ctrl+y")
+                await console.run(1.5)
+            return load_site(path).zones["mall"]
+
+        await console.press("f5", "enter", "down", "c")
+        mall = await answer("Plug, 90")
+        assert mall.places["Plug"].cell == (8, 12) and "Plug" in mall.chargers
+        console.sees("ϟ", "Plug (charger, faces 90° ↑)")
+        await console.press("m", "left", "enter")
+        assert (await answer()).places["Plug"].cell == (8, 11)
+        await console.press("o", "shift+right", "enter")
+        assert (await answer("1")).one_way[8, 14] == (0, 1)
+        await console.press("v", "left", "enter")
+        assert (await answer("0.3")).speed_limits_m_s == {(8, 15): 0.3, (8, 16): 0.3}
+        console.sees("one-way →", "slow: 0.3 m/s", "o two-way · v not slow", "▸")
+        await console.press("o")
+        assert not (await answer()).one_way and "▸" not in "".join(picture(console))
 
 
 async def test_a_place_takes_the_spot_of_the_selected_robot_also_from_the_palette(open_console):
@@ -118,6 +150,10 @@ async def test_an_area_is_closed_with_the_mouse_tells_its_reason_and_is_reopened
         assert console.state.fleet.keep_out["mall"] == tuple((row, col) for row in (10, 11) for col in range(19, 23))
         console.sees("closed: wet floor, opens in 1 h 30 min", "x reopen", "╱╱")
         await console.press("x")
+        await console.type("no")
+        console.sees("Reopen this area to robots (wet floor)? Type yes, or press Esc")
+        assert console.state.fleet.keep_out
+        await console.type("yes")
         await console.run(0.5)
         assert not console.state.fleet.keep_out and "╱" not in "".join(picture(console))
 
