@@ -172,7 +172,9 @@ class _SimulatedConsole:
     def __init__(self, home):
         home.create()
         self._store = Store(home.store)
-        self._station = SimulatedStation(load_site(home.site), unasked=True, quiet=False, store=self._store)
+        self._station = SimulatedStation(
+            load_site(home.site), unasked=True, quiet=False, store=self._store, follows_file=True
+        )
         self.events, self.say = self._station.events, self._station.say
 
     async def follow_on_screen(self, text):

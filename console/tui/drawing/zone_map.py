@@ -27,6 +27,7 @@ CHARACTERS_A_LABEL, CHARACTERS_A_PLACE = 25, 12
 Each robot in view takes a label's share first.
 """
 LONGEST_LABEL = 24
+_PLANNED = f"{STRONG} {PROPOSED}"
 
 
 @dataclass(frozen=True)
@@ -73,21 +74,22 @@ def draw_contents(canvas: Canvas, zone: ZoneView, contents: MapContents) -> None
     ends = _draw_routes(canvas, contents)
     _draw_stacks(canvas, zone, contents.stock)
     in_view = {name: spot for name, cell in zone.places.items() if view.holds(spot := canvas.spot_of(cell))}
-    wanted = {name for name in in_view if zone.places[name] in ends or name == contents.pointed_place}
+    asked = {contents.pointed_place, *(robot.destination for robot in contents.robots if robot.id in contents.chosen)}
+    wanted = {name for name in in_view if zone.places[name] in ends or name in asked}
     robots = RobotMarks(canvas, contents.robots, contents.waits, contents.chosen, live=contents.live)
     room = (canvas.ground.area - CHARACTERS_A_LABEL * robots.in_view) / max(1, len(in_view))
-    for cell in (route.path[-1] for route in contents.proposed if route.path):
-        canvas.mark(canvas.spot_of(cell), DESTINATION, ends[cell])
+    for cell in ends:
+        canvas.mark(canvas.spot_of(cell), DESTINATION, _PLANNED)
     for name, spot in in_view.items():
         if name in wanted or room >= CHARACTERS_A_LABEL:
-            canvas.mark(spot, place_mark(zone, name), ends.get(zone.places[name]) or STRONG)
+            canvas.mark(spot, place_mark(zone, name), _PLANNED if zone.places[name] in ends else STRONG)
         elif room >= CHARACTERS_A_PLACE or name in zone.chargers:
             canvas.write(spot, place_mark(zone, name), QUIET)
     for cell in contents.people:
         canvas.mark(canvas.spot_of(cell), PERSON, CAUTION)
     for route in contents.proposed if contents.preview_step else ():
         cell = route.path[min(contents.preview_step, len(route.path) - 1)]
-        canvas.mark(canvas.spot_of(cell), PREVIEW, f"{STRONG} {PROPOSED}")
+        canvas.mark(canvas.spot_of(cell), PREVIEW, _PLANNED)
     robots.draw()
     for cell in (cell for route in contents.proposed for cell in route.faults):
         canvas.mark(canvas.spot_of(cell), FAULT, URGENT)
@@ -150,20 +152,17 @@ def draw_key(canvas: Canvas, zone: ZoneView, contents: MapContents) -> None:
             canvas.write((y, 1), text, QUIET)
 
 
-def _draw_routes(canvas: Canvas, contents: MapContents) -> dict[Cell, str]:
-    """Draw the routes, and return the cells at which those that matter end, each with its style."""
-    ends: dict[Cell, str] = {}
+def _draw_routes(canvas: Canvas, contents: MapContents) -> set[Cell]:
+    """Draw the routes, and return the cells at which the proposed ones end."""
     few = len(contents.robots) <= MOST_ROUTES
     for robot in sorted((r for r in contents.robots if r.path), key=lambda robot: robot.id in contents.chosen):
         if robot.id in contents.chosen:
             canvas.route(_ahead(robot.position, [*map(canvas.ground.anchor, robot.path)]), "")
-            ends[robot.path[-1]] = STRONG
         elif few or (robot.id in contents.crew and len(contents.crew) <= 2 * MOST_ROUTES):
             canvas.route(_ahead(robot.position, [*map(canvas.ground.anchor, robot.path)]), QUIET)
     for route in contents.proposed:
         canvas.route(map(canvas.ground.anchor, route.path), PROPOSED, HEAVY)
-        ends |= dict.fromkeys(route.path[-1:], f"{STRONG} {PROPOSED}")
-    return ends
+    return {route.path[-1] for route in contents.proposed if route.path}
 
 
 def _ahead(here: Position | None, path: Sequence[Position]) -> Sequence[Position]:

@@ -103,7 +103,7 @@ async def test_the_keys_of_the_cursor_make_each_edit_and_say_when_they_cannot(op
 @pytest.mark.full
 async def test_edits_reach_the_site_file_and_come_back_to_the_map(open_console, site_file):
     path = site_file()
-    async with open_console((120, 36), load_site(path)) as console:
+    async with open_console((120, 36), load_site(path), follows_file=True) as console:
 
         async def answer(*lines):
             for line in lines:
