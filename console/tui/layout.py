@@ -135,11 +135,14 @@ class ScreenLayout:
         """Stack the side's panes. Short of lines, the jobs go first and then the alerts, which the tabs name too."""
         names = [name for name in self._side if name in self.shown]
         first = self.focused if self.focused in names else FLEET
-        for last, spared in ((JOBS, _LEAST_TOP_LINES + 1), (ALERTS, _LEAST_TOP_LINES - 2)):
-            others = _LEAST_PANE_LINES * (len(names) - 1)
-            if last in names and last != first and total < min(wanted[first], spared) + others:
+
+        def others() -> int:
+            return sum(min(wanted[name], _LEAST_PANE_LINES) for name in names if name != first)
+
+        for last, spared in ((JOBS, _LEAST_TOP_LINES + 2), (ALERTS, _LEAST_TOP_LINES - 2)):
+            if last in names and last != first and total < min(wanted[first], spared) + others():
                 names.remove(last)
-        kept = min(wanted[first], _LEAST_TOP_LINES + 1, total - _LEAST_PANE_LINES * (len(names) - 1))
+        kept = min(wanted[first], _LEAST_TOP_LINES + 2, total - others())
         if first not in names:
             return dict.fromkeys(names, total)
         if self.focused == first:
@@ -148,5 +151,5 @@ class ScreenLayout:
         if shares[first] < kept:
             kept = min(kept, total)
             shares = {first: kept, **share_lines(total - kept, {n: wanted[n] for n in names if n != first})}
-        shares[names[-1]] += total - sum(shares.values())
+        shares[JOBS if JOBS in names else first] += total - sum(shares.values())
         return shares

@@ -45,7 +45,6 @@ class AlertsPane(ListPane):
     """The list of alerts. It also rings the terminal's bell."""
 
     SPEC = PaneSpec("alerts", "Alerts", "f2", "side", "alerts")
-    EMPTY = "None."
     KEYS: ClassVar[dict[str, str]] = {
         "a": "ack",
         "⏎": "open",
@@ -86,8 +85,15 @@ class AlertsPane(ListPane):
         before, self._fleet, self._now_s = self._fleet, fleet, state.now_s
         if before is None or (before.alerts, before.flood) != (fleet.alerts, fleet.flood):
             self._regroup(fleet)
+        is_empty = not (fleet.alerts or fleet.shelved or fleet.out_of_service)
+        flood = f": FLOOD, {len(fleet.alerts)}" * (fleet.flood and bool(fleet.alerts))
+        self.set_title(self.SPEC.title + flood, ((" not known" if state.lost else " none") * is_empty, QUIET))
         self._ring(fleet)
         self._draw()
+
+    @property
+    def lines_wanted(self) -> int:
+        return super().lines_wanted if self._targets or self.is_in_use else 1
 
     def on_focus(self) -> None:
         if self.cursor not in self._targets and self._targets:
@@ -162,7 +168,6 @@ class AlertsPane(ListPane):
     def _regroup(self, fleet: FleetUpdate) -> None:
         self._groups = grouped(fleet.alerts, flood=fleet.flood)
         self._expanded &= {_CLEARED, _SET_ASIDE, *(group.key for group in self._groups)}
-        self.set_title(f"Alerts: FLOOD, {len(fleet.alerts)}" if fleet.flood and fleet.alerts else self.SPEC.title)
         self.set_class(any(group.alarming for group in self._groups), "-alarm")
 
     def _ring(self, fleet: FleetUpdate) -> None:

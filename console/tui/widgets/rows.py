@@ -47,20 +47,21 @@ class Rows(ScrollView, can_focus=True):
         self._strips: list[tuple[Hashable | None, Strip]] = []
         self._filter, self._filtering = "", False
         self._at_end, self._pinned = True, 0
-        self._drawn_title = Text()
+        self._titled: tuple[tuple[Span | str, ...], str, bool] | None = None
         self.set_title(self.TITLE)
 
     def set_title(self, *spans: Span | str) -> None:
         """Set the border's title if it has changed. Setting `border_title` would repaint the whole pane."""
-        self._title, title = spans, safe_text(*spans)
+        if (titled := (spans, self._filter, self._filtering)) == self._titled:
+            return
+        self._titled, title = titled, safe_text(*spans)
         if self._filtering or self._filter:  # It comes first, where no narrow pane cuts it off.
             title = safe_text((f"/{self._filter}" + "▏" * self._filtering, f"reverse {CAUTION}"), " ") + title
         if self._is_section:
             title = Text.assemble(" ", title, " ")
-        if title != self._drawn_title:
-            self._drawn_title, self._border_title = title, Content.from_rich_text(title).split()[0]
-            if self.is_mounted:
-                self.refresh(Region(0, 0, self.outer_size.width, 1).translate(-self.content_offset))
+        self._border_title = Content.from_rich_text(title).split()[0]
+        if self.is_mounted:
+            self.refresh(Region(0, 0, self.outer_size.width, 1).translate(-self.content_offset))
 
     def show(self, rows: Sequence[Row]) -> None:
         if rows != self._rows:
@@ -191,7 +192,7 @@ class Rows(ScrollView, can_focus=True):
         self._label()
 
     def _label(self) -> None:
-        self.set_title(*self._title)
+        self.set_title(*self._titled[0] if self._titled else ())
         if not self._is_section:  # A section's keys are in the status line.
             self.border_subtitle = safe_text(key_hints(self.KEYS)) if self.has_focus else ""
 
