@@ -10,6 +10,7 @@ from agents.trace import AgentMessage
 from console.protocol.jobs import JobsEvent
 from console.protocol.pool import PoolEvent
 from console.protocol.records import RecordsEvent
+from console.protocol.replay import OpenFigures, OpenReplay
 from console.protocol.robot_page import RobotPageEvent
 from console.protocol.site_edits import ClosedAreaView, SiteStatus
 from console.protocol.trials import TrialEvent
@@ -118,6 +119,8 @@ class Welcome:
     earlier_prompts: tuple[str, ...] = ()
     goal_examples: tuple[str, ...] = field(default=(), kw_only=True)
     voice: VoiceView | None = field(default=None, kw_only=True)
+    timezone: str = field(default="", kw_only=True)
+    """The name of the site's time zone, or nothing for the computer's own."""
 
 
 @dataclass(frozen=True)
@@ -362,6 +365,8 @@ Event = (
     | CameraWatched
     | SiteChanged
     | SiteStatus
+    | OpenReplay
+    | OpenFigures
 )
 
 

@@ -24,6 +24,7 @@ def welcome(station: Station, operator: str, *, readonly: bool) -> Welcome:
         earlier_prompts=_earlier_prompts(station, operator),
         voice=voice_view(site),
         goal_examples=tuple(map(str, examples(site))),
+        timezone=str(site.timezone or ""),
     )
 
 
