@@ -7,6 +7,7 @@ from typing import Any
 from agents.alerts.board import OutOfService, Shelved
 from agents.alerts.lifecycle import Alert
 from agents.trace import AgentMessage
+from console.protocol.figures import FigureEvent
 from console.protocol.jobs import JobsEvent
 from console.protocol.pool import PoolEvent
 from console.protocol.records import RecordsEvent
@@ -359,6 +360,7 @@ Event = (
     | Doubted
     | RecordsEvent
     | PoolEvent
+    | FigureEvent
     | JobsEvent
     | PictureEvent
     | RobotPageEvent

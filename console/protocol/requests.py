@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from console.protocol.figures import ReadFigure
 from console.protocol.jobs import JobsRequest
 from console.protocol.pool import PoolRequest
 from console.protocol.records import RecordsRequest
@@ -284,6 +285,7 @@ Request = (
     | SignIn
     | RecordsRequest
     | PoolRequest
+    | ReadFigure
     | JobsRequest
     | SiteRequest
 )

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from logging.handlers import RotatingFileHandler
@@ -95,6 +95,8 @@ class LiveStation:
             deadline_s = time.monotonic() + WIND_DOWN_S
             self._run_until(lambda: self.station.at_rest or time.monotonic() > deadline_s)
             self._run_guarded(self._journal_shutdown)
+            with suppress(StoreError):  # The journal's own fault is what the user is told of.
+                self.station.history.flush()
             self._resources.close()
         finally:
             self._ended.set()

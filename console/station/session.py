@@ -25,6 +25,7 @@ from console.protocol.events import (
     SiteChanged,
     TreeUpdate,
 )
+from console.protocol.figures import ReadFigure
 from console.protocol.operators import checked_name, operator_label
 from console.protocol.pool import PoolRequest
 from console.protocol.records import RecordsRequest
@@ -34,6 +35,7 @@ from console.station import views
 from console.station.handlers.alerts import handle_alert
 from console.station.handlers.background import BackgroundRequests
 from console.station.handlers.camera_queries import CameraQueries
+from console.station.handlers.figures import FigureRequests
 from console.station.handlers.jobs import JobRequests
 from console.station.handlers.pool import PoolRequests
 from console.station.handlers.records import GUEST_WRITES, RecordRequests
@@ -113,6 +115,7 @@ class ConsoleSession:
         stored = (station.store, station.calendar, worker, station.broadcast)
         self._records = RecordRequests(self, *stored, lambda: handover_state(station.site, *live))
         self._pool = PoolRequests(station.dispatcher.pool.table, station.worker, listener)
+        self._figures = FigureRequests(station.history.figure, worker, listener)
         self._robot_page = RobotPageFeed(station, listener, readonly=readonly)
         self._jobs, self._site_requests = JobRequests(station, self), SiteRequests(station, self, self.dialogue)
         self.last_turn: Turn | None = None
@@ -228,7 +231,7 @@ class ConsoleSession:
         """
         refused = partial(Said, self._station.clock.now(), "refusal")
         match request:
-            case requests.WatchTree() | WatchRobot() | requests.Present() | site_edits.CompareSite():
+            case requests.WatchTree() | WatchRobot() | requests.Present() | site_edits.CompareSite() | ReadFigure():
                 return None
             case _ if isinstance(request, RecordsRequest | jobs.JobsCall):
                 return None  # Their handlers refuse with an event of their own.
@@ -287,6 +290,8 @@ class ConsoleSession:
                 self._watched_robot, self._tree = robot, None
             case WatchRobot(robot):
                 self._robot_page.watch(robot)
+            case ReadFigure():
+                self._figures.handle(request)
             case requests.SignIn(name):
                 self.sign_in(name)
             case requests.NextCard():

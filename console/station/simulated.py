@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Self
@@ -19,7 +20,7 @@ from console.station.session import Consoles
 from console.station.site_reading import SiteReader
 from console.station.station import Station, StationDependencies
 from console.station.understanding import understanding_for
-from memory.store import Store
+from memory.store import Store, StoreError
 from robots.core.clock import SimulatedClock
 from robots.core.inference_workers import InlineInference
 from robots.site.model import Alerting, Site
@@ -27,6 +28,8 @@ from robots.site.robot import SIMULATED
 from robots.skills.person_steps import WAIT
 
 TICK_S = 0.1
+RECORD_EVERY_S = 1800.0
+"""Simulated time passes quickly, and reading a figure writes the history first."""
 
 
 def simulated_copy(site: Site, *, quiet: bool = True) -> Site:
@@ -77,6 +80,7 @@ class SimulatedStation:
             inference_workers=inference_workers,
             stall_s=stall_s,
             site_reader=SiteReader(partial(simulated_copy, quiet=quiet), understand) if follows_file else None,
+            record_every_s=RECORD_EVERY_S,
         )
         self.station = Station(site, dependencies)
         self.events: list[Event] = []
@@ -95,6 +99,9 @@ class SimulatedStation:
         self.station.close()
         if self._owns_store:
             self.store.close()
+        else:
+            with suppress(StoreError):
+                self.station.history.flush()
 
     def send(self, request: Request) -> None:
         self.session.send(request)

@@ -51,10 +51,10 @@ from console.station.commentary import ModelCommentary
 from console.station.job_views import JobOutlook
 from console.station.journeys import Journeys
 from console.station.loading import preload
+from console.station.recorder import Recorder
 from console.station.shift_start import begin_shift
 from console.station.site_reading import SiteReader, SiteVersion
 from console.station.site_watch import SiteWatch
-from console.station.trends import Trends
 from console.station.views import goal_views, robot_view, top_views
 from console.station.zone_views import area_view
 from grids.search.search_grid import defer_compiled_search
@@ -101,6 +101,8 @@ class StationDependencies:
     """Ticks that are further apart than this mean that the station itself has stalled."""
     site_reader: SiteReader | None = None
     """With none, the station does not follow its site file."""
+    record_every_s: float = 5.0
+    """How often the robots' history is written."""
 
 
 class Station:
@@ -124,7 +126,9 @@ class Station:
         self._wire_alerts(site)
         self._wire_incidents(site, dependencies)
         self._wire_dialogue(site, dependencies)
-        self._journeys, self.trends = Journeys(), Trends(self.clock.now())
+        self._journeys = Journeys()
+        recording = (self.store, self._loop_clock, self.worker, dependencies.record_every_s)
+        self.history = Recorder(site, self.fleet, self.health.board, *recording)
         self.outlook = JobOutlook(self.fleet, self.dispatcher, self.worker, self.calendar.now)
         self.site_watch = SiteWatch(self, dependencies.site_reader)
         self.on_site_change: Callable[[SiteChange], None] = lambda change: None
@@ -226,8 +230,7 @@ class Station:
         with self._loop_clock.tick() as stall_s, ExitStack() as stack:
             for agent in self.fleet.agents.values() if stall_s else ():
                 agent.excuse(stall_s)
-            phases += [self._expire_proposals, self._expire_areas, self.frame_buffer.tick]
-            phases.append(partial(self.trends.sample, self.clock.now(), self.fleet.agents, self.ended_jobs["done"]))
+            phases += [self._expire_proposals, self._expire_areas, self.frame_buffer.tick, self.history.tick]
             phases += [partial(self._report_delays, stall_s), self.site_watch.tick]
             for phase in reversed(phases):
                 stack.callback(phase)
@@ -244,7 +247,7 @@ class Station:
             self.models.label(),
             journal_fault=self.journal_writer.fault,
             clock_correction_s=self._correction_s,
-            jobs_an_hour=self.trends.jobs_an_hour,
+            jobs_an_hour=self.history.jobs_an_hour() if self.ended_jobs["done"] else None,
             flood=self.health.board.flood,
             shelved=self.health.board.shelved(),
             out_of_service=self.health.board.out_of_service(),
@@ -306,7 +309,7 @@ class Station:
             for link in fleet.take_up(change, joining):
                 self.worker.run(link.close, Future.result)
             self.world.stock |= {zone: dict(fleet.stock[zone]) for zone in change.redrawn & site.zones.keys()}
-            self.site = self.services.site = self.services.job_control.site = site
+            self.site = self.history.site = self.services.site = self.services.job_control.site = site
             self.services.understanding, self.broadcast.catalogue = (
                 version.understanding,
                 version.understanding.catalogue,

@@ -79,6 +79,7 @@ def _site(checked: CheckedFile) -> Site:
         vision=vision_settings(checked),
         group=file.station.group,
         keep_days=file.station.keep_days,
+        late_after_s=file.station.late_after_s,
         approvals=tuple(approvals),
         simulation=Simulation(**file.simulation.model_dump(exclude={"people"}), people=tuple(people)),
         alerts=Alerting(**file.alerts.model_dump()),

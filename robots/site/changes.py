@@ -12,7 +12,7 @@ from robots.site.robot import Robot
 from robots.site.zone import Place, Zone
 
 MOST_NAMED = 6
-SITE_SETTINGS = ("language", "timezone", "proposal_s", "alerts", "voice")
+SITE_SETTINGS = ("language", "timezone", "proposal_s", "late_after_s", "alerts", "voice")
 _CONNECTION = ("kind.name", "driver", "address", "options", "secret_env", "emulated", "zone.name")
 _MOTION_LIMITS = ("speed_m_s", "max_speed_m_s", "max_move_m", "max_move_s", "turn_deg_s", "max_height_m")
 _PACE = attrgetter("speed_m_s", "turn_deg_s")

@@ -83,7 +83,9 @@ class Site:
     group: str | None = None
     """A system group whose members may attach to the station."""
     keep_days: int | None = None
-    """How long the journal keeps an entry. None keeps it for ever."""
+    """How long the store keeps the journal and the robots' history. None keeps them for ever."""
+    late_after_s: float = 300.0
+    """A job that begins more than this after its earliest start counts as late."""
     knowledge: Path | None = None
     """A folder of the site's own signatures, playbooks, phrases and prompts."""
     missions: tuple[MissionFile, ...] = ()

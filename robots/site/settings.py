@@ -144,7 +144,9 @@ class StationSettings(Table):
     group: Annotated[str, Field(pattern=r"^\w[\w .@-]{0,63}$")] | None = None
     """A system group whose members may open the station's socket."""
     keep_days: Annotated[int, Field(ge=2, le=36_500, strict=True)] | None = None
-    """How long the journal keeps an entry. None keeps it for ever."""
+    """How long the store keeps the journal and the robots' history. None keeps them for ever."""
+    late_after_s: Annotated[float, Field(ge=0, le=604_800)] = 300.0
+    """A job that begins more than this after its earliest start counts as late."""
 
 
 class MemorySettings(Table):

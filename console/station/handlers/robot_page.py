@@ -6,15 +6,19 @@ import math
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
+from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 from agents.dispatch.control import foremost
 from agents.execution.robot_agent import RobotAgent
 from agents.incidents.cameras.detections import MOST_CAMERAS
 from console.protocol.events import CameraWatched, EventListener, Thumbnail
-from console.protocol.robot_page import Logged, LogLine, RobotDetail, Scanned
+from console.protocol.robot_page import BatteryHistory, Logged, LogLine, RobotDetail, Scanned
 from console.station.handlers.camera_queries import thumbnail_jpeg
 from console.station.job_views import job_view
+from console.station.recorder import Recorder
+from memory.figures.table import Scope
+from memory.store import StoreError
 from robots.core.driver import RangeScan
 from robots.core.text import redact
 from robots.sim.range_scan import has_lidar, scanner
@@ -28,6 +32,8 @@ MOST_JOBS = 20
 MOST_LINES, MOST_LINE_CHARACTERS = 200, 400
 """Of one update's log."""
 MOST_POINTS = 360
+BATTERY_EVERY_S, BATTERY_PERIOD = 60.0, "the last 8 h"
+_Made = BatteryHistory | Scanned | CameraWatched
 
 
 class RobotPageFeed:
@@ -53,9 +59,9 @@ class RobotPageFeed:
             return
         self._updated_s, robot = now_s, agent.robot.id
         self._send(self._detail(agent))
-        if self._sampled_s != station.trends.sampled_s:
-            self._sampled_s = station.trends.sampled_s
-            self._emit(station.trends.battery(robot))
+        if now_s >= self._sampled_s + BATTERY_EVERY_S and BatteryHistory not in self._busy:
+            self._sampled_s = now_s
+            self._off_the_loop(BatteryHistory, partial(_battery_history, station.history, robot))
         self._send_log(robot)
         self._off_the_loop(Scanned, partial(_scanned, robot, self._scanner(agent), now_s))
         if problem := self._why_no_camera(robot):
@@ -63,13 +69,13 @@ class RobotPageFeed:
         else:
             self._off_the_loop(CameraWatched, partial(_watched, agent.camera_feed, now_s))
 
-    def _send(self, event: RobotDetail | Scanned | CameraWatched) -> None:
+    def _send(self, event: RobotDetail | _Made) -> None:
         if event.robot == self._robot and event != self._sent.get(type(event)):
             self._sent[type(event)] = event
             self._emit(event)
 
-    def _off_the_loop(self, kind: type, make: Callable[[], Scanned | CameraWatched]) -> None:
-        def made(event: Future[Scanned | CameraWatched]) -> None:
+    def _off_the_loop(self, kind: type, make: Callable[[], _Made]) -> None:
+        def made(event: Future[_Made]) -> None:
             self._busy.discard(kind)
             self._send(event.result())
 
@@ -116,6 +122,15 @@ class RobotPageFeed:
 
 def _brief(text: str) -> str:
     return redact(text[: 4 * MOST_LINE_CHARACTERS])[:MOST_LINE_CHARACTERS]
+
+
+def _battery_history(history: Recorder, robot: str) -> BatteryHistory:
+    try:
+        rows = history.figure("charging", Scope(BATTERY_PERIOD, robot=robot, bucket_s=BATTERY_EVERY_S)).records()
+    except StoreError:
+        rows = []
+    percents = (None if (percent := row["battery_mean"]) is None else round(float(percent)) for row in rows)
+    return BatteryHistory(robot, BATTERY_EVERY_S, tuple(dropwhile(lambda percent: percent is None, percents)))
 
 
 def _scanned(robot: str, take: Callable[[], RangeScan | None] | str, now_s: float) -> Scanned:

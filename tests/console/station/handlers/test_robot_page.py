@@ -8,7 +8,7 @@ from console.protocol import codec
 from console.protocol.events import CameraWatched
 from console.protocol.jobs import JobsUpdate, WatchJobs
 from console.protocol.robot_page import BatteryHistory, Logged, RobotDetail, Scanned, WatchRobot
-from console.station import trends
+from console.station import recorder
 from robots.core.recording import Level
 from robots.sim.faults import known_faults
 
@@ -35,16 +35,17 @@ def test_a_robot_arrives_and_its_job_ends_about_when_the_screen_said(shift):
     shift.run_until(lambda: not shift.station.fleet.board.open)
     assert shift.station.calendar.now() == pytest.approx(end_s, abs=20)
     shift.run_until(lambda: shift.station.fleet_update().jobs_an_hour, tick_s=1.0)
-    assert shift.station.fleet_update().jobs_an_hour == 3600 / trends.LEAST_RATE_S
+    assert shift.station.fleet_update().jobs_an_hour == pytest.approx(
+        3600 / max(recorder.LEAST_RATE_S, shift.clock.now() - said_s + 2), abs=1
+    )
 
 
-def test_the_battery_history_is_bounded_and_has_a_gap_where_nothing_was_known(shift):
-    agents, now_s, kept = shift.station.fleet.agents, shift.clock.now(), trends.Trends(shift.clock.now())
-    kept.sample(now_s, agents, 0)
-    kept.sample(now_s + 2 * trends.EVERY_S, agents, 0)
-    assert kept.battery("spot-1").percents == (80, None, None)
-    kept.sample(now_s + 100 * trends.KEPT_S, agents, 0)
-    assert len(kept.battery("spot-1").percents) == trends.KEPT_S / trends.EVERY_S
+def test_the_battery_history_has_a_gap_where_nothing_was_known(shift):
+    shift.run(2)
+    shift.clock.advance(180)
+    shift.run(2)
+    shift.send(WatchRobot("spot-1"))
+    assert last(shift, BatteryHistory).percents == (80, None, None, 80)
 
 
 def test_a_page_that_opens_late_has_the_past_and_a_flood_of_log_lines_is_cut_and_counted(start_shift):
@@ -54,7 +55,7 @@ def test_a_page_that_opens_late_has_the_past_and_a_flood_of_log_lines_is_cut_and
         shift.twin("spot-1").log(Level.INFO, "base", f"line {number}")
     shift.run(0.1)
     shift.send(WatchRobot("spot-1"))
-    assert last(shift, BatteryHistory).percents == (80, 80, 80)
+    assert last(shift, BatteryHistory).percents == (80,)
     assert last(shift, Logged).skipped >= 800 and "line 999" in [line.message for line in last(shift, Logged).lines]
     events = [last(shift, kind) for kind in (RobotDetail, BatteryHistory, Logged, Scanned, CameraWatched)]
     assert [codec.decode(codec.encode(event), codec.EVENTS) for event in events] == events

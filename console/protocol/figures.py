@@ -1,0 +1,51 @@
+"""The request for a figure, and its answers. Plain values that also travel as JSON."""
+
+from dataclasses import dataclass, field
+
+from memory.figures.catalogue import FIGURES
+from memory.figures.periods import PERIODS
+from memory.figures.table import Column, Scope, Table, Value, scope_text
+
+__all__ = [
+    "FIGURES",
+    "PERIODS",
+    "Column",
+    "FigureEvent",
+    "FigureRead",
+    "FigureRefused",
+    "ReadFigure",
+    "Scope",
+    "Table",
+    "Value",
+    "scope_text",
+]
+
+
+@dataclass(frozen=True)
+class ReadFigure:
+    """Ask for one of `FIGURES`. The answer has the same id."""
+
+    id: int
+    name: str
+    scope: Scope = field(default_factory=Scope)
+
+
+@dataclass(frozen=True)
+class FigureRead:
+    """The answer to a `ReadFigure`."""
+
+    id: int
+    table: Table
+
+
+@dataclass(frozen=True)
+class FigureRefused:
+    """Why a figure was not read."""
+
+    id: int
+    cause: str
+    remedy: str = ""
+    bad_input: bool = True
+
+
+FigureEvent = FigureRead | FigureRefused
