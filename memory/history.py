@@ -104,18 +104,18 @@ _SPAN_VALUES = ", ".join(f"r[{number}]" for number in range(1, len(Span._fields)
 _ENDED = """
     FROM (
         SELECT seq, round(1000 * at_s) AS at_ms, try_cast(ref AS BIGINT) AS id, robot, detail, from_json(detail, '{
-            "state": "VARCHAR", "source": "VARCHAR", "zone": "VARCHAR", "reason": "VARCHAR",
+            "state": "VARCHAR", "source": "VARCHAR", "zone": "VARCHAR", "reason": "VARCHAR", "ref": "VARCHAR",
             "due_s": "DOUBLE", "started_s": "DOUBLE", "changed_s": "DOUBLE"
         }') AS job
         FROM journal WHERE kind = 'job' AND seq > $after AND seq <= $last
     ) WHERE job.state IN ('done', 'failed', 'cancelled') AND list_contains($work, job.source)"""
 _COPY_JOBS = f"""
     INSERT INTO ended_jobs
-    SELECT seq, at_ms, id, robot, job.zone, detail ->> '$.steps[0].skill',
+    SELECT seq, at_ms, id, job.ref, robot, job.zone, detail ->> '$.steps[0].skill',
         array_to_string(list_sort(list_distinct(list_filter(
             (detail ->> '$.steps[*].args.*') || (detail ->> '$.steps[*].args.*[*]'), lambda text: text[1] <> '['
         ))), chr(10)),
-        job.state, round(1000 * if(job.started_s < job.due_s, 0, job.started_s - job.due_s)),
+        job.state, round(1000 * job.due_s), round(1000 * if(job.started_s < job.due_s, 0, job.started_s - job.due_s)),
         round(1000 * if(job.changed_s < job.started_s, 0, job.changed_s - job.started_s))
     FROM ({_ENDED}) ORDER BY seq"""
 _INCIDENT_ENTRIES = "journal WHERE kind = 'incident' AND robot IS NOT NULL AND seq > $after AND seq <= $last"

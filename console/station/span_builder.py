@@ -14,7 +14,8 @@ POINT_EVERY_MS = 950
 PLACE_EVERY_MS = 5000
 """A robot that drives past many places begins a span for a new one no more often than this."""
 MOST_REMEMBERED_CELLS = 100_000
-_FARTHEST_STEPS = 10**8
+_FARTHEST_STEPS, _MOST_DRIVEN_CM = 10**8, 10**5
+"""A robot's wild report must still fit the store's columns."""
 _STANDING = ("in_traffic", "stuck")
 
 
@@ -90,10 +91,26 @@ class SpanBuilder:
         row, col, heading = self._pose()
         path = [*self._path, *self._move()] if self._moved_ms else self._path.copy()
         driven_cm = round(100 * self._driven_cells * self.places.zone.cell_m)
-        when = (self._robot, self._at_ms, until_ms - self._at_ms, self.places.zone.name, self._place)
-        what = (state, self._begins, carrying, job, waits_for, self._battery, self._charged, min(driven_cm, 10**6))
-        where = (row, col) if self._is_located or (self._position and not is_heard) else (None, None)
-        return Span(*when, *what, *where, heading, path)
+        is_placed = self._is_located or (self._position and not is_heard)
+        return Span(
+            self._robot,
+            self._at_ms,
+            until_ms - self._at_ms,
+            self.places.zone.name,
+            self._place,
+            state,
+            self._begins,
+            carrying,
+            job,
+            waits_for,
+            self._battery,
+            self._charged,
+            min(driven_cm, _MOST_DRIVEN_CM),
+            row if is_placed else None,
+            col if is_placed else None,
+            heading,
+            path,
+        )
 
     def _see(self, state: RobotState) -> bool:
         """Keep a sample's values, and return whether it has a position. A silent robot stays where it was last seen."""
@@ -115,7 +132,7 @@ class SpanBuilder:
         self._place = self.places.to(self._cell) if self._cell else None
         self._charged, self._driven_cells, self._point = 0, 0.0, self._pose()
         self._path: list[int] = []
-        self._moved_ms = 0
+        self._moved_ms: int = 0
         """When it last moved, if that is not in the path yet."""
 
     def _has_left(self, position: tuple[float, float], at_ms: int) -> bool:

@@ -32,6 +32,8 @@ class Figure:
     keys: tuple[Column, ...] = ()
     """What each row stands for. With none there is one row, or one for each bucket of time."""
     condition: str = "true"
+    is_list: bool = False
+    """Whether each of the source's rows is a row of its own. The newest then comes first."""
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -39,7 +41,7 @@ class Figure:
 
     @property
     def has_series(self) -> bool:
-        return not self.keys
+        return not (self.keys or self.is_list)
 
 
 TIME = Column("at_s", "Time", "time")
@@ -86,6 +88,11 @@ def _with_breakdowns(name: str, figure: Figure, *keys: str) -> Iterator[tuple[st
         yield f"{name}_by_{key}", replace(figure, title=f"{figure.title} by {key}", summary=summary, keys=_KEYS[key])
 
 
+def _as_stored(*columns: Column) -> Iterator[Measure]:
+    return (Measure(column, column.name) for column in columns)
+
+
+_IS_LATE = "state = 'done' AND waited_ms > late_ms"
 _DONE = _count("done", "Done", "state = 'done'")
 _JOBS = Figure(
     "Jobs",
@@ -93,7 +100,7 @@ _JOBS = Figure(
     "ended_jobs",
     (
         _DONE,
-        _count("late", "Late", "state = 'done' AND waited_ms > late_ms"),
+        _count("late", "Late", _IS_LATE),
         _count("failed", "Failed", "state = 'failed'"),
         _count("cancelled", "Cancelled", "state = 'cancelled'"),
         _measure("done_an_hour", "Done an hour", "/h", f"round(3600000 * {_DONE.sql} / nullif(length_ms, 0), 1)"),
@@ -185,13 +192,29 @@ _INCIDENTS = Figure(
     "Each incident, newest first, with its place, cause and outcome.",
     "failures",
     (
-        Measure(TIME, "min(at_ms) / 1000"),
-        *(Measure(column, f"min({column.name})") for column in (_ROBOT, *_KEYS["cell"], _CAUSE)),
-        _measure("outcome", "Outcome", "", "coalesce(min(outcome), 'unfinished')"),
-        _seconds("recovered_s", "Recovered after", f"min({_RECOVERED_MS})"),
+        _measure("number", "Incident", "", "incident"),
+        Measure(TIME, "at_ms / 1000"),
+        *_as_stored(_ROBOT, *_KEYS["cell"], _CAUSE),
+        _measure("outcome", "Outcome", "", "coalesce(outcome, 'unfinished')"),
+        _seconds("recovered_s", "Recovered after", _RECOVERED_MS),
     ),
-    keys=(Column("number", "Incident"),),
     condition="incident IS NOT NULL",
+    is_list=True,
+)
+_ENDED_JOBS = Figure(
+    "Ended jobs",
+    "Each job that has ended, newest first, with its robot and its times.",
+    "ended_jobs",
+    (
+        *_as_stored(
+            Column("id", "Job"), Column("ref", "Ref"), *_KEYS["skill"], _ROBOT, _ZONE, Column("state", "State")
+        ),
+        _measure("due_s", "Earliest start", "time", "due_ms / 1000"),
+        _measure("started_s", "Started", "time", "(at_ms - took_ms) / 1000"),
+        _measure("at_s", "Ended", "time", "at_ms / 1000"),
+        _measure("late", "Late", "", f"if({_IS_LATE}, 1, 0)"),
+    ),
+    is_list=True,
 )
 FIGURES: dict[str, Figure] = dict(
     (
@@ -203,5 +226,6 @@ FIGURES: dict[str, Figure] = dict(
         *_with_breakdowns("recovery", _RECOVERY, "robot", "cause"),
         *_with_breakdowns("waits", _WAITS, "robot", "place", "cell"),
         ("incidents", _INCIDENTS),
+        ("ended_jobs", _ENDED_JOBS),
     )
 )

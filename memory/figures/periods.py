@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 PERIODS = ("this shift", "last shift", "today", "yesterday", "this week", "last week", "all")
 MOST_CHARACTERS = 100
 _UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
+_DAYS_AGO = {"today": 0, "yesterday": 1}
 _LENGTH = re.compile(
     r"(?:(?:the )?(?:last|past) )?(\d+(?:\.\d+)?)? ?(s|sec(?:ond)?s?|m|min(?:ute)?s?|h|hours?|d|days?|w|weeks?)"
 )
@@ -64,15 +65,28 @@ def _times(store: Store, words: str, now: datetime) -> tuple[float, float]:
     if length := _LENGTH.fullmatch(words):
         return max(0.0, now_s - float(length[1] or 1) * _UNITS_S[length[2][0]]), now_s
     if words.startswith("since "):
-        return _moment(words.removeprefix("since "), now).timestamp(), now_s
+        return _moment(words.removeprefix("since "), now, now).timestamp(), now_s
     start, end = words.removeprefix("from ").split(" to ")
-    since = _moment(start, now)
+    since = _moment(start, now, now)
     # A time of day ends the period at its next coming, so that a night shift can be asked for.
-    return since.timestamp(), _moment(end, since + timedelta(days=1, seconds=-1)).timestamp()
+    return since.timestamp(), _moment(end, now, since + timedelta(days=1, seconds=-1)).timestamp()
 
 
-def _moment(text: str, latest: datetime) -> datetime:
-    """Read an ISO time, or a time of day as its last coming up to `latest`."""
+def past_time_s(text: str, now_s: float, timezone: tzinfo | None) -> float:
+    """Read a time as one end of a period is read. Raises `InputError`."""
+    words, now = " ".join(text[: MOST_CHARACTERS + 1].lower().split()), datetime.fromtimestamp(now_s, timezone)
+    try:
+        return _moment(words, now, now).timestamp()
+    except (ValueError, OverflowError, OSError):
+        remedy = "Say 11:55, yesterday 11:55:20, or 2027-01-31 11:55."
+        raise InputError("time", "", f"`{words}` is not a time", remedy) from None
+
+
+def _moment(text: str, now: datetime, latest: datetime) -> datetime:
+    """Read an ISO time, a time of today or yesterday, or a time of day as its last coming up to `latest`."""
+    if (day := text.partition(" ")[0]) in _DAYS_AGO:
+        latest = datetime.combine(now.date() - timedelta(_DAYS_AGO[day]), time.max, now.tzinfo)
+        text = text.partition(" ")[2] or "00:00"
     if ":" not in text[:3]:
         moment = datetime.fromisoformat(text.upper())
         return moment.replace(tzinfo=moment.tzinfo or latest.tzinfo)

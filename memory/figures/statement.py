@@ -25,6 +25,7 @@ class Statement:
         """Return the query, and fill `parameters` for it."""
         figure, keys = self._figure, [key.name for key in self._figure.keys]
         order = f"{len(keys) + 1} DESC NULLS LAST, {', '.join(keys)}" if keys else "1"
+        order = "at_ms DESC, seq DESC" if figure.is_list else order
         length_ms, shown = str(self._until_ms - self._since_ms), keys
         if self._bucket_ms:
             keys, start_ms = ["bucket_ms"], f"greatest(bucket_ms, {self._since_ms})"
@@ -51,8 +52,7 @@ class Statement:
         if source in _SUMS:
             rows = " UNION ALL BY NAME ".join(self._sums(_SUMS[source]))
         else:
-            number = ", incident AS number" * (source == "failures")
-            rows = f"SELECT *{number} FROM {source} WHERE at_ms >= {self._since_ms} AND at_ms < {self._until_ms}"
+            rows = f"FROM {source} WHERE at_ms >= {self._since_ms} AND at_ms < {self._until_ms}"
         return f"SELECT *{bucket} FROM ({rows}) WHERE {' AND '.join((self._figure.condition, *self._conditions()))}"
 
     def _conditions(self) -> Iterator[str]:

@@ -66,11 +66,13 @@ CREATE TABLE ended_jobs (
     seq BIGINT NOT NULL,
     at_ms BIGINT NOT NULL,
     id BIGINT,
+    ref VARCHAR,
     robot VARCHAR,
     zone VARCHAR,
     skill VARCHAR,
     named VARCHAR,
     state VARCHAR NOT NULL,
+    due_ms BIGINT,
     waited_ms BIGINT,
     took_ms BIGINT
 );
