@@ -4,7 +4,9 @@ Metres follow ROS: x and y are right-handed, and a heading is anticlockwise from
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 from grids.grid import Cell
@@ -69,6 +71,12 @@ class Frame:
         """Return the cell that holds a point. It may be off the map."""
         row, col = self.to_position(point)
         return math.floor(row + 0.5), math.floor(col + 0.5)
+
+    def cells_over(self, other: "Frame", cell: Cell) -> Iterator[Cell]:
+        """Yield the cells of the rectangle that covers a cell of another frame. They may be off the map."""
+        corners = product(*((middle - 0.499, middle + 0.499) for middle in cell))
+        rows, cols = zip(*(self.to_cell(other.to_metres((row, col))) for row, col in corners), strict=True)
+        return product(range(min(rows), max(rows) + 1), range(min(cols), max(cols) + 1))
 
     def to_pose(self, position: Position, heading_deg: float) -> Pose:
         """Convert a position and a heading as the map is drawn (0 to the right, 90 to the top) to a world pose."""

@@ -133,7 +133,7 @@ class FollowUps:
             is_moot = not any((job := self._board.open.get(j.id)) and job.state is j.state for j in card.jobs)
             if card.intent.give_to:
                 is_moot = not any(job.id in self._board.open for job in card.jobs)
-            if card.intent.source in ("script", "api", "restart") and is_moot:
+            if is_moot and (card.intent.source in ("script", "api", "restart") or _is_for_a_changed_site(card)):
                 self._proposals.withdraw(card.id, "its jobs no longer wait for it")
         listed = {job.id for card in cards if card.intent.source != "prompt" for job in card.jobs}
         unlisted = [job for job in self._board.open.values() if job.state is JobState.PROPOSED and job.id not in listed]
@@ -147,6 +147,10 @@ class FollowUps:
                 why = "The station was restarted, so every job is suspended."
                 intent = Intent("restart", STATION, why, resume=tuple(self._fleet.agents), finding="go on?", urgency=1)
                 self._proposals.ask(intent)
+
+
+def _is_for_a_changed_site(card: Proposal) -> bool:
+    return card.intent.source == "detour" and bool(card.intent.jobs)
 
 
 def _is_well(agent: RobotAgent) -> bool:

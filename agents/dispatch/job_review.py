@@ -1,6 +1,6 @@
 """Brings the open jobs into line with a changed site, so that none goes beyond its limits or beyond its yes."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import cast
@@ -18,7 +18,7 @@ from agents.safety.proposals import Proposals
 from robots.core.action import Args
 from robots.core.clock import Clock
 from robots.core.message import Message, msg
-from robots.site.changes import SiteChange
+from robots.site.changes import SiteChange, listed
 from robots.site.model import Site
 from robots.site.robot import Robot
 from robots.skills.arguments import PlaceName, Quantity, Stops
@@ -87,15 +87,11 @@ class JobReview:
         return job
 
     def _review(self, job: Job, change: SiteChange) -> None:
-        able = [name for name in job.robots if _is_able(change.new.robots.get(name), job)]
-        if not able or job.zone not in change.old.zones or (job.is_bound and job.robot not in able):
-            is_there = job.robot in change.new.robots_in(job.zone)
-            self._end(job, _why_unable(job, change), stays=is_there and job.has_load and not job.edition)
+        able = _able(job, change)
+        if obstacle := _obstacle(job, able, change):
+            self._end(job, *obstacle)
             return
         places = set(places_of(job, change.new.robots[able[0]]))
-        if gone := sorted(places & change.gone[job.zone]):
-            self._end(job, msg("{places} has left the site file.", places=gone), stays=job.has_load)
-            return
         granted = self._runner.authorisations.get(job.id)
         standing = granted.authorisation if granted and is_standing(granted.authorisation) else None
         covered = _covered(job, able, standing.proposal.intent.source, change.new) if standing else able
@@ -127,8 +123,8 @@ class JobReview:
         job = jobs.put_off(job, self._calendar.now()) if job.state is JobState.RUNNING else job
         return jobs.amended(job, robots=robots, robot=None)
 
-    def _end(self, job: Job, reason: Message, *, stays: bool) -> None:
-        """Fail a job that can no longer be done. One that `stays` has its load aboard, and is kept for a person."""
+    def _end(self, job: Job, reason: Message, stays: bool) -> None:
+        """Fail a job that can no longer be done, unless it stays for a person to see to."""
         if stays:
             self._suspend(job, reason, asks=False)
         else:
@@ -175,6 +171,39 @@ def _outdated_run(agent: RobotAgent, change: SiteChange) -> Run | None:
     return run if is_slowed or (drives and robot.zone.name in change.floors) else None
 
 
+def losses(open_jobs: Iterable[Job], change: SiteChange) -> Iterator[str]:
+    """Yield a card's lines about the open jobs that a change would make impossible."""
+    lost = [(job, found[1]) for job in open_jobs if (found := _obstacle(job, _able(job, change), change))]
+    for fate, stays in (("fail", False), ("be suspended", True)):
+        if numbers := [f"#{job.id}" for job, own in lost if own == stays and job.source not in UPKEEP]:
+            yield f"Jobs that would {fate}: {listed(numbers)}."
+    if laden := [f"{job.robot} (#{job.id})" for job, _ in lost if job.has_load]:
+        yield f"Loads that would stay aboard: {listed(laden)}."
+
+
+def _obstacle(job: Job, able: list[str], change: SiteChange) -> tuple[Message, bool] | None:
+    """Say why a job can no longer be done, if so, and whether it stays on the board.
+
+    One with its load aboard stays if its robot does. So does one whose skill is gone, since that took no yes.
+    """
+    if able and job.zone in change.gone and not (job.is_bound and job.robot not in able):
+        gone = sorted(change.gone[job.zone].intersection(places_of(job, change.new.robots[able[0]])))
+        return (msg("{places} has left the site file.", places=gone), job.has_load) if gone else None
+    robots = [change.new.robots.get(name) for name in ([job.robot] if job.is_bound and job.robot else job.robots)]
+    if not (there := [robot for robot in robots if robot and robot.zone.name == job.zone]):
+        why = msg("The site file no longer has {robots} in {zone}.", robots=job.owner or job.robots, zone=job.zone)
+    elif lacking := [step.skill for step in job.steps[job.steps_done :] if step.skill not in there[0].skills]:
+        return msg("{robot} lacks the skill `{skill}`.", robot=there[0].id, skill=lacking[0]), True
+    else:
+        why = msg("Its mission file has been changed since the yes.")
+    aboard = msg("Loads aboard: {robots}.", robots=job.robot)
+    return msg("{why} {what}", why=why, what=aboard) if job.has_load else why, False
+
+
+def _able(job: Job, change: SiteChange) -> list[str]:
+    return [name for name in job.robots if name in change.same_skills or _is_able(change.new.robots.get(name), job)]
+
+
 def _is_able(robot: Robot | None, job: Job) -> bool:
     if robot is None or robot.zone.name != job.zone:
         return False
@@ -182,15 +211,6 @@ def _is_able(robot: Robot | None, job: Job) -> bool:
     return job.in_workcell or all(
         skill and (not skill.edition or job.edition in ("", skill.edition)) for skill in skills
     )
-
-
-def _why_unable(job: Job, change: SiteChange) -> Message:
-    robots = [change.new.robots.get(name) for name in ([job.robot] if job.is_bound and job.robot else job.robots)]
-    if not (there := [robot for robot in robots if robot and robot.zone.name == job.zone]):
-        return msg("The site file no longer has {robots} in {zone}.", robots=job.owner or job.robots, zone=job.zone)
-    if lacking := [step.skill for step in job.steps[job.steps_done :] if step.skill not in there[0].skills]:
-        return msg("{robot} lacks the skill `{skill}`.", robot=there[0].id, skill=lacking[0])
-    return msg("Its mission file has been changed since the yes.")
 
 
 def places_of(job: Job, robot: Robot) -> Iterator[str]:
@@ -204,7 +224,8 @@ def places_of(job: Job, robot: Robot) -> Iterator[str]:
 def _covered(job: Job, robots: list[str], source: str, site: Site) -> list[str]:
     """List those of these robots for which one standing approval covers the rest of the job."""
     skills = {step.skill for step in job.steps[job.steps_done :]}
-    each = ([r for r in robots if all(a.covers(source, [r], skill) for skill in skills)] for a in site.approvals)
+    fitting = (approval for approval in site.approvals if all(approval.covers(source, (), own) for own in skills))
+    each = ([robot for robot in robots if robot in approval.robots] for approval in fitting)
     return max(each, key=lambda covered: (job.robot in covered, len(covered)), default=[])
 
 

@@ -1,18 +1,20 @@
 """Closed areas: cells that no robot may enter. Each lasts until it is opened or expires, also over a restart."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from itertools import count
 from typing import Literal
 
 from agents.journal_writer import STATION, JournalWriter
 from agents.safety.card_text import span
+from grids.frame import Frame, Pose
 from grids.grid import Cell
 from memory.journal import Entry
 from robots.core.clock import Clock
 from robots.core.message import Message, msg
 from robots.core.text import plain, redact
 from robots.site.model import Site
+from robots.site.zone import Zone
 
 MOST_CELLS = 10_000
 MOST_AREAS = 200
@@ -41,7 +43,7 @@ class KeepOuts:
     """Holds the closed areas, and journals every change. Only the station's loop calls it."""
 
     def __init__(self, site: Site, journal_writer: JournalWriter, clock: Clock) -> None:
-        self._journal_writer, self._clock, self._ids = journal_writer, clock, count(1)
+        self._site, self._journal_writer, self._clock, self._ids = site, journal_writer, clock, count(1)
         self.areas: dict[int, ClosedArea] = {}
         self.cells: dict[str, frozenset[Cell]] = {}
         """By zone, the cells of all its areas."""
@@ -51,10 +53,12 @@ class KeepOuts:
 
     def take_up(self, site: Site) -> None:
         """Follow the site's zones. A zone that is new gets the areas that the journal has for it."""
-        self._site, new = site, site.zones.keys() - self.cells.keys()
-        areas = [area for area in self.areas.values() if area.zone in site.zones]
+        before, self._site, new = self._site, site, site.zones.keys() - self.cells.keys()
+        kept = (area for area in self.areas.values() if area.zone in site.zones)
+        areas = [self._in_place(area, _measures(before.zones[area.zone])) for area in kept]
         for entry in self._journal_writer.journal.latest("keep_out") if new else ():
-            areas += self._restored(entry) if entry.ref in new else ()
+            restored = self._restored(entry) if entry.ref in new else ()
+            areas += (self._in_place(area, entry.detail.get("measures")) for area in restored)
         self.areas = {}
         for area in areas:
             has_left = area.cause == "silent" and area.by not in site.robots_in(area.zone)
@@ -140,6 +144,17 @@ class KeepOuts:
             return msg("An area is closed for 1 s to {days} days, or until it is opened.", days=LONGEST_DAYS)
         return None
 
+    def _in_place(self, area: ClosedArea, measures: list[float] | None) -> ClosedArea:
+        """Keep an area on its piece of floor, if it was closed on a measured map with other cells."""
+        zone = self._site.zones[area.zone]
+        if not (measures and zone.is_measured) or measures == _measures(zone):
+            return area
+        rows, cell_m, *origin = measures
+        frame = Frame(int(rows), cell_m, Pose(*origin))
+        return replace(
+            area, cells=frozenset(over for cell in area.cells for over in zone.frame.cells_over(frame, cell))
+        )
+
     def _of(self, zone: str) -> list[ClosedArea]:
         return [area for area in self.areas.values() if area.zone == zone]
 
@@ -171,7 +186,8 @@ class KeepOuts:
             | {"until_s": a.until_s and a.until_s + correction_s}
             for a in self._of(zone)
         ]
-        self._journal_writer.write("keep_out", who, line, None, zone, cells=sorted(self.cells[zone]), areas=areas)
+        cells, measures = sorted(self.cells[zone]), _measures(self._site.zones[zone])
+        self._journal_writer.write("keep_out", who, line, None, zone, cells=cells, areas=areas, measures=measures)
         return line
 
     def _restored(self, entry: Entry) -> Iterator[ClosedArea]:
@@ -188,6 +204,10 @@ class KeepOuts:
                 own, rest = _cells(cells) & _cells(detail["cells"]), rest - _cells(added)
                 yield ClosedArea(next(self._ids), zone, own, robot, _REASONS["silent"], cause="silent")
             yield ClosedArea(next(self._ids), zone, rest - for_hazards, entry.who)
+
+
+def _measures(zone: Zone) -> list[float] | None:
+    return [zone.grid.rows, zone.cell_m, *astuple(zone.origin)] if zone.is_measured else None
 
 
 def _named(cells: frozenset[Cell]) -> object:

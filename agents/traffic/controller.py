@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from agents.execution.fleet import Fleet
-from agents.journal_writer import JournalWriter
+from agents.journal_writer import STATION, JournalWriter
 from agents.traffic.floor import Floor
 from agents.traffic.jams import JamWatch
 from agents.traffic.making_way import MakingWay, can_make_way
@@ -21,6 +21,7 @@ from grids.frame import Position
 from robots.core.action import Command
 from robots.core.message import msg
 from robots.site.changes import SiteChange
+from robots.site.robot import Robot
 from robots.site.zone import Zone
 from robots.skills.motion import LOWEST_HEIGHT_M
 
@@ -104,6 +105,14 @@ class ZoneTraffic:
         self.close()
         for mover in self.movers.values():
             mover.interrupt("the site file has changed its floor")
+
+    def close_round(self, robot: Robot) -> None:
+        """Close the floor of a real robot that has left the site file, since it still stands there."""
+        floor, reason = self.floor, f"{robot.id} stood here when it left the site file"
+        if cells := set(filter(floor.zone.grid.is_free, floor.surroundings(floor.reservations.held(robot.id)))):
+            self._keep_outs.add(floor.zone.name, cells, STATION, reason)
+            line = msg("The floor on which {robot} stands is closed. Reopen it once that is gone.", robot=robot.id)
+            self.movers[robot.id].agent.tell("notice", line)
 
     def _review(self) -> None:
         movers, reservations = self.movers.values(), self.floor.reservations
@@ -250,6 +259,12 @@ class Traffic:
     def __init__(self, zones: Iterable[Zone], fleet: Fleet, journal_writer: JournalWriter, worker: Worker) -> None:
         self._fleet, self._journal_writer, self._worker, now_s = fleet, journal_writer, worker, fleet.running_s
         self.zones = {z.name: ZoneTraffic(z, fleet, journal_writer, worker, now_s) for z in zones if not z.layout}
+
+    def see_off(self, change: SiteChange) -> None:
+        """Keep others clear of the real robots that are about to leave, while the fleet still has the old site."""
+        for robot in change.abandoned:
+            if (traffic := self.zones.get(robot.zone.name)) and robot.id in traffic.movers:
+                traffic.close_round(robot)
 
     def take_up(self, change: SiteChange) -> None:
         """Follow a changed site, which the fleet has already. Each robot keeps its floor until it is seen at rest."""

@@ -261,7 +261,7 @@ def _zone_lines(
         yield from _comment(f"Not used: {'; '.join(unused)}.")
     yield f"\n[zones.{_key(name)}.places]"
     if plan.places:
-        yield "# These are examples, and mark nothing on your floor. Move them before a real robot is sent to one."
+        yield f"# {', '.join(plan.places)}: these began as examples. Move them before a real robot is sent to one."
     yield from (f"{_key(label)} = {spot.toml}" for label, spot in plan.places.items())
 
 

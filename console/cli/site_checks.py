@@ -242,16 +242,10 @@ def _vision(site: Site) -> Iterator[Finding]:
 
 
 def _understanding(site: Site) -> Finding:
-    from agents.language.meaning import DialogueContext, StopOrder
-    from console.station.understanding import understanding_for
+    from console.station.understanding import is_a_stop, understanding_for
 
     understanding = understanding_for(site)
-
-    def is_a_stop(place: str) -> bool:
-        heard = understanding.reflex(f"go to {place}", DialogueContext({}, None))
-        return heard is not None and isinstance(heard.meaning, StopOrder)
-
-    if stops := [(zone, name) for zone in site.zones.values() for name in zone.places if is_a_stop(name)]:
+    if stops := [(z, name) for z in site.zones.values() for name in z.places if is_a_stop(understanding, name)]:
         names, (zone, name) = ", ".join(f"`{name}`" for _, name in stops), stops[0]
         how = f', as in `places."NEW" = {{ renames = "{name}" }}`' * (name in zone.own_places)
         return Finding("orders", "problem", f"an order that names the place {names} is a stop. Rename it{how}.")

@@ -109,6 +109,8 @@ class Broadcast:
             line = line if job.owner else msg("Job {number} has failed: {steps}. {reason}", **values)
         elif job.cause in ("fault", "link") and source != "routine":
             line, kind = msg("{robot} failed to {steps}. {reason} Job {number} is suspended.", **values), "failure"
+        elif job.cause == "site" and job.has_load:
+            line, kind = msg("{reason} Job {number} is suspended, with its load on {robot}.", **values), "notice"
         elif job.state is JobState.CANCELLED and job.source == "prompt" and not job.goal:
             line, kind = msg("{robot} will not {steps}. {reason}", **values), "notice"
         elif job.state is JobState.DONE and job.source in ("prompt", "protection", "detour", "mode") and not job.goal:

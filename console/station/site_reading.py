@@ -1,13 +1,14 @@
 """Reads or edits the site file off the station's loop, and works out what a running station can take up, and when."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from agents.language.meaning import Interpreter
 from backends.errors import InputError
+from console.station.zone_views import zone_view
 from robots.loader.site import load_site
 from robots.site.changes import Change, changes, is_redrawn
 from robots.site.merging import stricter, with_zones, without_restart
@@ -58,6 +59,8 @@ class FileEdit:
     write: Callable[["ZoneEditor"], None]
     own: Callable[[Zone, Zone], Zone] = lambda running, edited: running
     """Gives the running zone that part of the edit which needs no second yes, since it moves nothing."""
+    confirmed: tuple[Change, ...] = ()
+    """What its card showed, once that has had a yes."""
 
 
 @dataclass(frozen=True)
@@ -75,8 +78,14 @@ class SiteReader:
             return None
         return self._reading(running, in_file, {**stamps_of(running, in_file), **stamps}, lambda site, wanted: site)
 
-    def edit(self, running: Site, in_file: Site, stamps: Stamps, edit: FileEdit) -> Reading:
-        """Write an edit, unless the result would not load or the files are no longer as read. Raises `InputError`."""
+    def edit(
+        self, running: Site, in_file: Site, stamps: Stamps, edit: FileEdit, waiting: Collection[str]
+    ) -> Reading | SiteVersion:
+        """Write an edit, or else return the site that it would make, if that has yet to get a yes.
+
+        `waiting` has the file's own changes that wait for one. Raises `InputError` if the result would not load, or if
+        the files are no longer as read.
+        """
         from robots.loader.editing import ZoneEditor
 
         def with_own(site: Site, wanted: Site) -> Site:
@@ -88,6 +97,13 @@ class SiteReader:
             raise InputError(running.path, "", cause, "Take up its changes first.")
         edit.write(editor := ZoneEditor(running.path, zone))
         reading = self._reading(running, self.adjust(editor.edited_site()), stamps, with_own)
+        if (rest := reading.after_a_yes) and any(change.text not in waiting for change in rest.changes):
+            if waiting:
+                remedy = "Confirm those (“review the site file”), or take them out of the file."
+                raise InputError(running.path, "", "it needs a yes, and other changes wait for theirs", remedy)
+            if (whole := replace(rest, changes=changes(running, rest.site))).changes != edit.confirmed:
+                return whole
+            reading = replace(reading, at_once=None, after_a_yes=whole)
         written = _stamp_of(editor.save(lambda: stamps == stamps_of(running, in_file)))
         return replace(reading, stamps={**stamps, running.path: written})
 
@@ -102,7 +118,7 @@ class SiteReader:
 
     def _version(self, site: Site, differences: tuple[Change, ...]) -> SiteVersion:
         for zone in site.zones.values():
-            _ = zone.ways  # A layout's lanes are slow to make, and the loop would make them at their first use.
+            _ = zone.ways, zone_view(zone)  # Both are slow to make, and the loop would make them at their first use.
         return SiteVersion(site, self.understand(site), differences)
 
 

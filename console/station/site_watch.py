@@ -1,16 +1,18 @@
 """Keeps a running station in step with its site file. Every change takes this one path, whoever made it.
 
 What is stricter applies at once, the rest after a yes to one card, and a file that does not load changes nothing.
+An operator's edit that needs a yes is written only after it, so that a no leaves nothing for the next start to read.
 """
 
 import logging
 from collections import deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, Protocol
 
+from agents.dispatch.job_review import losses
 from agents.execution.fleet import Fleet
 from agents.execution.run import Work
 from agents.journal_writer import STATION, UNWRITABLE, JournalWriter
@@ -25,12 +27,15 @@ from console.station.site_reading import FileEdit, Reading, SiteReader, SiteVers
 from robots.core.clock import Clock
 from robots.core.driver import Driver
 from robots.drivers.opening import open_driver
+from robots.loader.reach import reach_problems
 from robots.site.changes import SiteChange
 from robots.site.model import Site
 
 LOOK_S = 0.5
 SETTLE_S = 0.25
 """A changed file is read once it has stayed the same for so long, since half a file can be a valid one."""
+CUT_BYTES, SETTLE_CUT_S = 64, 3.0
+"""One that has lost more than so many bytes is given longer, since a copy over a network may stall."""
 RETRY_S = 5.0
 """How often a bad file is read again. The mistake may be a map that is missing, which no known file tells of."""
 MOST_REST_S = 20.0
@@ -65,6 +70,8 @@ class AskedEdit:
     edit: FileEdit
     operator: str
     reply: Callable[[str, str], None]
+    show_card: Callable[[int], None]
+    confirmed_by: str = ""
 
 
 @dataclass
@@ -90,10 +97,12 @@ class SiteWatch:
         self._seen_s = self._look_s = self._retry_s = station.clock.now()
         self._is_busy = False
         self._edits: deque[AskedEdit] = deque()
+        self._edits_on_cards: dict[int, AskedEdit] = {}
         self._askers: list[Callable[[SiteStatus], None]] = []
         self._unconfirmed: _Unconfirmed | None = None
         self._after_restart: tuple[str, ...] = ()
         self._error = ""
+        self._cut_off: set[tuple[str, str]] = set()
 
     @property
     def status(self) -> SiteStatus:
@@ -104,6 +113,9 @@ class SiteWatch:
         if self._is_busy or not self.is_following or self._station.shutting_down:
             return
         waiting, now_s = self._unconfirmed, self._station.clock.now()
+        for card in self._edits_on_cards.keys() - self._station.proposals.open.keys():
+            asked = self._edits_on_cards.pop(card)
+            asked.reply("notice", f"Not confirmed, so not written: {asked.edit.title}.")
         if waiting and waiting.state == "offered" and waiting.card not in self._station.proposals.open:
             self._offer(waiting)
         if waiting and waiting.state == "confirmed" and self._have_left(waiting):
@@ -115,7 +127,7 @@ class SiteWatch:
     def edit(self, asked: AskedEdit) -> None:
         if not self.is_following:
             asked.reply("refusal", "This station does not run from a site file.")
-        elif len(self._edits) >= MOST_WAITING:
+        elif len(self._edits) + len(self._edits_on_cards) >= MOST_WAITING:
             asked.reply("refusal", "Too many edits are waiting; that one was dropped.")
         else:
             self._edits.append(asked)
@@ -138,16 +150,22 @@ class SiteWatch:
         return waiting.card
 
     def confirmed(self, yes: Authorisation) -> None:
-        if (waiting := self._unconfirmed) and waiting.card == yes.proposal.id:
-            waiting.state, waiting.by = "confirmed", yes.by
-            waiting.leaving = SiteChange(self._station.site, waiting.version.site).leaving
-            waiting.rest_by_s = self._station.clock.now() + MOST_REST_S
-            self._station.bring_to_rest(waiting.leaving, "the site file has changed")
+        if asked := self._edits_on_cards.pop(yes.proposal.id, None):
+            self._edits.appendleft(replace(asked, confirmed_by=yes.by))
+            self._look_s = self._station.clock.now()
+        elif (waiting := self._unconfirmed) and waiting.card == yes.proposal.id:
+            self._begin_take_up(waiting, yes.by)
 
     def declined(self, proposal: Proposal) -> None:
         if (waiting := self._unconfirmed) and waiting.card == proposal.id:
             waiting.state = "declined"
             self._say("notice", f"The station stays as it is, and differs from its site file. {HOW_TO_REVIEW}")
+
+    def _begin_take_up(self, waiting: _Unconfirmed, by: str) -> None:
+        waiting.state, waiting.by = "confirmed", by
+        waiting.leaving = SiteChange(self._station.site, waiting.version.site).leaving
+        waiting.rest_by_s = self._station.clock.now() + MOST_REST_S
+        self._station.bring_to_rest(waiting.leaving, "the site file has changed")
 
     def _look_now(self) -> None:
         self._look_s = self._retry_s = self._station.clock.now()
@@ -169,8 +187,9 @@ class SiteWatch:
             self._read = stamps
         if stamps != self._seen:
             self._seen, self._seen_s = stamps, now_s
-        if stamps != self._read and now_s - self._seen_s < SETTLE_S - 1e-4:
-            self._look_s = self._seen_s + SETTLE_S
+        settled_s = self._seen_s + _settling_s(self._read or {}, stamps)
+        if stamps != self._read and now_s < settled_s - 1e-4:
+            self._look_s = min(settled_s, now_s + LOOK_S)
         elif stamps != self._read or (self._error and now_s >= self._retry_s):
             self._run(partial(self._reader.read, running, stamps), partial(self._was_read, stamps))
         else:
@@ -195,31 +214,41 @@ class SiteWatch:
 
     def _begin_edit(self, stamps: Stamps) -> None:
         assert self._reader is not None
-        while self._edits and not self._is_busy:
+        # A change that has had its yes goes first.
+        while self._edits and not self._is_busy and not (self._unconfirmed and self._unconfirmed.state == "confirmed"):
             asked = self._edits.popleft()
             if self._error:
                 asked.reply("refusal", f"Nothing was written, since the site file has a mistake. {self._error}")
             elif not self._station.journal_writer.commit():
                 asked.reply("refusal", str(UNWRITABLE))
             else:
-                job = partial(self._reader.edit, self._station.site, self._in_file, stamps, asked.edit)
+                sites, waiting = (self._station.site, self._in_file), self.status.unconfirmed
+                job = partial(self._reader.edit, *sites, stamps, asked.edit, waiting)
                 self._run(job, partial(self._was_edited, asked))
                 return
 
-    def _was_edited(self, asked: AskedEdit, outcome: Future[Reading]) -> None:
-        self._look_s = self._station.clock.now()
+    def _was_edited(self, asked: AskedEdit, outcome: Future[Reading | SiteVersion]) -> None:
+        self._look_s, edit = self._station.clock.now(), asked.edit
         try:
-            reading = outcome.result()
+            result = outcome.result()
         except InputError as error:
             asked.reply("refusal", f"Nothing was written: {error.cause}. {error.remedy}".strip())
             return
-        self._station.journal_writer.write("site", asked.operator, f"edited the site file: {asked.edit.title}")
-        card = self._unconfirmed and self._unconfirmed.card
-        self._take(reading, asked.operator)
-        needs_a_yes = self._unconfirmed is not None and self._unconfirmed.card != card
-        if needs_a_yes or not reading.at_once:
-            then = " It applies after a yes to its card." * needs_a_yes
-            asked.reply("notice", f"Written to the site file: {asked.edit.title}.{then}")
+        if isinstance(result, SiteVersion):
+            why = "Things changed since the last card. " * bool(asked.confirmed_by) + "A yes writes the site file."
+            card = self._card(result, asked.operator, f"{edit.title}?", why)
+            self._edits_on_cards[card] = replace(asked, edit=replace(edit, confirmed=result.changes))
+            asked.show_card(card)
+            return
+        self._station.journal_writer.write("site", asked.operator, f"edited the site file: {edit.title}")
+        if result.after_a_yes and result.after_a_yes.changes == edit.confirmed:
+            self._take(replace(result, after_a_yes=None), asked.operator)
+            self._unconfirmed = _Unconfirmed(result.after_a_yes)
+            self._begin_take_up(self._unconfirmed, asked.confirmed_by)
+        else:
+            self._take(result, asked.operator)
+            if not result.at_once:
+                asked.reply("notice", f"Written to the site file: {edit.title}. That changes nothing here.")
 
     def _take(self, reading: Reading, who: str) -> None:
         """Apply what needs no yes, and keep a card for the rest."""
@@ -241,12 +270,16 @@ class SiteWatch:
             self._offer(self._unconfirmed)
 
     def _offer(self, waiting: _Unconfirmed) -> None:
-        lines = tuple(change.text for change in waiting.version.changes)
-        why = f"{self._station.site.path.name} differs from the running site. With a no, the station stays as it is."
-        intent = Intent("site", STATION, why, finding="take up the site file?", site_changes=lines)
-        offered = self._station.proposals.ask(intent)
+        why = f"{self._station.site.path.name} has changed. With a no, the station stays as it is until it restarts."
+        waiting.state, waiting.card = "offered", self._card(waiting.version, STATION, "take up the site file?", why)
+
+    def _card(self, version: SiteVersion, who: str, question: str, why: str) -> int:
+        station = self._station
+        lost = losses(station.fleet.board.open.values(), SiteChange(station.site, version.site))
+        lines = (*(change.text for change in version.changes), *lost)
+        offered = station.proposals.ask(Intent("site", who, why, finding=question, site_changes=lines))
         assert isinstance(offered, Proposal)
-        waiting.state, waiting.card = "offered", offered.id
+        return offered.id
 
     def _drop_card(self, why: str) -> None:
         waiting, self._unconfirmed = self._unconfirmed, None
@@ -273,8 +306,14 @@ class SiteWatch:
         lines = [change.text for change in version.changes]
         self._station.journal_writer.write("site", who, f"taken up: {' '.join(lines)}")
         more = f" And {len(lines) - MOST_TOLD} more changes, which the journal lists." * (len(lines) > MOST_TOLD)
-        self._say("success", f"Taken up from the site file. {' '.join(lines[:MOST_TOLD])}{more}")
+        self._say("success", f"Now in force: {' '.join(lines[:MOST_TOLD])}{more}")
         self._station.take_up(version, drivers)
+        self._station.worker.run(lambda: set(reach_problems(version.site.robots.values())), self._tell_cut_off)
+
+    def _tell_cut_off(self, problems: Future[set[tuple[str, str]]]) -> None:
+        told, self._cut_off = self._cut_off, problems.result()
+        for robot, text in sorted(self._cut_off - told)[:MOST_TOLD]:
+            self._say("failure", f"{robot}: {text}")
 
     def _note(self, kind: str, who: str, text: str) -> None:
         self._station.journal_writer.write("site", who, text)
@@ -282,6 +321,11 @@ class SiteWatch:
 
     def _say(self, kind: str, text: str) -> None:
         self._station.broadcast.say(kind, text)
+
+
+def _settling_s(read: Stamps, now: Stamps) -> float:
+    lost = (before.size - after.size for path, before in read.items() if before and (after := now.get(path)))
+    return SETTLE_CUT_S if max(lost, default=0) > CUT_BYTES else SETTLE_S
 
 
 def _open_drivers(running: Site, wanted: Site, clock: Clock) -> dict[str, Driver]:

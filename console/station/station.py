@@ -303,6 +303,7 @@ class Station:
         with self.journal_writer.gathering():
             self.incidents.abandon(change.leaving)
             self._job_review.review(change)
+            self.traffic.see_off(change)
             self.world.take_up(change)
             joining = {name: drivers.get(name) or self.world.twins[name] for name in change.joining}
             self._drivers |= joining

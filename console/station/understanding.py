@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from agents.incidents.embedding import SiteEmbedder
 from agents.language.llm.interpreter import ModelInterpreter, SentenceUsage
-from agents.language.meaning import Interpreter
+from agents.language.meaning import DialogueContext, Interpreter, StopOrder
 from agents.language.parser.builtin import Understanding
 from agents.llm.models import Models
 from robots.site.model import Site
@@ -24,6 +24,12 @@ def understanding_for(
 ) -> Interpreter:
     """Build the interpreter. With the station's `models`, it follows a switch of model at the console."""
     return ModelInterpreter(site, Understanding(site, _LazyEmbedder(site)), models or Models(site), on_consultation)
+
+
+def is_a_stop(understanding: Interpreter, place: str) -> bool:
+    """Tell whether an order that names this place would be taken for a stop."""
+    heard = understanding.reflex(f"go to {place}", DialogueContext({}, None))
+    return heard is not None and isinstance(heard.meaning, StopOrder)
 
 
 class _LazyEmbedder:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import TypeVar
+from weakref import finalize
 
 from agents.execution.keep_outs import ClosedArea
 from console.protocol.site_edits import ClosedAreaView
@@ -16,9 +17,18 @@ from robots.site.zone import Zone
 _MARKS = bytes.maketrans(b"\0\1", b".#")
 _MOST_VALUES = 255
 V = TypeVar("V", float, Cell)
+_views: dict[int, ZoneView] = {}
 
 
 def zone_view(zone: Zone) -> ZoneView:
+    """Make a zone's view once, and keep it for as long as that zone exists."""
+    if id(zone) not in _views:
+        _views[id(zone)] = _view(zone)
+        finalize(zone, _views.pop, id(zone), None)
+    return _views[id(zone)]
+
+
+def _view(zone: Zone) -> ZoneView:
     grid, marks = zone.grid, zone.grid.blocked.translate(_MARKS).decode()
     graph, outline = zone.graph or RouteGraph({}, ()), zone.outline
     one_way, steps = _indexed(grid, zone.one_way)

@@ -213,8 +213,7 @@ class ZoneEditor:
 
     def _location(self, position: Position) -> dict[str, object]:
         """Give a position in metres on a measured map, which stay right when the cells' size changes."""
-        table = self._table(self._data)
-        if not (self._zone.graph or str(table.get(_key(table, "map"))).lower().endswith((".yaml", ".yml"))):
+        if not self._zone.is_measured:
             return {"cell": list(nearest_cell(position))}
         x_m, y_m = self._zone.frame.to_metres(position)
         return {"x_m": round(x_m, 3) + 0.0, "y_m": round(y_m, 3) + 0.0}

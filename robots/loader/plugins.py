@@ -1,5 +1,6 @@
 """The entry points through which robot kinds and their extensions arrive."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -36,7 +37,13 @@ class Extension:
 
 
 def kind_names() -> list[str]:
-    return sorted(entry_points(group=KINDS_GROUP).names)
+    return sorted(_kinds_on(tuple(sys.path)))
+
+
+@cache
+def _kinds_on(_path: tuple[str, ...]) -> set[str]:
+    """Look once, since that opens a file of every installed package, and each robot of a site asks."""
+    return entry_points(group=KINDS_GROUP).names
 
 
 @cache

@@ -56,6 +56,7 @@ class ZoneMap:
             outline=drawn.grid if drawn else None,
             outline_m=(drawn.cell_m or cell_m) if drawn else 0.0,
             unmasked=self.unmasked,
+            is_measured=bool(floor.graph or (self.drawn and self.drawn.cell_m)),
             unused=(*((*floor.graph.unused, *checkpoints) if floor.graph else ()), *floor.unused),
         )
         return zone, uses

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
+from urllib.parse import urlsplit
 
 from grids.grid import Grid
 from robots.site.model import Approval, Site
-from robots.site.robot import Robot
+from robots.site.robot import SIMULATED, Robot
 from robots.site.zone import Place, Zone
 
 MOST_NAMED = 6
@@ -38,6 +39,13 @@ class SiteChange:
         self.replaced = frozenset(name for name, pair in kept.items() if is_replaced(*pair))
         self.leaving = self.replaced | (old.robots.keys() - new.robots.keys())
         self.joining = self.replaced | (new.robots.keys() - old.robots.keys())
+        joined = [new.robots[name] for name in self.joining]
+        removed = (robot for name, robot in old.robots.items() if name not in new.robots and robot.driver != SIMULATED)
+        self.abandoned = [
+            r for r in removed if r.zone.name in new.zones and all(_other_connection(r, j) for j in joined)
+        ]
+        """The real robots that go on standing in a zone, and that have not just been given another name."""
+        self.same_skills = {n for n, (r, now) in kept.items() if n not in self.replaced and r.skills == now.skills}
         self.renamed = {zone.name: renamed_places(zone, now) for zone, now in both}
         self.moved = {zone.name: frozenset(moved_places(zone, now)) for zone, now in both}
         self.gone = {z.name: z.places.keys() - now.places.keys() - self.renamed[z.name].keys() for z, now in both}
@@ -68,8 +76,11 @@ def changes(old: Site, new: Site) -> tuple[Change, ...]:
     found += _approval_changes(old.approvals, new.approvals)
     for key in (key for key in SITE_SETTINGS if getattr(old, key) != getattr(new, key)):
         before, value = getattr(old, key), getattr(new, key)
-        text = f"[{key}] has changed." if key in ("alerts", "voice") else f"{key}: {before} → {value}."
-        found.append(Change(text, value))
+        if key in ("alerts", "voice"):
+            pairs = ((own, getattr(before, own), now) for own, now in vars(value).items())
+            found += (_setting_change(f"{key}.{own}", then, now) for own, then, now in pairs if then != now)
+        else:
+            found.append(_setting_change(key, before, value))
     return tuple(found)
 
 
@@ -104,6 +115,15 @@ def listed(names: Iterable[object]) -> str:
     """Name a few, and count the rest."""
     texts = list(map(str, names))
     return ", ".join(texts[:MOST_NAMED]) + f" and {len(texts) - MOST_NAMED} more" * (len(texts) > MOST_NAMED) or "none"
+
+
+def _setting_change(key: str, before: object, value: object) -> Change:
+    def shown(setting: object) -> str:
+        # The rest of a webhook's address may be its secret.
+        text = f"{urlsplit(str(setting)).hostname}/…" if key.endswith("_url") else str(setting)
+        return "none" if setting is None else f"{setting:g}" if isinstance(setting, float) else text
+
+    return Change(f"{key}: {shown(before)} → {shown(value)}.", value)
 
 
 def _is_slowed(old: Robot, new: Robot) -> bool:
@@ -153,7 +173,7 @@ def _place_changes(old: Zone, new: Zone) -> Iterator[Change]:
     renamed = renamed_places(old, new)
     for name, place in old.places.items():
         if (now := new.places.get(renamed.get(name, name))) is None:
-            yield Change(f"{name} is removed")
+            yield Change(f"{name} is removed, and jobs that name it fail")
             continue
         if name in renamed:
             yield Change(f"{name} is renamed {now.name}")
@@ -214,14 +234,18 @@ def _approval_changes(old: Sequence[Approval], new: Sequence[Approval]) -> Itera
             skills, sources, robots = (sorted(own) for own in (approval.skills, approval.sources, approval.robots))
             text = f"{title} is added: {', '.join(sources)} may have {listed(robots)} do {', '.join(skills)}, unasked."
         else:
-            parts = [(getattr(before, key), getattr(approval, key)) for key in ("sources", "robots", "skills")]
-            more = [listed(sorted(now - then)) for then, now in parts if now - then]
-            less = [listed(sorted(then - now)) for then, now in parts if then - now]
+            more, less = _beyond(approval, before), _beyond(before, approval)
             clauses = [f"also covers {', '.join(more)}"] * bool(more) + [f"leaves out {', '.join(less)}"] * bool(less)
             text = f"{title} {', and '.join(clauses)}."
         yield Change(text, approval)
-    for name in gone.keys() - {approval.name for approval in added}:
+    for name in sorted(gone.keys() - {approval.name for approval in added}):
         yield Change(f"The standing approval “{name}” is removed.")
+
+
+def _beyond(approval: Approval, other: Approval) -> list[str]:
+    """Name what one approval covers and the other does not. Only robots may be too many to name."""
+    robots = [listed(sorted(approval.robots - other.robots))] * (not approval.robots <= other.robots)
+    return [*sorted(approval.sources - other.sources), *robots, *sorted(approval.skills - other.skills)]
 
 
 def _other_connection(old: Robot, new: Robot) -> list[str]:

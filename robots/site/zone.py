@@ -134,6 +134,8 @@ class Zone:
     """The names of the places that came with the map or the layout, before the site file renamed or dropped any."""
     line_guided: bool = False
     """Whether a vehicle on its lanes can be told to stand only on a node. All its robots are then treated so."""
+    is_measured: bool = False
+    """Whether its map or layout has a scale of its own, so that a point in metres outlasts a change of `cell_m`."""
     _ways: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
     """Keeps `ways`, also for a copy of the zone that differs in nothing which they are made from."""
 

@@ -20,6 +20,7 @@ from console.station.handlers.records import Requester
 from console.station.site_reading import FileEdit
 from console.station.site_watch import AskedEdit
 from console.station.station import Station
+from console.station.understanding import is_a_stop
 from grids.frame import Position
 from grids.grid import Cell
 from robots.core.text import did_you_mean, plain
@@ -50,11 +51,12 @@ class SiteRequests:
             self._reply("refusal", "Only the station's own account can have it write the site file.")
         else:
             try:
+                self._check_name(request)
                 edit = file_edit(request, station.site, station.fleet)
             except EditRefused as refusal:
                 self._reply("refusal", str(refusal))
                 return
-            watch.edit(AskedEdit(edit, self._session.operator, self._reply))
+            watch.edit(AskedEdit(edit, self._session.operator, self._reply, self._show))
 
     def said(self, meaning: Meaning | None) -> None:
         """Carry out a sentence that means one of these requests."""
@@ -65,10 +67,23 @@ class SiteRequests:
 
     def _review(self, status: asked.SiteStatus) -> None:
         if (card := self._station.site_watch.review()) is not None:
-            self._dialogue.cards.show(card, self._station.clock.now(), asked=False)
+            self._show(card)
             return
         restart = f" These wait for a restart: {'; '.join(status.after_restart)}." * bool(status.after_restart)
         self._reply("answer", f"No change of the site file waits for a yes.{restart} {status.error}".strip())
+
+    def _check_name(self, request: asked.SiteEdit) -> None:
+        """Refuse a name by which no order could reach its place."""
+        if isinstance(request, asked.AddPlace | asked.RenamePlace):
+            name = _name(request.name if isinstance(request, asked.AddPlace) else request.new_name)
+            if is_a_stop(self._station.services.understanding, name):
+                raise EditRefused(f"An order that names “{name}” would be a stop. Choose another name.")
+            for robot in self._station.site.robots.values():
+                if name.casefold() in map(str.casefold, (robot.id, *robot.aliases)):
+                    raise EditRefused(f"“{name}” names the robot {robot.id}. Choose another name.")
+
+    def _show(self, card: int) -> None:
+        self._dialogue.cards.show(card, self._station.clock.now(), asked=False)
 
     def _reply(self, kind: str, text: str) -> None:
         self._session.emit(Said(self._station.clock.now(), kind, text))
@@ -87,7 +102,9 @@ def file_edit(request: asked.SiteEdit, site: Site, fleet: Fleet) -> FileEdit:
         case asked.AddPlace(_, name, _, _, _, use):
             name, (position, heading_deg) = _name(name), _pose(request, zone, fleet)
             title = f"add {name} at {_cell(position)}" + f" as {use}" * bool(use)
-            return edit(title, lambda file: file.add_place(name, position, heading_deg, use), partial(_as_edited, name))
+            # The file may have dropped a place that the station still has.
+            own = _if_unused(name, zone, fleet) if name in zone.places else partial(_as_edited, name)
+            return edit(title, lambda file: file.add_place(name, position, heading_deg, use), own)
         case asked.MovePlace(_, name):
             name, (position, heading_deg) = _place(name, zone), _pose(request, zone, fleet)
             title, own = f"move {name} to {_cell(position)}", _if_unused(name, zone, fleet)

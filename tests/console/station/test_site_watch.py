@@ -1,8 +1,10 @@
 """A running station and its changing site file."""
 
-from contextlib import ExitStack
+import tomllib
+from contextlib import ExitStack, closing
 
 import pytest
+import tomlkit
 
 from agents.jobs import Load
 from console.cli.drills.player import command_of
@@ -10,15 +12,20 @@ from console.protocol import site_edits as edits
 from console.protocol.events import SiteChanged
 from console.protocol.requests import Confirm, Decline, Resume, SetKeepOut, Stop, TakeOutOfService
 from console.station.understanding import understanding_for
+from memory.store import Store
 from robots.core.recording import Level
 from robots.loader.site import load_site
+from robots.site.changes import changes
 from tests.support.edited_yard import EditedYard, written_site
+from tests.support.emulated_floor import EmulatedFloor
+from tests.support.polling import eventually
 
 FLOOR = """
     a1.........b
     .####.####..
     c2.........d
 """
+MEASURED = "image: yard.pgm\nresolution: 0.5\norigin: [3, 4, 0]\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.2\n"
 SLOWER, FASTER = ("speed_m_s = 1.0", "speed_m_s = 0.4"), ("speed_m_s = 1.0", "speed_m_s = 1.4")
 THIRD = '\n[robots.r3]\nkind = "delivery"\ndriver = "sim"\nzone = "yard"\nstart = [1, 11]\n'
 SECOND = '[robots.r2]\nkind = "delivery"\ndriver = "sim"\nzone = "yard"\nstart = [2, 1]\n'
@@ -110,6 +117,17 @@ def test_half_a_file_is_not_taken_for_a_removed_approval(yard):
     yard.path.write_text(text)
     yard.run(1)
     assert yard.station.site.approvals and not yard.journal("site")
+
+
+def test_a_copy_that_stalls_at_the_end_of_a_table_changes_nothing(start):
+    yard = start(approvals=())
+    yard.run(1)
+    running, text = yard.station.site, yard.path.read_text()
+    yard.path.write_text(text.removesuffix(SECOND)[:-1])
+    yard.run(2.5)
+    yard.path.write_text(text)
+    yard.run(1)
+    assert yard.station.site is running and not yard.journal("proposed")
 
 
 def test_jobs_under_a_narrowed_approval_stop_until_a_person_says_yes(yard):
@@ -214,10 +232,121 @@ def test_an_operators_new_place_needs_no_yes_but_a_charger_does(yard):
     assert (place.cell, place.heading_deg, yard.card) == ((0, 3), 0.0, None)
     assert yard.agent("r1").robot.limits.speed_m_s == 1.0
     assert [entry.who for entry in yard.journal("site")] == ["supervisor"] * 2
-    yard.edit(edits.SetPlaceUse("yard", "dock 2", "charger"))
-    assert "yard: Dock 2 becomes a charger." in yard.card.steps and not yard.zone.chargers
+    yard.edit(charger := edits.SetPlaceUse("yard", "dock 2", "charger"))
+    assert "other changes wait for theirs" in yard.said("refusal")[-1]
+    yard.rewrite(FASTER[::-1])
+    yard.edit(charger)
+    assert "yard: Dock 2 becomes a charger." in yard.card.steps and not load_site(yard.path).zones["yard"].chargers
     yard.accept()
     assert yard.zone.chargers == ("Dock 2",) == load_site(yard.path).zones["yard"].chargers
+
+
+@pytest.mark.parametrize("answer", [lambda yard: yard.send(Decline(yard.card.id)), lambda yard: yard.run(121)])
+def test_an_edit_that_gets_no_yes_is_never_written(start, answer):
+    yard = start(slow=[{"from": [0, 3], "to": [0, 5], "speed_m_s": 0.2}])
+    before = yard.path.read_bytes()
+    yard.edit(edits.RemoveStretch("yard", (0, 4)))
+    answer(yard)
+    yard.run(0.2)
+    assert yard.path.read_bytes() == before and yard.status == edits.SiteStatus() and yard.card is None
+    assert yard.said("notice")[-1] == "Not confirmed, so not written: remove the stretch at (0,4)."
+
+
+def test_an_edits_card_comes_to_the_front_and_its_yes_covers_only_what_it_showed(start):
+    yard = start(slow=[{"from": [0, 3], "to": [0, 4], "speed_m_s": 0.2}])
+    yard.edit(edits.RemoveStretch("yard", (0, 4)))
+    yard.edit(edits.AddPlace("yard", "e", (0, 7), use="parking"))
+    assert yard.card.steps == ("yard: e is added at (0,7).", "yard: e becomes parking.")
+    yard.accept()
+    assert yard.zone.parking == ("e",) and yard.card.steps == ("yard: 2 cells are faster.",)
+    yard.rewrite(("to = [0, 4]", "to = [0, 6]"))
+    yard.accept()
+    assert len(yard.zone.speed_limits_m_s) == 4 and yard.card.steps == ("yard: 4 cells are faster.",)
+    yard.rewrite(append=THIRD)
+    yard.accept()
+    assert "other changes wait" in yard.said("refusal")[-1] and "r3" not in yard.station.site.robots
+    assert load_site(yard.path).zones["yard"].speed_limits_m_s
+
+
+def test_an_edit_that_cuts_a_place_off_says_so_once(yard):
+    yard.edit(edits.MarkOneWay("yard", (1, 6), (1, 7), 3))
+    yard.edit(edits.MarkSlow("yard", (0, 3), (0, 5), 0.3))
+    (told,) = yard.said("failure")
+    assert "no route leads back from b, d. A one-way stretch bars the way" in told
+
+
+def test_a_card_names_the_jobs_and_loads_that_a_removal_would_strand(yard):
+    (laden,), (later,) = yard.add("ab", robot="r1"), yard.add("cb", in_s=600)
+    yard.until(lambda: yard.job(laden).load is Load.ABOARD)
+    yard.edit(edits.RemovePlace("yard", "b"))
+    fates = ("Jobs that would fail: #2.", "Jobs that would be suspended: #1.", "Loads that would stay aboard: r1 (#1).")
+    assert yard.card.steps[1:] == fates
+    yard.accept()
+    assert (yard.job(laden).state, yard.job(later).state) == ("suspended", "failed")
+    assert "Job 1 is suspended, with its load on r1" in yard.said("notice")[-1]
+    yard.rewrite((SECOND.replace("r2", "r1").replace("[2, 1]", "[0, 1]"), ""))
+    yard.run(3)
+    assert yard.card.steps[-2:] == ("Jobs that would fail: #1.", fates[2])
+    yard.accept()
+    assert str(yard.job(laden).reason).endswith("Loads aboard: r1.")
+
+
+def test_a_skill_that_goes_with_no_yes_takes_no_job_with_it(yard):
+    (job,) = yard.add("ab", robot="r1", in_s=10)
+    yard.rewrite(narrowed := ("[robots.r1]\n", '[robots.r1]\nskills = ["goto"]\n'))
+    assert (yard.job(job).state, str(yard.job(job).reason)) == ("suspended", "r1 lacks the skill `deliver`.")
+    yard.rewrite(narrowed[::-1])
+    yard.accept()
+    yard.send(Resume())
+    yard.accept()
+    assert yard.finish() == [("done", "r1")]
+
+
+def test_a_card_gives_each_setting_and_every_skill_but_no_secret(yard):
+    skills = "clear_costmap, play_audio, relocalize, reset_controllers, reset_sensors, retry_mission, turn"
+    alerts = '\n[alerts]\nstuck_s = 300\nwebhook_url = "https://chat.example/hook/T0KEN"\n'
+    yard.rewrite(('"deliver", "goto"', str(["deliver", "goto", *skills.split(", ")])[1:-1]), append=alerts)
+    assert yard.card.steps == (f"The standing approval “scripts” also covers {skills}.", "alerts.stuck_s: 15 → 300.")
+    # A simulated station has no webhook.
+    assert changes(yard.station.site, load_site(yard.path))[-1].text == "alerts.webhook_url: none → chat.example/…."
+
+
+def test_a_closed_area_stays_on_its_floor_when_the_cells_change(site, tmp_path):
+    def closed(yard):
+        return yard.station.fleet.keep_outs.cells["yard"]
+
+    (tmp_path / "yard.pgm").write_bytes(b"P5 24 8 255\n" + b"\xfe" * 192)
+    (tmp_path / "yard.yaml").write_text(MEASURED)
+    path = written_site(tmp_path, FLOOR, map="yard.yaml")
+    with closing(Store()) as store:
+        options = {"store": store, "understanding": understanding_for(site)}
+        with EditedYard(path, **options) as yard:
+            yard.send(SetKeepOut("yard", ((1, 7),), reason="a spill"))
+            yard.rewrite(("cell_m = 1.0", "cell_m = 0.5"))
+            yard.accept()
+            assert closed(yard) == {(2, 14), (2, 15), (3, 14), (3, 15)}
+        with EditedYard(path, **options) as yard:
+            assert closed(yard) == {(2, 14), (2, 15), (3, 14), (3, 15)}
+
+
+@pytest.mark.full
+def test_the_floor_of_a_real_robot_that_is_removed_stays_closed(tmp_path, monkeypatch):
+    with ExitStack() as stack:
+        floor = EmulatedFloor(stack, tmp_path, monkeypatch.setenv, FLOOR, {"r1": ("ros", {}), "r2": ("ros", {})})
+        eventually(lambda: floor.held("r2"))
+        tables = tomllib.loads(floor.site_file.read_text())
+        del tables["robots"]["r2"]
+        floor.site_file.write_text(tomlkit.dumps(tables))
+
+        def say_yes(station):
+            for session in floor.shift.live.consoles.sessions:
+                if card := session.dialogue.proposal:
+                    session.send(Confirm(card.id) if card.intent.site_changes else Decline(card.id))
+            return "r2" not in station.site.robots
+
+        eventually(lambda: floor.on_loop(say_yes))
+        (area,) = floor.on_loop(lambda station: station.fleet_update().closed_areas)
+        assert (2, 1) in area.cells and area.reason == "r2 stood here when it left the site file"
 
 
 def test_a_rename_follows_through_to_running_waiting_and_shared_jobs(yard):
@@ -253,6 +382,8 @@ def test_a_stretch_applies_at_once_and_goes_after_a_yes(yard):
         (edits.AddPlace("yard", "A", (0, 5)), "already names"),
         (edits.AddPlace("yard", "e", (9, 9)), "off the map"),
         (edits.AddPlace("yard", 'e" = 1\n[x', (0, 5)), "not a usable name"),
+        (edits.AddPlace("yard", "Halt", (0, 5)), "would be a stop"),
+        (edits.RenamePlace("yard", "a", "R2"), "names the robot r2"),
         (edits.AddPlace("hall", "e", (0, 5)), "no zone"),
         (edits.AddPlace("yard", "e", robot="r9"), "a robot that is in yard"),
         (edits.RenamePlace("yard", "a", "b"), "already names"),
