@@ -110,7 +110,8 @@ def first_zone(request: ZoneRequest, site: Path) -> FirstZone:
         plan = _on_grid(floor, request)
     if plan.places:
         notes.append(f"These places are only examples, to move or rename: {', '.join(plan.places)}.")
-    name = re.sub(r"[\W_]+", "-", request.map.name.partition(".")[0]).strip("-").lower()[:40] or "floor"
+    name = re.sub(r"[\W_]+", "-", request.map.name.partition(".")[0]).strip("-").lower()[:40]
+    name = "floor" if name in ("", "map") else name  # ROS saves every map as `map`, unless it is told otherwise.
     width_m, height_m = floor.grid.cols * frame.cell_m, floor.grid.rows * frame.cell_m
     lanes = (
         f", {len(graph.nodes):,} nodes, {len(graph.edges):,} edges and {len(graph.stops):,} stations" if graph else ""

@@ -34,6 +34,8 @@ _CHARACTER = Mosaic(1, 1, "")
 class Floor:
     """A zone's map, unpacked once, which draws itself for any view."""
 
+    NO_ROOM = "no room for a robot"
+
     def __init__(self, zone: ZoneView) -> None:
         self.zone = zone
         self.rows, self.cols = len(zone.rows), len(zone.rows[0])
@@ -69,7 +71,7 @@ class Floor:
         if self._masked[cell]:
             return "keep-out mask"
         rows, cols = ((np.array([-0.5, 0.5]) + cell[n] - self._corner[n]) * self._per_cell for n in (0, 1))
-        return "obstacle" if coverage(self._blocked, rows, cols).any() else "no room for a robot"
+        return "obstacle" if coverage(self._blocked, rows, cols).any() else self.NO_ROOM
 
     def one_way_at(self, cell: Cell) -> Cell | None:
         code = 0 if self._one_way is None else int(self._one_way[cell])

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from console.protocol.events import RobotView
@@ -17,6 +18,7 @@ from grids.frame import Position, heading_between, nearest_cell
 from grids.grid import Cell
 
 CURSOR = f"bold reverse {PROPOSED}"
+NUDGE_M, MOST_NUDGE_CELLS = 0.6, 20
 DraftKind = Literal["closed", "one_way", "slow", "move"]
 
 
@@ -44,6 +46,8 @@ class Pointed:
     lane_speed_m_s: float | None = None
     obstacle: str = ""
     """Why no robot can stand there."""
+    room: Cell | None = None
+    """Where a place would go: the cell itself or, if that is too near a wall, the nearest on which a robot fits."""
 
 
 def look_at(cell: Cell, navigation: MapNavigation, contents: MapContents) -> Pointed:
@@ -57,7 +61,8 @@ def look_at(cell: Cell, navigation: MapNavigation, contents: MapContents) -> Poi
         return next(hits, (0, None))[1]
 
     robot = nearest({robot.id: robot.position for robot in contents.robots if robot.position})
-    node = nearest(zone.nodes)
+    node, obstacle = nearest(zone.nodes), floor.obstacle_at(cell)
+    nearby = _room_near(cell, zone) if obstacle == floor.NO_ROOM else None
     lanes = (lane for lane in zone.lanes if node and zone.nodes[node] in (lane.points[0], lane.points[-1]))
     return Pointed(
         cell,
@@ -69,8 +74,17 @@ def look_at(cell: Cell, navigation: MapNavigation, contents: MapContents) -> Poi
         one_way=floor.one_way_at(cell),
         speed_m_s=floor.speed_limit_at(cell),
         lane_speed_m_s=min((lane.speed_m_s for lane in lanes if lane.speed_m_s), default=None),
-        obstacle=floor.obstacle_at(cell),
+        obstacle=obstacle,
+        room=cell if zone.nodes or not obstacle else nearby,
     )
+
+
+def _room_near(cell: Cell, zone: ZoneView) -> Cell | None:
+    reach, taken = min(MOST_NUDGE_CELLS, math.ceil(NUDGE_M / zone.cell_m)), set(zone.places.values())
+    sizes = zip(cell, (len(zone.rows), len(zone.rows[0])), strict=True)
+    rows, cols = (range(max(0, at - reach), min(size, at + reach + 1)) for at, size in sizes)
+    free = ((row, col) for row in rows for col in cols if zone.rows[row][col] != "#" and (row, col) not in taken)
+    return min(free, key=partial(math.dist, cell), default=None)
 
 
 def draw_with_cursor(

@@ -1,5 +1,6 @@
 """The keys that edit a site on its map: when each applies, what it asks, and the request that it makes."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -96,10 +97,10 @@ class MapEditor:
             return self._for_a_place(key, zone, at.place)
         if key not in "ncp":
             return "There is no place under the cursor. / finds one by its name."
-        if at.obstacle and not robot and not zone.nodes:
+        if not (at.room or robot):
             return f"A place cannot go here: {at.obstacle}."
         use: Use | None = "charger" if key == "c" else "parking" if key == "p" else None
-        return Offer(use or "place", partial(self._add, zone, at.cell, robot, use))
+        return Offer(use or "place", partial(self._add, zone, at, robot, use))
 
     def _for_a_place(self, key: str, zone: ZoneView, name: str) -> Offer:
         if key in "cp":
@@ -143,7 +144,7 @@ class MapEditor:
             return
         self.draft = None
         if draft.kind == "move":
-            self._sending(site_edits.MovePlace(zone.name, draft.place, None if robot else at.cell, robot))()
+            self._sending(site_edits.MovePlace(zone.name, draft.place, None if robot else at.room or at.cell, robot))()
         elif draft.kind == "closed":
             self._close(zone, cells)
         elif draft.kind == "slow":
@@ -151,15 +152,17 @@ class MapEditor:
         else:
             self._one_way(zone, draft.start, at.cell)
 
-    def _add(self, zone: ZoneView, cell: Cell, robot: str | None, use: Use | None) -> None:
+    def _add(self, zone: ZoneView, at: Pointed, robot: str | None, use: Use | None) -> None:
         def request(text: str) -> Request:
             name, heading_deg = read_place(text)
-            return site_edits.AddPlace(zone.name, name, None if robot else cell, robot, heading_deg, use)
+            return site_edits.AddPlace(zone.name, name, None if robot else at.room, robot, heading_deg, use)
 
         what, example = {"charger": ("charger", "Charger 1"), "parking": ("parking place", "Parking 1")}.get(
             use or "", ("place", "Dock 1")
         )
         question = f"Name the {what}" + f" where {robot} stands" * bool(robot)
+        if not robot and at.room and at.room != at.cell:
+            question += f", {math.dist(at.cell, at.room) * zone.cell_m:.1f} m from here where a robot fits"
         self._ask(question, f"{example}      or with a heading: {example}, 90", request)
 
     def _rename(self, zone: ZoneView, name: str) -> None:

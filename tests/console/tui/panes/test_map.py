@@ -11,6 +11,7 @@ from console.protocol.requests import Say
 from console.tui.panes.map_edits import read_closure, read_place
 from grids.grid import Grid
 from robots.loader.site import load_site
+from robots.site.merging import with_zones
 
 
 def picture(console):
@@ -127,6 +128,17 @@ async def test_edits_reach_the_site_file_and_come_back_to_the_map(open_console, 
         console.sees("one-way →", "slow: 0.3 m/s", "o two-way · v not slow", "▸")
         await console.press("o")
         assert not (await answer()).one_way and "▸" not in "".join(picture(console))
+
+
+async def test_a_place_too_near_a_wall_goes_to_where_a_robot_fits(open_console, site):
+    mall = site.zones["mall"]
+    mall = replace(mall, grid=mall.grid.with_obstacles([(8, 12), (8, 13), (9, 12)]), outline=mall.grid, outline_m=1.0)
+    async with open_console((120, 36), with_zones(site, {**site.zones, "mall": mall})) as console:
+        sent = edits_of(console)
+        await console.press("f5", "enter", "down", "n")
+        console.sees("Name the place, 1.0 m from here where a robot fits")
+        await console.type("Kiosk")
+        assert sent == [site_edits.AddPlace("mall", "Kiosk", (8, 11))]
 
 
 async def test_a_place_takes_the_spot_of_the_selected_robot_also_from_the_palette(open_console):
