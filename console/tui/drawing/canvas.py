@@ -16,9 +16,9 @@ from robots.core.text import plain
 WALL = "bright_black"
 SLOW = "·"
 THIN, HEAVY = " ╵╷│╴╯╮┤╶╰╭├─┴┬┼", " ╹╻┃╸┛┓┫╺┗┏┣━┻┳╋"
-"""The characters of a line, by the sum of its arms: 1 up, 2 down, 4 left and 8 right."""
+"""The characters of a line, by the sum of the sides that it reaches: 1 up, 2 down, 4 left and 8 right."""
 _LANE_CROSSING = 2
-_ARMS = {(-1, 0): (1, 2), (1, 0): (2, 1), (0, -1): (4, 8), (0, 1): (8, 4)}
+_SIDES = {(-1, 0): (1, 2), (1, 0): (2, 1), (0, -1): (4, 8), (0, 1): (8, 4)}
 
 
 @lru_cache(maxsize=4096)
@@ -108,7 +108,7 @@ class Canvas:
         joints: dict[Spot, int] = {}
         for start, end in pairwise(map(self.view.spot, path)):
             for here, there in pairwise(_steps(start, end)):
-                out, back = _ARMS[there[0] - here[0], there[1] - here[1]]
+                out, back = _SIDES[there[0] - here[0], there[1] - here[1]]
                 joints[here], joints[there] = joints.get(here, 0) | out, joints.get(there, 0) | back
         for (y, x), joint in joints.items():
             if self.view.holds((y, x)):

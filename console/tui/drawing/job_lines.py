@@ -31,7 +31,7 @@ def job_lines(jobs: Sequence[JobView], width: int, *, with_robot: bool = True) -
             job.route or job.title,
             who,
             job.ends,
-            _notes(job, who[0] if with_robot else job.robot) * (room >= title_width + _LEAST_TITLE),
+            _notes(job, who[0] if with_robot else job.robot, room - title_width - 1),
             widths,
         )
         for job, who in zip(jobs, whos, strict=True)
@@ -47,9 +47,13 @@ def _who(job: JobView, *, with_robot: bool) -> Span:
     return job.state, CAUTION if job.state in _NEED_A_PERSON else QUIET
 
 
-def _notes(job: JobView, known_robot: str | None) -> str:
+def _notes(job: JobView, known_robot: str | None, width: int) -> str:
+    """Join as many of a job's notes as fit whole."""
     notes = [job.robot if job.robot != known_robot else None, "load aboard" * job.load_aboard]
-    return " · ".join(filter(None, [*notes, f"every {job.period}" * bool(job.every_s), job.ref]))
+    shown = [*filter(None, [*notes, f"every {job.period}" * bool(job.every_s), job.ref])]
+    while shown and cell_len(" · ".join(shown)) > width:
+        shown.pop()
+    return " · ".join(shown)
 
 
 @lru_cache(maxsize=1024)

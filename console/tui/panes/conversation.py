@@ -27,6 +27,7 @@ KEPT_ENTRIES = 400
 KEPT_PICTURES = 8
 REPLY_SHOWN_S = 120.0
 """How long the pane stays as high as a long reply."""
+_RECENT_ENTRIES = 5
 Entry = Said | Diagnosed | Pictured | CamerasRead
 _MARKS = {
     "operator": ("›", STRONG, STRONG),
@@ -125,13 +126,17 @@ class ConversationPane(Rows):
             self.redraw()
 
     def _newest(self) -> list[Entry]:
-        """Return the newest reply and the few lines that have come since. A picture is part of the reply after it."""
-        recent = [self._entries[at] for at in range(-min(4, len(self._entries)), 0)]
+        """Return the newest reply, or with none the latest notices, and the few lines that have come since.
+
+        A picture is part of the reply after it.
+        """
+        recent = [self._entries[at] for at in range(-min(_RECENT_ENTRIES, len(self._entries)), 0)]
         kinds = [entry.kind if isinstance(entry, Said) else "" for entry in recent]
         since = max((at + 1 for at, kind in enumerate(kinds) if kind in ("operator", "executed")), default=0)
         replies = [at for at in range(since, len(kinds)) if kinds[at] not in ("notice", "success")]
         pictures = [at for at in replies if isinstance(recent[at], Pictured)]
-        first = (pictures or replies or [-1])[-1]
+        notices = [at for at in range(since, len(kinds)) if kinds[at] == "notice"]
+        first = (pictures or replies or notices[:1] or [-1])[-1]
         return [entry for entry in recent[first:] if self._is_on_card(entry) or not _is_proposal(entry)]
 
     def _is_on_card(self, entry: Entry) -> bool:

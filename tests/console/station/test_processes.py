@@ -52,7 +52,7 @@ def terminal():
 @pytest.mark.parametrize("ending", ["ctrl+q", pytest.param(signal.SIGTERM, marks=pytest.mark.full), signal.SIGHUP])
 def test_a_console_that_holds_the_station_ends_its_work_in_the_journal(terminal, ending):
     console = terminal()
-    console.until(b"deliver from")
+    console.until(b"4 running")
     if ending == "ctrl+q":
         os.write(console.master, b"\x11")
         console.until(b"Quit while robots move?")
@@ -90,7 +90,7 @@ def test_a_console_attaches_to_a_served_station_and_says_when_it_dies_and_comes_
 
 def test_a_burst_of_keys_is_read_in_order(terminal):
     console = terminal()
-    console.until(b"deliver from")
+    console.until(b"4 running")
     os.write(console.master, b"stopp\x7f\rstop\r")
     console.until(b"STOPPED 7/7")
     os.write(console.master, b"\x11")

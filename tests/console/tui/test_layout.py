@@ -24,7 +24,7 @@ def test_the_map_is_the_largest_pane_however_much_the_others_hold(size):
     layout, heights = laid_out(size)
     map_area = heights[MAP] * (size[0] - layout.side_width)
     assert map_area > 0.38 * size[0] * size[1]
-    assert heights[ALERTS] == 3 and min(heights[FLEET], heights[JOBS]) >= 7
+    assert heights[ALERTS] == 3 and heights[FLEET] >= 9 and heights[JOBS] >= 6
     assert ("trace" in heights) == (size != (80, 24))
 
 

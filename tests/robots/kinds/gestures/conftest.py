@@ -3,7 +3,6 @@ import pytest
 from agents.llm.models import Models
 from backends.vision.detection import Box, Detection
 from console.station.understanding import understanding_for
-from console.station.views import robot_view
 from robots.kinds.gestures import recognition as signs
 from robots.perception import people
 from robots.sim import camera
@@ -52,7 +51,7 @@ class Signalling:
 
     @property
     def task(self):
-        return robot_view(self.agent, self.shift.station.fleet.workload(self.agent.robot.id)).task
+        return next(view.task for view in self.shift.station.fleet_update().robots if view.id == self.agent.robot.id)
 
 
 @pytest.fixture
