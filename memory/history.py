@@ -73,10 +73,9 @@ class HourlySums(NamedTuple):
     condition: str
 
 
-_WHERE = {"robot": "robot", "zone": "zone", "place": "place"}
 HOURS = HourlySums(
     "hours",
-    _WHERE,
+    {"robot": "robot", "zone": "zone"},
     {
         **{f"{state}_ms": _ms_in(state) for state in STATES},
         "carrying_ms": "if(carrying > 0, ms, 0)",
@@ -89,14 +88,16 @@ HOURS = HourlySums(
     {"battery_lowest": "battery"},
     "true",
 )
+PLACE_HOURS = HOURS._replace(table="place_hours", keys={**HOURS.keys, "place": "place"})
 WAIT_HOURS = HourlySums(
     "wait_hours",
-    {**_WHERE, "row": cell_of("row"), "col": cell_of("col")},
+    {**PLACE_HOURS.keys, "row": cell_of("row"), "col": cell_of("col")},
     {"in_traffic_ms": _ms_in("in_traffic"), "stuck_ms": _ms_in("stuck")},
     {"waits": _count_of("in_traffic"), "times_stuck": _count_of("stuck")},
     {},
     "state IN ('in_traffic', 'stuck')",
 )
+SUMS = {sums.table: sums for sums in (HOURS, PLACE_HOURS, WAIT_HOURS)}
 
 _WRITING = threading.Lock()
 """DuckDB fails one of two transactions that both move a mark."""
@@ -183,14 +184,15 @@ class History:
 def sum_hours(cursor: DuckDBPyConnection) -> None:
     """Add the spans that have not been summed yet to the tables of hours. An hour may get several rows."""
     written, summed = cursor.execute("SELECT written, summed FROM history_marks").fetchall()[0]
-    for sums in (HOURS, WAIT_HOURS):
+    for sums in SUMS.values():
         keys = {"at_ms": f"at_ms // {HOUR_MS} * {HOUR_MS}", **sums.keys}
         columns = [f"{sql} AS {name}" for name, sql in keys.items()]
         columns += [f"sum({sql}) AS {name}" for name, sql in {**sums.amounts, **sums.counts}.items()]
         columns += [f"min({sql}) AS {name}" for name, sql in sums.lowest.items()]
+        order = ", ".join(("at_ms", *reversed(list(sums.keys))))
         cursor.execute(
             f"""INSERT INTO {sums.table} BY NAME SELECT max(batch) AS batch, {", ".join(columns)}
-            FROM spans WHERE batch > ? AND {sums.condition} GROUP BY ALL ORDER BY at_ms, robot, zone, place""",
+            FROM spans WHERE batch > ? AND {sums.condition} GROUP BY ALL ORDER BY {order}""",
             [summed],
         )
     cursor.execute("UPDATE history_marks SET summed = ?", [written])

@@ -64,7 +64,6 @@ TRANSIENT_KINDS = frozenset(
     ]
 )
 """The kinds of entry that describe no lasting state, so that even the newest may be pruned."""
-LONGEST_GAP_S = 3 * 86_400
 _COLUMNS = "at_s, kind, who, text, robot, ref, detail"
 
 
@@ -142,27 +141,6 @@ class Journal:
         """Return the entries that follow sequence number `after`, each with its own number."""
         statement = f"SELECT seq, {_COLUMNS} FROM journal WHERE seq > ? AND at_s >= ? AND at_s < ? ORDER BY seq LIMIT ?"
         return [(row[0], _entry(row[1:])) for row in self._store.rows(statement, [after, since_s, until_s, most])]
-
-    def prune(self, keep_s: float) -> int:
-        """Delete entries older than `keep_s`, except the newest that describes each lasting state. Return how many.
-
-        An entry's age is the sum of the gaps between the entries after it, and a long gap counts only in part. So a
-        clock that is wrong by years cannot make the journal look old, and one that was wrong cannot keep it young.
-        """
-        gaps = "SELECT seq, lead(at_s, 1, at_s) OVER (ORDER BY seq) - at_s AS gap_s FROM journal"
-        ages = f"SELECT seq, sum(greatest(-$gap, least($gap, gap_s))) OVER (ORDER BY seq DESC) AS age_s FROM ({gaps})"
-        # By number, not by age: a clock that was set back must not part a dispatch from its later result.
-        old = f"seq < (SELECT min(seq) FROM ({ages}) WHERE age_s <= $keep)"
-        standing = (
-            "SELECT max(seq) FROM journal WHERE NOT list_contains($transient, kind)"
-            " GROUP BY kind, robot, CASE WHEN try_cast(ref AS DOUBLE) IS NULL OR kind IN ('keep_out', 'dispatcher')"
-            " THEN ref END,"
-            " kind = 'held' AND text = 'stop'"
-        )
-        jobs = "SELECT seq FROM jobs WHERE is_open OR id = (SELECT max(id) FROM jobs)"
-        statement = f"DELETE FROM journal WHERE {old} AND seq NOT IN ({standing} UNION {jobs})"
-        values = {"gap": min(LONGEST_GAP_S, keep_s / 4), "keep": keep_s, "transient": sorted(TRANSIENT_KINDS)}
-        return int(self._store.rows(statement, values)[0][0])
 
     def unfinished(self) -> list[Entry]:
         """Return the dispatches that have no result, which are those that a crash interrupted."""

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,10 +17,13 @@ import duckdb
 from backends.errors import InputError, WatchfloorError
 
 REOPEN_S, CLOSE_S = 1.0, 3.0
+ROWS_CHECKED_AT_START = 200_000
+"""Of each table, the newest. Damage further back is found when it is read, or by a backup."""
 _SETTINGS: dict[str, Any] = {"threads": 1, "autoinstall_known_extensions": False}
 _RECORD_DAMAGE = (
     "INSERT INTO journal (at_s, kind, who, text, detail) VALUES (?, 'damage', 'station', ?, '{}') RETURNING seq, at_s"
 )
+_LAST_ENTRY = "SELECT seq, at_s FROM journal ORDER BY seq DESC LIMIT 1"
 _UNTOUCHED = "It was left as it is."
 _WATERMARK_BYTES = 48
 
@@ -94,7 +98,7 @@ class Store:
         try:
             if path and not path.exists():
                 _create(path)
-            last = check_store(path) if path else (0, None)
+            last = check_store(path, ROWS_CHECKED_AT_START) if path else (0, None)
             damage = self._damage(*last)
             self._database = duckdb.connect(path or ":memory:", config=_SETTINGS)
             _migrate(self._database)
@@ -172,8 +176,8 @@ class Store:
                 return
 
 
-def check_store(path: Path) -> tuple[int, float | None]:
-    """Read every table, write nothing, and return the number and the time of the journal's last entry.
+def check_store(path: Path, most_rows: int = sys.maxsize) -> tuple[int, float | None]:
+    """Read the newest rows of every table, write nothing, and return the number and time of the journal's last entry.
 
     Raises `InputError` for a store that this release must not open.
     """
@@ -186,8 +190,10 @@ def check_store(path: Path) -> tuple[int, float | None]:
                 cause = f"it has version {version}, and this release reads up to {max(migrations())}"
                 raise InputError(path, "", cause, f"{_UNTOUCHED} Upgrade Watchfloor.")
             for table in tables:  # A block's checksum is verified only when the block is read.
-                reader.execute("SELECT max(hash(COLUMNS(*))) FROM query_table(?)", [table]).fetchall()
-            return reader.execute("SELECT coalesce(max(seq), 0), arg_max(at_s, seq) FROM journal").fetchall()[0]
+                rows = '"' + table.replace('"', '""') + '"'
+                first = (reader.execute(f"SELECT max(rowid) FROM {rows}").fetchall()[0][0] or 0) - most_rows
+                reader.execute(f"SELECT max(hash(COLUMNS(*))) FROM {rows} WHERE rowid > ?", [first]).fetchall()
+            return reader.execute(_LAST_ENTRY).fetchone() or (0, None)
     except (duckdb.Error, UnicodeError) as error:
         remedy = "Close what else has it open; if it is damaged, move it aside with its .wal file and restore a backup."
         cause = f"the database cannot be read ({_first_line(error)})"

@@ -94,8 +94,10 @@ def _lines(figures: ShiftFigures, took_s: float) -> Iterator[str]:
     yield f"Throughput     {figures.jobs_an_hour:g} jobs an hour, with {len(figures.utilisation)} robots"
     yield "Job waits      " + ", ".join(f"{name} {span(seconds)}" for name, seconds in figures.wait_s.items())
     if shares := list(figures.utilisation.values()):
-        means = (f"{fmean(own[activity] for own in shares):.0%} {words}" for activity, words in _WORDS.items())
-        yield "Robots' time   " + ", ".join(means)
+        means = {state: fmean(own[state] for own in shares) for state in shares[0]}
+        shown = (state for state, mean in means.items() if state in _WORDS or mean >= 0.005)
+        words = (f"{means[state]:.0%} {_WORDS.get(state, state.replace('_', ' '))}" for state in shown)
+        yield "Robots' time   " + ", ".join(words)
     for place, spot in enumerate(figures.worst_spots):
         where = f"({spot.cell[0]},{spot.cell[1]}) in {spot.zone}" + f", near {spot.near}" * bool(spot.near)
         yield f"{'Worst spots' * (not place):<15}{span(spot.waited_s)} of waiting at {where}"

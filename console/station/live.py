@@ -20,6 +20,7 @@ from console.station.session import Consoles
 from console.station.site_reading import SiteReader
 from console.station.station import Station, StationDependencies
 from console.station.understanding import understanding_for
+from memory.retention import prune
 from memory.store import Store, StoreError
 from robots.core.clock import SystemClock
 from robots.core.text import plain
@@ -146,11 +147,11 @@ class LiveStation:
         station, journal_writer = self.station, self.station.journal_writer
         while not self._shutdown_asked.is_set():
             try:
-                if count := journal_writer.journal.prune(days * DAY_S):
+                if count := prune(station.store, days * DAY_S):
                     text = f"deleted {count} entries older than {days} days"
                     station.post(partial(self._run_guarded, partial(journal_writer.write, "pruned", STATION, text)))
             except StoreError as error:
-                log.warning("old journal entries were not deleted: %s", error)
+                log.warning("old records were not deleted: %s", error)
             self._shutdown_asked.wait(PRUNE_EVERY_S)
 
 

@@ -1,21 +1,23 @@
 """Runs jobs through the real station on twins, in simulated time, and measures the shift."""
 
 import math
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import islice
 from random import Random
 from statistics import fmean, median
+from typing import Any
 
 from agents.dispatch.requests import JobRequest
 from agents.dispatch.schedules import due_at
-from agents.execution.robot_agent import RobotAgent
 from agents.jobs import UPKEEP, Job, JobState
 from console.station.loading import load_planners
 from console.station.simulated import TICK_S, SimulatedStation
 from grids.grid import Cell
+from memory.figures.table import Scope
+from memory.history import STATES
 from robots.core.clock import SimulatedClock
 from robots.core.state import RobotState
 from robots.site.model import Approval, Site
@@ -25,7 +27,6 @@ DELAY_S = (1.0, 6.0)
 STALLED_S = 1800.0
 """A shift is given up once no job has begun or ended for so long, and none is still to fall due."""
 WORST_SPOTS = 5
-ACTIVITIES = ("working", "in_traffic", "charging", "idle")
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class JobOutcome:
 
 @dataclass(frozen=True)
 class Spot:
-    """A cell on which robots waited in traffic."""
+    """A cell on which robots waited in traffic, or were stuck."""
 
     zone: str
     cell: Cell
@@ -63,7 +64,7 @@ class ShiftFigures:
     wait_s: dict[str, float]
     """From a job's earliest start until a robot took it: the median, the mean and the longest."""
     utilisation: dict[str, dict[str, float]]
-    """By robot, the share of the time that each activity took."""
+    """By robot, the share of the time that it spent in each state."""
     worst_spots: tuple[Spot, ...]
 
 
@@ -82,8 +83,6 @@ class ShiftSimulation:
         self._began_s, self._ticks = self.shift.clock.now(), 0
         self._delay_chance = TICK_S * delays / (fmean(DELAY_S) * (1 - delays))
         self._delayed_until_s = dict.fromkeys(site.robots, 0.0)
-        self._samples: dict[str, Counter[str]] = defaultdict(Counter)
-        self._waits: Counter[tuple[str, Cell]] = Counter()
         self.total = len({job.id for job in self.station.dispatcher.submit(requests, "script", "simulate")})
         load_planners()
 
@@ -113,30 +112,32 @@ class ShiftSimulation:
                 station.tick()
                 station.run_tasks()
                 self._ticks += 1
-            for agent in station.fleet.agents.values():
-                self._samples[agent.robot.id][self._activity(agent)] += 1
 
     def figures(self) -> ShiftFigures:
         jobs = tuple(self._outcome(job) for job in self.station.fleet.board.every_job() if job.source == "script")
         done = sum(job.state == JobState.DONE for job in jobs)
         waits_s = [job.started_s - job.due_s for job in jobs if job.started_s is not None] or [0.0]
         measures = {"median": median(waits_s), "mean": fmean(waits_s), "longest": max(waits_s)}
-        shares = {
-            robot: {activity: round(samples[activity] / samples.total(), 3) for activity in ACTIVITIES}
-            for robot, samples in self._samples.items()
-        }
+        spots = (
+            Spot(row["zone"], (row["row"], row["col"]), row["place"], row["lost_s"])
+            for row in self._records("waits_by_cell")
+            if row["row"] is not None
+        )
         return ShiftFigures(
             jobs=jobs,
             simulated_s=round(self.elapsed_s, 1),
             done=done,
             jobs_an_hour=round(3600 * done / max(self.elapsed_s, TICK_S), 1),
             wait_s={name: round(seconds, 1) for name, seconds in measures.items()},
-            utilisation=shares,
-            worst_spots=tuple(self._spot(*where, count) for where, count in self._waits.most_common(WORST_SPOTS)),
+            utilisation={row["robot"]: _shares(row) for row in self._records("utilisation_by_robot")},
+            worst_spots=tuple(islice(spots, WORST_SPOTS)),
         )
 
     def close(self) -> None:
         self.shift.close()
+
+    def _records(self, figure: str) -> list[dict[str, Any]]:
+        return self.station.history.figure(figure, Scope(since_s=self._began_s)).records()
 
     def _last_due_s(self, jobs: Sequence[Job]) -> float:
         return max(job.due_s for job in jobs) - self._began_s if jobs else 0.0
@@ -148,15 +149,6 @@ class ShiftSimulation:
                 self._delayed_until_s[name] = now_s + self._random.uniform(*DELAY_S)
             twin.delayed = now_s < self._delayed_until_s[name]
 
-    def _activity(self, agent: RobotAgent) -> str:
-        state, job = agent.link.state(), self.station.fleet.board.open.get(agent.run.job) if agent.run else None
-        if agent.traffic and agent.traffic.is_waiting and agent.traffic.waits_for and state.cell:
-            self._waits[agent.robot.zone.name, state.cell] += 1
-            return "in_traffic"
-        if state.charging or (job and job.source == "charging"):
-            return "charging"
-        return "working" if job and job.source != "parking" else "idle"
-
     def _outcome(self, job: Job) -> JobOutcome:
         def since_start_s(at_s: float | None) -> float | None:
             return None if at_s is None else math.ceil((at_s - self._began_s) * 100 - 0.01) / 100
@@ -165,10 +157,10 @@ class ShiftSimulation:
         times = (max(0.0, since_start_s(job.due_s) or 0.0), since_start_s(job.started_s), since_start_s(ended_s))
         return JobOutcome(job.id, job.ref, job.state, job.robot, *times, str(reason or ""))
 
-    def _spot(self, zone: str, cell: Cell, samples: int) -> Spot:
-        places = self.station.site.zones[zone].places.values()
-        near = min(places, key=lambda place: math.dist(place.cell, cell), default=None)
-        return Spot(zone, cell, near.name if near else None, round(samples * SAMPLE_TICKS * TICK_S, 1))
+
+def _shares(row: dict[str, Any]) -> dict[str, float]:
+    total_s = sum(row[f"{state}_s"] for state in STATES)
+    return {state: round(row[f"{state}_s"] / total_s, 3) if total_s else 0.0 for state in STATES}
 
 
 def _clock_for(requests: Sequence[JobRequest], site: Site) -> SimulatedClock:

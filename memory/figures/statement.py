@@ -5,10 +5,8 @@ from collections.abc import Iterator
 
 from memory.figures.catalogue import Figure
 from memory.figures.table import Scope
-from memory.history import HOUR_MS, HOURS, SPAN_MS, WAIT_HOURS, HourlySums
+from memory.history import HOUR_MS, SPAN_MS, SUMS, HourlySums
 from robots.site.model import Site
-
-_SUMS = {sums.table: sums for sums in (HOURS, WAIT_HOURS)}
 
 
 class Statement:
@@ -49,8 +47,9 @@ class Statement:
         source, bucket = self._figure.source, ""
         if self._bucket_ms:
             bucket = f", at_ms - (at_ms - {self._origin_ms}) % {self._bucket_ms} AS bucket_ms"
-        if source in _SUMS:
-            rows = " UNION ALL BY NAME ".join(self._sums(_SUMS[source]))
+        if source in SUMS:
+            sums = SUMS["place_hours" if source == "hours" and self._scope.place else source]
+            rows = " UNION ALL BY NAME ".join(self._sums(sums))
         else:
             rows = f"FROM {source} WHERE at_ms >= {self._since_ms} AND at_ms < {self._until_ms}"
         return f"SELECT *{bucket} FROM ({rows}) WHERE {' AND '.join((self._figure.condition, *self._conditions()))}"

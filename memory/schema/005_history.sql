@@ -29,7 +29,6 @@ CREATE TABLE hours (
     at_ms BIGINT NOT NULL,
     robot VARCHAR NOT NULL,
     zone VARCHAR NOT NULL,
-    place VARCHAR,
     working_ms INTEGER NOT NULL,
     in_traffic_ms INTEGER NOT NULL,
     charging_ms INTEGER NOT NULL,
@@ -46,6 +45,8 @@ CREATE TABLE hours (
     battery_by_ms BIGINT NOT NULL,
     battery_lowest INTEGER
 );
+
+CREATE TABLE place_hours AS SELECT *, NULL::VARCHAR AS place FROM hours;
 
 CREATE TABLE wait_hours (
     batch INTEGER NOT NULL,

@@ -15,6 +15,7 @@ from console.protocol.requests import InjectFault, Resume, SetKeepOut, Shelve, S
 from console.station.live import LiveStation
 from console.station.lock import SiteLock
 from memory.journal import Entry, Journal
+from memory.retention import prune
 from memory.store import Store
 from robots.core.clock import SimulatedClock
 from robots.loader.site import load_site
@@ -200,12 +201,12 @@ def days_of_work(journal, start_s, days):
 
 
 def test_a_clock_that_is_years_ahead_deletes_nothing_and_does_not_end_retention():
-    journal = Journal(Store())
+    journal = Journal(store := Store())
     now_s = days_of_work(journal, 1e9, 20)
     journal.write(Entry(now_s + TWO_YEARS_S, "asked", "a", "with the wrong clock"))
-    assert journal.prune(30 * DAY_S) == 0
+    assert prune(store, 30 * DAY_S) == 0
     days_of_work(journal, now_s + DAY_S, 40)
-    assert journal.prune(30 * DAY_S) == 21 + 9
+    assert prune(store, 30 * DAY_S) == 21 + 9
 
 
 def test_records_bear_the_right_time_once_the_clock_has_been_set(start_shift):

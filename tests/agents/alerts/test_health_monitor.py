@@ -21,6 +21,7 @@ from console.protocol.requests import (
     Unshelve,
 )
 from memory.journal import Entry
+from memory.retention import prune
 from memory.store import Store, StoreError
 from robots.core.clock import SimulatedClock
 from tests.support.alerting import set_connected, with_couriers
@@ -220,7 +221,7 @@ def test_the_board_survives_a_restart(start_shift, site, pruned):
         first.station.journal_writer.journal.write(
             *(Entry(clock.now() + n, "note", "a", "time passes") for n in range(6))
         )
-        assert first.station.journal_writer.journal.prune(4)
+        assert prune(first.store, 4)
     before, second = first.station.health.board, start()
     board = second.station.health.board
     second.run(5)

@@ -4,6 +4,7 @@ from console.protocol import codec, records, requests
 from console.protocol.events import SignedIn
 from console.protocol.handover_text import sections
 from console.station.handover import build_handover, state_from_journal
+from memory.retention import prune
 
 
 def ask(shift, request):
@@ -124,13 +125,13 @@ def test_a_read_only_console_reads_the_report_and_writes_nothing(shift, tmp_path
 
 def test_retention_deletes_history_and_nothing_that_still_stands(busy, start_shift):
     last_proposal = busy.do("courier-3", "turn", direction="left", degrees=10).authorisation.proposal.id
-    before, journal = ask(busy, records.ShowHandover()), busy.station.journal_writer.journal
+    before = ask(busy, records.ShowHandover())
     busy.station.journal_writer.write("note", "a", "old")
     for _ in range(6):
         busy.clock.advance(60)
         busy.station.journal_writer.write("backup", "a", "time passes")
     busy.station.journal_writer.write("note", "a", "young")
-    assert journal.prune(240) > 0
+    assert prune(busy.store, 240) > 0
     assert [entry.text for entry in busy.journal("note", "asked", "dispatched", "shift_note")] == ["young"]
     restarted = start_shift(store=busy.store, clock=busy.clock)
     assert standing_things(ask(restarted, records.ShowHandover())) == standing_things(before)
