@@ -123,8 +123,7 @@ class SiteReader:
 
 
 def stamps_of(*sites: Site) -> Stamps:
-    """Stamp the files of these sites, and the folder of their missions, which shows a new one."""
-    paths = [path for site in sites for path in (site.path, *site.files, *(m.path.parent for m in site.missions[:1]))]
+    paths = [path for site in sites for path in (site.path, *site.files)]
     # A folder that also holds the site file changes with every edit.
     return {path: _stamp(path) for path in paths if path != sites[0].path.parent}
 

@@ -122,7 +122,14 @@ class ZoneEditor:
             raise self._error(f"the site file has no such stretch over ({cell[0]},{cell[1]})", remedy)
 
     def edited_site(self) -> Site:
-        return site_from(self._path, self._data)
+        try:
+            return site_from(self._path, self._data)
+        except InputError as error:
+            zone = f"zones.{self._zone.name}"
+            if error.place.startswith(tuple(f"{zone}.{key}" for key in ("places", "one_way", "slow"))):
+                raise
+            user = ", ".join(filter(None, (Path(str(error.file)).name, error.place)))
+            raise self._error(f"that would break {user}: {error.cause.rstrip('.')}", "Change that first.") from None
 
     def save(self, is_unchanged: Callable[[], bool]) -> os.stat_result:
         """Replace the file in one step, unless someone else has changed it. Return the status of what was written."""

@@ -68,6 +68,7 @@ def _site(checked: CheckedFile) -> Site:
     ]
     if mistakes.found:
         raise SiteMistakes(mistakes.found, list(_sound_robots(checked, robots, zones)))
+    mission_files = (path.parent / file.missions, *(mission.path for mission in missions)) if file.missions else ()
     return Site(
         name=file.name,
         path=path,
@@ -88,7 +89,7 @@ def _site(checked: CheckedFile) -> Site:
         knowledge=knowledge,
         missions=missions,
         timezone=file.timezone,
-        files=(*(own for _, floor in mapped.values() for own in floor.files), *(mission.path for mission in missions)),
+        files=(*(own for _, floor in mapped.values() for own in floor.files), *mission_files),
     )
 
 

@@ -84,9 +84,14 @@ def changes(old: Site, new: Site) -> tuple[Change, ...]:
     return tuple(found)
 
 
+def has_same_cells(old: Zone, new: Zone) -> bool:
+    """Tell whether each cell is the same piece of floor in both versions of a zone."""
+    return (old.frame, old.grid.cols) == (new.frame, new.grid.cols)
+
+
 def is_redrawn(old: Zone, new: Zone) -> bool:
-    """Tell whether a cell of one version of a zone may be another piece of floor in the other."""
-    return (old.frame, old.grid.cols, old.fixtures) != (new.frame, new.grid.cols, new.fixtures)
+    """Tell whether a zone begins anew, with new drivers and twins."""
+    return not has_same_cells(old, new) or old.fixtures != new.fixtures
 
 
 def is_replaced(old: Robot, new: Robot) -> bool:
@@ -136,11 +141,22 @@ def _zone_changes(old: Zone, new: Zone) -> Iterator[Change]:
         return
     if is_redrawn(old, new):
         size = f"{new.grid.rows}×{new.grid.cols} cells of {new.cell_m:g} m"
+        what = "other fixtures" if has_same_cells(old, new) else f"another map ({size})"
         then = "Its robots come to rest, connect anew and are put on hold, and its jobs are suspended"
-        yield Change(f"{new.name} has another map or other fixtures ({size}). {then}.", new)
-        return
-    for change in (*_floor_changes(old, new), *_place_changes(old, new)):
+        yield Change(f"{new.name} has {what}. {then}.", new)
+    floor = _floor_changes(old, new) if has_same_cells(old, new) else _lost_stretches(old, new)
+    for change in (*floor, *_place_changes(old, new)):
         yield Change(f"{new.name}: {change.text}.", change.value)
+
+
+def _lost_stretches(old: Zone, new: Zone) -> Iterator[Change]:
+    """Compare by area, since the cells of two maps do not match."""
+    for what, before, after in (
+        ("one-way", old.one_way, new.one_way),
+        ("slow", old.speed_limits_m_s, new.speed_limits_m_s),
+    ):
+        if (after_m2 := len(after) * new.cell_m**2) < (before_m2 := len(before) * old.cell_m**2):
+            yield Change(f"the {what} floor shrinks from {before_m2:.0f} to {after_m2:.0f} m²")
 
 
 def _floor_changes(old: Zone, new: Zone) -> Iterator[Change]:
@@ -170,15 +186,17 @@ def _floor_changes(old: Zone, new: Zone) -> Iterator[Change]:
 
 
 def _place_changes(old: Zone, new: Zone) -> Iterator[Change]:
-    renamed = renamed_places(old, new)
+    renamed, near_m = renamed_places(old, new), old.cell_m + new.cell_m
     for name, place in old.places.items():
         if (now := new.places.get(renamed.get(name, name))) is None:
             yield Change(f"{name} is removed, and jobs that name it fail")
             continue
         if name in renamed:
             yield Change(f"{name} is renamed {now.name}")
-        if _pose(place) != _pose(now):
+        if has_same_cells(old, new) and _pose(place) != _pose(now):
             yield Change(f"{name} moves from {_where(place)} to {_where(now)}")
+        elif (far_m := math.dist(old.frame.to_metres(place.cell), new.frame.to_metres(now.cell))) > near_m:
+            yield Change(f"{name} moves by {far_m:.1f} m")
         if (place.aliases, place.checkpoint) != (now.aliases, now.checkpoint):
             yield Change(f"the aliases of {now.name} are {listed(now.aliases)}", now)
     for name in (name for name in new.places if name not in old.places and name not in renamed.values()):
@@ -209,9 +227,11 @@ def _changes_of(old: Robot | None, new: Robot) -> Iterator[Change]:
     if keys := _other_connection(old, new):
         then = f"so it comes to rest, connects anew ({driver}) and is put on hold"
         yield Change(f"{listed(keys)} changed, {then}", settings)
+    has_own_speed = new.driver_type is not None and not new.driver_type.keeps_speed(new.options)
     for key, limit in vars(new.limits).items():
         if limit != (before := getattr(old.limits, key)):
-            yield Change(f"{key} {before:g} → {limit:g}")
+            but = ", but its driver cannot tell it a speed for routes" * (has_own_speed and key.endswith("speed_m_s"))
+            yield Change(f"{key} {before:g} → {limit:g}{but}")
     if gained := sorted(new.skills.keys() - old.skills.keys()):
         yield Change(f"gains the skill {listed(gained)}", gained)
     if lost := sorted(old.skills.keys() - new.skills.keys()):

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from grids.route_graph import RouteGraph
-from robots.site.changes import is_redrawn, is_replaced, listed
+from robots.site.changes import has_same_cells, is_replaced, listed
 from robots.site.model import Approval, Site
 from robots.site.robot import Robot
 from robots.site.settings import Limits
@@ -90,7 +90,7 @@ def _stricter_zone(old: Zone, new: Zone) -> Zone:
         clearance_m=max(old.clearance_m, new.clearance_m),
         robot_radius_m=max(old.robot_radius_m, new.robot_radius_m),
     )
-    if is_redrawn(old, new) or not _share_their_nodes(old.graph, new.graph):
+    if not has_same_cells(old, new) or not _share_their_nodes(old.graph, new.graph):
         return zone
     blocked = (int.from_bytes(old.grid.blocked) | int.from_bytes(new.grid.blocked)).to_bytes(len(old.grid.blocked))
     slow = {cell: min(limit, old.speed_limits_m_s.get(cell, math.inf)) for cell, limit in new.speed_limits_m_s.items()}

@@ -92,7 +92,7 @@ class Site:
     timezone: tzinfo | None = None
     """The zone of its local time, if that is not the computer's."""
     files: tuple[Path, ...] = ()
-    """The files that it was read from, besides the site file: maps, layouts, masks, workspaces and missions."""
+    """What it was read from, besides the site file: maps, layouts, masks, workspaces, and missions and their folder."""
     read_at_ns: int = field(default=0, compare=False)
     """When the reading of its file began, by the computer's clock. 0 for a site that was made from data."""
     model_flags: tuple[str | None, str | None, str | None] = (None, None, None)

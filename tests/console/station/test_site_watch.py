@@ -26,6 +26,7 @@ FLOOR = """
     c2.........d
 """
 MEASURED = "image: yard.pgm\nresolution: 0.5\norigin: [3, 4, 0]\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.2\n"
+ROUND = "version: 1\nname: round\nsummary: Go round\nphrases: [do the round]\nsteps: [{do: goto, with: {place: b}}]\n"
 SLOWER, FASTER = ("speed_m_s = 1.0", "speed_m_s = 0.4"), ("speed_m_s = 1.0", "speed_m_s = 1.4")
 THIRD = '\n[robots.r3]\nkind = "delivery"\ndriver = "sim"\nzone = "yard"\nstart = [1, 11]\n'
 SECOND = '[robots.r2]\nkind = "delivery"\ndriver = "sim"\nzone = "yard"\nstart = [2, 1]\n'
@@ -302,6 +303,20 @@ def test_a_skill_that_goes_with_no_yes_takes_no_job_with_it(yard):
     assert yard.finish() == [("done", "r1")]
 
 
+def test_a_mission_keeps_its_places_and_is_noticed_when_it_comes_back(start, tmp_path):
+    (tmp_path / "missions").mkdir()
+    (mission := tmp_path / "missions" / "round.yaml").write_text(ROUND)
+    yard = start(top={"missions": "missions"})
+    yard.edit(edits.RenamePlace("yard", "b", "Line 1"))
+    assert "that would break round.yaml" in yard.said("refusal")[-1]
+    mission.unlink()
+    yard.run(1)
+    assert "round" not in yard.agent("r1").robot.skills
+    mission.write_text(ROUND)
+    yard.run(1)
+    assert yard.card.steps == ("r1, r2: gains the skill round.",)
+
+
 def test_a_card_gives_each_setting_and_every_skill_but_no_secret(yard):
     skills = "clear_costmap, play_audio, relocalize, reset_controllers, reset_sensors, retry_mission, turn"
     alerts = '\n[alerts]\nstuck_s = 300\nwebhook_url = "https://chat.example/hook/T0KEN"\n'
@@ -317,12 +332,13 @@ def test_a_closed_area_stays_on_its_floor_when_the_cells_change(site, tmp_path):
 
     (tmp_path / "yard.pgm").write_bytes(b"P5 24 8 255\n" + b"\xfe" * 192)
     (tmp_path / "yard.yaml").write_text(MEASURED)
-    path = written_site(tmp_path, FLOOR, map="yard.yaml")
+    path = written_site(tmp_path, FLOOR, map="yard.yaml", slow=[{"from": [0, 0], "to": [0, 11], "speed_m_s": 0.2}])
     with closing(Store()) as store:
         options = {"store": store, "understanding": understanding_for(site)}
         with EditedYard(path, **options) as yard:
             yard.send(SetKeepOut("yard", ((1, 7),), reason="a spill"))
             yard.rewrite(("cell_m = 1.0", "cell_m = 0.5"))
+            assert {"yard: the slow floor shrinks from 12 to 3 m².", "yard: b moves by 5.8 m."} < set(yard.card.steps)
             yard.accept()
             assert closed(yard) == {(2, 14), (2, 15), (3, 14), (3, 15)}
         with EditedYard(path, **options) as yard:
