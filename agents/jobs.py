@@ -101,6 +101,8 @@ class Job:
     priority: JobPriority = "normal"
     ref: str | None = None
     """The caller's own name for it."""
+    sent_by: str = ""
+    """The account or the API caller that handed it in, if it came from outside."""
     every_s: float | None = None
     first_due_s: float | None = None
     """Of a job that repeats: the time that its runs are counted from, if not its own."""

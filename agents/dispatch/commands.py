@@ -35,6 +35,12 @@ class CommandSpec:
     reported_as: str = ""
     """Its name in a drill's output, if that is another."""
     reported_with: dict[str, str] = field(default_factory=dict)
+    needs_person: bool = False
+    """Only a person at a console may give it."""
+
+    @property
+    def only_reads(self) -> bool:
+        return self.reported_as in ("show", "ask")
 
     def sentence(self, command: JobCommand | None = None) -> str:
         """Word a use of the command. An argument that is not given stands in capitals."""
@@ -53,5 +59,7 @@ COMMANDS: dict[CommandName, CommandSpec] = {
     "cancel_job": CommandSpec("Cancel a job, and its repeats", "cancel job {job}", ("job",)),
     "set_priority": CommandSpec("Change a job's priority", "make job {job} {priority} priority", ("job", "priority")),
     "reassign": CommandSpec("Give a job to a robot", "give job {job} to {robot}", ("job", "robot")),
-    "resume_job": CommandSpec("Have one suspended job go on", "resume job {job}", ("job",), "resume"),
+    "resume_job": CommandSpec(
+        "Have one suspended job go on", "resume job {job}", ("job",), "resume", needs_person=True
+    ),
 }

@@ -76,7 +76,7 @@ class Dispatcher:
         self.follow_ups = FollowUps(fleet, parts.proposals, self._calendar, parts.tell)
         clocks = (parts.clock, self._calendar)
         self.workcells = WorkcellJobs(fleet, starter, parts.pool, *clocks, parts.trace, parts.tell, self._ask_for_time)
-        self.pool, self._reports, self._maker = parts.pool, Reports(fleet, parts.pool, batteries), JobMaker(parts.site)
+        self.pool, self._reports, self.maker = parts.pool, Reports(fleet, parts.pool, batteries), JobMaker(parts.site)
         self.batteries = batteries
         self.goals: tuple[GoalProgress, ...] = ()
         """The goals that have an open job, and the last of each zone. Any thread may read this."""
@@ -101,7 +101,7 @@ class Dispatcher:
 
     def take_up(self, site: Site) -> None:
         """Follow a changed site, which the fleet and the traffic have already."""
-        self._parts, self._maker = replace(self._parts, site=site), JobMaker(site)
+        self._parts, self.maker = replace(self._parts, site=site), JobMaker(site)
         self._zone_worker.revoke()
         self._zone_worker = RevocableWorker(self._parts.worker)
         self._follow_traffic()
@@ -115,9 +115,15 @@ class Dispatcher:
         A job that a standing approval covers waits for a robot, and any other for a yes. One whose `ref` is known
         already is not made again. All are on disk on return.
         """
-        made = self.put_on_board(requests, source, by)
-        new = sorted((job for job in made if job.state is JobState.PROPOSED), key=_terms)
+        return self.admit(self.checked(requests, source, by), source, by)
+
+    def admit(self, drafts: Sequence[Job], source: Source, by: str) -> list[Job]:
+        """Do as `submit`, with jobs that have been checked against the present site."""
+        if not self._parts.journal_writer.commit():
+            raise BadJobRequest(0, str(UNWRITABLE))
         with self._parts.journal_writer.gathering():
+            made = self._put_on_board(drafts, by)
+            new = sorted((job for job in made if job.state is JobState.PROPOSED and job.source == source), key=_terms)
             for _, same in groupby(new, _terms):
                 numbers = list(dict.fromkeys(job.id for job in same))
                 for first in range(0, len(numbers), MOST_ON_A_CARD):
@@ -125,31 +131,33 @@ class Dispatcher:
                     self._parts.proposals.unattended(Intent(source, by, f"jobs from the {source}", jobs=batch))
         return [self._board.open.get(job.id, job) for job in made]
 
-    def checked(self, requests: Sequence[JobRequest], source: Source, by: str) -> list[Job]:
-        """Make each request a job with no number, on any thread and with no effect. Raises `BadJobRequest`."""
-        board, now_s, drafts = self._board, self._calendar.now(), []
+    def checked(self, requests: Sequence[JobRequest], source: Source, by: str, *, strict: bool = False) -> list[Job]:
+        """Make each request a job with no number, on any thread and with no effect. Raises `BadJobRequest`.
+
+        With `strict`, it does so also for a job that plainly can never be done.
+        """
+        board, maker, now_s, drafts = self._board, self.maker, self._calendar.now(), []
         for index, request in enumerate(requests):
             try:
-                drafts.append(self._maker.job(request, source, by, now_s))
+                drafts.append(maker.job(request, source, by, now_s))
+                if strict:
+                    maker.check_possible(drafts[-1])
             except Unfit as unfit:
                 raise BadJobRequest(index, " ".join(map(str, unfit.reasons))) from None
         if len(board.open) + sum(job.ref not in board.refs for job in drafts) > MOST_OPEN:
             raise BadJobRequest(len(drafts) - 1, f"A station holds at most {MOST_OPEN:,} open jobs.")
         return drafts
 
-    def put_on_board(self, requests: Sequence[JobRequest], source: Source, by: str) -> list[Job]:
-        """Make each request a job that waits for a yes, or find the job that it is. Raises `BadJobRequest`."""
-        board, drafts = self._board, self.checked(requests, source, by)
-        if not self._parts.journal_writer.commit():
-            raise BadJobRequest(0, str(UNWRITABLE))
+    def _put_on_board(self, drafts: Sequence[Job], by: str) -> list[Job]:
+        """Make each draft a job that waits for a yes, or find the job that it is."""
+        board, made = self._board, []
         known = board.find_all({board.refs[job.ref] for job in drafts if job.ref and job.ref in board.refs})
-        with self._parts.journal_writer.gathering():
-            for place, job in enumerate(drafts):
-                if (earlier := known.get(board.refs.get(job.ref or "", 0))) is None:
-                    earlier = replace(job, id=board.next_number())
-                    self._fleet.runner.put(known.setdefault(earlier.id, earlier), by)
-                drafts[place] = earlier
-        return drafts
+        for job in drafts:
+            if (earlier := known.get(board.refs.get(job.ref or "", 0))) is None:
+                earlier = replace(job, id=board.next_number())
+                self._fleet.runner.put(known.setdefault(earlier.id, earlier), by)
+            made.append(earlier)
+        return made
 
     def work_started(self) -> None:
         """Take note of jobs that have just been confirmed."""

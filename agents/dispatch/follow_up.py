@@ -1,14 +1,13 @@
 """Follows up the jobs that cannot go on by themselves: it has them go on, gives them to another robot, or asks."""
 
 from dataclasses import replace
-from itertools import groupby
 
 from agents import jobs
 from agents.execution.fleet import Fleet
 from agents.execution.observer import Tell
 from agents.execution.robot_agent import RobotAgent
 from agents.execution.run import Run, Work
-from agents.jobs import Job, JobState
+from agents.jobs import Job, JobState, Source
 from agents.journal_writer import STATION
 from agents.safety.proposal import Intent, Proposal
 from agents.safety.proposals import Proposals
@@ -136,11 +135,16 @@ class FollowUps:
             if is_moot and (card.intent.source in ("script", "api", "restart") or _is_for_a_changed_site(card)):
                 self._proposals.withdraw(card.id, "its jobs no longer wait for it")
         listed = {job.id for card in cards if card.intent.source != "prompt" for job in card.jobs}
-        unlisted = [job for job in self._board.open.values() if job.state is JobState.PROPOSED and job.id not in listed]
-        for (source, by), same in groupby(unlisted[:MOST_ON_A_CARD], lambda job: (job.source, job.by)):
-            numbers = tuple(job.id for job in same)
+        # A caller that sends job after job has one card at a time, so that it cannot bury the others.
+        callers = {card.intent.who for card in cards if card.intent.source == "api" and not card.intent.give_to}
+        unlisted: dict[tuple[Source, str], list[int]] = {}
+        for job in self._board.open.values():
+            if job.state is JobState.PROPOSED and job.id not in listed and job.by not in callers:
+                unlisted.setdefault((job.source, job.by), []).append(job.id)
+        for (source, by), numbers in unlisted.items():
             why = f"{by} sent this, and no standing approval covers it."
-            self._proposals.ask(Intent(source, by, why, jobs=numbers, finding=f"jobs from the {source}"))
+            finding = f"jobs from {by}" if source == "api" else f"jobs from the {source}"
+            self._proposals.ask(Intent(source, by, why, jobs=tuple(numbers[:MOST_ON_A_CARD]), finding=finding))
         if self._offers_restart and not any(card.intent.source == "restart" for card in cards):
             self._offers_restart = any(job.cause == "restart" for job in self._board.open.values())
             if self._offers_restart:

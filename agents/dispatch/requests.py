@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from typing import Any
 
 from agents.dispatch.schedules import counted_from_s, due_at, local_text
 from agents.jobs import Job, JobPriority, JobStep, Source
 from agents.safety.envelope import JobTerms, Schedule
 from robots.core.action import Args, Unfit
 from robots.core.message import Message, msg
-from robots.core.text import did_you_mean
+from robots.core.text import did_you_mean, redact_all
 from robots.site.model import Site
 from robots.site.robot import Robot, Skill
 from robots.skills.arguments import PlaceName, Words
@@ -38,6 +39,21 @@ class JobRequest:
     every_s: float | None = None
 
 
+@dataclass(frozen=True)
+class JobSkill:
+    """What a job in one zone may ask for."""
+
+    name: str
+    summary: str
+    zone: str
+    robots: tuple[str, ...]
+    """The robots that a job which names none may go to."""
+    arguments: dict[str, Any]
+    """The JSON schema of its `args`."""
+    approved: bool
+    """Whether a standing approval covers it for those robots. If not, a job waits for a person's yes."""
+
+
 class BadJobRequest(Exception):
     """A request cannot be a job on this site. `index` is its place among those that came together."""
 
@@ -61,7 +77,29 @@ class JobMaker:
         due_text = local_text(due_s, now_s, site.timezone) if due_s > now_s or request.every_s else ""
         job = replace(job, due_s=due_s, due_text=due_text, every_s=request.every_s, changed_s=now_s)
         job = replace(job, first_due_s=_first_due_s(request, now_s, site.timezone))
-        return replace(job, priority=request.priority, ref=request.ref, by=by, language=site.language)
+        return replace(job, priority=request.priority, ref=request.ref, by=by, sent_by=by, language=site.language)
+
+    def check_possible(self, job: Job) -> None:
+        """Raise `Unfit` for a job that plainly can never be done, or be found again by its `ref`."""
+        if redact_all(job.ref) != job.ref:
+            raise Unfit(msg("That `ref` looks like a secret, so the journal would not keep it."))
+        if not job.in_workcell:
+            robot, (step,) = self._site.robots[job.robots[0]], job.steps
+            robot.skills[step.skill].check_possible(robot, step.args)
+
+    def skills(self, source: Source) -> list[JobSkill]:
+        """List what the jobs from a source may ask for, zone by zone."""
+        site, found = self._site, []
+        for zone in site.zones.values():
+            everyone = tuple(site.robots_in(zone.name))
+            own = {s.name: (s, site.robots[n]) for n in reversed(everyone) for s in _for_jobs(site.robots[n])}
+            offers = [(n, s.summary, self._robots(zone.name, n, source), s.schema(r)) for n, (s, r) in own.items()]
+            tasks = zone.layout.jobs if zone.layout else ()
+            offers += [(task.name, str(task.title), everyone, {"type": "object", "maxProperties": 0}) for task in tasks]
+            for name, summary, robots, schema in offers:
+                approved = any(approval.covers(source, robots, name) for approval in site.approvals)
+                found.append(JobSkill(name, summary, zone.name, robots, schema, approved))
+        return found
 
     def _workcell_job(self, request: JobRequest, zones: list[str], source: Source) -> Job | None:
         for zone in (self._site.zones[name] for name in zones if not (request.args or request.robot)):
@@ -85,9 +123,9 @@ class JobMaker:
         site, name = self._site, request.skill.strip().casefold()
         named = [site.robots[self._robot(request.robot)]] if request.robot else list(site.robots.values())
         robots = [robot for robot in named if robot.zone.name in zones]
-        offered = {s.name for r in robots for s in r.skills.values() if not (s.by_person or s.resumes)}
-        if name not in offered.difference(NEEDS_ITS_PERSON):
-            hint = did_you_mean(name[:40], sorted(offered.difference(NEEDS_ITS_PERSON)))
+        offered = {skill.name for robot in robots for skill in _for_jobs(robot)}
+        if name not in offered:
+            hint = did_you_mean(name[:40], offered)
             raise Unfit(msg("`{skill}` is no skill for a job here. {hint}", skill=name[:40], hint=hint))
         found, first_fault = [], None
         for robot in {robot.zone.name: robot for robot in reversed(robots) if name in robot.skills}.values():
@@ -136,6 +174,10 @@ def schedule_of(terms: JobTerms, now_s: float, timezone: tzinfo | None) -> Sched
         return None
     due_s = _due_s(terms, now_s, timezone)
     return Schedule(due_s, local_text(due_s, now_s, timezone), terms.every_s, _first_due_s(terms, now_s, timezone))
+
+
+def _for_jobs(robot: Robot) -> list[Skill]:
+    return [s for s in robot.skills.values() if not (s.by_person or s.resumes or s.name in NEEDS_ITS_PERSON)]
 
 
 def _first_due_s(request: JobRequest | JobTerms, now_s: float, timezone: tzinfo | None) -> float | None:

@@ -13,6 +13,7 @@ from robots.core.message import Message, msg
 from robots.site.model import Site
 
 MOST_OPEN = 20_000
+KEPT_ENDED = 1000
 _DEFAULTS = {own.name: own.default for own in fields(Job) if own.default is not MISSING}
 _TEXTS = ("title", "goal_title", "reason")
 
@@ -33,6 +34,8 @@ class JobBoard:
         """By goal: all its jobs, also those that have ended."""
         self.followers: dict[int, set[int]] = {}
         """By job: the open jobs that wait for it to be done."""
+        self._ended: dict[int, Job] = {}
+        """The jobs that ended last. Finding one in the store takes longer than the loop should wait."""
         self.refs = records.refs()
         self.version = 0
         for record in records.open():
@@ -52,10 +55,10 @@ class JobBoard:
         self._journal_writer.add_soon("job", who, text, job.owner, job.id, self._record(job))
 
     def find_all(self, numbers: Collection[int]) -> dict[int, Job]:
-        """Find these jobs, whether they are open or only on record."""
-        ended = self.records.numbered([number for number in numbers if number not in self.open])
-        found = {record["id"]: job_from(record, self._site) for record in ended}
-        return found | {number: self.open[number] for number in numbers if number in self.open}
+        """Find these jobs, whether they are open or only on record. Any thread may call this."""
+        held = {number: job for number in numbers if (job := self.open.get(number) or self._ended.get(number))}
+        stored = self.records.numbered([number for number in numbers if number not in held])
+        return {record["id"]: job_from(record, self._site) for record in stored} | held
 
     def every_job(self) -> Iterator[Job]:
         """Yield all jobs on record, by number. Any thread may call this."""
@@ -87,7 +90,10 @@ class JobBoard:
         if job.after and job.is_open:
             self.followers.setdefault(job.after, set()).add(job.id)
         if not job.is_open:
+            self._ended[job.id] = job
             self.open.pop(job.id, None)
+            if len(self._ended) > KEPT_ENDED:
+                del self._ended[next(iter(self._ended))]
         else:
             self.open[job.id] = job
             if job.owner:

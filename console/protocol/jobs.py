@@ -44,6 +44,8 @@ class ListJobs:
 
     after: int = 0
     with_ended: bool = False
+    most: int | None = None
+    """How many jobs the page may have, if fewer than the station's own limit."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,8 @@ class JobView:
     """Of a job that is one trip from a place to another: the two places, which are shorter than its title."""
     ends: str = ""
     """Its expected end in the site's local time, if that can be foreseen. Only a console's panes are sent it."""
+    sent_by: str = ""
+    """The account or the API caller that handed it in, if it came from outside."""
 
     @property
     def terms(self) -> list[str]:

@@ -92,6 +92,7 @@ def job_view(
         ended_s=None if job.is_open else job.changed_s,
         route=f"{args['pickup']} → {args['dropoff']}" if is_one_step and {"pickup", "dropoff"} <= args.keys() else "",
         ends="" if end_s is None else _end_text(end_s, now_s, timezone),
+        sent_by=job.sent_by,
     )
 
 

@@ -249,6 +249,8 @@ class Skill:
     """Whether this robot of the kind has the skill, as the site file equips the robot."""
     relative: Callable[[Args], bool] = lambda args: False
     """Whether a mission with these arguments counts from where the robot stands, and so cannot be taken up."""
+    check_possible: Callable[[Robot, Args], None] = lambda robot, args: None
+    """Raises `Unfit` if these checked arguments rule it out wherever the robot stands. It must be quick."""
 
     def schema(self, robot: Robot) -> dict[str, Any]:
         """Return the JSON schema of the skill's arguments, with this robot's limits and places."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from robots.core.action import Args, Unfit
 from robots.core.message import msg
-from robots.site.robot import Forecast, Need, Scene, Skill
+from robots.site.robot import Forecast, Need, Robot, Scene, Skill
 from robots.skills.arguments import PlaceName
 from robots.skills.navigation import Trip
 from robots.skills.needs import MISSION
@@ -20,8 +20,7 @@ def deliver(take: Handling, leave: Handling, *needs: Need, holds_one: bool = Fal
     """
 
     def forecast(scene: Scene, args: Args, *, aboard: bool = False) -> Forecast:
-        if args["pickup"] == args["dropoff"]:
-            raise Unfit(msg("The pickup and the drop-off are both {place}.", place=args["pickup"]))
+        _check_places(scene.robot, args)
         trip, has_another = Trip(scene), bool(scene.state.carrying) and not aboard
         if not (aboard or (has_another and holds_one)):
             take(trip, scene, args["pickup"])
@@ -54,4 +53,10 @@ def deliver(take: Handling, leave: Handling, *needs: Need, holds_one: bool = Fal
         forecast=forecast,
         take_up=lambda scene, args: forecast(scene, args, aboard=bool(scene.state.carrying)),
         mission=True,
+        check_possible=_check_places,
     )
+
+
+def _check_places(robot: Robot, args: Args) -> None:
+    if args["pickup"] == args["dropoff"]:
+        raise Unfit(msg("The pickup and the drop-off are both {place}.", place=args["pickup"]))

@@ -17,7 +17,7 @@ from grids.verify import verify_path
 from grids.ways import cells_of, cells_touched
 from robots.core.action import Args, Command, NeedsDetail, Unfit
 from robots.core.message import Message, msg
-from robots.site.robot import Forecast, Need, Scene, Skill
+from robots.site.robot import Forecast, Need, Robot, Scene, Skill
 from robots.site.zone import FACING_DEG, Place, Zone
 from robots.skills.arguments import Cells, Choice, Flag, MapCell, PlaceName, Stops
 from robots.skills.needs import MISSION
@@ -247,6 +247,15 @@ def _forecast_goto(scene: Scene, args: Args) -> Forecast:
     return trip.forecast()
 
 
+def _check_stops(zone: Zone, stops: Iterable[str | Sequence[int]]) -> None:
+    """Raise `Unfit` for a cell at which no robot can ever stop."""
+    for cell in (cell_of(stop, zone) for stop in stops if not isinstance(stop, str)):
+        if zone.lanes:
+            node_for(zone, cell)
+        elif not zone.grid.is_free(cell):
+            raise Unfit(why_not(NoRoute("obstacle", cell)))
+
+
 def _already_there(scene: Scene, args: Args) -> Message | None:
     state, zone = scene.state, scene.robot.zone
     if state.busy or state.position is None or not zone.is_at(state.position, where := _where(args, zone)):
@@ -268,6 +277,7 @@ def goto(*needs: Need) -> Skill:
         describe=lambda args: msg("go to {place}", place=_destination(args)),
         already=_already_there,
         forecast=_forecast_goto,
+        check_possible=lambda robot, args: _check_stops(robot.zone, [_destination(args)]),
         mission=True,
     )
 
@@ -356,6 +366,15 @@ def _forecast_route(scene: Scene, args: Args) -> Forecast:
     return trip.forecast()
 
 
+def _check_route(robot: Robot, args: Args) -> None:
+    if not (args.get("visit") or args.get("steps")):
+        raise Unfit(msg("`{skill}` needs the argument `{name}`.", skill="route", name="visit"))
+    _check_stops(robot.zone, stops := (*args.get("visit", ()), *args.get("via", ())))
+    avoided = {cell_of(cell, robot.zone) for cell in args.get("avoid", ())}
+    if both := avoided.intersection(cell_of(stop, robot.zone) for stop in stops):
+        raise Unfit(why_not(NoRoute("avoided", min(both))))
+
+
 def route(*needs: Need) -> Skill:
     return Skill(
         name="route",
@@ -374,6 +393,7 @@ def route(*needs: Need) -> Skill:
         needs=(*MISSION, *needs),
         describe=_describe_route,
         forecast=_forecast_route,
+        check_possible=_check_route,
         relative=lambda args: bool(args.get("steps")),
         mission=True,
     )

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from agents.dispatch.commands import COMMANDS
 from agents.dispatch.control import CommandResult
 from agents.dispatch.requests import BadJobRequest, JobRequest
 from agents.execution.job_board import job_from
-from agents.jobs import Job
+from agents.jobs import Job, Source
 from agents.journal_writer import UNWRITABLE
 from agents.safety.proposal import Intent, Proposal
 from console.protocol import jobs
-from console.station.handlers.records import Requester
+from console.protocol.events import EventListener
 from console.station.job_views import job_view, jobs_update
 from memory.store import StoreError
 
@@ -31,12 +31,20 @@ MOST_READING = 4
 MOST_FILTER_CHARACTERS = 200
 
 
+class JobClient(Protocol):
+    """The console, script or API caller whose requests these are."""
+
+    operator: str
+    readonly: bool
+    emit: EventListener
+
+
 class JobRequests:
     """Answers one client. Only the station's loop calls it."""
 
-    def __init__(self, station: Station, session: Requester) -> None:
+    def __init__(self, station: Station, session: JobClient, source: Source = "script") -> None:
         self._station, self._session, self._board = station, session, station.fleet.board
-        self._reading = 0
+        self._source, self._reading = source, 0
         self._watched: str | None = None
         self._update: jobs.JobsUpdate | None = None
         self._updated_s, self._is_updating = -math.inf, False
@@ -48,19 +56,21 @@ class JobRequests:
                 self.publish()
             case _ if self._reading >= MOST_READING:
                 self._refuse("Too many requests are waiting.")
-            case jobs.ListJobs(after, with_ended):
-                self._list(min(max(after, 0), 2**62), with_ended=with_ended)
+            case jobs.ListJobs(after, with_ended, most):
+                self._list(min(max(after, 0), 2**62), min(max(most or PAGE_JOBS, 1), PAGE_JOBS), with_ended=with_ended)
+            case jobs.CommandJob(_, command) if COMMANDS[command.name].only_reads:
+                self._command(request)
             case _ if self._session.readonly:
                 self._refuse("This console is read-only.")
             case _ if self._station.shutting_down:
                 self._refuse("The station is shutting down.")
             case jobs.CheckJobs():
-                self._answer_with(partial(self._check, request, self._session.operator))
+                self._answer_with(partial(self._check, request))
             case jobs.AddJobs(new) if len(new) > jobs.MOST_ADDED:
                 self._refuse(f"One request adds at most {jobs.MOST_ADDED} jobs.")
             case jobs.AddJobs():
                 self._add(request)
-            case jobs.CommandJob(_, command) if command.name == "resume_job":
+            case jobs.CommandJob(_, command) if COMMANDS[command.name].needs_person:
                 self._refuse("Only a person at a console can have a suspended job go on.")
             case jobs.CommandJob():
                 self._command(request)
@@ -85,8 +95,12 @@ class JobRequests:
             self._update = update
             self._session.emit(update)
 
-    def _check(self, request: jobs.CheckJobs, who: str) -> list[Job]:
-        self._station.dispatcher.checked([JobRequest(**vars(job)) for job in request.jobs], "script", who)
+    def _drafts(self, wanted: Sequence[jobs.NewJob]) -> list[Job]:
+        requests = [JobRequest(**vars(job)) for job in wanted]
+        return self._station.dispatcher.checked(requests, self._source, self._session.operator, strict=True)
+
+    def _check(self, request: jobs.CheckJobs) -> list[Job]:
+        self._drafts(request.jobs)
         return []
 
     def _add(self, request: jobs.AddJobs) -> None:
@@ -95,8 +109,8 @@ class JobRequests:
             self._refuse(str(UNWRITABLE))
             return
         try:
-            wanted = [JobRequest(**vars(job)) for job in request.jobs]
-            made = station.dispatcher.submit(wanted, "script", self._session.operator) if wanted else []
+            drafts = self._drafts(request.jobs)
+            made = station.dispatcher.admit(drafts, self._source, self._session.operator) if drafts else []
         except BadJobRequest as bad:
             self._session.emit(jobs.JobsRefused(bad.cause, index=bad.index))
             return
@@ -105,15 +119,13 @@ class JobRequests:
         else:
             self._answer_with(lambda: made)
 
-    def _list(self, after: int, *, with_ended: bool) -> None:
+    def _list(self, after: int, most: int, *, with_ended: bool) -> None:
         records, site, open_jobs = self._board.records, self._station.site, self._board.open.copy()
 
         def page() -> list[Job]:
             if with_ended:
-                return [
-                    open_jobs.get(record["id"]) or job_from(record, site) for record in records.page(after, PAGE_JOBS)
-                ]
-            return [open_jobs[number] for number in heapq.nsmallest(PAGE_JOBS, (n for n in open_jobs if n > after))]
+                return [open_jobs.get(record["id"]) or job_from(record, site) for record in records.page(after, most)]
+            return [open_jobs[number] for number in heapq.nsmallest(most, (n for n in open_jobs if n > after))]
 
         self._answer_with(page)
 
@@ -141,7 +153,7 @@ class JobRequests:
         command, who = replace(request.command, job=job.id), self._session.operator
         why = f"{who} asks: {COMMANDS[command.name].sentence(command)}. No standing approval covers that."
         self._reading += 1
-        asked = Intent("script", who, why, finding="a job for another robot")
+        asked = Intent(self._source, who, why, finding="a job for another robot")
         self._station.services.job_control.carry_out(command, asked, partial(self._commanded, job))
 
     def _named(self, name: str) -> list[Job]:
@@ -158,7 +170,8 @@ class JobRequests:
         if intent := result.needs_yes:
             answer = self._widened(answer, intent)
         if answer.outcome == "changed":
-            station.broadcast.say("notice", f"From a script of {self._session.operator}: {answer.text}")
+            sender = "a script of " * (self._source == "script") + self._session.operator
+            station.broadcast.say("notice", f"From {sender}: {answer.text}")
         now = station.services.job_control.find(job.id) or job
         self._session.emit(replace(answer, job=job_view(now, station.calendar.now())))
 
