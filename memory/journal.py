@@ -94,11 +94,12 @@ class Journal:
             for e in entries
         ]
         # One parameter: binding thousands takes five times as long, and a stop may suspend that many jobs.
-        written = self._store.rows(
-            f"""INSERT INTO journal ({_COLUMNS}) SELECT r[1], r[2], r[3], r[4], r[5], r[6], r[7]
-            FROM (SELECT unnest(from_json(?, '[["VARCHAR"]]')) AS r) RETURNING seq, at_s""",
-            [json.dumps(rows, ensure_ascii=False)],
-        )
+        with self._store.appending:
+            written = self._store.rows(
+                f"""INSERT INTO journal ({_COLUMNS}) SELECT r[1], r[2], r[3], r[4], r[5], r[6], r[7]
+                FROM (SELECT unnest(from_json(?, '[["VARCHAR"]]')) AS r) RETURNING seq, at_s""",
+                [json.dumps(rows, ensure_ascii=False)],
+            )
         if self._store.watermark:
             self._store.watermark.raise_to(*max(written))
 
@@ -136,6 +137,28 @@ class Journal:
         seen = "ref IN (SELECT ref FROM journal WHERE kind = 'incident' AND seq > ?) OR list_contains(?, ref)"
         condition = f"kind = 'incident' AND robot IS NOT NULL AND ({seen}) ORDER BY seq"
         return self._entries(condition, self.handover_seq(), [str(number) for number in still_open])
+
+    def incidents_before(self, number: int, most: int) -> list[Entry]:
+        """Return every entry of the robots' newest incidents with a lower number."""
+        own, numbered = "kind = 'incident' AND robot IS NOT NULL", "try_cast(ref AS BIGINT)"
+        newest = f"SELECT DISTINCT {numbered} AS n FROM journal WHERE {own} AND n < ? ORDER BY n DESC LIMIT ?"
+        return self._entries(f"{own} AND {numbered} IN ({newest}) ORDER BY seq", number, most)
+
+    def last_seq(self, at_least: int = 0) -> int:
+        """Return the number of the newest entry, or 0 if it is below `at_least`. No lower one is still to come."""
+        return int(self._store.rows("SELECT coalesce(max(seq), 0) FROM journal WHERE seq >= ?", [at_least])[0][0])
+
+    def of_kinds(self, kinds: Collection[str], after: int, through: int, most: int) -> list[tuple[int, Entry]]:
+        """Return the first entries of these kinds between two numbers, each with its own number."""
+        wanted = "seq > ? AND seq <= ? AND list_contains(string_split(?, ' '), kind)"
+        statement = f"SELECT seq, {_COLUMNS} FROM journal WHERE {wanted} ORDER BY seq LIMIT ?"
+        return [(r[0], _entry(r[1:])) for r in self._store.rows(statement, [after, through, " ".join(kinds), most])]
+
+    def was_pruned_after(self, seq: int) -> bool:
+        """Tell whether retention has deleted an entry with a higher number."""
+        last = "SELECT max(seq) FROM journal WHERE seq > $seq AND kind = 'pruned'"
+        statement = f"SELECT count(*) < max(seq) - $seq FROM journal WHERE seq > $seq AND seq <= ({last})"
+        return bool(self._store.rows(statement, {"seq": seq})[0][0])
 
     def page(self, after: int, since_s: float, until_s: float, most: int) -> list[tuple[int, Entry]]:
         """Return the entries that follow sequence number `after`, each with its own number."""

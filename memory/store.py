@@ -93,6 +93,8 @@ class Store:
         self._path, self._local = path, threading.local()
         self._idle, self._users = threading.Condition(), 0
         self._fault = ""
+        self.appending = threading.Lock()
+        """Held for each write to the journal, so that its entries become visible in the order of their numbers."""
         self._closed, self._reopening = threading.Event(), threading.Lock()
         self.watermark = Watermark(path) if path else None
         try:

@@ -1,9 +1,24 @@
-"""What can be said of a job that is on the board. The parser, the palette, the help and the keys all follow this."""
+"""What a job may ask for, and what can be said of one. The parser, palette, help, keys and API all follow this."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 CommandName = Literal["jobs", "queue", "why", "eta", "cancel_job", "set_priority", "reassign", "resume_job"]
+
+
+@dataclass(frozen=True)
+class JobSkill:
+    """What a job in one zone may ask for."""
+
+    name: str
+    summary: str
+    zone: str
+    robots: tuple[str, ...]
+    """The robots that a job which names none may go to."""
+    arguments: dict[str, Any]
+    """The JSON schema of its `args`."""
+    approved: bool
+    """Whether a standing approval covers it for those robots. If not, a job waits for a person's yes."""
 
 
 @dataclass(frozen=True)

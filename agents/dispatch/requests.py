@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
-from typing import Any
 
+from agents.dispatch.commands import JobSkill
 from agents.dispatch.schedules import counted_from_s, due_at, local_text
 from agents.jobs import Job, JobPriority, JobStep, Source
 from agents.safety.envelope import JobTerms, Schedule
@@ -37,21 +37,6 @@ class JobRequest:
     in_s: float | None = None
     at: str | None = None
     every_s: float | None = None
-
-
-@dataclass(frozen=True)
-class JobSkill:
-    """What a job in one zone may ask for."""
-
-    name: str
-    summary: str
-    zone: str
-    robots: tuple[str, ...]
-    """The robots that a job which names none may go to."""
-    arguments: dict[str, Any]
-    """The JSON schema of its `args`."""
-    approved: bool
-    """Whether a standing approval covers it for those robots. If not, a job waits for a person's yes."""
 
 
 class BadJobRequest(Exception):

@@ -60,6 +60,12 @@ class JobBoard:
         stored = self.records.numbered([number for number in numbers if number not in held])
         return {record["id"]: job_from(record, self._site) for record in stored} | held
 
+    def keep_ended(self, job: Job) -> None:
+        """Hold an ended job for a while, so that finding it needs no query."""
+        self._ended[job.id] = job
+        if len(self._ended) > KEPT_ENDED:
+            del self._ended[next(iter(self._ended))]
+
     def every_job(self) -> Iterator[Job]:
         """Yield all jobs on record, by number. Any thread may call this."""
         last = 0
@@ -90,10 +96,8 @@ class JobBoard:
         if job.after and job.is_open:
             self.followers.setdefault(job.after, set()).add(job.id)
         if not job.is_open:
-            self._ended[job.id] = job
+            self.keep_ended(job)
             self.open.pop(job.id, None)
-            if len(self._ended) > KEPT_ENDED:
-                del self._ended[next(iter(self._ended))]
         else:
             self.open[job.id] = job
             if job.owner:

@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import ValidationError
 
 from agents.dispatch.requests import BadJobRequest, JobRequest
-from agents.jobs import JobPriority
 from backends.errors import InputError
 from backends.files import delimiter_of, parse_json, read_text, repeated_key
+from console.protocol.job_line import JobLine
 from robots.core.text import did_you_mean
 
 MOST_JOBS = 20_000
@@ -23,22 +23,6 @@ _TITLES = re.compile(
     r'^(?![ \t]*[{[])(?:.{0,1000}[,;\t|])?[" ]*skill[" ]*(?:[,;\t|].*)?$', re.IGNORECASE | re.MULTILINE
 )
 """The row of a CSV file that has its columns' titles."""
-_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-
-
-class JobLine(BaseModel):
-    """One job as a file gives it."""
-
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
-    skill: _Text
-    args: dict[str, Any] = Field(default_factory=dict)
-    robot: _Text | None = None
-    zone: _Text | None = None
-    ref: _Text | None = None
-    priority: Annotated[JobPriority, BeforeValidator(lambda value: str(value).strip().lower())] = "normal"
-    in_s: float | None = None
-    at: _Text | None = None
-    every_s: float | None = None
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ COMMANDS = (
     "emulate",
     "init",
     "jobs",
+    "mcp",
     "memory",
     "plan",
     "report",

@@ -18,7 +18,7 @@ def command(choices: Choices) -> int:
     with ending_signals() as wait_for_one:
         home, site = choices.home(), choices.load()
         keep_responsive()
-        live = LiveStation(home, site)
+        live = LiveStation(home, site, print_text)
         try:
             print_text(f"The station of {site.name} is running, with its state in {home.folder}.")
             wait_for_one()

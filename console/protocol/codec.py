@@ -21,6 +21,8 @@ class Hello:
     readonly: bool = False
     operator: str = ""
     """The name that the person signed in with. The account is never taken from the client."""
+    caller: str = ""
+    """The API caller that the connection is for. It then gets only answers, and can confirm nothing."""
 
 
 HELLO = {Hello.__name__: Hello}

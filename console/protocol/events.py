@@ -7,6 +7,7 @@ from typing import Any
 from agents.alerts.board import OutOfService, Shelved
 from agents.alerts.lifecycle import Alert
 from agents.trace import AgentMessage
+from console.protocol.callers import CallerEvent
 from console.protocol.figures import FigureEvent
 from console.protocol.jobs import JobsEvent
 from console.protocol.pool import PoolEvent
@@ -362,6 +363,7 @@ Event = (
     | PoolEvent
     | FigureEvent
     | JobsEvent
+    | CallerEvent
     | PictureEvent
     | RobotPageEvent
     | CameraWatched

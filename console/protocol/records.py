@@ -126,6 +126,8 @@ class ShiftIncident:
     outcome: str
     """`recovered`, `failed`, `open`, or `interrupted` if the station ended first."""
     resolved_after_s: float | None
+    summary: str = ""
+    """The diagnosis in a sentence."""
 
 
 @dataclass(frozen=True)

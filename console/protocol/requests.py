@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from console.protocol.callers import CallerRequest
 from console.protocol.figures import ReadFigure
 from console.protocol.jobs import JobsRequest
 from console.protocol.pool import PoolRequest
@@ -287,5 +288,6 @@ Request = (
     | PoolRequest
     | ReadFigure
     | JobsRequest
+    | CallerRequest
     | SiteRequest
 )

@@ -58,7 +58,7 @@ def build_handover(state: HandoverState, journal: Journal) -> records.Handover:
         ),
         orphans=tuple((orphan.name, orphan.text) for orphan in orphans(journal, state.site)),
         damage=tuple(entry.text for entry in journal.of_shifts("damage")),
-        incidents=tuple(_incidents(journal.incidents(state.open_incidents), state.open_incidents)),
+        incidents=tuple(incident_rows(journal.incidents(state.open_incidents), state.open_incidents)),
     )
     # Jobs come and go by the second, so a change in them does not change the mark.
     alerts = sorted((alert.robot, alert.priority, alert.raised_s) for alert in report.alerts)
@@ -118,13 +118,14 @@ def _leaves_a_load(job: Job) -> bool:
     return job.has_load if job.is_open else job.load in (Load.ABOARD, Load.LEAVING) and job.source != "routine"
 
 
-def _incidents(entries: list[Entry], still_open: Collection[int]) -> Iterator[records.ShiftIncident]:
+def incident_rows(entries: list[Entry], still_open: Collection[int]) -> Iterator[records.ShiftIncident]:
     by_incident: dict[int, list[Entry]] = defaultdict(list)
     for entry in entries:
         by_incident[int(entry.ref or 0)].append(entry)
     for number, history in by_incident.items():
-        cause = next((e.detail["cause"] for e in reversed(history) if "cause" in e.detail), "unknown")
+        found = next((e for e in reversed(history) if "cause" in e.detail), None)
+        cause, summary = (found.detail["cause"], found.text) if found else ("unknown", "")
         end = next((e for e in history if "seconds" in e.detail), None)
         outcome = end.text if end else "open" if number in still_open else "interrupted"
         took_s = round(end.detail["seconds"], 1) if end and outcome == "recovered" else None
-        yield records.ShiftIncident(number, history[0].robot or "", history[0].at_s, cause, outcome, took_s)
+        yield records.ShiftIncident(number, history[0].robot or "", history[0].at_s, cause, outcome, took_s, summary)

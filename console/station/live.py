@@ -14,6 +14,7 @@ from agents.journal_writer import STATION
 from agents.llm.models import Models
 from agents.worker import ThreadWorker
 from console.protocol.home import Home
+from console.station.api_process import ApiProcess
 from console.station.lock import SiteLock
 from console.station.server import StationServer
 from console.station.session import Consoles
@@ -41,9 +42,9 @@ log = logging.getLogger(__name__)
 class LiveStation:
     """A station that runs from the moment it is made. Making it raises `SiteBusy` if the site has one already."""
 
-    def __init__(self, home: Home, site: Site) -> None:
+    def __init__(self, home: Home, site: Site, on_api_news: Callable[[str], None] = lambda text: None) -> None:
         self._woken, self._shutdown_asked, self._ended = threading.Event(), threading.Event(), threading.Event()
-        self._last_fault = ""
+        self._last_fault, self._on_api_news = "", on_api_news
         self.not_at_rest = tuple(site.robots)
         """After `shut_down`: the robots that were not seen at rest."""
         self.journal_error = ""
@@ -75,6 +76,8 @@ class LiveStation:
             stack.callback(self.station.close)
             stack.callback(server.close)
             server.serve(self.consoles)
+            if site.api.port and not home.is_rehearsal:  # A rehearsal must not take a real warehouse's jobs.
+                stack.callback(ApiProcess(home, site.api, self._tell_of_api).close)
             self._resources = stack.pop_all()
         self.station.warm()
         threading.Thread(target=self._repeat_halts, name="stop repeater", daemon=True).start()
@@ -88,6 +91,10 @@ class LiveStation:
         self._shutdown_asked.set()
         self._woken.set()
         self._thread.join(WIND_DOWN_S + 5)
+
+    def _tell_of_api(self, kind: str, text: str) -> None:
+        self.station.post(partial(self.station.broadcast.say, kind, text))
+        self._on_api_news(text)
 
     def _loop(self) -> None:
         try:
@@ -118,7 +125,7 @@ class LiveStation:
         while not done():
             self._woken.wait(max(0.0, due_s - time.monotonic()))
             self._woken.clear()
-            self._run_guarded(self.station.run_tasks)
+            self._run_guarded(partial(self.station.run_tasks, with_later=False))
             if (now_s := time.monotonic()) >= due_s:
                 # A short delay is made up for, at no more than twice the rate.
                 planned_s = max(planned_s + TICK_S, now_s - MOST_DELAY_MADE_UP_S)

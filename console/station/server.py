@@ -14,7 +14,7 @@ from backends.errors import InputError
 from console.protocol import codec
 from console.protocol.events import Closed, Event
 from console.protocol.home import Home
-from console.protocol.operators import account_name, checked_name
+from console.protocol.operators import MOST_NAME_CHARACTERS, account_name, checked_name
 from console.protocol.sockets import PROTOCOL_VERSION, address_of, hang_up, limit_sending, not_admitted_text
 from console.station.session import Consoles
 
@@ -101,7 +101,11 @@ class StationServer:
                     raise ValueError(f"the station speaks version {PROTOCOL_VERSION}; use the same release")
                 uid, name = _peer_uid(connection), hello.operator and checked_name(hello.operator)
                 guest = uid not in (0, os.getuid())
-                session = consoles.attach(account_name(uid), emit, readonly=hello.readonly, name=name, guest=guest)
+                session = (
+                    consoles.attach_caller(hello.caller[:MOST_NAME_CHARACTERS], emit)
+                    if hello.caller
+                    else consoles.attach(account_name(uid), emit, readonly=hello.readonly, name=name, guest=guest)
+                )
                 try:
                     while line := lines.readline(codec.MAX_REQUEST_BYTES):
                         session.send(codec.decode(line, codec.REQUESTS))

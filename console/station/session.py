@@ -32,6 +32,7 @@ from console.protocol.records import RecordsRequest
 from console.protocol.requests import Request
 from console.protocol.robot_page import WatchRobot
 from console.station import views
+from console.station.caller_session import CallerSession
 from console.station.handlers.alerts import handle_alert
 from console.station.handlers.background import BackgroundRequests
 from console.station.handlers.camera_queries import CameraQueries
@@ -74,6 +75,10 @@ class Consoles:
     ) -> ConsoleSession:
         """Open a session, from any thread."""
         return ConsoleSession(self._station, self, account, listener, readonly=readonly, name=name, guest=guest)
+
+    def attach_caller(self, name: str, listener: EventListener) -> CallerSession:
+        """Open an API caller's session, from any thread."""
+        return CallerSession(self._station, name, listener)
 
     def publish(self) -> None:
         """Send each console what has changed."""

@@ -212,9 +212,10 @@ class Station:
         self._tasks.append(task)
         self._dependencies.wake()
 
-    def run_tasks(self) -> None:
-        """Run the tasks that have been posted."""
-        while self._tasks:
+    def run_tasks(self, *, with_later: bool = True) -> None:
+        """Run the tasks that have been posted. Without those posted later, no stream of them can put off a tick."""
+        most = math.inf if with_later else len(self._tasks)
+        while self._tasks and (most := most - 1) >= 0:
             self._tasks.popleft()()
 
     def tick(self) -> None:

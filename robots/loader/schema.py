@@ -15,6 +15,7 @@ from grids.route_graph import StopUse
 from robots.loader.lenient import read_leniently
 from robots.loader.mistakes import Mistakes, SiteMistakes
 from robots.loader.plugins import installed_kinds, kind_names, load_kind
+from robots.site.api_settings import ApiSettings
 from robots.site.robot import Kind, SiteSection
 from robots.site.settings import (
     AlertSettings,
@@ -215,6 +216,7 @@ class SiteFile(Table):
     model: ModelSettings = ModelSettings()
     memory: MemorySettings = MemorySettings()
     alerts: AlertSettings = AlertSettings()
+    api: ApiSettings = ApiSettings()
     station: StationSettings = StationSettings()
     voice: VoiceSettings = VoiceSettings()
     vision: VisionSettings = VisionSettings()

@@ -77,6 +77,7 @@ def _site(checked: CheckedFile) -> Site:
         model=file.model,
         memory=file.memory,
         voice=file.voice,
+        api=file.api,
         vision=vision_settings(checked),
         group=file.station.group,
         keep_days=file.station.keep_days,
@@ -113,7 +114,8 @@ def _keep_secrets(file: SiteFile) -> None:
     # A user name is often a common word, such as "user", and hiding it would spoil every text that holds it.
     logins = (name for r in file.robots.values() for secret, name in r.secret_env.items() if secret != "username")
     keys = (*(model.api_key_env for model in (file.model, *file.model.named.values())), *USUAL_KEY_ENV.values())
-    for variable in (*keys, *logins, file.alerts.webhook_url_env, file.alerts.webhook_token_env):
+    tokens = (caller.token_env for caller in file.api.callers.values())
+    for variable in (*keys, *logins, *tokens, file.alerts.webhook_url_env, file.alerts.webhook_token_env):
         keep_secret(os.environ.get(variable or "", "").strip())
 
 

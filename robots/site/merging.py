@@ -19,6 +19,7 @@ _READ_AT_START = {
     "name": "name",
     "model": "[model]",
     "memory": "[memory]",
+    "api": "[api]",
     "vision": "[vision]",
     "simulation": "[simulation]",
     "knowledge": "knowledge",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from pathlib import Path
 
+from robots.site.api_settings import ApiSettings
 from robots.site.robot import Argument, Kind, Robot
 from robots.site.settings import MemorySettings, ModelSettings, PersonTable, VisionSettings, VoiceSettings
 from robots.site.zone import Zone
@@ -74,6 +75,7 @@ class Site:
     memory: MemorySettings
     voice: VoiceSettings = field(default_factory=VoiceSettings, kw_only=True)
     vision: VisionSettings = field(default_factory=VisionSettings, kw_only=True)
+    api: ApiSettings = field(default_factory=ApiSettings, kw_only=True)
     approvals: tuple[Approval, ...] = ()
     simulation: Simulation = Simulation()
     alerts: Alerting = Alerting()

@@ -12,7 +12,7 @@ from agents.dispatch.requests import JobMaker, JobRequest
 from agents.language.meaning import Interpreter, KeepOut, Order, ParseResult, ResumeOrder, SavePlace
 from backends.errors import InputError
 from backends.files import parse_json, read_text
-from console.cli.jobs_file import JobLine
+from console.protocol.job_line import JobLine
 from console.station.simulated import SimulatedStation
 from memory.journal import Entry
 from robots.core.action import Action, Unfit

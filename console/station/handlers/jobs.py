@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
-from agents.dispatch.commands import COMMANDS
+from agents.dispatch.commands import COMMANDS, JobCommand
 from agents.dispatch.control import CommandResult
 from agents.dispatch.requests import BadJobRequest, JobRequest
 from agents.execution.job_board import job_from
@@ -149,8 +149,11 @@ class JobRequests:
             two = f"That is the number of one job and the `ref` of another. Give id:{name} or ref:{name}."
             self._session.emit(jobs.JobsRefused(two if found else "No job has that number or `ref`."))
             return
-        (job,) = found
-        command, who = replace(request.command, job=job.id), self._session.operator
+        self.give(found[0], request.command)
+
+    def give(self, job: Job, command: JobCommand) -> None:
+        """Carry out a command that this client may give."""
+        command, who = replace(command, job=job.id), self._session.operator
         why = f"{who} asks: {COMMANDS[command.name].sentence(command)}. No standing approval covers that."
         self._reading += 1
         asked = Intent(self._source, who, why, finding="a job for another robot")
