@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from agents.jobs import Job, JobPriority, Source
+from agents.jobs import Job, JobPriority, JobState, Source
 from agents.safety.envelope import Envelope, Goal, Schedule
 from robots.core.action import Action
 from robots.core.message import Message
@@ -167,7 +167,7 @@ class Proposal:
         interrupted = {(item.robot, item.job) for item in self.interrupts}
         return (
             (now.permits, now.lifts, now.unpauses) == (self.permits, self.lifts, self.unpauses)
-            and {job.id for job in now.jobs} <= {job.id for job in self.jobs}
+            and {job.id for job in now.jobs if not _waits_under_its_own_yes(job)} <= {job.id for job in self.jobs}
             and all((item.robot, item.job) in interrupted for item in now.interrupts)
             and list(map(len, now.attempts)) == list(map(len, self.attempts))
             and all(map(self.admits, self.every_step, now.every_step))
@@ -191,7 +191,13 @@ Draft = Proposal | Refusal | Lacking | NothingToDo
 
 def as_shown(shown: Proposal, now: Proposal) -> Proposal:
     """Return what runs after a yes: what was shown, with the interruptions and the jobs that remain."""
-    return replace(shown, interrupts=now.interrupts, jobs=now.jobs)
+    listed = {job.id for job in shown.jobs}
+    return replace(shown, interrupts=now.interrupts, jobs=tuple(job for job in now.jobs if job.id in listed))
+
+
+def _waits_under_its_own_yes(job: Job) -> bool:
+    """A caller's job that came after a card was shown does not void it, or steady work would prevent every `resume`."""
+    return job.source == "api" and job.state is JobState.WAITING
 
 
 def _planned(step: Step) -> bool:

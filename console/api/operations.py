@@ -1,6 +1,7 @@
 """What a caller can do. Each operation is declared once, and is both an HTTP route and an MCP tool."""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,7 +16,7 @@ from console.api.connection import Refused
 from console.protocol import callers, jobs
 from console.protocol.figures import FIGURES, FigureRead, ReadFigure, Scope, Table
 from console.protocol.job_line import JobLine
-from robots.core.text import did_you_mean, plain, redact_all
+from robots.core.text import did_you_mean, plain, redact, redact_all
 
 MOST_BYTES = 8 * 2**10
 MOST_DEPTH = 8
@@ -47,12 +48,16 @@ class Operation:
     async def call(self, caller: Caller, given: object) -> dict[str, Any]:
         """Check the arguments and run. Return the result as JSON values, with secrets hidden. Raises `Refused`."""
         try:
-            arguments = checked(self.arguments, given)
-        except Refused:
-            if not self.is_stop:
-                raise
-            arguments = self.arguments()  # A stop that cannot be understood is a stop of every robot.
-        result: dict[str, Any] = redact_all(self._adapter.dump_python(await self.run(caller, arguments), mode="json"))
+            answer = await self.run(caller, self._checked(given))
+        except Refused as refused:
+            # A cause quotes only the start of a long value, and part of a secret is not recognised.
+            if (
+                redact(text := json.dumps(given, ensure_ascii=False)[:MOST_BYTES]) != text
+                and refused.reason == "invalid"
+            ):
+                raise Refused("invalid", "The arguments are wrong, and hold what looks like a secret.") from None
+            raise
+        result: dict[str, Any] = redact_all(self._adapter.dump_python(answer, mode="json"))
         return result
 
     def schema(self, skills: Sequence[JobSkill] = ()) -> dict[str, Any]:
@@ -63,6 +68,14 @@ class Operation:
             schema["properties"]["skill"]["enum"] = sorted({skill.name for skill in skills})
             schema["properties"]["args"]["anyOf"] = each
         return schema
+
+    def _checked(self, given: object) -> Any:
+        try:
+            return checked(self.arguments, given)
+        except Refused:
+            if self.is_stop:  # A stop that cannot be understood is a stop of every robot.
+                return self.arguments()
+            raise
 
     @cached_property
     def _adapter(self) -> TypeAdapter[Any]:
@@ -78,7 +91,7 @@ def checked(shape: type[BaseModel], given: object) -> Any:
     try:
         return shape.model_validate({key: value for key, value in given.items() if value is not None})
     except ValidationError as failure:
-        error = failure.errors(include_input=False)[0]
+        error = min(failure.errors(include_input=False), key=lambda error: error["type"] != "extra_forbidden")
         key, cause = plain(str(next(iter(error["loc"]), "arguments")))[:40], error["msg"].removeprefix("Value error, ")
         if error["type"] == "extra_forbidden":
             cause = f"there is no such key. {did_you_mean(key, shape.model_fields)}"

@@ -1,5 +1,6 @@
 """The checks of `watchfloor doctor`. None of them moves a robot."""
 
+import os
 import time
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -72,6 +73,7 @@ def check_site(home: Home, site: Site) -> Iterator[Finding]:
     yield from _workspaces(site)
     yield from _missions(site)
     yield from _webhook(site)
+    yield from _api(site)
     yield from _guarded("orders", lambda: _understanding(site))
     yield from _guarded("incidents", lambda: _incident_agents(site))
     yield from _vision(site)
@@ -228,6 +230,35 @@ def _webhook(site: Site) -> Iterator[Finding]:
             yield Finding("alerts", "ok", f"the webhook is called after {site.alerts.escalate_s:g} s; it was not tried")
     except ValueError as error:
         yield Finding("alerts", "problem", f"no alert will reach the webhook: {error}.")
+
+
+def _api(site: Site) -> Iterator[Finding]:
+    from console.api.credentials import ApiUnavailable, Tokens, require_extra, tls_context
+
+    api, tokens = site.api, Tokens(site.api)
+    try:
+        if api.callers:
+            require_extra()
+        if api.port:
+            tls_context(api)
+    except ApiUnavailable as unavailable:
+        yield Finding("api", "problem", str(unavailable))
+        return
+    if api.port:
+        yield from (Finding("api", "problem", problem) for problem in tokens.problems)
+        if tokens.callers:
+            yield Finding(
+                "api", "ok", f"it is to listen at {api.url}, for {', '.join(tokens.callers)}; it was not tried"
+            )
+    elif any(caller.token_env for caller in api.callers.values()):
+        yield Finding("api", "note", "it has no `port`, so no caller can use HTTP")
+    if assistants := [name for name, caller in api.callers.items() if not caller.token_env]:
+        yield Finding("api", "ok", f"`watchfloor mcp` can call as {', '.join(assistants)}")
+    if api.logs and not os.path.isdir(api.logs):  # noqa: PTH112  (`Path.is_dir` raises if it may not be seen)
+        yield Finding("api", "problem", f"there is no folder {api.logs}. Create it, or remove `api.logs`.")
+    is_approved = any("api" in approval.sources for approval in site.approvals)
+    if not is_approved and any(caller.access == "propose" for caller in api.callers.values()):
+        yield Finding("api", "note", "no standing approval has the source `api`, so every caller's job waits as a card")
 
 
 def _vision(site: Site) -> Iterator[Finding]:

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from console.station.station import Station
 
 MOST_WAITING = 64
+MOST_CARDS = 5
 REPEAT_S = 10.0
 """Within this time the same stop of robots that are still on hold goes out again, and is not journalled again."""
 NEVER_CONFIRMS = "A caller can read, propose and stop. Only a person at a console can confirm, resume or do the rest."
@@ -184,7 +185,10 @@ class CallerSession:
             self._on_worker(partial(board.find_all, [number] if number else []), found)
 
     def _command(self, request: jobs.CommandJob, job: Job) -> None:
-        if not COMMANDS[request.command.name].only_reads and (job.source, job.sent_by) != ("api", self.operator):
+        cards = sum(card.intent.who == self.operator for card in self._station.proposals.open.values())
+        if request.command.robot and cards >= MOST_CARDS:
+            self._answer(CallRefused("too_many", f"{MOST_CARDS} cards of {self.operator} wait for a person already."))
+        elif not COMMANDS[request.command.name].only_reads and (job.source, job.sent_by) != ("api", self.operator):
             self._answer(
                 CallRefused("forbidden", f"{self.operator} did not send job {job.id}, so it cannot change it.")
             )
