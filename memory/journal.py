@@ -64,6 +64,7 @@ TRANSIENT_KINDS = frozenset(
     ]
 )
 """The kinds of entry that describe no lasting state, so that even the newest may be pruned."""
+MOST_BETWEEN = 500
 _COLUMNS = "at_s, kind, who, text, robot, ref, detail"
 
 
@@ -118,6 +119,14 @@ class Journal:
     def this_shift(self, most: int = 50_000) -> list[Entry]:
         """Return the newest entries since the last handover was accepted, oldest first."""
         return self._entries("seq > ? ORDER BY seq DESC LIMIT ?", self.handover_seq(), most)[::-1]
+
+    def between(
+        self, kinds: Collection[EntryKind], since_s: float, until_s: float, robots: Collection[str] = ()
+    ) -> list[Entry]:
+        """Return the newest entries of some kinds in a period, oldest first; of these robots, if any are given."""
+        condition = "list_contains(?, kind) AND at_s BETWEEN ? AND ? AND (? OR list_contains(?::VARCHAR[], robot))"
+        values = (list(kinds), since_s, until_s, not robots, list(robots), MOST_BETWEEN)
+        return self._entries(f"{condition} ORDER BY seq DESC LIMIT ?", *values)[::-1]
 
     def of_shifts(self, kind: EntryKind, earlier: int = 0) -> list[Entry]:
         """Return the entries of one kind from this shift and from so many earlier ones, oldest first."""

@@ -13,6 +13,7 @@ from agents.incidents.focus import FollowUpReader
 from agents.jobs import JobState
 from agents.journal_writer import JournalWriter
 from agents.language.meaning import Interpreter, KeepOut
+from agents.language.records import Records
 from agents.safety.card_text import named
 from agents.safety.proposals import Proposals
 from agents.worker import Worker
@@ -43,6 +44,7 @@ class DialogueServices:
     follow_ups: FollowUpSource
     alerts: Callable[[], tuple[Alert, ...]]
     shift: Callable[[], Sequence[Entry]]
+    records: Callable[[], Records]
     dispatcher: Dispatcher
     job_control: JobControl
 

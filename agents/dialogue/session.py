@@ -394,6 +394,7 @@ class DialogueSession:
             goal=self.proposal.intent.goal if self.proposal else None,
             goals=services.dispatcher.goals,
             jobs=fleet.jobs,
+            records=services.records(),
         )
 
     def _conclude(self, said: Utterance, parsed: ParseResult, reply: _Reply, began: float) -> None:

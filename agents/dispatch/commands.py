@@ -33,10 +33,8 @@ class JobCommand:
     def reported(self) -> dict[str, object]:
         """Give the command as a drill prints it."""
         spec = COMMANDS[self.name]
-        return {
-            "name": spec.reported_as or self.name,
-            "args": spec.reported_with | {name: getattr(self, name) for name in spec.arguments},
-        }
+        args = spec.reported_with | {name: getattr(self, name) for name in spec.arguments}
+        return {"name": spec.reported_as or self.name, "args": args | ({"robot": self.robot} if self.robot else {})}
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from agents.alerts.lifecycle import Alert
 from agents.dispatch.commands import JobCommand
 from agents.dispatch.goals import GoalProgress
 from agents.jobs import Job
+from agents.language.question import Question, Show
 from agents.safety.envelope import Goal, JobTerms
 from agents.safety.proposal import Workload
 from memory.journal import Entry
@@ -17,8 +18,7 @@ from robots.core.action import Action
 from robots.core.message import Catalogue, Message
 
 if TYPE_CHECKING:
-    from agents.alerts.lifecycle import Alert
-    from memory.journal import Entry
+    from agents.language.records import Records
     from robots.site.robot import Scenes
     from robots.skills.check import Lacking
 
@@ -119,6 +119,10 @@ class Answer:
     lines: tuple[Message, ...]
     note: object = None
     """Whatever understanding wants to find again in the history, to follow "and courier-2?"."""
+    question: Question | None = None
+    """What was taken to be asked."""
+    show: Show | None = None
+    """The view that the console is to bring up."""
 
 
 @dataclass(frozen=True)
@@ -208,6 +212,7 @@ class DialogueContext:
     """The words are a transcript."""
     jobs: Mapping[int, Job] = field(default_factory=dict)
     """The open jobs."""
+    records: Records | None = None
 
     @property
     def under_way(self) -> tuple[str, ...]:
@@ -227,7 +232,7 @@ class Interpreter(Protocol):
         """A question for what a robot sees now. It is never about an incident, and never for a model to read."""
 
     def command(self, text: str, situation: DialogueContext) -> ParseResult | None:
-        """A command for a job. It is never about an incident either, and no model may give one."""
+        """A command, or a question about the record. It is never about an incident either, nor for a model."""
 
     def understand(self, text: str, situation: DialogueContext) -> ParseResult: ...
 

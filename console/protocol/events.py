@@ -294,6 +294,19 @@ class Said:
 
 
 @dataclass(frozen=True)
+class OpenView:
+    """Has the console that asked for it at the prompt bring up a view."""
+
+    view: str
+    """`map`, `log`, `robot`, `alerts`, `replay`, `figures` or `handover`."""
+    robot: str | None = None
+    zone: str | None = None
+    period: str = ""
+    at_s: float | None = None
+    """Where a replay begins, by the calendar."""
+
+
+@dataclass(frozen=True)
 class Diagnosed:
     """An incident's diagnosis and recovery plan."""
 
@@ -351,6 +364,7 @@ Event = (
     | FleetUpdate
     | CardUpdate
     | Said
+    | OpenView
     | Diagnosed
     | Traced
     | TreeUpdate

@@ -20,6 +20,7 @@ from console.protocol.events import (
     EventListener,
     FleetUpdate,
     MemoryReply,
+    OpenView,
     Said,
     SignedIn,
     SiteChanged,
@@ -409,7 +410,9 @@ class ConsoleSession:
             broadcast.say("notice", notice)
         if faulty and faulty.repair:
             self._reply("notice", "Ctrl+R proposes that repair.")
-        self._site_requests.said(turn.understood.meaning if turn.understood else None)
+        self._site_requests.said(meant := turn.understood.meaning if turn.understood else None)
+        if isinstance(meant, meaning.Answer) and meant.show:
+            self.emit(OpenView(**vars(meant.show)))
         self.publish_card()
         for robot in turn.looks:
             self._consoles.camera_queries.look(

@@ -37,6 +37,7 @@ from agents.incidents.supervisor import Supervisor
 from agents.jobs import UPKEEP, Job, JobState
 from agents.journal_writer import STATION, JournalWriter
 from agents.language.meaning import Interpreter
+from agents.language.records import Records
 from agents.llm.models import Models
 from agents.safety.gate import Authorisation
 from agents.safety.proposal import Proposal
@@ -201,6 +202,7 @@ class Station:
             self.incidents,
             alerts=self.health.board.listed,
             shift=self.journal_writer.journal.this_shift,
+            records=lambda: Records(self.store, self.site, self.calendar.now(), self.history.flush),
             dispatcher=self.dispatcher,
             job_control=JobControl(
                 site, self.fleet, self.dispatcher, self.journal_writer, self.worker, self.calendar.now

@@ -81,7 +81,7 @@ def _general(main: MainScreen) -> Iterator[Command]:
         yield title, partial(_on_the_map, main, action)
     for glyphs in GLYPH_SETS.values():
         yield f"Map: draw it with {glyphs.name}", partial(main.map.use_glyphs, glyphs)
-    yield "Handover: the shift's report, notes, accept the shift", partial(_open_handover, main)
+    yield "Handover: the shift's report, notes, accept the shift", main.action_handover
     yield "Sign in with your name", partial(_sign_in, main)
     yield "Sign out", partial(main.send, requests.SignIn(""))
     yield "Quit (Ctrl+Q)", main.app.action_quit
@@ -130,12 +130,6 @@ def _keep_out(main: MainScreen, zone: str, *, lift: bool = False, typed: str = "
 def _on_the_map(main: MainScreen, action: str) -> None:
     main.action_pane(MAP)
     main.map.call_after_refresh(main.map.run_action, action)
-
-
-def _open_handover(main: MainScreen) -> None:
-    from console.tui.screens.handover import HandoverScreen
-
-    main.app.push_screen(HandoverScreen(main.state))
 
 
 def _sign_in(main: MainScreen) -> None:

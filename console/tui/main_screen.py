@@ -19,6 +19,7 @@ from console.protocol.events import (
     Doubted,
     Event,
     FleetUpdate,
+    OpenView,
     Said,
     Traced,
 )
@@ -209,6 +210,11 @@ class MainScreen(Screen[None]):
         else:
             self.hint("The station has not told of any robot yet.")
 
+    def action_handover(self) -> None:
+        from console.tui.screens.handover import HandoverScreen
+
+        self.app.push_screen(HandoverScreen(self.state))
+
     def action_tree(self) -> None:
         self.action_robot(at_tree=True)
 
@@ -279,12 +285,28 @@ class MainScreen(Screen[None]):
             case Said() if event.route or (event.kind == "operator" and self.card.card is None):
                 self.map.propose([event.route] if event.route else [])
                 self._bring_up_map(wanted=bool(event.route))
+            case OpenView():
+                self._open_view(event)
             case Doubted(""):
                 self.hint("No clear speech was heard.")
             case Doubted(text, card):
                 self.prompt.offer(text, card)
                 self.prompt.focus()
                 self.hint("Not sent. Check it: Enter sends, Esc clears.")
+
+    def _open_view(self, asked: OpenView) -> None:
+        match asked.view:
+            case "log" | "robot":
+                self.action_robot(asked.robot)
+            case "handover":
+                self.action_handover()
+            case "alerts":
+                self.action_pane("alerts")
+            case "map":
+                self._turn_to(asked.robot)
+                if asked.zone:
+                    self.map.show_zone(asked.zone)
+                self._bring_up_map(wanted=True)
 
     def _take_card(self, update: CardUpdate) -> None:
         card, before = update.card, self.card.card

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from typing import Literal
 
+from robots.core.message import Message, msg
+
+_LAST = "the last "
 Value = int | float | str | None
 Unit = Literal["", "s", "share", "%", "m", "/h", "time"]
 """A share runs from 0 to 1, and a time is in seconds since the epoch. Text and counts have no unit."""
@@ -56,12 +59,19 @@ class Table:
 
 def scope_text(scope: Scope, timezone: tzinfo | None) -> str:
     """Word a scope whose period has its times, as in `courier-1, at pharmacy, today (2027-01-04 00:00 to 11:55)`."""
+    return str(scope_words(scope, timezone))
+
+
+def scope_words(scope: Scope, timezone: tzinfo | None) -> Message:
+    """Give the words of `scope_text` in a form that can be translated."""
     since, until = (datetime.fromtimestamp(at_s or 0.0, timezone) for at_s in (scope.since_s, scope.until_s))
-    times = f"{since:%Y-%m-%d %H:%M} to {until:{'%H:%M' if until.date() == since.date() else '%Y-%m-%d %H:%M'}}"
+    end = f"{until:{'%H:%M' if until.date() == since.date() else '%Y-%m-%d %H:%M'}}"
+    times, length = msg("{since} to {until}", since=f"{since:%Y-%m-%d %H:%M}", until=end), scope.period[len(_LAST) :]
+    period = msg("the last {length}", length=length) if scope.period.startswith(_LAST) else Message(scope.period)
     parts = (
-        scope.robot or "all robots",
-        scope.place and f"at {scope.place}",
-        scope.zone and f"in {scope.zone}",
-        f"{scope.period} ({times})" if scope.period else times,
+        scope.robot or msg("all robots"),
+        scope.place and msg("at {place}", place=scope.place),
+        scope.zone and msg("in {zone}", zone=scope.zone),
+        msg("{period} ({times})", period=period, times=times) if scope.period else times,
     )
-    return ", ".join(filter(None, parts))
+    return msg("{parts}", parts=list(filter(None, parts)))

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
+from agents.language.answers.state import STATE_ANSWERS
+from agents.language.llm.figure_tool import FIGURE, FigureReading, read_figures
 from agents.language.llm.replies import ReplyReader, Said
 from agents.language.llm.requests import RequestBuilder
 from agents.language.llm.tools import RECORDS
@@ -82,22 +85,37 @@ class ModelInterpreter:
         wanted = not draft.sure or self._site.model.sentences == "all"
         # A goal that was read in full stands: it was made from the live stock, which a model is not shown whole.
         wanted = wanted and not isinstance(draft.meaning, Goal) and draft.note is None
+        wanted = wanted and not _is_the_consoles_own(draft.meaning)
         return wanted and isinstance(draft.meaning, Said) and 0 < len(text.strip()) <= MAX_CHARACTERS
 
     def _said(self, loop: RepairLoop, requests: RequestBuilder) -> Said:
         draft = requests.draft
         plainly_no_order = draft.sure and isinstance(draft.meaning, Answer)
-        said = None if plainly_no_order else loop.until_usable(requests.to_translate(), self._translation)
-        if said is None:
-            said = loop.until_usable(requests.to_answer(), lambda _, reply: Answer((model_says(reply.text),)))
+        said: Said | list[FigureReading] = []
+        if not plainly_no_order:
+            said = loop.until_usable(requests.to_translate(), partial(self._translation, requests.situation))
+        if isinstance(said, list):
+            scopes = {str(figure.heading): figure.heading for figure in said}.values()
+            words = loop.until_usable(requests.to_answer(said), lambda _, reply: model_says(reply.text))
+            asked = draft.meaning.question if plainly_no_order and isinstance(draft.meaning, Answer) else None
+            said = Answer((*scopes, words), question=asked)
         if isinstance(said, Answer) and requests.situation.card and not isinstance(draft.meaning, Answer):
             # An answer would leave the card open, after words that may have been against it.
-            return Unclear(said.lines[0])
+            return Unclear(said.lines[-1])
         return said
 
-    def _translation(self, request: ChatRequest, reply: ChatReply) -> Said | None:
-        """Return the reply's meaning, or None if the model asks for the records."""
-        return None if any(use.name == RECORDS.name for use in reply.tool_uses) else self._replies.meaning(reply)
+    def _translation(self, situation: DialogueContext, _: ChatRequest, reply: ChatReply) -> Said | list[FigureReading]:
+        """Return the reply's meaning. If the model asks for the records, return the figures that it wants of them."""
+        if any(use.name in (RECORDS.name, FIGURE.name) for use in reply.tool_uses):
+            return read_figures(reply.tool_uses, situation.records)
+        return self._replies.meaning(reply)
+
+
+def _is_the_consoles_own(meaning: Meaning) -> bool:
+    """A model cannot open a view, and its rewording of a figure could only make that less true."""
+    if not isinstance(meaning, Answer):
+        return False
+    return bool(meaning.show) or (meaning.question is not None and meaning.question.subject not in STATE_ANSWERS)
 
 
 def _doubts(draft: ParseResult, said: Meaning) -> tuple[Message, ...]:

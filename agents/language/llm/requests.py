@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from agents.language.llm.figure_tool import FIGURE, FigureReading
 from agents.language.llm.goal_tools import goal_tool, job_tool
 from agents.language.llm.state import by_relevance, records, state
 from agents.language.llm.tools import OWN_TOOLS, skill_tools
@@ -35,19 +36,23 @@ class RequestBuilder:
 
         def request(robots: Sequence[Robot], room: int) -> ChatRequest:
             asked = self._asked(state=state(self.text, self.situation, robots, room))
-            plain = ChatRequest(system, asked, (*skill_tools(robots), *job_tool(robots), *OWN_TOOLS), temperature=0.0)
-            sharing = replace(plain, tools=(*plain.tools, *goal_tool(robots)))
-            return sharing if self._fits(sharing) else plain
+            built = ChatRequest(system, asked, (*skill_tools(robots), *job_tool(robots), *OWN_TOOLS), temperature=0.0)
+            for spare in (goal_tool(robots), (FIGURE,) if self.situation.records else ()):
+                wider = replace(built, tools=(*built.tools, *spare))
+                built = wider if self._fits(wider) else built
+            return built
 
         return self._fitted(request)
 
-    def to_answer(self) -> ChatRequest:
+    def to_answer(self, figures: Sequence[FigureReading] = ()) -> ChatRequest:
         """Build the request that sees the records, and has no tools."""
         system = prompt("answer", self.draft.language, self.site.knowledge)
         lines = self.draft.meaning.lines if isinstance(self.draft.meaning, Answer) else ()
 
         def request(robots: Sequence[Robot], room: int) -> ChatRequest:
             written = records(self.situation, robots, room) | {"console_says": [clipped(line) for line in lines[:room]]}
+            if figures and (stored := self.situation.records):
+                written |= {"figures": [figure.facts(stored, room) for figure in figures], "console_says": []}
             asked = self._asked(state=state(self.text, self.situation, robots, room), records=written)
             return ChatRequest(system, asked, max_tokens=512, temperature=0.0)
 

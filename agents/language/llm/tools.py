@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from agents.language.llm.figure_tool import FIGURE
 from agents.language.llm.goal_tools import SHARE, START
 from agents.llm.outputs import Schema
 from backends.chat.protocol import Tool
@@ -37,7 +38,7 @@ def offered(robot: Robot) -> list[Skill]:
 def tool_name(skill: str) -> str:
     """Turn a skill's name, which a plugin chooses freely, into one that the models' APIs accept."""
     name = _NOT_IN_A_NAME.sub("_", skill)[:60]
-    return name + "_" * (name in (SHARE, START, *(tool.name for tool in OWN_TOOLS)))
+    return name + "_" * (name in (SHARE, START, FIGURE.name, *(tool.name for tool in OWN_TOOLS)))
 
 
 def skill_tools(robots: Iterable[Robot]) -> tuple[Tool, ...]:

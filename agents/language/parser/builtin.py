@@ -35,6 +35,8 @@ from agents.language.parser.mission_words import cancelling, is_about_a_mission
 from agents.language.parser.mode_words import leaving_a_mode
 from agents.language.parser.normalise import spelled
 from agents.language.parser.phrasebook import Phrasebook
+from agents.language.parser.question_words import QuestionReading, QuestionWords
+from agents.language.parser.questions import CANNOT_ANSWER
 from agents.language.parser.reading import ClauseReader
 from agents.language.parser.route_phrases import tag_with_routes
 from agents.language.parser.site_commands import read_site_command
@@ -80,6 +82,7 @@ class Understanding:
         }
         self._cameras = {code: CameraWords(site, book.lexicon) for code, book in self._books.items()}
         self._grammars = {code: JobGrammar(site, book.lexicon) for code, book in self._books.items()}
+        self._questions = {code: QuestionWords(site, book.lexicon) for code, book in self._books.items()}
         self._likeness = VerbSimilarity(embedder, english) if embedder else None
         for book in self._books.values():
             for skill, phrase in book.declared:
@@ -103,22 +106,41 @@ class Understanding:
 
         if len(text) <= MAX_CHARACTERS and (meaning := read_site_command(text, self._site, situation, read)):
             return ParseResult(meaning)
-        found = self._command(text, situation)
-        return ParseResult(found[1].meaning(situation), found[0]) if found else None
+        if found := self._command(text, situation):
+            return ParseResult(found[1].meaning(situation), found[0])
+        return self._asked(text, situation, beside_an_incident=True)
 
     def understand(self, text: str, situation: DialogueContext) -> ParseResult:
         if reflex := self.reflex(text, situation):
             return reflex
         if len(text) > MAX_CHARACTERS:
             return self._understand(text, situation)
-        if command := self.command(text, situation):
-            return command
+        if direct := self.command(text, situation) or self._asked(text, situation, beside_an_incident=False):
+            return direct
         grammar = self._grammars[self._language_of_terms(text, situation)]
         parsed = with_terms(text, grammar, situation, self._understand)
         is_misread = parsed.lost or isinstance(parsed.meaning, Answer | Unclear | ResumeOrder | No)
         if is_misread and names_a_job(text, self._grammars[parsed.language]):
             return ParseResult(Unclear(_JOB_SENTENCES), parsed.language)
-        return parsed
+        return self._without_a_wrong_answer(text, parsed)
+
+    def _asked(self, text: str, situation: DialogueContext, *, beside_an_incident: bool) -> ParseResult | None:
+        """Answer a question about the record. A bare "what happened?" is an incident's to answer, if there is one."""
+        usual = self._usual_language(situation)
+        for code in sorted(self._questions, key=lambda code: code != usual):
+            reading = self._questions[code].read(text)
+            if reading is None or reading.strange or reading.may_be_about_an_incident != (not beside_an_incident):
+                continue
+            if meaning := self._questions[code].meaning(reading, situation):
+                return ParseResult(meaning, code)
+        return None
+
+    def _without_a_wrong_answer(self, text: str, parsed: ParseResult) -> ParseResult:
+        """Refuse to answer a question about the past with the present."""
+        meaning = parsed.meaning
+        is_answered = isinstance(meaning, Answer) and (meaning.question is not None or not parsed.sure)
+        reading = self._questions[parsed.language].read(text) if is_answered else None
+        return _cannot_answer(reading, parsed.language) if reading and reading.is_about_the_past else parsed
 
     def _command(self, text: str, situation: DialogueContext) -> tuple[str, CommandReading] | None:
         usual = self._usual_language(situation)
@@ -261,6 +283,11 @@ class Understanding:
             tokens = with_free_text(book.marked(tag_with_routes(text, book, self._site, situation)), text, book)
             sentences.append(_Sentence(code, tokens, split(tokens)))
         return sentences
+
+
+def _cannot_answer(reading: QuestionReading, language: str) -> ParseResult:
+    line = msg("I cannot answer that: I have no use for “{words}” in it.", words=" ".join(reading.strange))
+    return ParseResult(Answer((line if reading.strange else CANNOT_ANSWER,)), language, sure=False)
 
 
 def _nothing_is_open(situation: DialogueContext) -> bool:

@@ -1,4 +1,4 @@
-"""Matches words against the phrases of a language's `[jobs]` table."""
+"""Matches words against the phrases of a language's `[jobs]` table, or of another that is written like it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,11 +25,11 @@ class _Part:
 class JobGrammar:
     """One language's phrases, with one site's places. Any thread may call it."""
 
-    def __init__(self, site: Site, lexicon: Lexicon) -> None:
+    def __init__(self, site: Site, lexicon: Lexicon, table: Mapping[str, str] | None = None) -> None:
         self.lexicon = lexicon
         self._classes = {
             name: [tuple(map(self._part, phrase.split())) for phrase in entries(listed)]
-            for name, listed in lexicon.language.jobs.items()
+            for name, listed in (table or lexicon.language.jobs).items()
         }
         places = (place for zone in site.zones.values() for place in zone.places.values())
         self._places = {lexicon.key(name): place.name for place in places for name in (place.name, *place.aliases)}

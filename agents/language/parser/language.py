@@ -19,7 +19,7 @@ ENGLISH = "en"
 STOP_REMEDY = "Use other words: these must always stop the robots."
 _LISTS = (
     *("grammar", "synonyms", "phrases", "nouns", "misheard"),
-    *("routes", "goals", "missions", "stock", "cameras", "modes", "jobs"),
+    *("routes", "goals", "missions", "stock", "cameras", "modes", "jobs", "questions", "periods"),
 )
 
 
@@ -57,6 +57,10 @@ class Language(BaseModel):
     """The only words of a sentence that ends a manual mode."""
     jobs: dict[str, str] = {}
     """The phrases of the commands for jobs, and of an order's priority, start and repeats."""
+    questions: dict[str, str] = {}
+    """The only words of a question about the record or a request for a view, by the classes of `question_forms`."""
+    periods: dict[str, str] = {}
+    """The phrases of such a question's time."""
     numbers: dict[str, int | float] = {}
     ordinals: dict[str, int] = {}
     units: dict[str, tuple[float, str]] = {}

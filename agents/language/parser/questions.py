@@ -1,26 +1,38 @@
-"""Finds the topic of a question, and the robots that it is about."""
+"""Finds the topic of a question about the present, and the robots that it is about."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
+from agents.language.answers.replies import lines_for
+from agents.language.answers.state import feasibility
 from agents.language.meaning import Answer, DialogueContext, Order, ParseResult, Unclear
-from agents.language.parser.answers import TOPICS, StateQuestion, feasibility
 from agents.language.parser.clauses import Clause
 from agents.language.parser.dialogue_state import Asked, Unassigned, last_note, spoken_of
 from agents.language.parser.grouping import grouped
 from agents.language.parser.orders import read_order, unknown_robot
 from agents.language.parser.reading import ClauseReader
 from agents.language.parser.tokens import Token, any_has, as_written, of_kind
+from agents.language.question import Question, Subject
 from robots.core.action import Action
 from robots.core.message import Message, msg
 from robots.site.model import Site
 
 _ASKING = ("wh", "can", "copula", "does", "able", "tell_me", "battery", "low", "skills", "hedge", "status", "shift")
 _OF_THE_FLEET = ("all", "everyone", "any", "someone", "fleet")
+_AROUND_A_NAME = (
+    *("wh", "copula", "does", "it", "this", "determiner", "filler", "please", "now", "and", "with", "possessive"),
+    *("comma", "period", "asking", "tell_me", "at"),
+)
+_SUBJECTS: dict[str, Subject] = {
+    subject: subject
+    for subject in ("link", "why_stopped", "low", "battery", "stock", "places", "skills", "free", "position", "status")
+}
+"""By the class of words that raises each. The first that a question raises is the one that is answered."""
+CANNOT_ANSWER = msg("I cannot answer that. Ask about the robots, their jobs, failures and waits, or what happened.")
 
 
 def topics_of(tokens: Sequence[Token]) -> list[str]:
-    raised = [topic for topic in TOPICS if any_has(tokens, topic)]
+    raised = [topic for topic in (*_SUBJECTS, "shift") if any_has(tokens, topic)]
     if (
         not raised
         and any_has(tokens, "possessive", "wh")
@@ -72,20 +84,26 @@ def answered(
         robots = (reader.book.lexicon.siblings(earlier.robots, numbers[0].value) if numbers else ()) or robots
         topics = list(earlier.topics)
     about_robots = of_kind(tokens, "robot", "zone", "place") or any_has(tokens, "skill", "it", *_OF_THE_FLEET)
-    if not topics and not about_robots:
-        return small_talk(tokens) or ParseResult(
-            Answer((msg("I cannot answer that. I know the robots' state, their skills and this shift."),)), sure=False
-        )
-    inquiry = StateQuestion(reader.site, situation, robots, tokens)
-    lines = tuple(line for topic in topics or ["status"] for line in TOPICS[topic](inquiry))
-    narrowed = tuple(robot for robot in robots if any(robot == line.values.get("robot") for line in lines)) or robots
     foreign = any(token.plain and not token.has("state", "reassure", "blocked") for token in tokens)
+    if topics == ["shift"] or not (topics or (about_robots and not _asks_for_something_else(asked))):
+        return small_talk(tokens) or ParseResult(Answer((CANNOT_ANSWER,)), sure=False)
+    places = [token.value for token in of_kind(tokens, "place")]
+    indices = {token.label: token.value for token in of_kind(tokens, "index")}
+    subject, place = _SUBJECTS[next(iter(topics), "status")], places[0] if len(places) == 1 else None
+    question = Question(subject, robots, place if subject in ("places", "stock") else None, numbers=indices)
+    if not (lines := lines_for(question, reader.site, situation)):
+        return ParseResult(Answer((CANNOT_ANSWER,)), sure=False)
+    narrowed = tuple(robot for robot in robots if any(robot == line.values.get("robot") for line in lines)) or robots
     at_home = of_kind(tokens, "robot", "zone", "index", "place") or any_has(tokens, "battery", "shift")
     off_topic = foreign and not at_home
     sure = bool(topics) and not any_has(tokens, "unseen") and not off_topic
-    return ParseResult(
-        Answer(lines or (msg("There is nothing to tell."),), Asked(tuple(topics or ["status"]), narrowed)), sure=sure
-    )
+    return ParseResult(Answer(lines, Asked((subject,), narrowed), question), sure=sure)
+
+
+def _asks_for_something_else(asked: Sequence[Token]) -> bool:
+    """Decide whether a question with no topic wants more than "how is it?" does."""
+    words = (token for token in asked if token.kind == "word" and not token.has(*_AROUND_A_NAME, *_OF_THE_FLEET))
+    return any_has(asked, "wh") and any(not token.has("state", "reassure", "blocked", "skill") for token in words)
 
 
 def small_talk(tokens: Sequence[Token]) -> ParseResult | None:

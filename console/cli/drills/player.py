@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from agents.dialogue.session import Turn
 from agents.dispatch.commands import JobCommand
 from agents.dispatch.requests import JobMaker, JobRequest
-from agents.language.meaning import Interpreter, KeepOut, Order, ParseResult, ResumeOrder, SavePlace
+from agents.language.meaning import Answer, Interpreter, KeepOut, Order, ParseResult, ResumeOrder, SavePlace
 from backends.errors import InputError
 from backends.files import parse_json, read_text
 from console.protocol.job_line import JobLine
@@ -136,6 +136,8 @@ def command_of(turn: Turn) -> dict[str, Any] | None:
     match turn.understood and turn.understood.meaning:
         case JobCommand() as command:
             return command.reported()
+        case Answer(question=question, show=show) if asked := question or show:
+            return asked.reported()
         case ResumeOrder(robots):
             return {"name": "resume", "args": {"robot": robots[0]} if len(robots) == 1 else {}}
         case KeepOut(_, cells, lift, for_s=for_s, place=place):

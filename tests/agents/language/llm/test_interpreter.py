@@ -64,6 +64,7 @@ def test_the_tools_are_the_skills_and_none_stops_or_confirms(talk, site):
     assert set(tools) == skills - {"stop"} | {
         "ask_supervisor",
         "refuse_order",
+        "read_figure",
         "read_records",
         "set_timing",
         "share_out_goal",

@@ -5,6 +5,7 @@ import pytest
 
 from agents.language.parser.language import ENGLISH, load_languages, placeholders
 from agents.language.parser.lexicon import skills_of
+from memory.figures.periods import PERIODS
 from robots.loader.plugins import installed_kinds
 from robots.skills.arguments import Choice
 
@@ -19,7 +20,7 @@ def templates(kind=None):
 
     With a kind, those of the other kinds are left out.
     """
-    for folder in ("robots", "agents", "console"):
+    for folder in ("robots", "memory", "agents", "console"):
         for path in sorted((ROOT / folder).rglob("*.py")):
             if kind and "kinds" in path.parts and {kind, "gestures"}.isdisjoint(path.parts):
                 continue
@@ -33,6 +34,7 @@ def templates(kind=None):
 
 
 def bare_words(site):
+    yield from PERIODS
     for skill in skills_of(site):
         yield from (skill.name.replace("_", " "), skill.summary)
         for argument in skill.arguments:

@@ -3,9 +3,7 @@
 import pytest
 
 from agents.language.meaning import DialogueContext, StopOrder
-from agents.language.parser.answers import StateQuestion, shift
 from console.cli.drills.player import Drill, play
-from memory.journal import Entry
 
 NOTHING = DialogueContext({})
 
@@ -92,10 +90,3 @@ def test_help_fits_80_columns(site, understanding, said):
     lines = play(Drill(say=[said]), site, understanding).turns[-1].text.splitlines()
     assert len(lines) > len(site.robots)
     assert max(map(len, lines)) <= 80
-
-
-def test_the_shift_counts_a_stop_and_an_incident_once(site):
-    rows = [Entry(5.0, "held", "ana", "stop", robot) for robot in site.robots]
-    rows += [Entry(at_s, "incident", "supervisor", "news", "courier-1", "I1") for at_s in (6.0, 7.0, 8.0)]
-    summary = next(shift(StateQuestion(site, DialogueContext({}, shift=lambda: rows), tuple(site.robots), ())))
-    assert (summary.values["stops"], summary.values["incidents"]) == (1, 1)

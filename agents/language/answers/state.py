@@ -1,14 +1,14 @@
-"""Answers the operator's questions from live state and the journal. Nothing here moves a robot."""
+"""Answers the operator's questions about the present, from the robots' live state."""
 
-import time
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from agents.jobs import JobState
 from agents.language.meaning import DialogueContext
-from agents.language.parser.storage import storage_in
-from agents.language.parser.tokens import Token, of_kind
+from agents.language.question import Question, Subject
+from agents.language.storage import storage_in
 from agents.safety.proposal import Workload
+from grids.search.search_grid import step_table
 from robots.core.action import Action
 from robots.core.message import Message, msg
 from robots.site.model import Site
@@ -16,19 +16,27 @@ from robots.site.robot import Scene
 from robots.site.zone import Zone
 from robots.skills.check import Lacking, Refusal, check_actions
 
-_LATEST_EVENTS = 6
+MOST_NEAREST, MOST_ALERTS = 3, 8
+NEAR_M = 2.0
+"""A robot is at a place if its way there is no longer than this."""
 _ROW_WIDTH = 56
 """In English, so that a longer translation still fits 80 columns."""
-_EVENTS = ("result", "held", "released", "alert", "incident", "note")
+_UNTROUBLED = msg("It has no stop, failure or alert now.")
 Lines = Iterator[Message]
 
 
 @dataclass(frozen=True)
 class StateQuestion:
+    """A question, with the site as it is now."""
+
     site: Site
     situation: DialogueContext
-    robots: tuple[str, ...]
-    tokens: Sequence[Token]
+    question: Question
+
+    @property
+    def robots(self) -> tuple[str, ...]:
+        zone = self.question.zone
+        return self.question.robots or tuple(self.site.robots_in(zone) if zone else self.site.robots)
 
     @property
     def scenes(self) -> list[Scene]:
@@ -165,12 +173,10 @@ def _rows(names: Sequence[str]) -> list[list[str]]:
 
 
 def places(inquiry: StateQuestion) -> Lines:
-    asked = {token.value for token in of_kind(inquiry.tokens, "place")}
+    asked = inquiry.question.place
     for zone in inquiry.site.zones.values() if asked else inquiry.zones:
         named = [
-            msg("{place} {cell}", place=p.name, cell=p.cell)
-            for p in zone.places.values()
-            if p.name in asked or not asked
+            msg("{place} {cell}", place=p.name, cell=p.cell) for p in zone.places.values() if asked in (None, p.name)
         ]
         if named:
             yield msg("Places in {zone}: {places}.", zone=zone.name, places=named)
@@ -179,7 +185,7 @@ def places(inquiry: StateQuestion) -> Lines:
 
 
 def stock(inquiry: StateQuestion) -> Lines:
-    numbers = {token.label: token.value for token in of_kind(inquiry.tokens, "index")}
+    numbers = inquiry.question.numbers
     scenes = {scene.zone.name: scene for scene in inquiry.situation.scenes.values()}.values()
     for scene, storage in [(scene, storage) for scene in scenes if (storage := storage_in(scene.zone))]:
         aisles = [aisle for aisle in range(1, storage.aisles + 1) if numbers.get("aisle", aisle) == aisle]
@@ -195,7 +201,7 @@ def stock(inquiry: StateQuestion) -> Lines:
             )
         if not stacks:
             yield msg("It has {aisles} aisles of {piles} piles.", aisles=storage.aisles, piles=storage.piles)
-        elif not of_kind(inquiry.tokens, "place"):
+        elif not inquiry.question.place:
             which = [msg("{name} {number}", name=Message(label), number=n) for label, n in numbers.items()]
             yield msg(
                 "Bales on {stack}: {count} of at most {most}.", stack=which or msg("the piles"), count=count, most=most
@@ -216,25 +222,72 @@ def why_stopped(inquiry: StateQuestion) -> Lines:
             told = True
             yield _line(scene, *facts)
     if not told:
-        yield msg("No stop, failure or alert is on record.")
+        yield msg("No robot has a stop, a failure or an alert now.") if len(inquiry.robots) > 1 else _UNTROUBLED
         yield from status(inquiry) if len(inquiry.robots) == 1 else ()
 
 
-def shift(inquiry: StateQuestion) -> Lines:
-    everyone = len(inquiry.robots) == len(inquiry.site.robots)
-    entries = [entry for entry in inquiry.situation.shift() if everyone or entry.robot in inquiry.robots]
-    counts = Counter(entry.kind for entry in entries)
-    yield msg(
-        "This shift: steps sent {sent}, stops {stops}, alerts {alerts}, incidents {incidents}.",
-        sent=counts["dispatched"],
-        stops=len({entry.at_s for entry in entries if entry.kind == "held"}),
-        alerts=counts["alert"],
-        incidents=len({entry.ref for entry in entries if entry.kind == "incident"}),
-    )
-    for entry in [entry for entry in entries if entry.kind in _EVENTS][-_LATEST_EVENTS:]:
-        clock = time.strftime("%H:%M", time.localtime(entry.at_s))
-        yield msg("{time} {who}: {text}", time=clock, who=entry.robot or entry.who, text=entry.text)
-    yield from status(inquiry) if len(inquiry.robots) == 1 else ()
+def attention(inquiry: StateQuestion) -> Lines:
+    situation, robots = inquiry.situation, inquiry.robots
+    everyone = len(robots) == len(inquiry.site.robots)
+    alerts = [alert for alert in situation.alerts if not alert.cleared and (everyone or alert.robot in robots)]
+    lines = [msg("{robot}: {facts}.", robot=alert.robot, facts=alert.text.rstrip(".")) for alert in alerts]
+    for scene in inquiry.scenes:
+        workload, charge = inquiry.workload(scene), scene.state.battery
+        facts = [_work(scene, workload)] * bool(scene.hazard or scene.state.trouble or workload.held)
+        facts += [_charge(scene)] * (charge is not None and charge < scene.robot.limits.low_battery)
+        if (facts or not scene.fresh) and all(alert.robot != scene.robot.id for alert in alerts):
+            lines.append(_line(scene, *facts))
+    yield from lines[:MOST_ALERTS]
+    yield from [msg("and {count} more", count=len(lines) - MOST_ALERTS)] * (len(lines) > MOST_ALERTS)
+    states = [job.state for job in situation.jobs.values() if not set(robots).isdisjoint(job.robots)]
+    if count := sum(state in (JobState.SUSPENDED, JobState.PROPOSED) for state in states):
+        yield msg("Jobs that wait for a yes: {count}.", count=count)
+    elif not lines:
+        yield msg("Nothing needs your attention.")
+
+
+def _by_distance(inquiry: StateQuestion) -> list[tuple[float, Scene]]:
+    """List the robots that have a way to the question's place, each with its length in metres, the nearest first."""
+    found = []
+    for zone in inquiry.zones:
+        if place := zone.places.get(inquiry.question.place or ""):
+            steps = step_table(zone.grid, place.cell)
+            for scene in (scene for scene in inquiry.scenes if scene.fresh and scene.zone.name == zone.name):
+                cell = scene.state.cell
+                if cell and zone.grid.holds(cell) and (count := steps[cell[0] * zone.grid.cols + cell[1]]) >= 0:
+                    found.append((count * zone.cell_m, scene))
+    return sorted(found, key=lambda pair: pair[0])
+
+
+def _distances(inquiry: StateQuestion, found: Sequence[tuple[float, Scene]]) -> Lines:
+    for way_m, scene in found:
+        way = msg("{way:.0f} m from {place}", way=way_m, place=inquiry.question.place)
+        yield _line(scene, way, _work(scene, inquiry.workload(scene)))
+    unheard = [s.robot.id for s in inquiry.scenes if not s.fresh and inquiry.question.place in s.zone.places]
+    yield from [msg("{robot}: {facts}.", robot=unheard, facts=msg("position unknown"))] * bool(unheard)
+
+
+def nearest(inquiry: StateQuestion) -> Lines:
+    if not (found := _by_distance(inquiry)):
+        yield msg("No robot is known to have a way to {place}.", place=inquiry.question.place)
+    yield from _distances(inquiry, found[:MOST_NEAREST])
+
+
+def present(inquiry: StateQuestion) -> Lines:
+    found = _by_distance(inquiry)
+    if not (there := [pair for pair in found if pair[0] <= NEAR_M]):
+        yield msg("No robot is at {place}.", place=inquiry.question.place)
+    yield from _distances(inquiry, there or found[:1])
+
+
+def eta(inquiry: StateQuestion) -> Lines:
+    """Say what robots do for which no one job's end can be foreseen."""
+    for scene in inquiry.scenes:
+        workload = inquiry.workload(scene)
+        job = msg("job {number}", number=workload.running.id) if workload.running else msg("no job is running")
+        yield _line(scene, job, _work(scene, workload))
+    if any(inquiry.workload(scene).running for scene in inquiry.scenes):
+        yield msg("Name one robot or job for the time when it should be done.")
 
 
 def feasibility(actions: Sequence[Action], situation: DialogueContext) -> Lines:
@@ -255,17 +308,19 @@ def feasibility(actions: Sequence[Action], situation: DialogueContext) -> Lines:
             )
 
 
-TOPICS: dict[str, Callable[[StateQuestion], Lines]] = {
+STATE_ANSWERS: dict[Subject, Callable[[StateQuestion], Lines]] = {
     "link": link,
     "why_stopped": why_stopped,
+    "attention": attention,
     "low": low_battery,
     "battery": battery,
     "stock": stock,
-    "shift": shift,
     "places": places,
     "skills": skills,
     "free": free,
     "position": position,
+    "nearest": nearest,
+    "present": present,
+    "eta": eta,
     "status": status,
 }
-"""By the class of words that raises each. The first that a question raises is the one that is answered."""
