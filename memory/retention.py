@@ -2,6 +2,7 @@
 
 from memory.history import HOUR_MS, SUMS
 from memory.journal import TRANSIENT_KINDS
+from memory.replay import ReplayRecords
 from memory.store import Store
 
 LONGEST_GAP_S = 3 * 86_400
@@ -63,6 +64,7 @@ def _prune_journal(store: Store, keep_s: float) -> int:
         "(detail ->> 'state') NOT IN ('done', 'failed', 'cancelled')"
         " OR try_cast(ref AS BIGINT) = (SELECT max(try_cast(ref AS BIGINT)) FROM journal WHERE kind = 'job'))"
     )
+    ReplayRecords(store).prune(first)
     values = {"first": first, "transient": sorted(TRANSIENT_KINDS)}
     with store.transaction() as cursor:
         for table in ("ended_jobs", "failures"):

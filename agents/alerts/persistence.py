@@ -3,6 +3,7 @@
 Each entry holds a whole alert, so the newest of a robot and topic restores it.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields, replace
 from typing import Any, get_args
 
@@ -19,11 +20,17 @@ _FIELDS = {field.name for field in fields(Alert)}
 def restored_board(journal: Journal, site: Site, now_s: float) -> AlertBoard:
     """Rebuild the board as it was last written, without the robots that the site no longer has."""
     zones = {name: robot.zone.name for name, robot in site.robots.items()}
-    kept = [entry.detail["alert"] for entry in journal.latest(*get_args(Happening)) if "alert" in entry.detail]
+    entries = journal.latest(*get_args(Happening)) + journal.latest("out_of_service", "in_service")
+    return board_from(entries, zones, now_s)
+
+
+def board_from(entries: Sequence[Entry], zones: Mapping[str, str], now_s: float) -> AlertBoard:
+    """Build a board from the newest entry of each alert and outage, for the robots whose zones are given."""
+    kept = [entry.detail["alert"] for entry in entries if entry.kind in get_args(Happening) and "alert" in entry.detail]
     alerts = [_alert(values, zones[values["robot"]], now_s) for values in kept if values["robot"] in zones]
     outages = [
         OutOfService(entry.robot, entry.who, entry.text, entry.at_s)
-        for entry in journal.latest("out_of_service", "in_service")
+        for entry in entries
         if entry.kind == "out_of_service" and entry.robot is not None and entry.robot in zones
     ]
     return AlertBoard(zones, alerts, outages)

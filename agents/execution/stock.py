@@ -1,10 +1,11 @@
 """The count of each stack. Every change is in the journal, from which the next start reads the counts."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from agents.execution.observer import FleetObserver
 from agents.journal_writer import STATION, JournalWriter
+from memory.journal import Entry
 from robots.core.action import Command
 from robots.core.message import Message, msg
 from robots.site.model import Site
@@ -12,6 +13,12 @@ from robots.site.robot import Robot
 
 _COUNT = "bales"
 """The key under which the journal has always kept a count."""
+
+
+def counted(zone: str, initial: Mapping[str, int], entries: Iterable[Entry]) -> dict[str, int]:
+    """Return the count of each of a zone's stacks after these entries of the journal."""
+    counts = {entry.ref: entry.detail[_COUNT] for entry in entries if entry.kind == "stock"}
+    return {stack: counts.get(f"{zone}/{stack}", count) for stack, count in initial.items()}
 
 
 class StockBook:
@@ -27,13 +34,10 @@ class StockBook:
         self._site = site
         for name in anew:
             self.counts.pop(name, None)
-        self.counts |= {name: zone.initial_stock() for name, zone in site.zones.items() if name in anew}
+        entries = self._journal_writer.journal.latest("stock") if anew else []
+        self.counts |= {n: counted(n, zone.initial_stock(), entries) for n, zone in site.zones.items() if n in anew}
         kept = {name for name, robot in site.robots.items() if robot.zone.name not in anew}
         self.awaited = {robot: due for robot, due in self.awaited.items() if robot in kept}
-        for entry in self._journal_writer.journal.latest("stock") if anew else ():
-            zone, _, stack = str(entry.ref).partition("/")
-            if zone in anew and stack in self.counts.get(zone, ()):
-                self.counts[zone][stack] = entry.detail[_COUNT]
 
     def refusal(self, robot: Robot, command: Command) -> Message | None:
         """Say why a command's stack cannot change as the command would have it, or return None."""

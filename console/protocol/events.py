@@ -9,10 +9,10 @@ from agents.alerts.lifecycle import Alert
 from agents.trace import AgentMessage
 from console.protocol.callers import CallerEvent
 from console.protocol.figures import FigureEvent
-from console.protocol.jobs import JobsEvent
+from console.protocol.jobs import JobsEvent, JobsUpdate
 from console.protocol.pool import PoolEvent
 from console.protocol.records import RecordsEvent
-from console.protocol.replay import OpenFigures, OpenReplay
+from console.protocol.replay import Gap, PastSite, ReplayRefused, Timeline
 from console.protocol.robot_page import RobotPageEvent
 from console.protocol.site_edits import ClosedAreaView, SiteStatus
 from console.protocol.trials import TrialEvent
@@ -307,6 +307,27 @@ class OpenView:
 
 
 @dataclass(frozen=True)
+class Moment:
+    """The answer to a `ReadMoment`: what is on record for the time `fleet.at_s`. None of it is the present state."""
+
+    id: int
+    fleet: FleetUpdate
+    jobs: JobsUpdate
+    conversation: tuple[Said, ...]
+    site: PastSite | None
+    """None if the console has it already."""
+    trail_of: str | None
+    trail: tuple[Cell, ...]
+    """Where that robot had driven in the minute before."""
+    gap: Gap | None
+    marked_robot: str | None
+    """The robot of the alert or incident that was sought."""
+    is_pruned: bool
+    """Whether retention has deleted the jobs, alerts and closed areas of that time."""
+    is_newest: bool
+
+
+@dataclass(frozen=True)
 class Diagnosed:
     """An incident's diagnosis and recovery plan."""
 
@@ -383,8 +404,9 @@ Event = (
     | CameraWatched
     | SiteChanged
     | SiteStatus
-    | OpenReplay
-    | OpenFigures
+    | Moment
+    | Timeline
+    | ReplayRefused
 )
 
 

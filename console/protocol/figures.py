@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from memory.figures.catalogue import FIGURES
 from memory.figures.periods import PERIODS
-from memory.figures.table import Column, Scope, Table, Value, scope_text
+from memory.figures.table import Column, Scope, Table, Unit, Value, scope_text
+from memory.figures.text import duration_text, value_text
 
 __all__ = [
     "FIGURES",
@@ -16,8 +17,11 @@ __all__ = [
     "ReadFigure",
     "Scope",
     "Table",
+    "Unit",
     "Value",
+    "duration_text",
     "scope_text",
+    "value_text",
 ]
 
 

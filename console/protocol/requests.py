@@ -8,6 +8,7 @@ from console.protocol.figures import ReadFigure
 from console.protocol.jobs import JobsRequest
 from console.protocol.pool import PoolRequest
 from console.protocol.records import RecordsRequest
+from console.protocol.replay import ReplayRequest
 from console.protocol.robot_page import WatchRobot
 from console.protocol.site_edits import SiteRequest
 from console.protocol.trials import TrialRequest
@@ -287,6 +288,7 @@ Request = (
     | RecordsRequest
     | PoolRequest
     | ReadFigure
+    | ReplayRequest
     | JobsRequest
     | CallerRequest
     | SiteRequest

@@ -13,6 +13,7 @@ from agents.alerts.lifecycle import STUCK
 from agents.execution.fleet import Fleet
 from agents.execution.robot_agent import RobotAgent
 from agents.worker import Worker
+from console.station.replay_recorder import ReplayRecorder
 from console.station.span_builder import Activity, NearestPlaces, SpanBuilder
 from memory.figures.query import figure
 from memory.figures.table import Scope, Table
@@ -49,6 +50,7 @@ class Recorder:
     ) -> None:
         self.site, self._fleet, self._alerts, self._store, self._history = site, fleet, alerts, store, History(store)
         self._clock, self._worker, self._write_every_s = clock, worker, every_s
+        self.replay = ReplayRecorder(store, clock, site)
         self._builders: dict[str, SpanBuilder] = {}
         self._places: dict[str, NearestPlaces] = {}
         self._ended: deque[Span] = deque(maxlen=MOST_UNWRITTEN)
@@ -85,7 +87,8 @@ class Recorder:
                     raise
                 if is_last:
                     self._written_ms = sampled_ms
-                    return
+                    break
+            self.replay.flush()
 
     def figure(self, name: str, scope: Scope) -> Table:
         """Read a figure up to this moment. Raises `InputError` and `StoreError`."""

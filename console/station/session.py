@@ -30,6 +30,7 @@ from console.protocol.figures import ReadFigure
 from console.protocol.operators import checked_name, operator_label
 from console.protocol.pool import PoolRequest
 from console.protocol.records import RecordsRequest
+from console.protocol.replay import ReadMoment, ReadTimeline
 from console.protocol.requests import Request
 from console.protocol.robot_page import WatchRobot
 from console.station import views
@@ -41,6 +42,7 @@ from console.station.handlers.figures import FigureRequests
 from console.station.handlers.jobs import JobRequests
 from console.station.handlers.pool import PoolRequests
 from console.station.handlers.records import GUEST_WRITES, RecordRequests
+from console.station.handlers.replay import ReplayRequests
 from console.station.handlers.robot_page import RobotPageFeed
 from console.station.handlers.simulator import inject_fault, place_person
 from console.station.handlers.site_edits import SiteRequests
@@ -122,6 +124,7 @@ class ConsoleSession:
         self._records = RecordRequests(self, *stored, lambda: handover_state(station.site, *live))
         self._pool = PoolRequests(station.dispatcher.pool.table, station.worker, listener)
         self._figures = FigureRequests(station.history.figure, worker, listener)
+        self._replay = ReplayRequests(station, listener)
         self._robot_page = RobotPageFeed(station, listener, readonly=readonly)
         self._jobs, self._site_requests = JobRequests(station, self), SiteRequests(station, self, self.dialogue)
         self.last_turn: Turn | None = None
@@ -249,7 +252,9 @@ class ConsoleSession:
                 return trials.BatchNotice(GUEST_WRITES, failed=True)
             case requests.MemoryCall(_, "search" | "list" | "show" | "preferences"):
                 return None
-            case _ if isinstance(request, requests.SignIn | PoolRequest | trials.TrialRequest):
+            case _ if isinstance(
+                request, requests.SignIn | PoolRequest | trials.TrialRequest | ReadMoment | ReadTimeline
+            ):
                 return None
             case requests.MemoryCall(number) if self.readonly:
                 return MemoryReply(number, error=("memory", "", "This console is read-only", ""))
@@ -298,6 +303,8 @@ class ConsoleSession:
                 self._robot_page.watch(robot)
             case ReadFigure():
                 self._figures.handle(request)
+            case ReadMoment() | ReadTimeline():
+                self._replay.handle(request)
             case requests.SignIn(name):
                 self.sign_in(name)
             case requests.NextCard():

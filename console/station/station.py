@@ -130,6 +130,7 @@ class Station:
         self._journeys = Journeys()
         recording = (self.store, self._loop_clock, self.worker, dependencies.record_every_s)
         self.history = Recorder(site, self.fleet, self.health.board, *recording)
+        self.broadcast.subscribe(self.history.replay.hear)
         self.outlook = JobOutlook(self.fleet, self.dispatcher, self.worker, self.calendar.now)
         self.site_watch = SiteWatch(self, dependencies.site_reader)
         self.on_site_change: Callable[[SiteChange], None] = lambda change: None
@@ -318,6 +319,7 @@ class Station:
                 version.understanding,
                 version.understanding.catalogue,
             )
+            self.history.replay.take_up(site)
             self.traffic.take_up(change)
             self.health.take_up(change)
             for part in (self.dispatcher, self._escalation, self.supervisor):

@@ -19,6 +19,7 @@ from textual.message import Message
 
 from console.protocol.events import Event
 from console.protocol.jobs import WatchJobs
+from console.protocol.replay import LAG_S
 from console.protocol.requests import Present, Say, Stop, WatchTree
 from console.protocol.robot_page import WatchRobot
 from console.tui.commands import Commands
@@ -27,7 +28,7 @@ from console.tui.main_screen import MainScreen
 from console.tui.screens.quit import QuitScreen, busy_robots
 from console.tui.state import StationState
 from console.tui.station_connection import BackgroundConnection, Connect
-from console.tui.widgets.messages import SendRequest, ShowHint
+from console.tui.widgets.messages import ReplayIncident, SendRequest, ShowHint
 from console.tui.widgets.text_input import MAX_PASTE_CHARACTERS, one_line
 
 STOP_KEYS = ("ctrl+x", "f12")
@@ -120,6 +121,9 @@ class WatchfloorApp(App[None]):
     def on_show_hint(self, hint: ShowHint) -> None:
         """Show the hint of a screen that is open over the main one, whose status line stays in view."""
         self.main.hint(hint.text)
+
+    def on_replay_incident(self, wanted: ReplayIncident) -> None:
+        self.main.action_replay(wanted.at_s + LAG_S, wanted.robot, to_incident=not wanted.is_exact)
 
     def receive(self, batch: Sequence[Event]) -> None:
         self.main.receive(self.state.apply(batch))

@@ -15,6 +15,7 @@ from console.tui.layout import CONVERSATION, MAP, key_order
 from console.tui.main_screen import MainScreen
 from console.tui.panes import alert_actions, jobs, map_keys
 from console.tui.panes.map_edits import MOST_CELLS
+from console.tui.screens.full_screen import FullScreen
 from console.tui.widgets.text_input import QuestionScreen, absolute_path, cells_in, read_areas
 
 Command = tuple[str, Callable[[], object]]
@@ -46,20 +47,40 @@ class Commands(Provider):
 
     def _commands(self) -> Iterator[Command]:
         main = next(screen for screen in self.app.screen_stack if isinstance(screen, MainScreen))
+        covering = [screen for screen in self.app.screen_stack if isinstance(screen, FullScreen)][-1:]
+        for screen in covering:
+            for title, action in screen.COMMANDS_BY_TITLE.items():
+                yield title, partial(screen.run_action, action)
+        yield from _always(main)
+        if any(screen.ONLY_READS for screen in covering):
+            yield from _stops(main)
+            return
         yield from _general(main)
         if main.state.welcome and main.state.fleet:
             yield from _for_site(main, main.state.welcome, main.state.fleet)
 
 
-def _general(main: MainScreen) -> Iterator[Command]:
+def _always(main: MainScreen) -> Iterator[Command]:
     yield "Help (F1)", main.action_help
     yield "Stop every robot (Ctrl+X, F12)", partial(main.send, requests.Stop())
+
+
+def _stops(main: MainScreen) -> Iterator[Command]:
+    for zone in main.state.welcome.zones if main.state.welcome else ():
+        yield f"Stop zone {zone.name}", partial(main.send, requests.Stop(zone.name))
+    for robot in main.state.fleet.robots if main.state.fleet else ():
+        yield f"Stop {robot.id}", partial(main.send, requests.Stop(robot.id))
+
+
+def _general(main: MainScreen) -> Iterator[Command]:
     yield "Resume: lift the hold", partial(main.send, requests.Resume())
     opening = partial(_ask_for_file, main, "Which log or bag?", requests.OpenRecording)
     yield "Open a log or bag: diagnose a recording", opening
     yield f"Talk: start or end a recording ({main.voice.key})", main.action_talk
     yield "Batch: try models as route planners", partial(_open_batch, main)
     yield "Show the incident in full (F8)", main.action_incident
+    yield "Figures: how the shift went, with charts and a heatmap (Ctrl+G)", main.action_figures
+    yield "Replay the past on the map (Ctrl+L)", main.action_replay
     yield "Memory: search, correct and retire past incidents", partial(_open_memory, main)
     yield "Message pool: robots, tasks and environment, with their versions", partial(_open_pool, main)
     for strict in (False, True):
@@ -88,8 +109,8 @@ def _general(main: MainScreen) -> Iterator[Command]:
 
 
 def _for_site(main: MainScreen, welcome: Welcome, fleet: FleetUpdate) -> Iterator[Command]:
+    yield from _stops(main)
     for zone in welcome.zones:
-        yield f"Stop zone {zone.name}", partial(main.send, requests.Stop(zone.name))
         yield f"Keep out of cells in {zone.name}", partial(_keep_out, main, zone.name)
         if zone.name in fleet.keep_out:
             yield f"Lift keep-out cells in {zone.name}", partial(_keep_out, main, zone.name, lift=True)
@@ -97,8 +118,6 @@ def _for_site(main: MainScreen, welcome: Welcome, fleet: FleetUpdate) -> Iterato
         yield (words := f"Finish the goal in {unfinished}"), partial(main.send, requests.Say(words))
     for model in welcome.models:
         yield f"Switch the language model: {model}", partial(main.send, requests.SwitchModel(model))
-    for robot in fleet.robots:
-        yield f"Stop {robot.id}", partial(main.send, requests.Stop(robot.id))
     for robot in fleet.robots:
         yield f"Open the page of {robot.id}", partial(main.action_robot, robot.id)
     if fleet.site_file != SiteStatus():

@@ -61,6 +61,8 @@ class MainScreen(Screen[None]):
         Binding("f1,question_mark", "help"),
         Binding("f7", "tree"),
         Binding("f8", "incident"),
+        Binding("ctrl+g", "figures", id=YIELDS),
+        Binding("ctrl+l", "replay", id=YIELDS),
         Binding("f9,z", "zoom"),
         Binding("escape", "back"),
         Binding("pageup", "page(-1)"),
@@ -205,8 +207,7 @@ class MainScreen(Screen[None]):
 
         robots = [view.id for view in self.state.fleet.robots] if self.state.fleet else []
         if found := next((r for r in (robot, self.fleet.selected, self._last_robot, *robots) if r in robots), None):
-            page = RobotScreen(self.state, found, self._hint, lambda: self.card.card is not None, at_tree=at_tree)
-            (self.app.switch_screen if isinstance(self.app.screen, RobotScreen) else self.app.push_screen)(page)
+            self._cover(RobotScreen(self.state, found, self._hint, self._card_waits, at_tree=at_tree))
         else:
             self.hint("The station has not told of any robot yet.")
 
@@ -214,6 +215,39 @@ class MainScreen(Screen[None]):
         from console.tui.screens.handover import HandoverScreen
 
         self.app.push_screen(HandoverScreen(self.state))
+
+    def action_figures(self, period: str = "this shift", robot: str | None = None, zone: str | None = None) -> None:
+        from console.protocol.figures import Scope
+        from console.tui.screens.figures import FiguresScreen
+
+        scope = Scope(period, robot=robot, zone=zone)
+        self._cover(FiguresScreen(self.state, self._hint, self._card_waits, self.map.glyphs, scope))
+
+    def action_replay(
+        self,
+        at_s: float | None = None,
+        robot: str | None = None,
+        zone: str | None = None,
+        *,
+        to_incident: bool = False,
+    ) -> None:
+        """Open replay at a time of the calendar, or at the robot's last incident up to it."""
+        from console.tui.screens.replay import ReplayScreen, Start
+
+        start = Start(at_s, robot, zone or (self.map.zone.name if self.map.zone else None), to_incident)
+        self._cover(ReplayScreen(self.state, self._hint, self._card_waits, self.map.glyphs, start))
+
+    def _cover(self, screen: Screen[None]) -> None:
+        """Open a screen, in place of one of its kind that is on top."""
+        if self.state.fleet is None:
+            self.hint("The station has not answered yet.")
+        elif type(self.app.screen) is type(screen):
+            self.app.switch_screen(screen)
+        else:
+            self.app.push_screen(screen)
+
+    def _card_waits(self) -> bool:
+        return self.card.card is not None
 
     def action_tree(self) -> None:
         self.action_robot(at_tree=True)
@@ -298,6 +332,10 @@ class MainScreen(Screen[None]):
         match asked.view:
             case "log" | "robot":
                 self.action_robot(asked.robot)
+            case "replay":
+                self.action_replay(asked.at_s, asked.robot, asked.zone)
+            case "figures":
+                self.action_figures(asked.period or "this shift", asked.robot, asked.zone)
             case "handover":
                 self.action_handover()
             case "alerts":

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import tzinfo
 from time import monotonic
+from zoneinfo import ZoneInfo
 
 from textual.dom import DOMNode
 from textual.signal import Signal
@@ -52,6 +54,16 @@ class StationState:
     def now_s(self) -> float:
         """The time by the station's clock."""
         return self.fleet.at_s + monotonic() - self._heard_s if self.fleet else 0.0
+
+    @property
+    def calendar_s(self) -> float:
+        """The date and time at the station, which its records bear."""
+        return self.now_s + (self.fleet.clock_correction_s if self.fleet else 0.0)
+
+    @property
+    def timezone(self) -> tzinfo | None:
+        """The site's time zone. None stands for this computer's."""
+        return ZoneInfo(self.welcome.timezone) if self.welcome and self.welcome.timezone else None
 
     def apply(self, events: Iterable[Event]) -> list[Event]:
         """Record and publish events. Return them with their times corrected, as they are to be shown."""

@@ -1,7 +1,8 @@
-"""The two small drawings of a robot's page: its battery over time, and its ranges from above."""
+"""Small charts: bars over time with their axis, a robot's battery, and its ranges from above."""
 
 import math
 from collections.abc import Sequence
+from datetime import datetime, timedelta, tzinfo
 from itertools import groupby
 
 from console.tui.drawing.lines import CAUTION, QUIET, STRONG, Line, Span
@@ -15,6 +16,31 @@ _MOST_HITS_SHOWN = 0.85
 NEAR_M = 0.5
 """A hit that is nearer than this is marked."""
 _AXIS = len("100 ")
+UNRECORDED = "·"
+_TICKS_S = (10, 30, 60, 120, 300, 600, 900, 1200, 1800, 3600, 7200, 3 * 3600, 6 * 3600, 12 * 3600, 86_400)
+_COLUMNS_A_TICK = 9
+
+
+def bar_rows(shares: Sequence[float | None], rows: int, *, least: int = 1) -> list[str]:
+    """Draw a column for each share from 0 to 1, top row first. None stays empty, and 0 is `least` eighths high."""
+    eighths = [0 if share is None else max(least, share > 0, round(min(share, 1) * rows * 8)) for share in shares]
+    return ["".join(_BARS[max(0, min(8, level - row * 8))] for level in eighths) for row in reversed(range(rows))]
+
+
+def time_axis(since_s: float, until_s: float, width: int, timezone: tzinfo | None) -> str:
+    """Label round times of day along a line. Each label begins with a tick at its time, and midnight has its date."""
+    column_s = max(until_s - since_s, 1.0) / max(1, width)
+    least_s = column_s * _COLUMNS_A_TICK
+    tick_s = next((tick_s for tick_s in _TICKS_S if tick_s >= least_s), math.ceil(least_s / 86_400) * 86_400)
+    midnight = datetime.fromtimestamp(since_s, timezone).replace(hour=0, minute=0, second=0, microsecond=0)
+    axis, first = "", math.floor((since_s - midnight.timestamp()) / tick_s) - 3600 // tick_s
+    for number in range(first, first + 2 * (3600 // tick_s) + width):
+        at = midnight + timedelta(seconds=number * tick_s)  # By the wall clock, so that summer time moves no label.
+        column = math.floor((at.timestamp() - since_s) / column_s)
+        label = f"╵{at.day} {at:%b}" if at.time() == midnight.time() else f"╵{at:%H:%M}" + f":{at:%S}" * (tick_s < 60)
+        if len(axis) <= column <= width - len(label):
+            axis = axis.ljust(column) + label
+    return (axis or f"╵{datetime.fromtimestamp(since_s, timezone):%H:%M}" * (width > 5)).ljust(width)
 
 
 def battery_lines(percents: Sequence[int | None], every_s: float, width: int, height: int) -> list[Line]:
@@ -23,12 +49,10 @@ def battery_lines(percents: Sequence[int | None], every_s: float, width: int, he
     each = math.ceil(len(percents) / columns) or 1
     ends = range(len(percents), 0, -each)
     lows = [min((p for p in percents[max(0, end - each) : end] if p is not None), default=None) for end in ends][::-1]
-    eighths = [0 if low is None else max(1, round(min(low, 100) * rows * 8 / 100)) for low in lows]
     lines = []
-    for row in reversed(range(rows)):
-        bars = "".join(_BARS[max(0, min(8, level - row * 8))] for level in eighths).rjust(columns)
-        label = "100" if row == rows - 1 else "0" * (row == 0)
-        lines.append(Line(((f"{label:>3} ", QUIET), (bars, QUIET)), wrap=False))
+    for row, bars in enumerate(bar_rows([None if low is None else low / 100 for low in lows], rows)):
+        label = "100" if row == 0 else "0" * (row == rows - 1)
+        lines.append(Line(((f"{label:>3} ", QUIET), (bars.rjust(columns), QUIET)), wrap=False))
     span_s = columns * each * every_s
     began = f"{span_s / 60:.0f} min ago" if span_s < 5400 else f"{span_s / 3600:.1f} h ago"
     return [*lines, Line(((" " * _AXIS + began + "now".rjust(columns - len(began)), QUIET),), wrap=False)]

@@ -17,7 +17,7 @@ from console.tui.layout import PaneSpec
 from console.tui.panes import alert_actions
 from console.tui.panes.pane import ListPane
 from console.tui.state import StationState
-from console.tui.widgets.messages import SendRequest, ShowHint
+from console.tui.widgets.messages import ReplayIncident, SendRequest, ShowHint
 
 BELL_GAP_S = 5.0
 _NAMES = {Priority.CRITICAL: "CRIT", Priority.HIGH: "HIGH", Priority.MEDIUM: "MED ", Priority.LOW: "LOW "}
@@ -49,6 +49,7 @@ class AlertsPane(ListPane):
         "a": "ack",
         "⏎": "open",
         "e": "expand",
+        "p": "replay",
         "h": "shelve",
         "o": "take out",
         "r": "release",
@@ -58,6 +59,7 @@ class AlertsPane(ListPane):
         Binding("a", "acknowledge"),
         Binding("enter", "open"),
         Binding("e,space", "expand"),
+        Binding("p", "replay"),
         Binding("r", "release"),
         Binding("h", "shelve"),
         Binding("o", "take_out"),
@@ -134,6 +136,14 @@ class AlertsPane(ListPane):
         self.cursor = fold
         self._draw()
         self.move_cursor(fold)
+
+    def action_replay(self) -> None:
+        if (group := self._target.group) and self._fleet:
+            first = min(group.members, key=lambda alert: alert.raised_s)
+            at_s = first.raised_s + self._fleet.clock_correction_s
+            self.post_message(ReplayIncident(first.robot, at_s, is_exact=True))
+        else:
+            self.post_message(ShowHint("Choose an alert to replay."))
 
     def action_release(self) -> None:
         if (group := self._target.group) and (hazard := alert_actions.hazard_of(group)):

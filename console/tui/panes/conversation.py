@@ -38,6 +38,7 @@ _MARKS = {
     "refusal": ("✗", CAUTION, CAUTION),
     "failure": ("✗", ALARM, "red"),
     "stopped": ("■", ALARM, STRONG),
+    "diagnosis": ("!", ALARM, ""),
     "notice": ("·", QUIET, QUIET),
 }
 

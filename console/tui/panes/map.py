@@ -95,6 +95,10 @@ class MapPane(Pane, CharacterGrid, can_focus=True):
     def zone(self) -> ZoneView | None:
         return self._here.zone if self._here else None
 
+    @property
+    def glyphs(self) -> GlyphSet:
+        return self._glyphs
+
     def on_mount(self) -> None:
         self._timer = self.set_interval(PREVIEW_FRAME_S, self._advance_preview, pause=True)
 

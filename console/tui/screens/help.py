@@ -13,7 +13,9 @@ from console.tui.panes.map import MapPane
 from console.tui.panes.map_keys import POINTING
 from console.tui.panes.pane import Pane
 from console.tui.panes.prompt import PromptBox
+from console.tui.screens.figures import FiguresScreen
 from console.tui.screens.page import Page, PageScreen
+from console.tui.screens.replay import ReplayScreen
 from console.tui.screens.robot import RobotScreen
 from console.tui.widgets.rows import key_hints
 
@@ -22,6 +24,8 @@ _ANYWHERE = {
     "Ctrl+P": "every command: stop one robot or zone, inject a fault, open a recording",
     "Tab, Esc": "go to the next pane; go back to the prompt",
     "F8, F9": "show the incident in full; zoom the pane",
+    "Ctrl+G": "the figures: how the shift went, beside the one before",
+    "Ctrl+L": "replay the past on the map. On an alert, an incident or a past case, p replays that",
     "F4": "talk: start or end a recording; Esc drops it. The site may choose another key",
     "/": "filter a list, until Esc or another pane",
     "Ctrl+Q": "quit",
@@ -57,6 +61,10 @@ class HelpScreen(PageScreen):
         skills += [each for spec in COMMANDS.values() for each in _example(spec.sentence(), spec.summary)]
         skills += _example("at 14:00, in 10 minutes, every 30 minutes, urgent, no rush", "Add these to an order")
         keys = {"Anywhere": _ANYWHERE, "A proposal": _CARD, "Panes": _pane_keys(panes), "The map's cursor": POINTING}
+        keys["The past"] = {
+            "Figures": key_hints(FiguresScreen.KEYS),
+            "Replay": key_hints(ReplayScreen.PLAY_KEYS | ReplayScreen.KEYS),
+        }
         self.page.write([*(_keys(title, table) for title, table in keys.items()), skills])
 
 

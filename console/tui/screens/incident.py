@@ -8,12 +8,13 @@ from textual.binding import Binding, BindingType
 from console.protocol.events import Diagnosed
 from console.tui.drawing.diagnosis import full_sections
 from console.tui.screens.page import Page, PageScreen
+from console.tui.widgets.messages import ReplayIncident, ShowHint
 
 
 class IncidentPage(Page):
     """One incident's text."""
 
-    KEYS: ClassVar[dict[str, str]] = {"[ ]": "older, newer", **Page.KEYS}
+    KEYS: ClassVar[dict[str, str]] = {"[ ]": "older, newer", "p": "replay", **Page.KEYS}
 
 
 class IncidentScreen(PageScreen):
@@ -21,6 +22,7 @@ class IncidentScreen(PageScreen):
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("f8", "dismiss"),
+        Binding("p", "replay"),
         Binding("left_square_bracket", "turn(-1)"),
         Binding("right_square_bracket", "turn(1)"),
     ]
@@ -32,6 +34,11 @@ class IncidentScreen(PageScreen):
         self._incidents, self._cameras = incidents, {} if cameras is None else cameras
         self._index = next((i for i, found in enumerate(incidents) if found.incident == number), len(incidents) - 1)
         self.action_turn(0)
+
+    def action_replay(self) -> None:
+        found = self._incidents[self._index]
+        no_track = ShowHint("This is a recording's incident, so no robot's track goes with it.")
+        self.post_message(ReplayIncident(found.subject, found.at_s) if found.live else no_track)
 
     def action_turn(self, by: int) -> None:
         self._index = max(0, min(len(self._incidents) - 1, self._index + by))

@@ -13,7 +13,7 @@ from console.protocol.requests import MemoryCall
 from console.tui.drawing.lines import CAUTION, GOOD, QUIET, STRONG, Line, Row, line
 from console.tui.screens.page import Page, PageScreen
 from console.tui.state import StationState
-from console.tui.widgets.messages import SendRequest, ShowHint
+from console.tui.widgets.messages import ReplayIncident, SendRequest, ShowHint
 from console.tui.widgets.text_input import QuestionScreen
 
 Json = dict[str, Any]
@@ -37,6 +37,7 @@ class MemoryPage(Page):
         "⏎": "more",
         "c m n g": "cause, remedy, note, grade",
         "x": "retire",
+        "p": "replay",
     }
 
 
@@ -51,6 +52,7 @@ class MemoryScreen(PageScreen):
         Binding("n", "correct('remark')"),
         Binding("g", "correct('rating')"),
         Binding("x", "retire"),
+        Binding("p", "replay"),
     ]
 
     def __init__(self, state: StationState) -> None:
@@ -94,6 +96,18 @@ class MemoryScreen(PageScreen):
             self._call("retire", lambda _: self._load(), id=kept["id"], restore=bool(kept.get("retired")))
         else:
             self.post_message(ShowHint("Select a case or a preference first, with ↑ and ↓."))
+
+    def action_replay(self) -> None:
+        case, welcome = (
+            next((case for case in self._cases if case["id"] == self.page.cursor), None),
+            self._state.welcome,
+        )
+        if case is None:
+            self.post_message(ShowHint("Select a case first, with ↑ and ↓."))
+        elif welcome is None or case["site"] != welcome.site:
+            self.post_message(ShowHint(f"That case comes from {case['site']}, whose record is not here."))
+        else:
+            self.post_message(ReplayIncident(case["robot"], case["at_s"]))
 
     def _load(self) -> None:
         self._call("preferences", self._take)

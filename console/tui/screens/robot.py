@@ -7,32 +7,28 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
-from textual.screen import Screen
 from textual.widget import Widget
 
 from console.protocol.events import CameraWatched, Event, FleetUpdate, Pictured, RobotView, TreeUpdate, Welcome
-from console.protocol.requests import Request, Resume, Stop, WatchTree
+from console.protocol.requests import Resume, Stop, WatchTree
 from console.protocol.robot_page import BatteryHistory, Logged, RobotDetail, Scanned, WatchRobot
 from console.tui.drawing.charts import battery_lines, reach_m, scan_lines
 from console.tui.drawing.job_lines import job_lines
-from console.tui.drawing.lines import CAUTION, PROPOSED, QUIET, STRONG, URGENT, Line, Span, elapsed, line
+from console.tui.drawing.lines import CAUTION, QUIET, STRONG, Line, Span, elapsed, line
 from console.tui.drawing.pictures import OLD_S, palette_of, picture_lines
 from console.tui.layout import is_roomy, share_lines
 from console.tui.panes.fleet import STATE_STYLES
 from console.tui.panes.robot_sections import LogSection, Section, TreeSection
+from console.tui.screens.full_screen import FullScreen
 from console.tui.state import StationState
 from console.tui.widgets import bars
-from console.tui.widgets.messages import SendRequest, ShowHint
 from robots.core.state import AUTONOMOUS
 
 _Kept = RobotDetail | BatteryHistory | Scanned | CameraWatched
 
 
-class RobotScreen(Screen[None]):
-    """The page. It has the station send the robot's data for as long as it is open, and shows alerts and stops.
-
-    It covers the card, so it takes no yes.
-    """
+class RobotScreen(FullScreen):
+    """The page. It has the station send the robot's data for as long as it is open."""
 
     AUTO_FOCUS = "#log"
     KEYS: ClassVar[dict[str, str]] = {
@@ -46,26 +42,19 @@ class RobotScreen(Screen[None]):
     }
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "back"),
-        Binding("q,f7", "dismiss"),
+        Binding("f7", "dismiss"),
         Binding("s", "stop"),
         Binding("r", "resume"),
         Binding("left_square_bracket", "turn(-1)"),
         Binding("right_square_bracket", "turn(1)"),
         Binding("z,f9", "zoom"),
-        Binding("f1,question_mark", "app.help"),
-        *(
-            Binding(key, f"app.pane('{name}')")
-            for key, name in (("f2", "alerts"), ("f3", "fleet"), ("f5", "map"), ("f6", "trace"), ("f10", "jobs"))
-        ),
-        Binding("ctrl+y,ctrl+n,ctrl+t,ctrl+r,ctrl+o", "no_card"),
     ]
 
     def __init__(
         self, state: StationState, robot: str, hint: bars.Hint, card_waits: Callable[[], bool], *, at_tree: bool
     ) -> None:
-        super().__init__()
-        self._state, self.robot, self._hint, self._card_waits, self._at_tree = state, robot, hint, card_waits, at_tree
-        self._heading, self._status = bars.Bar("heading"), bars.Bar("status")
+        super().__init__(state, hint, card_waits)
+        self.robot, self._at_tree = robot, at_tree
         self._facts, self._battery = Section("state", "State"), Section("battery", "Battery")
         self._jobs, self._tree = Section("own-jobs", "Jobs"), TreeSection()
         self._ranges, self._camera, self._log_lines = (
@@ -104,10 +93,6 @@ class RobotScreen(Screen[None]):
     def on_rows_length_changed(self) -> None:
         self._arrange()
 
-    def on_show_hint(self, hint: ShowHint) -> None:
-        hint.stop()
-        self._say(hint.text)
-
     def action_back(self) -> None:
         self.action_zoom() if self._zoomed else self.dismiss()
 
@@ -123,22 +108,12 @@ class RobotScreen(Screen[None]):
         self._send(Resume(self.robot))
         self.dismiss()
 
-    def action_no_card(self) -> None:
-        self._say("A card is answered where it can be read: Esc goes back.")
-
     def action_turn(self, by: int) -> None:
         robots = [view.id for view in self._state.fleet.robots] if self._state.fleet else []
         if robots:
             self.robot = robots[(robots.index(self.robot) + by) % len(robots) if self.robot in robots else 0]
             self._watch(self.robot)
             self._draw()
-
-    def _send(self, request: Request) -> None:
-        self.app.post_message(SendRequest(request))
-
-    def _say(self, text: str) -> None:
-        self._hint.show(text)
-        self._draw()
 
     def _watch(self, robot: str | None) -> None:
         self._send(WatchRobot(robot))
@@ -197,23 +172,20 @@ class RobotScreen(Screen[None]):
         self._draw_ranges()
         self._draw_camera()
 
-    def _draw_state(self) -> None:
-        state, view, detail = self._state, self._view, self._kept.get(RobotDetail)
+    def _heading_spans(self) -> list[Span]:
+        view, detail = self._view, self._kept.get(RobotDetail)
         detail = detail if isinstance(detail, RobotDetail) else None
         about = (
             [view.kind, view.zone, *[f"{detail.driver} driver" if detail else ""] * (not view.simulated)]
             if view
             else []
         )
-        name: list[Span] = [(f" {self.robot} ", "bold reverse"), (f" {' · '.join(filter(None, about))}", QUIET)]
-        card = [(" a card waits: Esc ", f"reverse {PROPOSED}")] * self._card_waits()
-        if state.lost:
-            self._heading.show([(state.lost_banner.ljust(self.size.width), URGENT)])
-        else:
-            self._heading.show(name, [*card, *bars.alert_spans(state.fleet)])
-        right = bars.site_spans(state.welcome, state.fleet, roomy=self.size.width >= bars.WIDE, live=not state.lost)
-        keys = self._hint.spans or bars.key_spans(self.KEYS, self.size.width - bars.width_of(right))
-        self._status.show([bars.STOP_KEY, *keys], right)
+        return [(f" {self.robot} ", "bold reverse"), (f" {' · '.join(filter(None, about))}", QUIET)]
+
+    def _draw_state(self) -> None:
+        self._draw_bars()
+        state, view, detail = self._state, self._view, self._kept.get(RobotDetail)
+        detail = detail if isinstance(detail, RobotDetail) else None
         gone = [line(f"{self.robot} is no longer in the site.", CAUTION)]
         self._facts.write(_state_lines(view, detail, live=not state.lost) if view else gone)
         battery = "?" if view is None or view.battery is None else f"{view.battery}%"

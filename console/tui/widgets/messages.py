@@ -19,3 +19,11 @@ class ShowHint(Message):
     def __init__(self, text: str) -> None:
         super().__init__()
         self.text = text
+
+
+class ReplayIncident(Message):
+    """Replay from a time of the calendar. Unless that is exact, the robot's last incident before is meant."""
+
+    def __init__(self, robot: str | None, at_s: float, *, is_exact: bool = False) -> None:
+        super().__init__()
+        self.robot, self.at_s, self.is_exact = robot, at_s, is_exact
