@@ -114,7 +114,7 @@ class ReplayRecords:
             cursor.execute(f"DELETE FROM site_versions WHERE rowid < ({in_force})", [first])
 
     def standing(self, at_s: float) -> Standing | None:
-        """Return the open jobs and alerts, the outages, closed areas, stock and pauses at a time, or None if it is pruned."""
+        """Return a time's open jobs and alerts, outages, closed areas, stock and pauses, or None if it is pruned."""
         after, last, is_pruned = self._store.rows(
             """SELECT any_value(after), coalesce(min(seq), 1e18::BIGINT), bool_or(follows_pruning)
             FROM (SELECT coalesce(max(seq), 0) AS after FROM checkpoints WHERE at_s <= ?)

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import socket
+import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,6 +53,16 @@ def pytest_runtest_makereport(item):
     if report.skipped and item.config.getoption("--full"):
         report.outcome, report.longrepr = "failed", f"no test may be skipped with --full: {report.longrepr}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def own_time_zone():
+    """Undo the time zone that a console takes from its site."""
+    before = os.environ.get("TZ")
+    yield
+    os.environ.pop("TZ", None)
+    os.environ.update({"TZ": before} if before else {})
+    time.tzset()
 
 
 @pytest.fixture(autouse=True)

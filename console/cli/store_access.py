@@ -12,6 +12,7 @@ from backends.errors import InputError
 from console.protocol.client import StationClient
 from console.protocol.errors import NoStation, SiteBusy, StationError
 from console.protocol.events import Closed, Event, MemoryReply
+from console.protocol.figures import FigureEvent, FigureRead, FigureRefused, ReadFigure
 from console.protocol.home import Home
 from console.protocol.operators import account_name, operator_label
 from console.protocol.records import RecordsEvent, RecordsRefused, RecordsRequest
@@ -31,7 +32,7 @@ Answer = TypeVar("Answer")
 class RecordsCaller(Protocol):
     """Sends a request for the records, and returns its answer."""
 
-    def __call__(self, request: RecordsRequest, expected: type[Answer], /) -> Answer:
+    def __call__(self, request: RecordsRequest | ReadFigure, expected: type[Answer], /) -> Answer:
         """Raise `InputError` or `StationError` for a refusal."""
 
 
@@ -56,9 +57,10 @@ def records_access(home: Home, load: Callable[[], "Site"], name: str = "") -> It
         else:
             answer = partial(_ask_store, holder, load(), name)
 
-        def call(request: RecordsRequest, expected: type[Answer]) -> Answer:
-            if isinstance(event := answer(request), RecordsRefused):
-                refusal = InputError(event.file, "", event.cause, event.remedy)
+        def call(request: RecordsRequest | ReadFigure, expected: type[Answer]) -> Answer:
+            if isinstance(event := answer(request), RecordsRefused | FigureRefused):
+                file = event.file if isinstance(event, RecordsRefused) else "figure"
+                refusal = InputError(file, "", event.cause, event.remedy)
                 raise refusal if event.bad_input else StationError(str(refusal))
             assert isinstance(event, expected)
             return event
@@ -88,15 +90,23 @@ def _try_station_or_store(home: Home, name: str, stack: ExitStack) -> "StationCl
     return None
 
 
-def _ask_records(client: StationClient, events: Iterator[Event], request: RecordsRequest) -> RecordsEvent:
+def _ask_records(
+    client: StationClient, events: Iterator[Event], request: RecordsRequest | ReadFigure
+) -> RecordsEvent | FigureEvent:
     client.send(request)
-    answer = next(event for event in events if isinstance(event, RecordsEvent | Closed))
+    answer = next(event for event in events if isinstance(event, RecordsEvent | FigureEvent | Closed))
     if isinstance(answer, Closed):
         raise NoStation(answer.reason)
     return answer
 
 
-def _ask_store(store: "Store", site: "Site", name: str, request: RecordsRequest) -> RecordsEvent:
+def _ask_store(
+    store: "Store", site: "Site", name: str, request: RecordsRequest | ReadFigure
+) -> RecordsEvent | FigureEvent:
+    if isinstance(request, ReadFigure):
+        from memory.figures.query import figure
+
+        return FigureRead(request.id, figure(store, site, request.name, request.scope, time.time()))
     from console.station.handover import state_from_journal
     from console.station.records import SiteRecords
     from memory.jobs import JobRecords

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 
 from memory.figures.catalogue import FIGURES
 from memory.figures.periods import PERIODS
-from memory.figures.table import Column, Scope, Table, Unit, Value, scope_text
+from memory.figures.table import MOST_ROWS, Column, Scope, Table, Unit, Value, scope_text
 from memory.figures.text import duration_text, value_text
 
 __all__ = [
     "FIGURES",
+    "MOST_ROWS",
     "PERIODS",
     "Column",
     "FigureEvent",

@@ -1,9 +1,11 @@
 """The handover report as text, for the screen and for `watchfloor report`."""
 
-import time
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from statistics import median
+from zoneinfo import ZoneInfo
 
+from console.protocol.figures import duration_text
 from console.protocol.jobs import JobView
 from console.protocol.records import FleetGoal, Handover, ShiftIncident
 
@@ -20,15 +22,18 @@ class HandoverSection:
     """Each row's subject and text."""
     summary: str = ""
     urgent: bool = False
+    is_counted: bool = True
 
     @property
     def heading(self) -> str:
+        if not self.is_counted:
+            return f"{self.title}: {self.summary}".rstrip()
         return f"{self.title}: {len(self.rows) or 'none'}{self.summary}"
 
 
 def heading_lines(report: Handover) -> list[str]:
     """Word the lines above the sections: the site, the time and whose shift it is."""
-    day = time.strftime("%a %d %b %Y %H:%M %Z", time.localtime(report.at_s))
+    day = _at_the_site(report.at_s, report).strftime("%a %d %b %Y %H:%M %Z")
     lines = [f"Handover of {report.site}, {day}" + f" ({len(report.simulated)} SIMULATED)" * bool(report.simulated)]
     if report.shift_began_s is not None:
         holder = f"accepted by {report.supervisor}" if report.supervisor else "not yet handed over"
@@ -36,8 +41,17 @@ def heading_lines(report: Handover) -> list[str]:
     return lines + ["NOT LIVE: no station runs. This is how the last one left things."] * (not report.live)
 
 
+def opening(report: Handover) -> list[HandoverSection]:
+    """Word the shift's figures, which come before the `sections`."""
+    summary = report.summary
+    return [
+        HandoverSection("The shift", summary.lines, is_counted=False),
+        HandoverSection("Getting worse", summary.worse, summary.verdict, bool(summary.worse), is_counted=False),
+    ]
+
+
 def sections(report: Handover) -> list[HandoverSection]:
-    """Word the report's sections, in the order in which they are shown."""
+    """Word how things stand, in the order in which it is shown."""
 
     def when(at_s: float) -> str:
         return _when(at_s, report)
@@ -48,7 +62,9 @@ def sections(report: Handover) -> list[HandoverSection]:
     incidents = ((when(i.opened_s), _incident(i)) for i in report.incidents)
     took_s = [i.resolved_after_s for i in report.incidents if i.resolved_after_s is not None]
     resolved = (
-        f"; {len(took_s)} resolved, median {_span(median(took_s))}, longest {_span(max(took_s))}" if took_s else ""
+        f"; {len(took_s)} resolved, median {duration_text(median(took_s))}, longest {duration_text(max(took_s))}"
+        if took_s
+        else ""
     )
     rare = (
         HandoverSection("Lost from the store", tuple(("store", text) for text in report.damage), urgent=True),
@@ -91,7 +107,7 @@ def _goal(goal: FleetGoal) -> str:
 
 
 def _incident(incident: ShiftIncident) -> str:
-    took = "" if incident.resolved_after_s is None else f" in {_span(incident.resolved_after_s)}"
+    took = "" if incident.resolved_after_s is None else f" in {duration_text(incident.resolved_after_s)}"
     return f"#{incident.number} {incident.robot}, {incident.cause.replace('_', ' ')}: {incident.outcome}{took}"
 
 
@@ -101,10 +117,9 @@ def _cells(cells: tuple[tuple[int, int], ...]) -> str:
 
 
 def _when(at_s: float, report: Handover) -> str:
-    local = time.localtime(at_s)
-    return time.strftime("%H:%M" if local[:3] == time.localtime(report.at_s)[:3] else "%d %b %H:%M", local)
+    moment = _at_the_site(at_s, report)
+    return moment.strftime("%H:%M" if moment.date() == _at_the_site(report.at_s, report).date() else "%d %b %H:%M")
 
 
-def _span(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+def _at_the_site(at_s: float, report: Handover) -> datetime:
+    return datetime.fromtimestamp(at_s, UTC).astimezone(ZoneInfo(report.timezone) if report.timezone else None)

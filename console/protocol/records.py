@@ -3,12 +3,20 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from console.protocol.figures import Scope
 from console.protocol.jobs import JobView
 
 
 @dataclass(frozen=True)
 class ShowHandover:
     """Ask for the `Handover`."""
+
+
+@dataclass(frozen=True)
+class SumUp:
+    """Ask for the `ShiftSummary` of a period."""
+
+    scope: Scope
 
 
 @dataclass(frozen=True)
@@ -131,6 +139,16 @@ class ShiftIncident:
 
 
 @dataclass(frozen=True)
+class ShiftSummary:
+    """A period in five lines, and what is worse in it than in the shift before. A line is a subject and its text."""
+
+    lines: tuple[tuple[str, str], ...] = ()
+    worse: tuple[tuple[str, str], ...] = ()
+    verdict: str = ""
+    """Why nothing is listed as worse."""
+
+
+@dataclass(frozen=True)
 class Handover:
     """The handover report."""
 
@@ -166,6 +184,9 @@ class Handover:
     """Robots and zones that have left the site file, each with its safety state."""
     damage: tuple[str, ...] = ()
     """What the store was found to have lost, during this shift."""
+    summary: ShiftSummary = field(default_factory=ShiftSummary)
+    timezone: str = ""
+    """The site's. With none, times are shown in the computer's."""
 
 
 @dataclass(frozen=True)
@@ -205,5 +226,5 @@ class RecordsRefused:
     bad_input: bool = True
 
 
-RecordsRequest = ShowHandover | AddNote | AcceptHandover | StrikeOff | ReadAudit | BackUp
-RecordsEvent = Handover | HandoverAccepted | AuditPage | BackedUp | RecordsRefused
+RecordsRequest = ShowHandover | SumUp | AddNote | AcceptHandover | StrikeOff | ReadAudit | BackUp
+RecordsEvent = Handover | ShiftSummary | HandoverAccepted | AuditPage | BackedUp | RecordsRefused

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from agents.alerts.board import AlertBoard
@@ -11,10 +11,14 @@ from agents.dispatch.control import foremost
 from agents.execution.carryover import orphans, starting_holds
 from agents.execution.job_board import job_from
 from agents.jobs import Job, JobState, Load
+from agents.language.answers import shift
+from agents.language.answers.figures import ScopedFigures
+from agents.language.records import Records
 from console.protocol import records
 from console.protocol.jobs import JobView
 from console.station.job_views import MOST_SHOWN, job_view
 from grids.grid import Cell
+from memory.figures.table import Scope
 from memory.jobs import JobRecords
 from memory.journal import Entry, Journal
 from robots.core.clock import Clock
@@ -66,6 +70,19 @@ def build_handover(state: HandoverState, journal: Journal) -> records.Handover:
     return replace(report, mark=hashlib.sha256(repr((watched, report.paused, report.notes)).encode()).hexdigest()[:12])
 
 
+def summary_of(kept: Records, scope: Scope) -> records.ShiftSummary:
+    """Sum a period up, on any thread. Raises `InputError` for a bad scope, and `StoreError`."""
+
+    def texts(facts: Iterable[shift.Fact]) -> tuple[tuple[str, str], ...]:
+        return tuple((str(subject), str(text)) for subject, text in facts)
+
+    kept.catch_up()
+    figures = ScopedFigures(kept, scope)
+    worse = shift.getting_worse(figures)
+    verdict = "" if worse else shift.TOO_LITTLE if worse is None else shift.NOTHING_WORSE
+    return records.ShiftSummary(texts(shift.five_lines(figures)), texts(worse or ()), str(verdict))
+
+
 def base_report(
     site: Site, clock: Clock, board: AlertBoard, held: Collection[str], keep_outs: Mapping[str, Collection[Cell]]
 ) -> records.Handover:
@@ -75,6 +92,7 @@ def base_report(
         site=site.name,
         simulated=tuple(name for name, robot in site.robots.items() if robot.simulated),
         at_s=clock.now() + by_s,
+        timezone=str(site.timezone or ""),
         alerts=tuple(
             records.OpenAlert(a.robot, a.priority.name.lower(), a.text, a.raised_s + by_s, a.state.value)
             for a in board.listed()

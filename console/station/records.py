@@ -1,17 +1,19 @@
 """The site's records: handover, notes, audit trail and backup. A station or a command may hold the store."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from agents.execution.carryover import orphans
+from agents.language.records import Records
 from backends.errors import InputError
 from console.protocol import records
 from console.protocol.operators import checked_name, operator_label
-from console.station.handover import HandoverState, build_handover
+from console.station.handover import HandoverState, build_handover, summary_of
 from memory.backup import back_up
+from memory.figures.table import Scope
 from memory.journal import Entry, EntryKind, Journal
 from memory.store import Store, StoreError
 from robots.core.clock import Clock
@@ -31,21 +33,25 @@ class SiteRecords:
     clock: Clock
     account: str
     operator: str
+    flush: Callable[[], None] = lambda: None
+    """Writes the history that a running station has not stored yet."""
 
     def answer(self, request: records.RecordsRequest, state: Callable[[], HandoverState]) -> records.RecordsEvent:
         """Answer a request. `state` is called only by those that need the handover."""
         try:
             match request:
                 case records.ShowHandover():
-                    return build_handover(state(), self._journal)
+                    return self._handover(state())
+                case records.SumUp(scope):
+                    return self._summary(state().site, scope)
                 case records.AddNote(text):
                     self._note(plain(text).strip())
-                    return build_handover(state(), self._journal)
+                    return self._handover(state())
                 case records.AcceptHandover(name, seen):
-                    return self._accept(name, seen, build_handover(state(), self._journal))
+                    return self._accept(name, seen, self._handover(state()))
                 case records.StrikeOff(name):
                     self._strike_off(name, state().site)
-                    return build_handover(state(), self._journal)
+                    return self._handover(state())
                 case records.ReadAudit(after, since_s, until_s, this_shift):
                     after = max(after, self._journal.handover_seq() - 1) if this_shift else after
                     page = self._journal.page(after, since_s, until_s, PAGE_ENTRIES)
@@ -60,6 +66,12 @@ class SiteRecords:
     @property
     def _journal(self) -> Journal:
         return Journal(self.store)
+
+    def _handover(self, state: HandoverState) -> records.Handover:
+        return replace(build_handover(state, self._journal), summary=self._summary(state.site, Scope()))
+
+    def _summary(self, site: Site, scope: Scope) -> records.ShiftSummary:
+        return summary_of(Records(self.store, site, self.clock.now(), self.flush), scope)
 
     def _note(self, text: str) -> None:
         if not 0 < len(text) <= MOST_NOTE_CHARACTERS:

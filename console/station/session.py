@@ -16,10 +16,8 @@ from console.protocol import jobs, requests, site_edits, trials
 from console.protocol.events import (
     CardUpdate,
     Doubted,
-    Event,
     EventListener,
     FleetUpdate,
-    MemoryReply,
     OpenView,
     Said,
     SignedIn,
@@ -41,11 +39,12 @@ from console.station.handlers.camera_queries import CameraQueries
 from console.station.handlers.figures import FigureRequests
 from console.station.handlers.jobs import JobRequests
 from console.station.handlers.pool import PoolRequests
-from console.station.handlers.records import GUEST_WRITES, RecordRequests
+from console.station.handlers.records import RecordRequests
 from console.station.handlers.replay import ReplayRequests
 from console.station.handlers.robot_page import RobotPageFeed
 from console.station.handlers.simulator import inject_fault, place_person
 from console.station.handlers.site_edits import SiteRequests
+from console.station.permissions import MAX_SENTENCE, refusal_of
 from console.station.station import Station
 from console.station.transcripts import rate_transcript
 from console.station.views import handover_state
@@ -59,7 +58,6 @@ from robots.skills.steering import Stick
 if TYPE_CHECKING:
     from console.station.handlers.trials import TrialRequests
 
-MAX_SENTENCE = 2000
 HEARTBEAT_S = 1.0
 
 
@@ -120,7 +118,7 @@ class ConsoleSession:
         site, clock, worker = station.site, station.clock, station.worker
         self._background = BackgroundRequests(site, clock, worker, station.incidents, station.supervisor, listener)
         live = (clock, station.fleet, station.dispatcher, station.health.board, station.incidents)
-        stored = (station.store, station.calendar, worker, station.broadcast)
+        stored = (station.store, station.history.flush, station.calendar, worker, station.broadcast)
         self._records = RecordRequests(self, *stored, lambda: handover_state(station.site, *live))
         self._pool = PoolRequests(station.dispatcher.pool.table, station.worker, listener)
         self._figures = FigureRequests(station.history.figure, worker, listener)
@@ -225,44 +223,14 @@ class ConsoleSession:
             self._reply("notice", f"The recovery of {', '.join(recovering)} is cancelled. {again}")
 
     def _handle(self, request: Request) -> None:
-        if refusal := self._refusal(request):
+        now_s, shutting_down = self._station.clock.now(), self._station.shutting_down
+        if refusal := refusal_of(request, now_s, readonly=self.readonly, guest=self.guest, shutting_down=shutting_down):
             self.emit(refusal)
         elif button := self._as_button(request):
             self.dialogue.press(*button)
         else:
             self._carry_out(request)
         self.publish_card()
-
-    def _refusal(self, request: Request) -> Event | None:
-        """Return the reply that refuses a request, if this console may not make it now.
-
-        A read-only console may make only the requests that are named here.
-        """
-        refused = partial(Said, self._station.clock.now(), "refusal")
-        match request:
-            case requests.WatchTree() | WatchRobot() | requests.Present() | site_edits.CompareSite() | ReadFigure():
-                return None
-            case _ if isinstance(request, RecordsRequest | jobs.JobsCall):
-                return None  # Their handlers refuse with an event of their own.
-            case _ if self._station.shutting_down:
-                return refused("The station is shutting down, and takes nothing but a stop.")
-            case requests.MemoryCall(number, "export") if self.guest:
-                return MemoryReply(number, error=("memory", "", GUEST_WRITES, ""))
-            case trials.SaveBatch() if self.guest:
-                return trials.BatchNotice(GUEST_WRITES, failed=True)
-            case requests.MemoryCall(_, "search" | "list" | "show" | "preferences"):
-                return None
-            case _ if isinstance(
-                request, requests.SignIn | PoolRequest | trials.TrialRequest | ReadMoment | ReadTimeline
-            ):
-                return None
-            case requests.MemoryCall(number) if self.readonly:
-                return MemoryReply(number, error=("memory", "", "This console is read-only", ""))
-            case _ if self.readonly:
-                return refused("This console is read-only: it can watch and stop, and nothing else.")
-            case requests.Say(text) if len(text) > MAX_SENTENCE:
-                return refused(f"That has {len(text):,} characters; a sentence has at most {MAX_SENTENCE:,}.")
-        return None
 
     def _as_button(self, request: Request) -> tuple[Utterance, meaning.Meaning] | None:
         """Return the words and the meaning of a request that the dialogue answers as it would a sentence."""

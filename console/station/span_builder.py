@@ -13,6 +13,8 @@ POINT_EVERY_MS = 950
 """A moving robot's path gets a point a second. A tick may come a little early."""
 PLACE_EVERY_MS = 5000
 """A robot that drives past many places begins a span for a new one no more often than this."""
+BATTERY_STEP = 2.0
+"""A span has one battery level, so it ends once that has changed by so many percent."""
 MOST_REMEMBERED_CELLS = 100_000
 _FARTHEST_STEPS, _MOST_DRIVEN_CM = 10**8, 10**5
 """A robot's wild report must still fit the store's columns."""
@@ -49,7 +51,7 @@ class NearestPlaces:
 class SpanBuilder:
     """Builds the spans of one robot, for a stretch in which it is sampled without a break.
 
-    A sample holds until the next one. A span ends when the activity, the minute or the nearest place changes.
+    A sample holds until the next one. A span ends with a change of activity, minute, nearest place or battery.
     """
 
     def __init__(self, robot: str, places: NearestPlaces, at_ms: int, activity: Activity, state: RobotState) -> None:
@@ -66,6 +68,8 @@ class SpanBuilder:
         has_moved = position is not None and (position != self._position or state.heading_deg != self._heading_deg)
         is_next_minute = at_ms >= self._ends_by_ms
         is_over = is_next_minute or activity != self._activity or (position is not None) != self._is_located
+        if self._first_battery is not None and state.battery is not None:
+            is_over = is_over or abs(state.battery - self._first_battery / 10) >= BATTERY_STEP
         if has_moved and position and not is_over:
             is_over = self._has_left(position, at_ms)
         if has_moved and position and self._position and self._is_located and _is_on_a_map(position):
@@ -131,6 +135,7 @@ class SpanBuilder:
         self._cell = nearest_cell(self._position) if self._position and is_placed else None
         self._place = self.places.to(self._cell) if self._cell else None
         self._charged, self._driven_cells, self._point = 0, 0.0, self._pose()
+        self._first_battery = self._battery
         self._path: list[int] = []
         self._moved_ms: int = 0
         """When it last moved, if that is not in the path yet."""

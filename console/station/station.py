@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import partial
 
 from agents.alerts.escalation import Escalation
@@ -35,7 +34,7 @@ from agents.incidents.manager import IncidentManager
 from agents.incidents.recovery_proposals import RecoveryProposals
 from agents.incidents.supervisor import Supervisor
 from agents.jobs import UPKEEP, Job, JobState
-from agents.journal_writer import STATION, JournalWriter
+from agents.journal_writer import JournalWriter
 from agents.language.meaning import Interpreter
 from agents.language.records import Records
 from agents.llm.models import Models
@@ -49,6 +48,7 @@ from backends.errors import InputError
 from console.protocol.events import FleetUpdate, Traced
 from console.station.broadcast import Broadcast
 from console.station.commentary import ModelCommentary
+from console.station.delays import DelayNotices
 from console.station.job_views import JobOutlook
 from console.station.journeys import Journeys
 from console.station.loading import preload
@@ -64,7 +64,7 @@ from memory.journal import Journal
 from memory.pool import PoolTable
 from memory.store import Store
 from robots.core.action import Action
-from robots.core.clock import LEAST_CORRECTION_S, CalendarClock, Clock, LoopClock
+from robots.core.clock import CalendarClock, Clock, LoopClock
 from robots.core.driver import Cameras, Driver
 from robots.core.inference_workers import InferenceWorkers, InlineInference
 from robots.core.message import Message, msg
@@ -78,8 +78,6 @@ from robots.skills.camera_feed import CameraFeed
 
 Task = Callable[[], None]
 SHUT_DOWN = msg("The station shut down.")
-SLOW_LOAD_S = 2.5
-STILL_LOADING = "Loading the route planners, which is slow after an install. Robots wait for that; a stop works."
 
 
 @dataclass(frozen=True)
@@ -112,7 +110,6 @@ class Station:
     def __init__(self, site: Site, dependencies: StationDependencies) -> None:
         self.site, self.clock, self._dependencies = site, dependencies.clock, dependencies
         self._loop_clock, self.calendar = LoopClock(self.clock, dependencies.stall_s), CalendarClock(self.clock)
-        self._correction_s, self._loading_s = 0.0, math.inf
         self.models = dependencies.models
         self.ended_jobs: Counter[str] = Counter()
         """How many jobs have ended since the start, by state. Charging and parking do not count."""
@@ -122,6 +119,7 @@ class Station:
         self.store, self.shutting_down = dependencies.store, False
         warn, reassure = partial(self.broadcast.say, "failure"), partial(self.broadcast.say, "success")
         self.journal_writer = JournalWriter(Journal(dependencies.store), self.clock, warn, reassure)
+        self._delays = DelayNotices(self.clock, self.broadcast, self.journal_writer)
         self._wire_fleet(site, dependencies)
         self._wire_dispatch(site, dependencies)
         self._wire_alerts(site)
@@ -235,7 +233,7 @@ class Station:
             for agent in self.fleet.agents.values() if stall_s else ():
                 agent.excuse(stall_s)
             phases += [self._expire_proposals, self._expire_areas, self.frame_buffer.tick, self.history.tick]
-            phases += [partial(self._report_delays, stall_s), self.site_watch.tick]
+            phases += [partial(self._delays.tick, stall_s), self.site_watch.tick]
             for phase in reversed(phases):
                 stack.callback(phase)
 
@@ -250,7 +248,7 @@ class Station:
             {zone: tuple(sorted(cells)) for zone, cells in self.fleet.keep_outs.cells.items() if cells},
             self.models.label(),
             journal_fault=self.journal_writer.fault,
-            clock_correction_s=self._correction_s,
+            clock_correction_s=self._delays.correction_s,
             jobs_an_hour=self.history.jobs_an_hour() if self.ended_jobs["done"] else None,
             flood=self.health.board.flood,
             shelved=self.health.board.shelved(),
@@ -272,7 +270,8 @@ class Station:
             return self.supervisor.warm()
 
         def loaded(notices: Future[tuple[str, ...]]) -> None:
-            self.fleet.ready, self._loading_s = True, math.inf
+            self.fleet.ready = True
+            self._delays.loading_ended()
             try:
                 for notice in notices.result():
                     self.broadcast.say("notice", notice)
@@ -284,7 +283,8 @@ class Station:
         for zone in (zone for zone in self.site.zones.values() if zone.unused):
             count = f" `watchfloor doctor` lists {len(zone.unused) - 2} more." * (len(zone.unused) > 2)
             self.broadcast.say("notice", f"Not used in {zone.name}: {'; '.join(zone.unused[:2])}.{count}")
-        self.fleet.ready, self._loading_s = False, self.clock.now()
+        self.fleet.ready = False
+        self._delays.loading_began()
         defer_compiled_search()
         self.worker.run(load, loaded)
 
@@ -405,22 +405,6 @@ class Station:
     def _check_hazards(self) -> None:
         troubles = {robot: agent.link.state().trouble for robot, agent in self.fleet.agents.items()}
         self._hazard_monitor.read(self.health.arrived, troubles)
-
-    def _report_delays(self, stall_s: float) -> None:
-        """Tell the consoles of a slow start, a stall of the station, or a change to the computer's clock."""
-        if self.clock.now() - self._loading_s > SLOW_LOAD_S:
-            self._loading_s = math.inf
-            self.broadcast.say("notice", STILL_LOADING)
-        if stall_s:
-            self._note(f"The station stalled for {stall_s:.1f} s. No robot is counted as silent for that time.")
-        if abs((correction_s := self.clock.correction_s()) - self._correction_s) >= LEAST_CORRECTION_S:
-            by_s, self._correction_s = correction_s - self._correction_s, correction_s
-            way, span = "forward" if by_s > 0 else "back", timedelta(seconds=round(abs(by_s)))
-            self._note(f"The computer's clock was set {way} by {span}. Records now bear the new time.")
-
-    def _note(self, text: str) -> None:
-        self.broadcast.say("notice", text)
-        self.journal_writer.write("note", STATION, text)
 
     def _expire_proposals(self) -> None:
         self._tell_withdrawn(self.proposals.expire(), "has expired")

@@ -1,9 +1,10 @@
 """What the console knows of its station. Panes and screens read it, and only the application writes it."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import tzinfo
-from time import monotonic
+from time import monotonic, tzset
 from zoneinfo import ZoneInfo
 
 from textual.dom import DOMNode
@@ -88,8 +89,10 @@ class StationState:
         match event:
             case Welcome():
                 self.welcome, self._closed = event, ""
+                _keep_time_of(event.timezone)
             case SiteChanged(welcome):
                 self.welcome = welcome
+                _keep_time_of(welcome.timezone)
             case SignedIn(_, operator) if self.welcome:
                 self.welcome = replace(self.welcome, operator=operator)
             case FleetUpdate():
@@ -102,3 +105,10 @@ class StationState:
                 self.cameras[event.incident] = event.lines
             case Closed(reason):
                 self._closed = reason
+
+
+def _keep_time_of(timezone: str) -> None:
+    """Have every time on the screen be the site's, as those in the station's answers are."""
+    if timezone:
+        os.environ["TZ"] = timezone
+        tzset()

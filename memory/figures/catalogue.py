@@ -44,12 +44,16 @@ class Figure:
         return not (self.keys or self.is_list)
 
 
+def _text(name: str, title: str) -> Column:
+    return Column(name, title, is_text=True)
+
+
 TIME = Column("at_s", "Time", "time")
-_ROBOT, _ZONE, _PLACE = Column("robot", "Robot"), Column("zone", "Zone"), Column("place", "Nearest place")
-_CAUSE = Column("cause", "Cause")
+_ROBOT, _ZONE, _PLACE = _text("robot", "Robot"), _text("zone", "Zone"), _text("place", "Nearest place")
+_CAUSE = _text("cause", "Cause")
 _KEYS = {
     "robot": (_ROBOT,),
-    "skill": (Column("skill", "Skill"),),
+    "skill": (_text("skill", "Skill"),),
     "cause": (_CAUSE,),
     "place": (_ZONE, _PLACE),
     "cell": (_ZONE, _PLACE, Column("row", "Row"), Column("col", "Column")),
@@ -195,7 +199,7 @@ _INCIDENTS = Figure(
         _measure("number", "Incident", "", "incident"),
         Measure(TIME, "at_ms / 1000"),
         *_as_stored(_ROBOT, *_KEYS["cell"], _CAUSE),
-        _measure("outcome", "Outcome", "", "coalesce(outcome, 'unfinished')"),
+        Measure(_text("outcome", "Outcome"), "coalesce(outcome, 'unfinished')"),
         _seconds("recovered_s", "Recovered after", _RECOVERED_MS),
     ),
     condition="incident IS NOT NULL",
@@ -206,9 +210,7 @@ _ENDED_JOBS = Figure(
     "Each job that has ended, newest first, with its robot and its times.",
     "ended_jobs",
     (
-        *_as_stored(
-            Column("id", "Job"), Column("ref", "Ref"), *_KEYS["skill"], _ROBOT, _ZONE, Column("state", "State")
-        ),
+        *_as_stored(Column("id", "Job"), _text("ref", "Ref"), *_KEYS["skill"], _ROBOT, _ZONE, _text("state", "State")),
         _measure("due_s", "Earliest start", "time", "due_ms / 1000"),
         _measure("started_s", "Started", "time", "(at_ms - took_ms) / 1000"),
         _measure("at_s", "Ended", "time", "at_ms / 1000"),

@@ -8,13 +8,13 @@ from backends.errors import InputError
 from memory.figures.catalogue import FIGURES, TIME
 from memory.figures.periods import resolve_period
 from memory.figures.statement import Statement
-from memory.figures.table import Scope, Table, scope_text
+from memory.figures.table import MOST_ROWS, Scope, Table, scope_text
 from memory.history import History
 from memory.store import Store, StoreError
 from robots.core.text import did_you_mean
 from robots.site.model import Site
 
-MOST_ROWS, MOST_BUCKETS = 10_000, 1000
+MOST_BUCKETS = 1000
 MOST_NAME_CHARACTERS = 200
 SHORT_BUCKETS_S = (60, 120, 180, 240, 300, 360, 600, 720, 900, 1200, 1800)
 """The lengths under an hour that a bucket can have. Longer ones are whole hours."""
@@ -33,8 +33,9 @@ def figure(store: Store, site: Site, name: str, scope: Scope, now_s: float) -> T
     except StoreError as error:
         notes.append(f"The newest jobs and failures may be missing, since the store cannot be written ({error}).")
     scope = resolve_scope(store, site, scope, now_s)
-    # What happened at this very moment is counted too.
-    read = replace(scope, until_s=now_s + 0.001) if scope.until_s == now_s and not scope.bucket_s else scope
+    # What happened at this very moment is counted too, unless it would begin a bucket of no length.
+    has_present = scope.until_s == now_s and not (scope.bucket_s and now_s % min(scope.bucket_s, 3600) == 0)
+    read = replace(scope, until_s=now_s + 0.001) if has_present else scope
     with store.transaction() as cursor:
         statement = Statement(declared, read, site, cursor.execute("SELECT summed FROM history_marks").fetchall()[0][0])
         rows = cursor.execute(statement.sql(MOST_ROWS + 1), statement.parameters).fetchall()

@@ -6,6 +6,7 @@ from typing import Literal
 
 from robots.core.message import Message, msg
 
+MOST_ROWS = 10_000
 _LAST = "the last "
 Value = int | float | str | None
 Unit = Literal["", "s", "share", "%", "m", "/h", "time"]
@@ -34,6 +35,12 @@ class Column:
     name: str
     title: str
     unit: Unit = ""
+    is_text: bool = False
+
+    @property
+    def file_name(self) -> str:
+        """The column's name in a file, where a time is no longer a number of seconds."""
+        return self.name.removesuffix("_s") if self.unit == "time" else self.name
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,7 @@ def _from_records(question: Question, records: Records) -> Iterator[Message]:
     else:
         yield figures.heading()
         is_summary = question.subject == "summary"
-        facts = shift.five_lines(figures) if is_summary else shift.getting_worse(figures, shift.shift_before(figures))
+        facts = shift.five_lines(figures) if is_summary else shift.getting_worse(figures)
         yield from (msg("{robot}: {facts}.", robot=subject, facts=text) for subject, text in facts or ())
         if not facts:
             yield shift.TOO_LITTLE if facts is None else shift.NOTHING_WORSE

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from agents.language.answers import figures as worded
 from agents.language.answers.figures import Row, ScopedFigures
-from backends.errors import InputError
 from memory.figures.table import Scope
 from memory.figures.text import duration_text, value_text
 from robots.core.message import Message, msg
@@ -96,19 +95,21 @@ def _lost(figures: ScopedFigures) -> Message:
     return msg("{in_traffic} in traffic, {stuck} stuck; most near {place}", place=place, **times)
 
 
-def shift_before(figures: ScopedFigures) -> ScopedFigures | None:
-    """Return the same robots and places over the last shift, or None before the first handover."""
-    scope = Scope("last shift", robot=figures.scope.robot, place=figures.scope.place, zone=figures.scope.zone)
-    try:
-        figures.records.resolved(scope)
-    except InputError:
+def getting_worse(figures: ScopedFigures) -> list[Fact] | None:
+    """List the measures that are clearly worse than in the shift before. Return None if too little is on record."""
+    before = _shift_before(figures)
+    return None if before is None else worse_between(stretches(figures), stretches(before))
+
+
+def _shift_before(figures: ScopedFigures) -> ScopedFigures | None:
+    """Return the same robots and places over the last shift that had ended when the period began, if any had."""
+    scope = figures.records.resolved(figures.scope)
+    earlier = replace(scope, period="", since_s=0.0, until_s=(scope.since_s or 0.0) + 0.001)
+    times_s = [0.0, *(entry.at_s for entry in figures.records.entries(["handover"], earlier))]
+    if len(times_s) < 2:
         return None
-    return replace(figures, scope=scope)
-
-
-def getting_worse(now: ScopedFigures, before: ScopedFigures | None) -> list[Fact] | None:
-    """List the measures that are clearly worse than before. Return None if there is too little to tell by."""
-    return None if before is None else worse_between(stretches(now), stretches(before))
+    first_s = figures.records.resolved(Scope("all")).since_s or 0.0
+    return replace(figures, scope=replace(earlier, since_s=max(first_s, times_s[-2]), until_s=times_s[-1]))
 
 
 def stretches(figures: ScopedFigures) -> list[Row]:

@@ -41,12 +41,13 @@ class RecordRequests:
         self,
         session: Requester,
         store: Store,
+        flush: Callable[[], None],
         calendar: Clock,
         worker: Worker,
         broadcast: Broadcast,
         handover_state: Callable[[], HandoverState],
     ) -> None:
-        self._session, self._store, self._calendar = session, store, calendar
+        self._session, self._store, self._flush, self._calendar = session, store, flush, calendar
         self._worker, self._broadcast, self._handover_state = worker, broadcast, handover_state
         self._waiting: deque[records.RecordsRequest] = deque()
 
@@ -59,7 +60,7 @@ class RecordRequests:
             self._begin()
 
     def _refusal(self, request: records.RecordsRequest, *, shutting_down: bool) -> str | None:
-        if self._session.readonly and not isinstance(request, records.ShowHandover | records.ReadAudit):
+        if self._session.readonly and not isinstance(request, records.ShowHandover | records.SumUp | records.ReadAudit):
             return "This console is read-only."
         if self._session.guest and isinstance(request, records.BackUp):
             return GUEST_WRITES
@@ -68,7 +69,8 @@ class RecordRequests:
         return "It is shutting down." if shutting_down else None
 
     def _begin(self) -> None:
-        site_records = SiteRecords(self._store, self._calendar, self._session.account, self._session.operator)
+        session = self._session
+        site_records = SiteRecords(self._store, self._calendar, session.account, session.operator, self._flush)
         state = self._handover_state()
         self._worker.run(partial(site_records.answer, self._waiting[0], lambda: state), self._answered)
 

@@ -5,46 +5,24 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import tzinfo
 from itertools import chain, product
-from typing import NamedTuple
 
 from rich.segment import Segment
 from rich.style import Style
 from textual.renderables.digits import Digits
 
-from console.protocol.figures import Table, Unit, value_text
+from console.protocol.comparison import Measure, Tables, chart_top
+from console.protocol.figures import Unit, value_text
 from console.tui.drawing.canvas import Canvas
 from console.tui.drawing.charts import UNRECORDED, bar_rows, time_axis
 from console.tui.drawing.lines import ALARM, CAUTION, GOOD, QUIET, STRONG, Line, Span, column, elapsed
 from console.tui.drawing.viewport import Spot
 from grids.grid import Cell
 
-Tables = Mapping[str, Table]
-"""The figures of one period, by name."""
-NOTABLE_CHANGE = 0.1
 SHADES = (("░", CAUTION), ("▒", CAUTION), ("▓", "red"))
 SHADES_UP_TO = (0.1, 0.4, 1.0)
 """Each shade's share of the highest value."""
-LEAST_TOP = 4
-"""A chart reaches at least this high, so that one failure does not fill it."""
 _AXIS = len("10:00 ")
 _BETWEEN = " │ "
-
-
-class Measure(NamedTuple):
-    """One column of one figure."""
-
-    title: str
-    figure: str
-    column: str
-    better: int = 0
-    """1 if more is better, and -1 if less is. It is 0 for a count, since the two periods may differ in length."""
-
-    def values(self, tables: Tables) -> list[float | None]:
-        rows = tables[self.figure].records() if self.figure in tables else []
-        return [value if isinstance(value := row[self.column], int | float) else None for row in rows]
-
-    def unit(self, tables: Tables) -> Unit:
-        return next(own.unit for own in tables[self.figure].columns if own.name == self.column)
 
 
 def brief(value: float | None, unit: Unit) -> str:
@@ -63,7 +41,10 @@ def headline_lines(measures: Sequence[Measure], now: Tables, before: Tables, wid
     tiles = []
     for measure in measures:
         unit, value, was = measure.unit(now), measure.values(now)[0], next(iter(measure.values(before)), None)
-        notes = [(f"was {brief(was, unit)}" * (was is not None), QUIET), _change(value, was, measure.better)]
+        notes = [
+            (f"was {brief(was, unit)}" * (was is not None), QUIET),
+            _change(value, was, measure.change(value, was)),
+        ]
         tiles.append((measure.title, brief(value, unit), notes))
     if tall:
         columns = [[[(title, "")], *_digits(text), notes] for title, text, notes in tiles]
@@ -85,11 +66,11 @@ def _aligned(tiles: Sequence[tuple[str, str, list[Span]]], lines: int) -> list[l
     return rows + [[]] * (lines - len(rows))
 
 
-def _change(value: float | None, was: float | None, better: int) -> Span:
-    """Mark a change of a tenth or more by its direction, and by its colour as better or worse."""
-    if not better or value is None or not was or abs(value / was - 1) < NOTABLE_CHANGE:
+def _change(value: float | None, was: float | None, change: int) -> Span:
+    """Mark a notable change by its direction, and by its colour as better or worse."""
+    if not change:
         return "", ""
-    return " ▲" if value > was else " ▼", GOOD if (value - was) * better > 0 else CAUTION
+    return " ▲" if (value or 0) > (was or 0) else " ▼", GOOD if change > 0 else CAUTION
 
 
 def _digits(text: str) -> list[list[Span]]:
@@ -111,8 +92,8 @@ def series_lines(
 ) -> list[Line]:
     """Draw the periods side by side on one scale of time and of value. The last is the chosen one, and has `style`."""
     (width, height), unit = size, measure.unit(periods[-1])
-    series = [_recorded(measure, tables) for tables in periods]
-    top = 1.0 if unit == "share" else max([LEAST_TOP, *(value or 0 for values in series for value in values)])
+    series = [measure.recorded(tables) for tables in periods]
+    top = chart_top(unit, series)
     # The chosen period may have only begun, and gets the room that it will need.
     counts = [*map(len, series[:-1]), max(1, *map(len, series))]
     columns_a_bar = max(1, width - _AXIS - len(_BETWEEN) * (len(periods) - 1)) / sum(counts)
@@ -139,13 +120,6 @@ def _highest(values: Sequence[float | None], start: float, end: float) -> float 
     """Return the value for a column that reaches between two fractional indices. Of several, it is the highest."""
     within = values[int(start) : max(int(start) + 1, int(end + 1e-9))]
     return max((value for value in within if value is not None), default=None)
-
-
-def _recorded(measure: Measure, tables: Tables) -> list[float | None]:
-    """Return a series, with None where no robot is on record and nothing was counted."""
-    known = Measure("", "utilisation", "utilisation").values(tables)
-    pairs = zip(measure.values(tables), known, strict=False)
-    return [None if share is None and not value else value for value, share in pairs]
 
 
 def ranking_lines(counts: Sequence[tuple[str, int]], width: int) -> list[Line]:

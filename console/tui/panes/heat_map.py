@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from console.protocol.comparison import Tables
 from console.protocol.figures import Table, duration_text
 from console.protocol.zones import ZoneView
-from console.tui.drawing.figures import Tables, mark_incidents, shade
+from console.tui.drawing.figures import mark_incidents, shade
 from console.tui.drawing.glyphs import GlyphSet
 from console.tui.drawing.lines import ALARM, QUIET, Span, safe_text
 from console.tui.drawing.zone_map import MapContents, draw_contents

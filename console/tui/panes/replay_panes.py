@@ -1,8 +1,7 @@
 """The panes of replay: the main screen's own without the keys that act, and the timeline."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from typing import ClassVar
 
 from textual import events
@@ -81,15 +80,10 @@ class PastConversation(ConversationPane):
 
     EMPTY = "Nothing said is on record."
 
-    def show_lines(self, lines: Sequence[Said], timezone: tzinfo | None) -> None:
-        """Show the lines with the site's time of day, which the rest of replay has too."""
-
-        def at_the_site(said: Said) -> Said:
-            return replace(said, at_s=datetime.fromtimestamp(said.at_s, timezone).replace(tzinfo=None).timestamp())
-
-        if (entries := [*map(at_the_site, lines)]) != [*self._entries]:
+    def show_lines(self, lines: Sequence[Said]) -> None:
+        if [*lines] != [*self._entries]:
             self._entries.clear()
-            self._entries.extend(entries)
+            self._entries.extend(lines)
             self.redraw()
 
 

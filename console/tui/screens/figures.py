@@ -12,12 +12,12 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal, Vertical
 from textual.widgets import Static
 
+from console.protocol.comparison import CHARTS, HEADLINE, Comparison, Reading, Refused, comparison
 from console.protocol.events import Event, FleetUpdate, Welcome
 from console.protocol.figures import FigureRead, FigureRefused, ReadFigure, Scope, Table, duration_text, scope_text
-from console.tui.drawing.figures import Measure, headline_lines, most_bars, ranking_lines, series_lines
+from console.tui.drawing.figures import headline_lines, most_bars, ranking_lines, series_lines
 from console.tui.drawing.glyphs import GlyphSet
 from console.tui.drawing.lines import CAUTION, QUIET, STRONG, Line, Row, Span, safe_text
-from console.tui.figure_queries import Comparison, Reading, Refused, comparison
 from console.tui.layout import is_roomy
 from console.tui.panes.heat_map import HeatMap
 from console.tui.panes.robot_sections import Section
@@ -28,24 +28,6 @@ from console.tui.widgets.messages import ReplayIncident
 from console.tui.widgets.rows import Rows
 from console.tui.widgets.text_input import QuestionScreen
 
-HEADLINE = (
-    Measure("Jobs done", "jobs", "done"),
-    Measure("Late", "jobs", "late"),
-    Measure("Failed", "jobs", "failed"),
-    Measure("Jobs/h", "jobs", "done_an_hour", 1),
-    Measure("Job time", "job_times", "median_s", -1),
-    Measure("Queue time", "job_times", "wait_median_s", -1),
-    Measure("At work", "utilisation", "utilisation", 1),
-    Measure("Incidents", "recovery", "incidents"),
-    Measure("Recovery", "recovery", "median_s", -1),
-)
-CHARTS = {
-    Measure("Jobs done", "jobs", "done"): "blue",
-    Measure("Robots at work", "utilisation", "utilisation"): "blue",
-    Measure("Waits in traffic", "waits", "in_traffic_s"): "blue",
-    Measure("Failures", "failures", "failures"): CAUTION,
-}
-"""Each with the style of its bars."""
 PERIODS = ("this shift", "last shift", "the last 1 h", "today", "yesterday", "this week", "the last 30 days")
 PAGES = ("Overview", "Failures", "Map")
 REFRESH_S = 30.0
@@ -308,7 +290,8 @@ class FiguresScreen(FullScreen):
         for measure, chart in self._charts.items():
             chart.set_title(measure.title, (f" · each {each}", QUIET))
             size = chart.size.width - 1, chart.size.height
-            chart.write(series_lines(measure, periods, size, self._state.timezone, CHARTS[measure]))
+            style = CAUTION if measure.figure == "failures" else "blue"
+            chart.write(series_lines(measure, periods, size, self._state.timezone, style))
         for key, ranking in self._rankings.items():
             counts: Counter[str | None] = Counter()
             for record in shown.breakdowns[f"failures_by_{key}"].records():

@@ -6,14 +6,14 @@ from textual.binding import Binding, BindingType
 
 from console.protocol import records
 from console.protocol.events import Event
-from console.protocol.handover_text import heading_lines, sections
+from console.protocol.handover_text import heading_lines, opening, sections
 from console.tui.drawing.lines import ALARM, CAUTION, GOOD, QUIET, STRONG, URGENT, Line, Row, line
 from console.tui.screens.page import Page, PageScreen
 from console.tui.state import StationState
 from console.tui.widgets.messages import SendRequest, ShowHint
 from console.tui.widgets.text_input import QuestionScreen
 
-REFRESH_S = 2.0
+REFRESH_S = 5.0
 
 
 class HandoverPage(Page):
@@ -93,7 +93,7 @@ class HandoverScreen(PageScreen):
         lines += [self._notice] if self._notice else []
         if self._report:
             lines += [*(line(text, QUIET) for text in heading_lines(self._report)), line("")]
-            for section in sections(self._report):
+            for section in (*opening(self._report), *sections(self._report)):
                 lines.append(line(section.heading, ALARM if section.urgent else STRONG if section.rows else QUIET))
                 width = max((len(subject) for subject, _ in section.rows), default=0)
                 lines += [line(text, lead=f"  {subject:<{width}}  ", lead_style="") for subject, text in section.rows]

@@ -310,7 +310,7 @@ class ReplayScreen(FullScreen):
         self.jobs.receive([moment.jobs])
         for pane in (self.fleet, self.alerts, self.jobs, self.map):
             pane.show_state(self._past)
-        self.conversation.show_lines(moment.conversation, self._state.timezone)
+        self.conversation.show_lines(moment.conversation)
         if start and start.zone:
             self.map.show_zone(start.zone)
         if robot := (start and start.robot) or moment.marked_robot:

@@ -12,11 +12,11 @@ from backends.errors import InputError
 from console.cli.emulate import stage_mishap
 from robots.emulators import rehearsal
 from robots.emulators.emulator import Emulator
-from robots.emulators.ros.emulator import RosEmulator
 from robots.loader.site import load_site
 from tests.support.polling import PATIENCE_S, eventually
 from tests.support.real_drivers import LiveShift
 
+RosEmulator = pytest.importorskip("robots.emulators.ros.emulator", reason="needs the ros extra").RosEmulator
 ROS = {"driver": "ros", "options": dict(RosEmulator.OPTIONS)}
 VDA = {"manufacturer": "acme", "serial": "7", "map_id": "hall", "station_type": "floor", "load_type": "EPAL"}
 

@@ -3,11 +3,12 @@
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
+from console.protocol.comparison import Measure
 from console.protocol.figures import Column, Scope, Table
 from console.protocol.replay import Timeline
 from console.protocol.zones import ZoneView
 from console.tui.drawing.charts import time_axis
-from console.tui.drawing.figures import Measure, series_lines, shade
+from console.tui.drawing.figures import series_lines, shade
 from console.tui.drawing.glyphs import GLYPH_SETS
 from console.tui.drawing.timeline import timeline_cells
 from console.tui.panes.map_navigation import MapNavigation

@@ -1,16 +1,75 @@
-"""Which figures the figures screen reads, and for which two periods."""
+"""A period beside the one before: the figures that the screen and the HTML page both show."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from console.protocol.figures import FigureRefused, Scope, Table
+from console.protocol.figures import FigureRefused, Scope, Table, Unit
 
 TOTALS = ("jobs", "job_times", "utilisation", "recovery")
 SERIES = ("jobs", "utilisation", "waits", "failures")
 BREAKDOWNS = ("failures_by_robot", "failures_by_cause", "failures_by_place", "failures_by_cell", "waits_by_cell")
 MOST_BARS = 48
 _BEFORE = {"this shift": "last shift", "today": "yesterday", "this week": "last week"}
+NOTABLE_CHANGE = 0.1
+LEAST_TOP = 4
+"""A chart reaches at least this high, so that one failure does not fill it."""
+Tables = Mapping[str, Table]
+"""The figures of one period, by name."""
 _Tables = dict[str, Table]
+
+
+class Measure(NamedTuple):
+    """One column of one figure."""
+
+    title: str
+    figure: str
+    column: str
+    better: int = 0
+    """1 if more is better, and -1 if less is. It is 0 for a count, since the two periods may differ in length."""
+
+    def values(self, tables: Tables) -> list[float | None]:
+        rows = tables[self.figure].records() if self.figure in tables else []
+        return [value if isinstance(value := row[self.column], int | float) else None for row in rows]
+
+    def unit(self, tables: Tables) -> Unit:
+        return next(own.unit for own in tables[self.figure].columns if own.name == self.column)
+
+    def recorded(self, tables: Tables) -> list[float | None]:
+        """Return a series, with None where no robot is on record and nothing was counted."""
+        known = Measure("", "utilisation", "utilisation").values(tables)
+        pairs = zip(self.values(tables), known, strict=False)
+        return [None if share is None and not value else value for value, share in pairs]
+
+    def change(self, value: float | None, was: float | None) -> int:
+        """Return 1 if it is better by a tenth or more, -1 if it is that much worse, and else 0."""
+        if value is None or not was or abs(value / was - 1) < NOTABLE_CHANGE:
+            return 0
+        return self.better if value > was else -self.better
+
+
+def chart_top(unit: Unit, series: Iterable[Sequence[float | None]]) -> float:
+    """Return the value at the top of a chart that has these series on one scale."""
+    return 1.0 if unit == "share" else max([LEAST_TOP, *(value or 0 for values in series for value in values)])
+
+
+HEADLINE = (
+    Measure("Jobs done", "jobs", "done"),
+    Measure("Late", "jobs", "late"),
+    Measure("Failed", "jobs", "failed"),
+    Measure("Jobs/h", "jobs", "done_an_hour", 1),
+    Measure("Job time", "job_times", "median_s", -1),
+    Measure("Queue time", "job_times", "wait_median_s", -1),
+    Measure("At work", "utilisation", "utilisation", 1),
+    Measure("Incidents", "recovery", "incidents"),
+    Measure("Recovery", "recovery", "median_s", -1),
+)
+CHARTS = (
+    Measure("Jobs done", "jobs", "done"),
+    Measure("Robots at work", "utilisation", "utilisation"),
+    Measure("Waits in traffic", "waits", "in_traffic_s"),
+    Measure("Failures", "failures", "failures"),
+)
 
 
 @dataclass(frozen=True)
@@ -27,7 +86,7 @@ class PeriodFigures:
 
 @dataclass(frozen=True)
 class Comparison:
-    """All that the screen shows."""
+    """All that is shown of a period."""
 
     chosen: PeriodFigures
     before: PeriodFigures | None
