@@ -23,9 +23,8 @@ def whole_table(read: ReadTable, name: str, scope: Scope) -> Table:
     if len(table.rows) < MOST_ROWS or not FIGURES[table.name].is_list or until_s - since_s < 1:
         return table
     middle_s = (since_s + until_s) / 2
-    later, earlier = (
-        whole_table(read, name, replace(table.scope, **end)) for end in ({"since_s": middle_s}, {"until_s": middle_s})
-    )
+    later = whole_table(read, name, replace(table.scope, since_s=middle_s))
+    earlier = whole_table(read, name, replace(table.scope, until_s=middle_s))
     return replace(table, rows=later.rows + earlier.rows, notes=later.notes)
 
 

@@ -59,6 +59,8 @@ class SpanBuilder:
         self._position: tuple[float, float] | None = None
         self._heading_deg = 0.0
         self._battery: int | None = None
+        self._moved_ms = 0
+        """When it last moved, if that is not in the path yet."""
         self._is_located = self._see(state)
         self._begin(at_ms, _episode(activity))
 
@@ -137,8 +139,7 @@ class SpanBuilder:
         self._charged, self._driven_cells, self._point = 0, 0.0, self._pose()
         self._first_battery = self._battery
         self._path: list[int] = []
-        self._moved_ms: int = 0
-        """When it last moved, if that is not in the path yet."""
+        self._moved_ms = 0
 
     def _has_left(self, position: tuple[float, float], at_ms: int) -> bool:
         """Decide whether the span's cell or place no longer tells where the robot is."""

@@ -207,7 +207,7 @@ class MainScreen(Screen[None]):
 
         robots = [view.id for view in self.state.fleet.robots] if self.state.fleet else []
         if found := next((r for r in (robot, self.fleet.selected, self._last_robot, *robots) if r in robots), None):
-            self._cover(RobotScreen(self.state, found, self._hint, self._card_waits, at_tree=at_tree))
+            self._open_screen(RobotScreen(self.state, found, self._hint, self._card_waits, at_tree=at_tree))
         else:
             self.hint("The station has not told of any robot yet.")
 
@@ -221,7 +221,7 @@ class MainScreen(Screen[None]):
         from console.tui.screens.figures import FiguresScreen
 
         scope = Scope(period, robot=robot, zone=zone)
-        self._cover(FiguresScreen(self.state, self._hint, self._card_waits, self.map.glyphs, scope))
+        self._open_screen(FiguresScreen(self.state, self._hint, self._card_waits, self.map.glyphs, scope))
 
     def action_replay(
         self,
@@ -235,9 +235,9 @@ class MainScreen(Screen[None]):
         from console.tui.screens.replay import ReplayScreen, Start
 
         start = Start(at_s, robot, zone or (self.map.zone.name if self.map.zone else None), to_incident)
-        self._cover(ReplayScreen(self.state, self._hint, self._card_waits, self.map.glyphs, start))
+        self._open_screen(ReplayScreen(self.state, self._hint, self._card_waits, self.map.glyphs, start))
 
-    def _cover(self, screen: Screen[None]) -> None:
+    def _open_screen(self, screen: Screen[None]) -> None:
         """Open a screen, in place of one of its kind that is on top."""
         if self.state.fleet is None:
             self.hint("The station has not answered yet.")

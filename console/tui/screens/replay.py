@@ -264,7 +264,9 @@ class ReplayScreen(FullScreen):
 
     def _ask(self, *, seek: Seek | None = None, words: str = "") -> None:
         self._asked, robot = next(_NUMBERS), self._start.robot if self._start else self.map.selected
-        self._send(ReadMoment(self._asked, self._wanted_s, robot, seek, words, self._site and self._site.since_s))
+        self._send(
+            ReadMoment(self._asked, self._wanted_s, robot, seek, words, self._site.since_s if self._site else None)
+        )
 
     def _ask_timeline(self) -> None:
         self._timeline_asked = next(_NUMBERS)
