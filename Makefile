@@ -30,7 +30,7 @@ $(VENV)/.base: pyproject.toml uv.lock | $(UV)
 	@touch $@
 
 $(VENV)/.bench: $(VENV)/.base
-	$(UV) sync --frozen --inexact --group bench --extra mujoco --extra vision
+	$(UV) sync --frozen --inexact --group bench --extra api --extra mujoco --extra vision
 	@touch $@
 
 $(VENV)/.servers: $(VENV)/.base

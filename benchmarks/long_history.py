@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+import time
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -16,8 +17,9 @@ from robots.core.clock import SimulatedClock
 from robots.loader.site import load_site
 from robots.site.model import Site
 
-BEGINS_S = 1_800_000_000
 WARM_UP_S, ROUND_S, SHIFT_S, DAY_S = 240, 600, 8 * 3600, 86_400
+BEGINS_S = (int(time.time()) // DAY_S - 31) * DAY_S
+"""So that a real station finds it all in its past."""
 CELL_M = 2.5
 """On such a floor a delivery takes about three minutes."""
 NUMBERS_A_ROUND = 1000
