@@ -39,6 +39,8 @@ def pytest_collection_finish():
 def pytest_runtest_setup(item):
     if item.get_closest_marker("full") and not item.config.getoption("--full"):
         pytest.skip("needs a real server, a real model or the package index; .ci/run runs it with --full")
+    if item.get_closest_marker("slow") and not item.config.getoption("--full"):
+        pytest.skip("takes seconds, in real time or in processes of its own; .ci/run runs it with --full")
 
 
 def pytest_collection_modifyitems(items):

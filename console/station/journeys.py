@@ -9,7 +9,7 @@ from agents.execution.robot_agent import RobotAgent
 from agents.traffic.mover import Drive, Mover
 from grids.frame import Position, heading_between, nearest_cell, shortest_turn_deg
 from grids.grid import Cell
-from robots.site.robot import Robot
+from robots.site.robot import Robot, Step
 
 STEP_S = 5
 """Times are rounded up to this, which is as well as they are known, and keeps the screen still."""
@@ -27,6 +27,7 @@ class Arrival:
 @dataclass
 class _Journey:
     drive: Drive
+    step: Step | None
     place: str
     left_s: list[float]
     """From each point of the drive's route to its end."""
@@ -44,13 +45,15 @@ class Journeys:
     def arrival(self, agent: RobotAgent) -> Arrival:
         robot, mover = agent.robot, agent.traffic
         drive = mover.drive if isinstance(mover, Mover) and agent.run else None
+        journey = self._journeys.get(robot.id)
         if drive is None or not (route := drive.command.args.get("path")):
+            if journey and agent.doing and agent.doing is journey.step:  # It loads or unloads there.
+                return Arrival(journey.place)
             self._journeys.pop(robot.id, None)
             return Arrival()
-        journey = self._journeys.get(robot.id)
         if journey is None or journey.drive is not drive:
             place = robot.zone.place_at(nearest_cell(route[-1])) or ""
-            journey = self._journeys[robot.id] = _Journey(drive, place, _times_left_s(route, robot))
+            journey = self._journeys[robot.id] = _Journey(drive, agent.doing, place, _times_left_s(route, robot))
         if (position := agent.link.state().position) is None or (isinstance(mover, Mover) and mover.no_way):
             return Arrival(journey.place)
         if (cell := nearest_cell(position)) != journey.cell:

@@ -16,6 +16,7 @@ from tests.support.guide_reader import INSTALL, GuideReader, exchanges
 from tests.support.layouts import write_ros_map
 from tests.support.manual import DOCS, ROOT, blocks_of
 
+pytestmark = pytest.mark.slow
 GUIDES = sorted((DOCS / "guides").glob("*.md"))
 INSTALLS = [
     command

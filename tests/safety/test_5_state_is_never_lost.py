@@ -21,6 +21,7 @@ from robots.core.clock import SimulatedClock
 from robots.loader.site import load_site
 from tests.support.disks import disk_full
 
+pytestmark = pytest.mark.slow
 DAY_S, TWO_YEARS_S = 86_400, 2 * 365 * 86_400
 RENAMED = ("[robots.forklift-1]", "[robots.bertha]")
 

@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from memory.store import Store, StoreError
 from robots.core.action import Command
 
@@ -77,6 +79,7 @@ def test_a_landing_at_shutdown_is_journalled_as_one_that_asked_nobody(shift):
     assert shift.station.fleet.agents["tello-1"].link.held
 
 
+@pytest.mark.slow
 def test_after_a_crash_nothing_is_replayed_and_the_work_is_listed(start_shift, tmp_path):
     path = tmp_path / "store.duckdb"
     crashed = subprocess.run([sys.executable, "-c", CRASH, path], cwd=Path(__file__).parents[2])

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from agents.jobs import JobState
 from agents.language.meaning import DialogueContext
 from agents.language.question import Question, Subject
-from agents.language.storage import storage_in
 from agents.safety.proposal import Workload
 from grids.search.search_grid import step_table
 from robots.core.action import Action
@@ -180,32 +179,6 @@ def places(inquiry: StateQuestion) -> Lines:
         ]
         if named:
             yield msg("Places in {zone}: {places}.", zone=zone.name, places=named)
-        if (storage := storage_in(zone)) and not asked:
-            yield msg("It has {aisles} aisles of {piles} piles.", aisles=storage.aisles, piles=storage.piles)
-
-
-def stock(inquiry: StateQuestion) -> Lines:
-    numbers = inquiry.question.numbers
-    scenes = {scene.zone.name: scene for scene in inquiry.situation.scenes.values()}.values()
-    for scene, storage in [(scene, storage) for scene in scenes if (storage := storage_in(scene.zone))]:
-        aisles = [aisle for aisle in range(1, storage.aisles + 1) if numbers.get("aisle", aisle) == aisle]
-        piles = [pile for pile in range(1, storage.piles + 1) if numbers.get("pile", pile) == pile]
-        stacks = [storage.pile(aisle, pile) for aisle in aisles for pile in piles]
-        count, most = sum(scene.stock[stack.name] for stack in stacks), sum(stack.capacity for stack in stacks)
-        if not numbers:
-            yield msg(
-                "Bales on {stack}: {count} of at most {most}.",
-                stack=msg("the truck"),
-                count=scene.stock[storage.truck.name],
-                most=storage.truck.capacity,
-            )
-        if not stacks:
-            yield msg("It has {aisles} aisles of {piles} piles.", aisles=storage.aisles, piles=storage.piles)
-        elif not inquiry.question.place:
-            which = [msg("{name} {number}", name=Message(label), number=n) for label, n in numbers.items()]
-            yield msg(
-                "Bales on {stack}: {count} of at most {most}.", stack=which or msg("the piles"), count=count, most=most
-            )
 
 
 def why_stopped(inquiry: StateQuestion) -> Lines:
@@ -314,7 +287,6 @@ STATE_ANSWERS: dict[Subject, Callable[[StateQuestion], Lines]] = {
     "attention": attention,
     "low": low_battery,
     "battery": battery,
-    "stock": stock,
     "places": places,
     "skills": skills,
     "free": free,

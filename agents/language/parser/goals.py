@@ -23,8 +23,8 @@ from agents.language.parser.orders import unknown_robot
 from agents.language.parser.partial_goals import Bales, Deliveries, Wish, settle, zones_with
 from agents.language.parser.reading import ClauseReader
 from agents.language.parser.route_words import OTHER, Spelling
+from agents.language.parser.storage import storage_in
 from agents.language.parser.tokens import Token, as_written, of_kind
-from agents.language.storage import storage_in
 from agents.safety.card_text import span
 from agents.safety.envelope import Goal
 from robots.core.message import Message, msg

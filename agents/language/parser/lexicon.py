@@ -9,8 +9,8 @@ from typing import Any
 from agents.language.parser import spelling
 from agents.language.parser.language import Language, entries
 from agents.language.parser.normalise import is_numeral, spelled
+from agents.language.parser.storage import storage_in
 from agents.language.parser.tokens import Token
-from agents.language.storage import storage_in
 from robots.site.model import Site
 from robots.site.robot import Robot, Skill
 from robots.site.zone import Zone

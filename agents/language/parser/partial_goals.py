@@ -6,7 +6,7 @@ from itertools import islice, repeat
 
 from agents.jobs import JobStep
 from agents.language.meaning import DialogueContext, Unclear, Unsupported
-from agents.language.storage import storage_in
+from agents.language.parser.storage import storage_in
 from agents.safety.envelope import MAX_TASKS, Goal
 from robots.core.message import Message, msg
 from robots.site.model import Site

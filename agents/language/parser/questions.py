@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agents.language.answers.replies import lines_for
-from agents.language.answers.state import feasibility
+from agents.language.answers.state import StateQuestion, feasibility
 from agents.language.meaning import Answer, DialogueContext, Order, ParseResult, Unclear
 from agents.language.parser.clauses import Clause
 from agents.language.parser.dialogue_state import Asked, Unassigned, last_note, spoken_of
 from agents.language.parser.grouping import grouped
 from agents.language.parser.orders import read_order, unknown_robot
 from agents.language.parser.reading import ClauseReader
+from agents.language.parser.stock_answers import extent, stock
 from agents.language.parser.tokens import Token, any_has, as_written, of_kind
 from agents.language.question import Question, Subject
 from robots.core.action import Action
@@ -91,7 +92,11 @@ def answered(
     indices = {token.label: token.value for token in of_kind(tokens, "index")}
     subject, place = _SUBJECTS[next(iter(topics), "status")], places[0] if len(places) == 1 else None
     question = Question(subject, robots, place if subject in ("places", "stock") else None, numbers=indices)
-    if not (lines := lines_for(question, reader.site, situation)):
+    inquiry = StateQuestion(reader.site, situation, question)
+    lines = tuple(stock(inquiry)) if subject == "stock" else lines_for(question, reader.site, situation)
+    if subject == "places" and not place:
+        lines += tuple(extent(inquiry))
+    if not lines:
         return ParseResult(Answer((CANNOT_ANSWER,)), sure=False)
     narrowed = tuple(robot for robot in robots if any(robot == line.values.get("robot") for line in lines)) or robots
     at_home = of_kind(tokens, "robot", "zone", "index", "place") or any_has(tokens, "battery", "shift")

@@ -7,8 +7,8 @@ from agents.language.parser.clauses import Clause
 from agents.language.parser.filling import Filling, fill, misfit
 from agents.language.parser.phrasebook import Pattern, Phrasebook
 from agents.language.parser.routes import RouteTalk, fill_route
+from agents.language.parser.storage import storage_in
 from agents.language.parser.tokens import PREPOSITIONS, Token, any_has, at, of_kind, skipping
-from agents.language.storage import storage_in
 from robots.core.action import Args
 from robots.site.model import Site
 from robots.site.robot import Skill

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from agents.language.meaning import DialogueContext, Meaning, Recount, Unclear
 from agents.language.parser.mission_words import word_classes
 from agents.language.parser.reading import ClauseReader
+from agents.language.parser.storage import storage_in
 from agents.language.parser.tokens import Token, of_kind
-from agents.language.storage import storage_in
 from robots.core.message import msg
 
 

@@ -38,7 +38,8 @@ def time_axis(since_s: float, until_s: float, width: int, timezone: tzinfo | Non
         at = midnight + timedelta(seconds=number * tick_s)  # By the wall clock, so that summer time moves no label.
         column = math.floor((at.timestamp() - since_s) / column_s)
         label = f"╵{at.day} {at:%b}" if at.time() == midnight.time() else f"╵{at:%H:%M}" + f":{at:%S}" * (tick_s < 60)
-        if len(axis) <= column <= width - len(label):
+        is_skipped = datetime.fromtimestamp(at.timestamp(), timezone).hour != at.hour
+        if len(axis) <= column <= width - len(label) and not is_skipped:
             axis = axis.ljust(column) + label
     return (axis or f"╵{datetime.fromtimestamp(since_s, timezone):%H:%M}" * (width > 5)).ljust(width)
 

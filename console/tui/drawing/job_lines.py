@@ -10,11 +10,11 @@ from console.tui.drawing.lines import CAUTION, QUIET, STRONG, Line, Span, column
 
 _MARKS = {"high": ("!", STRONG), "normal": (" ", ""), "low": ("↓", QUIET)}
 _NEED_A_PERSON = ("suspended", "proposed", "failed")
-_WIDEST_WHO, _WIDEST_TITLE, _LEAST_TITLE = 16, 60, 8
+_WIDEST_WHO, _WIDEST_TITLE, _READABLE_TITLE, _LEAST_TITLE = 16, 60, 15, 8
 
 
 def job_lines(jobs: Sequence[JobView], width: int, *, with_robot: bool = True) -> list[Line]:
-    """Make a line for each job, with columns that line up. It is the title that gives way to a narrow pane."""
+    """Make a line for each job, with columns that line up. In a narrow pane the title gives way, then the end."""
     if not jobs:
         return []
     whos = [_who(job, with_robot=with_robot) for job in jobs]
@@ -22,7 +22,10 @@ def job_lines(jobs: Sequence[JobView], width: int, *, with_robot: bool = True) -
     who_width = min(_WIDEST_WHO, max(cell_len(text) for text, _ in whos))
     end_width = len(" ~00:00") * any(job.ends for job in jobs)
     room = width - number_width - len(" ! ") - 1 - who_width - end_width
-    title_width = max(_LEAST_TITLE, min(room, _WIDEST_TITLE, max(cell_len(job.route or job.title) for job in jobs)))
+    longest = max(cell_len(job.route or job.title) for job in jobs)
+    if room < min(longest, _READABLE_TITLE):
+        room, end_width = room + end_width, 0
+    title_width = max(_LEAST_TITLE, min(room, _WIDEST_TITLE, longest))
     widths = number_width, title_width, who_width, end_width
     return [
         _line(
@@ -30,7 +33,7 @@ def job_lines(jobs: Sequence[JobView], width: int, *, with_robot: bool = True) -
             job.priority,
             job.route or job.title,
             who,
-            job.ends,
+            job.ends * bool(end_width),
             _notes(job, who[0] if with_robot else job.robot, room - title_width - 1),
             widths,
         )

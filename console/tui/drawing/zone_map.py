@@ -19,8 +19,11 @@ from grids.grid import Cell
 
 PLACE, CHARGER, PARKING, PERSON, DESTINATION, PREVIEW, FAULT = "◇", "ϟ", "□", "☺", "◎", "●", "✗"
 CLOSED, MASKED, NODE = "╱", "╲", "∘"
-MOST_ROUTES = 6
-"""With more robots than this in a zone, only the routes of the chosen ones and of a small crew are drawn."""
+MOST_ROUTES, CHARACTERS_A_ROUTE = 6, 150
+"""All routes are drawn for so many robots, or for up to twice as many if each has this much of the map.
+
+Otherwise only those of the chosen robots and of a small crew are.
+"""
 CHARACTERS_A_LABEL, CHARACTERS_A_PLACE = 25, 12
 """With less of the map than this for each place in view, only those that matter are named, and are marked.
 
@@ -154,7 +157,7 @@ def draw_key(canvas: Canvas, zone: ZoneView, contents: MapContents) -> None:
 
 def _draw_routes(canvas: Canvas, contents: MapContents) -> set[Cell]:
     """Draw the routes, and return the cells at which the proposed ones end."""
-    few = len(contents.robots) <= MOST_ROUTES
+    few = len(contents.robots) <= max(MOST_ROUTES, min(2 * MOST_ROUTES, canvas.ground.area // CHARACTERS_A_ROUTE))
     for robot in sorted((r for r in contents.robots if r.path), key=lambda robot: robot.id in contents.chosen):
         if robot.id in contents.chosen:
             canvas.route(_ahead(robot.position, [*map(canvas.ground.anchor, robot.path)]), "")

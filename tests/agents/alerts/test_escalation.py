@@ -125,6 +125,7 @@ def test_a_dead_or_mute_server_is_worth_another_try():
             assert failure.value.transient
 
 
+@pytest.mark.slow
 def test_a_live_station_calls_from_another_thread_and_a_rehearsal_never(site_file, start_shift):
     with webhook_server(None) as hook:
         append = f'[alerts]\nescalate_s = 1\nwebhook_url = "{hook.url}"\n[memory]\nembedding = "none"\n'

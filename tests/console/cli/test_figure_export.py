@@ -53,6 +53,7 @@ def report(tmp_path, cli):
     return run
 
 
+@pytest.mark.slow
 def test_the_handover_and_the_figures_are_the_same_with_a_station_and_without(report):
     def read():
         text = report().out

@@ -29,6 +29,7 @@ def write(*entries):
         Journal(store).write(*entries)
 
 
+@pytest.mark.slow
 def test_note_report_accept_audit_and_backup(running, cli, tmp_path, monkeypatch):
     monkeypatch.setattr("console.station.records.PAGE_ENTRIES", 2)
     note = '=HYPERLINK("x"), olá\npassword=hunter22'
@@ -109,6 +110,7 @@ def test_a_damaged_store_stops_a_command_and_a_station_with_one_line(cli, site):
     assert (find_home().store.read_bytes(), find_home().socket.exists()) == (b"rubbish" * 2000, False)
 
 
+@pytest.mark.slow
 def test_a_station_prunes_to_the_sites_keep_days(site):
     write(
         Entry(time.time() - 31 * 86_400, "asked", "a", "old"), Entry(time.time() - 29 * 86_400, "asked", "a", "young")

@@ -7,6 +7,7 @@ from console.protocol import callers, codec, jobs
 from console.protocol.figures import ReadFigure, Scope
 from console.protocol.requests import Confirm, InjectFault, Request, Resume, Stop
 from memory.journal import Entry
+from memory.retention import prune
 from memory.store import Store, StoreError
 from robots.core.clock import SimulatedClock
 from tests.support.floors import SCRIPTS
@@ -223,7 +224,7 @@ def test_a_client_that_has_missed_deleted_events_is_told_so(start):
     yard.finish()
     journal.write(*(Entry(yard.clock.now() + 100 * step, "note", "test", "time passes") for step in range(1, 20)))
     late = journal.last_seq()
-    assert journal.prune(1000)
+    assert prune(yard.store, 1000)
     journal.write(Entry(yard.clock.now(), "pruned", "station", "deleted some"))
     assert [ask(yard, callers.ReadRecord(after)).reason for after in (early, late + 99)] == ["gone"] * 2
     assert [ask(yard, callers.ReadRecord(after)).next for after in (0, late)] == [late + 1] * 2

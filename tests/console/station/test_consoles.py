@@ -35,6 +35,8 @@ AS_ANOTHER_ACCOUNT = """
 import os, sys
 from console.cli.main import run
 import console.cli.stop
+
+pytestmark = pytest.mark.slow
 run(["status"])  # Loads every module while this process may still read them.
 os.setgroups([int(sys.argv[1])]); os.setgid(54321); os.setuid(54321)
 print("store readable:", os.access(sys.argv[2], os.R_OK))

@@ -17,6 +17,7 @@ from console.protocol.operators import account_name
 from memory.journal import Journal
 from memory.store import Store
 
+pytestmark = pytest.mark.slow
 COMMAND = [sys.executable, "-m", "console"]
 
 

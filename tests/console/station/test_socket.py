@@ -15,6 +15,8 @@ from console.station.live import LiveStation
 from console.station.simulated import simulated_copy
 from robots.loader.site import load_site
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def live(site, monkeypatch, tmp_path):

@@ -116,6 +116,7 @@ def test_the_compiled_search_finds_the_very_same_routes():
     assert [plan_route(*case) for case in cases] == routes
 
 
+@pytest.mark.slow
 def test_a_large_map_is_crossed_with_no_cell_twice():
     grid = Grid.empty(400, 400).with_obstacles((row, 200) for row in range(390))
     assert plan_route(grid, RouteRequest((0, 0), ((0, 399),))).steps == 399 + 2 * 390

@@ -93,6 +93,7 @@ def crowd(robots, side=12, idle=0):
     return Grid.empty(side, side).with_obstacles(pillars), list(map(Journey, dice.sample(free, robots), goals))
 
 
+@pytest.mark.slow
 def test_it_finds_a_plan_exactly_when_brute_force_does():
     dice, outcomes = random.Random(5), Counter()
     for seed in range(400):

@@ -6,6 +6,7 @@ import pytest
 
 from robots.loader.site import load_site
 
+pytestmark = pytest.mark.slow
 COURIER = '[robots.courier-1]\nkind = "delivery"\n'
 ROS = 'navigation = "nav2", collect = "/a", hand_over = "/b", handling_s = 120'
 VDA = 'manufacturer = "m", serial = "1", map_id = "m", station_type = "floor", load_type = "EPAL", handling_s = 120'

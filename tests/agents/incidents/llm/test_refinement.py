@@ -160,6 +160,7 @@ def at_random(random, lines):
     return line
 
 
+@pytest.mark.slow
 def test_a_model_that_answers_at_random_always_leaves_a_sound_diagnosis(site, scripted):
     remembered(scripted, brief_of(site, "controller"))
     scripted.supervisor().prefer("no announcements", "ana")

@@ -42,7 +42,7 @@ def test_a_split_goal_is_a_card_that_waits_for_its_yes(seated, backend):
         work = shift.say("yes").work
         shift.settle()
     assert work.progress == "succeeded" and len(server.requests) == 1
-    offered = re.search(r"skill.{0,50}description.: .([\w| ]+)", str(server.requests[0].body["tools"][-1]))
+    offered = re.search(r"skill.{0,50}description.: .([\w| ]+)", str(server.requests[0].body["tools"][-2]))
     assert offered and set(offered[1].split(" | ")) == {"deliver", "load", "unload"}
 
 

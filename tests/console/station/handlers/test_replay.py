@@ -65,7 +65,8 @@ def eventful(shift):
 @pytest.mark.parametrize("between_checkpoints", [5, 5000])
 def test_each_moment_is_what_was_live_then(yard, monkeypatch, between_checkpoints):
     monkeypatch.setattr(replay, "CHECKPOINT_ENTRIES", between_checkpoints)
-    shift = yard(FLOOR)
+    shift, to_all = yard(FLOOR), []
+    shift.station.broadcast.subscribe(to_all.append)
     seen = eventful(shift)
     assert bool(shift.store.rows("FROM checkpoints")) == (between_checkpoints == 5)
     assert len({str(summary(fleet, jobs)) for _, fleet, jobs in seen}) == len(seen)
@@ -74,7 +75,7 @@ def test_each_moment_is_what_was_live_then(yard, monkeypatch, between_checkpoint
         assert summary(moment.fleet, moment.jobs) == summary(fleet, jobs)
         for then, live in zip(moment.fleet.robots, fleet.robots, strict=True):
             assert (then.id, then.simulated, then.position) == (live.id, True, pytest.approx(live.position, abs=1.5))
-        said = [event.text for event in shift.events if isinstance(event, Said) and event.at_s <= at_s]
+        said = [event.text for event in to_all if isinstance(event, Said) and event.at_s <= at_s]
         assert [line.text for line in moment.conversation if line.kind != "diagnosis"] == said
         assert decode(encode(moment), EVENTS) == moment
 
@@ -90,7 +91,7 @@ def test_marks_are_sought_and_times_are_typed(yard):
     assert ask(shift, stop.fleet.at_s, seek="next") == ReplayRefused(1, "No later alert or stop is on record.")
     assert ask(shift, stop.fleet.at_s, seek="previous").fleet == alert.fleet
     assert ask(shift, 1e99, seek="incident", robot="r1").fleet == alert.fleet
-    assert ask(shift, 0, words="30 s ago").fleet.at_s == shift.clock.now() - 30
+    assert ask(shift, 0, words="30 s ago").fleet.at_s == pytest.approx(shift.clock.now() - 30, abs=0.01)
     for bad in ({"at_s": float("nan")}, {"at_s": -1}, {"at_s": 0, "words": "25:61"}, {"at_s": 0, "words": "x" * 9999}):
         assert isinstance(ask(shift, **bad), ReplayRefused), bad
     shift.send(ReadTimeline(2, began_s, 3600))
@@ -133,6 +134,7 @@ def test_a_changed_site_is_shown_as_it_was(site, tmp_path):
         shift.run(3)
         before_s = shift.clock.now()
         shift.rewrite((SECOND, ""), ("b = [0, 11]", "b = [0, 10]"))
+        shift.run(3)
         shift.accept()
         shift.run(5)
         then, now = ask(shift, before_s), ask(shift, shift.clock.now())

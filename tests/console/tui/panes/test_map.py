@@ -58,6 +58,7 @@ async def test_a_large_map_scales_to_fit_and_pans(open_console, site):
         console.sees("c4")
 
 
+@pytest.mark.slow
 async def test_the_keys_of_the_cursor_make_each_edit_and_say_when_they_cannot(open_console):
     async with open_console((120, 36)) as console:
         sent = edits_of(console)

@@ -1,8 +1,11 @@
 """The pane of the agents' trace."""
 
+import pytest
+
 from robots.sim.faults import known_faults
 
 
+@pytest.mark.slow
 async def test_the_trace_has_a_line_for_each_incident_until_it_is_opened(open_console):
     async with open_console() as console:
         for robot, fault in (("courier-1", "sensor"), ("courier-2", "people")):

@@ -9,6 +9,7 @@ from backends.speech.sound import Sound, Transcript, VoiceUnavailable
 from console.station.transcripts import LEAST_FOR_A_YES, LEAST_FOR_AN_ORDER, NOISE_BELOW
 from robots.loader.site import load_site
 
+pytestmark = pytest.mark.slow
 SECOND = Sound(b"\x00\x10" * 16_000)
 ORDER = "Send courier 1 to the pharmacy."
 FAIR = (LEAST_FOR_AN_ORDER + LEAST_FOR_A_YES) / 2

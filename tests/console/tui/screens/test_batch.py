@@ -34,6 +34,7 @@ def prompts(tmp_path):
     return path
 
 
+@pytest.mark.slow
 async def test_a_batch_with_guidance_from_setup_to_a_saved_file(open_console, site, prompts, tmp_path):
     model = ScriptedModel(ChatReply(THROUGH_THE_WALL, reasoning=DOUBTS), SOUND)
     async with open_console((80, 24), models=ScriptedModels(site, planner=model)) as console:

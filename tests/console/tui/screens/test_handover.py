@@ -18,5 +18,7 @@ async def test_a_note_is_added_and_the_shift_accepted_by_name(open_console, size
         console.app.screen._refresh_report()
         await console.press("a")
         await console.type("Night Lead")
-        console.sees("Accepted by Night Lead (supervisor)", "On hold: 1", "door [/b] sticks")
+        console.sees("Accepted by Night Lead (supervisor)", "Getting worse", "On hold: 1")
+        await console.press("pagedown")
+        console.sees("door [/b] sticks")
         assert [entry.who for entry in console.shift.journal("handover")] == [console.state.welcome.operator]

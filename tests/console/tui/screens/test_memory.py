@@ -1,6 +1,9 @@
+import pytest
+
 from robots.sim.faults import known_faults
 
 
+@pytest.mark.slow
 async def test_a_case_is_found_corrected_and_retired(open_console):
     async with open_console((80, 24)) as console:
         console.shift.station.world.inject("courier-1", known_faults()["sensor"])

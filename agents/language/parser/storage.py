@@ -1,4 +1,4 @@
-"""The forklift's piles and truck, which the parser and the answers have words of their own for."""
+"""The forklift's piles and truck, which this parser has words of its own for."""
 
 from __future__ import annotations
 
