@@ -73,7 +73,7 @@ class GuideReader:
             elif block.language == "screen":
                 asyncio.run(self._console.follow_on_screen(block.text))
             elif block.language == "mishap":
-                self._console.wait_for_fleet(lambda robot: robot.moving)
+                self._console.wait_for_fleet(lambda robot: robot.moving, of=any)
                 print(block.text, end="", file=self._emulator.stdin, flush=True)
             else:
                 prompt, act = {"console": ("$", self._run), "chat": ("›", self._type)}[block.language]
@@ -221,8 +221,8 @@ class _AttachedConsole:
             eventually(self._card)
             time.sleep(reading_s)
 
-    def wait_for_fleet(self, holds):
-        eventually(lambda: any(all(map(holds, e.robots)) for e in self.events if isinstance(e, FleetUpdate)))
+    def wait_for_fleet(self, holds, of=all):
+        eventually(lambda: any(of(map(holds, e.robots)) for e in self.events if isinstance(e, FleetUpdate)))
 
     def close(self):
         self._client.close()

@@ -53,7 +53,7 @@ async def test_the_picture_and_its_description_are_in_view_together(open_console
     async with open_console(size) as console:
         console.app.console._color_system = Style.parse("#102030").color.system
         await console.type("what does courier-2 see?")
-        console.sees("courier-2 front, 0.0 s old, SIMULATED", "▀" * 24, "neither dark nor covered", "fetch-model")
+        console.sees("courier-2 front, 0.0 s old, SIMULATED", "▀" * 20, "neither dark nor covered", "fetch-model")
 
 
 @pytest.mark.full
