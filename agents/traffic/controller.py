@@ -15,7 +15,7 @@ from agents.traffic.making_way import MakingWay, can_make_way
 from agents.traffic.mover import Mover
 from agents.traffic.requests import ANYWHERE_ELSE, Closures, Grant, RobotRequest
 from agents.traffic.reservations import footprint
-from agents.traffic.stepping_aside import review_rings
+from agents.traffic.stepping_aside import review_asides
 from agents.worker import RevocableWorker, Worker
 from grids.frame import Position
 from robots.core.action import Command
@@ -116,22 +116,22 @@ class ZoneTraffic:
 
     def _review(self) -> None:
         movers, reservations = self.movers.values(), self.floor.reservations
-        wanted: dict[str, tuple[Position, ...]] = {}
+        routes: dict[str, tuple[Position, ...]] = {}
+        stands: dict[str, tuple[Position, ...]] = {}
         for mover in sorted((m for m in movers if m.is_waiting), key=lambda mover: mover.active_s):
             if mover.drive and not mover.drive.is_planned:
                 mover.take_route(route := mover.wanted_route())
-                wanted[mover.name] = route if mover.is_waiting else ()
+                routes[mover.name] = route if mover.is_waiting else ()
             elif mover.path:
-                wanted[mover.name] = (mover.path[0],)
-        kept = (cells for name, cells in wanted.items() if (drive := self.movers[name].drive) and not drive.is_planned)
-        self._clearing = frozenset[Position]().union(*kept) if self.floor.is_planned else frozenset()
-        self._in_the_way = {
-            other for name, cells in wanted.items() for cell in cells for _, other in reservations.too_near(name, cell)
-        }
+                stands[mover.name] = (mover.path[0],)
+        aside = review_asides(self.movers, self._movable, self._now_s) if self.floor.is_planned else set()
+        routes |= {mover.name: route for mover in movers if (route := mover.route_to_clear())}
+        self._clearing = frozenset[Position]().union(*routes.values()) if self.floor.is_planned else frozenset()
+        wanted = ((name, point) for name, points in (stands | routes).items() for point in points)
+        self._in_the_way = {other for name, point in wanted for _, other in reservations.too_near(name, point)}
         on_routes = {other for cell in self._clearing for _, other in reservations.too_near("", cell)}
         planned = (m for m in movers if m.name in on_routes and m.drive and m.drive.is_planned)
-        self._giving_way = {m for m in planned if m in self._giving_way or self.jams.has_no_other_way(m)}
-        self._giving_way |= review_rings(self.movers, self._now_s) if self.floor.is_planned else set()
+        self._giving_way = aside | {m for m in planned if m in self._giving_way or self.jams.has_no_other_way(m)}
         blocked = (mover for mover in movers if mover.is_waiting and self.jams.has_no_other_way(mover))
         self._awaited_s |= {mover.waits_for: self._now_s for mover in blocked if mover.waits_for}
         awaited = {name for name, at_s in self._awaited_s.items() if self._now_s - at_s < AWAITED_S}

@@ -1,9 +1,11 @@
 """Finds robots that traffic cannot get any further, and names who blocks whom."""
 
+import math
 from collections.abc import Collection, Mapping
 
 from agents.traffic.floor import Floor
 from agents.traffic.mover import Mover
+from agents.traffic.stepping_aside import give_up_latest
 from grids.frame import nearest_cell
 from grids.grid import Cell
 from robots.core.message import Message, msg
@@ -22,6 +24,7 @@ class JamWatch:
         self._floor, self._movers = floor, movers
         self._cut_off: set[Mover] = set()
         self._fixed_since_s: dict[str, float] = {}
+        self._gave_up_s = -math.inf
         self.blocked: frozenset[Cell] = frozenset()
         """The floor round robots that have long been impossible to move."""
 
@@ -75,11 +78,18 @@ class JamWatch:
         return msg("No way to {cell} is open.", cell=nearest_cell(drive.goal))
 
     def _standstill(self, mover: Mover, now_s: float) -> Message | None:
-        """Describe the chain of robots that one waits for, unless one of them has moved of late."""
+        """Describe the chain of robots that one waits for, unless one of them has moved of late.
+
+        Where they hold each other up, a route that has to be kept is given up instead, one at a time.
+        """
         chain = [mover]
         while (other := self._movers.get(chain[-1].waits_for or "")) and other not in chain:
             chain.append(other)
         if any(now_s - member.active_s < PATIENCE_S for member in chain):
+            return None
+        is_mutual = other is not None or any(member.drive and member.drive.returns for member in chain)
+        if is_mutual and now_s - self._gave_up_s >= CUT_OFF_S and give_up_latest(chain):
+            self._gave_up_s = now_s
             return None
         waits = [msg("{robot} waits for {other}", robot=m.name, other=m.waits_for) for m in chain if m.waits_for]
         return msg("Traffic stands still: {waits}.", waits=waits[:MOST_NAMED] or msg("no way was found"))

@@ -1,6 +1,7 @@
 """One ground robot in traffic. Its commands pass through here, and it is sent only into floor that it holds."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
@@ -40,12 +41,18 @@ class Drive:
     permit: int
     is_planned: bool
     """The planner chooses its way, a few points at a time. Otherwise it waits until its whole route is clear."""
+    began_s: float
     result: Future[Result] = field(default_factory=Future)
     obstacles: int = 0
     returns: bool = False
     """It may have left the start of a route that has to be kept, and the planner brings it back there first."""
     aside_for: "Drive | None" = None
-    """The drive that it lets pass before that."""
+    """The drive whose route it keeps off before that. It is this one, if another robot has to get off it first."""
+    lets_pass: str = ""
+    clears_route: bool = False
+    """Others are kept off its route while it returns, or it would push them back onto that."""
+    tries: Counter[str] = field(default_factory=Counter)
+    """How often it has stepped aside for each robot."""
     aside_s: float = -math.inf
     """When it last began to step aside."""
     has_told: bool = False
@@ -124,7 +131,8 @@ class Mover:
             return self._steer(command, permit)
         if command.name != "follow" and (command.name != "move" or command.args["direction"] not in BEARINGS_DEG):
             return self._link.send(command, permit)
-        drive = self.drive = Drive(command, permit, command.reroutable and self._floor.is_planned and bool(self.path))
+        is_planned = command.reroutable and self._floor.is_planned and bool(self.path)
+        drive = self.drive = Drive(command, permit, is_planned, self._now_s)
         self.active_s = self._now_s
         if not drive.is_planned:
             self.take_route(self.wanted_route())
@@ -205,6 +213,16 @@ class Mover:
         if self._blocker(route):
             return find(floor.surroundings(floor.reservations.held_by_others(self.name))) or route
         return route
+
+    def route_to_clear(self) -> tuple[Position, ...]:
+        """List the points of its own route that all are to keep off, while it lets another robot out and returns."""
+        if not ((drive := self.drive) and drive.returns and drive.clears_route):
+            return ()
+        route, least = self.wanted_route(), 0 if drive.aside_for else self._floor.apart
+        return tuple(point for point in route if math.dist(point, route[0]) >= least)
+
+    def is_route_taken(self) -> bool:
+        return any(self._floor.is_crowded(self.name, point) for point in self.wanted_route())
 
     def take_route(self, points: tuple[Position, ...]) -> None:
         """Hold all these points and send the drive, unless a robot is in the way."""

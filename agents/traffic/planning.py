@@ -12,7 +12,7 @@ from agents.traffic.requests import ANYWHERE_ELSE, Closures, Grant, RobotRequest
 from grids.frame import Frame, Position
 from grids.grid import Grid
 from grids.jit import NONE, Array
-from grids.traffic.distances import BLOCKED, CLEARING, CLOSED, OUTSIDE
+from grids.traffic.distances import BLOCKED, CLEARING, CLOSED, OPEN, OUTSIDE
 from grids.traffic.lifelong import LifelongPlanner
 from grids.traffic.passage import FOR_GOOD
 from grids.traffic.roadmap import driving_graph
@@ -96,6 +96,8 @@ class ZonePlanner:
             )
             rows.append((pose, len(ahead), self._in_steps(request.busy_s), wants, cursor, 0, NONE))
             goal, then = nodes.get(request.goal, NONE), nodes.get(request.then, NONE)
+            if goal == OUTSIDE and planner.window.level[(node, *ahead)[-1]] == OPEN:
+                goal = NONE  # A robot at its goal is never released, and this one may have to make room for another.
             targets.append((goal, self._in_steps(request.stay_s), then, request.urgency))
         planner.passage.progress[:], planner.targets[:] = rows, targets
 

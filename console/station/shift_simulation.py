@@ -25,7 +25,7 @@ from robots.site.model import Approval, Site
 SAMPLE_TICKS = 2
 DELAY_S = (1.0, 6.0)
 STALLED_S = 1800.0
-"""A shift is given up once no job has begun or ended for so long, and none is still to fall due."""
+"""A shift is given up after so long in which no job changed or was to fall due, and no twin came to a new cell."""
 WORST_SPOTS = 5
 
 
@@ -98,11 +98,15 @@ class ShiftSimulation:
         """Run until every job has ended or the time is up, and yield the twins' true states as it goes."""
         station, board, twins = self.station, self.station.fleet.board, self.station.world.twins
         version, changed_s, jobs = -1, 0.0, self.open_jobs
+        visited = set[tuple[str, Cell | None]]()
         while True:
             yield {name: twin.body for name, twin in twins.items()}
             if board.version != version:
                 version, before, jobs = board.version, jobs, self.open_jobs
-                changed_s = self.elapsed_s if jobs != before else changed_s
+                visited = visited if jobs == before else set()
+            if not visited.issuperset(cells := [(name, twin.body.cell) for name, twin in twins.items()]):
+                changed_s = self.elapsed_s
+                visited.update(cells)
             is_stalled = self.elapsed_s - changed_s > STALLED_S and self._last_due_s(jobs) < self.elapsed_s - STALLED_S
             if not jobs or is_stalled or self.elapsed_s >= most_s:
                 return

@@ -16,6 +16,7 @@ from robots.core.recording import Level, LogRecord
 from robots.core.state import SLOWING, WAITING, RobotState
 from robots.sim.faults import ActiveFaults, written
 from robots.sim.people import SLOW_M, Point
+from robots.site.settings import Limits
 from robots.skills.docking import DOCKING_S
 from robots.skills.motion import BEARINGS_DEG, CLEARANCE_CELLS
 
@@ -183,7 +184,8 @@ class Twin:
             self._deliver()
 
     def drain_percent_s(self, moving: bool) -> float:
-        return self.moving_percent_s if moving else self.idle_percent_s
+        """`moving_percent_s` is for a battery of the default range."""
+        return self.moving_percent_s * Limits.range_m / self.robot.limits.range_m if moving else self.idle_percent_s
 
     def on_link_lost(self, for_s: float) -> None:
         self._finish(Result(False, "the link was lost"))

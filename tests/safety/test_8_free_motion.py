@@ -107,4 +107,22 @@ def test_of_two_routes_that_begin_on_each_other_one_steps_aside_and_both_are_dri
 
 def test_two_such_routes_with_no_room_to_step_aside_are_named(yard):
     swap(yard := yard("..1.....2.."))
-    assert yard.run_until(yard.alerts, 200, 0.25) and "r1 waits for r2" in yard.alerts()[0][1]
+    assert yard.run_until(yard.alerts, 200, 0.25) and "r2 is in its way" in yard.alerts()[0][1]
+
+
+@pytest.mark.parametrize("is_leaving", [False, True])
+def test_a_route_into_a_dead_end_first_lets_out_the_robot_that_is_in_it(yard, is_leaving):
+    yard = yard("...#### ..1...2 ...####")
+    yard.go("r1", "route", visit=[[1, 6]])
+    if is_leaving:
+        yard.go("r2", "goto", cell=[1, 0])
+    assert {state for state, _ in yard.finish()} == {"done"} and yard.twin("r1").body.cell == (1, 6)
+
+
+def test_of_two_such_routes_that_may_not_step_aside_the_later_is_given_up(yard):
+    yard = yard("........... ..1.....2.. ...........")
+    yard.go("r1", "route", visit=[[1, 8]], no_revisit=True)
+    yard.go("r2", "route", visit=[[1, 2]], no_revisit=True)
+    assert yard.run_until(lambda: yard.twin("r1").body.cell == (1, 8), 100, 0.25)
+    (later,) = (job for job in yard.board.open.values() if job.robot == "r2")
+    assert later.state == "suspended" and "neither can step aside" in str(later.reason)
