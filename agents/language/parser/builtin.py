@@ -138,7 +138,10 @@ class Understanding:
     def _without_a_wrong_answer(self, text: str, parsed: ParseResult) -> ParseResult:
         """Refuse to answer a question about the past with the present."""
         meaning = parsed.meaning
-        is_answered = isinstance(meaning, Answer) and (meaning.question is not None or not parsed.sure)
+        question = meaning.question if isinstance(meaning, Answer) else None
+        if question and question.subject in ("skills", "places"):  # These are the same at any time.
+            return parsed
+        is_answered = isinstance(meaning, Answer) and (question is not None or not parsed.sure)
         reading = self._questions[parsed.language].read(text) if is_answered else None
         return _cannot_answer(reading, parsed.language) if reading and reading.is_about_the_past else parsed
 
