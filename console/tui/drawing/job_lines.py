@@ -6,7 +6,7 @@ from functools import lru_cache
 from rich.cells import cell_len
 
 from console.protocol.jobs import JobView
-from console.tui.drawing.lines import CAUTION, QUIET, STRONG, Line, Span, column
+from console.tui.drawing.lines import CAUTION, QUIET, STRONG, Line, Span, column, name_column
 
 _MARKS = {"high": ("!", STRONG), "normal": (" ", ""), "low": ("↓", QUIET)}
 _NEED_A_PERSON = ("suspended", "proposed", "failed")
@@ -73,4 +73,4 @@ def _cut(title: str, width: int) -> str:
     if not arrow or cell_len(title) <= width:
         return column(title, width)
     first = min(cell_len(start), max((width - 1) // 2, width - 1 - cell_len(end)))
-    return f"{column(start, first)}→{column(end, width - 1 - first)}"
+    return f"{name_column(start, first)}→{name_column(end, width - 1 - first)}"

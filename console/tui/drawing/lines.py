@@ -1,5 +1,6 @@
 """Lines of styled text. All text passes through `safe_text` or `strip_of`, so that none is read as markup."""
 
+import re
 import time
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
@@ -89,6 +90,14 @@ def column(text: str, width: int) -> str:
     """Pad text to a width, or cut it with an ellipsis."""
     text = plain(text[:MAX_DRAWN_CHARACTERS]).replace("\n", " ")
     return set_cell_size(text, width) if cell_len(text) <= width else set_cell_size(text, max(0, width - 1)) + "…"
+
+
+def name_column(name: str, width: int) -> str:
+    """Pad a place's name to a width, or cut it before the number that tells it from its neighbours."""
+    number = re.search(r"\d{1,3}[A-Za-z]?$", name[-4:])
+    if number is None or cell_len(name) <= width or width < len(number[0]) + 3:
+        return column(name, width)
+    return column(name, width - len(number[0])) + number[0]
 
 
 def clock_time(at_s: float) -> str:

@@ -83,7 +83,7 @@ def draw_contents(canvas: Canvas, zone: ZoneView, contents: MapContents) -> None
     room = (canvas.ground.area - CHARACTERS_A_LABEL * robots.in_view) / max(1, len(in_view))
     for cell in ends:
         canvas.mark(canvas.spot_of(cell), DESTINATION, _PLANNED)
-    for name, spot in in_view.items():
+    for name, spot in sorted(in_view.items(), key=lambda place: place[0] in zone.chargers):  # A charger goes on top.
         if name in wanted or room >= CHARACTERS_A_LABEL:
             canvas.mark(spot, place_mark(zone, name), _PLANNED if zone.places[name] in ends else STRONG)
         elif room >= CHARACTERS_A_PLACE or name in zone.chargers:

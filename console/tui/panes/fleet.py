@@ -11,7 +11,7 @@ from textual.message import Message
 
 from console.protocol.events import GoalView, RobotView
 from console.protocol.requests import MarkStep, PutInService, Request, Resume, Stop
-from console.tui.drawing.lines import ALARM, CAUTION, QUIET, Line, Row, Span, column, elapsed
+from console.tui.drawing.lines import ALARM, CAUTION, QUIET, Line, Row, Span, column, elapsed, name_column
 from console.tui.layout import FLEET, PaneSpec
 from console.tui.panes.alert_actions import take_out
 from console.tui.panes.pane import ListPane
@@ -211,7 +211,7 @@ def _row(robot: str, facts: _Facts, name_width: int, place_width: int, spare_wid
     spans = [(column(facts.name, name_width), ""), (f" {battery:>4}", CAUTION if facts.is_low else QUIET)]
     time = "" if facts.arrives_in_s is None else elapsed(facts.arrives_in_s)
     if facts.destination:
-        spans += [(" ‖ " if facts.waits_for else " → ", QUIET), (column(facts.destination, place_width), plain)]
+        spans += [(" ‖ " if facts.waits_for else " → ", QUIET), (name_column(facts.destination, place_width), plain)]
         spans += [(f" {time:>4} ", QUIET), (LOAD_MARK if facts.load else " ", plain)]
         notes = [f"waits for {facts.waits_for}"] * bool(facts.waits_for) + [facts.load] * bool(facts.load)
         notes += [f"+{facts.queued}"] * bool(facts.queued)
