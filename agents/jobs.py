@@ -190,7 +190,9 @@ def started(job: Job, robot: str | None, now_s: float) -> Job:
         raise JobError(f"it is not the turn of job {job.id}")
     if not job.in_workcell and (robot not in job.robots or job.robot not in (None, robot)):
         raise JobError(f"job {job.id} is not for {robot}")
-    return _moved(job, JobState.RUNNING, now_s, robot=robot, started_s=job.started_s or now_s, reason=None)
+    is_afresh = not (job.robot or job.in_workcell or job.is_bound)  # It had gone back to the pool, if it ever began.
+    started_s = now_s if is_afresh else job.started_s or now_s
+    return _moved(job, JobState.RUNNING, now_s, robot=robot, started_s=started_s, reason=None)
 
 
 def amended(job: Job, **changes: Any) -> Job:

@@ -175,6 +175,20 @@ class History:
                 _copy_journal(cursor)
             self._summed_hour = hour
 
+    def rename_place(self, zone: str, old: str, new: str) -> None:
+        """Give all that is on record for a place its new name."""
+        names = {"zone": zone, "old": old, "new": new}
+        with _WRITING, self._store.transaction() as cursor:
+            _copy_journal(cursor)
+            for table in ("spans", "open_spans", "place_hours", "wait_hours", "failures"):
+                cursor.execute(f"UPDATE {table} SET place = $new WHERE zone = $zone AND place = $old", names)
+            renamed = "list_transform(string_split(named, chr(10)), lambda name: if(name = $old, $new, name))"
+            cursor.execute(
+                f"""UPDATE ended_jobs SET named = array_to_string({renamed}, chr(10))
+                WHERE zone = $zone AND list_contains(string_split(named, chr(10)), $old)""",
+                names,
+            )
+
     def catch_up(self) -> None:
         """Copy the jobs and failures that the journal has had since the last write."""
         with _WRITING, self._store.transaction() as cursor:

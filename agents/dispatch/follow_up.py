@@ -9,6 +9,7 @@ from agents.execution.robot_agent import RobotAgent
 from agents.execution.run import Run, Work
 from agents.jobs import Job, JobState, Source
 from agents.journal_writer import STATION
+from agents.safety.card_text import MOST_JOB_LINES, like_sets
 from agents.safety.proposal import Intent, Proposal
 from agents.safety.proposals import Proposals
 from robots.core.clock import Clock
@@ -137,14 +138,17 @@ class FollowUps:
         listed = {job.id for card in cards if card.intent.source != "prompt" for job in card.jobs}
         # A caller that sends job after job has one card at a time, so that it cannot bury the others.
         callers = {card.intent.who for card in cards if card.intent.source == "api" and not card.intent.give_to}
-        unlisted: dict[tuple[Source, str], list[int]] = {}
+        unlisted: dict[tuple[Source, str], list[Job]] = {}
         for job in self._board.open.values():
             if job.state is JobState.PROPOSED and job.id not in listed and job.by not in callers:
-                unlisted.setdefault((job.source, job.by), []).append(job.id)
-        for (source, by), numbers in unlisted.items():
+                unlisted.setdefault((job.source, job.by), []).append(job)
+        for (source, by), waiting in unlisted.items():
+            asked = waiting[:MOST_ON_A_CARD]
+            if source == "api":  # Nobody here has seen a caller's jobs, so each must have its line on the card.
+                asked = [job for alike in like_sets(asked)[:MOST_JOB_LINES] for job in alike]
             why = f"{by} sent this, and no standing approval covers it."
             finding = f"jobs from {by}" if source == "api" else f"jobs from the {source}"
-            self._proposals.ask(Intent(source, by, why, jobs=tuple(numbers[:MOST_ON_A_CARD]), finding=finding))
+            self._proposals.ask(Intent(source, by, why, jobs=tuple(job.id for job in asked), finding=finding))
         if self._offers_restart and not any(card.intent.source == "restart" for card in cards):
             self._offers_restart = any(job.cause == "restart" for job in self._board.open.values())
             if self._offers_restart:

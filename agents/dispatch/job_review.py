@@ -62,7 +62,7 @@ class JobReview:
             if job.load in (Load.TAKING, Load.LEAVING) or (agent.doing and agent.doing.skill.by_person):
                 self._outdated.append(run)
             elif job.resumable:
-                self._runner.put_off(job, STRICTER)
+                self._runner.interrupt(job, STRICTER, self._with_the_same_robot)
             else:
                 self._suspend(job, STRICTER)
 
@@ -118,6 +118,9 @@ class JobReview:
         else:
             self._runner.interrupt(job, STRICTER, partial(self._handed_back, tuple(robots)))
         return self._board.find_all([job.id])[job.id]
+
+    def _with_the_same_robot(self, job: Job) -> Job:
+        return jobs.amended(jobs.put_off(job, self._calendar.now()), robot=job.robot)
 
     def _handed_back(self, robots: tuple[str, ...], job: Job) -> Job:
         job = jobs.put_off(job, self._calendar.now()) if job.state is JobState.RUNNING else job

@@ -43,13 +43,18 @@ def named(robots: Sequence[str]) -> object:
     return list(robots) if len(robots) <= MOST_NAMED else msg("{count} robots", count=len(robots))
 
 
-def job_lines(jobs: Sequence[Job]) -> list[Message]:
-    """Return a line for each job, or for each set of like ones. Those that a robot has in hand come first."""
+def like_sets(jobs: Sequence[Job]) -> list[list[Job]]:
+    """Group the jobs that one line can stand for. Those that a robot has in hand come first."""
     alike: dict[object, list[Job]] = {}
     for job in sorted(jobs, key=lambda job: (not job.has_load, not job.robot, job.id)):
         terms = (str(job.title), job.robots, job.priority, job.every_s, round(job.due_s / 60))
         alike.setdefault(job.id if job.robot else terms, []).append(job)
-    sets = list(alike.values())
+    return list(alike.values())
+
+
+def job_lines(jobs: Sequence[Job]) -> list[Message]:
+    """Return a line for each job, or for each set of like ones."""
+    sets = like_sets(jobs)
     shown = sets if len(sets) <= MOST_JOB_LINES else sets[: MOST_JOB_LINES - 1]
     lines = [job_line(same[0], len(same)) for same in shown]
     if rest := sum(map(len, sets[len(shown) :])):

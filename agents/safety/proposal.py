@@ -165,9 +165,10 @@ class Proposal:
         if self.envelope and now.envelope:
             return (now.permits, now.lifts) == (self.permits, self.lifts) and self.envelope.holds(now.envelope)
         interrupted = {(item.robot, item.job) for item in self.interrupts}
+        listed = {(job.id, job.priority) for job in self.jobs}
         return (
             (now.permits, now.lifts, now.unpauses) == (self.permits, self.lifts, self.unpauses)
-            and {job.id for job in now.jobs if not _waits_under_its_own_yes(job)} <= {job.id for job in self.jobs}
+            and {(job.id, job.priority) for job in now.jobs if not _waits_under_its_own_yes(job)} <= listed
             and all((item.robot, item.job) in interrupted for item in now.interrupts)
             and list(map(len, now.attempts)) == list(map(len, self.attempts))
             and all(map(self.admits, self.every_step, now.every_step))

@@ -48,6 +48,8 @@ async def diagnose(home: Home, log: str | Path, options: dict[str, object]) -> d
         finally:
             with suppress(ProcessLookupError):
                 process.kill()
+    if process.returncode == 2 and str(home.site).encode() in err:
+        raise Refused("unavailable", "The site file has a mistake, which `watchfloor doctor` names.")
     if process.returncode != 0:
         cause = (err.decode(errors="replace").strip().splitlines() or ["The diagnosis failed."])[-1]
         raise Refused("invalid" if process.returncode == 2 else "unavailable", cause.removeprefix("watchfloor: "))

@@ -55,7 +55,8 @@ class Operation:
                 redact(text := json.dumps(given, ensure_ascii=False)[:MOST_BYTES]) != text
                 and refused.reason == "invalid"
             ):
-                raise Refused("invalid", "The arguments are wrong, and hold what looks like a secret.") from None
+                cause = "The arguments are refused, and hold what looks like a secret. A `ref` must not look like one."
+                raise Refused("invalid", cause) from None
             raise
         result: dict[str, Any] = redact_all(self._adapter.dump_python(answer, mode="json"))
         return result

@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
@@ -28,14 +28,14 @@ def whole_table(read: ReadTable, name: str, scope: Scope) -> Table:
     return replace(table, rows=later.rows + earlier.rows, notes=later.notes)
 
 
-def print_tables(tables: Sequence[Table], timezone: tzinfo | None) -> None:
-    print_text("\n\n".join("\n".join(_lines(table, timezone)) for table in tables))
+def print_tables(tables: Sequence[Table]) -> None:
+    print_text("\n\n".join("\n".join(_lines(table)) for table in tables))
 
 
-def _lines(table: Table, timezone: tzinfo | None) -> Iterator[str]:
+def _lines(table: Table) -> Iterator[str]:
     """Lay a table out under its title and scope. A total, which is one row, is turned on its side."""
     titles = [column.title for column in table.columns]
-    rows = [list(cell_texts(table, row, timezone)) for row in table.rows]
+    rows = [list(cell_texts(table, row)) for row in table.rows]
     lines = (
         list(zip(titles, rows[0], strict=True))
         if FIGURES[table.name].has_series and not table.scope.bucket_s
@@ -49,30 +49,30 @@ def _lines(table: Table, timezone: tzinfo | None) -> Iterator[str]:
     yield from table.notes
 
 
-def cell_texts(table: Table, row: tuple[Value, ...], timezone: tzinfo | None) -> Iterator[str]:
-    return (plain(value_text(value, column.unit, timezone)) for column, value in zip(table.columns, row, strict=True))
+def cell_texts(table: Table, row: tuple[Value, ...]) -> Iterator[str]:
+    return (
+        plain(value_text(value, column.unit, table.tzinfo)) for column, value in zip(table.columns, row, strict=True)
+    )
 
 
-def save_tables(
-    tables: Sequence[Table], folder: Path, suffix: Literal["csv", "parquet"], timezone: tzinfo | None
-) -> None:
+def save_tables(tables: Sequence[Table], folder: Path, suffix: Literal["csv", "parquet"]) -> None:
     """Make a folder with a file for each table. It appears whole or not at all, and replaces nothing."""
     with new_private_file(folder) as draft:
         draft.mkdir()
         for table in tables:
             path = draft / f"{table.name}.{suffix}"
-            _save_csv(table, path, timezone) if suffix == "csv" else write_parquet(table, path)
+            _save_csv(table, path) if suffix == "csv" else write_parquet(table, path)
         (draft / "scope.txt").write_text(f"{tables[0].scope_text}\n", "utf-8")
 
 
-def _save_csv(table: Table, path: Path, timezone: tzinfo | None) -> None:
+def _save_csv(table: Table, path: Path) -> None:
     """Write a table with its times in ISO form, and with no cell that a spreadsheet would take for a formula."""
 
     def cell(value: Value, unit: Unit) -> Value:
         if isinstance(value, str):
             return csv_cell(value)
         if unit == "time" and value is not None:
-            return datetime.fromtimestamp(value, UTC).astimezone(timezone).isoformat(timespec="seconds")
+            return datetime.fromtimestamp(value, UTC).astimezone(table.tzinfo).isoformat(timespec="seconds")
         return value
 
     # Without the byte order mark, Excel reads a CSV in the computer's own code page.

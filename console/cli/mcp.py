@@ -1,10 +1,15 @@
 """`watchfloor mcp`: let the site's own assistant call the station."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from backends.errors import InputError
 from console.cli.options import Choices, site_options
-from robots.core.text import did_you_mean
+from robots.core.text import did_you_mean, plain
+
+if TYPE_CHECKING:
+    from robots.site.api_settings import ApiSettings
 
 
 @click.command("mcp")
@@ -16,7 +21,7 @@ def command(choices: Choices, caller: str | None) -> None:
 
     from console.api.credentials import ApiUnavailable, require_extra
 
-    home, settings = choices.home(), choices.load().api
+    home, settings = choices.home(), _settings(choices, caller)
     names = [name for name, table in settings.callers.items() if not table.token_env]
     if not names:
         remedy = 'Add `[api.callers.assistant]` with `access = "read"` or `"propose"`, and no `token_env`.'
@@ -31,3 +36,14 @@ def command(choices: Choices, caller: str | None) -> None:
     from console.api.mcp_server import serve
 
     asyncio.run(serve(Caller(home, settings, chosen[0])))
+
+
+def _settings(choices: Choices, caller: str | None) -> "ApiSettings":
+    """A broken site file must not cost an assistant its stop. The station holds the caller to its access anyway."""
+    from robots.site.api_settings import ApiSettings, CallerTable
+
+    try:
+        return choices.load().api
+    except InputError as error:
+        click.echo(f"watchfloor: {plain(str(error))}", err=True)
+        return ApiSettings.model_construct(callers={caller or "assistant": CallerTable(access="propose")})

@@ -88,7 +88,7 @@ def command(
             _page(ask, scope, choices.load(), html)
             _say_written(html, "the page", as_json=as_json)
         elif wants_figures:
-            _figures(ask, names or list(FIGURES), scope, csv, parquet, choices, as_json=as_json)
+            _figures(ask, names or list(FIGURES), scope, csv, parquet, as_json=as_json)
         else:
             _handover(ask, note, accept, strike, as_json=as_json)
 
@@ -136,14 +136,7 @@ def _read(ask: RecordsCaller, name: str, scope: Scope) -> Table:
 
 
 def _figures(
-    ask: RecordsCaller,
-    names: Sequence[str],
-    scope: Scope,
-    csv: Path | None,
-    parquet: Path | None,
-    choices: Choices,
-    *,
-    as_json: bool,
+    ask: RecordsCaller, names: Sequence[str], scope: Scope, csv: Path | None, parquet: Path | None, *, as_json: bool
 ) -> None:
     from console.cli import figure_export
 
@@ -151,13 +144,13 @@ def _figures(
     for name in names:  # The first answer fixes the times, so that all the tables agree.
         tables.append(figure_export.whole_table(partial(_read, ask), name, tables[0].scope if tables else scope))
     if folder := csv or parquet:
-        figure_export.save_tables(tables, folder, "csv" if csv else "parquet", choices.load().timezone)
+        figure_export.save_tables(tables, folder, "csv" if csv else "parquet")
         _say_written(folder, f"{len(tables)} figures for {tables[0].scope_text}", as_json=as_json)
     elif as_json:
         for table in tables:
             print_json(asdict(table) | {"rows": table.records()})
     else:
-        figure_export.print_tables(tables, choices.load().timezone)
+        figure_export.print_tables(tables)
 
 
 def _page(ask: RecordsCaller, scope: Scope, site: "Site", path: Path) -> None:

@@ -62,7 +62,7 @@ def shift_page(
         tiles=[_tile(measure, shown) for measure in HEADLINE],
         charts=[_chart(measure, shown, timezone) for measure in CHARTS],
         maps=[floor for zone in site.zones.values() if (floor := _floor(zone_view(zone), shown))],
-        tables=[_table(read(name, used), timezone) for name in TABLES],
+        tables=[_table(read(name, used)) for name in TABLES],
         open_items=[section for section in open_items if section.rows and section.title != "Incidents"],
         notes=dict.fromkeys(note for table in shown.chosen.totals.values() for note in table.notes),
     )
@@ -128,14 +128,20 @@ def _floor(zone: ZoneView, shown: Comparison) -> dict[str, Any] | None:
         return None
     rows, cols = len(zone.rows), len(zone.rows[0])
     is_wall = np.frombuffer("".join(zone.rows).encode(), np.uint8).reshape(rows, cols) == ord("#")
-    picture = io.BytesIO()
-    Image.fromarray(np.where(is_wall & (not zone.lanes), _WALL, _FLOOR).astype(np.uint8)).save(picture, "PNG")
+    picture, size = io.BytesIO(), (float(cols), float(rows))
+    if outline := zone.outline:
+        is_wall = np.frombuffer(outline.unpack(), np.bool_).reshape(outline.rows, outline.cols)
+        size = (outline.cols * zone.outline_m / zone.cell_m, outline.rows * zone.outline_m / zone.cell_m)
+    Image.fromarray(np.where(is_wall & bool(outline or not zone.lanes), _WALL, _FLOOR).astype(np.uint8)).save(
+        picture, "PNG"
+    )
     unit, longest_s = max(rows, cols) / 80, max((lost_s for *_, lost_s in waits), default=0.0)
     return {
         "name": zone.name,
         "rows": rows,
         "cols": cols,
         "unit": unit,
+        "size": size,
         "picture": b64encode(picture.getvalue()).decode(),
         "lanes": [" ".join(f"{col:.1f},{row:.1f}" for row, col in lane.points) for lane in zone.lanes],
         "places": list(zone.places.items()) if len(zone.places) <= MOST_LABELS else [],
@@ -145,14 +151,14 @@ def _floor(zone: ZoneView, shown: Comparison) -> dict[str, Any] | None:
     }
 
 
-def _table(table: Table, timezone: tzinfo | None) -> dict[str, Any]:
+def _table(table: Table) -> dict[str, Any]:
     """Word a table, without the map's cells and the columns of measures that are nothing throughout."""
     kept = [
         at
         for at, column in enumerate(table.columns)
         if column.name not in ("row", "col") and (not column.unit or any(row[at] for row in table.rows))
     ]
-    texts = (list(cell_texts(table, row, timezone)) for row in table.rows[:MOST_ROWS_SHOWN])
+    texts = (list(cell_texts(table, row)) for row in table.rows[:MOST_ROWS_SHOWN])
     return {
         "title": table.title,
         "columns": [table.columns[at] for at in kept],

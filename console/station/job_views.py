@@ -13,6 +13,7 @@ from agents.execution.fleet import Fleet
 from agents.jobs import Job, JobState
 from agents.worker import Worker
 from console.protocol.jobs import JobsUpdate, JobView
+from robots.core.text import without_accents
 
 MOST_SHOWN = 200
 KEPT_ENDED = 5
@@ -113,7 +114,7 @@ def jobs_update(
     timezone: tzinfo | None = None,
 ) -> JobsUpdate:
     """List the foremost of the open jobs that mention the words, and count them all."""
-    wanted = words.casefold().split()
+    wanted = without_accents(words).casefold().split()
     matching = [job for job in open_jobs if _mentions(job, wanted, now_s)] if wanted else open_jobs
     counts = {str(state): count for state, count in (Counter(job.state for job in open_jobs) | Counter(ended)).items()}
     shown = tuple(job_view(job, now_s, ends_s, timezone) for job in foremost(matching, MOST_SHOWN, now_s))
@@ -126,5 +127,6 @@ def _is_scheduled(job: Job, now_s: float) -> bool:
 
 def _mentions(job: Job, words: list[str], now_s: float) -> bool:
     state = "scheduled" if _is_scheduled(job, now_s) else job.state
-    text = f"#{job.id} {job.title} {job.owner or ''} {state} {job.priority} {job.ref or ''} {job.zone}".casefold()
-    return all(word in text for word in words)
+    text = f"#{job.id} {job.title} {job.owner or ''} {state} {job.priority} {job.ref or ''} {job.zone}"
+    folded = without_accents(text).casefold()
+    return all(word in folded for word in words)

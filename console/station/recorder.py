@@ -21,6 +21,7 @@ from memory.history import History, Span, State
 from memory.store import Store, StoreError
 from robots.core.clock import CalendarClock, Clock
 from robots.core.state import WAITING, RobotState
+from robots.site.changes import SiteChange
 from robots.site.model import Site
 
 SAMPLE_EVERY_MS = 450
@@ -54,6 +55,8 @@ class Recorder:
         self._builders: dict[str, SpanBuilder] = {}
         self._places: dict[str, NearestPlaces] = {}
         self._ended: deque[Span] = deque(maxlen=MOST_UNWRITTEN)
+        self._renamed: deque[tuple[str, str, str]] = deque()
+        """A zone, and the old and the new name of a place that the record has still to follow."""
         self._sampled_ms = self._written_ms = 0
         self._due_s, self._fault = clock.now() + every_s, ""
         self._began_s, self._rate_due_s = clock.now(), clock.now() + LEAST_RATE_S
@@ -71,9 +74,17 @@ class Recorder:
             self._due_s = math.inf
             self._worker.run(self.flush, self._flushed)
 
+    def take_up(self, change: SiteChange) -> None:
+        self.site = change.new
+        self.replay.take_up(change.new)
+        with self._sampling:  # This ends the spans that bear the old names.
+            self._sample(now_s := self._clock.now(), round(1000 * (now_s + self._clock.correction_s())))
+            self._renamed += ((zone, *pair) for zone, names in change.renamed.items() for pair in names.items())
+
     def flush(self) -> None:
         """Write all that has been sampled. Raises `StoreError`, and then keeps it for the next try."""
         with self._flushing:
+            renames = len(self._renamed)
             while self._written_ms != self._sampled_ms:
                 with self._sampling:
                     ended = [self._ended.popleft() for _ in range(min(len(self._ended), MOST_A_WRITE))]
@@ -88,6 +99,9 @@ class Recorder:
                 if is_last:
                     self._written_ms = sampled_ms
                     break
+            for _ in range(renames):
+                self._history.rename_place(*self._renamed[0])
+                self._renamed.popleft()
             self.replay.flush()
 
     def figure(self, name: str, scope: Scope) -> Table:

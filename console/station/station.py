@@ -59,6 +59,7 @@ from console.station.site_watch import SiteWatch
 from console.station.views import goal_views, robot_view, top_views
 from console.station.zone_views import area_view
 from grids.search.search_grid import defer_compiled_search
+from memory.history import WORK_SOURCES
 from memory.jobs import JobRecords
 from memory.journal import Journal
 from memory.pool import PoolTable
@@ -112,7 +113,7 @@ class Station:
         self._loop_clock, self.calendar = LoopClock(self.clock, dependencies.stall_s), CalendarClock(self.clock)
         self.models = dependencies.models
         self.ended_jobs: Counter[str] = Counter()
-        """How many jobs have ended since the start, by state. Charging and parking do not count."""
+        """How many jobs have ended since the start, by state. As in the figures, only work counts."""
         self._tasks: deque[Task] = deque()
         self.worker = dependencies.worker(self.post)
         self.broadcast = Broadcast(self.clock, dependencies.understanding.catalogue)
@@ -314,17 +315,17 @@ class Station:
             for link in fleet.take_up(change, joining):
                 self.worker.run(link.close, Future.result)
             self.world.stock |= {zone: dict(fleet.stock[zone]) for zone in change.redrawn & site.zones.keys()}
-            self.site = self.history.site = self.services.site = self.services.job_control.site = site
+            self.site = self.services.site = self.services.job_control.site = site
             self.services.understanding, self.broadcast.catalogue = (
                 version.understanding,
                 version.understanding.catalogue,
             )
-            self.history.replay.take_up(site)
             self.traffic.take_up(change)
             self.health.take_up(change)
             for part in (self.dispatcher, self._escalation, self.supervisor):
                 part.take_up(site)
             self.alert_actions.restore_outages()
+            self.history.take_up(change)
             self._holds.follow_fleet(change.leaving, change.joining)
             self._protection.follow_fleet()
             self.frame_buffer.follow(self._camera_feeds())
@@ -371,7 +372,7 @@ class Station:
     def job_changed(self, job: Job, before: Job | None) -> None:
         self.dispatcher.job_changed(job, before)
         if not job.is_open and job.source not in UPKEEP:
-            self.ended_jobs[job.state] += 1
+            self.ended_jobs[job.state] += job.source in WORK_SOURCES
             self.outlook.job_ended(job)
         if before and job.state not in (JobState.WAITING, JobState.RUNNING) and not self.shutting_down:
             granted = self.fleet.runner.authorisations.get(job.id)

@@ -93,6 +93,10 @@ class ScreenLayout:
     def toggle_zoom(self, pane: str | None) -> None:
         self.zoomed = "" if self.zoomed else pane if pane and pane in self._panes else CONVERSATION
 
+    def leave_lists(self) -> None:
+        """Turn a small screen from a tab that has neither the fleet nor the map to the one that has both."""
+        self.tab = MAP if self.tab == MAP else FLEET
+
     def want_map(self, *, wanted: bool, whole_width: bool = False) -> None:
         """Turn a small screen to a tab with the map for a route, or back again for whatever comes next."""
         if wanted and not self.roomy and self.tab != MAP and (whole_width or self.tab != FLEET):

@@ -358,6 +358,8 @@ class MainScreen(Screen[None]):
         self._redraw_state()
         if card:
             self._turn_to(card.robot)
+            if self.prompt.has_focus and before is None:
+                self._arrangement.leave_lists()
             drawn = bool(card.workspace) or any(len(route.path) > 1 for route in card.routes)
             self._bring_up_map(wanted=card.incident is None and drawn, whole_width=bool(card.workspace))
 

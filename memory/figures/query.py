@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Literal
 
 from backends.errors import InputError
 from memory.figures.catalogue import FIGURES, TIME
@@ -43,7 +44,7 @@ def figure(store: Store, site: Site, name: str, scope: Scope, now_s: float) -> T
     late_after_s = site.late_after_s if any(column.name == "late" for column in columns) else None
     notes += _notes(late_after_s, is_cut=len(rows) > MOST_ROWS)
     about = (name, declared.title, scope, scope_text(scope, site.timezone))
-    return Table(*about, columns, tuple(rows[:MOST_ROWS]), tuple(notes), late_after_s)
+    return Table(*about, columns, tuple(rows[:MOST_ROWS]), tuple(notes), late_after_s, str(site.timezone or ""))
 
 
 def resolve_scope(store: Store, site: Site, scope: Scope, now_s: float) -> Scope:
@@ -52,19 +53,26 @@ def resolve_scope(store: Store, site: Site, scope: Scope, now_s: float) -> Scope
     robot = zone = place = None
     zones = list(site.zones.values())
     if scope.zone:
-        zone = _known("zone", scope.zone, {alias: z.name for z in zones for alias in (*z.aliases, z.name)})
-        zones = [site.zones[zone]]
+        zone = _in_use(store, "zone", scope.zone, {alias: z.name for z in zones for alias in (*z.aliases, z.name)})
+        zones = [own for own in zones if own.name == zone]
     if scope.robot:
         robots = {alias: r.id for r in site.robots.values() for alias in (*r.aliases, r.id)}
-        if scope.robot.casefold() not in map(str.casefold, robots):  # It may have left the site since.
-            robots |= {name: name for (name,) in store.rows("SELECT DISTINCT robot FROM hours")}
-        robot = _known("robot", scope.robot, robots)
+        robot = _in_use(store, "robot", scope.robot, robots)
         if zone and robot in site.robots and (own := site.robots[robot].zone.name) != zone:
             raise InputError("robot", "", f"{robot} is in {own}, not in {zone}", "Leave out the zone.")
     if scope.place:
         places = (place for zone in zones for place in zone.places.values())
-        place = _known("place", scope.place, {alias: p.name for p in places for alias in (*p.aliases, p.name)})
+        place = _in_use(store, "place", scope.place, {alias: p.name for p in places for alias in (*p.aliases, p.name)})
     return replace(scope, robot=robot, place=place, zone=zone, bucket_s=_bucket_s(scope))
+
+
+def _in_use(store: Store, what: Literal["robot", "place", "zone"], name: str, known: Mapping[str, str]) -> str:
+    """Find a name among the site's or, since it may have left the site or been renamed, in the record."""
+    if name.strip().casefold() not in map(str.casefold, known):
+        newest = "FROM spans WHERE batch > (SELECT summed FROM history_marks)"
+        recorded = store.rows(f"SELECT {what} FROM place_hours UNION SELECT {what} {newest}")
+        known = {**{own: own for (own,) in recorded if own}, **known}
+    return _known(what, name, known)
 
 
 def _known(what: str, name: str, known: Mapping[str, str]) -> str:

@@ -29,7 +29,8 @@ class Statement:
             keys, start_ms = ["bucket_ms"], f"greatest(bucket_ms, {self._since_ms})"
             length_ms = f"(least(bucket_ms + {self._bucket_ms}, {self._until_ms}) - {start_ms})"
             shown = [f"{start_ms} / 1000"]
-        expected_ms = f"({length_ms} * {1 if keys == ['robot'] else len(self._robots)}::BIGINT)"
+        robots = "1" if keys == ["robot"] else f"greatest({len(self._robots)}, count(DISTINCT robot))"
+        expected_ms = f"({length_ms} * {robots}::BIGINT)"
         terms = {
             "length_ms": length_ms,
             "expected_ms": "NULL" if self._scope.place else expected_ms,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from typing import Literal
+from zoneinfo import ZoneInfo
 
 from robots.core.message import Message, msg
 
@@ -58,6 +59,12 @@ class Table:
     """Sentences that belong beside the values."""
     late_after_s: float | None = None
     """If the figure counts late jobs: how long after its earliest start a job may begin."""
+    timezone: str = ""
+    """The site's, if it names one."""
+
+    @property
+    def tzinfo(self) -> ZoneInfo | None:
+        return ZoneInfo(self.timezone) if self.timezone else None
 
     def records(self) -> list[dict[str, Value]]:
         """Return each row by the names of the columns."""

@@ -134,10 +134,12 @@ def _stricter_robot(old: Robot, new: Robot) -> Robot:
         return max if key in _STRICTER_WHEN_HIGHER else min
 
     limits = Limits(**{key: strictest(key)(limit, getattr(new.limits, key)) for key, limit in vars(old.limits).items()})
-    if is_replaced(old, new):
+    if (old.kind, old.driver) != (new.kind, new.driver):
         return replace(old, limits=limits)
     # To lose a landing makes nothing safer. A skill that goes with the last charger waits for the yes to that.
     skills = {n: s for n, s in old.skills.items() if n in new.skills or s.protective or not s.offered(new)}
+    if is_replaced(old, new):
+        return replace(old, limits=limits, skills=skills)
     return replace(old, limits=limits, skills=skills, start=new.start, heading_deg=new.heading_deg)
 
 

@@ -156,13 +156,15 @@ class Understanding:
         return max(self._grammars, key=lambda c: (len(find_terms(text, self._grammars[c], situation)), c == usual))
 
     def _is_more_than(self, reflex: ParseResult, text: str, situation: DialogueContext) -> bool:
-        """Decide whether words that sound like a stop, a yes or a no are about one job, or change an order's terms."""
+        """Decide whether words that sound like a stop, a yes or a no are a question, or about a job or its terms."""
         if command := self._command(text, situation):
             if not command[1].describes_its_job:
                 return True
             # A first look for a stop knows no jobs, and leaves these words to the conversation.
             return not situation.workloads or bool(not situation.card and command[1].fitting(situation.jobs.values()))
         is_a_reply = isinstance(reflex.meaning, Yes | No) and len(text) <= MAX_CHARACTERS
+        if is_a_reply and text.rstrip().endswith("?") and any(w.has_a_form(text) for w in self._questions.values()):
+            return True
         return is_a_reply and any(find_terms(text, grammar, situation) for grammar in self._grammars.values())
 
     def _understand(self, text: str, situation: DialogueContext) -> ParseResult:

@@ -99,6 +99,7 @@ FORMS = (
         f"who|where|why|most failures {_RANKED} why? where? place? been? average? happened?",
         "failures|fail period anyone? place? been? job?",
         "failures past|been|show anyone? place? been?",
+        "failures anyone place",
     ),
     *_asks(
         "utilisation",

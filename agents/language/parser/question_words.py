@@ -116,6 +116,9 @@ class QuestionWords:
             at = max(end, at + 1)
         return QuestionReading(tuple(parts), tuple(strange), tuple(names), when)
 
+    def has_a_form(self, text: str) -> bool:
+        return (reading := self.read(text)) is not None and any(map(reading.fits, FORMS))
+
     def meaning(self, reading: QuestionReading, situation: DialogueContext) -> Answer | JobCommand | None:
         """Answer a sentence that has one of the forms, or that asks the last question again of something else."""
         places, zones = reading.named("place"), reading.named("zone")

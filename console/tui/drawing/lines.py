@@ -13,7 +13,7 @@ from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
-from robots.core.text import plain
+from robots.core.text import plain, without_accents
 
 Span = tuple[str, str]
 """Text and its style."""
@@ -56,8 +56,8 @@ class Row:
     def mentions(self, text_filter: str) -> bool:
         """Tell whether it has every word of a filter, which is in lower case."""
         texts = (text for line in self.lines for text, _ in (*line.lead, *line.body))
-        whole = f"{''.join(texts)} {self.hidden}".casefold()
-        return all(word in whole for word in text_filter.split())
+        whole = without_accents(f"{''.join(texts)} {self.hidden}").casefold()
+        return all(word in whole for word in without_accents(text_filter).split())
 
 
 def line(text: str, style: str = "", lead: str = "", lead_style: str = QUIET, *, wrap: bool = True) -> Line:

@@ -49,6 +49,7 @@ class JobsPane(ListPane):
         self._update = JobsUpdate((), 0, {})
         self._paused: tuple[str, ...] = ()
         self._is_live = True
+        self._left_at: int | None = None
 
     def receive(self, events: Sequence[Event]) -> None:
         for event in events:
@@ -86,6 +87,14 @@ class JobsPane(ListPane):
         if self.is_left:
             self.move_cursor(None)
             self.scroll_home(animate=False)
+
+    def action_step(self, by: int) -> None:
+        """Go on from where a job that has ended stood. No other job is selected until then."""
+        left_at, self._left_at, jobs = self._left_at, None, self._update.jobs
+        if left_at is not None and self.cursor is not None and self._selected is None and jobs:
+            self.move_cursor(jobs[max(0, min(len(jobs) - 1, left_at + by - (by > 0)))].id)
+        else:
+            super().action_step(by)
 
     def action_give(self, name: CommandName) -> None:
         if job := self._chosen():
@@ -150,6 +159,8 @@ class JobsPane(ListPane):
         if more := update.matching - len(update.jobs):
             rows.append(Row(None, (line(f"and {more:,} more; / finds any of them", QUIET, wrap=False),)))
         moved = [row.key == self.cursor for row in rows] != [row.key == self.cursor for row in self._rows]
+        if self._selected is None and self.cursor in (before := [row.key for row in self._rows]):
+            self._left_at = before.index(self.cursor)
         self.show(rows)
         if moved and self._selected:
             self.move_cursor(self.cursor)

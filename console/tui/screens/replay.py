@@ -380,7 +380,7 @@ class ReplayScreen(FullScreen):
         if moment and self._timeline:
             self._bar.show(self._timeline, moment.fleet.at_s, self._state.timezone)
         key = [span for kind, mark in MARKS.items() for span in ((f"  {mark[0]}", mark[1]), (f" {kind}", QUIET))]
-        title = safe_text(f" Timeline, {self._length}", *key, (f"  █ at work  {UNRECORDED} no record ", QUIET))
+        title = safe_text(f" Timeline, up to {self._length}", *key, (f"  █ at work  {UNRECORDED} no record ", QUIET))
         if self._bar.border_title != title.markup:
             self._bar.border_title = title
 

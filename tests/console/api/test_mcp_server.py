@@ -11,7 +11,8 @@ async def test_an_assistant_reads_the_fleet_diagnoses_a_log_proposes_and_stops_b
     from mcp import Client, StdioServerParameters
 
     arguments = ["-m", "console", "mcp", "--site", str(served.site)]
-    async with Client(StdioServerParameters(command=sys.executable, args=arguments, env=served.environment)) as client:
+    parameters = StdioServerParameters(command=sys.executable, args=arguments, env=served.environment)
+    async with Client(parameters) as client:
 
         async def call(name, /, **given):
             result = await client.call_tool(name, given)
@@ -38,6 +39,11 @@ async def test_an_assistant_reads_the_fleet_diagnoses_a_log_proposes_and_stops_b
         assert "is an obstacle" in await call("propose_job", skill="goto", args={"cell": [1, 3]})
         assert (await call("get_job", job=job["id"]))["state"] == "proposed"
         assert await call("stop", target="r2") == {"robots": [{"id": "r2", "confirmed": True}], "confirmed": True}
+
+        served.site.write_text(served.site.read_text() + "[[[")
+        async with Client(parameters) as later:
+            assert (await later.call_tool("stop", {})).structured_content["confirmed"]
+        assert "site file has a mistake" in await call("diagnose_log", log=text)
 
         served.__exit__()
         assert "Nothing was sent" in await call("stop")

@@ -122,3 +122,9 @@ def test_a_bad_request_is_refused_and_writes_nothing(cli, tmp_path, monkeypatch,
     monkeypatch.chdir(tmp_path)
     result = cli("report", *arguments)
     assert (result.status, cause in result.err, list(tmp_path.iterdir())) == (2, True, [])
+
+
+def test_a_place_and_a_robot_that_have_left_the_site_keep_their_figures(report):
+    report.site.write_text(report.site.read_text().replace("b = [", "bay = [").replace("robots.r1", "robots.r2"))
+    (table,) = report("--figure", "jobs", "--place", "B", "--robot", "r1", "--period", "all", "--json").lines
+    assert table["rows"][0]["done"] == 5

@@ -235,3 +235,23 @@ def test_tasks_that_keep_coming_cannot_put_off_a_tick(start):
     station.post(again := lambda: (ran.append(1), len(ran) < 50 and station.post(again)))
     station.run_tasks(with_later=False)
     assert ran == [1]
+
+
+def test_a_yes_confirms_only_the_jobs_of_a_caller_that_have_a_line_on_the_card(start):
+    yard = start(approvals=[])
+    propose(yard, *(trip(places) for places in ("ab", "ac", "ad", "ba", "bc", "bd", "cd")))
+    yard.run(2)
+    assert len(yard.card.steps) == 5 and "more jobs" not in str(yard.card.steps)
+    yard.confirm()
+    yard.run(2)
+    assert [job.id for job in yard.board.open.values() if job.state == "proposed"] == [6, 7]
+    assert len(yard.card.steps) == 2
+
+
+def test_a_yes_does_not_count_once_the_caller_has_raised_the_priority(start):
+    yard = start(approvals=[])
+    propose(yard, trip())
+    yard.run(2)
+    ask(yard, jobs.CommandJob("1", JobCommand("set_priority", priority="high")))
+    assert yard.confirm().kind == "proposal" and "high priority" in yard.card.steps[0]
+    assert yard.board.open[1].state == "proposed"

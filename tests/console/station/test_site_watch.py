@@ -12,6 +12,7 @@ from console.protocol import site_edits as edits
 from console.protocol.events import SiteChanged
 from console.protocol.requests import Confirm, Decline, Resume, SetKeepOut, Stop, TakeOutOfService
 from console.station.understanding import understanding_for
+from memory.figures.table import Scope
 from memory.store import Store
 from robots.core.recording import Level
 from robots.loader.site import load_site
@@ -435,3 +436,33 @@ def test_a_guest_cannot_edit_and_the_demo_is_never_written(yard, shift):
     assert any("own account" in getattr(event, "text", "") for event in told) and "e" not in yard.zone.places
     shift.send(edits.AddPlace("lab", "e", (0, 1)))
     assert "`watchfloor init`" in shift.said("refusal")[-1]
+
+
+def test_robots_keep_their_jobs_when_a_limit_is_lowered(start):
+    yard = start()
+    yard.add("bd", "db", "bd", "db", "bd")
+    yard.run(3)
+    running = {job.id: (job.robot, job.started_s) for job in yard.board.open.values() if job.state == "running"}
+    yard.add("ac", "ca", priority="high")
+    yard.rewrite(SLOWER)
+    assert {job.id: (job.robot, job.started_s) for job in yard.board.open.values() if job.robot} == running
+    assert len(running) == 2 and yard.top_speed("r1", 2) <= 0.4
+
+
+def test_the_figures_of_a_place_follow_its_new_name(start):
+    yard = start()
+    yard.add("ab")
+    yard.finish()
+    yard.rewrite(("b = [", "bay = ["))
+    if yard.card:
+        yard.accept()
+    jobs, used = (
+        yard.station.history.figure(name, Scope(place="bay")).records()[0] for name in ("jobs", "utilisation")
+    )
+    assert (jobs["done"], used["working_s"] > 2) == (1, True)
+
+
+def test_a_skill_is_taken_away_at_once_also_from_a_robot_that_waits_to_be_replaced(start):
+    yard = start()
+    yard.rewrite(("[robots.r1]\n", '[robots.r1]\nskills = ["goto"]\n'), ("cell_m = 1.0", "cell_m = 1.25"))
+    assert yard.card and "deliver" not in yard.agent("r1").robot.skills

@@ -165,3 +165,8 @@ def test_a_robots_end_is_that_of_its_job_and_a_question_leaves_the_card(shift):
     turn = shift.say("how long until courier 1 is done?")
     assert "It should be done in about" in turn.text
     assert command_of(turn)["args"] == {"topic": "eta", "job": 1, "robot": "courier-1"}
+
+
+def test_a_question_with_a_word_for_no_leaves_the_card(shift):
+    assert shift.say("courier 1, go to the pharmacy").kind == "proposal"
+    assert "0 cancelados" in shift.say("teve alguma entrega cancelada?").text and shift.card

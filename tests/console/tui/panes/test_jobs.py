@@ -55,3 +55,14 @@ async def test_the_palette_and_the_help_have_every_command(open_console):
         assert console.main.prompt.value == "cancel job "
         await console.press("f1")
         console.sees(*(spec.sentence() for spec in COMMANDS.values()))
+
+
+async def test_after_a_cancellation_the_arrows_go_on_from_that_row(open_console, approving):
+    async with open_console((80, 24), approving) as console:
+        jobs = add(console, 5)
+        await console.run(1)
+        await console.press("f10", "down", "down", "c")
+        await console.type("yes")
+        await console.run(1)
+        await console.press("down", "plus")
+        assert {job.id: job.priority for job in jobs.values()} == {1: "normal", 2: "normal", 4: "high", 5: "normal"}
