@@ -1,6 +1,7 @@
 """Makes the store of a site that has worked for weeks, by repeating ten minutes that the real station recorded."""
 
 import json
+import sys
 import tempfile
 import time
 from contextlib import closing
@@ -12,6 +13,7 @@ from console.protocol.requests import Confirm, MarkStep
 from console.station.simulated import SimulatedStation
 from memory.history import STEPS_A_CELL, sum_hours
 from memory.journal import Entry, Journal
+from memory.replay import ReplayRecords
 from memory.store import Store
 from robots.core.clock import SimulatedClock
 from robots.loader.site import load_site
@@ -52,6 +54,7 @@ def build(path: Path, days: float, robots: int, *, with_journal: bool = True) ->
                 _repeat_journal(store, robots, some)
         store.rows("DETACH one")
         store.rows("UPDATE history_marks SET copied = (SELECT coalesce(max(seq), 0) FROM journal)")
+        ReplayRecords(store).add_checkpoints(sys.maxsize)
         store.rows("CHECKPOINT")
     return site, BEGINS_S + rounds * ROUND_S
 

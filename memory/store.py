@@ -20,6 +20,8 @@ REOPEN_S, CLOSE_S = 1.0, 3.0
 ROWS_CHECKED_AT_START = 200_000
 """Of each table, the newest. Damage further back is found when it is read, or by a backup."""
 _SETTINGS: dict[str, Any] = {"threads": 1, "autoinstall_known_extensions": False}
+_FILE_SETTINGS = _SETTINGS | {"memory_limit": "512MB"}
+"""Left alone, DuckDB keeps every block that it has written or read, up to four fifths of the computer's memory."""
 _RECORD_DAMAGE = (
     "INSERT INTO journal (at_s, kind, who, text, detail) VALUES (?, 'damage', 'station', ?, '{}') RETURNING seq, at_s"
 )
@@ -102,7 +104,7 @@ class Store:
                 _create(path)
             last = check_store(path, ROWS_CHECKED_AT_START) if path else (0, None)
             damage = self._damage(*last)
-            self._database = duckdb.connect(path or ":memory:", config=_SETTINGS)
+            self._database = duckdb.connect(path or ":memory:", config=_FILE_SETTINGS if path else _SETTINGS)
             _migrate(self._database)
             if damage:
                 last = self._database.execute(_RECORD_DAMAGE, [time.time(), damage]).fetchall()[0]
@@ -174,7 +176,7 @@ class Store:
             with self._reopening, suppress(duckdb.Error):
                 if not self._closed.is_set():
                     self._database.close()
-                    self._database, self._fault = duckdb.connect(path, config=_SETTINGS), ""
+                    self._database, self._fault = duckdb.connect(path, config=_FILE_SETTINGS), ""
                 return
 
 
@@ -184,7 +186,7 @@ def check_store(path: Path, most_rows: int = sys.maxsize) -> tuple[int, float | 
     Raises `InputError` for a store that this release must not open.
     """
     try:
-        with duckdb.connect(path, read_only=True, config=_SETTINGS) as reader:
+        with duckdb.connect(path, read_only=True, config=_FILE_SETTINGS) as reader:
             tables = [name for (name,) in reader.execute("SELECT table_name FROM duckdb_tables()").fetchall()]
             if "schema_version" not in tables:
                 raise InputError(path, "", "it is not a Watchfloor database", f"{_UNTOUCHED} Move it aside.")
@@ -220,7 +222,7 @@ def _create(path: Path) -> None:
     draft = path.with_name(f"{path.name}.new")
     for leftover in (draft, _log_of(draft)):
         leftover.unlink(missing_ok=True)
-    with duckdb.connect(draft, config=_SETTINGS) as database:
+    with duckdb.connect(draft, config=_FILE_SETTINGS) as database:
         _migrate(database)
         database.execute("CHECKPOINT")
     draft.replace(path)

@@ -72,7 +72,7 @@ class Recorder:
                 self._sample(now_s, at_ms)
         if now_s >= self._due_s:
             self._due_s = math.inf
-            self._worker.run(self.flush, self._flushed)
+            self._worker.run(self._keep_up, self._flushed)
 
     def take_up(self, change: SiteChange) -> None:
         self.site = change.new
@@ -122,6 +122,10 @@ class Recorder:
             self._rate_due_s, since_s = math.inf, max(self._began_s, now_s - HOUR_S) + self._clock.correction_s()
             self._worker.run(partial(self.figure, "jobs", Scope(since_s=since_s)), read)
         return self._rate
+
+    def _keep_up(self) -> None:
+        self.flush()
+        self.replay.add_checkpoints()
 
     def _flushed(self, result: Future[None]) -> None:
         self._due_s, before, self._fault = self._clock.now() + self._write_every_s, self._fault, ""

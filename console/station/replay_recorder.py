@@ -53,6 +53,9 @@ class ReplayRecorder:
             self._records.add_lines([line._replace(text=redact(line.text)[:MOST_LINE_CHARACTERS]) for line in lines])
             for _ in lines:
                 self._lines.popleft()
+
+    def add_checkpoints(self) -> None:
+        """No reader waits for this, since a long journal from an earlier release needs many. Raises `StoreError`."""
         self._records.add_checkpoints()
 
 

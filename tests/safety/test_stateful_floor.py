@@ -12,6 +12,7 @@ import pytest
 
 from console.protocol.requests import InjectFault, MarkStep, NextCard, Resume, SetKeepOut, ShowRecovery, Stop
 from console.protocol.site_edits import RenamePlace
+from console.station.site_watch import CUT_BYTES, SETTLE_CUT_S
 from console.station.understanding import understanding_for
 from memory.store import Store
 from robots.core.clock import SimulatedClock
@@ -91,8 +92,9 @@ class Shift:
         scripts = SCRIPTS | self.dice.choice([{}, {}, {"robots": ["r1", "r2"]}, {"skills": ["goto"]}])
         options = {"top": {"limits": {"speed_m_s": speed_m_s, "turn_deg_s": 180}}, "approvals": (scripts, UPKEEP)}
         options |= {"clearance_m": self.dice.choice([0.0, 0.2]), "slow": [slow] * self.dice.randint(0, 1)}
+        size = self.yard.path.stat().st_size
         written_site(self.yard.path.parent, FLOOR, charger="z", **options)
-        self.yard.run(1)
+        self.yard.run(1 + SETTLE_CUT_S * (size - self.yard.path.stat().st_size > CUT_BYTES))
         assert max(self.yard.top_speed(robot, 0.2) for robot in ROBOTS) <= speed_m_s
 
     def rename_a_place(self):

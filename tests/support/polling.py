@@ -1,11 +1,16 @@
 """Waiting, in real time, for a condition to come true."""
 
 import time
+from collections.abc import Callable
+from typing import TypeVar
 
 PATIENCE_S = 30.0
+T = TypeVar("T")
 
 
-def eventually(condition, within_s=PATIENCE_S, pause=time.sleep):
+def eventually(
+    condition: Callable[[], T], within_s: float = PATIENCE_S, pause: Callable[[float], object] = time.sleep
+) -> T:
     """Poll until the condition is true, and return its value."""
     for _ in range(round(within_s / 0.02)):
         if value := condition():

@@ -30,13 +30,12 @@ from console.station.live import LiveStation
 from console.station.simulated import simulated_copy
 from robots.loader.site import load_site
 
+pytestmark = pytest.mark.slow
 ACCOUNT = account_name(os.getuid())
 AS_ANOTHER_ACCOUNT = """
 import os, sys
 from console.cli.main import run
 import console.cli.stop
-
-pytestmark = pytest.mark.slow
 run(["status"])  # Loads every module while this process may still read them.
 os.setgroups([int(sys.argv[1])]); os.setgid(54321); os.setuid(54321)
 print("store readable:", os.access(sys.argv[2], os.R_OK))

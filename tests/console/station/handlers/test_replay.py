@@ -58,6 +58,7 @@ def eventful(shift):
         seen.append((now_s, shift.station.fleet_update(), jobs_update(shift.board.open.values(), {}, "", now_s)))
         shift.run(0.3)
         shift.station.history.flush()
+        shift.station.history.replay.add_checkpoints()
     shift.run(2)
     return seen
 

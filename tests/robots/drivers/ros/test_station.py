@@ -74,9 +74,11 @@ def test_the_plan_for_an_aborted_goal_of_the_robot_s_own_ends_in_a_rearm(emulate
     target = emulator.robot.zone.frame.to_pose((5, 9), 0)
     if resends:
         emulator.server.services["/missions/rearm"] = lambda args: {"goal": emulator.navigation.pursue(target).id}
-    emulator.navigation.give_up_s = 0.2
+    emulator.navigation.give_up_s = 600
     emulator.mishaps()["crowd"][1]()
     emulator.navigation.pursue(target)
+    eventually(lambda: shift.view(emulator.robot.id).moving)  # A goal that is first heard of as aborted is an old one.
+    emulator.navigation.give_up_s = 0.2
     assert eventually(shift.diagnoses, 60)[0].cause == "obstruction"
     assert recovered(shift, confirm_recovery(shift))
     assert names(emulator) == ["/speech", "/missions/rearm", *["/move_base_flex/move_base/goal"] * (not resends)]
