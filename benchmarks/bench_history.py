@@ -5,10 +5,10 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -25,11 +25,11 @@ from console.protocol.replay import ReadMoment, ReplayRefused
 from console.protocol.requests import Request
 from memory.history import SUMS
 from memory.store import Store
-from tests.support.terminal import PATIENCE_S, on_a_terminal, running
+from tests.support.terminal import PATIENCE_S, Terminal, on_a_terminal, running
 
 DAYS, ROBOTS = 30, 50
 JUMPS, SCREEN_JUMPS = 100, 30
-REPLAY_KEY = "\x0c"
+REPLAY_KEY, PAGE_UP = "\x0c", "\x1b[5~"
 HISTORY_TABLES = ("spans", *SUMS, "ended_jobs", "failures")
 WATCHFLOOR = str(Path(sys.executable).with_name("watchfloor"))
 Ask = Callable[[Request, type], float]
@@ -84,14 +84,20 @@ def report_figures(ask: Ask, whole: Scope, baseline_ms: float) -> None:
     )
 
 
-def report_jumps(name: str, took_ms: list[float]) -> None:
+def report_jumps(name: str, took_ms: Sequence[float]) -> None:
     p95_ms = percentile(took_ms, 0.95)
     measured = f"median {statistics.median(took_ms):.0f} ms, p95 {p95_ms:.0f} ms"
     figure(f"{len(took_ms)} jumps in replay, {name}", measured, target="p95 100 ms", met=p95_ms <= 100)
 
 
-def screen_jumps_ms(home: Home, times_s: list[float]) -> Iterator[float]:
-    """Type each time in the real console, and wait from Enter until the banner shows it."""
+def drawn_ms(terminal: Terminal, key: str, moment: datetime) -> float:
+    time.sleep(0.4)
+    at_s = terminal.press(key)
+    return 1000 * (terminal.drawn_s(f"{moment:%H:%M:%S} ·") - at_s)
+
+
+def screen_jumps_ms(home: Home, times_s: list[float]) -> Iterator[tuple[float, float]]:
+    """Type each time in the real console, and then go back ten minutes by key. Time both until the banner shows it."""
     with on_a_terminal([WATCHFLOOR, f"--site={home.site}"]) as terminal:
         terminal.drawn_s("courier-")
         terminal.press(REPLAY_KEY)
@@ -101,9 +107,7 @@ def screen_jumps_ms(home: Home, times_s: list[float]) -> Iterator[float]:
             terminal.press("t")
             time.sleep(0.4)
             terminal.press(f"{moment:%Y-%m-%d %H:%M:%S}")
-            time.sleep(0.4)
-            at_s = terminal.press("\r")
-            yield 1000 * (terminal.drawn_s(f"{moment:%H:%M:%S} ·") - at_s)
+            yield drawn_ms(terminal, "\r", moment), drawn_ms(terminal, PAGE_UP, moment - timedelta(minutes=10))
 
 
 def main(days: float = DAYS) -> None:
@@ -124,7 +128,10 @@ def main(days: float = DAYS) -> None:
                     time.sleep(0.5)
                 report_figures(ask, Scope(since_s=long_history.BEGINS_S + 1234, until_s=until_s - 567), baseline_ms)
                 report_jumps("to the answer", [ask(ReadMoment(1, at_s, "courier-7"), Moment) for at_s in times_s])
-            report_jumps("to the screen", list(screen_jumps_ms(home, times_s[-SCREEN_JUMPS:])))
+            others_s = [dice.uniform(long_history.BEGINS_S + 600, until_s) for _ in range(SCREEN_JUMPS)]
+            typed_ms, by_key_ms = zip(*screen_jumps_ms(home, others_s), strict=True)
+            report_jumps("by key, to the screen", by_key_ms)
+            report_jumps("typed, to the screen", typed_ms)
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ class MomentReader:
         self._site: PastSite | None = None
 
     def moment(self, request: ReadMoment, site: Site, now_s: float) -> Moment:
-        at_s, marked = self._time_of(request, site, now_s)
+        at_s, marked = self.time_of(request, site, now_s)
         then, kept, tracks = self._site_at(at_s, site), self._records.standing(at_s), self._tracks.at(at_s)
         standing = kept or Standing([], Counter())
         jobs = _jobs(standing, then, site, at_s)
@@ -85,7 +85,7 @@ class MomentReader:
         activity, marks = self._records.activity(*period), self._records.marks(*period)
         return Timeline(request.id, since_s, until_s, tuple(activity), tuple(marks))
 
-    def _time_of(self, request: ReadMoment, site: Site, now_s: float) -> tuple[float, str | None]:
+    def time_of(self, request: ReadMoment, site: Site, now_s: float) -> tuple[float, str | None]:
         """Return the time that a request means, and the robot of the mark that it has sought."""
         at_s = _past(self._typed_s(request.words, site, now_s) if request.words else request.at_s, now_s)
         if request.seek == "incident":

@@ -38,7 +38,10 @@ class ReplayRequests:
         station.worker.run(read, partial(self._answered, request))
 
     def _read(self, request: ReplayRequest, site: Site, now_s: float) -> Moment | Timeline:
-        if not (isinstance(request, ReadMoment) and request.at_s < self._written_s) or request.seek or request.words:
+        at_s = now_s
+        if isinstance(request, ReadMoment) and not request.seek:
+            at_s, _ = self._reader.time_of(request, site, now_s)
+        if at_s >= self._written_s:
             with suppress(StoreError):  # What is missing then shows as a gap.
                 self._station.history.flush()
                 self._written_s = now_s - LAG_S
