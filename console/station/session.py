@@ -59,6 +59,7 @@ if TYPE_CHECKING:
     from console.station.handlers.trials import TrialRequests
 
 HEARTBEAT_S = 1.0
+IN_USE_S = 10.0
 
 
 class Consoles:
@@ -70,6 +71,12 @@ class Consoles:
         parts = (station.fleet.agents, station.world.twins, station.frame_buffer, station.models, station.worker)
         self.camera_queries = CameraQueries(station.site, *parts, station.clock, station.broadcast)
         station.on_site_change = self._site_changed
+        self.asked_s = station.clock.now()
+        """When a console last attached or made a request."""
+
+    @property
+    def are_in_use(self) -> bool:
+        return self._station.clock.now() - self.asked_s < IN_USE_S
 
     def attach(
         self, account: str, listener: EventListener, *, readonly: bool = False, name: str = "", guest: bool = False
@@ -136,7 +143,7 @@ class ConsoleSession:
 
     def send(self, request: Request) -> None:
         """Take a request. A stop reaches the drivers before this returns; all else waits for the station's loop."""
-        site = self._station.site
+        site, self._consoles.asked_s = self._station.site, self._station.clock.now()
         if found := self._as_stop(request):
             stop, language = found
             self._station.fleet.stop(stop.robots)
@@ -409,6 +416,7 @@ class ConsoleSession:
         station = self._station
         self.emit(welcome(station, self.operator, readonly=self.readonly))
         self._consoles.sessions.append(self)
+        self._consoles.asked_s = station.clock.now()
         self.publish(station.fleet_update())
         station.broadcast.subscribe(self.emit)
 

@@ -101,7 +101,7 @@ class StationDependencies:
     """Ticks that are further apart than this mean that the station itself has stalled."""
     site_reader: SiteReader | None = None
     """With none, the station does not follow its site file."""
-    record_every_s: float = 5.0
+    record_every_s: float = 10.0
     """How often the robots' history is written."""
 
 
