@@ -71,7 +71,6 @@ class LiveShift:
 
     def await_contact(self, robot):
         eventually(lambda: (view := self.view(robot)) and view.fresh)
-        eventually(lambda: robot not in self.station.fleet._unheard)  # Until then a goal of its own is cancelled.
 
     def said(self, *kinds, since=0):
         return [e for e in self.events[since:] if isinstance(e, Said) and (not kinds or e.kind in kinds)]

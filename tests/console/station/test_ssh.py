@@ -24,6 +24,7 @@ from console.protocol.home import find_home
 from console.protocol.operators import account_name
 
 pytestmark = pytest.mark.full
+F9 = b"\x1b[20~"
 LEAD = f"Day Lead ({account_name(os.getuid())})"
 
 
@@ -119,8 +120,11 @@ def test_a_mission_outlives_a_killed_connection_and_the_console_that_comes_back_
     assert [entry["who"] for entry in audit(ask, "confirmed")] == [LEAD]
 
     back = log_in()
-    for text in ("forklift-1, go to the truck", "Sent to forklift-1", "forklift-1 has finished"):
-        back.until(text)
+    back.until("forklift-1 has finished")
+    os.write(back.master, F9)  # The conversation has only its last few lines in view.
+    back.until("forklift-1, go to the truck")
+    back.until("Sent to forklift-1")
+    os.write(back.master, F9)
     back.order("forklift-1, go to rest", "Sent to forklift-1: go to rest")
     back.ssh.kill()
     again = log_in()

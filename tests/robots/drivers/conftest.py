@@ -7,6 +7,7 @@ from robots.core.clock import SystemClock
 from robots.drivers.opening import missing_extra, open_driver
 from robots.emulators.rehearsal import emulate
 from robots.loader.site import load_site
+from tests.support.polling import eventually
 from tests.support.real_drivers import FAST_LIMITS, ROBOTS, DriverRig, LiveShift
 
 
@@ -67,7 +68,8 @@ def start_live_shift(stack):
     def opened(started):
         shift = LiveShift(started.site_file)
         stack.callback(shift.live.shut_down)
-        shift.await_contact(started.emulator.robot.id)
+        shift.await_contact(robot := started.emulator.robot.id)
+        eventually(lambda: robot not in shift.station.fleet._unheard)  # Until then a goal of its own is cancelled.
         return shift
 
     return opened
