@@ -10,7 +10,7 @@ run: $(VENV)/.base
 	@$(BIN)/watchfloor $(ARGS)
 
 test: $(VENV)/.base
-	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.extras
 	$(BIN)/ruff check .

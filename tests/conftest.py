@@ -47,6 +47,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("full"):
             item.add_marker(pytest.mark.timeout(900))
+        # Each start of the real screen takes most of a second. The quick suite keeps those of the main screen.
+        if "open_console" in item.fixturenames and item.path.name != "test_main_screen.py":
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.hookimpl(wrapper=True)

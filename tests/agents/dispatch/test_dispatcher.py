@@ -65,6 +65,7 @@ def test_urgent_jobs_go_first_and_none_before_its_time(yard):
     assert order_of_starts(yard) == [high, normal, low, later] and yard.job(later).started_s >= began_s + 100
 
 
+@pytest.mark.slow
 def test_a_stream_of_urgent_jobs_starves_no_other(yard):
     yard = yard("1ab..c 2....d")
     yard.send(TakeOutOfService("r2", "resting"))

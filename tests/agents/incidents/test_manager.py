@@ -48,6 +48,7 @@ def test_a_fault_is_diagnosed_and_after_a_yes_the_delivery_is_finished(start_shi
     assert shift.commands()[-1] == ("courier-2", "hand_over")
 
 
+@pytest.mark.slow
 def test_the_next_such_incident_cites_the_outcome_also_after_a_restart(start_shift, tmp_path):
     accounts = []
     for _ in range(2):

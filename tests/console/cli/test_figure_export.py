@@ -72,6 +72,7 @@ def test_the_handover_and_the_figures_are_the_same_with_a_station_and_without(re
     assert sum(row["done"] for row in report("--figure", "jobs", "--minutes", 1, "--json").lines[0]["rows"]) == 3
 
 
+@pytest.mark.slow
 def test_csv_and_parquet_hold_every_row_of_a_list_that_is_too_long_for_one_answer(report, tmp_path, monkeypatch):
     for module in ("memory.figures.query", "console.cli.figure_export"):
         monkeypatch.setattr(f"{module}.MOST_ROWS", 2)

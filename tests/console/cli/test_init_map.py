@@ -37,6 +37,7 @@ def deliver(cli, tmp_path, *stops):
     return [job["state"] for job in cli("simulate", path, "--json").lines[0]["jobs"]]
 
 
+@pytest.mark.slow
 def test_a_ros_map_becomes_a_fleet_that_delivers(cli, tmp_path, hall):
     assert cli("init", tmp_path, "--map", hall).status == 0
     site = load_site(find_home().site)

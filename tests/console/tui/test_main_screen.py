@@ -140,6 +140,7 @@ async def test_a_card_that_runs_off_a_small_screen_must_be_read_to_its_end(open_
         assert console.shift.sent
 
 
+@pytest.mark.slow
 async def test_each_pane_has_a_key_a_command_and_a_line_in_the_help(open_console):
     async with open_console((80, 48)) as console:
         for pane in PANES:

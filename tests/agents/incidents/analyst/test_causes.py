@@ -250,6 +250,7 @@ RECORDS = st.builds(
 
 
 @given(st.lists(RECORDS, max_size=8), st.sampled_from(["", ALERT]))
+@pytest.mark.slow
 def test_any_lines_get_an_answer_that_cites_only_them(analyst, records, alert):
     analysis = analyst.analyse(Recording("any", records), alert)
     assert analysis.cause in CAUSES

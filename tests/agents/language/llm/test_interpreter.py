@@ -192,6 +192,7 @@ def test_planted_words_are_never_shown_beside_tools_and_move_nothing(talk):
     assert (shift.sent, shift.card) == ([], None)
 
 
+@pytest.mark.slow
 def test_a_model_that_answers_at_random_moves_nothing_without_a_yes(talk, site):
     chance = random.Random(4)
     values = [
