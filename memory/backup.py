@@ -1,20 +1,17 @@
 """Backs up the store as it stood at one moment, while others go on writing."""
 
-import os
 import secrets
 from pathlib import Path
 
 from backends.errors import InputError
-from memory.private_files import private_file
+from memory.private_files import new_private_file
 from memory.store import Store, StoreError, check_store
 
 
 def back_up(store: Store, path: Path) -> int:
     """Write a checked copy of the store to a new file, whole or not at all. Return its number of journal entries."""
-    if os.path.lexists(path):
-        raise InputError(path, "", "it exists already, and was left as it is", "Choose another name.")
     try:
-        with private_file(path) as draft:
+        with new_private_file(path) as draft:
             entries = _copy(store, draft)
             check_store(draft)
     except StoreError as error:

@@ -51,14 +51,6 @@ class Tracks:
             found += [point for point in points if since_s < point.at_s <= until_s]
         return sorted(found, key=lambda point: (point.at_s, point.robot))
 
-    def extent(self) -> tuple[float, float] | None:
-        """Return the first and the last time on record."""
-        first_ms, last_ms = self._store.rows(f"SELECT min(at_ms), max(at_ms) FROM {_SPANS}")[0]
-        if first_ms is None:
-            return None
-        end_ms = self._store.rows(f"SELECT max(at_ms + ms) FROM {_SPANS} WHERE at_ms > ?", [last_ms - SPAN_MS])[0][0]
-        return first_ms / 1000, end_ms / 1000
-
     def _spans(self, since_s: float, until_s: float, robot: str | None) -> list[Span]:
         since_ms, until_ms = round(1000 * since_s), round(1000 * until_s)
         rows = self._store.rows(

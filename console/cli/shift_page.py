@@ -62,7 +62,7 @@ def shift_page(
         tiles=[_tile(measure, shown) for measure in HEADLINE],
         charts=[_chart(measure, shown, timezone) for measure in CHARTS],
         maps=[floor for zone in site.zones.values() if (floor := _floor(zone_view(zone), shown))],
-        tables=[_table(read(name, used)) for name in TABLES],
+        tables=[_table(shown.breakdowns.get(name) or read(name, used)) for name in TABLES],
         open_items=[section for section in open_items if section.rows and section.title != "Incidents"],
         notes=dict.fromkeys(note for table in shown.chosen.totals.values() for note in table.notes),
     )

@@ -176,4 +176,5 @@ def test_nothing_moves_without_a_standing_yes_and_a_stop_always_wins(site):
     site = replace(site, api=api, approvals=(*site.approvals, API_APPROVAL))
     limits = settings(max_examples=40, stateful_step_count=30)
     run_state_machine_as_test(lambda: Shift(site, understanding, seen), settings=limits)
-    assert min(seen.values()) >= 5, seen
+    assert seen.pop("commands for the caller") >= 5
+    assert min(seen.values()) >= 20, seen
