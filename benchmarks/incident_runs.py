@@ -130,7 +130,7 @@ def _play(shift: SimulatedStation, scenario: Scenario) -> IncidentRun:
     if (incident := station.incidents.latest) is None or incident.diagnosis is None:
         raise RuntimeError(f"no incident was opened for {scenario}")
     first = incident.diagnosis
-    proposed = "".join(plan_lines(first.plan.attempts[:1], incident.brief.scene)).removeprefix("1. ")
+    proposed = "".join(map(str, plan_lines(first.plan.attempts[:1], incident.brief.scene))).removeprefix("1. ")
     ms = sum(event.message.ms or 0 for event in shift.events if isinstance(event, Traced))
     _recover(shift, incident, scenario.robot)
     cured = incident.phase == "closed" and not station.world.twins[scenario.robot].active_faults

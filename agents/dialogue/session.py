@@ -210,7 +210,7 @@ class DialogueSession:
         try:
             result = future.result()
             if isinstance(result, FollowUpReply):
-                text = "\n".join(filter(None, (*result.lines, self._render(self._set_aside()))))
+                text = "\n".join(filter(None, (self._render(result.lines), self._render(self._set_aside()))))
                 self._on_turn(Turn("answer", text, ms=(time.perf_counter() - began) * 1000))
                 result.apply()
                 return

@@ -1,4 +1,7 @@
-"""What the incident agents are given, and what each gives back."""
+"""What the incident agents are given, and what each gives back.
+
+The texts are English. Those that a follow-up quotes are made with `translatable.english`, and so keep their message.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 from memory.preferences import Preference
 from robots.core.action import Action
+from robots.core.message import Message
 
 if TYPE_CHECKING:
     from agents.incidents.analysis import Analysis, Cause
@@ -146,7 +150,7 @@ class Attempt:
 class FollowUp:
     """The reply to an operator's words about an incident, and what those words changed."""
 
-    lines: tuple[str, ...]
+    lines: tuple[Message, ...]
     brief: Brief | None = None
     diagnosis: Diagnosis | None = None
     """The new diagnosis, given with `brief` when the plan or the cause has changed. Its plan needs a new yes."""

@@ -9,7 +9,11 @@ from agents.incidents.followups import robots_named
 from agents.incidents.incident import Incident
 from agents.incidents.lifecycle import IncidentPhase
 from agents.incidents.supervisor import Supervisor
+from agents.incidents.translatable import (
+    message_of,
+)
 from robots.core.clock import Clock
+from robots.core.message import Message, msg
 from robots.core.text import plain
 
 STUDY_S = 900.0
@@ -20,7 +24,7 @@ STUDY_S = 900.0
 class FollowUpReply:
     """The reply to words that were about an incident, not an order."""
 
-    lines: tuple[str, ...]
+    lines: tuple[Message, ...]
     apply: Callable[[], None] = lambda: None
     """Makes the changes that the words ask for. It runs on the station's loop."""
 
@@ -77,11 +81,13 @@ class IncidentFocus:
                 is_late_comment = incident is ended and not supervisor.is_question(text)
                 meant = incident is subject or incident.robot in named or is_late_comment
                 if meant and (follow_up := supervisor.follow_up(text, brief, diagnosis, operator, interrupted)):
-                    heading = f"About incident {incident.number}, {plain(incident.subject)}:"
+                    heading = msg(
+                        "About incident {number}, {subject}:", number=incident.number, subject=plain(incident.subject)
+                    )
                     apply = partial(apply_follow_up, incident, follow_up, operator)
                     return FollowUpReply((heading, *follow_up.lines), apply)
             kept = supervisor.prefer(text, operator)
-            return FollowUpReply((kept,), apply_preferences) if kept else None
+            return FollowUpReply((message_of(kept),), apply_preferences) if kept else None
 
         return reply
 

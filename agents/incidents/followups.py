@@ -10,9 +10,23 @@ from agents.incidents.answers import ANSWERS, IncidentQuestion, headline
 from agents.incidents.case_index import CaseIndex
 from agents.incidents.findings import Brief, Diagnosis, FollowUp
 from agents.incidents.phrases import PhraseMatch, Phrases, Vocabulary, folded
-from agents.incidents.wording import HOW_TO_RELEASE, clipped, listed, remedy_name, sequence, spoken
+from agents.incidents.translatable import (
+    distinct,
+    joined,
+    message_of,
+)
+from agents.incidents.wording import (
+    HOW_TO_RELEASE,
+    all_of,
+    any_of,
+    clipped,
+    named,
+    remedy_label,
+    sequence,
+)
 from agents.trace import ToolCall
 from memory.store import StoreError
+from robots.core.message import Message, msg
 from robots.site.model import Site
 from robots.site.robot import Robot
 
@@ -59,19 +73,23 @@ class IncidentConversation:
             case "fix":
                 return None if text.rstrip().endswith("?") else self._fix(what)
             case "cause" | "named_cause":
-                return None if text.rstrip().endswith("?") else self._cause(what, named=heard.intent == "named_cause")
+                return (
+                    None if text.rstrip().endswith("?") else self._cause(what, is_named=heard.intent == "named_cause")
+                )
         return self._without(heard)
 
-    def replanned(self, brief: Brief, *lines: str) -> FollowUp:
+    def replanned(self, brief: Brief, *lines: Message) -> FollowUp:
         """Plan again for the changed brief, and say what changed. A robot that has recovered needs no new plan."""
         if self.case_index.outcome(brief) == "recovered":
             return FollowUp(lines)
         diagnosis = self.replan(brief, self.diagnosis)
         new_cause = diagnosis.analysis.cause != self.diagnosis.analysis.cause
         if not new_cause and diagnosis.plan.attempts == self.diagnosis.plan.attempts:
-            return FollowUp((*lines, "The plan stays as it is."), brief)
+            return FollowUp((*lines, msg("The plan stays as it is.")), brief)
         plan = diagnosis.plan
-        news = f"New plan: {sequence(plan.attempts)}." if plan.attempts else plan.justification
+        news = (
+            msg("New plan: {plan}.", plan=sequence(plan.attempts)) if plan.attempts else message_of(plan.justification)
+        )
         return FollowUp((*lines, *[headline(diagnosis)] * new_cause, news), brief, diagnosis)
 
     def _both(self, cause: str, fix: str) -> FollowUp | None:
@@ -104,27 +122,29 @@ class IncidentConversation:
         if heard.intent == "leave_out" and not planned & set(skills):
             return None
         brief = replace(self.brief, without=tuple(dict.fromkeys((*self.brief.without, *skills))))
-        return self.replanned(brief, f"Without {listed(skills, ' or ')}, for this incident.")
+        return self.replanned(brief, msg("Without {skills}, for this incident.", skills=any_of(skills)))
 
-    def _cause(self, what: str, *, named: bool) -> FollowUp | None:
-        cause = self.phrases.cause_in(what, spare_words=3 * named)
+    def _cause(self, what: str, *, is_named: bool) -> FollowUp | None:
+        cause = self.phrases.cause_in(what, spare_words=3 * is_named)
         if self.phrases.unexplained(self.phrases.skills.take(what)[1]) != self.phrases.unexplained(what):
             return None
         if cause is None:
-            known = listed((name for name in CAUSES if name not in ("none", "unknown")), ", ")
-            return FollowUp((f"Which cause was it? Say “it was …” with one of: {known}.",)) if named else None
+            known = [named(name) for name in CAUSES if name not in ("none", "unknown")]
+            question = msg("Which cause was it? Say “it was …” with one of: {causes}.", causes=known)
+            return FollowUp((question,)) if is_named else None
         if self.diagnosis.analysis.cause == "hazard" != cause:
-            way = f" {HOW_TO_RELEASE}" * bool(self.brief.live)
-            return FollowUp((f"The hazard stands: correcting the cause cannot clear it.{way}",))
+            stands = msg("The hazard stands: correcting the cause cannot clear it.")
+            return FollowUp((joined([stands, HOW_TO_RELEASE]) if self.brief.live else stands,))
         stored = self._noted(cause=cause, cause_by=self.operator)
-        return self.replanned(replace(self.brief, cause=cause), f"The cause is now {spoken(cause)}. {stored}")
+        corrected = msg("The cause is now {cause}.", cause=named(cause))
+        return self.replanned(replace(self.brief, cause=cause), joined([corrected, stored]))
 
     def _fix(self, what: str) -> FollowUp:
         robot = self.brief.scene.robot
         remedy = self.phrases.remedy_in(what, robot.id)
         if lacking := [action.skill for action in remedy if action.skill not in robot.skills]:
-            return FollowUp((f"Not kept: {robot.id} cannot {listed(lacking)}.",))
-        name = f"a person's job, “{remedy[0].args['note']}”" if remedy[0].args else remedy_name(remedy) or "a retry"
+            return FollowUp((msg("Not kept: {robot} cannot {skills}.", robot=robot.id, skills=all_of(lacking)),))
+        name = msg("a person's job, “{note}”", note=remedy[0].args["note"]) if remedy[0].args else remedy_label(remedy)
         stored = self._noted(remedy=remedy, remedy_by=self.operator)
         skills = {action.skill for action in remedy}
         bans = [rule for rule in self.diagnosis.recall.preferences if not rule.wanted and skills & set(rule.skills)]
@@ -135,18 +155,19 @@ class IncidentConversation:
             without=tuple(skill for skill in self.brief.without if skill not in skills),
             waived=tuple(ban.id for ban in bans),
         )
-        standing = "".join(dict.fromkeys(f" “{ban.text}” still holds for other incidents." for ban in bans))
-        return self.replanned(brief, f"The fix: {name}. {stored}{standing}")
+        standing = distinct(msg("“{text}” still holds for other incidents.", text=ban.text) for ban in bans)
+        return self.replanned(brief, joined([msg("The fix: {remedy}.", remedy=name), stored, *standing]))
 
     def _comment(self, remark: str, rating: str | None) -> FollowUp:
         if rating is not None and not 1 <= int(rating) <= 5:
-            return FollowUp(("A rating runs from 1 to 5.",))
+            return FollowUp((msg("A rating runs from 1 to 5."),))
         changes = ({"remark": clipped(remark, 1000)} if remark else {}) | ({"rating": int(rating)} if rating else {})
-        return FollowUp((f"{f'Rated {int(rating)} of 5' if rating else 'Noted'}. {self._noted(**changes)}",))
+        taken = msg("Rated {rating} of 5.", rating=int(rating)) if rating else msg("Noted.")
+        return FollowUp((joined([taken, self._noted(**changes)]),))
 
-    def _noted(self, **changes: Any) -> str:
+    def _noted(self, **changes: Any) -> Message:
         try:
             case = self.case_index.note(self.brief, self.diagnosis, self.operator, **changes)
         except StoreError as error:
-            return f"It could not be stored ({error})."
-        return f"Stored in case {case}." if case else "Memory is off, so it is not stored."
+            return msg("It could not be stored ({error}).", error=str(error))
+        return msg("Stored in case {case}.", case=case) if case else msg("Memory is off, so it is not stored.")

@@ -1,19 +1,24 @@
 """Turns an operator's sentence into standing preferences, which every later recovery plan obeys."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Literal
 
 from agents.incidents.phrases import Phrases, Vocabulary, folded, sentence
-from agents.incidents.wording import listed
+from agents.incidents.translatable import (
+    joined,
+)
+from agents.incidents.wording import all_of, any_of
 from memory.cases import new_id
 from memory.preferences import Preference, Preferences
-from robots.core.text import did_you_mean
+from robots.core.message import Message, msg
+from robots.core.text import nearest_name
 from robots.site.model import Site
 
-NOTHING_LIFTED = "Nothing was lifted."
+NOTHING_LIFTED = msg("Nothing was lifted.")
+_MOST_PLACES = 20
 _NEVER_BANNED = {"land", "move", "escalate"}
 _ELSEWHERE = re.compile(r"\b(?:in|inside|at|near|around|na|em) (?:the )?(?P<name>[a-z][\w -]{1,40})$", re.IGNORECASE)
 
@@ -38,7 +43,7 @@ class PreferenceRequest:
     scopes: tuple[Scope, ...]
     lasting: bool
     """The words reach beyond one incident: they name a place, or say "never" or the like."""
-    problem: str = ""
+    problem: Message | None = None
     """Why the preference cannot be kept."""
 
 
@@ -67,8 +72,7 @@ class PreferenceReader:
             return request
         if (where := _ELSEWHERE.search(folded(said))) and set(strange) <= set(where["name"].split()):
             places = [name for zone in self._site.zones.values() for name in (zone.name, *zone.places)]
-            problem = f"the site has no place “{where['name']}”. {did_you_mean(where['name'], places)}"
-            return replace(request, lasting=True, problem=problem)
+            return replace(request, lasting=True, problem=_no_such_place(where["name"], places))
         return None
 
     def _stance(self, said: str, rest: str) -> tuple[Literal["ban", "wish", "lift"] | None, str]:
@@ -97,10 +101,18 @@ class PreferenceReader:
         return False
 
 
-def save_preference(request: PreferenceRequest, preferences: Preferences, operator: str, now_s: float) -> str:
-    """Store the request in place of earlier ones on the same skills and scope, and return the reply."""
+def _no_such_place(name: str, places: Sequence[str]) -> Message:
+    problem, names = msg("the site has no place “{name}”.", name=name), sorted(places)
+    if close := nearest_name(name, names):
+        return joined([problem, msg("Did you mean `{name}`?", name=close)])
+    shown = [*names[:_MOST_PLACES], *["…"] * (len(names) > _MOST_PLACES)]
+    return joined([problem, msg("Choose from: {names}.", names=shown)])
+
+
+def save_preference(request: PreferenceRequest, preferences: Preferences, operator: str, now_s: float) -> list[Message]:
+    """Store the request in place of earlier ones on the same skills and scope, and return the reply's sentences."""
     if request.problem:
-        return f"Not kept: {request.problem}"
+        return [msg("Not kept: {problem}", problem=request.problem)]
     scopes, skills = {tuple(vars(scope).values()) for scope in request.scopes}, set(request.skills)
     touched = [kept for kept in preferences.all() if not kept.retired and skills & set(kept.skills)]
     everywhere = request.stance == "lift" and request.scopes == (Scope(),)
@@ -109,23 +121,29 @@ def save_preference(request: PreferenceRequest, preferences: Preferences, operat
         left = tuple(skill for skill in kept.skills if skill not in skills)
         preferences.put(replace(kept, skills=left) if left else replace(kept, retired=True))
     if request.stance == "lift":
-        lifted = "Lifted: " + "; ".join(f"“{kept.text}”" for kept in earlier) + "." if earlier else NOTHING_LIFTED
-        return " ".join([lifted, *(f"“{kept.text}” still holds." for kept in touched if kept not in earlier)])
+        texts = "; ".join(f"“{kept.text}”" for kept in earlier)
+        lifted = msg("Lifted: {texts}.", texts=texts) if earlier else NOTHING_LIFTED
+        return [lifted, *(msg("“{text}” still holds.", text=kept.text) for kept in touched if kept not in earlier)]
     wanted = request.stance == "wish"
     rules = [
         Preference(new_id(), now_s, operator, request.text, request.skills, wanted, **vars(s)) for s in request.scopes
     ]
     for rule in rules:
         preferences.put(rule)
-    return "Kept: " + "; ".join(map(described, rules)) + "."
+    return [msg("Kept: {rules}.", rules=joined(map(described, rules), "; "))]
 
 
-def described(rule: Preference) -> str:
+def described(rule: Preference) -> Message:
     """Say in words what a stored preference does."""
-    what = f"try {listed(rule.skills)} first" if rule.wanted else f"never propose {listed(rule.skills, ' or ')}"
-    who = f" for {rule.robot}" if rule.robot else f" for {rule.kind} robots" * bool(rule.kind)
-    where = f" near {rule.place}" if rule.place else f" in {rule.zone}" * bool(rule.zone)
-    return f"recovery plans {what}{who}{where}"
+    if rule.wanted:
+        parts = [msg("recovery plans try {skills} first", skills=all_of(rule.skills))]
+    else:
+        parts = [msg("recovery plans never propose {skills}", skills=any_of(rule.skills))]
+    if rule.robot or rule.kind:
+        parts.append(msg("for {robot}", robot=rule.robot) if rule.robot else msg("for {kind} robots", kind=rule.kind))
+    if rule.place or rule.zone:
+        parts.append(msg("near {place}", place=rule.place) if rule.place else msg("in {zone}", zone=rule.zone))
+    return joined(parts)
 
 
 def _scope_words(site: Site) -> Iterator[tuple[Scope, str]]:

@@ -36,7 +36,19 @@ from agents.incidents.preferences import NOTHING_LIFTED, PreferenceReader, Prefe
 from agents.incidents.solver.playbooks import Playbooks, load_playbooks
 from agents.incidents.solver.solver import solve
 from agents.incidents.solver.task import SolverTask
-from agents.incidents.wording import clipped, counted, listed, quoted, remedy_name, spoken, tally
+from agents.incidents.translatable import (
+    english,
+    joined,
+)
+from agents.incidents.wording import (
+    all_of,
+    clipped,
+    counted,
+    quoted,
+    remedy_name,
+    spoken,
+    tally,
+)
 from agents.llm.models import Models
 from agents.trace import AgentMessage, ToolCall, Tracer
 from backends.embeddings import Embedder
@@ -44,9 +56,10 @@ from backends.errors import InputError
 from memory.store import Store, StoreError
 from robots.core.action import Action
 from robots.core.clock import CalendarClock, Clock
+from robots.core.message import Message, msg
 from robots.site.model import Site
 
-NO_MEMORY = "Memory is off, so no past case was consulted."
+NO_MEMORY = english(msg("Memory is off, so no past case was consulted."))
 TRACE_WIDTH = 38
 RECALLED_CONFIDENCE = 0.75
 """The highest confidence in a cause that an operator named in a similar incident."""
@@ -198,10 +211,12 @@ class Supervisor:
         )
         request = self._loaded_preference_reader().read(text)
         if request and request.lasting:
-            reply = self._save_preference(request, operator)
+            said = self._save_preference(request, operator)
             if request.stance == "lift" and (freed := [skill for skill in brief.without if skill in request.skills]):
                 brief = replace(brief, without=tuple(skill for skill in brief.without if skill not in freed))
-                reply = f"This incident may use {listed(freed)} again. {reply.removeprefix(NOTHING_LIFTED)}".strip()
+                again = msg("This incident may use {skills} again.", skills=all_of(freed))
+                said = [again, *(sentence for sentence in said if sentence != NOTHING_LIFTED)]
+            reply = joined(said)
             return (
                 conversation.replanned(brief, reply) if self._archivist and not request.problem else FollowUp((reply,))
             )
@@ -213,7 +228,7 @@ class Supervisor:
     def prefer(self, text: str, operator: str) -> str | None:
         """Store a standing preference and return the reply; None if the words are not one."""
         request = self._loaded_preference_reader().read(text)
-        return self._save_preference(request, operator) if request else None
+        return english(joined(self._save_preference(request, operator))) if request else None
 
     def memory_call(self, operation: str, arguments: dict[str, Any]) -> dict[str, Any]:
         """Run one of the operations of `watchfloor memory`. Raises `InputError`."""
@@ -266,7 +281,7 @@ class Supervisor:
         try:
             recall = self._recaller.recall(query)
         except StoreError as error:
-            lost = f"Past cases and standing preferences cannot be read ({error})."
+            lost = english(msg("Past cases and standing preferences cannot be read ({error}).", error=str(error)))
             recall = Recall(lost, notices=(lost,))
         best = next((record for record in recall.records if record.worked or record.taught_by), None)
         text = f"{remedy_name(best.actions)} {tally(best)}" if best else recall.account
@@ -288,13 +303,13 @@ class Supervisor:
     def _queried(self, brief: Brief, tools: tuple[ToolCall, ...]) -> None:
         self.send(brief, ANALYST, SUPERVISOR, f"follow-up: {spoken(tools[0].name)}", tools=tools)
 
-    def _save_preference(self, request: PreferenceRequest, operator: str) -> str:
+    def _save_preference(self, request: PreferenceRequest, operator: str) -> list[Message]:
         if self._archivist is None:
-            return "Not kept: memory is off."
+            return [msg("Not kept: memory is off.")]
         try:
             return save_preference(request, self._archivist.preferences, operator, CalendarClock(self._clock).now())
         except StoreError as error:
-            return f"Not kept: it could not be stored ({error})."
+            return [msg("Not kept: it could not be stored ({error}).", error=str(error))]
         finally:
             self._archivist.preferences_changed()
 

@@ -224,13 +224,13 @@ def _as_text(path: str, brief: "Brief", diagnosis: "Diagnosis", footage: "Camera
     analysis, recall, recording = diagnosis.analysis, diagnosis.recall, brief.recording
     topics = "" if recording.topics is None else f", {counted(len(recording.topics), 'topic')}"
     yield f"{path} ({counted(len(recording.records), 'log record')}{topics})"
-    yield from _section("Cause", [headline(diagnosis), analysis.summary])
+    yield from _section("Cause", [str(headline(diagnosis)), analysis.summary])
     yield from _section("Evidence", map(_evidence_line, analysis.evidence[:5]))
     yield from _section("Symptoms", map(_evidence_line, analysis.symptoms[:3]))
     yield from _section("Cameras", _camera_lines(footage, diagnosis))
     yield from _section("Look at", analysis.look_at)
     yield from _section("Memory", [recall.account, *(f"Warning: {warning}" for warning in recall.warnings)])
-    yield from _section("Plan", plan_lines(diagnosis.plan.attempts, brief.scene))
+    yield from _section("Plan", map(str, plan_lines(diagnosis.plan.attempts, brief.scene)))
     yield from _section("Why", [diagnosis.plan.justification])
     yield from _section("Notices", diagnosis.notices)
 

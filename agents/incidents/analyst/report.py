@@ -9,7 +9,11 @@ from agents.incidents.analyst.knowledge import AnalystKnowledge
 from agents.incidents.analyst.lines import ReadTemplate
 from agents.incidents.analyst.templates import masked, shortened
 from agents.incidents.analyst.verdict import SURE, Hypothesis, Verdict
+from agents.incidents.translatable import (
+    english,
+)
 from agents.trace import ToolCall
+from robots.core.message import msg
 from robots.core.recording import Level
 
 MAX_EVIDENCE, MAX_TIMELINE, MAX_SIGNATURE = 8, 20, 3
@@ -136,6 +140,7 @@ def _look_at(verdict: Verdict, results: StageResults, knowledge: AnalystKnowledg
     hints = [knowledge.look_at[each.cause] for each in results.hypotheses[:2]]
     if verdict.cause == "unknown":
         sources = [each.template.record.source for each in results.trouble if not each.reading.is_known]
-        hints = [f"the full log of {shortened(source, 60)}" for source in dict.fromkeys(sources) if source][:2] + hints
+        logs = [shortened(source, 60) for source in dict.fromkeys(sources) if source][:2]
+        hints = [*(english(msg("the full log of {source}", source=source)) for source in logs), *hints]
         hints.append(knowledge.look_at["unknown"])
     return tuple(hints)

@@ -7,13 +7,30 @@ from dataclasses import dataclass
 from agents.incidents.archivist.catalogue import MOST, SAME, CaseMatch
 from agents.incidents.archivist.query import Query
 from agents.incidents.findings import Correction, Precedent, Recall, TrackRecord
-from agents.incidents.wording import RETRY, ago, clipped, counted, listed, remedy_name, spoken, treatment
+from agents.incidents.translatable import (
+    capitalized,
+    english,
+    joined,
+    name_of,
+)
+from agents.incidents.wording import (
+    RETRY,
+    ago,
+    any_of,
+    clipped,
+    named,
+    remedy_label,
+    times,
+    treatment,
+)
 from memory.cases import Case
 from robots.core.action import Action
+from robots.core.message import Message, msg
 
-NOTHING_CLOSE = "No past case is close to this one."
+NOTHING_CLOSE = english(msg("No past case is close to this one."))
 POOR_RATING = 2
 _SHOWN = 5
+_SOMEONE = english(msg("An operator"))
 _NEXT_COUNTS = 0.6
 """Each further outcome of a remedy counts this much of the one before, so many far cases cannot outvote a near one."""
 
@@ -42,7 +59,9 @@ def consolidate(found: Found, query: Query, now_s: float) -> Recall:
     records = _track_records([(case, match) for case, match in found if _teaches(case, cause, query)])
     sentences = [_opening(found, query, now_s), *map(_success, filter(_has_merit, records)), *_said(found, correction)]
     precedents = tuple(_precedent(case, match) for case, match in found[:_SHOWN])
-    return Recall(" ".join(sentences), precedents, tuple(_warnings(found, records)), records, correction)
+    return Recall(
+        english(joined(sentences)), precedents, tuple(map(english, _warnings(found, records))), records, correction
+    )
 
 
 def _correction(found: Found, query: Query) -> Correction | None:
@@ -73,7 +92,7 @@ def _trials(case: Case, weight: float) -> Iterator[_Trial]:
             disliked = worked and case.rating is not None and case.rating <= POOR_RATING
             yield _Trial(tried.actions, worked, weight / 4 if disliked else weight, case.at_s)
     if case.remedy:
-        yield _Trial(case.remedy, True, weight, case.corrected_s or case.at_s, case.remedy_by or "An operator")
+        yield _Trial(case.remedy, True, weight, case.corrected_s or case.at_s, case.remedy_by or _SOMEONE)
 
 
 def _track_records(found: Found) -> tuple[TrackRecord, ...]:
@@ -103,44 +122,57 @@ def _weighed(trials: Sequence[_Trial]) -> tuple[float, float]:
     return round(sums[True], 4), round(sums[False], 4)
 
 
-def _opening(found: Found, query: Query, now_s: float) -> str:
+def _opening(found: Found, query: Query, now_s: float) -> Message:
     cases = [case for case, _ in found]
     latest = max(cases, key=lambda case: case.at_s)
-    causes = listed((cause for cause, _ in Counter(case.cause for case in cases).most_common(2)), " or ")
-    elsewhere = sum(case.site != query.tags.site for case in cases)
-    what = counted(len(cases), "past case" if query.any_signature else "similar case")
-    what = f"At least {what}" if len(cases) >= MOST else what
-    where = f", {elsewhere} from another site" * bool(elsewhere)
-    return f"{what} ({causes}){where}; the latest was {latest.robot}, {ago(now_s - latest.at_s)}."
+    causes = any_of(cause for cause, _ in Counter(case.cause for case in cases).most_common(2))
+    if query.any_signature:
+        what = msg("1 past case") if len(cases) == 1 else msg("{count:,} past cases", count=len(cases))
+    else:
+        what = msg("1 similar case") if len(cases) == 1 else msg("{count:,} similar cases", count=len(cases))
+    what = msg("At least {cases}", cases=what) if len(cases) >= MOST else what
+    what = msg("{cases} ({causes})", cases=what, causes=causes)
+    if elsewhere := sum(case.site != query.tags.site for case in cases):
+        what = msg("{cases}, {count} from another site", cases=what, count=elsewhere)
+    return msg(
+        "{cases}; the latest was {robot}, {when}.", cases=what, robot=latest.robot, when=ago(now_s - latest.at_s)
+    )
 
 
 def _has_merit(record: TrackRecord) -> bool:
     return bool(record.worked or record.taught_by)
 
 
-def _success(record: TrackRecord) -> str:
-    name = remedy_name(record.actions)
+def _success(record: TrackRecord) -> Message:
+    name, who = remedy_label(record.actions), name_of(record.taught_by)
     if not record.worked:
-        return f"{record.taught_by} said that the fix was: {name}."
-    taught = f", and {record.taught_by} named it as the fix" * bool(record.taught_by)
-    return f"{name.capitalize()} worked {record.worked} of {counted(record.tried, 'time')}{taught}."
+        return msg("{who} said that the fix was: {remedy}.", who=who, remedy=name)
+    fared = msg(
+        "{remedy} worked {worked} of {times}", remedy=capitalized(name), worked=record.worked, times=times(record.tried)
+    )
+    if record.taught_by:
+        return msg("{fared}, and {who} named it as the fix.", fared=fared, who=who)
+    return msg("{text}.", text=fared)
 
 
-def _said(found: Found, correction: Correction | None) -> Iterator[str]:
+def _said(found: Found, correction: Correction | None) -> Iterator[Message]:
     if correction:
-        yield f"{correction.operator} corrected the cause to {spoken(correction.cause)} in case {correction.case}."
+        who, cause = correction.operator, named(correction.cause)
+        yield msg("{who} corrected the cause to {cause} in case {case}.", who=who, cause=cause, case=correction.case)
     if remarked := next((case for case, _ in found if case.remark), None):
-        yield f"A remark on case {remarked.id}: “{clipped(remarked.remark, 160)}”"
+        yield msg("A remark on case {case}: “{remark}”", case=remarked.id, remark=clipped(remarked.remark, 160))
 
 
-def _warnings(found: Found, records: Sequence[TrackRecord]) -> Iterator[str]:
+def _warnings(found: Found, records: Sequence[TrackRecord]) -> Iterator[Message]:
     for record in records:
         if failed := record.tried - record.worked:
-            yield f"{remedy_name(record.actions).capitalize()} failed {failed} of {counted(record.tried, 'time')}."
+            name = capitalized(remedy_label(record.actions))
+            yield msg("{remedy} failed {failed} of {times}.", remedy=name, failed=failed, times=times(record.tried))
     if declined := sum(case.outcome == "declined" for case, _ in found):
-        yield f"The plan was declined in {counted(declined, 'case')}."
+        cases = msg("1 case") if declined == 1 else msg("{count:,} cases", count=declined)
+        yield msg("The plan was declined in {cases}.", cases=cases)
     if poor := next((case for case, _ in found if case.rating is not None and case.rating <= POOR_RATING), None):
-        yield f"The handling of case {poor.id} was rated {poor.rating} of 5."
+        yield msg("The handling of case {case} was rated {rating} of 5.", case=poor.id, rating=poor.rating)
 
 
 def _precedent(case: Case, match: CaseMatch) -> Precedent:

@@ -214,7 +214,7 @@ def _shown(case: Case) -> Json:
 
 
 def _rule(preference: Preference) -> Json:
-    return {**vars(preference), "skills": list(preference.skills), "meaning": described(preference)}
+    return {**vars(preference), "skills": list(preference.skills), "meaning": str(described(preference))}
 
 
 def _accepted(case: Case) -> Case:

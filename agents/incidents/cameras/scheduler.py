@@ -16,9 +16,13 @@ from agents.incidents.cameras.recorded import RecordedFrames
 from agents.incidents.findings import ANALYST, Brief
 from agents.incidents.incident import Incident
 from agents.incidents.lifecycle import IncidentPhase
+from agents.incidents.translatable import (
+    english,
+)
 from agents.journal_writer import JournalWriter
 from agents.worker import Worker
 from robots.core.clock import Clock
+from robots.core.message import msg
 from robots.core.recording import Recording
 from robots.perception.picture_quality import FROZEN_S
 
@@ -146,7 +150,12 @@ class CameraScheduler:
 
 def _timed(note: CameraNote, incident: Incident) -> str:
     if incident.robot is None or note.at_s is None:
-        return str(note)
+        return english(note.line)
     after_s = round(note.at_s - incident.opened_s)
-    when = f"{abs(after_s)} s {'after' if after_s > 0 else 'before'} the alert" if after_s else "at the alert"
-    return str(replace(note, camera=f"{note.camera}, {when}"))
+    if after_s > 0:
+        camera = msg("{camera}, {seconds} s after the alert", camera=note.camera, seconds=after_s)
+    elif after_s < 0:
+        camera = msg("{camera}, {seconds} s before the alert", camera=note.camera, seconds=-after_s)
+    else:
+        camera = msg("{camera}, at the alert", camera=note.camera)
+    return english(replace(note, camera=english(camera)).line)

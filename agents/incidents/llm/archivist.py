@@ -6,11 +6,15 @@ from dataclasses import dataclass, replace
 from agents.incidents.findings import Recall
 from agents.incidents.llm.consultation import ROOMS, ModelSession
 from agents.incidents.solver.task import SolverTask
+from agents.incidents.translatable import (
+    english,
+)
 from agents.incidents.wording import RETRY, ago, remedy_name, spoken, tally
-from agents.llm.outputs import TEXT, UnusableReply, many, marked, one_of, parsed, record
+from agents.llm.outputs import TEXT, UnusableReply, many, model_says, one_of, parsed, record, words
 from agents.llm.prompting import as_data, clipped
 from agents.trace import ToolCall
 
+_MOST_CHARACTERS = 600
 _FIGURE = re.compile(r"\w*\d\w*")
 _TALLY = re.compile(r"\b(\d+)(?: (?:out )?of |/)(\d+)\b")
 
@@ -36,7 +40,7 @@ def _facts(task: SolverTask, now_s: float, room: int) -> dict[str, object]:
         {
             "case": p.case,
             "robot": clipped(p.robot),
-            "when": ago(now_s - p.at_s),
+            "when": str(ago(now_s - p.at_s)),
             "cause": p.cause,
             "done": [clipped(skill) for skill in p.skills[:room]],
             "outcome": p.outcome,
@@ -53,7 +57,8 @@ def _facts(task: SolverTask, now_s: float, room: int) -> dict[str, object]:
 
 
 def _checked(told: _Account, task: SolverTask, now_s: float) -> _Account:
-    given, account = as_data(_facts(task, now_s, ROOMS[0])), marked(told.account)
+    given = as_data(_facts(task, now_s, ROOMS[0]))
+    account = english(model_says(words(told.account, _MOST_CHARACTERS)))
     if not told.cases or not set(told.cases) <= {precedent.case for precedent in task.recall.precedents}:
         raise UnusableReply("`cases` must name one or more of the recalled cases, and no other")
     tallies = {(n, r.tried) for r in task.recall.records for n in (r.worked, r.tried - r.worked)}

@@ -13,14 +13,19 @@ from agents.incidents.followups import IncidentConversation
 from agents.incidents.llm.consultation import Consultation, ModelSession
 from agents.incidents.llm.tool_loop import ToolLoop, shown
 from agents.incidents.phrases import Vocabulary, folded, sentence
+from agents.incidents.translatable import (
+    verbatim,
+)
 from agents.incidents.wording import quoted, sequence
 from agents.knowledge import INCIDENT_QUESTIONS, Regex, load_layers, toml_reader
-from agents.llm.outputs import TEXT, many, marked, parsed, record
+from agents.llm.outputs import TEXT, many, model_says, parsed, record, words
 from agents.llm.prompting import clipped
 from backends.chat.protocol import Tool
+from robots.core.message import Message, msg
 from robots.site.table import Table
 
 MAX_CHARACTERS = 300
+_MOST_ANSWER_CHARACTERS = 600
 _ONE_CLAUSE = re.compile(r"(?:[^,;:?!.\n—]|\.(?=\w))+\?+")
 _ANSWER = Tool("answer", "Give your answer. This ends the inquiry.", record(evidence=many(TEXT), text=TEXT))
 
@@ -62,13 +67,12 @@ def answered(text: str, conversation: IncidentConversation, consultation: Consul
         SUPERVISOR,
         sentence(text),
         lambda session: (_answer(session, text, brief, diagnosis), ()),
-        lambda lines: lines[0],
+        lambda lines: str(lines[0]),
     )
+    notices = map(verbatim, consultation.notices)
     if lines is None and not consultation.halted:
-        return FollowUp(
-            (*consultation.notices, *ANSWERS["why"](IncidentQuestion({}, brief, diagnosis, conversation.now_s)).lines)
-        )
-    return FollowUp((*(lines or ()), *consultation.notices))
+        return FollowUp((*notices, *ANSWERS["why"](IncidentQuestion({}, brief, diagnosis, conversation.now_s)).lines))
+    return FollowUp((*(lines or ()), *notices))
 
 
 @cache
@@ -89,22 +93,22 @@ def _names_a_source(said: str, brief: Brief) -> bool:
     return bool(tokens & {name.strip("/").casefold() for name in names} - {brief.scene.robot.id.casefold()})
 
 
-def _answer(session: ModelSession, text: str, brief: Brief, diagnosis: Diagnosis) -> tuple[str, ...]:
+def _answer(session: ModelSession, text: str, brief: Brief, diagnosis: Diagnosis) -> tuple[Message, ...]:
     tool_loop = ToolLoop(session, brief, diagnosis.analysis)
 
     def facts(room: int) -> dict[str, object]:
         return {
             "robot": brief.scene.robot.id,
-            "diagnosis": headline(diagnosis),
+            "diagnosis": str(headline(diagnosis)),
             "evidence": shown(diagnosis.analysis.evidence[:room]),
             "timeline": shown(diagnosis.analysis.timeline[:room]),
             "past_cases": clipped(diagnosis.recall.account, 100 * room),
-            "proposed_plan": sequence(diagnosis.plan.attempts),
+            "proposed_plan": str(sequence(diagnosis.plan.attempts)),
         }
 
-    def read(given: str | Mapping[str, Any]) -> tuple[str, ...]:
+    def read(given: str | Mapping[str, Any]) -> tuple[Message, ...]:
         answer = _Answer(given) if isinstance(given, str) else parsed(_Answer, given)
-        grounds = [f"From {quoted(item)}" for item in tool_loop.cited(answer.evidence, answer.text)]
-        return marked(answer.text), *grounds[:3]
+        grounds = [msg("From {line}", line=quoted(item)) for item in tool_loop.cited(answer.evidence, answer.text)]
+        return model_says(words(answer.text, _MOST_ANSWER_CHARACTERS)), *grounds[:3]
 
     return tool_loop.run("supervisor", facts, _ANSWER, read, f"The operator asks: {sentence(text)}?")

@@ -15,8 +15,13 @@ from agents.incidents.solver.draft import PlanDraft, from_playbooks
 from agents.incidents.solver.remedies import NEVER_LEARNT
 from agents.incidents.solver.solver import modules, worked_draft
 from agents.incidents.solver.task import SolverTask
+from agents.incidents.translatable import (
+    english,
+    joined,
+    verbatim,
+)
 from agents.incidents.wording import RETRY, remedy_name, sequence, tally, treatment
-from agents.llm.outputs import TEXT, Schema, UnusableReply, many, marked, one_of, parsed, record, words
+from agents.llm.outputs import TEXT, Schema, UnusableReply, many, model_says, one_of, parsed, record, words
 from agents.llm.prompting import clipped
 from agents.trace import ToolCall
 from robots.core.action import Action
@@ -150,7 +155,7 @@ def solve(session: ModelSession, task: SolverTask) -> tuple[RecoveryPlan, tuple[
     plan = stages.fill(stages.structure(stages.adapt(stages.select())))
     usual = stages.limits.built_in.attempts[:1]
     differs = list(map(treatment, usual)) != list(map(treatment, plan.attempts[:1]))
-    return plan, (f"the built-in plan would begin with {sequence(usual) or 'nothing'}.",) * differs
+    return plan, (f"the built-in plan would begin with {sequence(usual) if usual else 'nothing'}.",) * differs
 
 
 @dataclass(frozen=True)
@@ -190,9 +195,9 @@ class _Stages:
         def read(text: str) -> RecoveryPlan:
             filled = parsed(_Filled, text)
             findings = _for_each(outline, filled.findings)
-            reasoning = tuple(f"{modules()[name].title}: {findings[name]}" for name in outline)
+            reasoning = tuple(modules()[name].line(verbatim(findings[name])) for name in outline)
             reasons = [self.limits.built_in.justification] if self.limits.settled else self.limits.built_in.ruled_out
-            justification = " ".join((*reasons, marked(filled.justification, 400)))
+            justification = english(joined((*reasons, model_says(words(filled.justification, 400)))))
             return RecoveryPlan(self.limits.attempts(filled.attempts), reasoning, justification, tuple(outline))
 
         schema = record(findings=_texts(outline), attempts=self.limits.schema(), justification=TEXT)
@@ -212,7 +217,7 @@ class _Stages:
             {
                 "for": cause,
                 "steps": [{"skill": a.skill, "args": dict(a.args)} for a in option.actions],
-                "why": option.why,
+                "why": str(option.why),
             }
             for cause, options in self.limits.built_in.options.items()
             for option in options[:room]

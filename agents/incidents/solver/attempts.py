@@ -1,38 +1,60 @@
-"""The Solver's checks that turn remedies into attempts. Each returns its finding for the operator, or "" for none."""
+"""The Solver's checks that turn remedies into attempts. Each returns the sentences of its finding, if any."""
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, takewhile
 
 from agents.incidents.solver.draft import Option, PlanDraft, from_playbooks
 from agents.incidents.solver.task import EMERGENCIES, SolverTask
-from agents.incidents.wording import RETRY, as_note, counted, listed, quoted, remedy_name, sequence, treatment
+from agents.incidents.translatable import (
+    capitalized,
+    chained,
+    distinct,
+    english,
+    joined,
+    message_of,
+)
+from agents.incidents.wording import (
+    AND,
+    RETRY,
+    all_of,
+    as_note,
+    quoted,
+    remedy_label,
+    sequence,
+    times,
+    treatment,
+)
 from robots.core.action import Action
+from robots.core.message import Message, msg
 from robots.site.robot import ON_FOOT
 
 MOST_REMEDIES = 4
 """The most attempts in a plan, besides escalating, which is always last."""
-_MEND_LINK = "restore its link; nothing can be sent to it until then"
+_MEND_LINK = english(msg("restore its link; nothing can be sent to it until then"))
 
 
-def risk(task: SolverTask, draft: PlanDraft) -> str:
+def risk(task: SolverTask, draft: PlanDraft) -> list[Message]:
     """Order the remedies, the least disruptive first. After an emergency, keep only the steps for people."""
     if emergency := task.emergency:
         draft.options = {emergency: _for_hazard(task) if emergency == "hazard" else draft.options[emergency]}
         draft.drop(lambda option: not set(option.skills) <= set(ON_FOOT))
-        what = EMERGENCIES[emergency].capitalize()
-        return f"{what} is for people to judge: nothing is sent to the robot, and no mission is retried."
+        what = capitalized(EMERGENCIES[emergency])
+        return [
+            msg("{what} is for people to judge: nothing is sent to the robot, and no mission is retried.", what=what)
+        ]
     draft.options = {cause: _least_intrusive_first(task, options) for cause, options in draft.options.items()}
     if not any(draft.options.values()):
-        return "No remedy is left to try."
-    orders = [", then ".join(option.name for option in options) for options in draft.options.values() if options[1:]]
-    reason = "The least disruptive step that is likely to work comes first."
-    return f"{'; '.join(orders).capitalize()}. {reason}" if orders else ""
+        return [msg("No remedy is left to try.")]
+    then = msg("{first}, then {second}")
+    orders = [chained([option.name for option in options], then) for options in draft.options.values() if options[1:]]
+    reason = msg("The least disruptive step that is likely to work comes first.")
+    return [msg("{text}.", text=capitalized(joined(orders, "; "))), reason] if orders else []
 
 
 def _for_hazard(task: SolverTask) -> list[Option]:
     """Return the one inspection for a hazard. Past cases and named fixes have no say, and a site may only reword it."""
     looks = (o for o in from_playbooks(task).options["hazard"] if o.skills == ("inspect",) and len(o.actions) == 1)
-    look = next(looks, None) or Option((Action(task.robot, "inspect"),), "only a person can judge a hazard")
+    look = next(looks, None) or Option((Action(task.robot, "inspect"),), msg("only a person can judge a hazard"))
     return [] if task.has_failed(look.actions) else [look]
 
 
@@ -48,26 +70,26 @@ def _least_intrusive_first(task: SolverTask, options: Sequence[Option]) -> list[
     return [options[rank[-1]] for rank in sorted(ranks)]
 
 
-def systems(task: SolverTask, draft: PlanDraft) -> str:
+def systems(task: SolverTask, draft: PlanDraft) -> list[Message]:
     """Allow for a lost link, a robot in the air or a low battery."""
     if not task.scene.fresh:
         draft.drop(lambda option: option.skills == ("wait",))
-        return f"{task.robot} is silent, so a person restores its link before anything is sent."
+        return [msg("{robot} is silent, so a person restores its link before anything is sent.", robot=task.robot)]
     if _must_land(task):
-        return f"{task.robot} is in the air, so it lands before it waits or anyone comes near."
-    return f"The battery is low, so {task.robot} takes up no mission until it is charged."
+        return [msg("{robot} is in the air, so it lands before it waits or anyone comes near.", robot=task.robot)]
+    return [msg("The battery is low, so {robot} takes up no mission until it is charged.", robot=task.robot)]
 
 
-def success_measures(task: SolverTask, draft: PlanDraft) -> str:
+def success_measures(task: SolverTask, draft: PlanDraft) -> list[Message]:
     """Say how a recovery will be recognised."""
-    signs = " and ".join(task.playbooks.causes[cause].recovered for cause in draft.options)
-    return f"The plan ends as soon as {signs}."
+    signs = [message_of(task.playbooks.causes[cause].recovered) for cause in draft.options]
+    return [msg("The plan ends as soon as {signs}.", signs=chained(signs, AND))]
 
 
-def verification(task: SolverTask, draft: PlanDraft) -> str:
+def verification(task: SolverTask, draft: PlanDraft) -> list[Message]:
     """Build the attempts, and keep those that pass the checks in the robot's present state."""
     objections = [(option, task.objection(_prepared(task, option.actions))) for option in draft.every()]
-    refused = [f"No {option.name}: {objection}." for option, objection in objections if objection]
+    refused = [msg("No {remedy}: {why}.", remedy=option.name, why=why) for option, why in objections if why]
     draft.drop(lambda option: any(option is other and objection for other, objection in objections))
     remedies = [_joined(options) for options in _rounds(draft)]
     notes = [task.playbooks.causes[cause].escalate for cause in draft.options]
@@ -75,29 +97,32 @@ def verification(task: SolverTask, draft: PlanDraft) -> str:
     for remedy in (*remedies, *[last] * (not task.has_failed(last))):
         attempt = last if remedy is last else completed(task, remedy)
         if objection := task.objection(attempt):
-            refused.append(f"No {remedy_name(attempt)}: {objection}.")
+            refused.append(msg("No {remedy}: {why}.", remedy=remedy_label(attempt), why=objection))
         elif attempt not in draft.attempts:
             draft.attempts.append(attempt)
             task = task.after(attempt)
-    return " ".join([*refused, f"{counted(len(draft.attempts), 'attempt')} can run in the robot's present state."])
+    if (count := len(draft.attempts)) == 1:
+        return [*refused, msg("1 attempt can run in the robot's present state.")]
+    return [*refused, msg("{count} attempts can run in the robot's present state.", count=count)]
 
 
-def explanation(task: SolverTask, draft: PlanDraft) -> str:
+def explanation(task: SolverTask, draft: PlanDraft) -> list[Message]:
     """Write the plan's justification, and sum the plan up."""
     firsts = [options[0] for options in draft.options.values() if options]
     if not task.causes:
-        draft.justification = "Nothing is wrong, so nothing is proposed."
+        reasons = [msg("Nothing is wrong, so nothing is proposed.")]
     elif not draft.attempts:
-        draft.justification = "Every remedy has failed or been ruled out."
+        reasons = [msg("Every remedy has failed or been ruled out.")]
     elif not firsts:
-        draft.justification = "No remedy is left that this robot or a person on the floor could try."
+        reasons = [msg("No remedy is left that this robot or a person on the floor could try.")]
+    elif task.unexplained and task.analysis.cause != "unknown":
+        line = quoted(task.unexplained[0], 80)
+        look = msg("Nothing explains {line}, so a person looks before anything is tried.", line=line)
+        reasons = [look, *distinct(_reason(option, after_a_look=True) for option in firsts)]
     else:
-        draft.justification = " ".join(dict.fromkeys(map(_reason, firsts)))
-    if task.unexplained and firsts and draft.attempts and task.analysis.cause != "unknown":
-        look = f"Nothing explains {quoted(task.unexplained[0], 80)}, so a person looks before anything is tried."
-        draft.justification = f"{look} {draft.justification.replace(' first: ', ' next: ')}"
-    draft.justification = " ".join([draft.justification, *draft.ruled_out])
-    return f"{sequence(draft.attempts).capitalize()}." if draft.attempts else draft.justification
+        reasons = distinct(_reason(option, after_a_look=False) for option in firsts)
+    draft.justification = joined([*reasons, *draft.ruled_out])
+    return [msg("{text}.", text=capitalized(sequence(draft.attempts))) if draft.attempts else draft.justification]
 
 
 def completed(task: SolverTask, remedy: tuple[Action, ...]) -> tuple[Action, ...]:
@@ -165,7 +190,7 @@ def _with_look(task: SolverTask, actions: tuple[Action, ...]) -> tuple[Action, .
     skills = task.scene.robot.skills
     to_rest = tuple(takewhile(lambda action: action.skill in skills and skills[action.skill].protective, actions))
     others = actions[len(to_rest) :]
-    notes = [f"find out what {quoted(task.unexplained[0], 70)} means"]
+    notes: list[str] = [english(msg("find out what {line} means", line=quoted(task.unexplained[0], 70)))]
     if others and others[0].skill == "inspect":
         notes, others = [*filter(None, [others[0].args.get("note")]), *notes], others[1:]
     return *to_rest, Action(task.robot, "inspect", {"note": as_note(notes)}), *others
@@ -180,7 +205,12 @@ def _resumed(task: SolverTask, attempt: tuple[Action, ...]) -> tuple[Action, ...
     return with_retry if unfinished and allowed and not task.objection(with_retry) else attempt
 
 
-def _reason(option: Option) -> str:
-    record = option.record
-    fared = f" It worked {record.worked} of {counted(record.tried, 'time')}." if record and record.tried else ""
-    return f"{listed(option.skills).capitalize()} first: {option.why}.{fared}"
+def _reason(option: Option, *, after_a_look: bool) -> Message:
+    skills, record = capitalized(all_of(option.skills)), option.record
+    if after_a_look:
+        reason = msg("{skills} next: {why}.", skills=skills, why=option.why)
+    else:
+        reason = msg("{skills} first: {why}.", skills=skills, why=option.why)
+    if not (record and record.tried):
+        return reason
+    return joined([reason, msg("It worked {worked} of {times}.", worked=record.worked, times=times(record.tried))])

@@ -6,8 +6,12 @@ from dataclasses import dataclass, field
 from agents.incidents.analysis import Cause
 from agents.incidents.findings import TrackRecord
 from agents.incidents.solver.task import SolverTask
-from agents.incidents.wording import remedy_name, treatment
+from agents.incidents.translatable import (
+    message_of,
+)
+from agents.incidents.wording import remedy_label, treatment
 from robots.core.action import Action
+from robots.core.message import Message
 
 UNPROVEN = 0.3
 """The chance given to a remedy that is neither a playbook's first nor on record."""
@@ -20,7 +24,7 @@ class Option:
     """One remedy that the plan may use, with what speaks for it."""
 
     actions: tuple[Action, ...]
-    why: str
+    why: Message
     prior: float = UNPROVEN
     fits: bool = True
     """The evidence does not rule the remedy out."""
@@ -31,8 +35,8 @@ class Option:
     textbook: bool = False
 
     @property
-    def name(self) -> str:
-        return remedy_name(self.actions)
+    def name(self) -> Message:
+        return remedy_label(self.actions)
 
     @property
     def skills(self) -> tuple[str, ...]:
@@ -51,9 +55,9 @@ class PlanDraft:
 
     options: dict[Cause, list[Option]]
     attempts: list[tuple[Action, ...]] = field(default_factory=list)
-    ruled_out: list[str] = field(default_factory=list)
+    ruled_out: list[Message] = field(default_factory=list)
     """A sentence for each remedy that an operator's word has taken from the plan."""
-    justification: str = ""
+    justification: Message = field(default_factory=lambda: Message(""))
 
     def every(self) -> Iterator[Option]:
         return (option for options in self.options.values() for option in options)
@@ -64,7 +68,7 @@ class PlanDraft:
         self.options = {cause: [o for o in options if not unfit(o)] for cause, options in self.options.items()}
         return dropped
 
-    def option(self, cause: Cause, actions: tuple[Action, ...], why: str) -> Option:
+    def option(self, cause: Cause, actions: tuple[Action, ...], why: Message) -> Option:
         """Return the option with these skills, which is added if there is none."""
         known = next((option for option in self.options[cause] if option.skills == treatment(actions)), None)
         if known is None:
@@ -82,7 +86,8 @@ def _textbook(task: SolverTask, cause: Cause) -> list[Option]:
     for remedy in task.playbooks.causes[cause].remedies:
         actions, fits = task.playbooks.actions(task.robot, remedy), remedy.fits(task.evidence_text)
         if fits or not remedy.when:
-            options.append(Option(actions, remedy.why, fits=fits, precaution=remedy.before_all, textbook=True))
+            why = message_of(remedy.why)
+            options.append(Option(actions, why, fits=fits, precaution=remedy.before_all, textbook=True))
     for first in options[:1]:
         first.prior = _FIRST_CHOICE
     firsts = {option.skills: option for option in reversed(options)}

@@ -10,8 +10,13 @@ from agents.incidents.findings import RecoveryPlan
 from agents.incidents.solver import attempts, remedies
 from agents.incidents.solver.draft import PlanDraft, from_playbooks
 from agents.incidents.solver.task import SolverTask
+from agents.incidents.translatable import (
+    english,
+    joined,
+)
 from agents.incidents.wording import listed, spoken
 from agents.trace import ToolCall
+from robots.core.message import Message, msg
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,10 @@ class ReasoningModule:
     title: str
     guidance: str
     question: str
+
+    def line(self, finding: Message) -> str:
+        """Return a line of a plan's reasoning: the finding under this module's title."""
+        return english(msg("{title}: {finding}", title=Message(self.title), finding=finding))
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,7 @@ class Solution:
 
 @dataclass(frozen=True)
 class _Check:
-    run: Callable[[SolverTask, PlanDraft], str]
+    run: Callable[[SolverTask, PlanDraft], Sequence[Message]]
     needed: Callable[[SolverTask], object] = lambda task: True
     even_if_healthy: bool = False
 
@@ -123,9 +132,11 @@ def fill(outline: Sequence[ModuleQuestion], task: SolverTask, draft: PlanDraft |
     """Run each module's check on the draft, once. The plan's reasoning lists the checks that found something."""
     draft = draft or from_playbooks(task)
     found = [(question, _CHECKS[question.module.name].run(task, draft)) for question in outline]
-    reasoning = tuple(f"{question.module.title}: {finding}" for question, finding in found if finding)
-    plan = RecoveryPlan(tuple(draft.attempts), reasoning, draft.justification, tuple(q.module.name for q in outline))
-    checks = (ToolCall(question.module.name, question.text, finding or "Nothing found.") for question, finding in found)
+    reasoning = tuple(question.module.line(joined(finding)) for question, finding in found if finding)
+    plan = RecoveryPlan(
+        tuple(draft.attempts), reasoning, english(draft.justification), tuple(q.module.name for q in outline)
+    )
+    checks = (ToolCall(q.module.name, q.text, str(joined(finding)) or "Nothing found.") for q, finding in found)
     return Solution(plan, tuple(checks))
 
 

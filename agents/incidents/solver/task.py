@@ -8,12 +8,16 @@ from agents.incidents.analysis import FOR_PEOPLE, Analysis, Cause, Evidence
 from agents.incidents.findings import Brief, Recall, TrackRecord
 from agents.incidents.reanalysis import kind_of
 from agents.incidents.solver.playbooks import Playbooks
-from agents.incidents.wording import RETRY, is_part_of, quoted, spoken
+from agents.incidents.translatable import (
+    as_clause,
+)
+from agents.incidents.wording import RETRY, is_part_of, named, quoted
 from robots.core.action import Action
+from robots.core.message import Message, msg
 from robots.site.robot import ON_FOOT, Scene
 from robots.skills.check import Checked, Lacking, check_actions
 
-EMERGENCIES: dict[Cause, str] = {"hazard": "a hazard", "emergency_stop": "an emergency stop"}
+EMERGENCIES: dict[Cause, Message] = {"hazard": msg("a hazard"), "emergency_stop": msg("an emergency stop")}
 
 
 @dataclass(frozen=True)
@@ -66,19 +70,19 @@ class SolverTask:
         return "\n".join(f"{item.source} {item.message[:400]}" for item in self.analysis.evidence)
 
     @cached_property
-    def barred(self) -> dict[str, str]:
+    def barred(self) -> dict[str, Message]:
         """The skills that no plan may use, each with who said so. Nothing is barred for a hazard."""
         if self.emergency == "hazard":
             return {}
         bans = [preference for preference in self.recall.preferences if not preference.wanted]
         waived = {(ban, action.skill) for ban in self.brief.waived for action in self.brief.remedy}
         standing = {
-            skill: f"{ban.operator} said “{ban.text}”"
+            skill: msg("{who} said “{text}”", who=ban.operator, text=ban.text)
             for ban in bans
             for skill in ban.skills
             if (ban.id, skill) not in waived
         }
-        return standing | dict.fromkeys(self.brief.without, "the operator ruled it out")
+        return standing | dict.fromkeys(self.brief.without, msg("the operator ruled it out"))
 
     def records(self, cause: Cause) -> tuple[TrackRecord, ...]:
         return self.recall.records if cause == self.analysis.cause else dict(self.further).get(cause, ())
@@ -99,26 +103,27 @@ class SolverTask:
         remedies = (remedy for cause in self.causes for remedy in self.playbooks.causes[cause].remedies)
         return {remedy.why for remedy in remedies if remedy.before_all and remedy.fits(self.evidence_text)}
 
-    def objection(self, attempt: Sequence[Action]) -> str | None:
+    def objection(self, attempt: Sequence[Action]) -> Message | None:
         """Return the reason why the attempt may not be proposed, or None if it may."""
         for action in attempt:
             if action.robot != self.robot:
-                return f"it is for {action.robot}"
+                return msg("it is for {robot}", robot=action.robot)
             if action.skill in self.barred:
                 return self.barred[action.skill]
             if self.emergency and action.skill not in ON_FOOT:
-                return f"nothing is sent after {EMERGENCIES[self.emergency]}, not even {spoken(action.skill)}"
+                what, skill = EMERGENCIES[self.emergency], named(action.skill)
+                return msg("nothing is sent after {emergency}, not even {skill}", emergency=what, skill=skill)
         if self.unexplained and not self._looks_first(attempt):
-            return f"nothing explains {quoted(self.unexplained[0], 80)}, so a person looks first"
+            return msg("nothing explains {line}, so a person looks first", line=quoted(self.unexplained[0], 80))
         if not self.scene.fresh and attempt and attempt[0].skill not in ON_FOOT:
-            return "a person must restore the link first"
+            return msg("a person must restore the link first")
         checked = check_actions(attempt, {self.robot: self.scene})
         if isinstance(checked, Lacking):
-            return f"it lacks `{checked.argument}`"
+            return msg("it lacks `{argument}`", argument=checked.argument)
         if not isinstance(checked, Checked):
-            return str(checked.reasons[0]).rstrip(".")
+            return as_clause(checked.reasons[0])
         if all(step.action.skill == RETRY for step in checked.steps) and checked.already:
-            return str(checked.already[0]).rstrip(".")
+            return as_clause(checked.already[0])
         return None
 
     def _looks_first(self, attempt: Sequence[Action]) -> bool:

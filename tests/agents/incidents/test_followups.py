@@ -30,7 +30,7 @@ class Talk:
     def say(self, text):
         reply = self.supervisor.follow_up(text, self.brief, self.diagnosis, "ana")
         self.brief, self.diagnosis = reply.brief or self.brief, reply.diagnosis or self.diagnosis
-        return "\n".join(reply.lines)
+        return "\n".join(map(str, reply.lines))
 
     def end(self, *attempts):
         return self.supervisor.remember(self.brief, self.diagnosis, attempts, "recovered", "ana")

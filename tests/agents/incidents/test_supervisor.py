@@ -63,7 +63,7 @@ def test_with_no_store_there_is_no_memory(site, trace):
     assert supervisor.remember(brief, diagnosis, [], "declined", "ana") is None
     assert "Archivist" not in {message.receiver for message in trace}
     assert supervisor.prefer("no announcements", "ana") == "Not kept: memory is off."
-    assert "not stored" in supervisor.follow_up("rate it 3", brief, diagnosis, "ana").lines[0]
+    assert "not stored" in str(supervisor.follow_up("rate it 3", brief, diagnosis, "ana").lines[0])
 
 
 def test_a_broken_store_costs_only_the_memory(site, supervisor, store):

@@ -33,7 +33,7 @@ def ask(site, scripted):
 def test_an_open_question_is_answered_from_the_recording_and_changes_nothing(ask, scripted):
     answer = use("answer", text="No, it was navigating.", evidence=["Begin navigating"])
     reply = ask("did the lidar drop out first?", ScriptedModel(uses(use("find_records", text="lidar")), uses(answer)))
-    assert reply.lines == (
+    assert tuple(map(str, reply.lines)) == (
         "The model says: No, it was navigating.",
         "From bt_navigator: “Begin navigating”",
         "Supervisor: scripted · 1.0 s · 240 → 60 tokens",
@@ -64,7 +64,7 @@ def test_with_no_model_the_question_is_left_to_the_dialogue(ask):
     ],
 )
 def test_a_failure_is_said_and_the_built_in_explanation_given(ask, bad):
-    lines = ask("did the lidar drop out first?", ScriptedModel(bad)).lines
+    lines = list(map(str, ask("did the lidar drop out first?", ScriptedModel(bad)).lines))
     assert "scripted failed" in lines[0] and lines[2].startswith("Drive fault")
 
 
@@ -73,7 +73,7 @@ def test_a_site_adds_words_and_hears_of_a_mistake_at_the_start(site, scripted, a
         (tmp_path / name).mkdir()
         (tmp_path / name / "incident-questions.toml").write_text(text)
     scripted.site = replace(site, knowledge=tmp_path / "good")
-    assert ask("how long is the mishap?", ScriptedModel("Brief.")).lines[0] == "The model says: Brief."
+    assert str(ask("how long is the mishap?", ScriptedModel("Brief.")).lines[0]) == "The model says: Brief."
     scripted.site = replace(site, knowledge=tmp_path / "bad")
     with pytest.raises(InputError, match="regular expression"):
         scripted.supervisor(ScriptedModel("")).warm()

@@ -10,6 +10,7 @@ from agents.llm.models import Models
 from backends.chat.protocol import ChatError
 from robots.core.recording import Level
 from robots.sim.faults import known_faults
+from tests.agents.incidents.test_reply_languages import in_portuguese
 from tests.backends.chat.test_llama_server import served, url  # noqa: F401
 from tests.support.incident_cases import attempt, brief_of, skills
 from tests.support.scripted_agents import filled, report, solver_model, stages, with_lines
@@ -206,3 +207,12 @@ def test_a_real_tiny_model_leaves_a_sound_diagnosis(served, scripted):  # noqa: 
     # It seldom reaches the last stage alone, whose schema, made from the skills, the server must also take.
     assert_sound(scripted, brief, *scripted.refine(brief, solver=solver_model(curt)))
     assert "".join("".join(pieces).split()).startswith('{"findings":{"risk":')
+
+
+def test_a_models_words_stand_in_a_portuguese_reply(site, scripted):
+    brief = brief_of(site, "controller", incident=1)
+    account = json.dumps({"cases": [remembered(scripted, brief)], "account": "It has happened."})
+    supervisor = scripted.supervisor(archivist=ScriptedModel(account))
+    refined = supervisor.refine(brief, supervisor.diagnose(brief))
+    lines = supervisor.follow_up("has this happened before?", brief, refined, "ana").lines
+    assert in_portuguese(lines).startswith("O modelo diz: It has happened.\nReiniciar controladores falhou")
