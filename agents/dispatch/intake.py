@@ -97,7 +97,7 @@ class JobIntake:
         for robot in robots if not authorisation.queue else ():
             self._make_room(robot, [step for step in work.steps if step.action.robot == robot], authorisation)
         at_once = not authorisation.queue or intent.source == "diagnosis"
-        steps = sorted(work.steps, key=lambda step: step.action.robot) if intent.together else work.steps
+        steps = sorted(work.steps, key=lambda step: robots.index(step.action.robot)) if intent.together else work.steps
         last: Job | None = None
         for job, shown in self._jobs_of(steps, intent):
             follows = last is not None and (not intent.together or last.owner == job.owner)
