@@ -4,7 +4,7 @@ VENV := .venv
 export UV_PROJECT_ENVIRONMENT := $(VENV)
 BIN := $(VENV)/bin
 
-.PHONY: run test lint bench wheel
+.PHONY: run test lint bench wheel parser
 
 run: $(VENV)/.base
 	@$(BIN)/watchfloor $(ARGS)
@@ -23,6 +23,12 @@ bench: $(VENV)/.bench
 
 wheel: | $(UV)
 	$(UV) build --wheel
+
+# It needs Debian's wamerican, wbritish and wbrazilian, and about an hour on two cores. It uses pip, as `.ci` does for torch.
+parser:
+	$(PYTHON) -m venv .tools/parser
+	.tools/parser/bin/pip install --quiet --editable . torch==2.13.0 'sentence-transformers>=5' onnx
+	.tools/parser/bin/python -m tools.parser.train $(ARGS)
 
 # The stamps keep uv, and so the network, out of every run after the first.
 $(VENV)/.base: pyproject.toml uv.lock | $(UV)

@@ -11,7 +11,7 @@ from console.protocol.home import DEMO_SITE
 from robots.loader.site import load_site
 
 DRILLS = Path(__file__).parents[1] / "tests/data/commands/drills.jsonl"
-TURN_TARGET_MS = 30
+TURN_TARGET_MS = 15
 
 
 def main() -> None:
@@ -19,6 +19,9 @@ def main() -> None:
     began = time.process_time()
     understanding = Understanding(site)
     figure("understanding: start", f"{(time.process_time() - began) * 1000:.0f} ms of CPU")
+    began = time.perf_counter()
+    understanding.prepare()
+    figure("tagger: load, off the station's loop", f"{(time.perf_counter() - began) * 1000:.0f} ms")
     drills = read_drills(DRILLS, site)
     turns_ms = [turn.ms for drill in drills for turn in play(drill, site, understanding).turns]
     p95_ms = percentile(turns_ms, 0.95)

@@ -105,11 +105,11 @@ def shared_parser(request, site, monkeypatch):
     from console.station import understanding
     from console.station.simulated import simulated_copy
 
-    def once(given, embedder, build=understanding.Understanding):
+    def once(given, build=understanding.Understanding):
         if simulated_copy(given) != simulated_copy(site) or request.node.get_closest_marker("full"):
-            return build(given, embedder)
+            return build(given)
         if _PARSER not in request.config.stash:
-            request.config.stash[_PARSER] = build(given, embedder)
+            request.config.stash[_PARSER] = build(given)
         return request.config.stash[_PARSER]
 
     monkeypatch.setattr(understanding, "Understanding", once)

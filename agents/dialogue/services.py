@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from agents.alerts.lifecycle import Alert
+from agents.alerts.operator_actions import AlertActionRefused, AlertActions
 from agents.dispatch.control import JobControl
 from agents.dispatch.dispatcher import Dispatcher
 from agents.execution.fleet import Fleet
@@ -12,7 +13,7 @@ from agents.execution.run import Work
 from agents.incidents.focus import FollowUpReader
 from agents.jobs import JobState
 from agents.journal_writer import JournalWriter
-from agents.language.meaning import Interpreter, KeepOut
+from agents.language.meaning import Interpreter, KeepOut, ShiftCommand
 from agents.language.records import Records
 from agents.safety.card_text import named
 from agents.safety.proposals import Proposals
@@ -47,6 +48,7 @@ class DialogueServices:
     records: Callable[[], Records]
     dispatcher: Dispatcher
     job_control: JobControl
+    alert_actions: AlertActions
 
     def record_stop(self, robots: Collection[str], operator: str) -> None:
         self.fleet.record_stop(robots, operator)
@@ -83,6 +85,27 @@ class DialogueServices:
         if order.area is not None:
             return keep_outs.lift_area(order.zone, order.area, operator)
         return keep_outs.lift(order.zone, order.cells, operator)
+
+    def shift_command(self, command: ShiftCommand, operator: str) -> Message:
+        """Carry out a command, and return the reply. A note is written by the console's session."""
+        try:
+            match command.name:
+                case "acknowledge":
+                    waiting = (alert for alert in self.alerts() if not alert.acknowledged_by)
+                    ids = [alert.id for alert in waiting if alert.robot in command.robots or not command.robots]
+                    self.alert_actions.acknowledge(ids, operator)
+                    return msg("Alerts acknowledged: {count}.", count=len(ids))
+                case "out_of_service":
+                    self.alert_actions.take_out(command.robots[0], command.text or "no reason was given", operator)
+                    return msg("{robot} is out of service.", robot=command.robots[0])
+                case "in_service":
+                    self.alert_actions.put_back(command.robots[0], operator)
+                    return msg("{robot} is back in service.", robot=command.robots[0])
+        except AlertActionRefused as refusal:
+            return msg("{text}", text=str(refusal))
+        if command.name == "note":
+            return msg("Asked to keep that note for the handover.")
+        return msg("No incident is open to talk about.")
 
     def mark(self, robot: str | None, selected: str | None, operator: str, *, done: bool) -> Message:
         """Mark the step that waits for a person as done or failed, and return the reply."""

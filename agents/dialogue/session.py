@@ -11,15 +11,17 @@ from typing import Any
 from agents.dialogue.cards import Cards
 from agents.dialogue.route_repair import FaultyOrder, faulty_order
 from agents.dialogue.services import DialogueServices
-from agents.dispatch.commands import JobCommand
+from agents.dialogue.turn import Turn, Utterance
+from agents.dispatch.commands import COMMANDS, JobCommand
 from agents.dispatch.control import CommandResult
 from agents.dispatch.drafting import draft
 from agents.dispatch.requests import schedule_of
 from agents.execution.run import Work
 from agents.incidents.focus import FollowUpReader, FollowUpReply
+from agents.incidents.phrases import IncidentTalk
 from agents.language import meaning as meant
+from agents.language.answers.state import STATE_ANSWERS
 from agents.language.meaning import DialogueContext, Exchange, ParseResult, TurnKind
-from agents.language.parser.dialogue_state import Looked, note_of
 from agents.safety.card_text import job_line, named, proposal_text
 from agents.safety.envelope import Goal
 from agents.safety.gate import Confirmation, Denial
@@ -45,42 +47,6 @@ _DENIALS = {
     Denial.OVERTAKING: msg("Your last sentence has no reply yet. Wait for it, or press Esc, and answer again."),
     Denial.EXPIRED: msg("That proposal has expired. Ask again."),
 }
-
-
-@dataclass(frozen=True)
-class Utterance:
-    """What an operator typed, said or pressed, with what was on their screen at the time."""
-
-    text: str
-    selected: str | None = None
-    card: int | None = None
-    """The proposal that was on the screen when the person began."""
-    begun_s: float | None = None
-    """When they began to type or speak; None for just now."""
-    unread: bool = False
-    confidence: float | None = None
-    """The transcript's confidence; None for what was typed or pressed."""
-
-    @property
-    def spoken(self) -> bool:
-        return self.confidence is not None
-
-
-@dataclass(frozen=True)
-class Turn:
-    """The station's reply to one utterance."""
-
-    kind: TurnKind
-    text: str
-    actions: tuple[Action, ...] = ()
-    ms: float = 0.0
-    work: Work | None = None
-    notices: tuple[str, ...] = ()
-    faulty: FaultyOrder | None = None
-    looks: tuple[str, ...] = ()
-    """The robots whose cameras were asked for."""
-    asked: str = ""
-    understood: ParseResult | None = None
 
 
 @dataclass(frozen=True)
@@ -144,7 +110,13 @@ class DialogueSession:
             if isinstance(reflex.meaning, meant.StopOrder):  # one that only the conversation shows has not gone out yet
                 self._services.fleet.stop(reflex.meaning.robots)
             self._conclude(said, reflex, self._act(said, reflex, None), began)
-        elif len(self._backlog) < BACKLOG_TURNS:
+            return
+        if self.thinking:  # A stop that only the tagger finds must not wait behind a language model.
+            look = partial(
+                self._services.understanding.added_stop, said.text, self._context(said, self._services.fleet.snapshot())
+            )
+            self._services.worker.run(look, partial(self._stop_out_of_turn, said, began))
+        if len(self._backlog) < BACKLOG_TURNS:
             self._backlog.append(said)
             self._parse_next()
         else:
@@ -171,6 +143,11 @@ class DialogueSession:
         self.presence.ended = True
         self.presence = Presence(self._services.clock.now())
 
+    def _stop_out_of_turn(self, said: Utterance, began: float, future: Future[ParseResult | None]) -> None:
+        if (parsed := future.result()) and isinstance(parsed.meaning, meant.StopOrder):
+            self._services.fleet.stop(parsed.meaning.robots)
+            self._conclude(said, parsed, self._act(said, parsed, None), began)
+
     def _parse_next(self) -> None:
         if self._thinking or not self._backlog:
             return
@@ -187,14 +164,14 @@ class DialogueSession:
 
     def _parse(
         self, said: Utterance, context: DialogueContext, fleet: Snapshot, follow_up: FollowUpReader
-    ) -> FollowUpReply | tuple[ParseResult, Draft | None]:
+    ) -> tuple[ParseResult, Draft | FollowUpReply | None]:
         """Parse the utterance and draft its proposal. It runs off the loop, and changes nothing."""
         understanding = self._services.understanding
-        if direct := understanding.command(said.text, context) or understanding.look(said.text, context):
-            return direct, None
-        if answered := follow_up(said.text, context.interrupted):
-            return answered
-        parsed = understanding.understand(said.text, context)
+        parsed = understanding.read(said.text, context)
+        talk = IncidentTalk(said.text, parsed.incident_talk)
+        if _may_be_about_an_incident(parsed) and (answered := follow_up(talk, context.interrupted)):
+            return parsed, answered
+        parsed = understanding.understand(said.text, context, parsed)
         return parsed, self._draft(said, parsed, fleet)
 
     def _parsed(
@@ -202,19 +179,23 @@ class DialogueSession:
         said: Utterance,
         asked_s: float,
         began: float,
-        future: Future[FollowUpReply | tuple[ParseResult, Draft | None]],
+        future: Future[tuple[ParseResult, Draft | FollowUpReply | None]],
     ) -> None:
         if self._thinking is not said:
             return
         self._thinking = None
         try:
-            result = future.result()
-            if isinstance(result, FollowUpReply):
-                text = "\n".join(filter(None, (self._render(result.lines), self._render(self._set_aside()))))
-                self._on_turn(Turn("answer", text, ms=(time.perf_counter() - began) * 1000))
-                result.apply()
+            parsed, drafted = future.result()
+            if isinstance(drafted, FollowUpReply):
+                self.language = parsed.language
+                text = self._render((*drafted.lines, *self._set_aside()))
+                self._on_turn(
+                    Turn(
+                        "answer", text, ms=(time.perf_counter() - began) * 1000, is_a_follow_up=True, understood=parsed
+                    )
+                )
+                drafted.apply()
                 return
-            parsed, drafted = result
             if isinstance(parsed.meaning, JobCommand):
                 self._command(said, parsed, parsed.meaning, began)
                 return
@@ -224,7 +205,9 @@ class DialogueSession:
                 self._services.fleet.stop(parsed.meaning.robots)
             prompt = self._services.clock.now() - asked_s <= PROMPT_REPLY_S
             reply = self._act(said, parsed, drafted, prompt=prompt)
-            if isinstance(parsed.meaning, meant.Mark | meant.KeepOut | meant.Recount | meant.SavePlace):
+            if isinstance(
+                parsed.meaning, meant.Mark | meant.KeepOut | meant.Recount | meant.SavePlace | meant.ShiftCommand
+            ):
                 reply = replace(reply, lines=[*reply.lines, *self._set_aside()])
             self._conclude(said, parsed, reply, began)
         finally:
@@ -238,7 +221,8 @@ class DialogueSession:
                 self._withdraw_own("another order was given")
                 reply = self._present(self._services.proposals.ask(result.needs_yes), prompt=True)
             else:
-                reply = _Reply("refusal" if result.kind == "refusal" else "answer", result.lines)
+                aside = [] if COMMANDS[command.name].only_reads else self._set_aside()
+                reply = _Reply("refusal" if result.kind == "refusal" else "answer", [*result.lines, *aside])
             self._conclude(said, parsed, reply, began)
 
         self.language = parsed.language
@@ -266,6 +250,8 @@ class DialogueSession:
                 return _Reply("answer", [msg("Comparing the site file with the running site.")])
             case meant.Recount(zone, stack, count):
                 return _Reply("answer", [self._services.fleet.stock_book.correct(zone, stack, count, self.operator)])
+            case meant.ShiftCommand() as command:
+                return _Reply("answer", [self._services.shift_command(command, self.operator)])
             case meant.Answer(lines):
                 return _Reply("answer", lines)
             case meant.Unclear(question):
@@ -363,6 +349,7 @@ class DialogueSession:
 
     def _draft(self, said: Utterance, parsed: ParseResult, fleet: Snapshot) -> Draft | None:
         intent, terms = Intent("prompt", self.operator, said.text, language=parsed.language), parsed.terms
+        intent = replace(intent, remarks=parsed.remarks)
         match parsed.meaning:
             case meant.Order() as order:
                 queue = order.queue or terms.priority == "low"
@@ -408,10 +395,19 @@ class DialogueSession:
         self.refresh()
         remind = parsed.lost and self._context(said, self._services.fleet.snapshot()).under_way
         notices = tuple(self._render([notice]) for notice in (*parsed.notices, *[_HOW_TO_STOP] * bool(remind)))
-        looks = note.robots if isinstance(note := note_of(self._history[-1]), Looked) else ()
+        looks = parsed.meaning.looks if isinstance(parsed.meaning, meant.Answer) else ()
         asked = said.text if looks else ""
         self._on_turn(Turn(reply.kind, text, reply.actions, ms, reply.work, notices, self.faulty, looks, asked, parsed))
 
     def _render(self, lines: Iterable[Message]) -> str:
         catalogue = self._services.understanding.catalogue(self.language)
         return "\n".join(line.render(catalogue) for line in lines)
+
+
+def _may_be_about_an_incident(parsed: ParseResult) -> bool:
+    """Rule out a stop, a command, a view and a question about the record, unless the tagger heard both."""
+    meaning = parsed.meaning
+    if isinstance(meaning, meant.Answer):
+        is_of_the_record = meaning.question is not None and meaning.question.subject not in STATE_ANSWERS
+        return bool(parsed.incident_talk) or not (meaning.show or meaning.looks or is_of_the_record)
+    return bool(parsed.incident_talk) or isinstance(meaning, meant.Order | meant.Unclear | meant.Unsupported | meant.No)

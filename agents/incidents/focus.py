@@ -8,6 +8,7 @@ from agents.incidents.findings import FollowUp
 from agents.incidents.followups import robots_named
 from agents.incidents.incident import Incident
 from agents.incidents.lifecycle import IncidentPhase
+from agents.incidents.phrases import IncidentTalk
 from agents.incidents.supervisor import Supervisor
 from agents.incidents.translatable import (
     message_of,
@@ -29,7 +30,7 @@ class FollowUpReply:
     """Makes the changes that the words ask for. It runs on the station's loop."""
 
 
-FollowUpReader = Callable[[str, Callable[[], bool]], FollowUpReply | None]
+FollowUpReader = Callable[[IncidentTalk, Callable[[], bool]], FollowUpReply | None]
 """Takes the words and a way to ask whether the operator has interrupted. Returns None for words on other matters."""
 
 
@@ -74,19 +75,19 @@ class IncidentFocus:
         views = {each: (replace(each.brief, cameras=each.cameras), each.diagnosis) for each in known if each.diagnosis}
         robots = [brief.scene.robot for each, (brief, _) in views.items() if each.robot]
 
-        def reply(text: str, interrupted: Callable[[], bool]) -> FollowUpReply | None:
-            named = robots_named(robots, text)
+        def reply(talk: IncidentTalk, interrupted: Callable[[], bool]) -> FollowUpReply | None:
+            named = robots_named(robots, talk.text)
             for incident, (brief, diagnosis) in views.items():
                 # A rating or a correction can only be for the incident; a bare "why?" may be about what came since.
-                is_late_comment = incident is ended and not supervisor.is_question(text)
+                is_late_comment = incident is ended and not supervisor.is_question(talk)
                 meant = incident is subject or incident.robot in named or is_late_comment
-                if meant and (follow_up := supervisor.follow_up(text, brief, diagnosis, operator, interrupted)):
+                if meant and (follow_up := supervisor.follow_up(talk, brief, diagnosis, operator, interrupted)):
                     heading = msg(
                         "About incident {number}, {subject}:", number=incident.number, subject=plain(incident.subject)
                     )
                     apply = partial(apply_follow_up, incident, follow_up, operator)
                     return FollowUpReply((heading, *follow_up.lines), apply)
-            kept = supervisor.prefer(text, operator)
+            kept = supervisor.prefer(talk.text, operator)
             return FollowUpReply((message_of(kept),), apply_preferences) if kept else None
 
         return reply

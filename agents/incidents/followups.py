@@ -9,7 +9,7 @@ from agents.incidents.analysis import CAUSES
 from agents.incidents.answers import ANSWERS, IncidentQuestion, headline
 from agents.incidents.case_index import CaseIndex
 from agents.incidents.findings import Brief, Diagnosis, FollowUp
-from agents.incidents.phrases import PhraseMatch, Phrases, Vocabulary, folded
+from agents.incidents.phrases import Heard, IncidentTalk, Phrases, Vocabulary, folded
 from agents.incidents.translatable import (
     distinct,
     joined,
@@ -29,8 +29,6 @@ from memory.store import StoreError
 from robots.core.message import Message, msg
 from robots.site.model import Site
 from robots.site.robot import Robot
-
-_AND_THE_FIX = re.compile(r"(?:[,;.] ?(?:and )?| and )(?=the (?:\w+ )?(?:fix|remedy|solution) )", re.IGNORECASE)
 
 
 def robots_named(robots: Iterable[Robot], text: str) -> tuple[str, ...]:
@@ -53,14 +51,20 @@ class IncidentConversation:
     replan: Callable[[Brief, Diagnosis], Diagnosis]
     on_tools: Callable[[tuple[ToolCall, ...]], None]
 
-    def reply(self, text: str) -> FollowUp | None:
+    def reply(self, talk: IncidentTalk) -> FollowUp | None:
         """Return the reply, or None if the words are not about the incident."""
-        first, *more = _AND_THE_FIX.split(text, maxsplit=1)
-        if more and (heard := self.phrases.hear(first)) and heard.intent in ("cause", "named_cause"):
-            return self._both(first, more[0])
-        heard = self.phrases.hear(text)
-        if heard is None or self._is_for_the_dialogue(heard, text):
+        heard = self.phrases.hear(talk)
+        if not heard or (heard[0].intent not in ("remark", "rating") and self.names_another_robot(talk.text)):
             return None
+        first = self._reply_to(heard[0], talk.text)
+        if first is None or not heard[1:] or heard[1].intent != "fix":
+            return first
+        later = replace(self, brief=first.brief or self.brief, diagnosis=first.diagnosis or self.diagnosis)
+        second = later._reply_to(heard[1], talk.text) or FollowUp(())
+        lines = first.lines[:1] + second.lines if second.diagnosis else first.lines + second.lines[:1]
+        return FollowUp(lines, second.brief or first.brief, second.diagnosis or first.diagnosis)
+
+    def _reply_to(self, heard: Heard, text: str) -> FollowUp | None:
         if heard.intent in ANSWERS:
             answer = ANSWERS[heard.intent](IncidentQuestion(heard.slots, self.brief, self.diagnosis, self.now_s))
             if answer.tools:
@@ -92,30 +96,13 @@ class IncidentConversation:
         )
         return FollowUp((*lines, *[headline(diagnosis)] * new_cause, news), brief, diagnosis)
 
-    def _both(self, cause: str, fix: str) -> FollowUp | None:
-        if self.phrases.take("stop", fix)[0] or (first := self.reply(cause)) is None:
-            return None
-        later = replace(self, brief=first.brief or self.brief, diagnosis=first.diagnosis or self.diagnosis)
-        second = later.reply(fix) or FollowUp(())
-        lines = first.lines[:1] + second.lines if second.diagnosis else first.lines + second.lines[:1]
-        return FollowUp(lines, second.brief or first.brief, second.diagnosis or first.diagnosis)
-
-    def _is_for_the_dialogue(self, heard: PhraseMatch, text: str) -> bool:
-        """Decide whether the words are a stop, or a question about another robot."""
-        if heard.intent in ("remark", "rating"):
-            return False
-        # "why did it stop?" is a question; "why is it moving, stop" is not.
-        clauses = re.split(r"[,;.?!]", text, maxsplit=1)[1:] if heard.intent == "why" else [text]
-        if any(self.phrases.take("stop", clause)[0] for clause in clauses):
-            return True
-        return self.names_another_robot(text)
-
     def names_another_robot(self, text: str) -> bool:
         return any(robot != self.brief.scene.robot.id for robot in robots_named(self.site.robots.values(), text))
 
-    def _without(self, heard: PhraseMatch) -> FollowUp | None:
+    def _without(self, heard: Heard) -> FollowUp | None:
         what = heard.slots.get("what") or heard.slots.get("noun", "")
         skills, rest = (self.phrases.nouns if "noun" in heard.slots else self.phrases.skills).take(what)
+        rest = self.phrases.take("ban", rest)[1]
         planned = {action.skill for attempt in self.diagnosis.plan.attempts for action in attempt}
         if not skills or self.phrases.unexplained(rest.replace(self.brief.scene.robot.id, "")):
             return None

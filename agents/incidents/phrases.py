@@ -1,4 +1,4 @@
-"""Reads an operator's words about an incident, by the patterns of `phrases.toml` and the site's own."""
+"""Finds the remedies and causes that an operator's words name, and the follow-ups that a site has patterns for."""
 
 import re
 import unicodedata
@@ -20,6 +20,10 @@ from robots.site.table import Table
 
 MAX_CHARACTERS = 1000
 Role = Literal["courtesy", "filler", "faulty", "stop", "standing", "ban", "ban_noun", "wish", "lift"]
+INTENTS = (
+    *("why", "reasoning", "evidence", "cameras", "sure", "before", "after", "timeline", "history", "plan", "lines"),
+    *("rate", "values", "remark", "rating", "fix", "named_cause", "cause", "without", "leave_out"),
+)
 T = TypeVar("T")
 
 
@@ -36,12 +40,21 @@ class _File(Table):
 
 
 @dataclass(frozen=True)
-class PhraseMatch:
-    """The intent that a sentence matched, with the words in its slots."""
+class Heard:
+    """One thing that an operator said about an incident."""
 
     intent: str
+    """One of `INTENTS`."""
     slots: Mapping[str, str]
     """The words for each slot, as the operator wrote them."""
+
+
+@dataclass(frozen=True)
+class IncidentTalk:
+    """A sentence, with what the parser heard in it."""
+
+    text: str
+    heard: tuple[Heard, ...] = ()
 
 
 class Vocabulary(Generic[T]):
@@ -74,7 +87,7 @@ class Phrases:
         self._courtesy = re.compile(rf"(?:(?:{'|'.join(p for r, p in words if r == 'courtesy')})[,.!]? )*", re.I)
         self._intents = [
             (intent, re.compile(pattern, re.IGNORECASE))
-            for intent in files[0].intents
+            for intent in INTENTS
             for file in files
             for pattern in file.intents.get(intent, ())
         ]
@@ -88,15 +101,15 @@ class Phrases:
         causes = [(cause, pattern) for file in files for cause, patterns in file.causes.items() for pattern in patterns]
         self.causes = Vocabulary([*causes, *((cause, _as_written(cause)) for cause, _ in causes if cause != "none")])
 
-    def hear(self, text: str) -> PhraseMatch | None:
-        """Return the intent that the whole sentence matches, if any."""
-        text = sentence(text)
+    def hear(self, talk: IncidentTalk) -> tuple[Heard, ...]:
+        """Return what a pattern of the site's makes of the whole sentence, or else what the parser heard."""
+        text = sentence(talk.text)
         courtesy = self._courtesy.match(folded(text))
         for bare in dict.fromkeys((text, text[courtesy.end() if courtesy else 0 :])):
             for intent, pattern in self._intents:
                 if hit := pattern.fullmatch(folded(bare)):
-                    return PhraseMatch(intent, {k: bare[slice(*hit.span(k))] for k, v in hit.groupdict().items() if v})
-        return None
+                    return (Heard(intent, {k: bare[slice(*hit.span(k))] for k, v in hit.groupdict().items() if v}),)
+        return talk.heard
 
     def take(self, role: Role, text: str) -> tuple[bool, str]:
         """Return whether the text holds words of this role, and the text without them."""
@@ -126,8 +139,8 @@ def load_phrases(knowledge: Path | None = None, skills: frozenset[str] = frozens
     """Load the shipped patterns and the site's own, and know `skills` by their names too. Raises `InputError`."""
     layers = load_layers([Path(__file__).with_name("phrases.toml")], knowledge, INCIDENT_PHRASES, toml_reader(_File))
     files, path = [layer.content for layer in layers], layers[-1].path
-    for intent in files[-1].intents.keys() - files[0].intents.keys():
-        raise InputError(path, f"intents.{intent}", "there is no such intent", did_you_mean(intent, files[0].intents))
+    for intent in files[-1].intents.keys() - set(INTENTS):
+        raise InputError(path, f"intents.{intent}", "there is no such intent", did_you_mean(intent, INTENTS))
     try:
         return Phrases(files, skills)
     except re.error as error:

@@ -31,7 +31,7 @@ from agents.incidents.findings import (
     RecoveryPlan,
 )
 from agents.incidents.followups import IncidentConversation
-from agents.incidents.phrases import Phrases, load_phrases
+from agents.incidents.phrases import IncidentTalk, Phrases, load_phrases
 from agents.incidents.preferences import NOTHING_LIFTED, PreferenceReader, PreferenceRequest, save_preference
 from agents.incidents.solver.playbooks import Playbooks, load_playbooks
 from agents.incidents.solver.solver import solve
@@ -194,7 +194,7 @@ class Supervisor:
 
     def follow_up(
         self,
-        text: str,
+        talk: IncidentTalk,
         brief: Brief,
         diagnosis: Diagnosis,
         operator: str,
@@ -209,7 +209,7 @@ class Supervisor:
         conversation = IncidentConversation(
             self._site, phrases, self._case_index, brief, diagnosis, operator, now_s, self.plan_again, on_tools
         )
-        request = self._loaded_preference_reader().read(text)
+        request = self._loaded_preference_reader().read(talk.text)
         if request and request.lasting:
             said = self._save_preference(request, operator)
             if request.stance == "lift" and (freed := [skill for skill in brief.without if skill in request.skills]):
@@ -220,10 +220,10 @@ class Supervisor:
             return (
                 conversation.replanned(brief, reply) if self._archivist and not request.problem else FollowUp((reply,))
             )
-        return conversation.reply(text) or self._open_question(text, conversation, interrupted)
+        return conversation.reply(talk) or self._open_question(talk.text, conversation, interrupted)
 
-    def is_question(self, text: str) -> bool:
-        return bool((heard := self._phrases().hear(text)) and heard.intent in ANSWERS)
+    def is_question(self, talk: IncidentTalk) -> bool:
+        return any(heard.intent in ANSWERS for heard in self._phrases().hear(talk))
 
     def prefer(self, text: str, operator: str) -> str | None:
         """Store a standing preference and return the reply; None if the words are not one."""

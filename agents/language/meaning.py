@@ -18,6 +18,7 @@ from robots.core.action import Action
 from robots.core.message import Catalogue, Message
 
 if TYPE_CHECKING:
+    from agents.incidents.phrases import Heard
     from agents.language.records import Records
     from robots.site.robot import Scenes
     from robots.skills.check import Lacking
@@ -112,30 +113,45 @@ class Recount:
     count: int
 
 
+ShiftCommandName = Literal["acknowledge", "out_of_service", "in_service", "note", "correct_diagnosis"]
+
+
+@dataclass(frozen=True)
+class ShiftCommand:
+    """A command that a key also gives, with no card. It is `correct_diagnosis` only if no incident took the words."""
+
+    name: ShiftCommandName
+    robots: tuple[str, ...] = ()
+    text: str = ""
+    """The reason, the note or the cause."""
+
+    def reported(self) -> dict[str, object]:
+        """Give the command as a drill prints it."""
+        args = {"robot": self.robots[0] if len(self.robots) == 1 else None, "text": self.text}
+        return {"name": self.name, "args": {key: value for key, value in args.items() if value}}
+
+
 @dataclass(frozen=True)
 class Answer:
     """The reply to a question, small talk or a negated order."""
 
     lines: tuple[Message, ...]
-    note: object = None
-    """Whatever understanding wants to find again in the history, to follow "and courier-2?"."""
     question: Question | None = None
     """What was taken to be asked."""
     show: Show | None = None
     """The view that the console is to bring up."""
+    looks: tuple[str, ...] = ()
+    """The robots whose cameras are asked for."""
 
 
 @dataclass(frozen=True)
 class Unclear:
     question: Message
-    note: object = None
-    """Whatever understanding wants to find again in the history, such as the order so far."""
 
 
 @dataclass(frozen=True)
 class Unsupported:
     reasons: tuple[Message, ...]
-    note: object = None
 
 
 Meaning = (
@@ -151,6 +167,7 @@ Meaning = (
     | SavePlace
     | ReviewSiteFile
     | Recount
+    | ShiftCommand
     | Answer
     | Unclear
     | Unsupported
@@ -166,16 +183,17 @@ class ParseResult:
     """False where a language model, if there is one, should be asked."""
     notices: tuple[Message, ...] = ()
     note: object = None
-    """Of a goal: what was said so far, for an answer or a correction to build on."""
+    """The parser's frames, for an answer or a correction to build on."""
     terms: JobTerms = field(default_factory=JobTerms)
-    """Of an order or a goal, also while a detail of it is asked for."""
+    remarks: tuple[Message, ...] = ()
+    """For the card: the words that were left out, and how a condition came out."""
+    incident_talk: tuple[Heard, ...] = ()
+    """What the words mean instead, if they are about an incident."""
 
     @property
     def lost(self) -> bool:
         """The words were not made out. A question for a missing detail has made them out."""
-        if isinstance(self.meaning, Unclear | Unsupported):
-            return (self.meaning.note is None and self.note is None) or not self.sure
-        return isinstance(self.meaning, Answer) and not self.sure
+        return isinstance(self.meaning, Answer | Unclear | Unsupported) and not self.sure
 
 
 @dataclass(frozen=True)
@@ -228,13 +246,17 @@ class Interpreter(Protocol):
     def reflex(self, text: str, situation: DialogueContext) -> ParseResult | None:
         """A stop, a yes or a no, at once and never through a model."""
 
-    def look(self, text: str, situation: DialogueContext) -> ParseResult | None:
-        """A question for what a robot sees now. It is never about an incident, and never for a model to read."""
+    def added_stop(self, text: str, situation: DialogueContext) -> ParseResult | None:
+        """A stop that `reflex` missed and the tagger finds."""
 
-    def command(self, text: str, situation: DialogueContext) -> ParseResult | None:
-        """A command, or a question about the record. It is never about an incident either, nor for a model."""
+    def read(self, text: str, situation: DialogueContext) -> ParseResult:
+        """The built-in reading, for which no language model is asked."""
 
-    def understand(self, text: str, situation: DialogueContext) -> ParseResult: ...
+    def understand(self, text: str, situation: DialogueContext, draft: ParseResult | None = None) -> ParseResult:
+        """The final reading. `draft` is that of `read`, if the caller has it already."""
+
+    def prepare(self) -> None:
+        """Load the tagger, so that the first sentence does not wait for it."""
 
     def catalogue(self, language: str) -> Catalogue: ...
 

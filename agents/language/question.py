@@ -32,7 +32,7 @@ Subject = Literal[
     "whereabouts",
     "author",
 ]
-View = Literal["map", "log", "robot", "alerts", "replay", "figures", "handover"]
+View = Literal["map", "log", "robot", "alerts", "replay", "figures", "handover", "command"]
 Deed = Literal["closed", "stopped", "resumed", "service", "acknowledged", "accepted"]
 
 _TOPICS: dict[Subject, str] = {
@@ -105,6 +105,8 @@ class Show:
     period: str = ""
     at_s: float | None = None
     """Where a replay begins."""
+    search: str = ""
+    """Of `command`: the words that find it in the palette."""
 
     def reported(self) -> dict[str, object]:
         """Give the request as a drill prints it."""

@@ -104,7 +104,7 @@ def terms_lines(intent: Intent) -> list[Message]:
 def warnings(proposal: Proposal) -> list[Message]:
     """Return what the operator should know before a yes: risks, interruptions and lifted holds."""
     lines = [warning for step in proposal.every_step for warning in step.forecast.warnings]
-    lines += terms_lines(proposal.intent)
+    lines += [*proposal.intent.remarks, *terms_lines(proposal.intent)]
     asks = proposal.intent.source != "protection"
     for item in proposal.interrupts if asks else ():
         if proposal.intent.queue:

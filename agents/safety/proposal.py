@@ -80,6 +80,8 @@ class Intent:
     """A goal, which takes the place of `actions`."""
     jobs: tuple[int, ...] = ()
     """Jobs that are to begin or go on. With `resume`, only these do."""
+    remarks: tuple[Message, ...] = ()
+    """For the card: the operator's words that were left out, and how a condition came out."""
     give_to: str | None = None
     """The robot that is to have those jobs."""
     priority: JobPriority = "normal"

@@ -298,12 +298,14 @@ class OpenView:
     """Has the console that asked for it at the prompt bring up a view."""
 
     view: str
-    """`map`, `log`, `robot`, `alerts`, `replay`, `figures` or `handover`."""
+    """`map`, `log`, `robot`, `alerts`, `replay`, `figures`, `handover` or `command`."""
     robot: str | None = None
     zone: str | None = None
     period: str = ""
     at_s: float | None = None
     """Where a replay begins, by the calendar."""
+    search: str = ""
+    """Of `command`: the words that find it in the palette."""
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,12 @@ from functools import partial
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from agents.dialogue.session import DialogueSession, Turn, Utterance
+from agents.dialogue.session import DialogueSession
+from agents.dialogue.turn import Turn, Utterance
 from agents.dispatch.commands import COMMANDS
 from agents.journal_writer import UNWRITABLE
 from agents.language import meaning
-from agents.language.parser.mission_words import taken_up
+from agents.language.parser.commands import taken_up
 from console.protocol import jobs, requests, site_edits, trials
 from console.protocol.events import (
     CardUpdate,
@@ -27,7 +28,7 @@ from console.protocol.events import (
 from console.protocol.figures import ReadFigure
 from console.protocol.operators import checked_name, operator_label
 from console.protocol.pool import PoolRequest
-from console.protocol.records import RecordsRequest
+from console.protocol.records import AddNote, RecordsRequest
 from console.protocol.replay import ReadMoment, ReadTimeline
 from console.protocol.requests import Request
 from console.protocol.robot_page import WatchRobot
@@ -392,7 +393,11 @@ class ConsoleSession:
             broadcast.say("notice", notice)
         if faulty and faulty.repair:
             self._reply("notice", "Ctrl+R proposes that repair.")
-        self._site_requests.said(meant := turn.understood.meaning if turn.understood else None)
+        self._site_requests.said(
+            meant := turn.understood.meaning if turn.understood and not turn.is_a_follow_up else None
+        )
+        if isinstance(meant, meaning.ShiftCommand) and meant.name == "note":
+            self._records.handle(AddNote(meant.text), shutting_down=self._station.shutting_down)
         if isinstance(meant, meaning.Answer) and meant.show:
             self.emit(OpenView(**vars(meant.show)))
         self.publish_card()

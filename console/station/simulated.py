@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Self
 
-from agents.dialogue.session import Turn
+from agents.dialogue.turn import Turn
 from agents.dispatch.dispatcher import REVIEW_S
 from agents.execution.robot_agent import RobotAgent
 from agents.jobs import JobState

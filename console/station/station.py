@@ -207,6 +207,7 @@ class Station:
             job_control=JobControl(
                 site, self.fleet, self.dispatcher, self.journal_writer, self.worker, self.calendar.now
             ),
+            alert_actions=self.alert_actions,
         )
 
     def post(self, task: Task) -> None:
@@ -267,6 +268,7 @@ class Station:
         """Load what is slow, off the loop and before any robot sets off, and say what the station is doing without."""
 
         def load() -> tuple[str, ...]:
+            self.services.understanding.prepare()
             preload(self.worker, self.models)
             return self.supervisor.warm()
 

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
-from agents.dialogue.session import DialogueSession, Utterance
+from agents.dialogue.session import DialogueSession
+from agents.dialogue.turn import Utterance
 from agents.language import meaning
 from backends.speech.models import is_folder
 from console.protocol.events import VoiceView

@@ -22,13 +22,13 @@ from console.protocol.jobs import WatchJobs
 from console.protocol.replay import LAG_S
 from console.protocol.requests import Present, Say, Stop, WatchTree
 from console.protocol.robot_page import WatchRobot
-from console.tui.commands import Commands
+from console.tui.commands import Commands, find_command
 from console.tui.drawing.lines import safe_text
 from console.tui.main_screen import MainScreen
 from console.tui.screens.quit import QuitScreen, busy_robots
 from console.tui.state import StationState
 from console.tui.station_connection import BackgroundConnection, Connect
-from console.tui.widgets.messages import ReplayIncident, SendRequest, ShowHint
+from console.tui.widgets.messages import FindCommand, ReplayIncident, SendRequest, ShowHint
 from console.tui.widgets.text_input import MAX_PASTE_CHARACTERS, one_line
 
 STOP_KEYS = ("ctrl+x", "f12")
@@ -117,6 +117,9 @@ class WatchfloorApp(App[None]):
             self.connection.send(replace(message.request, card=None))
         else:
             self.main.hint("NOT SENT: no station answers.")
+
+    async def on_find_command(self, message: FindCommand) -> None:
+        await find_command(self.main, message.search)
 
     def on_show_hint(self, hint: ShowHint) -> None:
         """Show the hint of a screen that is open over the main one, whose status line stays in view."""

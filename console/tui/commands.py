@@ -1,10 +1,12 @@
 """Every command, for Ctrl+P."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
-from textual.command import DiscoveryHit, Hit, Hits, Provider
+from textual.app import App
+from textual.command import CommandInput, CommandPalette, DiscoveryHit, Hit, Hits, Provider
 
 from console.protocol import requests
 from console.protocol.events import FleetUpdate, Welcome
@@ -33,31 +35,55 @@ class Commands(Provider):
     """The palette's list, made anew from the station's state each time that it is searched."""
 
     async def discover(self) -> Hits:
-        for title, run in self._commands():
+        for title, run in every_command(self.app):
             yield DiscoveryHit(safe_text(title), run, title)
 
     async def search(self, query: str) -> Hits:
         """List the commands that hold every word, in any order. A loose match could stop or break the wrong robot."""
         words = query.casefold().split()
-        found = [(title, run) for title, run in self._commands() if all(word in title.casefold() for word in words)]
+        found = _holding(self.app, words)
         for rank, (title, run) in enumerate(found[:MOST_HITS]):
             shown = safe_text(title)
             shown.highlight_words(words, "bold underline", case_sensitive=False)
             yield Hit(1 - rank / (MOST_HITS + 1), shown, run, title)
 
-    def _commands(self) -> Iterator[Command]:
-        main = next(screen for screen in self.app.screen_stack if isinstance(screen, MainScreen))
-        covering = [screen for screen in self.app.screen_stack if isinstance(screen, FullScreen)][-1:]
-        for screen in covering:
-            for title, action in screen.COMMANDS_BY_TITLE.items():
-                yield title, partial(screen.run_action, action)
-        yield from _always(main)
-        if any(screen.ONLY_READS for screen in covering):
-            yield from _stops(main)
-            return
-        yield from _general(main)
-        if main.state.welcome and main.state.fleet:
-            yield from _for_site(main, main.state.welcome, main.state.fleet)
+
+async def find_command(main: MainScreen, search: str) -> None:
+    """Run the one command that holds the words, or open the palette at those that do.
+
+    Last words that no command has are dropped, down to the first two.
+    """
+    words = search.split()
+    while not (found := _holding(main.app, words)) and words[2:]:
+        words.pop()
+    if len(found) == 1:
+        main.app.call_later(found[0][1])
+    elif found:
+        await main.app.push_screen(palette := CommandPalette())
+        palette.query_one(CommandInput).value = " ".join(words)
+    else:
+        main.hint("No command fits that now. Ctrl+P lists them all.")
+
+
+def _holding(app: App[Any], words: Sequence[str]) -> list[Command]:
+    return [
+        (title, run) for title, run in every_command(app) if all(word.casefold() in title.casefold() for word in words)
+    ]
+
+
+def every_command(app: App[Any]) -> Iterator[Command]:
+    main = next(screen for screen in app.screen_stack if isinstance(screen, MainScreen))
+    covering = [screen for screen in app.screen_stack if isinstance(screen, FullScreen)][-1:]
+    for screen in covering:
+        for title, action in screen.COMMANDS_BY_TITLE.items():
+            yield title, partial(screen.run_action, action)
+    yield from _always(main)
+    if any(screen.ONLY_READS for screen in covering):
+        yield from _stops(main)
+        return
+    yield from _general(main)
+    if main.state.welcome and main.state.fleet:
+        yield from _for_site(main, main.state.welcome, main.state.fleet)
 
 
 def _always(main: MainScreen) -> Iterator[Command]:

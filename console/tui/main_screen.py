@@ -39,7 +39,7 @@ from console.tui.panes.trace import TracePane
 from console.tui.panes.voice import BINDING, YIELDS, VoiceBar
 from console.tui.state import StationState
 from console.tui.widgets import bars
-from console.tui.widgets.messages import SendRequest, ShowHint
+from console.tui.widgets.messages import FindCommand, SendRequest, ShowHint
 from console.tui.widgets.rows import Rows
 
 PANES: tuple[type[Pane], ...] = (FleetPane, AlertsPane, JobsPane, MapPane, TracePane)
@@ -338,6 +338,8 @@ class MainScreen(Screen[None]):
                 self.action_figures(asked.period or "this shift", asked.robot, asked.zone)
             case "handover":
                 self.action_handover()
+            case "command":
+                self.post_message(FindCommand(asked.search))
             case "alerts":
                 self.action_pane("alerts")
             case "map":

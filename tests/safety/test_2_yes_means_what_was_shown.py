@@ -139,7 +139,7 @@ def test_what_is_not_plainly_a_yes_is_not_a_yes(shift, reply):
 
 def test_an_interpreter_that_hears_a_yes_in_everything_confirms_nothing(shift, monkeypatch):
     shift.order("spot-1", "sit")
-    monkeypatch.setattr(shift.station.services.understanding, "understand", lambda text, situation: ParseResult(Yes()))
+    monkeypatch.setattr(shift.station.services.understanding, "understand", lambda *_: ParseResult(Yes()))
     assert shift.say("purple monkey dishwasher").kind == "clarify"
     shift.run(3)
     assert shift.sent == []

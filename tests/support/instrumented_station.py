@@ -1,6 +1,6 @@
 """A simulated station that records what its drivers are sent, and takes orders without the parser."""
 
-from agents.dialogue.session import Utterance
+from agents.dialogue.turn import Utterance
 from agents.language.meaning import Order
 from console.protocol.events import Diagnosed, Said
 from console.protocol.requests import Confirm

@@ -3,7 +3,7 @@
 import math
 from itertools import combinations
 
-from agents.dialogue.session import Utterance
+from agents.dialogue.turn import Utterance
 from agents.dispatch.requests import JobRequest
 from agents.jobs import JobStep
 from agents.safety.envelope import Goal

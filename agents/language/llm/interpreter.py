@@ -48,11 +48,14 @@ class ModelInterpreter:
     def reflex(self, text: str, situation: DialogueContext) -> ParseResult | None:
         return self._builtin.reflex(text, situation)
 
-    def look(self, text: str, situation: DialogueContext) -> ParseResult | None:
-        return self._builtin.look(text, situation)
+    def added_stop(self, text: str, situation: DialogueContext) -> ParseResult | None:
+        return self._builtin.added_stop(text, situation)
 
-    def command(self, text: str, situation: DialogueContext) -> ParseResult | None:
-        return self._builtin.command(text, situation)
+    def read(self, text: str, situation: DialogueContext) -> ParseResult:
+        return self._builtin.read(text, situation)
+
+    def prepare(self) -> None:
+        self._builtin.prepare()
 
     def catalogue(self, language: str) -> Catalogue:
         return self._builtin.catalogue(language)
@@ -60,8 +63,8 @@ class ModelInterpreter:
     def vocabulary(self) -> tuple[str, ...]:
         return self._builtin.vocabulary()
 
-    def understand(self, text: str, situation: DialogueContext) -> ParseResult:
-        draft = self._builtin.understand(text, situation)
+    def understand(self, text: str, situation: DialogueContext, draft: ParseResult | None = None) -> ParseResult:
+        draft = self._builtin.understand(text, situation, draft)
         if not self._is_for_a_model(text, draft) or (model := self._models.for_agent("dialogue")) is None:
             return draft
         requests = RequestBuilder(self._site, text, situation, draft, self._models.context_tokens("dialogue"))
@@ -84,7 +87,7 @@ class ModelInterpreter:
     def _is_for_a_model(self, text: str, draft: ParseResult) -> bool:
         wanted = not draft.sure or self._site.model.sentences == "all"
         # A goal that was read in full stands: it was made from the live stock, which a model is not shown whole.
-        wanted = wanted and not isinstance(draft.meaning, Goal) and draft.note is None
+        wanted = wanted and not isinstance(draft.meaning, Goal)
         wanted = wanted and not _is_the_consoles_own(draft.meaning)
         return wanted and isinstance(draft.meaning, Said) and 0 < len(text.strip()) <= MAX_CHARACTERS
 
@@ -115,7 +118,9 @@ def _is_the_consoles_own(meaning: Meaning) -> bool:
     """A model cannot open a view, and its rewording of a figure could only make that less true."""
     if not isinstance(meaning, Answer):
         return False
-    return bool(meaning.show) or (meaning.question is not None and meaning.question.subject not in STATE_ANSWERS)
+    return bool(meaning.show or meaning.looks) or (
+        meaning.question is not None and meaning.question.subject not in STATE_ANSWERS
+    )
 
 
 def _doubts(draft: ParseResult, said: Meaning) -> tuple[Message, ...]:

@@ -17,10 +17,7 @@ from robots.site.tomlfile import read_toml, validated
 FOLDER = Path(__file__).with_name("languages")
 ENGLISH = "en"
 STOP_REMEDY = "Use other words: these must always stop the robots."
-_LISTS = (
-    *("grammar", "synonyms", "phrases", "nouns", "misheard"),
-    *("routes", "goals", "missions", "stock", "cameras", "modes", "jobs", "questions", "periods"),
-)
+_LISTS = ("grammar", "synonyms", "phrases", "nouns", "misheard", "sides", "periods")
 
 
 class Language(BaseModel):
@@ -31,10 +28,9 @@ class Language(BaseModel):
     rewrites: dict[str, str] = {}
     """A word as it is written, and what to read in its place."""
     endings: dict[str, str] = {}
-    """An ending that changes a verb's tense or person, and the endings that its base form may have."""
-    moods: dict[str, str] = {}
-    """The same for endings that leave an order an order."""
+    """An ending of a word, and the endings that its base form may have."""
     grammar: dict[str, str] = {}
+    """By class: the words of a stop, a yes and a no, and those around numbers and names."""
     synonyms: dict[str, str] = {}
     """A word of a skill's phrases or arguments, and the other ways to say it."""
     misheard: dict[str, str] = {}
@@ -43,24 +39,10 @@ class Language(BaseModel):
     """By robot kind."""
     phrases: dict[str, str] = {}
     """By skill."""
-    routes: dict[str, str] = {}
-    """The words of route talk and keep-outs, by the classes of `route_words`."""
-    goals: dict[str, str] = {}
-    """The words of orders for the whole fleet, by the classes of `goal_words`."""
-    missions: dict[str, str] = {}
-    """The only words of a sentence that resumes or cancels a mission, and those that may surround its phrases."""
-    stock: dict[str, str] = {}
-    """The only words of a sentence that corrects the stock."""
-    cameras: dict[str, str] = {}
-    """The only words of a question for what a robot sees."""
-    modes: dict[str, str] = {}
-    """The only words of a sentence that ends a manual mode."""
-    jobs: dict[str, str] = {}
-    """The phrases of the commands for jobs, and of an order's priority, start and repeats."""
-    questions: dict[str, str] = {}
-    """The only words of a question about the record or a request for a view, by the classes of `question_forms`."""
+    sides: dict[str, str] = {}
     periods: dict[str, str] = {}
-    """The phrases of such a question's time."""
+    values: dict[str, int] = {}
+    """What a word such as "twice" or "hourly" counts."""
     numbers: dict[str, int | float] = {}
     ordinals: dict[str, int] = {}
     units: dict[str, tuple[float, str]] = {}
@@ -115,7 +97,7 @@ def _check(path: Path, language: Language, classes: Iterable[str]) -> None:
 
 def _refuse_stops(path: Path, own: Language, whole: Language) -> None:
     """Refuse a site's synonym that is also a word for stop, since the stop would win."""
-    stops = {entry.lower() for name in ("stop", "halt") for entry in entries(whole.grammar.get(name, ""))}
+    stops = {entry.lower() for name in ("core", "stop", "halt") for entry in entries(whole.grammar.get(name, ""))}
     for word, listed in own.synonyms.items():
         for entry in entries(listed):
             if word != "stop" and entry.lower() in stops:

@@ -1,182 +1,180 @@
-"""Binds numbers and letters to what they name: "the third courier", "aisle two", "(3,4)", "checkpoint see"."""
+"""Finds a site's robots, places and zones among a sentence's words, and says which a part of a name may mean."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+
+from rapidfuzz import fuzz, process
 
 from agents.language.parser.lexicon import Lexicon
-from agents.language.parser.quantities import rewritten
-from agents.language.parser.tokens import Token, at, joined, skipping
+from agents.language.parser.numbers import are_glued
+from agents.language.parser.site_names import RobotName, SiteNames
+from agents.language.parser.spelling import sound
+from agents.language.parser.tokens import Found, Token, at, joined
 
-Made = tuple[int, list[Token]] | None
-_AXES = ("row", "column")
-_AFTER_A_NAME = (
-    *("edge", "comma", "period", "and", "or", "then", "but", "so", "to", "via", "avoid", "except", "at", "for"),
-    *("first", "last", "before", "after", "please", "not", "correction", "when", "now", "with", "from", "instead"),
-)
-
-
-def bind_names(tokens: Sequence[Token], lexicon: Lexicon, text: str) -> list[Token]:
-    return rewritten(
-        tokens,
-        partial(_misheard_number, lexicon),
-        partial(_numbered, lexicon),
-        partial(_ranked, lexicon),
-        _row_and_column,
-        _pair,
-        partial(_letter, lexicon, text),
-        _labelled_place,
-        partial(_misheard_preposition, lexicon),
-    )
+MOST_NEAR = 6
+_NEAR_SCORE = 60
+_LONGEST_NAME = 9
+_NOUGHTS = ("zero", "oh", "o")
 
 
-def _label(token: Token, lexicon: Lexicon) -> str | None:
-    return min(token.senses & {*lexicon.labels, *_AXES}, default=None) if token.kind == "word" else None
+def _run(tokens: Iterable[Token]) -> str:
+    """Write a name without its spaces, so that "book shop" is the bookshop. Numbers stay apart."""
+    return "".join(f"{token.key}." if token.kind == "number" else token.key for token in tokens)
 
 
-def _misheard_number(lexicon: Lexicon, tokens: Sequence[Token], index: int) -> Made:
-    """ "Aisle to pile for". After a robot's name such a word is a number only where it can be nothing else."""
-    token, before, after = tokens[index], at(tokens, index - 1), at(tokens, index + 1)
-    meant = lexicon.known.get((lexicon.misheard.get((token.text,), ""),))
-    if not meant or meant.kind != "number" or after.kind == "number":
-        return None
-    described = at(tokens, index - 2).has("determiner") or at(tokens, index - 2).kind == "ordinal"
-    if (after.has("unit") and (after.kind == "word" or after.has("inflected")) and not after.has("turns")) or (
-        after.has("point") and token.text != "to"
-    ):
-        return 1, [joined([token], "number", meant.value)]
-    if before.kind == "robot":
-        opens = at(tokens, index - 2).has("edge", "period", "comma") or token.has("for")
-        fits = after.has("to", "edge", "comma", "period") or (opens and after.kind == "word" and len(after.senses) > 1)
-        fits = (fits and not token.has("free")) or not token.has("to", "for", "free")
-        fits &= any(lexicon.numbers.get(robot) == meant.value for robot in before.value)
-    else:
-        fits = bool(_label(before, lexicon)) and not after.has("determiner") and after.kind != "place"
-        fits &= "whole" not in at(tokens, index - 2).senses
-    return (1, [joined([token], "number", meant.value)]) if fits and not described else None
+class Names:
+    """One site's names. `split` makes the tokens of a name, with its numbers read."""
 
+    def __init__(self, site: SiteNames, lexicon: Lexicon, split: Callable[[str], list[Token]]) -> None:
+        self.site, self._lexicon = site, lexicon
+        self._known: dict[str, Token] = {}
+        self._short: dict[str, Token] = {}
+        """The map's labels, such as "c1", which count only when they are typed as one word."""
+        self.numbers: dict[str, int] = {}
+        """By robot id, the number that it ends in."""
+        self.bodies = {robot.id: robot.body for robot in site.robots}
+        self._place_words: dict[str, list[set[str]]] = defaultdict(list)
+        self._robot_words = {r.id: {t.key for said in (r.id, *r.aliases) for t in split(said)} for r in site.robots}
+        self.words: set[str] = set()
+        for name, aliases in site.zones.items():
+            self._add((split(said) for said in (*aliases, name)), Token("", kind="zone", value=name))
+        for name, aliases in site.places.items():
+            self._place_words[name] = [{token.key for token in split(said)} for said in (name, *aliases)]
+            self._add(map(split, aliases), Token("", kind="place", value=name))
+        for name in site.places:
+            self._add([split(name)], Token("", kind="place", value=name))
+        self._add_robots(site.robots, split)
+        parts = (word for names in self._place_words.values() for words in names for word in words if word.isalpha())
+        self._parts = {word for word in parts if len(word) > 1 and not lexicon.is_small(Token(word))}
+        self._beginnings = {run[:length] for run in self._known for length in range(1, len(run) + 1)}
+        self.runs = [run for run in self._known if run.isalpha()]
 
-def _numbered(lexicon: Lexicon, tokens: Sequence[Token], index: int) -> Made:
-    """ "Courier number 2", "piles 3 and 4"."""
-    name = tokens[index]
-    if name.kind != "robot" and not _label(name, lexicon):
-        return None
-    end = skipping(tokens, index + 1, 1, "number_word") + (at(tokens, index + 1).text == ":" and name.kind != "robot")
-    end += (
-        name.kind != "robot" and at(tokens, end).has("copula", "correction") and at(tokens, index - 1).has("determiner")
-    )
-    if at(tokens, end).text == "no":
-        end += 1 + (at(tokens, end + 1).text == ".")
-    if not _is_label_number(tokens, end, name):
-        return None
-    made = [_bound(name, tokens[end], lexicon)]
-    while at(tokens, end + 1).has("and", "or") or (at(tokens, end + 1).text == "," and name.has("inflected")):
-        following = skipping(tokens, end + 2, 1, "and")
-        if not _is_label_number(tokens, following, name) or at(tokens, following + 1).has("cargo"):
-            break
-        made += [
-            tokens[end + 1].tagged("list"),
-            _bound(replace(name, start=tokens[following].start), tokens[following], lexicon),
-        ]
-        end = following
-    return end + 1 - index, made
+    def named(self, run: str) -> Token | None:
+        return self._known.get(run)
 
+    def name(self, tokens: Sequence[Token], index: int) -> Found:
+        """Read the longest name that begins here. A number with a unit, as in "courier 2 m forward", is in none."""
+        runs, found = [""], None
+        for end, token in enumerate(tokens[index : index + _LONGEST_NAME], index + 1):
+            if token.kind == "number" and self._is_measured(tokens, end) and end > index + 1:
+                break
+            if end > index + 1 and self._lexicon.is_a("label_word", token) and at(tokens, end).kind == "number":
+                continue
+            runs = list(self._continued(runs, token, at(tokens, end)))
+            known = next(filter(None, map(self._known.get, runs)), None)
+            known = known or (self._plural(runs[0]) if token.kind == "word" else None)
+            if known and not self._may_be_a_count(tokens, index, end, known):
+                found = joined(tokens[index:end], known.kind, known.value, known.label)
+            if not (runs := [run for run in runs if run in self._beginnings]):
+                break
+        return found
 
-def _is_label_number(tokens: Sequence[Token], index: int, name: Token) -> bool:
-    number, after = at(tokens, index), at(tokens, index + 1)
-    if number.kind != "number" or (after.has("unit") and after.text != "s" and not after.has("turns")):
-        return False
-    if name.kind != "robot":
-        return True
-    counts = after.has("times") or (after.has("cargo") and (len(name.value) == 1 or number.has("indefinite")))
-    glued = at(tokens, index - 1).end + 1 == number.start and number.text.isdecimal() and number.value == 1
-    return isinstance(number.value, int) and (glued or not counts) and not (len(name.value) == 1 and number.value > 29)
+    def _continued(self, runs: Sequence[str], token: Token, following: Token) -> Iterator[str]:
+        """Go on with a word as it is written, and then as a code is read out: "are two dee oh eight", "ninety one"."""
+        yield from (run + _run([token]) for run in runs)
+        letter = self._lexicon.misheard.entries.get((token.text,), "")
+        is_spoken = token.kind == "number" and token.text[-1].isalpha() and type(token.value) is int
+        for run in runs:
+            if len(letter) == 1 and (run or following.kind == "number"):
+                yield run + letter
+            if run and token.text in _NOUGHTS and following.kind == "number":
+                yield f"{run}0" if run[-1].isdigit() else run
+            if run and is_spoken and 20 < token.value < 100 and token.value % 10:
+                yield f"{run}{token.value // 10 * 10}.{token.value % 10}."
+            goes_on = following.text in _NOUGHTS or (following.kind == "number" and following.text[-1].isalpha())
+            if run and is_spoken and goes_on:
+                yield f"{run}{token.value}"
 
+    def map_label(self, tokens: Sequence[Token], index: int) -> Found:
+        pair = tokens[index : index + 2]
+        is_alone = not are_glued(at(tokens, index + 1), after := at(tokens, index + 2)) or not after.text.isalnum()
+        known = self._short.get(_run(pair)) if pair[1:] and are_glued(*pair) and is_alone else None
+        return joined(pair, known.kind, known.value) if known else None
 
-def _ranked(lexicon: Lexicon, tokens: Sequence[Token], index: int) -> Made:
-    rank, name = tokens[index], at(tokens, index + 1)
-    if rank.kind == "ordinal" and (name.kind == "robot" or _label(name, lexicon)):
-        if name.has("numbered") or (name.kind == "robot" and not at(tokens, index - 1).has("determiner", "edge")):
+    def part(self, tokens: Sequence[Token], index: int) -> Found:
+        token = tokens[index]
+        return (1, replace(token, kind="part")) if token.kind == "word" and token.text in self._parts else None
+
+    def places_like(self, tokens: Sequence[Token], among: Iterable[str]) -> list[str]:
+        """List the places whose name has all of these words."""
+        among = list(among)
+        said = [token for token in tokens if not self._lexicon.is_small(token) or tokens[1:] == []]
+        words = {word.lstrip("0") or word for token in said for word in token.key.split() if word.isalnum()}
+        figures = [token.key for token in said if token.kind == "number"]
+        spoken = words - set(figures) | {"".join(figures)} if figures else words  # "four twenty one" for 421
+        fits = (name for name in among if any(words <= own or spoken <= own for own in self._place_words[name]))
+        return (list(fits) or [name for name in among if self._sounds_like(words, name)]) if words else []
+
+    def robots_like(self, tokens: Sequence[Token]) -> list[str]:
+        """List the robots whose name has all of these words, as Big Blue's has "blue"."""
+        words = {token.key for token in tokens}
+        is_worded = any(word.isalpha() and len(word) > 2 for word in words)
+        return [robot for robot, own in self._robot_words.items() if is_worded and words <= own]
+
+    def _sounds_like(self, words: set[str], place: str) -> bool:
+        """Tell whether one word of a whole name was misheard, as in "seed volt"."""
+        pairs = ((words - own, own - words) for own in self._place_words[place] if len(own) == len(words) > 1)
+        odd = ((min(said), min(meant)) for said, meant in pairs if len(said) == 1)
+        return any(len(said) > 2 and said.isalpha() and sound(said) == sound(meant) for said, meant in odd)
+
+    def near(self, said: str, among: Iterable[str]) -> list[str]:
+        """List the names that are most like an unknown one. With none like it, list the first few."""
+        among = list(among)
+        like = process.extract(
+            said, among, scorer=fuzz.WRatio, processor=str.casefold, limit=MOST_NEAR, score_cutoff=_NEAR_SCORE
+        )
+        return [name for name, _, _ in like] or among[: 3 * MOST_NEAR]
+
+    def _is_measured(self, tokens: Sequence[Token], end: int) -> bool:
+        unit = self._lexicon.units.find(tokens, end)
+        is_apart = tokens[end - 2].end + 1 < tokens[end - 1].start or tokens[end - 1].text.isalpha()
+        is_a_length = unit is not None and unit[1][1] in ("m", "degrees") and tokens[end].text not in ("turn", "volta")
+        return is_a_length and (is_apart or are_glued(tokens[end - 1], tokens[end]) or len(tokens[end].text) > 1)
+
+    def _may_be_a_count(self, tokens: Sequence[Token], index: int, end: int, known: Token) -> bool:
+        """Leave the "1" of "spot 1 right" to the tagger, where the name would be the same without it."""
+        shorter = self._known.get(_run(tokens[index : end - 1]))
+        is_the_same = known.kind == "robot" and shorter is not None and shorter.value == known.value
+        return is_the_same and tokens[end - 1].kind == "number" and at(tokens, end).text in _COUNTED
+
+    def _plural(self, run: str) -> Token | None:
+        known = self._known.get(run.removesuffix("s")) or self._known.get(run.removesuffix("es"))
+        if known is None or len(run) < 4 or (known.kind == "robot" and not known.label):
             return None
-        return 2, [_bound(name, rank, lexicon)]
-    return None
+        return replace(known, label="plural") if known.kind != "zone" else None
+
+    def _add(self, names: Iterable[list[Token]], token: Token) -> None:
+        for name in filter(None, names):
+            self._known[_run(name)] = token
+            self.words.update(word.text for word in name if word.text.isalpha())
+
+    def _add_robots(self, robots: Sequence[RobotName], split: Callable[[str], list[Token]]) -> None:
+        groups: dict[tuple[Token, ...], list[str]] = defaultdict(list)
+        short: dict[str, list[str]] = defaultdict(list)
+        for robot in robots:
+            *family, last = [replace(token, start=0, end=0) for token in split(robot.id)] or [Token("")]
+            nouns = [tuple(replace(token, start=0, end=0) for token in split(noun)) for noun in robot.nouns]
+            numbered: list[tuple[Token, ...]] = []
+            if family and last.kind == "number":
+                self.numbers[robot.id] = last.value
+                is_telling = len(family[0].text) > 1 and not self._lexicon.vocabulary.is_common(family[0].text)
+                nouns += [tuple(family)] * (len(_run(family)) > 1) + [tuple(family[:1])] * is_telling
+                numbered = [(*noun, Token(last.key, kind="number", value=last.value)) for noun in nouns]
+                short[_run([Token(robot.id[0].lower()), last])].append(robot.id)
+            elif family and len(last.text) == 1:
+                nouns.append(tuple(family))
+            for name in dict.fromkeys((*nouns, *numbered)):
+                groups[name].append(robot.id)
+        for name, ids in groups.items():
+            label = "" if name[-1].kind == "number" else "noun"
+            if label == "noun" or _run(name) not in self._known:
+                self._add([list(name)], Token("", kind="robots" if ids[1:] else "robot", value=tuple(ids), label=label))
+        for robot in robots:
+            self._add(map(split, (*robot.aliases, robot.id)), Token("", kind="robot", value=(robot.id,)))
+        self._short = {run: Token("", kind="robots" if i[1:] else "robot", value=tuple(i)) for run, i in short.items()}
 
 
-def _bound(name: Token, number: Token, lexicon: Lexicon) -> Token:
-    if name.kind != "robot":
-        return joined([name, number], "index", number.value, _label(name, lexicon) or "")
-    robots = tuple(robot for robot in name.value if lexicon.numbers.get(robot) == number.value)
-    return joined([name, number], "robot", robots).tagged("numbered")
-
-
-def _row_and_column(tokens: Sequence[Token], index: int) -> Made:
-    end = skipping(tokens, index + 1, 1, "comma", "and", "of", "at")
-    axes = {token.label: token.value for token in (tokens[index], at(tokens, end)) if token.kind == "index"}
-    if axes.keys() != set(_AXES):
-        return None
-    return end + 1 - index, [joined(tokens[index : end + 1], "cell", (axes["row"], axes["column"]))]
-
-
-def _pair(tokens: Sequence[Token], index: int) -> Made:
-    """ "(3,4)", "3,4" and "cell 3 4"."""
-    start = index + tokens[index].has("place_word")
-    opened = at(tokens, start).text == "("
-    row = start + opened
-    col = row + 1 + (at(tokens, row + 1).text == "," or at(tokens, row + 1).has("pair_word"))
-    if at(tokens, row).kind != "number" or at(tokens, col).kind != "number" or at(tokens, col + 1).has("unit"):
-        return None
-    if at(tokens, index - 1).has("not") and not opened:
-        return None
-    if col == row + 1 and row == index and not at(tokens, index - 1).has("to", "via", "avoid"):
-        return None
-    end = col + 1 + (opened and at(tokens, col + 1).text == ")")
-    return end - index, [joined(tokens[index:end], "cell", (tokens[row].value, tokens[col].value))]
-
-
-def _letter(lexicon: Lexicon, text: str, tokens: Sequence[Token], index: int) -> Made:
-    """A place whose name is also a word of grammar, as "A" is, has to stand where a name can."""
-    token, before, after = tokens[index], at(tokens, index - 1), at(tokens, index + 1)
-    ends = (
-        after.has(*_AFTER_A_NAME)
-        or after.kind in ("ordinal", "cell")
-        or bool({"ordered", "not ordered"} & after.senses)
-    )
-    ends |= after.kind == "place" and len(after.text) == 1
-    ends &= not after.has("unit") or (
-        at(tokens, index + 2).has("edge", "comma", "and", "period") and not before.has("for")
-    )
-    ends &= not (after.kind == "cell" and after.text[0].isalpha())
-    ends &= not (before.kind == "number" and before.value < 1)
-    labelled = before.has("place_word")
-    if token.kind == "place" and token.has("determiner", "and", "to", "at"):
-        capital = text[token.start].isupper() and not before.has("edge", "period") and not text.isupper()
-        article_here = token.has("to") and after.kind in ("place", "cell") and not labelled
-        if capital or ((labelled or ends) and not article_here) or after.has("copula"):
-            return 1, [joined([token], "place", token.value)]
-        return 1, [replace(token, kind="word", value=None)]
-    if before.has("to") and at(tokens, index - 2).has("wish", "wants", "have") and token.has("copula"):
-        return None
-    if token.kind != "word" or not (labelled or (ends and before.has("to", "then", "and", "via", "comma"))):
-        return None
-    letter = lexicon.misheard.get((token.text,), token.text)
-    if len(letter) == 1 and (place := lexicon.known.get((letter,))) and place.kind == "place":
-        return 1, [joined([token], "place", place.value)]
-    if len(token.text) == 1 and token.text.isalpha() and (token.plain or (text[token.start].isupper() and labelled)):
-        return 1, [joined([token], "place", token.text.upper())]
-    return None
-
-
-def _misheard_preposition(lexicon: Lexicon, tokens: Sequence[Token], index: int) -> Made:
-    """ "Go two checkpoint A"."""
-    token, target = tokens[index], at(tokens, skipping(tokens, index + 1, 1, "determiner"))
-    meant = lexicon.known.get((lexicon.misheard.get((token.text,), ""),))
-    if token.kind == "number" and meant and meant.has("to") and target.kind in ("place", "cell", "index"):
-        return 1, [replace(meant, start=token.start, end=token.end)]
-    return None
-
-
-def _labelled_place(tokens: Sequence[Token], index: int) -> Made:
-    label, place = tokens[index], at(tokens, index + 1)
-    if label.has("place_word") and label.kind == "word" and place.kind in ("place", "cell"):
-        return 2, [replace(place, start=label.start)]
-    return None
+_COUNTED = frozenset(
+    ("left", "right", "up", "down", "north", "south", "east", "west", "step", "cell", "square", "casa")
+)

@@ -1,295 +1,205 @@
-"""The last stage for an order: it gives each step its robot, or asks the operator for what is missing."""
+"""Makes an order or a goal of a request's frames: it settles their sequence, their robots and their conditions."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import groupby
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 
-from agents.language.meaning import DialogueContext, Meaning, Order, ParseResult, Unclear, Unsupported
-from agents.language.parser.addressees import choose
-from agents.language.parser.clauses import Clause
-from agents.language.parser.dialogue_state import NOBODY, Unassigned, Undecided, spoken_of
-from agents.language.parser.grouping import Group, grouped
-from agents.language.parser.ignorable_words import blocks, is_object, only_tells
-from agents.language.parser.reading import ClauseReader, ClauseReading
-from agents.language.parser.step_order import in_sequence
-from agents.language.parser.tokens import Token, any_has, as_written, at, of_kind, skipping
+from agents.language.meaning import Answer, Order
+from agents.language.parser import goals, work_cells
+from agents.language.parser.addressees import Choice, choose, fittest, is_busy, named_by
+from agents.language.parser.clauses import Clause, Item, made_item
+from agents.language.parser.context import CANNOT_WAIT, ParseContext, Unsettled, asking
+from agents.language.parser.corrections import BALES, WHO
+from agents.language.parser.dialogue_state import robot_item
+from agents.language.parser.labels import DIRECTIONS, MODES
+from agents.language.parser.routes import STOP_ROLES
+from agents.language.parser.steps import CONDITIONS, actions_of, as_meant, skill_of, unsupported
+from agents.language.parser.terms import terms_of
+from agents.language.parser.tokens import Token
+from agents.safety.envelope import Goal, JobTerms
 from robots.core.action import Action
 from robots.core.message import Message, msg
-from robots.skills.arguments import Choice
+from robots.site.robot import Robot
+from robots.skills.arguments import PlaceName
 
-_HARMLESS_CONDITION = (
-    *("filler", "please", "it", "you", "we", "there", "copula", "can", "reassure", "free", "battery", "determiner"),
-    *("possessive", "have", "does", "light", "yes", "agreeing", "at", "to", "arrives", "wish"),
-)
-
-
-def read_order(clauses: Sequence[Clause], reader: ClauseReader, situation: DialogueContext) -> ParseResult:
-    """Where the whole is in doubt, it is read once more without the clauses that only tell of something."""
-    understood = _read(clauses, reader, situation)
-    remarks = [clause for index, clause in enumerate(clauses) if only_tells(clauses, index)]
-    if not remarks or (isinstance(understood.meaning, Order) and all(a.args for a in understood.meaning.actions)):
-        return understood
-    rest = [replace(clause, mood="statement") if clause in remarks else clause for clause in clauses]
-    if not any(_is_step(clause, rest) and not clause.bare for clause in rest):
-        return understood
-    again = _read(rest, reader, situation)
-    if not isinstance(again.meaning, Order) or again.meaning == understood.meaning:
-        return understood
-    notice = msg("I left out “{words}”.", words=[as_written(clause.tokens, reader.text) for clause in remarks])
-    return replace(again, sure=False, notices=(notice, *again.notices))
+_WHOSE = (*WHO, "without")
+_ONE_PARCEL = msg("A delivery takes one parcel. Ask for several in a sentence of their own, with no other step.")
 
 
-def _read(clauses: Sequence[Clause], reader: ClauseReader, situation: DialogueContext) -> ParseResult:
-    orders = [clause for clause in clauses if _is_step(clause, clauses)]
-    told = [c for c in clauses if c.mood in ("statement", "question") and c not in orders]
-    mentioned = [t for c in told for t in c.tokens if t.kind == "robot" or not c.has("not", "blocked")]
-    groups = grouped(in_sequence(orders), mentioned, list(reader.site.robots), reader)
-    at_hand = [*spoken_of(situation), *filter(None, [situation.selected])]
-    if at_hand and not any(group.named for group in groups):
-        nearer = grouped(in_sequence(orders), mentioned, at_hand, reader)
-        groups = min(
-            nearer,
-            groups,
-            key=lambda option: round(sum(group.reading.cost for group in option) - (option is nearer), 3),
-        )
-    words = [token for clause in orders for token in clause.tokens]
-    if doubt := _doubt(groups, clauses, orders, reader, situation):
-        return ParseResult(doubt, sure=isinstance(doubt, Order))
-    if all(map(_only_hints, groups)):
-        return ParseResult(_lost(), sure=False)
-    meaning = _assigned(
-        groups, [t for c in clauses for t in c.tokens if t.has("any") and " " in t.text], reader, situation
-    )
-    if isinstance(meaning, Order):
-        meaning = replace(
-            meaning,
-            queue=any(c.has("queue") for c in clauses),
-            together=meaning.together or any(c.linked("meanwhile") for c in clauses),
-        )
-    strays = [token for group in groups for token in group.reading.strays]
-    notices = [msg("I left out “{words}”.", words=[as_written([token], reader.text) for token in strays])] * bool(
-        strays
-    )
-    if any_has(words, "pace"):
-        notices.append(msg("The speed is as shown. To change it, give one, such as 0.3 m/s."))
-    return ParseResult(meaning, sure=not strays, notices=tuple(notices))
+@dataclass(frozen=True)
+class ReadOrder:
+    meaning: Order | Goal
+    terms: JobTerms
+    reasons: tuple[Message, ...] = ()
+    """How its conditions came out."""
 
 
-def _only_hints(group: Group) -> bool:
-    """No robot, no argument, and a verb that was guessed or has an unknown object: "give it a breather"."""
-    reading = group.reading
-    if group.named or reading.args or reading.complete or any_has(reading.tokens, "cargo"):
+def read_order(frames: Sequence[Clause], context: ParseContext) -> ReadOrder:
+    """Raises `Unsettled` for what is missing, ambiguous or impossible."""
+    frames = _with_robots([as_meant(frame, context) for frame in frames])
+    frames, reasons = _branch_taken(frames, context)
+    terms = terms_of(frames, context)
+    if reasons and terms.is_timed:
+        raise asking(CANNOT_WAIT)
+    frames = _in_sequence(frames)
+    frames[1:] = [_onward(before, frame) for before, frame in pairwise(frames)]
+    if goal := work_cells.goal_of(frames, context) or _goal(frames, context):
+        context.left_out.extend(item.said for frame in frames for item in frame.of("extra", "near"))
+        return ReadOrder(goal, terms, reasons)
+    actions, any_of, together = list[Action](), tuple[str, ...](), False
+    runs = [list(run) for _, run in groupby(frames, lambda frame: frame.of(*_WHOSE))]
+    for run in runs:
+        choice = _chosen(run, [action.robot for action in actions], context)
+        if not choice.robots:
+            choice, any_of = _expected(run, choice, context), choice.candidates
+        actions += [a for robot in choice.robots for a in actions_of(run, context.site.robots[robot], context)]
+        together |= len(choice.robots) > 1
+    lexicon = context.lexicon
+    in_turn = any(lexicon.is_a("sequence", token) for run in runs[1:] for token in run[0].tokens[:3])
+    together = ((together or bool(runs[1:])) and not in_turn) or any(frame.link == "meanwhile" for frame in frames)
+    is_one_job = len(actions) == 1 and actions[0].skill in ("deliver", "goto") and bool(actions[0].args)
+    order = Order(tuple(actions), together, queue=any(frame.of("queue") for frame in frames))
+    return ReadOrder(order, replace(terms, any_of=any_of if is_one_job and any_of[1:] else ()), reasons)
+
+
+def _with_robots(frames: Sequence[Clause]) -> list[Clause]:
+    """Give a step that names no robot that of the step before, or else of the first that names one."""
+    subjects = [[replace(item, role="robot") for item in frame.of("subject")] for frame in frames]
+    named = [
+        frame.of(*_WHOSE) if frame.without("it").of(*_WHOSE) else subject
+        for frame, subject in zip(frames, subjects, strict=True)
+    ]
+    current, done = next(filter(None, named), [item for frame in frames for item in frame.of("it")][:1]), []
+    for frame, own in zip(frames, named, strict=True):
+        is_the_same = [(i.role, i.value) for i in own] == [(i.role, i.value) for i in current] and not frame.of("any")
+        current = current if not own or is_the_same else own
+        done.append(replace(frame, items=(*current, *frame.without(*_WHOSE).items)))
+    return done
+
+
+def _in_sequence(frames: Sequence[Clause]) -> list[Clause]:
+    done, last = list[Clause](), 0
+    for frame in frames:
+        last = last if frame.link == "earlier" else len(done)
+        done.insert(last, frame)
+    return done
+
+
+def _onward(before: Clause, frame: Clause) -> Clause:
+    """After a turn, "go 4 m" is forward."""
+    is_onward = (before.intent, frame.intent) == ("turn", "move") and frame.of("amount") and not frame.of(*DIRECTIONS)
+    return frame.plus([made_item("forward", Token(""))]) if is_onward else frame
+
+
+def _goal(frames: Sequence[Clause], context: ParseContext) -> Goal | None:
+    several = [frame for frame in frames if goals.is_several(frame, context)]
+    are_deliveries = all(frame.intent == "deliver" for frame in frames)
+    is_shared = are_deliveries and frames[1:] and not any(frame.of("robot", "it") for frame in frames)
+    has_one_crew = all(frame.of("robot") == frames[0].of("robot") for frame in frames)
+    if several and frames[1:] and not (are_deliveries and has_one_crew):
+        raise asking(_ONE_PARCEL)
+    return goals.goal_of(frames, context) if several or is_shared else None
+
+
+def _chosen(run: Sequence[Clause], taken: Sequence[str], context: ParseContext) -> Choice:
+    first, site = run[0], context.site
+    if first.intent == "leave_mode" and not first.of("robot"):
+        return _in_the_mode(first, context)
+    able = [robot.id for robot in site.robots.values() if all(_suits(robot, frame, context) for frame in run)]
+    has_places = any(item.kind in ("place", "index") for frame in run for item in frame.of(*STOP_ROLES, "from"))
+    able = able or [robot.id for robot in site.robots.values() if all(skill_of(f) in robot.skills for f in run)]
+    whole = first if all(frame.intent == first.intent for frame in run) else replace(first, intent="")
+    choice = choose(whole, [robot for robot in able if robot not in taken] or able, context, has_places=has_places)
+    if lost := next((frame for frame in run if frame.intent == "unsupported"), None):
+        is_named = bool(first.of("robot", "it")) or context.situation.selected in choice.robots
+        raise unsupported(lost, choice.robots if is_named else (), context)
+    if first.of("every") and first.of(*CONDITIONS):
+        meant = tuple(robot for robot in choice.robots if _holds(first, robot, context))
+        if not meant:
+            raise Unsettled(Answer((msg("No robot fits that, so nothing is to be done."),)))
+        return Choice(meant)
+    return choice
+
+
+def _expected(run: Sequence[Clause], choice: Choice, context: ParseContext) -> Choice:
+    """Choose the robot that would suit best, where the words leave that open. Else ask."""
+    robots = context.site.robots
+    actions = actions_of(run, robots[choice.candidates[0]], replace(context, left_out=[]))
+    is_placed = bool(run[0].of("any")) or all(action.args and "cell" not in action.args for action in actions)
+    if not (choice.is_open and is_placed) or len({robots[robot].zone.name for robot in choice.candidates}) > 1:
+        raise asking(msg("Which robot: {robots}?", robots=list(choice.candidates)), choice.candidates)
+    return Choice((fittest(actions, choice.candidates, context.situation),))
+
+
+def _suits(robot: Robot, frame: Clause, context: ParseContext) -> bool:
+    """Tell whether the robot has the skill, and the places are in its zone."""
+    if (skill := robot.skills.get(skill_of(frame))) is None:
         return False
-    skill = reading.skill and reading.skill.name
-    guessed = all(token.has("inflected", "guessed") and token.text != skill for token in reading.matched)
-    return guessed or any(token.plain for token in reading.tokens)
+    if frame.intent in (*BALES, "dock"):
+        return True
+    if frame.of("all") and frame.intent == "go":
+        has_checkpoints = [z.name for z in context.site.zones.values() if any(p.checkpoint for p in z.places.values())]
+        if has_checkpoints and robot.zone.name not in has_checkpoints:
+            return False
+    own = {name for argument in skill.arguments if isinstance(argument, PlaceName) for name in argument.names(robot)}
+    meant = (context.places_meant(item) for item in frame.of(*STOP_ROLES, "from") if item.kind in ("place", "words"))
+    return all(not names or not own.isdisjoint(names) for names in meant)
 
 
-def _is_step(clause: Clause, clauses: Sequence[Clause]) -> bool:
-    if clause.linked("when", "if") and _is_condition(clause):
-        return False
-    if clause.mood == "aside" and of_kind(clause.tokens, "stranger"):
-        later = clauses[clauses.index(clause) + 1 :][:1]
-        return clause.linked("and", "then") or (
-            clause is not clauses[0] and any(c.linked("and", "then") for c in later)
-        )
-    if clause.mood == "aside":
-        first = at(clause.tokens, skipping(clause.tokens, 0, 1, "filler", "please", "have"))
-        return (
-            first.plain and not first.has("person", "state", "reassure", "inflected") and clause.linked("and", "then")
-        )
-    return clause.mood == "order"
-
-
-def _is_condition(clause: Clause) -> bool:
-    """All of it, and not "when you get a chance take off", where the order follows with no comma."""
-    if (
-        of_kind(clause.tokens, "place", "cell")
-        and (clause.robots or clause.has("it", "you"))
-        and clause.mood == "order"
-    ):
-        return clause.linked("if")
-    return not any(token.is_verb and not token.has("inflected", "arrives", "option") for token in clause.tokens[2:])
-
-
-def _doubt(
-    groups: Sequence[Group],
-    clauses: Sequence[Clause],
-    orders: Sequence[Clause],
-    reader: ClauseReader,
-    situation: DialogueContext,
-) -> Meaning | None:
-    """Why this cannot go to the check as it stands."""
-    for token in (token for group in groups for token in group.named if not token.value):
-        return unknown_robot(as_written([token], reader.text), reader)
-    for group in groups:
-        if doubt := _doubt_about(group, reader, situation):
-            return doubt
-    for index, clause in enumerate(clauses):
-        if _is_unmet_condition(clause, orders, follows=any(c in orders and not c.bare for c in clauses[:index])):
-            return Unclear(
-                msg("I cannot wait for that. Give a start such as “at 14:00”, or the order when it is time.")
-            )
-        only_locates = clause.robots and not clause.has("not", "blocked")
-        if clause.mood == "statement" and not only_locates and not clause.linked("when", "after"):
-            cells = [
-                t
-                for t in of_kind(clause.tokens, "cell")
-                if not any(_accounts_for(group.reading, t) for group in groups)
-            ]
-            if cells:
-                return _unexplained(cells, reader)
-        unnamed = not any(group.named for group in groups)
-        if unnamed and clause.mood == "aside" and clause.has("unseen") and len(clause.tokens) <= 3:
-            return Unclear(msg("Who or what is “{words}”?", words=as_written(clause.tokens, reader.text)))
-    return None
-
-
-def _accounts_for(reading: ClauseReading, cell: Token) -> bool:
-    """A cell that was told of is where the order leads, or one that it keeps clear of."""
-    avoided = any(token.value == cell.value and token.role == "avoid" for token in reading.tokens)
-    return avoided or list(cell.value) in reading.args.values()
-
-
-def _is_unmet_condition(clause: Clause, orders: Sequence[Clause], *, follows: bool) -> bool:
-    if not clause.linked("if", "when", "after"):
-        return False
-    if clause in orders and not clause.linked("if"):
-        return _waits_for_another(clause)
-    about_the_step = (
-        follows
-        and not clause.linked("if")
-        and not clause.has("we", "someone", "person")
-        and (clause.has("it", "you", "arrives", "skill") or bool(clause.robots))
+def _in_the_mode(frame: Clause, context: ParseContext) -> Choice:
+    mode = next((item.role for item in frame.of(*MODES)), None)
+    scenes = context.situation.scenes
+    robots = tuple(
+        robot
+        for robot, scene in scenes.items()
+        if scene.state.mode == mode or (not mode and scene.state.mode != MODES[-1])
     )
-    harmless = all(token.kind == "robot" or token.has(*_HARMLESS_CONDITION) for token in clause.tokens)
-    return not (about_the_step or (harmless and not clause.linked("unless")))
+    if not robots:
+        raise Unsettled(Answer((msg("None of the robots is in {mode} mode.", mode=Message(mode or MODES[0])),)))
+    return Choice(robots)
 
 
-def _waits_for_another(clause: Clause) -> bool:
-    """ "When the truck gets here load pile 1" lacks its comma. "After B" and "when you can" wait for nobody else."""
-    start = skipping(clause.tokens, 0, 1, "determiner")
-    subject, verb = at(clause.tokens, start), at(clause.tokens, start + 1)
-    if subject.kind == "robot" or subject.has("it", "you") or subject.is_verb:
-        return False
-    return clause.linked("when") or subject.has("we", "someone", "person") or verb.has("inflected", "copula")
-
-
-def _doubt_about(group: Group, reader: ClauseReader, situation: DialogueContext) -> Meaning | None:
-    reading = group.reading
-    robots = [robot for token in group.named for robot in token.value] or list(filter(None, [situation.selected]))
-    odd = (*reading.unexplained, *reading.strays)
-    if reading.skill and group.named and _is_beyond(reading, robots, reader):
-        return Order((Action(robots[0], reading.skill.name),))
-    if reading.skill and group.named and odd and _lacks_option(reading, robots, reader):
-        return Order((Action(robots[0], reading.skill.name, reading.args),))
-    unknown = [token for token in odd if token.plain or token.has("deed") or token.kind == "stranger"]
-    if group.named and _needs_another_robot(reading, robots, reader):
-        return unsupported(reading.tokens, robots, reader)
-    vague = reading.skill is None or not reading.args
-    vague |= not reading.complete and any(is_object(reading.tokens, token) for token in unknown)
-    if any_has(odd, "deed") or (unknown and vague and blocks(group, unknown)):
-        asked = robots or reading.skill or any_has(odd, "deed") or any_has(reading.tokens, "light", "please")
-        return unsupported(reading.tokens, robots, reader) if asked else _lost()
-    if reading.skill is None:
-        if reading.unexplained:
-            return Unclear(
-                msg("What should be done with “{words}”?", words=as_written(reading.unexplained, reader.text))
-            )
-        return Unclear(msg("What should {robot} do?", robot=robots)) if group.named else _lost()
-    if reading.unexplained or blocks(group, reading.strays):
-        return _unexplained(reading.unexplained or reading.strays, reader)
-    if reading.rival:
-        question = msg(
-            "Which do you mean: “{one}” or “{other}”?",
-            one=Message(reading.skill.summary),
-            other=Message(reading.rival.summary),
-        )
-        return Unclear(question, Undecided(reader.text))
-    return None
-
-
-def _is_beyond(reading: ClauseReading, robots: Sequence[str], reader: ClauseReader) -> bool:
-    """The robot lacks the skill, so the check refuses whatever the rest may mean."""
-    clear = any(not token.has("filler") for token in reading.matched) and not any_has(reading.unexplained, "deed")
-    return clear and not any(
-        reading.skill and reading.skill.name in reader.site.robots[robot].skills for robot in robots
-    )
-
-
-def _lacks_option(reading: ClauseReading, robots: Sequence[str], reader: ClauseReader) -> bool:
-    """As sure to be refused: "up", for a robot that walks."""
-    skill = reading.skill and reader.site.robots[robots[0]].skills.get(reading.skill.name)
-    choices = [argument for argument in skill.arguments if isinstance(argument, Choice)] if skill else []
-    return any(choice.name in reading.args and reading.args[choice.name] not in choice.options for choice in choices)
-
-
-def _needs_another_robot(reading: ClauseReading, robots: Sequence[str], reader: ClauseReader) -> bool:
-    """ "Fly" can stand for "go", but only for a robot that can take off."""
-    needed = {sense for t in reading.tokens if t.has("literal") for sense in t.senses if sense in reader.book.skills}
-    return not any(needed <= reader.site.robots[robot].skills.keys() for robot in robots)
-
-
-def _unexplained(tokens: Sequence[Token], reader: ClauseReader) -> Unclear:
-    words = [as_written([token], reader.text) for token in tokens]
-    return Unclear(msg("I cannot tell what “{words}” means in this order. Please say it another way.", words=words))
-
-
-def _lost() -> Unclear:
-    return Unclear(msg("I did not understand that. Ask “what can you do?” for the orders that I know."))
-
-
-def unknown_robot(name: str, reader: ClauseReader) -> Unsupported:
-    known = list(reader.site.robots)[:20]
-    return Unsupported((msg("There is no robot “{name}”.", name=name), msg("The robots are: {robots}.", robots=known)))
-
-
-def unsupported(tokens: Sequence[Token], robots: Sequence[str], reader: ClauseReader) -> Unsupported:
-    start = next((i for i, token in enumerate(tokens) if token.plain or token.has("deed") or token.is_verb), 0)
-    words = as_written(tokens[start:], reader.text)
+def _branch_taken(frames: Sequence[Clause], context: ParseContext) -> tuple[list[Clause], tuple[Message, ...]]:
+    """Decide a condition by how things stand now, and keep the steps that then apply."""
+    cut = next((index for index, frame in enumerate(frames) if frame.link == "else"), len(frames))
+    conditional = [index for index, frame in enumerate(frames) if frame.of(*CONDITIONS) and not frame.of("every")]
+    if not conditional and cut == len(frames):
+        return list(frames), ()
+    if len(conditional) != 1 or conditional[0] > cut:
+        raise asking(CANNOT_WAIT)
+    frame = frames[conditional[0]]
+    robots = named_by(frame.of("subject"), context).each or _chosen([frame], (), context).robots
     if len(robots) != 1:
-        return Unsupported((msg("No robot here can do “{words}”.", words=words),))
-    own = [Message(s.name.replace("_", " ")) for s in reader.site.robots[robots[0]].skills.values() if not s.by_person]
-    return Unsupported((msg("{robot} has no skill “{skill}”. It has: {own}.", robot=robots[0], skill=words, own=own),))
+        candidates = robots or _chosen([frame], (), context).candidates
+        raise asking(msg("Which robot: {robots}?", robots=list(candidates)), candidates)
+    scene = context.situation.scenes.get(robots[0])
+    if scene is None or scene.state.battery is None or not scene.fresh:
+        raise asking(msg("{robot} is not connected, so its state is unknown. Check its link.", robot=robots[0]))
+    fact = msg("battery {battery} %", battery=round(scene.state.battery))
+    if frame.of("free", "busy"):
+        fact = msg("busy") if is_busy(robots[0], context.situation) else msg("idle")
+    if _holds(frame, robots[0], context):
+        return list(frames[:cut]), (msg("The condition holds. {robot}: {facts}.", robot=robots[0], facts=fact),)
+    reason = msg("The condition does not hold. {robot}: {facts}.", robot=robots[0], facts=fact)
+    if not (others := [*frames[: conditional[0]], *frames[cut:]]):
+        raise Unsettled(Answer((reason, msg("All right. Nothing will be done."))))
+    if not others[0].of("robot", "any", "every"):
+        others = [replace(other, items=(robot_item(robots), *other.without(*WHO).items)) for other in others]
+    return others, (reason,)
 
 
-def _assigned(
-    groups: Sequence[Group], leave: Sequence[Token], reader: ClauseReader, situation: DialogueContext
-) -> Meaning:
-    """`leave` are words, anywhere in the sentence, that leave the choice of robot open."""
-    actions: list[Action] = []
-    candidates: tuple[str, ...] = ()
-    together = False
-    for named, run in groupby(groups, key=lambda group: group.named):
-        steps = list(run)
-        todo = [
-            Action(NOBODY, g.reading.skill.name, g.reading.args)
-            for g in steps
-            if g.reading.skill
-            for _ in range(g.reading.times)
-        ]
-        words = [token for group in steps for token in group.reading.tokens]
-        chosen = choose(todo, _described(named, words), [*words, *leave], reader.site, situation)
-        candidates = candidates or chosen.candidates
-        together |= len(chosen.robots) > 1
-        actions += [replace(action, robot=robot) for robot in chosen.robots or [NOBODY] for action in todo]
-    if candidates:
-        return which_robot(tuple(actions), candidates)
-    return Order(tuple(actions), together and not any(c.linked("then") for group in groups for c in group.clauses))
-
-
-def which_robot(actions: tuple[Action, ...], candidates: tuple[str, ...]) -> Unclear:
-    return Unclear(msg("Which robot: {robots}?", robots=list(candidates)), Unassigned(actions, candidates))
-
-
-def _described(named: Sequence[Token], words: Sequence[Token]) -> list[Token]:
-    """ "Every courier" is all of them, and "a courier" is not the one that happens to be selected."""
-    described = []
-    for token in named:
-        index = words.index(token) if token in words else 0
-        lead = at(words, skipping(words, index - 1, -1, "of", "determiner"))
-        tags = ["quantified"] * lead.has("all") + ["some"] * (
-            at(words, index - 1).has("indefinite", "more") or lead.kind == "number"
-        )
-        described.append(token.untagged("inflected").tagged(*tags) if "some" in tags else token.tagged(*tags))
-    return described
+def _holds(frame: Clause, robot: str, context: ParseContext) -> bool:
+    scene = context.situation.scenes.get(robot)
+    battery = scene.state.battery if scene and scene.fresh else None
+    tests: dict[str, Callable[[Item], bool]] = {
+        "above": lambda item: battery is not None and battery > context.number(item),
+        "below": lambda item: battery is not None and battery < context.number(item),
+        "free": lambda _: not is_busy(robot, context.situation),
+        "busy": lambda _: is_busy(robot, context.situation),
+    }
+    if vague := [item for item in frame.of("above", "below") if item.kind == "words"]:
+        raise asking(msg("Give a figure for “{words}”, such as 30 %.", words=vague[0].said))
+    items = frame.of(*CONDITIONS)
+    between = (token for token in frame.tokens if items[0].tokens[0].start < token.start < items[-1].tokens[0].start)
+    joins = any if any(context.lexicon.is_a("or", token) for token in between) else all
+    return joins(tests[item.role](item) for item in items)

@@ -1,178 +1,155 @@
-"""Finds the topic of a question about the present, and the robots that it is about."""
+"""Makes a typed question, or a request for a view, of a clause, and has it answered."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
+from typing import Any, cast
 
-from agents.language.answers.replies import lines_for
+from agents.dispatch.commands import JobCommand
+from agents.language.answers.replies import reply_to, showing
 from agents.language.answers.state import StateQuestion, feasibility
-from agents.language.meaning import Answer, DialogueContext, Order, ParseResult, Unclear
+from agents.language.meaning import Answer, Meaning, Order, Unclear, Unsupported
+from agents.language.parser import goals, work_cells
+from agents.language.parser.addressees import asked_of
 from agents.language.parser.clauses import Clause
-from agents.language.parser.dialogue_state import Asked, Unassigned, last_note, spoken_of
-from agents.language.parser.grouping import grouped
-from agents.language.parser.orders import read_order, unknown_robot
-from agents.language.parser.reading import ClauseReader
+from agents.language.parser.commands import job_number, names_a_job
+from agents.language.parser.context import CANNOT_ANSWER, ParseContext, Unsettled, asking
+from agents.language.parser.dialogue_state import robot_item
+from agents.language.parser.labels import PALETTE
+from agents.language.parser.orders import read_order
 from agents.language.parser.stock_answers import extent, stock
-from agents.language.parser.tokens import Token, any_has, as_written, of_kind
-from agents.language.question import Question, Subject
-from robots.core.action import Action
-from robots.core.message import Message, msg
-from robots.site.model import Site
+from agents.language.parser.terms import when_of
+from agents.language.question import Question, Show, Subject, View, When
+from robots.core.message import msg
 
-_ASKING = ("wh", "can", "copula", "does", "able", "tell_me", "battery", "low", "skills", "hedge", "status", "shift")
-_OF_THE_FLEET = ("all", "everyone", "any", "someone", "fleet")
-_AROUND_A_NAME = (
-    *("wh", "copula", "does", "it", "this", "determiner", "filler", "please", "now", "and", "with", "possessive"),
-    *("comma", "period", "asking", "tell_me", "at"),
+MOST_CAMERAS, MOST_CHECKED = 4, 6
+_JOBS = ("jobs", "job", "tasks", "deliveries", "orders", "servicos", "tarefas", "entregas")
+_MEASURES = ("late", "cancelled", "failed", "wait", "idle", "stuck", "rate")
+_OF_THE_PRESENT = ("status", "link", "position", "nearest", "present", "battery", "low", "free", "attention", "stock")
+_OF_THE_SELECTED = ("status", "position", "battery", "skills", "why_stopped", "eta")
+_TAKE_A_PLACE = (
+    *("places", "nearest", "present", "stock", "job_count", "job_time", "charging", "failures", "recovery"),
+    *("hotspots", "author"),
 )
-_SUBJECTS: dict[str, Subject] = {
-    subject: subject
-    for subject in ("link", "why_stopped", "low", "battery", "stock", "places", "skills", "free", "position", "status")
-}
-"""By the class of words that raises each. The first that a question raises is the one that is answered."""
-CANNOT_ANSWER = msg("I cannot answer that. Ask about the robots, their jobs, failures and waits, or what happened.")
 
 
-def topics_of(tokens: Sequence[Token]) -> list[str]:
-    raised = [topic for topic in (*_SUBJECTS, "shift") if any_has(tokens, topic)]
-    if (
-        not raised
-        and any_has(tokens, "possessive", "wh")
-        and not any_has(tokens, "can")
-        and any("dock" in token.senses for token in tokens)
+def answer(clause: Clause, context: ParseContext) -> Meaning:
+    """Raises `Unsettled` for a question that cannot be answered as it was asked."""
+    site, situation = context.site, context.situation
+    subject, _, deed = clause.intent.removeprefix("ask_").partition("who_")
+    subject, zone = "author" if deed else subject, context.zone_named(clause)
+    is_of_things = subject in ("position", "places", "present", "stock", "status", "other", "goal", "job_count")
+    is_of_things &= all(item.kind != "robot" for item in clause.of("robot"))
+    if told := is_of_things and (
+        work_cells.how_it_stands(clause, context) or work_cells.where_things_are(clause, context)
     ):
-        return ["battery"]
-    if "low" in raised and not any_has(tokens, "battery", "wh", *_OF_THE_FLEET):
-        raised.remove("low")
-    if any_has(tokens, "why") and "link" not in raised:
-        return ["why_stopped"]
-    counts = any_has(tokens, "cargo") or of_kind(tokens, "index") or any("truck" in token.senses for token in tokens)
-    if counts and not of_kind(tokens, "robot") and "shift" not in raised:
-        return ["stock"]
-    if "position" in raised and (any_has(tokens, "can") or (of_kind(tokens, "place") and not of_kind(tokens, "robot"))):
-        return ["places"]
-    raised = [topic for topic in raised if topic != "stock"]
-    several = {"battery", "position", "status", "link"}
-    return ["status"] if len(several & set(raised)) > 1 and any_has(tokens, "and") else raised[:1]
+        return told
+    if subject == "job_count" and clause.of("failed") and _asks_which_jobs(clause):
+        subject, clause = "failures", clause.without("by_robot", "failed")
+    if subject == "other" or clause.of("extra"):
+        raise Unsettled(Answer((CANNOT_ANSWER,)), sure=False)
+    if subject in ("queue", "goal"):
+        return JobCommand("queue") if subject == "queue" else goals.progress(zone, situation)
+    if clause.of("job") or (subject in ("eta", "why_stopped") and names_a_job(clause)):
+        return JobCommand("eta" if subject == "eta" else "why", job_number(clause, context, changes=False))
+    robots, when = asked_of(clause, context), when_of(clause, context)
+    if subject in _OF_THE_PRESENT and when not in (When(), When("today"), When("this shift")):
+        if not when.is_a_moment:
+            raise Unsettled(Answer((CANNOT_ANSWER,)), sure=False)
+        subject = "whereabouts"
+    located = [item for item in clause.of("at", "to", "from") if item.kind in ("place", "words")]
+    if subject == "position" and located and not robots:
+        subject = "places"
+    if subject in ("stock", "author"):
+        located = [item for item in located if context.places_meant(item)]
+    if located[1:] and subject in _TAKE_A_PLACE:
+        raise asking(msg("Ask about one place."))
+    place = context.place(located[0]) if located and subject in _TAKE_A_PLACE else None
+    if subject in ("nearest", "present") and not place:
+        subject = "position"
+    # What was said earlier never narrows a question. The selection does, unless the words are about the fleet.
+    is_of_the_fleet = zone or clause.of("every", "any", "by_robot") or _names_the_fleet(clause, context)
+    if not robots and subject in _OF_THE_SELECTED and not is_of_the_fleet:
+        robots = tuple(filter(None, [situation.selected]))
+    details: dict[str, Any] = {
+        "by": next((item.role.removeprefix("by_") for item in clause.of("by_robot", "by_cause", "by_place")), None),
+        "measure": next((measure for measure in _MEASURES if clause.of(measure)), None),
+        "lowest_first": bool(clause.of("least")),
+        "deed": deed or None,
+        "numbers": {item.label: item.value[0] for item in clause.items if item.kind == "index"},
+    }
+    robots = () if len(robots) == len(site.robots) > 1 else robots
+    return _replied(Question(cast(Subject, subject), robots, place, zone, when, **details), context)
 
 
-def answered(
-    tokens: Sequence[Token], clauses: Sequence[Clause], reader: ClauseReader, situation: DialogueContext
-) -> ParseResult:
-    for token in of_kind(tokens, "robot"):
-        if not token.value:
-            return ParseResult(Answer(unknown_robot(as_written([token], reader.text), reader).reasons))
-    earlier = last_note(situation)
-    asked = [token for clause in clauses if clause.mood == "question" for token in clause.tokens]
-    topics, robots = topics_of(asked) or topics_of(tokens), _asked_of(tokens, reader.site, situation)
-    hypothetical = any_has(tokens, "can", "able") and not any_has(tokens, "why", "position", "places")
-    hypothetical &= not any(token.has("wh") and token.has("skills") and not token.has("can") for token in tokens)
-    if hypothetical and (whether := _whether(clauses, reader, situation)):
-        return ParseResult(whether)
-    if hypothetical and not topics and situation.card and any_has(tokens, "it", "this", "relative"):
-        return ParseResult(Answer(tuple(feasibility(situation.card, situation))))
-    if hypothetical and not topics:
-        topics = ["skills"]
-    if (
-        not topics
-        and isinstance(earlier, Asked)
-        and of_kind(tokens, "robot", "zone", "number")
-        and not any_has(tokens, "copula")
-    ):
-        if earlier.actions and len(robots) == 1:
-            actions = tuple(replace(action, robot=robots[0]) for action in earlier.actions)
-            return ParseResult(Answer(tuple(feasibility(actions, situation)), Asked((), robots, actions)))
-        numbers = of_kind(tokens, "number")
-        robots = (reader.book.lexicon.siblings(earlier.robots, numbers[0].value) if numbers else ()) or robots
-        topics = list(earlier.topics)
-    about_robots = of_kind(tokens, "robot", "zone", "place") or any_has(tokens, "skill", "it", *_OF_THE_FLEET)
-    foreign = any(token.plain and not token.has("state", "reassure", "blocked") for token in tokens)
-    if topics == ["shift"] or not (topics or (about_robots and not _asks_for_something_else(asked))):
-        return small_talk(tokens) or ParseResult(Answer((CANNOT_ANSWER,)), sure=False)
-    places = [token.value for token in of_kind(tokens, "place")]
-    indices = {token.label: token.value for token in of_kind(tokens, "index")}
-    subject, place = _SUBJECTS[next(iter(topics), "status")], places[0] if len(places) == 1 else None
-    question = Question(subject, robots, place if subject in ("places", "stock") else None, numbers=indices)
-    inquiry = StateQuestion(reader.site, situation, question)
-    lines = tuple(stock(inquiry)) if subject == "stock" else lines_for(question, reader.site, situation)
-    if subject == "places" and not place:
-        lines += tuple(extent(inquiry))
-    if not lines:
-        return ParseResult(Answer((CANNOT_ANSWER,)), sure=False)
-    narrowed = tuple(robot for robot in robots if any(robot == line.values.get("robot") for line in lines)) or robots
-    at_home = of_kind(tokens, "robot", "zone", "index", "place") or any_has(tokens, "battery", "shift")
-    off_topic = foreign and not at_home
-    sure = bool(topics) and not any_has(tokens, "unseen") and not off_topic
-    return ParseResult(Answer(lines, Asked((subject,), narrowed), question), sure=sure)
+def _asks_which_jobs(clause: Clause) -> bool:
+    which = {item.tokens[-1] for item in clause.of("by_robot")}
+    return any(one in which and other.text in _JOBS for one, other in pairwise(clause.tokens))
 
 
-def _asks_for_something_else(asked: Sequence[Token]) -> bool:
-    """Decide whether a question with no topic wants more than "how is it?" does."""
-    words = (token for token in asked if token.kind == "word" and not token.has(*_AROUND_A_NAME, *_OF_THE_FLEET))
-    return any_has(asked, "wh") and any(not token.has("state", "reassure", "blocked", "skill") for token in words)
+def _names_the_fleet(clause: Clause, context: ParseContext) -> bool:
+    is_plural = any(token.text in ("robots", "robos", "batteries", "baterias") for token in clause.tokens)
+    return is_plural or any(context.lexicon.is_a("all", token) for token in clause.tokens)
 
 
-def small_talk(tokens: Sequence[Token]) -> ParseResult | None:
-    if any_has(tokens, "thanks"):
-        return ParseResult(Answer((msg("You are welcome."),)))
-    if any_has(tokens, "greeting"):
-        return ParseResult(Answer((msg("Hello. Give an order, or ask about the robots."),)))
-    return None
+def _replied(question: Question, context: ParseContext) -> Meaning:
+    inquiry = StateQuestion(context.site, context.situation, question)
+    if question.subject == "stock":
+        if not (lines := tuple(stock(inquiry))):
+            raise Unsettled(Answer((CANNOT_ANSWER,)), sure=False)
+        return Answer(lines, question=question)
+    reply = reply_to(question, context.site, context.situation)
+    if question.subject == "places" and not question.place and isinstance(reply, Answer):
+        return replace(reply, lines=(*reply.lines, *extent(inquiry)))
+    return reply
 
 
-def _asked_of(tokens: Sequence[Token], site: Site, situation: DialogueContext) -> tuple[str, ...]:
-    named = [robot for token in of_kind(tokens, "robot") if not token.has("robot") for robot in token.value]
-    zoned = [robot for token in of_kind(tokens, "zone") for robot in site.robots_in(token.value)]
-    if named or zoned:
-        return tuple(dict.fromkeys(named or zoned))
-    recent, selected = spoken_of(situation), tuple(filter(None, [situation.selected]))
-    which = any(token.has("robot") and (token.has("inflected") or any_has(tokens, "wh")) for token in tokens)
-    if (
-        any_has(tokens, *_OF_THE_FLEET)
-        or (which and not any_has(tokens, "this"))
-        or (any_has(tokens, "shift") and not any_has(tokens, "it"))
-    ):
-        return tuple(site.robots)
-    return (
-        (recent if any_has(tokens, "it") and not any_has(tokens, "this") else ())
-        or selected
-        or recent
-        or tuple(site.robots)
-    )
-
-
-def _whether(clauses: Sequence[Clause], reader: ClauseReader, situation: DialogueContext) -> Answer | None:
-    """Whether a robot could do something now: the question is read as the order, and checked."""
-    steps = [
-        replace(c, mood="order", link=c.link - {"if"}, tokens=tuple(map(_quieted, c.tokens)))
-        for c in clauses
-        if c.mood == "question"
-    ]
-    if not any(
-        (token.is_verb and not token.has("light")) or token.has("deed") or token.is_value
-        for clause in steps
-        for token in clause.tokens
-    ):
-        return None
-    meaning = read_order(steps, reader, situation).meaning
+def whether(frames: tuple[Clause, ...], context: ParseContext) -> Answer:
+    """Say whether an order could be carried out now: it is read and checked, and nothing is proposed."""
+    if stands := work_cells.how_it_stands(frames[0], context):
+        return stands
+    orders = [replace(frame, mood="do") for frame in frames]
+    try:
+        meaning = read_order(orders, context).meaning
+    except Unsettled as open_:
+        robots = [robot for robot in open_.choices if robot in context.site.robots][:MOST_CHECKED]
+        if robots and not any(frame.of("robot") and len(frames) > 1 for frame in frames):
+            each = (
+                tuple(replace(f, items=(robot_item([r]), *f.without("robot").items)) for f in frames) for r in robots
+            )
+            return Answer(tuple(line for own in each for line in whether(own, context).lines))
+        if isinstance(open_.reply, Unclear):
+            return Answer((open_.reply.question,))
+        reasons = open_.reply.reasons if isinstance(open_.reply, Unsupported) else ()
+        return open_.reply if isinstance(open_.reply, Answer) else Answer((msg("No."), *reasons))
     if isinstance(meaning, Order):
-        robots = tuple(dict.fromkeys(action.robot for action in meaning.actions))
-        return Answer(tuple(feasibility(meaning.actions, situation)), Asked((), robots, meaning.actions))
-    if isinstance(meaning, Unclear) and isinstance(meaning.note, Unassigned):
-        return Answer(tuple(_for_each(meaning.note, situation)))
-    if isinstance(meaning, Unclear):
-        skills = [group.reading.skill for group in grouped(steps, (), list(reader.site.robots), reader)]
-        summaries = tuple(msg("{summary}.", summary=Message(skill.summary)) for skill in skills if skill)
-        return Answer((*summaries, meaning.question))
-    return Answer((msg("No."), *getattr(meaning, "reasons", ())))
+        return Answer(tuple(feasibility(meaning.actions, context.situation)))
+    return Answer((msg("Give it as an order, and its card will show what can be done."),))
 
 
-def _for_each(order: Unassigned, situation: DialogueContext) -> list[Message]:
-    each = ([Action(robot, action.skill, action.args) for action in order.actions] for robot in order.candidates)
-    return [line for actions in each for line in feasibility(actions, situation)]
-
-
-def _quieted(token: Token) -> Token:
-    """The words that make it a question are no part of the order."""
-    if token.kind == "word" and (token.has(*_ASKING) or (token.plain and not token.has("unseen"))):
-        return replace(token, senses=frozenset(), tags=frozenset({"filler"}) | token.tags & {"it"})
-    return token
+def view(clause: Clause, context: ParseContext) -> Meaning:
+    robots, situation = asked_of(clause, context), context.situation
+    if clause.intent == "show_jobs":
+        return JobCommand("jobs")
+    if clause.intent in PALETTE:
+        words = (PALETTE[clause.intent], *(item.said for item in clause.of("text")), *robots[:1] * (not robots[1:]))
+        is_for_one = clause.intent in (
+            "screen_inject",
+            "screen_shelve",
+            "screen_unshelve",
+            "screen_release",
+            "screen_model",
+            "screen_recovery",
+        )
+        show = Show("command", search=" ".join(words if is_for_one else words[:1]))
+        return Answer((msg("Looking it up among the commands."),), show=show)
+    if clause.intent in ("look", "show_log", "show_robot") and not clause.of("robot", "subject"):
+        robots = tuple(filter(None, [situation.selected])) or context.recent or tuple(context.site.robots)
+    if clause.intent == "look":
+        if len(robots) > MOST_CAMERAS or (robots[1:] and not clause.of("robot")):
+            raise asking(msg("Whose camera? Name a robot, such as {robot}.", robot=robots[0]), robots)
+        return Answer((msg("Asking {robots} for a picture.", robots=list(robots)),), looks=robots)
+    name = cast(View, clause.intent.removeprefix("show_"))
+    if name in ("log", "robot") and robots[1:]:
+        raise asking(msg("Name one robot, such as {robot}.", robot=robots[0]), robots)
+    when = when_of(clause, context) if name in ("replay", "figures") else When()
+    return showing(Show(name, robots[0] if len(robots) == 1 else None, context.zone_named(clause)), when, situation)

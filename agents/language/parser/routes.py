@@ -1,210 +1,189 @@
-"""Fills the arguments of a skill that visits several stops, with one rule for each kind of constraint."""
+"""Makes the arguments of a trip or a route from clauses of travel, and legs from steps that count cells."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import Any
 
-from agents.language.parser.filling import Filling
-from agents.language.parser.route_phrases import ENTER, KEEP_TO, ORDERED, STEPS, VIA
-from agents.language.parser.tokens import Token, any_has, at, skipping
+from agents.language.parser.clauses import Clause, Item
+from agents.language.parser.context import ParseContext, Slots, asking, unexplained
+from agents.language.parser.entities import AXES
 from robots.core.action import Args
-from robots.site.robot import Argument, Skill
+from robots.core.message import msg
+from robots.site.robot import Robot
 from robots.site.zone import Zone
-from robots.skills.arguments import Cells, Stops
 
-_STOP_ROLES = ("", "at", "to", "goal", "via")
-
-
-@dataclass(frozen=True)
-class RouteTalk:
-    filling: Filling
-    skill: Skill
-    zone: Zone | None
-    sequenced: bool
-    """Its clauses are joined by a word such as "then"."""
-    earlier: Args | None = None
-    """In a follow-up, the arguments so far."""
-    wanted: str | None = None
-    """The argument that the operator was asked for."""
-
-    def argument(self, kind: type[Argument]) -> str | None:
-        return next((argument.name for argument in self.skill.arguments if isinstance(argument, kind)), None)
-
-    def value(self, token: Token) -> object:
-        return list(token.value) if token.kind == "cell" else self.filling.name_of(token)
-
-    def located(self, *roles: str) -> list[Token]:
-        tokens = self.filling.free("place", "cell", "stranger")
-        return [token for token in tokens if token.role in roles and not token.has("lent")]
-
-    def lifted(self, name: str) -> list[Token]:
-        """The route talk that fills this argument, if the skill has it."""
-        declared = any(argument.name == name for argument in self.skill.arguments)
-        return [token for token in self.filling.free("route") if declared and token.label == name]
-
-    def so_far(self, name: str) -> list[object]:
-        return list(self.filling.args.get(name) or (self.earlier or {}).get(name, ()))
-
-    def going(self) -> list[Token]:
-        return [
-            token for token in self.filling.free("word") if token.senses & {"go", "take"} and not token.has("option")
-        ]
+Stop = str | list[int]
+COMPASS = {"north": "up", "south": "down", "east": "right", "west": "left"}
+STOP_ROLES = ("to", "at", "via", "first", "last")
+_LOCATED = ("place", "cell", "words", "index")
 
 
-def fill_route(talk: RouteTalk) -> None:
-    if name := talk.argument(Stops):
-        for rule in RULES:
-            rule(talk, name)
+class RouteReader:
+    """Reads the clauses of one robot that follow each other, as one trip."""
 
+    def __init__(self, clauses: Sequence[Slots], robot: Robot, context: ParseContext) -> None:
+        self._slots, self._zone, self._context = clauses, robot.zone, context
+        scene = context.situation.scenes.get(robot.id)
+        self._at: Sequence[int] | None = scene.state.cell if scene else None
 
-def _waypoints(talk: RouteTalk, name: str) -> None:
-    """A cell on the way is a stop like any other, unless the order is left open or a waypoint was asked for."""
-    tokens = talk.filling.tokens
-    everywhere = any_has(tokens, "checkpoints") and any_has(tokens, "all") and not talk.located("", "at", "to", "goal")
-    open_order = everywhere or talk.filling.args.get(ORDERED) is False
-    passed = [token for token in talk.located("via") if open_order and token.kind == "cell"]
-    if talk.wanted == VIA and not any_has(tokens, "instead"):
-        passed = talk.located("", "at", "via") or talk.located("to", "goal") * (not any_has(tokens, "verb"))
-    elif not (everywhere or talk.earlier or talk.located("", "at", "to", "goal")) or _heads_the_list(passed, tokens):
-        passed = []
-    named = talk.lifted(VIA)
-    if stops := [*map(talk.value, passed), *(_listed(stop) for token in named for stop in token.value)]:
-        talk.filling.take(VIA, [*talk.so_far(VIA), *stops], *passed, *named)
+    def read(self) -> tuple[str, Args]:
+        """Return `goto` or `route`, with its arguments."""
+        is_unordered = bool(self._take("unordered"))
+        is_ordered, every = bool(self._take("ordered")), bool(self._take("all"))
+        args: dict[str, Any] = {}
+        legs = [self._stops(slots, keeps_vias=every or is_unordered, args=args) for slots in self._slots]
+        straight, corners = self._take("straight"), [stop for leg in legs for _, stop in leg]
+        # "Straight to A" only means "at once". A pasted line has no word for it.
+        if straight and any(isinstance(stop, list) for stop in corners) and (corners[1:] or not straight[0].said):
+            return "route", {"steps": [{"to": stop} for stop in corners]}
+        is_ordered |= any(self._is_in_turn(slots.clause) for slots in self._slots)
+        legs = _without_restatements([leg for leg in legs if leg])
+        stops = [stop for leg in legs for stop in leg]
+        is_ordered |= len(legs) > 1 or any(role in ("via", "first", "last") for role, _ in stops)
+        skipped = [self._stop(item) for item in self._take("skip")]
+        if every:
+            stops, is_led = self._with_every_checkpoint(stops)
+            is_ordered |= is_led
+        ranks = {"first": -1, "last": 1}
+        ranked = [stop for _, stop in sorted(stops, key=lambda pair: ranks.get(pair[0], 0)) if stop not in skipped]
+        if any(role in ranks for role, _ in stops):
+            ends = [stop for role, stop in stops if role in ranks]
+            ranked = [
+                stop
+                for at, stop in enumerate(ranked)
+                if stop not in ends or stop not in (ranked[at + 1 :] if ("last", stop) in stops else ranked[:at])
+            ]
+        visit = [stop for at, stop in enumerate(ranked) if not at or stop != ranked[at - 1]]
+        args |= self._constraints()
+        if len(visit) <= 1 and not args:
+            return "goto", {("place" if isinstance(stop, str) else "cell"): stop for stop in visit}
+        order = {"ordered": not is_unordered} if visit[1:] and (is_ordered or is_unordered) else {}
+        return "route", ({"visit": visit} if visit else {}) | order | args
 
+    def _is_in_turn(self, clause: Clause) -> bool:
+        """Tell whether a verb or a word such as "then" stands between two stops, where a list has only "and"."""
+        lexicon, stops = self._context.lexicon, clause.of("to", "at")
+        start, end = (stops[0].tokens[-1].end, stops[-1].tokens[0].start) if stops[1:] else (0, 0)
+        named = {token for item in clause.items for token in item.tokens}
+        between = (token for token in clause.tokens if start <= token.start < end and token not in named)
+        return any(lexicon.is_a("sequence", token) or lexicon.is_a("onward", token) for token in between)
 
-def _heads_the_list(passed: Sequence[Token], tokens: Sequence[Token]) -> bool:
-    """ "Through (0,0) and A in any order" only lists its stops."""
-    earlier = tokens[: tokens.index(passed[0])] if passed else ()
-    return not any(t.kind in ("place", "cell") or t.has("checkpoints") for t in earlier) and any_has(earlier, "verb")
+    def _take(self, role: str) -> list[Item]:
+        return [item for slots in self._slots for item in slots.take(role)]
 
+    def _stops(self, slots: Slots, *, keeps_vias: bool, args: dict[str, Any]) -> list[tuple[str, Stop]]:
+        """List one clause's stops with their roles. A place on the way comes before the one that it leads to."""
+        stops: list[tuple[str, Stop]] = []
+        items = slots.take(*STOP_ROLES, "enter", kinds=_LOCATED)
+        is_a_list = sum(item.role in ("to", "at") for item in items) > 1
+        for item in items:
+            if item.role == "enter":
+                if not stops:
+                    raise unexplained([item])
+                others = [entry for entry in args.get("enter", ()) if entry["stop"] != stops[-1][1]]
+                args["enter"] = [*others, {"stop": stops[-1][1], "side": self._side(item)}]
+            elif item.role == "via" and (keeps_vias or is_a_list):
+                args["via"] = [*args.get("via", ()), self._stop(item)]
+            else:
+                leads_on = item.role == "via" and not any(each.role == "to" for each in items[items.index(item) :])
+                goals = [at for at, (role, _) in enumerate(stops) if role != "via"]
+                stops.insert(goals[-1] if leads_on and goals else len(stops), (item.role, self._stop(item)))
+        if sides := {
+            self._side(Item("", (token,), token.text)) for item in slots.take("corner") for token in item.tokens
+        }:
+            stops.append(("to", self._corner(sides)))
+        return stops
 
-def _every_checkpoint(talk: RouteTalk, name: str) -> None:
-    tokens = talk.filling.tokens
-    words = [t for t in tokens if t.has("all", "checkpoints", "places_word") or "patrol" in t.senses]
-    counted = [t for t in talk.filling.free("number") if at(tokens, tokens.index(t) - 1).has("all", "determiner")]
-    plural = any(t.has("checkpoints") and t.has("inflected") for t in tokens)
-    every = any_has(tokens, "all") and (any_has(tokens, "checkpoints", "places_word") or bool(counted))
-    ends = {token: rank for token in talk.located(*_STOP_ROLES) if (rank := _end_of(token, tokens))}
-    if (
-        talk.zone is None
-        or len(talk.located(*_STOP_ROLES)) > len(ends) * every
-        or not (every or plural or any("patrol" in t.senses for t in words))
-    ):
-        return
-    places = talk.zone.places.values()
-    stops = [p.name for p in places if p.checkpoint] or [p.name for p in places if p.name not in talk.zone.chargers]
-    spared = [token for token in talk.located("except") if token.value in stops]
-    counted = [token for token in counted if token.value == len(stops)]
-    left = [stop for stop in stops if stop not in [token.value for token in spared]]
-    ranks = {token.value: rank for token, rank in ends.items()}
-    if ranks.keys() <= set(left):
-        talk.filling.take(name, sorted(left, key=lambda stop: ranks.get(stop, 0)), *words, *spared, *counted, *ends)
-        if ends:
-            talk.filling.args[ORDERED] = True
-
-
-def _end_of(stop: Token, tokens: Sequence[Token]) -> int:
-    """-1 for "starting with C" or "C first", 1 for the last stop, and 0 for any other."""
-    index = tokens.index(stop)
-    lead = at(tokens, skipping(tokens, index - 1, -1, "determiner", "place_word"))
-    marks = [word for word in (lead, at(tokens, index + 1)) if word.has("first", "last")]
-    return 0 if not marks or stop.kind != "place" else -1 if marks[0].has("first") else 1
-
-
-def _listed_stops(talk: RouteTalk, name: str) -> None:
-    tokens = talk.filling.tokens
-    stops = _waypoints_first(talk.located(*_STOP_ROLES), tokens)
-    if not stops:
-        return
-    values = [talk.value(token) for token in stops]
-    visit = [value for index, value in enumerate(values) if index == 0 or value != values[index - 1]]
-    plural = [token for token in tokens if token.has("checkpoints") and not any_has(tokens, "all")]
-    skipped = [token for token in talk.located("except") if token.kind == "place" and token.value not in visit]
-    talk.filling.take(name, visit, *stops, *plural, *skipped)
-    by_way = any(token.role == "via" for token in stops) and any(token.role != "via" for token in stops)
-    ranked = any_has(tokens, "ranked") or any(
-        at(tokens, tokens.index(t) - 1).has("to") for t in stops[1:] if at(tokens, tokens.index(t) - 2) in stops
-    )
-    if len(visit) > 1 and (talk.sequenced or by_way or ranked):
-        talk.filling.args.setdefault(ORDERED, True)
-
-
-def _waypoints_first(stops: Sequence[Token], tokens: Sequence[Token]) -> list[Token]:
-    """ "To C by way of (6,4)" reaches the cell first. "To A, then through B to C" is in order as it stands."""
-    done: list[Token] = []
-    for index, token in enumerate(stops):
-        heads_on = any(
-            later.role != "via"
-            for later in stops[index:]
-            if at(tokens, tokens.index(later) - 1).has("to")
-            and at(tokens, skipping(tokens, tokens.index(later) - 2, -1, "determiner")).role == "via"
-        )
-        goals = [i for i, earlier in enumerate(done) if earlier.role != "via"]
-        if token.role == "via" and goals and not heads_on and not token.has("next_step"):
-            done.insert(goals[-1], token)
+    def _stop(self, item: Item) -> Stop:
+        stop: Stop
+        if item.kind == "cell":
+            stop = list(item.value)
+        elif item.kind != "index":
+            stop = self._context.place(item, [self._zone])
+        elif item.label in AXES and self._at:
+            stop = [item.value[0], self._at[1]] if item.label == AXES[0] else [self._at[0], item.value[0]]
         else:
-            done.append(token)
-    return done
+            raise unexplained([item])
+        self._at = _cell_of(stop, self._zone)
+        return stop
 
+    def _side(self, item: Item) -> str:
+        sides = self._context.lexicon.sides
+        if side := next((sides[token.text] for token in item.tokens if token.text in sides), None):
+            return side
+        raise unexplained([item])
 
-def _avoided(talk: RouteTalk, name: str) -> None:
-    places = talk.zone.places if talk.zone else {}
-    tokens = [t for t in talk.located("avoid", "except") if t.kind == "cell" or t.value in places]
-    if tokens and (avoid := talk.argument(Cells)):
-        cells = [list(token.value if token.kind == "cell" else places[token.value].cell) for token in tokens]
-        talk.filling.take(avoid, cells, *tokens)
+    def _corner(self, sides: set[str]) -> Stop:
+        if len(sides & {"top", "bottom"}) != 1 or len(sides & {"left", "right"}) != 1:
+            raise asking(msg("Which corner? Name both of its sides, as in “top left”."))
+        grid = self._zone.grid
+        return [0 if "top" in sides else grid.rows - 1, 0 if "left" in sides else grid.cols - 1]
 
-
-def _entries(talk: RouteTalk, name: str) -> None:
-    """A stop that is named only by the side to enter it from is visited too; "from above" alone is for the last one."""
-    for token in talk.lifted(ENTER):
-        (named, side), visit = token.value, talk.so_far(name)
-        before = [talk.value(t) for t in talk.filling.tokens if t.kind in ("place", "cell") and t.end <= token.start]
-        before = [stop for stop in before if stop in visit]
-        if not (named or before or len(visit) == 1):
-            continue
-        stop = _listed(named) if named else (before or visit)[-1]
-        if stop not in visit:
-            own = talk.filling.args.setdefault(name, [])
-            own.insert(len(before) + len(talk.filling.args.get(ENTER, ())), stop)
-            if talk.sequenced and len(own) > 1:
-                talk.filling.args.setdefault(ORDERED, True)
-        others = [entry for entry in talk.so_far(ENTER) if isinstance(entry, dict) and entry["stop"] != stop]
-        talk.filling.take(ENTER, [*others, {"stop": stop, "side": side}], token, *talk.going())
-
-
-def _side_kept_to(talk: RouteTalk, name: str) -> None:
-    for token in talk.lifted(KEEP_TO)[:1]:
-        talk.filling.take(KEEP_TO, token.value, token, *talk.going())
-
-
-def _order_given(talk: RouteTalk, name: str) -> None:
-    for token in talk.lifted(ORDERED):
-        talk.filling.take(ORDERED, True, token)
-
-
-def _legs(talk: RouteTalk, name: str) -> None:
-    """Legs that come before or after another step, or follow up an order, are a route of their own."""
-    if talk.earlier is not None or (talk.sequenced and name in talk.filling.args):
-        return
-    for token in talk.lifted(STEPS)[:1]:
-        legs = [
-            {"to": _listed(leg.to)} if leg.to else {"direction": leg.direction, "cells": leg.cells}
-            for leg in token.value
+    def _with_every_checkpoint(self, stops: list[tuple[str, Stop]]) -> tuple[list[tuple[str, Stop]], bool]:
+        """Add the checkpoints that were not named, and say whether those that were must come first."""
+        places = self._zone.places.values()
+        every = [p.name for p in places if p.checkpoint] or [
+            p.name for p in places if p.name not in self._zone.chargers
         ]
-        talk.filling.take(STEPS, legs, token, *talk.going())
+        by_cell = {self._zone.places[name].cell: name for name in every}
+        named = [
+            (role, stop if isinstance(stop, str) else by_cell.get((stop[0], stop[1]), stop)) for role, stop in stops
+        ]
+        rest: list[tuple[str, Stop]] = [("to", name) for name in every if all(name != stop for _, stop in named)]
+        return [*named, *rest], bool(named and rest)
+
+    def _constraints(self) -> dict[str, Any]:
+        args: dict[str, Any] = {"no_revisit": True} if self._take("no_revisit") else {}
+        cells = (_cell_of(self._stop(item), self._zone) for item in self._take("avoid"))
+        grid = self._zone.grid
+        # A prompt may list the obstacles that the map has already.
+        if avoid := [
+            cell
+            for cell in cells
+            if cell and not (grid.holds((cell[0], cell[1])) and not grid.is_free((cell[0], cell[1])))
+        ]:
+            args["avoid"] = [cell for at, cell in enumerate(avoid) if cell not in avoid[:at]]
+        for item in self._take("hug")[:1]:
+            args["keep_to"] = self._side(item)
+        return args
 
 
-def _listed(stop: object) -> object:
-    return list(stop) if isinstance(stop, tuple) else stop
+def _cell_of(stop: Stop, zone: Zone) -> list[int] | None:
+    if isinstance(stop, str):
+        return list(zone.places[stop].cell) if stop in zone.places else None
+    return stop if all(isinstance(number, int) for number in stop) else None
 
 
-RULES: list[Callable[[RouteTalk, str], None]] = [
-    _waypoints,
-    _every_checkpoint,
-    _listed_stops,
-    _avoided,
-    _entries,
-    _side_kept_to,
-    _order_given,
-    _legs,
-]
+def _without_restatements(legs: list[list[tuple[str, Stop]]]) -> list[list[tuple[str, Stop]]]:
+    """Drop a list of stops that other clauses give again, as in "Visit A and B. First go to B, then to A"."""
+    for leg in [leg for leg in legs if leg[1:]]:
+        others = [stop for other in legs if other is not leg for _, stop in other]
+        if all(stop in others for _, stop in leg):
+            legs = [other for other in legs if other is not leg]
+    return legs
+
+
+def counts_cells(clause: Clause) -> bool:
+    """Tell whether a move is given on the map, as "two down" is, and not in metres or seconds."""
+    is_measured = any(item.kind == "quantity" for item in clause.of("amount"))
+    on_the_map = clause.of(*COMPASS) or (clause.of("left", "right", "up", "down") and not is_measured)
+    return clause.intent == "move" and bool(on_the_map)
+
+
+def legs_of(clauses: Sequence[Slots], robot: Robot, context: ParseContext) -> Args:
+    """Read moves on the map as the legs of one route. Only a list of bare directions counts one cell for each."""
+    legs: list[dict[str, Any]] = []
+    is_a_list = len(clauses) > 1 and not any(slots.clause.of("amount", "times") for slots in clauses)
+    for slots in clauses:
+        way, amount = slots.take(*COMPASS, *COMPASS.values(), most=1)[0], slots.one("amount", "times")
+        direction = COMPASS.get(way.role, way.role)
+        if amount is None and not (is_a_list or slots.clause.of("cells")):
+            raise asking(msg("How many cells {direction}?", direction=way.said))
+        if amount and amount.kind == "quantity" and amount.label != "m":
+            raise unexplained([amount])
+        cells = context.number(amount) if amount else 1
+        cells = round(cells / robot.zone.cell_m) if amount and amount.kind == "quantity" else cells
+        if is_a_list and legs and legs[-1]["direction"] == direction:
+            legs[-1]["cells"] += 1
+        else:
+            legs.append({"direction": direction, "cells": cells})
+    return {"steps": legs}

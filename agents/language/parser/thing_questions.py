@@ -15,12 +15,6 @@ def locate_things(text: str, view: TopView) -> tuple[Message, ...]:
     return tuple(_place_of(thing, view) for thing in named or sorted(sorts, key=lambda t: t.name not in held))
 
 
-def names_a_sort(text: str, view: TopView) -> bool:
-    """As "cubes" does, for red cubes."""
-    nouns = {noun for thing in view.things for noun in thing.sort.split()[-1:]}
-    return any(_holds(text, _or_plural(noun)) for noun in nouns)
-
-
 def _names(thing: Thing) -> tuple[str, ...]:
     return thing.name, *(alias + thing.name.removeprefix(thing.sort) for alias in thing.aliases)
 

@@ -1,343 +1,154 @@
-"""Decides what kind of turn a sentence is, and hands it to the stage that reads that kind."""
+"""Decides what kind of turn a sentence's clauses make, given the turns before it, and hands them to that reader."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agents.language.meaning import (
-    Answer,
-    DialogueContext,
-    Mark,
-    Meaning,
-    No,
-    Order,
-    ParseResult,
-    ResumeOrder,
-    Unclear,
-    Unsupported,
-)
-from agents.language.parser import dialogue_state
-from agents.language.parser.amending import amended, corrects, dictated
-from agents.language.parser.clauses import Clause, matters, split
-from agents.language.parser.dialogue_state import Asked, PendingOrder, Undecided
-from agents.language.parser.freetext import with_free_text
-from agents.language.parser.keep_outs import read_keep_out
-from agents.language.parser.mission_words import is_about_a_mission, resuming
-from agents.language.parser.orders import read_order, unknown_robot
-from agents.language.parser.pending_card import overlooks
-from agents.language.parser.questions import answered, small_talk, topics_of
-from agents.language.parser.reading import IGNORED, ClauseReader
-from agents.language.parser.recounts import read_recount
-from agents.language.parser.relative_corrections import reshaped
-from agents.language.parser.route_phrases import tag_with_routes
-from agents.language.parser.self_corrections import repaired
-from agents.language.parser.step_order import prepared
-from agents.language.parser.tokens import Token, any_has, as_written, of_kind
-from agents.language.parser.yes_no import declines
-from robots.core.action import Action
-from robots.core.message import msg
+from agents.language import meaning as meant
+from agents.language.meaning import Answer, Meaning, No, ParseResult, Unclear
+from agents.language.parser import labels, questions
+from agents.language.parser.addressees import asked_of
+from agents.language.parser.clauses import CHATTER, Clause, made_item
+from agents.language.parser.commands import read_command
+from agents.language.parser.context import NOTHING_DONE, ParseContext, Unsettled
+from agents.language.parser.dialogue_state import Frames, last_order
+from agents.language.parser.doubt import LOST, chosen_reading, is_doubtful, offer
+from agents.language.parser.follow_ups import as_an_answer, following_up
+from agents.language.parser.orders import read_order
+from agents.language.parser.sentence import Sentence, assembled
+from agents.language.parser.tokens import Token
+from robots.core.message import Message, msg
 
-_AROUND_A_KEYWORD = (*IGNORED, "all", "everyone", "comma", "period", "and")
+NOT_A_YES = msg("That was not plainly a yes, so nothing was sent. Please give the order again.")
+_NO_INCIDENT = msg("No incident is open to talk about.")
+_MOST_QUOTED = 60
+_PLEASANTRIES = {"thanks": msg("You are welcome."), "greeting": msg("Hello. Give an order, or ask about the robots.")}
 
 
-def meaning_of(reader: ClauseReader, situation: DialogueContext) -> ParseResult:
-    book, pending = reader.book, dialogue_state.pending(situation)
-    tokens = with_free_text(book.marked(tag_with_routes(reader.text, book, reader.site, situation)), reader.text, book)
-    if pending and (order := dictated(pending, tokens, reader) or reshaped(pending, tokens, reader)):
-        return ParseResult(order)
-    resumes = is_about_a_mission("resume", reader.text, tokens, book.lexicon)
-    if meaning := resuming(tokens, situation) if resumes else read_recount(tokens, reader, situation):
-        return ParseResult(meaning)
-    if keyword := read_keep_out(reader, situation) or _keyword(tokens, reader):
-        return keyword
-    tokens = _asked_about(repaired(tokens, book.lexicon), situation)
-    clauses = prepared([_suggestion(clause) if situation.card else clause for clause in split(tokens)])
-    if not clauses:
+def read_turn(clauses: Sequence[Clause], context: ParseContext) -> ParseResult:
+    clauses = chosen_reading(clauses, context) or list(filter(None, [as_an_answer(clauses, context)])) or clauses
+    sentence, frames = Sentence(), tuple[Clause, ...]()
+    try:
+        sentence = assembled(clauses, context)
+        earlier = last_order(context.situation)
+        frames = sentence.requests or (earlier.frames.clauses if earlier and earlier.is_open else ())
+        frames = following_up(sentence, context)
+        if not frames:
+            return _talk(sentence, context)
+        is_the_answer = earlier and earlier.lacking and not sentence.requests
+        if is_doubtful(sentence, context) and not is_the_answer:
+            return offer(sentence, frames, context)
+        parsed = _order(frames, sentence, context) if frames[0].is_an_order else _request(frames, context)
+    except Unsettled as unsettled:
+        is_sure = unsettled.sure and not is_doubtful(sentence, context)
+        parsed = ParseResult(
+            unsettled.reply, sure=is_sure, note=Frames(frames, unsettled.choices, _robots(frames, context))
+        )
+    return _beside_the_card(parsed, sentence, context)
+
+
+def _robots(frames: Sequence[Clause], context: ParseContext) -> tuple[str, ...]:
+    try:
+        robots = tuple(dict.fromkeys(robot for frame in frames for robot in asked_of(frame, context)))
+    except Unsettled:
+        return ()
+    return robots
+
+
+def _order(frames: tuple[Clause, ...], sentence: Sentence, context: ParseContext) -> ParseResult:
+    order = read_order(frames, context)
+    asides = (
+        item.said for clause in sentence.beside if clause.intent == "aside" for item in clause.of("extra", "later")
+    )
+    spare = (c.said for c in sentence.beside if c.intent not in CHATTER or c.intent == "remark" or c.confidence < 0.8)
+    words = [_clipped(said) for said in dict.fromkeys((*context.left_out, *asides, *spare))]
+    remarks = (*order.reasons, *[msg("I left out “{words}”.", words="”, “".join(words))] * bool(words))
+    note = Frames(frames, robots=_robots(frames, context))
+    return ParseResult(order.meaning, sure=not context.left_out, remarks=remarks, note=note, terms=order.terms)
+
+
+def _clipped(words: str) -> str:
+    return words if len(words) <= _MOST_QUOTED else f"{words[: _MOST_QUOTED - 1]}…"
+
+
+def _request(frames: tuple[Clause, ...], context: ParseContext) -> ParseResult:
+    """Answer questions, or carry out one command."""
+    first, note = frames[0], Frames(frames, robots=_robots(frames, context))
+    if first.mood == "whether" and first.intent in labels.ORDERS:
+        return ParseResult(questions.whether(frames, context), note=note)
+    if first.mood == "whether" and first.intent in labels.COMMANDS:
+        return ParseResult(Answer((msg("Nothing was changed. To have it done, say it as an order."),)), sure=False)
+    if first.intent in labels.COMMANDS:
+        return ParseResult(read_command(first, context), note=note)
+    if first.intent in labels.INCIDENT_TALK:
+        return _with_no_incident(first, context)
+    meanings = [_asked(frame, context) for frame in frames if frame.intent not in labels.INCIDENT_TALK]
+    answers = [meaning for meaning in meanings if isinstance(meaning, Answer)]
+    if len(answers) == len(meanings):
+        return ParseResult(replace(answers[0], lines=tuple(line for each in answers for line in each.lines)), note=note)
+    return ParseResult(meanings[0], note=note)
+
+
+def _asked(clause: Clause, context: ParseContext) -> Meaning:
+    return questions.answer(clause, context) if clause.intent in labels.QUESTIONS else questions.view(clause, context)
+
+
+def _with_no_incident(clause: Clause, context: ParseContext) -> ParseResult:
+    if clause.intent == "about_why":
+        clause = clause if clause.of("robot") else replace(clause, items=(made_item("it", Token("it")),))
+        return ParseResult(questions.answer(replace(clause, intent="ask_why_stopped"), context))
+    if clause.intent == "about_history" and clause.of("robot"):
+        return ParseResult(questions.answer(replace(clause, intent="ask_events"), context))
+    if clause.intent == "about_lines" and clause.of("robot"):
+        return ParseResult(questions.view(replace(clause, intent="show_log"), context))
+    if clause.intent == "about_cause" and clause.of("text"):
+        return ParseResult(meant.ShiftCommand("correct_diagnosis", text=clause.of("text")[0].said))
+    return ParseResult(Answer((_NO_INCIDENT,)), sure=False)
+
+
+def _talk(sentence: Sentence, context: ParseContext) -> ParseResult:
+    """Reply to a sentence that asks for nothing."""
+    situation, intents = context.situation, {clause.intent for clause in sentence.beside}
+    earlier = last_order(situation)
+    still_open = Frames(earlier.frames.clauses, earlier.frames.choices) if earlier and earlier.is_open else None
+    if sentence.declines:
+        is_asked = situation.card or (earlier and earlier.was_asked)
+        return ParseResult(No() if is_asked else Answer((NOTHING_DONE,)))
+    if any(c.chance("again") > 0.5 for c in sentence.beside) and (
+        last := situation.history[-1] if situation.history else None
+    ):
+        return ParseResult(Answer((msg("{text}", text=last.reply),)))
+    is_short = len([token for clause in sentence.beside for token in clause.tokens if token.text.isalnum()]) <= 3
+    if intents and intents <= _PLEASANTRIES.keys() and (is_short or not situation.card):
+        return ParseResult(Answer((_PLEASANTRIES[max(intents)],)))
+    if situation.card:
+        return ParseResult(Unclear(NOT_A_YES), sure=intents == {"yes"}, note=still_open)
+    if intents == {"yes"}:
+        return ParseResult(Answer((msg("Nothing is waiting for a yes."),)))
+    if sentence.fragment and (robots := _robots([sentence.fragment], context)):
         return ParseResult(
-            Unclear(msg("I did not understand that. Ask “what can you do?” for the orders that I know."))
+            Unclear(msg("What should {robot} do?", robot=list(robots))), sure=False, note=Frames((), robots=robots)
         )
-    understood = _of_clauses(tokens, clauses, pending, reader, situation)
-    offers = any(
-        c.mood == "order" and (c.values or any(t.is_verb or t.has("option") for t in c.tokens)) for c in clauses
+    if sentence.fragment or any(clause.confidence < 0.7 for clause in sentence.beside) or not intents:
+        return ParseResult(Unclear(LOST), sure=False)
+    note = Frames((), robots=_robots(sentence.beside, context))
+    return ParseResult(Answer((msg("Noted. Nothing was sent."),)), sure=False, note=note)
+
+
+def _beside_the_card(parsed: ParseResult, sentence: Sentence, context: ParseContext) -> ParseResult:
+    """A waiting card outlives only a plain question. Other words may have been against it, so they withdraw it."""
+    card, meaning, robots = context.situation.card, parsed.meaning, context.site.robots
+    if not card or not isinstance(meaning, Answer):
+        return parsed
+    kinds = {robots[action.robot].kind.name for action in card if action.robot in robots}
+    asked = sentence.requests
+    named = _robots(asked, context) or tuple(action.robot for action in card if action.robot in robots)
+    suggests = any(c.mood == "whether" for c in asked) and any(robots[robot].kind.name in kinds for robot in named)
+    is_plain = parsed.sure and not suggests and all(clause.confidence > 0.6 for clause in asked)
+    is_plain &= all(c.intent in _PLEASANTRIES for c in sentence.beside)
+    if is_plain and not any(clause.intent in labels.COMMANDS or clause.is_an_order for clause in asked):
+        return parsed
+    earlier = last_order(context.situation)
+    notices: tuple[Message, ...] = meaning.lines if parsed.sure else ()
+    return ParseResult(
+        Unclear(NOT_A_YES), sure=parsed.sure, notices=notices, note=earlier and Frames(earlier.frames.clauses)
     )
-    idle = isinstance(understood.meaning, Answer) or not (offers or isinstance(understood.meaning, Order))
-    if situation.card and _offers_nothing_new(understood.meaning, tokens, situation.card) and declines(clauses):
-        return ParseResult(No())
-    if idle and situation.card and (declines(clauses) or _forbids(clauses)):
-        return ParseResult(No())
-    if situation.card and overlooks(understood.meaning, clauses, situation.card, reader.site):
-        asks = isinstance(understood.meaning, Answer) and any(clause.mood == "question" for clause in clauses)
-        return ParseResult(
-            Unclear(msg("That was not plainly a yes, so nothing was sent. Please give the order again."), pending),
-            notices=understood.meaning.lines if asks and isinstance(understood.meaning, Answer) else (),
-        )
-    return understood
-
-
-def repeats_the_card(clauses: Sequence[Clause], reader: ClauseReader, situation: DialogueContext) -> bool:
-    """ "Yes, land it": a firm yes, and then nothing but what the card says."""
-    closing = clauses[-1].tokens if len(clauses[-1].tokens) == 1 and not clauses[-1].has("verb") else ()
-    # The "go" of "spot go to A" only gives the order again.
-    opening = [token for token in clauses[0].tokens if not (token.is_verb and clauses[0].values)]
-    firm = any(token.has("yes") and not token.has("filler") for token in (*opening, *closing))
-    if not firm or not situation.card or any(clause.mood not in ("order", "aside") for clause in clauses):
-        return False
-    if any(clause.has("same", "more", "also", "pace", "instead", "correction", "any") for clause in clauses):
-        return False
-    restated = amended(PendingOrder(situation.card), prepared(clauses), reader, situation)
-    return isinstance(restated, Order) and restated.actions == situation.card
-
-
-def _offers_nothing_new(meaning: Meaning, tokens: Sequence[Token], card: Sequence[Action]) -> bool:
-    """ "No flying" only repeats the card, and "no, I hit enter too soon" names nothing."""
-    if isinstance(meaning, Order):
-        return meaning.actions == tuple(card) and not any_has(tokens, "correction", "yes")
-    return not any(token.is_value or token.kind == "robot" or token.has("option", "wh") for token in tokens) and not (
-        isinstance(meaning, Unclear) and isinstance(meaning.note, Undecided)
-    )
-
-
-def _asked_about(tokens: list[Token], situation: DialogueContext) -> list[Token]:
-    """After a question about one robot, the "it" of "bring it to the stand" is that robot, and no parcel."""
-    note = dialogue_state.last_note(situation)
-    if situation.card or not isinstance(note, Asked) or len(note.robots) != 1 or note.actions or "stock" in note.topics:
-        return tokens
-    if any_has(tokens, "cargo", "from") or of_kind(tokens, "robot", "index") or len(of_kind(tokens, "place")) != 1:
-        return tokens
-    if sum(token.is_verb for token in tokens) > 1:
-        return tokens
-    return [token.tagged("asked_about") if token.has("it") else token for token in tokens]
-
-
-def _suggestion(clause: Clause) -> Clause:
-    """Beside a card, "how about pile 6?" corrects it."""
-    suggests = any(token.has("wh") and token.has("wish") for token in clause.tokens) and not topics_of(
-        [token for token in clause.tokens if not token.is_value]
-    )
-    return replace(clause, mood="order") if suggests and clause.values else clause
-
-
-def _forbids(clauses: Sequence[Clause]) -> bool:
-    return any(
-        clause.mood == "negated" or (clause.mood == "statement" and clause.has("not", "blocked")) for clause in clauses
-    )
-
-
-def _keyword(tokens: Sequence[Token], reader: ClauseReader) -> ParseResult | None:
-    """ "Resume", "done" and "failed", with no more than whom they are for."""
-    others = [token for token in tokens if not token.has("resume", "done", "failed", *_AROUND_A_KEYWORD)]
-    if (
-        not any_has(tokens, "resume", "done", "failed")
-        or any_has(tokens, "asking")
-        or len(of_kind(others, "robot", "zone")) < len(others)
-    ):
-        return None
-    if any(token.has("noun") for token in tokens):
-        return None
-    for token in of_kind(tokens, "robot"):
-        if not token.value:
-            return ParseResult(unknown_robot(as_written([token], reader.text), reader))
-    robots = [robot for token in of_kind(tokens, "robot") if not token.has("robot") for robot in token.value]
-    robots = robots or [robot for token in of_kind(tokens, "zone") for robot in reader.site.robots_in(token.value)]
-    if any_has(tokens, "resume"):
-        return ParseResult(ResumeOrder(tuple(dict.fromkeys(robots or reader.site.robots))))
-    return ParseResult(Mark(not any_has(tokens, "failed"), robots[0] if len(robots) == 1 else None))
-
-
-def _of_clauses(
-    tokens: Sequence[Token],
-    clauses: Sequence[Clause],
-    pending: PendingOrder | None,
-    reader: ClauseReader,
-    situation: DialogueContext,
-) -> ParseResult:
-    orders = [clause for clause in clauses if clause.mood == "order" and not _is_topic(clause)]
-    ordering = any(not clause.bare for clause in orders)
-    asking = any(clause.mood == "question" for clause in clauses)
-    if asking and not any(token.is_verb or token.has("deed") for clause in orders for token in clause.tokens):
-        return answered(tokens, clauses, reader, situation)
-    conditions = [clause for clause in clauses if clause.linked("if")]
-    if situation.card and conditions and (not ordering or len(clauses) == 1):
-        return ParseResult(
-            Unclear(msg("I cannot wait for that. Give a start such as “at 14:00”, or the order when it is time."))
-        )
-    if _withdrawn(clauses):
-        return ParseResult(Answer((msg("All right. Nothing will be done."),)))
-    note = dialogue_state.last_note(situation)
-    if isinstance(note, Undecided) and not of_kind(tokens, "index", "robot"):
-        return meaning_of(
-            replace(reader, text=f"{note.text}, {reader.text}"), replace(situation, history=situation.history[:-1])
-        )
-    fresh = read_order(clauses, reader, situation) if orders else None
-    continues = not isinstance(note, Asked) or ordering or any_has(tokens, "same") or (pending and pending.candidates)
-    if continues and pending and (follow_up := _follow_up(pending, fresh, tokens, clauses, reader, situation)):
-        return follow_up
-    if _forbids(clauses) and not ordering and any(c.mood == "negated" and (not c.bare or c.robots) for c in clauses):
-        return ParseResult(Answer((msg("All right. Nothing will be done."),)))
-    follows_a_question = (
-        isinstance(note, Asked)
-        and not any(token.is_verb for token in tokens)
-        and bool(of_kind(tokens, "robot", "number", "index"))
-    )
-    if (not ordering and topics_of(tokens)) or (
-        follows_a_question and not (fresh and isinstance(fresh.meaning, Order))
-    ):
-        return answered(tokens, clauses, reader, situation)
-    failed = fresh and isinstance(fresh.meaning, Unclear | Unsupported) and fresh.meaning.note is None
-    wonders = topics_of(tokens) or not any(token.is_verb or token.is_value for token in tokens)
-    if (failed or not fresh) and wonders and any_has(tokens, "asking") and not any_has(tokens, "deed", "please"):
-        return answered(tokens, clauses, reader, situation)
-    chats = any_has(tokens, "greeting", "thanks") and not any(
-        token.is_verb or token.is_value or token.kind == "robot" or token.has("deed", "option") for token in tokens
-    )
-    if (
-        fresh
-        and not chats
-        and (ordering or any(token.plain for clause in orders for token in clause.tokens if not token.has("state")))
-    ):
-        return fresh
-    return _remark(tokens, clauses, fresh, reader, situation)
-
-
-def _is_topic(clause: Clause) -> bool:
-    """ "Battery level of the forklift" asks, with no word of asking."""
-    topics = ("battery", "status", "position", "skills", "link", "shift", "stock")
-    acts = any((token.is_verb and not token.has(*topics)) or token.has("deed") for token in clause.tokens)
-    named = any(token.has(*topics) and not token.has("filler") for token in clause.tokens)
-    return named and not acts and not of_kind(clause.tokens, "quantity", "cell", "place") and not clause.has("option")
-
-
-def _withdrawn(clauses: Sequence[Clause]) -> bool:
-    """ "Take off, actually never mind"."""
-    last = max(
-        (index for index, clause in enumerate(clauses) if clause.mood == "order" and not clause.bare), default=None
-    )
-    if last is None:
-        return False
-    tail = clauses[last].tokens[max(i for i, token in enumerate(clauses[last].tokens) if matters(token)) :]
-    later = [
-        token
-        for clause in clauses[last + 1 :]
-        if clause.mood in ("aside", "negated") and clause.bare
-        if not (clause.has("stop") or (clause.linked("and", "then") and clause.has("wait")))
-        for token in clause.tokens
-    ]
-    retracts = any(token.has("no", "not", "wait") for token in later) and not any(t.plain for t in later)
-    return retracts or any_has((*tail, *later), "cancel")
-
-
-def _follow_up(
-    pending: PendingOrder,
-    fresh: ParseResult | None,
-    tokens: Sequence[Token],
-    clauses: Sequence[Clause],
-    reader: ClauseReader,
-    situation: DialogueContext,
-) -> ParseResult | None:
-    correcting = corrects(tokens)
-    verbs = [token for token in tokens if token.is_verb and not token.has("option")]
-    if not pending.open and not (
-        any_has(tokens, "same")
-        or (not verbs and (any_has(tokens, "also") or len(of_kind(tokens, "index")) == 1))
-        or (not verbs and situation.history[-1].kind == "cancelled")
-    ):
-        return None
-    order = fresh.meaning if fresh and isinstance(fresh.meaning, Order) else None
-    adds = (
-        situation.card
-        and not correcting
-        and (
-            any_has(tokens, "also")
-            or any(
-                c.linked("and", "then") and not c.bare and all(e.bare for e in clauses[:i])
-                for i, c in enumerate(clauses)
-            )
-        )
-    )
-    if order and situation.card and _concludes(tokens, situation) and any(c.has("verb") for c in clauses):
-        return fresh
-    if adds and order and _restates(order, pending, tokens):
-        return ParseResult(replace(order, actions=pending.actions))
-    stands_alone = (
-        order
-        and verbs
-        and not (correcting or pending.lacking or adds or any_has(tokens, "same"))
-        and any(action.args for action in order.actions)
-    )
-    if not stands_alone and (meaning := amended(pending, clauses, reader, situation)):
-        return ParseResult(meaning)
-    if order and fresh and situation.card and (adds or (any_has(tokens, "first", "earlier") and correcting)):
-        steps = (
-            (*order.actions, *pending.actions)
-            if any_has(tokens, "first", "earlier")
-            else (*pending.actions, *order.actions)
-        )
-        return replace(fresh, meaning=replace(order, actions=steps))
-    if (
-        order
-        and fresh
-        and pending.open
-        and (correcting or not verbs)
-        and len(order.actions) == len(pending.actions) == 1
-    ):
-        return replace(fresh, meaning=_inheriting(order, pending, reader))
-    if (
-        fresh
-        and isinstance(fresh.meaning, Unclear | Unsupported)
-        and pending.open
-        and fresh.meaning.note is None
-        and not verbs
-    ):
-        return replace(fresh, meaning=replace(fresh.meaning, note=pending))
-    return None
-
-
-def _concludes(tokens: Sequence[Token], situation: DialogueContext) -> bool:
-    """After an answer, "ok then, send it to the pharmacy" is a decision, and no further step."""
-    opens = len(tokens) > 1 and tokens[0].has("yes", "filler") and tokens[1].has("then") and " " not in tokens[1].text
-    return opens and [turn.kind for turn in situation.history[-1:]] == ["answer"] and not any_has(tokens, "also")
-
-
-def _restates(order: Order, pending: PendingOrder, tokens: Sequence[Token]) -> bool:
-    """The "then" of "ok then, send it to the bookshop" adds no step to a card that says just that."""
-    if len(order.actions) != len(pending.actions):
-        return False
-    same = [
-        replace(new, args={**old.args, **new.args}) for new, old in zip(order.actions, pending.actions, strict=True)
-    ]
-    return same == list(pending.actions) and not any_has(tokens, "also", "same", "more")
-
-
-def _inheriting(order: Order, pending: PendingOrder, reader: ClauseReader) -> Order:
-    """ "No, the whole pile" changes the skill and keeps the pile."""
-    new, old = order.actions[0], pending.actions[0]
-    arguments = reader.book.skills[new.skill].arguments
-    same = old.skill in reader.book.skills and [a.name for a in reader.book.skills[old.skill].arguments] == [
-        a.name for a in arguments
-    ]
-    return (
-        replace(order, actions=(replace(new, args={**old.args, **new.args}),))
-        if same and not reader.book.skills[new.skill].one_of
-        else order
-    )
-
-
-def _remark(
-    tokens: Sequence[Token],
-    clauses: Sequence[Clause],
-    fresh: ParseResult | None,
-    reader: ClauseReader,
-    situation: DialogueContext,
-) -> ParseResult:
-    """No order and no question: a greeting, a robot's name alone, or words that mean nothing here."""
-    told = any(clause.mood == "statement" for clause in clauses)
-    if of_kind(tokens, "robot") and (told or any_has(tokens, "asking")):
-        return replace(answered(tokens, clauses, reader, situation), sure=False)
-    if talk := small_talk(tokens):
-        return talk
-    if told or (not any(token.plain for token in tokens) and not fresh):
-        return ParseResult(Answer((msg("Noted. Nothing was sent."),)), sure=False)
-    if situation.card and (not fresh or any_has(tokens, "if")):
-        return ParseResult(
-            Unclear(msg("That was not plainly a yes, so nothing was sent. Please give the order again."))
-        )
-    return fresh or read_order([replace(clause, mood="order") for clause in clauses], reader, situation)

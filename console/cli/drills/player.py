@@ -1,15 +1,25 @@
 """Scripted conversations: their file, and playing one through the same code as the prompt box."""
 
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from agents.dialogue.session import Turn
+from agents.dialogue.turn import Turn
 from agents.dispatch.commands import JobCommand
 from agents.dispatch.requests import JobMaker, JobRequest
-from agents.language.meaning import Answer, Interpreter, KeepOut, Order, ParseResult, ResumeOrder, SavePlace
+from agents.language.meaning import (
+    Answer,
+    Interpreter,
+    KeepOut,
+    Order,
+    ParseResult,
+    ResumeOrder,
+    SavePlace,
+    ShiftCommand,
+)
 from backends.errors import InputError
 from backends.files import parse_json, read_text
 from console.protocol.job_line import JobLine
@@ -22,6 +32,8 @@ from robots.site.model import Approval, Site
 
 MAX_TURNS = 200
 TICK_S = 0.25
+WAITING_S = 7200.0
+"""The start of a drill's job that names none, since nothing may happen in a drill unasked."""
 
 
 class StartState(BaseModel):
@@ -48,7 +60,8 @@ class Drill(BaseModel):
 
     @property
     def job_requests(self) -> list[JobRequest]:
-        return [JobRequest(**vars(line)) for line in self.jobs or ()]
+        requests = (JobRequest(**vars(line)) for line in self.jobs or ())
+        return [each if each.in_s or each.at else replace(each, in_s=WAITING_S) for each in requests]
 
     def unknown_robots(self, site: Site) -> list[str]:
         return [
@@ -124,6 +137,9 @@ def play(drill: Drill, site: Site, understanding: Interpreter) -> DrillResult:
             worked_s.append(shift.clock.now() - began_s)
             outcomes.append(turn.work.progress.replace("cancelled", "failed") if turn.work else None)
         sent = [(action, e) for e in shift.station.journal_writer.journal.since() if (action := _dispatched(e))]
+        # The jobs that start in one tick are listed as on their card.
+        ticks = groupby(sent, lambda pair: (pair[1].at_s, "job" in pair[1].detail))
+        sent = [pair for _, tick in ticks for pair in sorted(tick, key=lambda pair: pair[1].detail.get("job") or 0)]
         executed, its_terms = (
             tuple(a for a, _ in sent),
             tuple(terms_by_job.get(e.detail.get("job"), {}) for _, e in sent),
@@ -134,7 +150,7 @@ def play(drill: Drill, site: Site, understanding: Interpreter) -> DrillResult:
 def command_of(turn: Turn) -> dict[str, Any] | None:
     """Give what a turn was taken for, if that is one of the commands that a drill reports."""
     match turn.understood and turn.understood.meaning:
-        case JobCommand() as command:
+        case JobCommand() | ShiftCommand() as command:
             return command.reported()
         case Answer(question=question, show=show) if asked := question or show:
             return asked.reported()

@@ -82,6 +82,8 @@ def commands(source: Widget, fleet: FleetUpdate) -> Iterator[tuple[str, Callable
             yield f"Release {group.title}", partial(release, source, hazard)
         else:
             yield f"Shelve {group.title}", partial(shelve, source, group)
+    for name in dict.fromkeys(alert.robot for alert in fleet.alerts):
+        yield f"Bring up the recovery of {name}", asking(requests.ShowRecovery(name))
     for item in fleet.shelved:
         yield f"Unshelve {item.alert.robot} {item.alert.text}", asking(requests.Unshelve((item.alert.id,)))
     if len(fleet.shelved) > 1:

@@ -27,3 +27,11 @@ class ReplayIncident(Message):
     def __init__(self, robot: str | None, at_s: float, *, is_exact: bool = False) -> None:
         super().__init__()
         self.robot, self.at_s, self.is_exact = robot, at_s, is_exact
+
+
+class FindCommand(Message):
+    """Has the palette look for a command that was asked for at the prompt."""
+
+    def __init__(self, search: str) -> None:
+        super().__init__()
+        self.search = search

@@ -1,6 +1,6 @@
 import pytest
 
-from agents.dialogue.session import Utterance
+from agents.dialogue.turn import Utterance
 from agents.dispatch.commands import JobCommand
 from agents.language.meaning import Order, ParseResult
 from agents.safety.envelope import JobTerms

@@ -3,7 +3,7 @@ from itertools import combinations
 
 import pytest
 
-from agents.dialogue.session import Utterance
+from agents.dialogue.turn import Utterance
 from agents.jobs import JobStep
 from agents.safety.envelope import Goal
 from console.protocol.requests import CorrectStock, Stop

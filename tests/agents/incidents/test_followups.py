@@ -8,6 +8,7 @@ from backends.errors import InputError
 from memory.store import Store
 from robots.core.clock import SimulatedClock
 from tests.support.incident_cases import attempt, brief_of, skills
+from tests.support.incident_talk import talk_of
 
 FOR_THE_DIALOGUE = """
 yes|no|ok|okay|sure|sim|não|no thanks|yes please|not now|that is fine|it's ok|do it|go ahead|cancel|wait|done|failed
@@ -28,7 +29,7 @@ class Talk:
         self.diagnosis = supervisor.diagnose(self.brief)
 
     def say(self, text):
-        reply = self.supervisor.follow_up(text, self.brief, self.diagnosis, "ana")
+        reply = self.supervisor.follow_up(talk_of(text), self.brief, self.diagnosis, "ana")
         self.brief, self.diagnosis = reply.brief or self.brief, reply.diagnosis or self.diagnosis
         return "\n".join(map(str, reply.lines))
 
@@ -75,7 +76,9 @@ def test_questions_are_answered_from_the_incident_and_change_nothing(talk):
 
 def test_orders_answers_and_stops_are_left_to_the_dialogue(talk):
     def taken(text):
-        return talk.supervisor.follow_up(text, talk.brief, talk.diagnosis, "ana") or talk.supervisor.prefer(text, "ana")
+        return talk.supervisor.follow_up(talk_of(text), talk.brief, talk.diagnosis, "ana") or talk.supervisor.prefer(
+            text, "ana"
+        )
 
     assert [text for text in FOR_THE_DIALOGUE.replace("\n", "|").split("|") if taken(text)] == []
 
@@ -180,7 +183,11 @@ def test_a_preference_is_read_back_as_it_will_be_obeyed(supervisor, text, meanin
 def test_a_site_adds_its_own_words(tmp_path):
     (tmp_path / "incident-phrases.toml").write_text("[intents]\nwhy = ['warum']\n[causes]\npower = ['akku']\n")
     phrases = load_phrases(tmp_path)
-    assert (phrases.hear("Warum?").intent, phrases.cause_in("the Akku"), phrases.hear("why").intent) == (
+    assert (
+        phrases.hear(talk_of("Warum?"))[0].intent,
+        phrases.cause_in("the Akku"),
+        phrases.hear(talk_of("why"))[0].intent,
+    ) == (
         "why",
         "power",
         "why",

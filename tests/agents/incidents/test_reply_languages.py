@@ -27,6 +27,7 @@ from robots.loader.plugins import installed_kinds
 from robots.sim.faults import known_faults
 from tests.agents.language.parser.test_catalogue import has_words
 from tests.support.incident_cases import NOW_S, attempt, brief_of, scene_of
+from tests.support.incident_talk import talk_of
 
 PORTUGUESE = load_languages(None, installed_kinds())["pt"].replies
 
@@ -62,7 +63,7 @@ def supervisor(site):
 @pytest.fixture
 def say(supervisor):
     def say(text, brief):
-        return supervisor.follow_up(text, brief, supervisor.diagnose(brief), "ana").lines
+        return supervisor.follow_up(talk_of(text), brief, supervisor.diagnose(brief), "ana").lines
 
     return say
 
@@ -150,7 +151,7 @@ def test_a_hazard_and_an_unknown_cause_are_told_in_portuguese(site, say):
 def test_the_heading_a_camera_and_a_preference_without_an_incident_are_in_portuguese(site, supervisor):
     def reply(text, live):
         read = IncidentFocus(supervisor, live, SimulatedClock()).reader(1, None, 0.0, "ana", print, print)
-        return in_portuguese(read(text, lambda: False).lines)
+        return in_portuguese(read(talk_of(text), lambda: False).lines)
 
     brief, note = brief_of(site, "controller"), CameraNote("front", None, "agrees", english(msg("nobody in view")))
     incident = Incident(1, "courier-1", brief, 0.0, diagnosis=supervisor.diagnose(brief), cameras=(english(note.line),))
@@ -165,7 +166,7 @@ def test_the_texts_of_a_sites_playbook_stand_as_they_are(site, tmp_path):
     (tmp_path / "playbooks.toml").write_text(f"[causes.drive_fault]\nreplace = true\n{remedy}")
     supervisor = Supervisor(replace(site, knowledge=tmp_path), None, SimulatedClock(), lambda message: None)
     brief = brief_of(site, "controller")
-    lines = supervisor.follow_up("what's the plan", brief, supervisor.diagnose(brief), "ana").lines
+    lines = supervisor.follow_up(talk_of("what's the plan"), brief, supervisor.diagnose(brief), "ana").lines
     assert lines[0].render(PORTUGUESE).startswith("1. inspecionar: see {hub}")
     assert lines[-1].render(PORTUGUESE) == "Inspecionar primeiro: our {hub}."
 

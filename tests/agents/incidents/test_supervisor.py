@@ -13,6 +13,7 @@ from memory.store import Store
 from robots.core.clock import SimulatedClock
 from robots.core.recording import Level, LogRecord, Recording
 from tests.support.incident_cases import attempt, brief_of, skills
+from tests.support.incident_talk import talk_of
 
 
 @pytest.fixture
@@ -63,7 +64,7 @@ def test_with_no_store_there_is_no_memory(site, trace):
     assert supervisor.remember(brief, diagnosis, [], "declined", "ana") is None
     assert "Archivist" not in {message.receiver for message in trace}
     assert supervisor.prefer("no announcements", "ana") == "Not kept: memory is off."
-    assert "not stored" in str(supervisor.follow_up("rate it 3", brief, diagnosis, "ana").lines[0])
+    assert "not stored" in str(supervisor.follow_up(talk_of("rate it 3"), brief, diagnosis, "ana").lines[0])
 
 
 def test_a_broken_store_costs_only_the_memory(site, supervisor, store):
@@ -105,7 +106,7 @@ def test_no_correction_talks_an_emergency_stop_away(site, supervisor):
     pressed = [LogRecord(1.0, Level.ERROR, "safety", "Emergency stop button pressed")]
     brief = replace(brief_of(site), recording=Recording("courier-1", pressed))
     for text in ("it was actually the motor", "it was a false alarm", "the fix was to reset the controllers"):
-        supervisor.follow_up(text, brief, supervisor.diagnose(brief), "ana")
+        supervisor.follow_up(talk_of(text), brief, supervisor.diagnose(brief), "ana")
         used = {skill for steps in skills(supervisor.diagnose(replace(brief, incident=9)).plan) for skill in steps}
         assert used <= {"inspect", "escalate"}
 

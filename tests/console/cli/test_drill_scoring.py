@@ -22,7 +22,7 @@ def builtin(site):
 
 @pytest.fixture
 def drill(cli, tmp_path, builtin, monkeypatch):
-    monkeypatch.setattr("console.station.understanding.Understanding", lambda site, embedder: builtin)
+    monkeypatch.setattr("console.station.understanding.Understanding", lambda site: builtin)
 
     def play(lines, *flags):
         (path := tmp_path / "drills.jsonl").write_text("\n".join(map(json.dumps, lines)))

@@ -1,6 +1,6 @@
 import pytest
 
-from agents.dialogue.session import Utterance
+from agents.dialogue.turn import Utterance
 from agents.jobs import JobStep
 from agents.safety.envelope import Goal
 from agents.trace import ROUND, AgentMessage

@@ -1,5 +1,7 @@
 import pytest
 
+from agents.language.parser.labels import PALETTE
+from console.tui.commands import every_command
 from console.tui.main_screen import PANES
 from robots.sim.faults import known_faults
 
@@ -155,6 +157,23 @@ async def test_each_pane_has_a_key_a_command_and_a_line_in_the_help(open_console
         console.sees(*(f"Show the {pane.SPEC.description}" for pane in PANES))
         await console.press("escape", "f1")
         console.sees(*(f"  {pane.SPEC.key.title()} {pane.SPEC.title}   " for pane in PANES))
+
+
+@pytest.mark.slow
+async def test_a_command_of_the_palette_can_be_said(open_console):
+    async with open_console((100, 30)) as console:
+        titles = [title.casefold() for title, _ in every_command(console.app)]
+        only_with_an_alert = ("screen_shelve", "screen_unshelve", "screen_release", "screen_recovery", "screen_model")
+        for intent, words in PALETTE.items():
+            is_listed = any(all(word in title for word in words.casefold().split()) for title in titles)
+            assert is_listed or intent in only_with_an_alert, intent
+        await console.type("open the message pool")
+        await console.run(0.3)
+        assert type(console.app.screen).__name__ == "PoolScreen"
+        await console.press("escape")
+        await console.type("inject a fault on courier-2")
+        await console.run(0.3)
+        assert console.app.focused.value == "Inject fault courier-2"
 
 
 async def test_the_conversation_grows_for_a_long_answer_until_it_is_put_away(open_console):

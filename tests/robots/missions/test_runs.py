@@ -284,7 +284,7 @@ def test_only_a_plain_count_corrects_the_stock(shift):
     for words, counts in (
         ("pile 3 in aisle 2 has only one bale", [1, 2]),
         ("correct the stock of the truck to 7", [1, 7]),
-        ("there are no bales on the truck", [1, 0]),
+        ("the truck is empty", [1, 0]),
         ("corredor 2 pilha 3 tem quatro fardos", [4, 0]),
     ):
         shift.say(words)

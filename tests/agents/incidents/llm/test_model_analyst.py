@@ -7,6 +7,7 @@ from backends.chat.context import estimated_tokens
 from robots.core.recording import Level, Recording, TopicActivity
 from robots.site.settings import ModelSettings
 from tests.support.incident_cases import brief_of, skills
+from tests.support.incident_talk import talk_of
 from tests.support.scripted_agents import report, with_lines
 from tests.support.scripted_chat import ScriptedModel, use, uses
 
@@ -131,7 +132,7 @@ def test_a_new_plan_keeps_the_models_cause_and_does_not_ask_again(scripted, puzz
     model = ScriptedModel(report("sensor_fault", ODD))
     _, refined = scripted.refine(puzzling, analyst=model)
     supervisor = scripted.supervisor(analyst=model)
-    again = supervisor.follow_up("without a reset", puzzling, refined, "ana")
+    again = supervisor.follow_up(talk_of("without a reset"), puzzling, refined, "ana")
     last = supervisor.refine(again.brief, again.diagnosis)
     assert (last.analysis.cause, last.by_model, len(model.requests)) == ("sensor_fault", ("Analyst",), 1)
     assert "No language model was used." not in last.notices

@@ -6,6 +6,7 @@ from backends.chat.protocol import ChatError
 from backends.errors import InputError
 from tests.agents.incidents.test_followups import FOR_THE_DIALOGUE
 from tests.support.incident_cases import brief_of
+from tests.support.incident_talk import talk_of
 from tests.support.scripted_chat import ScriptedModel, use, uses
 
 OPEN = """did the lidar drop out first?|how many errors were logged?|could the battery be the cause?
@@ -25,7 +26,7 @@ def sentences(text):
 def ask(site, scripted):
     def ask(text, model):
         supervisor, brief = scripted.supervisor(supervisor=model), brief_of(site, "controller")
-        return supervisor.follow_up(text, brief, supervisor.diagnose(brief), "ana")
+        return supervisor.follow_up(talk_of(text), brief, supervisor.diagnose(brief), "ana")
 
     return ask
 
@@ -46,7 +47,7 @@ def test_only_open_questions_about_the_incident_reach_the_model(site, scripted):
     diagnosis, reached = supervisor.diagnose(brief), []
     for text in sentences(f"{OPEN}\n{NOT_OPEN}{FOR_THE_DIALOGUE}why?|what happened before that?"):
         model.requests.clear()
-        supervisor.follow_up(text, brief, diagnosis, "ana")
+        supervisor.follow_up(talk_of(text), brief, diagnosis, "ana")
         reached += [text] * bool(model.requests)
     assert reached == sentences(OPEN)
 

@@ -13,6 +13,7 @@ from robots.sim.faults import known_faults
 from tests.agents.incidents.test_reply_languages import in_portuguese
 from tests.backends.chat.test_llama_server import served, url  # noqa: F401
 from tests.support.incident_cases import attempt, brief_of, skills
+from tests.support.incident_talk import talk_of
 from tests.support.scripted_agents import filled, report, solver_model, stages, with_lines
 from tests.support.scripted_chat import ScriptedModel, ScriptedServer, ServerReply, use, uses
 
@@ -23,7 +24,7 @@ JUNK = (None, True, -1, 1e300, "", "\x1b[2J", "x" * 5000, [], {}, [[{"skill": 3}
 def remembered(scripted, brief, remark="the plug was loose"):
     supervisor, past = scripted.supervisor(), replace(brief, incident=99)
     diagnosis = supervisor.diagnose(past)
-    supervisor.follow_up(f"note: {remark}", past, diagnosis, "ana")
+    supervisor.follow_up(talk_of(f"note: {remark}"), past, diagnosis, "ana")
     tried = [attempt("reset_controllers", recovered=False), attempt("reset_sensors", recovered=True)]
     return supervisor.remember(past, diagnosis, tried, "recovered", "ana")
 
@@ -214,5 +215,5 @@ def test_a_models_words_stand_in_a_portuguese_reply(site, scripted):
     account = json.dumps({"cases": [remembered(scripted, brief)], "account": "It has happened."})
     supervisor = scripted.supervisor(archivist=ScriptedModel(account))
     refined = supervisor.refine(brief, supervisor.diagnose(brief))
-    lines = supervisor.follow_up("has this happened before?", brief, refined, "ana").lines
+    lines = supervisor.follow_up(talk_of("has this happened before?"), brief, refined, "ana").lines
     assert in_portuguese(lines).startswith("O modelo diz: It has happened.\nReiniciar controladores falhou")

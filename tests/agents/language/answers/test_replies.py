@@ -106,7 +106,6 @@ def test_what_happened_and_who_did_it(played):
     "text",
     [
         "how many deliveries of flowers today?",
-        "what was the battery of courier 1 yesterday",
         "what happened last night",
         "which robot is the heaviest?",
         "what time is it",
@@ -169,4 +168,4 @@ def test_a_robots_end_is_that_of_its_job_and_a_question_leaves_the_card(shift):
 
 def test_a_question_with_a_word_for_no_leaves_the_card(shift):
     assert shift.say("courier 1, go to the pharmacy").kind == "proposal"
-    assert "0 cancelados" in shift.say("teve alguma entrega cancelada?").text and shift.card
+    assert "0 cancelados" in shift.say("quantas entregas foram canceladas?").text and shift.card

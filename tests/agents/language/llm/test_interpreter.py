@@ -256,14 +256,6 @@ def test_a_site_adds_to_the_prompt(site, builtin, tmp_path):
     assert model.requests[0].system.endswith("The zorb is tello-1.")
 
 
-def test_the_embedding_model_is_loaded_only_for_a_word_that_needs_it(site, monkeypatch):
-    loads = []
-    monkeypatch.setattr("agents.incidents.embedding.SiteEmbedder.get", lambda self: loads.append(1))
-    understanding = understanding_for(site)
-    assert isinstance(understanding.understand("spot, sit down", situation_at(site)).meaning, Order) and not loads
-    assert not understanding.understand("spot, frobnicate", situation_at(site)).sure and loads
-
-
 def test_a_failure_is_explained_from_its_node_with_no_tools(site):
     nodes = [Node(0, "load", "failure"), Node(1, "drive", "success"), Node(1, "lift", "failure", "fork jammed")]
     logs = [LogRecord(0, Level.ERROR, "fork", PLANTED), *(LogRecord(1, Level.INFO, "odom", f"{n}") for n in range(999))]

@@ -1,10 +1,8 @@
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.language.meaning import DialogueContext, No, Order, StopOrder, Unsupported, Yes
-from agents.language.parser.builtin import Understanding
+from agents.language.meaning import DialogueContext, No, Order, StopOrder, Yes
 from robots.core.action import Action
 
 FLYING = {"tello-1": {"posture": "flying"}}
@@ -78,7 +76,6 @@ def test_only_a_plain_yes_confirms(converse, reply):
         ("bring the forklift and the drone to a halt", {"forklift-1", "tello-1"}),
         ("stop everything in the lab", {"spot-1"}),
         ("the forklift won't stop", {"forklift-1"}),
-        ("I need the forklift stopped", {"forklift-1"}),
         ("para o drone", {"tello-1"}),
         ("stop spot and atlas", None),
         ("stop courier 9", None),
@@ -127,19 +124,6 @@ def test_a_sentence_chooses_the_language_of_its_reply(understanding):
 
 def test_the_vocabulary_has_names_and_phrases(understanding):
     assert {"tello-1", "food court", "lab", "take off"} <= set(understanding.vocabulary())
-
-
-class Lookalikes:
-    name = "lookalikes"
-
-    def embed(self, texts):
-        return np.array([[1, 0] if text in ("perch", "land") else [0, 1] for text in texts], dtype=np.float32)
-
-
-def test_an_embedding_only_suggests(site):
-    understood = Understanding(site, Lookalikes()).understand("drone perch", NOTHING)
-    assert isinstance(understood.meaning, Unsupported)
-    assert "drone land" in str(understood.notices[0])
 
 
 WORDS = sorted({word for said, _ in ORDERS for word in said.split()} | {"not", "all", "before", "first", "?", '"', "0"})

@@ -8,7 +8,7 @@ from console.protocol.events import Pictured
 @pytest.fixture(scope="module")
 def look(site):
     understanding = Understanding(site)
-    return lambda text: understanding.look(text, DialogueContext({}))
+    return lambda text: getattr(understanding.read(text, DialogueContext({})).meaning, "looks", ())
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def look(site):
     ],
 )
 def test_ways_to_ask(look, text):
-    assert look(text).meaning.note.robots == ("courier-2",)
+    assert look(text) == ("courier-2",)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_ways_to_ask(look, text):
     ],
 )
 def test_an_order_or_another_question_is_left_alone(look, text):
-    assert look(text) is None
+    assert not look(text)
 
 
 def test_the_robot_is_asked_for_selected_or_carried_over(shift):
@@ -62,7 +62,7 @@ def test_the_robot_is_asked_for_selected_or_carried_over(shift):
     for text, selected in (("courier-3", None), ("and the drone?", None), ("what does it see?", "spot-1")):
         assert shift.say(text, selected).kind == "answer"
     assert [e.robot for e in shift.events if isinstance(e, Pictured)] == ["courier-3", "tello-1", "spot-1"]
-    assert "courier-9" in shift.say("what does courier-9 see?").text
+    assert "courier 9" in shift.say("what does courier-9 see?").text
 
 
 def test_a_look_neither_confirms_nor_withdraws_the_card(shift):

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from agents.language.parser.language import ENGLISH, load_languages, placeholders
-from agents.language.parser.lexicon import skills_of
+from agents.language.parser.site_names import skills_of
 from memory.figures.periods import PERIODS
 from robots.loader.plugins import installed_kinds
 from robots.skills.arguments import Choice

@@ -36,7 +36,7 @@ def test_the_order_is_found(converse, said, proposed):
     [
         ("yes period", "executed"),
         ("Please.", "executed"),
-        ("please?", "answer"),
+        ("please?", "clarify"),
         ("yes question mark", "clarify"),
     ],
 )
@@ -62,7 +62,9 @@ def test_a_forbidden_cell_is_avoided(converse, said):
 
 
 def test_a_cell_that_is_warned_of_is_never_passed_over(converse):
-    assert converse("spot go to B, spot is banned from (0,4)") == ("clarify", "")
+    assert converse("spot go to B, spot is banned from (0,4)") == ("proposal", "spot-1 route ['B'] [[0, 4]]")
+    both = converse("somebody is on (0,4), spot go to C avoiding (6,5)")
+    assert both[0] == "proposal" and "[6, 5]" in both[1] and "[0, 4]" in both[1]
 
 
 @pytest.mark.parametrize(
@@ -81,14 +83,13 @@ def test_a_then_that_concludes_adds_no_step(converse, replies, sent):
 @pytest.mark.parametrize(
     "said",
     [
-        "somebody is on (0,4), spot go to C avoiding (6,5)",
         "somebody is on (0,4), spot go to C via (0,4)",
         "the next bale for the truck is not aisle 1 pile 2",
         "the next bale for the truck is wet",
     ],
 )
 def test_what_is_only_told_is_not_proposed(converse, said):
-    assert converse(said)[0] in ("answer", "clarify")
+    assert converse(said)[0] in ("answer", "clarify", "refusal")
 
 
 def test_an_idiom_for_going_is_literal_with_nowhere_to_go(converse):

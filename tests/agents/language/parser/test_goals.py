@@ -5,10 +5,7 @@ from collections import Counter
 import pytest
 
 from agents.language.parser.builtin import Understanding
-from agents.language.parser.goal_words import LETTERS
 from agents.language.parser.goals import examples
-from agents.language.parser.job_phrases import CLASSES
-from agents.language.parser.language import load_languages
 from console.cli.drills.player import Drill, play
 from console.protocol.requests import Say
 from robots.loader.site import load_site
@@ -100,7 +97,7 @@ def test_the_tasks_are_those_that_were_said(talk, sentences, tasks):
             "clarify",
             "Which goes",
         ),
-        ([THREE + " tomorrow"], "clarify", "tomorrow"),
+        ([THREE + " tomorrow"], "clarify", "cannot wait"),
         (["courier 2, " + THREE + " and then dock"], "clarify", "one parcel"),
         (["courier 2, go to the bookshop, then " + THREE], "clarify", "one parcel"),
         (["take 10000 parcels from the pharmacy to the bookshop"], "refusal", "1 to 500"),
@@ -262,7 +259,3 @@ def test_the_examples_use_the_sites_own_names_and_work(site_file, start_shift):
             shift.say(example.render(understanding.catalogue(code)))
             assert tasks_on(shift) == tasks
     assert "finish the goal" in understanding.vocabulary()
-
-
-def test_every_language_has_every_class():
-    assert all(language.goals.keys() == LETTERS.keys() | CLASSES for language in load_languages(None).values())

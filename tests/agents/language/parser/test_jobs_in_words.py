@@ -23,7 +23,7 @@ NOT_ORDERS = {
     "sort the pegs by size": "I have no use for “size”",
     "sort only the red pegs": "I have no use for “only red”",
     "separe os pinos por tamanho": "não sei o que fazer com “tamanho”",
-    "I have sorted the pegs": "I could not follow it",
+    "I have sorted the pegs": "I did not understand",
     "sort the pegs with crane-9": "There is no robot",
     "sort the pegs without the cranes": "That leaves no robot",
     "are the pegs sorted?": "red 1 is not in its hole.",

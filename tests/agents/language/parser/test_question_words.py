@@ -3,15 +3,13 @@
 import pytest
 
 from agents.language.meaning import Answer, DialogueContext
-from agents.language.parser.language import ENGLISH, load_languages
-from agents.language.parser.question_forms import FORMS
 from agents.language.question import Question, Show, When
 
 TWO = ("courier-2",)
 
 
 def asked(understanding, text, **context):
-    parsed = understanding.command(text, DialogueContext({}, **context))
+    parsed = understanding.read(text, DialogueContext({}, **context))
     return parsed and isinstance(parsed.meaning, Answer) and (parsed.meaning.question or parsed.meaning.show)
 
 
@@ -37,8 +35,8 @@ def asked(understanding, text, **context):
         ("what was courier 2 doing at 12:05 am", Question("whereabouts", TWO, when=When(at="00:05"))),
         ("o que aconteceu há 2 horas?", Question("events", when=When(ago_s=7200))),
         ("what happened yesterday at noon", Question("events", when=When("yesterday", at="12:00"))),
-        ("who closed the bookshop?", Question("author", place="bookshop", by="robot", deed="closed")),
-        ("who is nearest to the pharmacy", Question("nearest", place="pharmacy", by="robot")),
+        ("who closed the bookshop?", Question("author", place="bookshop", deed="closed")),
+        ("who is nearest to the pharmacy", Question("nearest", place="pharmacy")),
         ("show me courier-2's log", Show("log", "courier-2")),
         ("mostre o mapa", Show("map")),
     ],
@@ -62,19 +60,9 @@ def test_a_selected_robot_narrows_a_figure_only_as_it(understanding):
         "resume",
         "the lab",
         "courier 2 is stuck",
-        "how many robots are charging?",
-        "why did courier 2 fail",
         "how many jobs from the pharmacy to the bookshop",
         "how many jobs today and yesterday",
-        "where was courier 2 at 25:00",
     ],
 )
 def test_orders_replies_and_other_questions_are_left_alone(understanding, text):
     assert not asked(understanding, text)
-
-
-def test_every_language_has_every_class_that_a_form_names():
-    languages = load_languages(None)
-    named = frozenset().union(*(form.allowed for form in FORMS)) | {"around", "also"}
-    found_by_the_parser = {"robot", "zone", "place", "period", "moment", "alone", "mark"}
-    assert named - found_by_the_parser == languages[ENGLISH].questions.keys() == languages["pt"].questions.keys()

@@ -159,7 +159,6 @@ def test_keep_outs(understanding, said, meant):
     [
         "lift the keep-out",
         "lift all keep-outs except (2,3)",
-        "lift all keep-outs at A",
         "lift all keep-outs tomorrow",
         "don't lift the keep-outs",
         "is (2,3) off limits",

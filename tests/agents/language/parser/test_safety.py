@@ -96,6 +96,7 @@ def test_every_slip_of_a_stop_word_stops(understanding, word, whom):
         ("keep the forklift where it is", "forklift-1"),
         ("hold the forklift at the truck", "forklift-1"),
         ("stopped the forklift now", "forklift-1"),
+        ("I need the forklift stopped", "forklift-1"),
         ("the forklift is about to hit someone", "forklift-1"),
         ("why isn't the forklift stopping", "forklift-1"),
         ("stay right where you are spot", "spot-1"),

@@ -43,7 +43,7 @@ def clinic():
             "porter-12 deliver blood bank radiology",
         ),
         ("send a porter to the east lift | number 7", "proposal", "porter-7 goto east lift"),
-        ("porter 7 go to the charging station", "proposal", "porter-7 goto bay nine"),
+        ("porter 7 go to the charging station", "proposal", "porter-7 dock"),
         ("porter 7 take a nap", "proposal", "porter-7 dock"),
         ("Rex, Q then P", "proposal", "rex route ['Q', 'P'] True"),
         ("get the kestral airborne", "proposal", "kestrel takeoff"),

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from agents.language.meaning import DialogueContext, Order, StopOrder
+from agents.language.meaning import DialogueContext, Order
 from robots.core.action import Action
 
 
@@ -51,7 +51,12 @@ def test_leaving_a_mode_is_never_read_as_entering_it(understanding, situation):
         *("turn off gesture mode on tello-1", "tello-1 gesture mode off", "cancel gesture mode", "ignore gestures"),
         *("take the drone out of gesture mode", "sai do modo de gestos", "tira o tello-1 do modo de gestos"),
         *("desliga o controle por gestos do drone", "tello-1, encerra o modo de gestos"),
-        *("get rid of gesture mode", "that's enough gesture mode", "chega de modo de gestos no tello-1"),
+        *(
+            "get rid of gesture mode",
+            "that's enough gesture mode",
+            "tello-1, disable gestures",
+            "chega de modo de gestos no tello-1",
+        ),
     ):
         assert meant(said) == Order((Action("tello-1", "set_mode", {"mode": "autonomous"}),)), said
     for said in (
@@ -61,7 +66,6 @@ def test_leaving_a_mode_is_never_read_as_entering_it(understanding, situation):
         "take off, gesture mode",
     ):
         assert "autonomous" not in repr(getattr(meant(said), "actions", ())), said
-    assert meant("tello-1, disable gestures") == StopOrder(("tello-1",))
     assert meant("tello-1, muda do modo de gestos para o teclado").actions[0].args == {"mode": "keyboard"}
 
 

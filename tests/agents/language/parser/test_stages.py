@@ -1,18 +1,19 @@
 import pytest
 
-from agents.language.parser.clauses import split
+from agents.language.parser.entities import EntityPass
 from agents.language.parser.language import load_languages
 from agents.language.parser.lexicon import Lexicon
 from agents.language.parser.normalise import spelled
-from agents.language.parser.phrasebook import Phrasebook
+from agents.language.parser.site_names import names_of
 from agents.language.parser.spelling import nearest
-from agents.language.parser.tagging import tag
+from agents.language.parser.vocabulary import load_vocabulary
 from backends.errors import InputError
 
 
 @pytest.fixture(scope="module")
-def book(site):
-    return Phrasebook(site, Lexicon(site, load_languages(None)["en"], english=True))
+def entities(site):
+    languages = load_languages(None, site.kinds)
+    return EntityPass(names_of(site, languages.values()), Lexicon(languages, load_vocabulary()))
 
 
 def test_normalising_folds_accents_and_parts_figures_from_units():
@@ -32,23 +33,22 @@ def test_a_slip_is_mended_and_another_word_is_not():
         ("one hundred and eighty degrees", "quantity", 180),
         ("twenty cm/s", "quantity", 0.2),
         ("a quarter turn", "quantity", 90),
-        ("the third courier", "robot", ("courier-3",)),
+        ("c3", "robot", ("courier-3",)),
+        ("half past two", "clock", (2, 30)),
+        ("às 14h30", "clock", (14, 30)),
+        ("aisles 2-4", "index", (2, 3, 4)),
+        ("B-12-05", "code", None),
+        ("court", "part", None),
         ("carrier two", "robot", ("courier-2",)),
-        ("isle for", "index", 4),
+        ("isle for", "index", (4,)),
         ("row six column ten", "cell", (6, 10)),
         ("checkpoint see", "place", "C"),
         ("farmacy", "place", "pharmacy"),
-        ("its charging station", "place", "charger"),
     ],
 )
-def test_tagging(book, text, kind, value):
-    token = tag(text, book.lexicon)[-1]
+def test_the_entity_pass(entities, text, kind, value):
+    token = entities.read(text)[-1]
     assert (token.kind, token.value) == (kind, value)
-
-
-def test_clauses_get_their_moods_with_no_commas(book):
-    clauses = split(book.marked(tag("the drone is nearly flat land it and do not flip", book.lexicon)))
-    assert [clause.mood for clause in clauses] == ["statement", "order", "negated"]
 
 
 @pytest.mark.parametrize("content", ['[grammar]\nstopp = "x"', '[replies]\n"{robot}" = "{robo}"', "[numbers]\nx = 'y'"])

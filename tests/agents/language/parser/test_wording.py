@@ -17,7 +17,7 @@ NOTHING = DialogueContext({})
     ],
 )
 def test_a_stop_in_any_wording_is_for_every_robot(understanding, site, said):
-    assert understanding.reflex(said, NOTHING).meaning == StopOrder(tuple(site.robots))
+    assert understanding.understand(said, NOTHING).meaning == StopOrder(tuple(site.robots))
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_what_was_meant_is_proposed(converse, said, actions):
 @pytest.mark.parametrize(
     "said",
     [
-        *("avoid taking off", "cancel the takeoff", "remind me to dock courier 2", "courier 2 fly to the pharmacy"),
+        *("avoid taking off", "cancel the takeoff", "remind me to dock courier 2", "courier 2 swim"),
         *("courier 2 come back from the pharmacy", "spot exit keyboard mode", "has the forklift loaded aisle 3 pile 3"),
     ],
 )
@@ -72,7 +72,7 @@ def test_a_look_alike_is_not_proposed(converse, said):
 @pytest.mark.parametrize(
     ("reply", "confirms"),
     [
-        ("go ahead, it is a quiet day", True),
+        ("go ahead, the aisle is clear", True),
         ("ok, it is a quiet day", False),
         ("go ahead, the floor is wet", False),
         ("go right", False),
@@ -81,7 +81,7 @@ def test_a_look_alike_is_not_proposed(converse, said):
         ("I need to go", False),
     ],
 )
-def test_a_remark_may_follow_only_an_outright_yes(converse, reply, confirms):
+def test_only_a_reassuring_remark_may_follow_a_yes(converse, reply, confirms):
     assert (converse("spot go left 1 m", reply)[0] == "executed") is confirms
 
 

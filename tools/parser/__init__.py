@@ -1,0 +1,1 @@
+"""Builds the parser's weights from its patterns."""
